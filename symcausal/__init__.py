@@ -1,0 +1,60 @@
+"""Derive, bound and check causal formulas, with their steps, as LaTeX."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from symcausal.data.table import Table as Table
+    from symcausal.errors import InputError as InputError
+    from symcausal.errors import NotIdentifiable as NotIdentifiable
+    from symcausal.errors import SymcausalError as SymcausalError
+    from symcausal.errors import TooLarge as TooLarge
+    from symcausal.errors import Undecided as Undecided
+    from symcausal.graphs.graph import Graph as Graph
+    from symcausal.models.scm import SCM as SCM
+    from symcausal.notation.style import Style as Style
+    from symcausal.results.bounds import Bounds as Bounds
+    from symcausal.results.derivation import Derivation as Derivation
+    from symcausal.verbs.bound import bound as bound
+    from symcausal.verbs.check import check as check
+    from symcausal.verbs.check_axioms import check_axioms as check_axioms
+    from symcausal.verbs.derive import derive as derive
+    from symcausal.verbs.formulas import evaluate as evaluate
+    from symcausal.verbs.formulas import latex as latex
+    from symcausal.verbs.formulas import parse as parse
+    from symcausal.verbs.load import load as load
+
+# Each name is imported on first use: SymPy alone takes longer to load than most jobs take to run.
+_HOMES = {
+    "Bounds": "results.bounds",
+    "Derivation": "results.derivation",
+    "Graph": "graphs.graph",
+    "InputError": "errors",
+    "NotIdentifiable": "errors",
+    "SCM": "models.scm",
+    "Style": "notation.style",
+    "SymcausalError": "errors",
+    "Table": "data.table",
+    "TooLarge": "errors",
+    "Undecided": "errors",
+    "bound": "verbs.bound",
+    "check": "verbs.check",
+    "check_axioms": "verbs.check_axioms",
+    "derive": "verbs.derive",
+    "evaluate": "verbs.formulas",
+    "latex": "verbs.formulas",
+    "load": "verbs.load",
+    "parse": "verbs.formulas",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'symcausal' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"symcausal.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,1 @@
+"""Test the axioms of counterfactuals, and users' own claims."""

@@ -1,0 +1,1 @@
+"""The search for bounds on a query that has no formula."""

@@ -1,0 +1,1 @@
+"""Prove or refute each step of a hand derivation."""

@@ -1,0 +1,1 @@
+"""Tables, and the value of a formula on them."""

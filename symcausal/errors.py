@@ -1,0 +1,87 @@
+"""Every error that symcausal raises."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+
+class Place(NamedTuple):
+    """The characters `text[start:end]` of something that a user typed."""
+
+    text: str
+    start: int
+    end: int
+
+    @property
+    def line(self) -> int:
+        return self.text.count("\n", 0, self.start) + 1
+
+    @property
+    def column(self) -> int:
+        return self.start - self.text.rfind("\n", 0, self.start)
+
+    def excerpt(self, reach: int = 60) -> str:
+        """The line, cut to `reach` characters on either side, with carets under the place."""
+        before = self.text[: self.start].rpartition("\n")[2][-reach:]
+        after = self.text[self.start :].partition("\n")[0][:reach].rstrip()
+        shown = "".join(c if c.isprintable() else " " for c in before + after)
+        carets = "^" * max(1, min(self.end - self.start, len(after)))
+        return f"    {shown}\n    {' ' * len(before)}{carets}"
+
+
+class SymcausalError(Exception):
+    """The base of all our errors. `file` is filled in by whoever opened the file."""
+
+    def __init__(self, message: str, place: Place | None = None, file: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.place = place
+        self.file = file
+
+    def __str__(self) -> str:
+        place = self.place
+        if place is None:
+            return f"{self.file}: {self.message}" if self.file else self.message
+        where = ""
+        if self.file:
+            where = f"{self.file}:{place.line}:{place.column}: "
+        elif "\n" in place.text.strip():
+            where = f"line {place.line}, column {place.column}: "
+        return f"{where}{self.message}\n{place.excerpt()}"
+
+
+class InputError(SymcausalError, ValueError):
+    """A model, query, table or option that cannot be used as it is."""
+
+
+class TooLarge(InputError):
+    """Input, or the work that it asks for, is past a stated limit."""
+
+
+class Undecided(SymcausalError):
+    """We found no answer, and no proof that there is none."""
+
+
+class NotIdentifiable(SymcausalError):
+    """It is proved that what is known does not fix the query."""
+
+    def __init__(self, message: str, build_witness: Callable[[], Any]) -> None:
+        super().__init__(message)
+        self._build_witness = build_witness
+
+    @cached_property
+    def witness(self) -> Any:
+        """Two models that agree on everything known and differ on the query."""
+        return self._build_witness()
+
+
+def unknown_name(
+    kind: str, name: str, known: Iterable[str], place: Place | None = None, owner: str = "the model"
+) -> InputError:
+    """The error for a `kind` of name that `owner` lacks, with the nearest one that it has."""
+    from difflib import get_close_matches
+
+    folded = {each.casefold(): each for each in known}
+    nearest = get_close_matches(name.casefold(), folded, n=1, cutoff=0.5)
+    hint = f"; did you mean `{folded[nearest[0]]}`?" if nearest else ""
+    return InputError(f"{owner} has no {kind} `{name}`{hint}", place)

@@ -1,0 +1,1 @@
+"""Edge text, DOT, dagitty, TikZ and SVG, to and from plain edge lists."""

@@ -1,0 +1,1 @@
+"""Diagrams, reachability, adjustment and multi-world networks."""

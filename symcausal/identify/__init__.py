@@ -1,0 +1,1 @@
+"""The search for a formula that gives a query from known distributions."""

@@ -1,0 +1,1 @@
+"""Structural equations: submodels, solving, and exact inference."""

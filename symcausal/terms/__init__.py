@@ -1,0 +1,1 @@
+"""Immutable formula nodes, with binding and substitution that never captures."""

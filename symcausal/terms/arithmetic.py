@@ -1,0 +1,52 @@
+"""Builders that flatten and drop neutral elements, and otherwise keep the order given."""
+
+from collections.abc import Iterable
+
+from symcausal.terms.nodes import Add, Constant, Mul, Ratio, Relation, Sum, Symbol, Term, Variable
+
+ZERO, ONE = Constant(0), Constant(1)
+
+
+def add(terms: Iterable[Term]) -> Term:
+    flat = [
+        part
+        for term in terms
+        for part in (term.terms if isinstance(term, Add) else (term,))
+        if not (isinstance(part, Constant) and part.value == 0)
+    ]
+    return Add(tuple(flat)) if len(flat) > 1 else flat[0] if flat else ZERO
+
+
+def multiply(factors: Iterable[Term]) -> Term:
+    flat = [
+        part
+        for factor in factors
+        for part in (factor.factors if isinstance(factor, Mul) else (factor,))
+        if not (isinstance(part, Constant) and part.value == 1)
+    ]
+    return Mul(tuple(flat)) if len(flat) > 1 else flat[0] if flat else ONE
+
+
+def negate(term: Term) -> Term:
+    first, *rest = term.factors if isinstance(term, Mul) else (term,)
+    if isinstance(first, Constant) and not isinstance(first.value, str):
+        return multiply((Constant(-first.value), *rest))
+    return multiply((Constant(-1), term))
+
+
+def subtract(left: Term, right: Term) -> Term:
+    return add((left, negate(right)))
+
+
+def divide(numerator: Term, denominator: Term) -> Term:
+    return numerator if denominator == ONE else Ratio(numerator, denominator)
+
+
+def sum_over(indices: Iterable[Symbol], body: Term) -> Term:
+    bound = tuple(indices)
+    return Sum(bound, body) if bound else body
+
+
+def takes(variable: Variable | str, value: Term) -> Relation:
+    """The event that a variable takes a value."""
+    return Relation(Variable(variable) if isinstance(variable, str) else variable, "=", value)

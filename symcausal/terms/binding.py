@@ -1,0 +1,114 @@
+"""Free and bound symbols, and substitution that never captures."""
+
+from collections.abc import Container, Mapping
+
+from symcausal.errors import TooLarge
+from symcausal.terms.nodes import Definition, Named, Sum, Symbol, Term
+from symcausal.terms.walks import children, definitions_in, map_children, rewrite, subterms
+
+MAX_UNFOLDED_NODES = 200_000
+MAX_UNFOLDED_DEPTH = 100
+
+
+def free_symbols(term: Term) -> tuple[Symbol, ...]:
+    """The symbols that no sum binds, in reading order; then those of the definitions used."""
+    found: dict[Symbol, None] = {}
+    _collect(term, frozenset(), found)
+    for definition in definitions_in(term):
+        _collect(definition.body, frozenset(definition.parameters), found)
+    return tuple(found)
+
+
+def _collect(term: Term, bound: frozenset[Symbol], found: dict[Symbol, None]) -> None:
+    if isinstance(term, Symbol):
+        if term not in bound:
+            found[term] = None
+    elif isinstance(term, Sum):
+        _collect(term.body, bound.union(term.indices), found)
+    else:
+        for child in children(term):
+            _collect(child, bound, found)
+
+
+def fresh(symbol: Symbol, taken: Container[Symbol]) -> Symbol:
+    """The symbol, with as many more primes as it needs to differ from those taken."""
+    while symbol in taken:
+        symbol = Symbol(symbol.name + "'", symbol.of)
+    return symbol
+
+
+def substitute(term: Term, values: Mapping[Symbol, Term]) -> Term:
+    """Put terms for free symbols, all at once, renaming any index that would capture one.
+
+    The arguments of a named part are reached, but its body is not: `unfold` it first for that.
+    """
+    if isinstance(term, Symbol):
+        return values.get(term, term)
+    if not isinstance(term, Sum):
+        return map_children(term, lambda child: substitute(child, values)) if values else term
+    free = free_symbols(term)
+    inner = {symbol: values[symbol] for symbol in free if symbol in values}
+    arriving = {symbol for value in inner.values() for symbol in free_symbols(value)}
+    taken = {*arriving, *free, *term.indices}
+    indices = []
+    for index in term.indices:
+        renamed = index
+        if index in arriving:
+            inner[index] = renamed = fresh(index, taken)
+            taken.add(renamed)
+        indices.append(renamed)
+    return Sum(tuple(indices), substitute(term.body, inner))
+
+
+def without_shadows(term: Term, taken: frozenset[Symbol] = frozenset()) -> Term:
+    """Rename each index that hides a free symbol, an outer index, or one of `taken`."""
+
+    def renamed(part: Term, scope: Mapping[Symbol, Symbol], used: frozenset[Symbol]) -> Term:
+        if isinstance(part, Symbol):
+            return scope.get(part, part)
+        if not isinstance(part, Sum):
+            return map_children(part, lambda child: renamed(child, scope, used))
+        inner, names = dict(scope), set(used)
+        for index in part.indices:
+            inner[index] = fresh(index, names)
+            names.add(inner[index])
+        indices = tuple(inner[index] for index in part.indices)
+        return Sum(indices, renamed(part.body, inner, frozenset(names)))
+
+    return renamed(term, {}, taken.union(free_symbols(term)))
+
+
+def unfold(term: Term, limit: int = MAX_UNFOLDED_NODES) -> Term:
+    """Write out every named part. Raises `TooLarge` past `limit` nodes, before doing the work."""
+    sizes: dict[Definition, int] = {}
+    depths: dict[Definition, int] = {}
+
+    def size(part: Term) -> int:
+        return sum(sizes[p.definition] if isinstance(p, Named) else 1 for p in subterms(part))
+
+    def depth(part: Term) -> int:
+        if isinstance(part, Named):
+            return depths[part.definition]
+        return 1 + max(map(depth, children(part)), default=0)
+
+    definitions = definitions_in(term)
+    if not definitions:
+        return term
+    for definition in definitions:
+        sizes[definition], depths[definition] = size(definition.body), depth(definition.body)
+    if size(term) > limit or depth(term) > MAX_UNFOLDED_DEPTH:
+        raise TooLarge(
+            f"written out in full, the formula passes the limit of {limit:,} nodes or of "
+            f"{MAX_UNFOLDED_DEPTH} levels; use it with its named parts, as it prints"
+        )
+    bodies: dict[Definition, Term] = {}
+
+    def opened(part: Term) -> Term:
+        if not isinstance(part, Named):
+            return part
+        arguments = dict(zip(part.definition.parameters, part.arguments, strict=True))
+        return substitute(bodies[part.definition], arguments)
+
+    for definition in definitions:
+        bodies[definition] = rewrite(definition.body, opened)
+    return without_shadows(rewrite(term, opened))

@@ -1,0 +1,282 @@
+"""The nodes of formulas, events and statements.
+
+Nodes are immutable, and are kept as they were written: nothing is sorted, merged or cancelled on
+construction, since each such change is a step that a derivation may have to show. They are plain
+classes because importing and building dataclasses would double the package's start-up time.
+
+A term is *random* if its value depends on the unit: a `Variable` is, and so is arithmetic on one.
+`Probability`, `Expectation` and `Covariance` average over units. In their `events` and `given`,
+an entry is either an event, or a bare `Variable`, which stands for the event that the variable
+takes the value that it has in the unit outside. So `E[E[Y | X=x, Z]]` averages a random term, and
+`P(A | L)` within an expectation is the chance of the unit's own treatment.
+"""
+
+from fractions import Fraction
+from operator import attrgetter
+from typing import Any, ClassVar, Final, Literal
+
+Value = int | Fraction | str
+"""One value of a variable: an exact number or a label."""
+
+Comparison = Literal["=", "!=", "<", "<=", ">", ">="]
+
+
+class Term:
+    """A node. Its fields are named in `__match_args__`, in the order of its constructor."""
+
+    __slots__ = ("_hash",)
+    __match_args__: ClassVar[tuple[str, ...]] = ()
+    _key: ClassVar["attrgetter[Any]"]
+    _hash: int
+
+    def __init_subclass__(cls) -> None:
+        cls._key = attrgetter("__class__.__name__", *cls.__match_args__)
+
+    def fields(self) -> tuple[Any, ...]:
+        key: tuple[Any, ...] = self._key(self)
+        return key[1:]
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (type(other) is type(self) and self._key(self) == self._key(other))
+
+    def __hash__(self) -> int:
+        try:
+            return self._hash
+        except AttributeError:
+            self._hash = hash(self._key(self))
+            return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.fields()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(repr, self.fields()))})"
+
+
+Terms = tuple[Term, ...]
+
+Intervention = tuple[tuple[str, Term], ...]
+"""Variables, each with the value that it is forced to take."""
+
+
+class Constant(Term):
+    """An exact number, or a label such as `"F"`."""
+
+    __slots__ = __match_args__ = ("value",)
+
+    def __init__(self, value: Value) -> None:
+        self.value: Final = value
+
+
+class Symbol(Term):
+    """A value of the variable `of`, such as `x` or `x'`; or a parameter, where `of` is None."""
+
+    __slots__ = __match_args__ = ("name", "of")
+
+    def __init__(self, name: str, of: str | None = None) -> None:
+        self.name: Final = name
+        self.of: Final = of
+
+
+class Variable(Term):
+    """A variable or a noise term, in the world where `do` is forced.
+
+    A forced value may be random. It is then read in the world that its own subscripts name, and
+    not under `do`: `Y_{x, M_{x'}}` forces `M` to `M_{x'}`, and `Y_{X=X+q}` shifts the factual `X`.
+    """
+
+    __slots__ = __match_args__ = ("name", "do")
+
+    def __init__(self, name: str, do: Intervention = ()) -> None:
+        self.name: Final = name
+        self.do: Final = do
+
+
+class Relation(Term):
+    """A comparison. It is an event inside a probability; as a statement, it holds in every unit."""
+
+    __slots__ = __match_args__ = ("left", "comparison", "right")
+
+    def __init__(self, left: Term, comparison: Comparison, right: Term) -> None:
+        self.left: Final = left
+        self.comparison: Final = comparison
+        self.right: Final = right
+
+
+class Logic(Term):
+    """Events joined by `and` or `or`; the `not` of one; or a premise that `implies` another."""
+
+    __slots__ = __match_args__ = ("connective", "parts")
+
+    def __init__(self, connective: Literal["and", "or", "not", "implies"], parts: Terms) -> None:
+        self.connective: Final = connective
+        self.parts: Final = parts
+
+
+class Indicator(Term):
+    """1 where all the events hold, and 0 elsewhere."""
+
+    __slots__ = __match_args__ = ("events",)
+
+    def __init__(self, events: Terms) -> None:
+        self.events: Final = events
+
+
+class Probability(Term):
+    """`P(events | do(...), given)`. The evidence is read after the intervention."""
+
+    __slots__ = __match_args__ = ("events", "given", "do")
+
+    def __init__(self, events: Terms, given: Terms = (), do: Intervention = ()) -> None:
+        self.events: Final = events
+        self.given: Final = given
+        self.do: Final = do
+
+
+class Expectation(Term):
+    """`E[body | do(...), given]`."""
+
+    __slots__ = __match_args__ = ("body", "given", "do")
+
+    def __init__(self, body: Term, given: Terms = (), do: Intervention = ()) -> None:
+        self.body: Final = body
+        self.given: Final = given
+        self.do: Final = do
+
+
+class Covariance(Term):
+    """`Cov(left, right | do(...), given)`, which is a variance where the two are the same."""
+
+    __slots__ = __match_args__ = ("left", "right", "given", "do")
+
+    def __init__(self, left: Term, right: Term, given: Terms = (), do: Intervention = ()) -> None:
+        self.left: Final = left
+        self.right: Final = right
+        self.given: Final = given
+        self.do: Final = do
+
+
+class Sum(Term):
+    """The sum (or integral) of `body` as each index runs over the domain of its variable."""
+
+    __slots__ = __match_args__ = ("indices", "body")
+
+    def __init__(self, indices: tuple[Symbol, ...], body: Term) -> None:
+        self.indices: Final = indices
+        self.body: Final = body
+
+
+class Add(Term):
+    """Terms added. One that is subtracted is a `Mul` that opens with a negative constant."""
+
+    __slots__ = __match_args__ = ("terms",)
+
+    def __init__(self, terms: Terms) -> None:
+        self.terms: Final = terms
+
+
+class Mul(Term):
+    """Factors multiplied. A factor of zero makes it zero, even if another one is undefined."""
+
+    __slots__ = __match_args__ = ("factors",)
+
+    def __init__(self, factors: Terms) -> None:
+        self.factors: Final = factors
+
+
+class Ratio(Term):
+    __slots__ = __match_args__ = ("numerator", "denominator")
+
+    def __init__(self, numerator: Term, denominator: Term) -> None:
+        self.numerator: Final = numerator
+        self.denominator: Final = denominator
+
+
+class Power(Term):
+    """A power; a square root has the exponent 1/2."""
+
+    __slots__ = __match_args__ = ("base", "exponent")
+
+    def __init__(self, base: Term, exponent: Term) -> None:
+        self.base: Final = base
+        self.exponent: Final = exponent
+
+
+class Call(Term):
+    """A function of mathematics, such as `max`, `exp` or the normal `Phi`; `pi` has no argument."""
+
+    __slots__ = __match_args__ = ("function", "arguments")
+
+    def __init__(self, function: str, arguments: Terms = ()) -> None:
+        self.function: Final = function
+        self.arguments: Final = arguments
+
+
+class Cases(Term):
+    """The value of the first `(value, event)` whose event holds; else `otherwise`, if defined."""
+
+    __slots__ = __match_args__ = ("branches", "otherwise")
+
+    def __init__(self, branches: tuple[tuple[Term, Term], ...], otherwise: Term | None) -> None:
+        self.branches: Final = branches
+        self.otherwise: Final = otherwise
+
+
+class Independent(Term):
+    """The statement that `left` and `right`, each taken jointly, are independent given `given`.
+
+    With `cut_into` or `cut_out_of`, it speaks of the diagram without the arrows into, or out of,
+    those variables, as do the conditions of do-calculus.
+    """
+
+    __slots__ = __match_args__ = ("left", "right", "given", "cut_into", "cut_out_of")
+
+    def __init__(
+        self,
+        left: Terms,
+        right: Terms,
+        given: Terms = (),
+        cut_into: tuple[str, ...] = (),
+        cut_out_of: tuple[str, ...] = (),
+    ) -> None:
+        self.left: Final = left
+        self.right: Final = right
+        self.given: Final = given
+        self.cut_into: Final = cut_into
+        self.cut_out_of: Final = cut_out_of
+
+
+class Definition:
+    """A named part of a long formula: `name(parameters) = body`.
+
+    It is equal only to itself, and no walk of a term enters it. So parts that use each other, to
+    any depth, cost no more than their printed size. A value in the body that a sum outside is to
+    bind must be a parameter; any other free symbol means what it means in the whole result.
+    """
+
+    __slots__ = ("body", "name", "parameters")
+
+    def __init__(self, name: Term, parameters: tuple[Symbol, ...], body: Term) -> None:
+        self.name: Final = name
+        self.parameters: Final = parameters
+        self.body: Final = body
+
+    def __repr__(self) -> str:
+        return f"<definition of {self.name!r}>"
+
+
+class Named(Term):
+    """A use of a definition."""
+
+    __slots__ = __match_args__ = ("definition", "arguments")
+
+    def __init__(self, definition: Definition, arguments: Terms = ()) -> None:
+        self.definition: Final = definition
+        self.arguments: Final = arguments
+
+
+Average = Probability | Expectation | Covariance
+"""The nodes that average over units. Each has `given` and `do`."""
+
+Phrase = tuple[str | Term, ...]
+"""Words with mathematics among them, such as the reason for a step."""

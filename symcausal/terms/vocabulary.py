@@ -1,0 +1,86 @@
+"""All that the notation knows of a model: its names, domains and arrows."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from fractions import Fraction
+from numbers import Rational, Real
+from typing import NamedTuple
+
+from symcausal.errors import InputError, unknown_name
+from symcausal.terms.nodes import Symbol, Value
+
+Domains = Mapping[str, tuple[Value, ...]]
+
+Names = str | Iterable[str]
+"""A single name is taken wherever a set of names is."""
+
+
+class Vocabulary(NamedTuple):
+    variables: Collection[str]
+    """In causal order, and quick to search: a dict serves. Hidden variables are among them."""
+    parents: Callable[[str], Sequence[str]]
+    values: Domains
+    hidden: Collection[str] = ()
+    noise: Collection[str] = ()
+    parameters: Collection[str] = ()
+    exposures: Sequence[str] = ()
+
+    def has(self, name: str) -> bool:
+        return name in self.variables or name in self.noise or name in self.parameters
+
+    def value_of(self, variable: str) -> Symbol:
+        """The usual symbol for a value: `x` for `X`, or the variable's name if that is in use."""
+        lower = variable.lower()
+        if self.has(lower):
+            return Symbol(variable, variable)
+        # Of `AB` and `Ab`, only the first may be called `ab`.
+        if variable != lower.upper() and any(
+            other != variable and other.lower() == lower for other in (*self.variables, *self.noise)
+        ):
+            return Symbol(variable, variable)
+        return Symbol(lower, variable)
+
+
+def as_names(names: Names | None) -> tuple[str, ...]:
+    """One name or several as a tuple, without repeats."""
+    if names is None:
+        return ()
+    found = tuple(names) if isinstance(names, Iterable) and not isinstance(names, str) else (names,)
+    for name in found:
+        if not isinstance(name, str):
+            raise InputError(f"expected text, or a list of texts, but got {name!r}")
+    return tuple(sorted(found) if isinstance(names, set | frozenset) else dict.fromkeys(found))
+
+
+def as_value(value: object) -> Value:
+    """A Python, NumPy or SymPy value as an exact one. A float is the decimal that it prints as."""
+    if isinstance(value, str):
+        return value
+    try:
+        if isinstance(value, Rational):
+            number = Fraction(int(value.numerator), int(value.denominator))
+        elif isinstance(value, Real):
+            number = Fraction(str(value))
+        else:
+            number = Fraction(value)  # type: ignore[call-overload]
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{value!r} is neither a finite number nor a label") from None
+    return number.numerator if number.denominator == 1 else number
+
+
+def as_domains(values: Mapping[str, Iterable[object]] | None, known: Collection[str]) -> Domains:
+    """A user's `values` argument, checked against the model's variables."""
+    if values is not None and not isinstance(values, Mapping):
+        raise InputError("`values` must map each variable to its values, as in {'X': [0, 1]}")
+    domains = {}
+    for name, domain in (values or {}).items():
+        if name not in known:
+            raise unknown_name("variable", str(name), known)
+        if isinstance(domain, str) or not isinstance(domain, Iterable):
+            raise InputError(f"the values of `{name}` must be a list, such as [0, 1]")
+        listed = [as_value(value) for value in domain]
+        if not listed or len(set(listed)) < len(listed):
+            raise InputError(f"`{name}` needs at least one value, and no value twice")
+        if isinstance(domain, set | frozenset):
+            listed.sort(key=lambda value: (isinstance(value, str), value))
+        domains[name] = tuple(listed)
+    return domains

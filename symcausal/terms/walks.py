@@ -1,0 +1,74 @@
+"""Visit and rebuild terms. No walk enters a definition unless it says so."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from symcausal.terms.nodes import Definition, Named, Term
+
+Node = TypeVar("Node", bound=Term)
+
+
+def children(term: Term) -> list[Term]:
+    """The terms directly within a term, from left to right."""
+    found: list[Term] = []
+    _gather(term.fields(), found)
+    return found
+
+
+def _gather(fields: tuple[Any, ...], found: list[Term]) -> None:
+    for field in fields:
+        if isinstance(field, Term):
+            found.append(field)
+        elif type(field) is tuple:
+            _gather(field, found)
+
+
+def map_children(term: Node, change: Callable[[Term], Term]) -> Node:
+    """The same kind of node, with `change` applied to each term directly within it."""
+    return type(term)(*_mapped(term.fields(), change))
+
+
+def _mapped(fields: tuple[Any, ...], change: Callable[[Term], Term]) -> tuple[Any, ...]:
+    return tuple(
+        [
+            change(f) if isinstance(f, Term) else _mapped(f, change) if type(f) is tuple else f
+            for f in fields
+        ]
+    )
+
+
+def subterms(term: Term) -> Iterator[Term]:
+    """A term and everything within it, in reading order."""
+    pending = [term]
+    while pending:
+        term = pending.pop()
+        yield term
+        pending.extend(reversed(children(term)))
+
+
+def rewrite(term: Term, change: Callable[[Term], Term]) -> Term:
+    """Apply `change` to every subterm, from the inside out."""
+    return change(map_children(term, lambda child: rewrite(child, change)))
+
+
+def definitions_in(*terms: Term) -> list[Definition]:
+    """The definitions that the terms use, directly or not, each after those that it uses."""
+    ordered: list[Definition] = []
+    seen: set[Definition] = set()
+    pending: list[tuple[Definition, bool]] = []
+
+    def push(term: Term) -> None:
+        used = [part.definition for part in subterms(term) if isinstance(part, Named)]
+        pending.extend((definition, False) for definition in reversed(used))
+
+    for term in reversed(terms):
+        push(term)
+    while pending:
+        definition, finished = pending.pop()
+        if finished:
+            ordered.append(definition)
+        elif definition not in seen:
+            seen.add(definition)
+            pending.append((definition, True))
+            push(definition.body)
+    return ordered
