@@ -1,0 +1,231 @@
+"""Response types: the finitely many kinds of unit that a diagram with finite domains allows.
+
+A type fixes, for each variable, its value under each setting of its parents (Balke and Pearl,
+1994). Types are numbered, and a set of them is an int with one bit for each. So an event is worked
+out in all types at once, by operations on bits.
+"""
+
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from itertools import product
+from math import log10, prod
+from typing import Any
+
+from symcausal.errors import InputError, TooLarge
+from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.nodes import (
+    Add,
+    Call,
+    Constant,
+    Indicator,
+    Logic,
+    Mul,
+    Power,
+    Ratio,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Value,
+    Variable,
+)
+from symcausal.terms.vocabulary import Domains
+
+MAX_TYPES = 1 << 21
+
+Spread = dict[Value, int]
+"""A random term: each value that it takes, with the types in which it does."""
+
+_COMPARISONS = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+class Unsupported(InputError):
+    """A term has no value in a response type: it holds a parameter, say, or an average."""
+
+
+def members(types: int) -> list[int]:
+    """The numbers of the types in a set."""
+    return [index for index, bit in enumerate(bin(types)[:1:-1]) if bit == "1"]
+
+
+def assignments(symbols: Sequence[Symbol], domains: Domains) -> list[dict[Symbol, Term]]:
+    """Every way to give values to value symbols."""
+    for symbol in symbols:
+        if symbol.of not in domains:
+            raise Unsupported(f"`{symbol.name}` has no declared values to run over")
+    choices = [[Constant(value) for value in domains[symbol.of or ""]] for symbol in symbols]
+    return [dict(zip(symbols, chosen, strict=True)) for chosen in product(*choices)]
+
+
+class ResponseTypes:
+    """The joint types of the variables that are the keys of `parents`, in causal order.
+
+    A parent that is not a key is an *input*. It has no type of its own: a term must force it, or
+    else `inputs` gives its value.
+    """
+
+    def __init__(
+        self, parents: Mapping[str, Sequence[str]], domains: Domains, limit: int = MAX_TYPES
+    ) -> None:
+        self.parents = {name: tuple(own) for name, own in parents.items()}
+        self.domains = domains
+        for name in dict.fromkeys(n for child, own in parents.items() for n in (*own, child)):
+            if name not in domains:
+                raise Unsupported(
+                    f"declare the values of `{name}`, as in values={{'{name}': [0, 1]}}"
+                )
+        settings = {name: prod(len(domains[p]) for p in own) for name, own in parents.items()}
+        digits = sum(min(n, 10**9) * log10(len(domains[name])) for name, n in settings.items())
+        self.count: int = 0
+        if digits < 15:
+            self.count = prod(len(domains[name]) ** n for name, n in settings.items())
+        if not 0 < self.count <= limit:
+            size = f"{self.count:,}" if self.count else f"some 10^{digits:.0f}"
+            raise TooLarge(f"the program has {size} response types, past the limit of {limit:,}")
+        self.everything = (1 << self.count) - 1
+        self._responses: dict[str, dict[tuple[Value, ...], Spread]] = {}
+        self._strides: dict[tuple[str, tuple[Value, ...]], int] = {}
+        stride = 1
+        for name, own in self.parents.items():
+            self._responses[name] = {}
+            for setting in product(*(domains[parent] for parent in own)):
+                self._strides[name, setting] = stride
+                self._responses[name][setting] = self._digit(stride, domains[name])
+                stride *= len(domains[name])
+
+    def _digit(self, stride: int, domain: Sequence[Value]) -> Spread:
+        """Types are numbered in a mixed radix, with one digit for each response."""
+        period = "0" * (stride * (len(domain) - 1)) + "1" * stride
+        first = int(period * (self.count // len(period)), 2)
+        return {value: first << (stride * index) for index, value in enumerate(domain)}
+
+    def table(self, index: int, name: str) -> dict[tuple[Value, ...], Value]:
+        """A variable's value under each setting of its parents, in the type of that number."""
+        domain = self.domains[name]
+        return {
+            setting: domain[index // self._strides[name, setting] % len(domain)]
+            for setting in self._responses[name]
+        }
+
+    def truth(self, *events: Term, inputs: Mapping[str, Value] | None = None) -> int:
+        """The types in which all the events hold."""
+        types = self.everything
+        for event in events:
+            types &= self.values(event, inputs).get(1, 0)
+        return types
+
+    def satisfying(
+        self, statements: Iterable[Term], inputs: Mapping[str, Value] | None = None
+    ) -> int:
+        """The types in which unit-level statements hold, for all values of their free symbols."""
+        instances = [
+            substitute(statement, values)
+            for statement in statements
+            for values in assignments(free_symbols(statement), self.domains)
+        ]
+        return self.truth(*instances, inputs=inputs)
+
+    def values(self, term: Term, inputs: Mapping[str, Value] | None = None) -> Spread:
+        """The values of a random term, nested or not. An event is 1 where it holds, and else 0."""
+
+        def fold(combine: Callable[[Any, Any], Value], parts: Iterable[Term]) -> Spread:
+            first, *rest = [self.values(part, inputs) for part in parts]
+            for other in rest:
+                first = _combined(combine, first, other)
+            return first
+
+        match term:
+            case Constant(value):
+                return {value: self.everything}
+            case Variable(name, do):
+                forced = {target: self.values(value, inputs) for target, value in do}
+                return self._solve(name, forced, inputs or {})
+            case Relation(left, comparison, right):
+                return fold(lambda a, b: int(_COMPARISONS[comparison](a, b)), (left, right))
+            case Logic("and", parts) | Indicator(parts):
+                return fold(min, (Constant(1), *parts))
+            case Logic("not", parts):
+                return fold(operator.sub, (Constant(1), *parts))
+            case Logic("implies", (*premises, conclusion)):
+                return fold(lambda a, b: int(a <= b), (Indicator(tuple(premises)), conclusion))
+            case Logic("or", parts) | Call("max", parts):
+                return fold(max, parts)
+            case Call("min", parts):
+                return fold(min, parts)
+            case Call("abs" | "Abs", (part,)):
+                return fold(lambda a, b: abs(a - b), (part, Constant(0)))
+            case Add(parts):
+                return fold(operator.add, (Constant(0), *parts))
+            case Mul(parts):
+                return fold(lambda a, b: a * (b + 0), (Constant(1), *parts))
+            case Ratio(numerator, denominator):
+                return fold(Fraction, (numerator, denominator))
+            case Power(base, Constant(int()) as exponent) if abs(int(exponent.value)) < 100:
+                return fold(lambda a, b: Fraction(a + 0) ** b, (base, exponent))
+            case Sum(indices, body):
+                instances = [substitute(body, each) for each in assignments(indices, self.domains)]
+                return self.values(Add(tuple(instances)), inputs)
+        what = f"`{term.name}`" if isinstance(term, Symbol) else "a part of this term"
+        raise Unsupported(f"{what} has no definite value in a response type")
+
+    def _solve(self, name: str, solved: dict[str, Spread], inputs: Mapping[str, Value]) -> Spread:
+        """A variable in the submodel whose forced values `solved` starts with."""
+        needed = {name}
+        for child in reversed(self.parents):
+            if child in needed and child not in solved:
+                needed.update(self.parents[child])
+        for source in sorted(needed - self.parents.keys() - solved.keys()):
+            if source not in inputs:
+                raise Unsupported(f"the term depends on the unit's own value of `{source}`")
+            solved[source] = {inputs[source]: self.everything}
+        for child in self.parents:
+            if child in needed and child not in solved:
+                solved[child] = self._respond(child, [solved[p] for p in self.parents[child]])
+        return solved[name]
+
+    def _respond(self, name: str, parents: Sequence[Spread]) -> Spread:
+        spread: Spread = {}
+        for setting in product(*parents):
+            there = self.everything
+            for parent, value in zip(parents, setting, strict=True):
+                there &= parent[value]
+            if not there:
+                continue
+            if setting not in self._responses[name]:
+                raise Unsupported(f"a parent of `{name}` is forced outside its declared values")
+            for value, types in self._responses[name][setting].items():
+                if there & types:
+                    spread[value] = spread.get(value, 0) | there & types
+        return spread
+
+    def classes(self, sets: Sequence[int], within: int) -> dict[tuple[int, ...], int]:
+        """Merge the types of `within` that no set tells apart.
+
+        Gives each pattern of membership in `sets`, as 0s and 1s, with one type that has it.
+        """
+        digits = bytes.maketrans(b"01", b"\0\1")
+        rows = [
+            f"{each:0{self.count}b}".encode().translate(digits)[::-1] for each in (within, *sets)
+        ]
+        found = dict(zip(zip(*rows, strict=True), range(self.count), strict=True))
+        return {pattern[1:]: index for pattern, index in found.items() if pattern[0]}
+
+
+def _combined(combine: Callable[[Any, Any], Value], left: Spread, right: Spread) -> Spread:
+    spread: Spread = {}
+    for (a, here), (b, there) in product(left.items(), right.items()):
+        if here & there:
+            try:
+                value = combine(a, b)
+            except (TypeError, ZeroDivisionError):
+                raise Unsupported(f"the term is undefined at the values {a!r} and {b!r}") from None
+            spread[value] = spread.get(value, 0) | here & there
+    return spread

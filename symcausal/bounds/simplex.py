@@ -1,0 +1,135 @@
+"""Linear programs in exact rational numbers, with a proof of each outcome.
+
+This is the revised simplex method in two phases. The lexicographic ratio test keeps it from
+cycling (Dantzig, Orden and Wolfe, 1955), which matters here: programs over response types are
+highly degenerate.
+"""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from math import lcm
+from typing import Any, NamedTuple
+
+from flint import fmpq, fmpq_mat, fmpz_mat
+
+Number = int | Fraction
+Row = tuple[Sequence[Number], Number]
+"""The coefficients of a constraint, and its right side."""
+
+
+class Optimum(NamedTuple):
+    """`primal` attains `value`; and `dual`, one multiplier a row, proves that nothing is lower.
+
+    The rows so weighted add up to at most the cost in each column, and to `value` on the right.
+    """
+
+    value: Fraction
+    primal: dict[int, Fraction]
+    """The variables that are not zero."""
+    dual: list[Fraction]
+
+
+class Infeasible(NamedTuple):
+    """The rows so weighted are at most 0 in each column, yet positive on the right (Farkas)."""
+
+    dual: list[Fraction]
+
+
+def minimize(
+    cost: Sequence[Number],
+    equal: Sequence[Row] = (),
+    at_least: Sequence[Row] = (),
+    on_pivot: Callable[[], None] = lambda: None,
+) -> Optimum | Infeasible:
+    """The least `cost . q` over `q >= 0`. The rows must bound it, as `sum(q) = 1` does.
+
+    Multipliers are listed for `equal` and then for `at_least`, where they are never negative.
+    """
+    rows, scales = _standard_form(equal, at_least)
+    unit = lcm(*(c.denominator for c in cost))
+    costs = [int(c * unit) for c in cost] + [0] * len(at_least)
+    basis = _Basis(rows, on_pivot)
+
+    # Phase 1 drives out the artificial variables. Phase 2 admits only columns that keep them out.
+    farkas, excess = basis.optimize([0] * len(costs), 1, range(len(costs)))
+    if any(value for column, value in basis.solution() if column < 0):
+        return Infeasible([y * scale for y, scale in zip(farkas, scales, strict=True)])
+    dual, reduced = basis.optimize(costs, 0, [j for j, e in enumerate(excess) if not e])
+    repair = max(
+        (-_fraction(r / e) for r, e in zip(reduced, excess, strict=True) if r < 0), default=0
+    )
+    primal = {j: value for j, value in sorted(basis.solution()) if value and j < len(cost)}
+    return Optimum(
+        sum((cost[j] * value for j, value in primal.items()), Fraction()),
+        primal,
+        [(y + repair * f) * s / unit for y, f, s in zip(dual, farkas, scales, strict=True)],
+    )
+
+
+def _standard_form(equal: Sequence[Row], at_least: Sequence[Row]) -> tuple[list[Row], list[int]]:
+    """Equations with whole coefficients and no negative right side, and each one's multiplier."""
+    rows: list[Row] = []
+    scales = []
+    for index, (coefficients, right) in enumerate((*equal, *at_least)):
+        scale = lcm(*{c.denominator for c in coefficients}) * (-1 if right < 0 else 1)
+        surplus = [-scale * (index == len(equal) + k) for k in range(len(at_least))]
+        rows.append(([int(c * scale) for c in coefficients] + surplus, right * scale))
+        scales.append(scale)
+    return rows, scales
+
+
+def _fraction(number: Any) -> Fraction:
+    return Fraction(int(number.p), int(number.q))
+
+
+class _Basis:
+    """The basic columns, of which artificial ones are numbered -1, and their inverse."""
+
+    def __init__(self, rows: Sequence[Row], on_pivot: Callable[[], None]) -> None:
+        self.rows = [coefficients for coefficients, _ in rows]
+        self.matrix = fmpz_mat(self.rows)
+        self.size = size = len(rows)
+        self.columns = [-1] * size
+        self.inverse = fmpq_mat(size, size, [int(i == j) for i in range(size) for j in range(size)])
+        self.values = fmpq_mat(size, 1, [fmpq(b.numerator, b.denominator) for _, b in rows])
+        self.on_pivot = on_pivot
+
+    def solution(self) -> list[tuple[int, Fraction]]:
+        return list(zip(self.columns, map(_fraction, self.values.entries()), strict=True))
+
+    def optimize(
+        self, costs: list[int], artificial: int, admitted: Sequence[int]
+    ) -> tuple[list[Fraction], list[Any]]:
+        """Pivot until no admitted column lowers the cost. Gives multipliers and reduced costs."""
+        cost_row = fmpz_mat([costs])
+        while True:
+            basic = [costs[j] if j >= 0 else artificial for j in self.columns]
+            dual = fmpq_mat([basic]) * self.inverse
+            whole, denominator = dual.numer_denom()
+            reduced = (cost_row * denominator - whole * self.matrix).entries()
+            entering = min(admitted, key=reduced.__getitem__, default=None)
+            if entering is None or reduced[entering] >= 0:
+                return list(map(_fraction, dual.entries())), [fmpq(r, denominator) for r in reduced]
+            self._pivot(entering)
+
+    def _pivot(self, entering: int) -> None:
+        self.on_pivot()
+        direction = self.inverse * fmpq_mat([[row[entering]] for row in self.rows])
+        rates = direction.entries()
+        tied = [i for i in range(self.size) if rates[i] > 0]
+        if not tied:
+            raise ArithmeticError("the linear program is unbounded")
+        for k in range(-1, self.size):
+            ratios = [
+                (self.inverse[i, k] if k >= 0 else self.values[i, 0]) / rates[i] for i in tied
+            ]
+            least = min(ratios)
+            tied = [i for i, ratio in zip(tied, ratios, strict=True) if ratio == least]
+            if len(tied) == 1:
+                break
+        leaving = tied[0]
+        direction[leaving, 0] -= 1
+        direction /= rates[leaving]
+        self.inverse -= direction * fmpq_mat([[self.inverse[leaving, k] for k in range(self.size)]])
+        self.values -= direction * self.values[leaving, 0]
+        self.columns[leaving] = entering
