@@ -1,0 +1,242 @@
+"""Edge text: chains of arrows and declarations, one to a line or parted by `;`.
+
+Z -> {X Y}; X -> "blood pressure" -> Y   # a comment
+X, Y in {0, 1}
+latent Z
+"""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
+
+from symcausal.errors import InputError, Place, unknown_name
+from symcausal.formats.diagram import MARKS, Diagram
+from symcausal.formats.draft import Draft
+from symcausal.terms.nodes import Value
+from symcausal.terms.vocabulary import as_value
+
+# Dashes and arrows as a word processor, a PDF or LaTeX gives them.
+DASH = "[-‐‑–—−]"
+TOKEN = re.compile(
+    rf"""[ \t\xa0\u2000-\u200b\u202f\ufeff]*(?:
+      (?P<both><{DASH}+>|[↔⟷⇔⬌]|\\(?:long)?leftrightarrow\b)
+    | (?P<other>[<@]?{DASH}+@|@{DASH}+>?|o{DASH}[>o](?=\s)|<{DASH}o(?=\s+[\w"]))
+    | (?P<right>{DASH}+>|[→⟶⇒➔➝]|\\(?:to|(?:long)?rightarrow)\b)
+    | (?P<left><{DASH}+|[←⟵⇐]|\\(?:gets|(?:long)?leftarrow)\b)
+    | (?P<word>(?:[+−-](?=[\d.]))?(?:[^\s!-&(-,\-/:-@\[-^`{{-~\u200b\ufeff‐-—“”←-⇿∈−⟵-⟷➔➝⬌]
+        |[-/](?=\w))+)
+    | (?P<quoted>"(?:[^"\\\n]|\\.)*"|“[^”\n]*”|`[^`\n]*`)
+    | (?P<end>(?:\#[^\r\n]*)?(?:[\r\n]|\Z)|;)
+    | (?P<line>{DASH}+)
+    | (?P<sign>.))""",
+    re.VERBOSE,
+)
+ARROWS = {"right": "->", "left": "<-", "both": "<->", "other": None, "line": None}
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+    end: int
+
+
+def read_edge_text(text: str) -> Diagram:
+    reader = _Reader(text)
+    for statement in _statements(text):
+        reader.statement(statement)
+    return reader.finish()
+
+
+def write_edge_text(diagram: Diagram) -> str:
+    """Text that reads back as the same diagram, but for positions."""
+    lines = [f"{_quoted(a)} -> {_quoted(b)}" for a, b in diagram.directed]
+    lines += [f"{_quoted(a)} <-> {_quoted(b)}" for a, b in diagram.bidirected]
+    joined = {name for edge in (*diagram.directed, *diagram.bidirected) for name in edge}
+    lines += [_quoted(name) for name in diagram.variables if name not in joined]
+    for name, domain in diagram.values.items():
+        listed = (_in_quotes(v) if isinstance(v, str) else str(v) for v in domain)
+        lines.append(f"{_quoted(name)} in {{{', '.join(listed)}}}")
+    for mark, names in diagram.marks.items():
+        if names:
+            lines.append(f"{mark} {', '.join(map(_quoted, names))}")
+    return "; ".join(lines)
+
+
+def _quoted(name: str) -> str:
+    plain = name.replace(".", "_").isidentifier() and name.lower() not in (*MARKS, "in", "o")
+    return name if plain else _in_quotes(name)
+
+
+def _in_quotes(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _statements(text: str) -> Iterator[list[Token]]:
+    statement: list[Token] = []
+    for match in TOKEN.finditer(text):
+        kind = match.lastgroup or ""
+        if kind != "end":
+            statement.append(Token(kind, match[kind], match.start(kind), match.end()))
+        elif statement:
+            yield statement
+            statement = []
+
+
+def _split(
+    tokens: list[Token], kinds: dict[str, str | None]
+) -> tuple[list[list[Token]], list[Token]]:
+    """The runs of tokens between the arrows, and the arrows."""
+    runs: list[list[Token]] = [[]]
+    arrows = []
+    for token in tokens:
+        if token.kind in kinds:
+            arrows.append(token)
+            runs.append([])
+        else:
+            runs[-1].append(token)
+    return runs, arrows
+
+
+def _between_commas(tokens: list[Token]) -> list[list[Token]]:
+    """The runs of tokens that commas part, outside braces."""
+    runs: list[list[Token]] = [[]]
+    inside = False
+    for token in tokens:
+        if token.text in "{}":
+            inside = token.text == "{"
+        if token.text == "," and not inside:
+            runs.append([])
+        else:
+            runs[-1].append(token)
+    return [run for run in runs if run]
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.draft = Draft()
+        self.declared: list[tuple[str, list[Token]]] = []
+        self.phrases: list[list[Token]] = []
+
+    def place(self, tokens: list[Token]) -> Place:
+        return Place(self.text, tokens[0].start, tokens[-1].end)
+
+    def statement(self, tokens: list[Token]) -> None:
+        keyword = tokens[0].text.lower()
+        within = [i for i, token in enumerate(tokens) if token.text in ("in", "∈")]
+        if any(token.kind in ARROWS for token in tokens):
+            for chain in _between_commas(tokens):
+                self.chain(chain)
+        elif within and within[-1] > 0:
+            self.domain(tokens[: within[-1]], tokens[within[-1] :])
+        elif keyword in MARKS and len(tokens) > 1:
+            self.draft.marks[keyword] += self.declare(tokens[1 + (tokens[1].text == ":") :])
+        else:
+            for run in _between_commas(tokens):
+                self.draft.add([self.name(run)])
+                if len(run) > 1:
+                    raise InputError(
+                        "this is no edge and no declaration; start a comment with `#`, or put "
+                        "quotes around a name that has spaces",
+                        self.place(run),
+                    )
+
+    def chain(self, tokens: list[Token]) -> None:
+        runs, arrows = _split(tokens, ARROWS)
+        if not arrows:
+            raise InputError(
+                "after or before a comma, a name is ambiguous; write `X -> {Y, Z}` for several "
+                "edges, or part statements with `;`",
+                self.place(tokens),
+            )
+        for position, run in enumerate(runs):
+            if not run:
+                arrow = arrows[max(position - 1, 0)]
+                raise InputError("an arrow needs a variable at each end", self.place([arrow]))
+        groups = [self.group(run) for run in runs]
+        for group in groups:
+            self.draft.add(group)
+        for (left, right), arrow in zip(pairwise(groups), arrows, strict=True):
+            self.draft.join(left, ARROWS[arrow.kind] or arrow.text, right, self.place([arrow]))
+
+    def group(self, tokens: list[Token]) -> list[str]:
+        """One name, or several in braces, which commas part if there are any."""
+        if tokens[0].text != "{" or tokens[-1].text != "}":
+            return [self.name(tokens)]
+        inner = tokens[1:-1]
+        if any(token.text == "," for token in inner):
+            return [self.name(run) for run in _between_commas(inner)]
+        return [self.name([token]) for token in inner]
+
+    def name(self, tokens: list[Token]) -> str:
+        if len(tokens) == 1 and tokens[0].kind == "quoted":
+            return _unquoted(tokens[0].text)
+        for token in tokens:
+            if token.kind != "word":
+                raise InputError(
+                    f"`{token.text}` cannot stand here; edges are `->`, `<-` and `<->`, and a name "
+                    "with other signs needs a pair of double quotes around it",
+                    self.place([token]),
+                )
+        if len(tokens) == 1:
+            return tokens[0].text
+        self.phrases.append(tokens)
+        return " ".join(token.text for token in tokens)
+
+    def declare(self, tokens: list[Token]) -> list[str]:
+        if tokens and tokens[0].text == "{" and tokens[-1].text == "}":
+            tokens = tokens[1:-1]
+        named = [(self.name(run), run) for run in _between_commas(tokens)]
+        self.declared += named
+        return [name for name, _ in named]
+
+    def domain(self, names: list[Token], rest: list[Token]) -> None:
+        if len(rest) < 4 or rest[1].text != "{" or rest[-1].text != "}":
+            raise InputError("values are listed in braces, as in `X in {0, 1}`", self.place(rest))
+        values = [self.value(run) for run in _between_commas(rest[2:-1])]
+        if not values or len(set(values)) < len(values):
+            raise InputError("list at least one value, and no value twice", self.place(rest[1:]))
+        for name in self.declare(names):
+            if self.draft.values.setdefault(name, values) != values:
+                raise InputError(f"`{name}` already has other values", self.place(names))
+
+    def value(self, tokens: list[Token]) -> Value:
+        token = tokens[0]
+        if len(tokens) > 1 or token.kind not in ("word", "quoted") or not token.text.strip("."):
+            raise InputError(
+                "expected one number or label; list every value, with commas between",
+                self.place(tokens),
+            )
+        if token.kind == "quoted" or (token.text[0] == token.text[-1] == "'"):
+            return _unquoted(token.text)
+        number = token.text.replace("−", "-")
+        if number[0] not in "+-.0123456789":
+            return token.text
+        if re.fullmatch(r"[+-]?(\d{1,99}(/[1-9]\d{0,99}|\.\d{0,99})?|\.\d{1,99})", number):
+            return as_value(Fraction(number))
+        raise InputError("this is not a number; put quotes around a label", self.place(tokens))
+
+    def finish(self) -> Diagram:
+        known = self.draft.variables
+        for tokens in self.phrases:
+            # `X -> Y Z -> W` lacks a semicolon, and has no variable called `Y Z`.
+            words = [token.text for token in tokens]
+            if any(w in known for w in words) or all(
+                len(w.rstrip("0123456789_")) == 1 for w in words
+            ):
+                raise InputError(
+                    "is this one name or several? Put quotes around one name, braces around "
+                    "several, and `;` between statements",
+                    self.place(tokens),
+                )
+        for name, tokens in self.declared:
+            if name not in known:
+                raise unknown_name("variable", name, known, self.place(tokens), "the diagram")
+        return self.draft.finish()
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r'\\([\\"])', r"\1", text[1:-1]) if "\\" in text else text[1:-1]
