@@ -6,12 +6,11 @@ from pathlib import Path
 from symcausal.errors import InputError, TooLarge
 
 MAX_TEXT_BYTES = 20_000_000
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252, with no BOM and with Unix line ends."""
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit
 
     try:
         with Path(path).open("rb") as file:
@@ -20,11 +19,11 @@ def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> str:
         raise InputError(f"cannot read the file: {error.strerror}", file=str(path)) from None
     if len(content) > limit:
         raise TooLarge(f"the file is larger than the limit of {limit:,} bytes", file=str(path))
-    # Mathematics looks like noise to the detector, so no reading is turned down for its looks.
-    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=float("inf")).best()
-    if match is None:
+    # A BOM decides, and then this fixed order. Statistical detectors misread short mathematics.
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise InputError("the file is not text; save it as UTF-8", file=str(path))
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:

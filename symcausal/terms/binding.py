@@ -102,6 +102,7 @@ def unfold(term: Term, limit: int = MAX_UNFOLDED_NODES) -> Term:
             f"{MAX_UNFOLDED_DEPTH} levels; use it with its named parts, as it prints"
         )
     bodies: dict[Definition, Term] = {}
+    free = frozenset(free_symbols(term))
 
     def opened(part: Term) -> Term:
         if not isinstance(part, Named):
@@ -110,5 +111,5 @@ def unfold(term: Term, limit: int = MAX_UNFOLDED_NODES) -> Term:
         return substitute(bodies[part.definition], arguments)
 
     for definition in definitions:
-        bodies[definition] = rewrite(definition.body, opened)
-    return without_shadows(rewrite(term, opened))
+        bodies[definition] = rewrite(without_shadows(definition.body, free), opened)
+    return without_shadows(rewrite(without_shadows(term), opened))
