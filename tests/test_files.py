@@ -10,7 +10,7 @@ TEXTS = [
     "# Pearl’s “front door” – café\nX = U\n",
     "é\n",
     "\\begin{align}\n$%&&^_{}~|#\\\\ é\n",
-    "",
+    "\n",
 ]
 
 

@@ -23,6 +23,7 @@ class Vocabulary(NamedTuple):
     noise: Collection[str] = ()
     parameters: Collection[str] = ()
     exposures: Sequence[str] = ()
+    outcomes: Sequence[str] = ()
 
     def has(self, name: str) -> bool:
         return name in self.variables or name in self.noise or name in self.parameters

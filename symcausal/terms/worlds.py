@@ -10,7 +10,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
-from symcausal.terms.walks import children, map_children, rewrite
+from symcausal.terms.walks import children, map_children, rewrite, subterms
 
 
 def under(term: Term, do: Intervention) -> Term:
@@ -69,3 +69,9 @@ def random_variables(term: Term) -> tuple[Variable, ...]:
     if isinstance(term, Average):
         return tuple(dict.fromkeys(own_values(term)))
     return tuple(dict.fromkeys(v for child in children(term) for v in random_variables(child)))
+
+
+def intervened(term: Term) -> tuple[str, ...]:
+    """The variables that are forced anywhere in a term, in reading order."""
+    parts = (part for part in subterms(term) if isinstance(part, Variable | Average))
+    return tuple({variable: None for part in parts for variable, _ in part.do})

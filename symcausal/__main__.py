@@ -1,0 +1,3 @@
+from symcausal.cli.main import main
+
+main()

@@ -1,0 +1,77 @@
+"""`symcausal derive`."""
+
+from typing import Any
+
+import click
+
+from symcausal.cli import options
+from symcausal.cli.main import classify
+from symcausal.errors import NotIdentifiable, Undecided
+from symcausal.notation.style import Style
+from symcausal.results.derivation import Derivation
+from symcausal.verbs import derive as verb
+
+
+@click.command()
+@click.argument("query")
+@options.model_argument
+@click.option("--latex", is_flag=True, help="Print LaTeX.")
+@click.option("--steps", is_flag=True, help="Show each step with its reason.")
+@click.option("--document", is_flag=True, help="Print a whole LaTeX document.")
+@click.option("--witness", is_flag=True, help="If there is no formula, show the two models.")
+@options.setting_options
+@click.option("--adjust", metavar="NAMES", help="The adjustment set to use, as Z1,Z2.")
+@click.option("--form", type=click.Choice(verb.FORMS), help="Another way to write the formula.")
+@click.option("--notation", type=click.Choice(verb.NOTATIONS), help="The notation of the steps.")
+@options.data_options
+@options.style_options
+@options.output_options
+def derive(query: str, model: Any, adjust: str | None, **given: Any) -> None:
+    """Derive a formula for QUERY.
+
+    MODEL is equations or a diagram: a file, or the text itself.
+    """
+    chosen = {name: given[name] for name in ("assume", "known", "treatment", "form", "notation")}
+    names = None if adjust is None else [n.strip() for n in adjust.split(",") if n.strip()]
+    try:
+        derivation = verb.derive(query, model, adjust=names, **chosen)
+    except (NotIdentifiable, Undecided) as refusal:
+        _show_refusal(refusal, **given)
+        raise
+    _show(derivation, **given)
+
+
+def _show(
+    derivation: Derivation, style: Style, steps: bool, output: str | None, **given: Any
+) -> None:
+    value, lines = None, []
+    if given["tables"] or given["at"]:
+        from symcausal.results.numbers import Grid, as_data, shown
+
+        found = derivation.evaluate(*given["tables"], values=given["at"])
+        value = as_data(found)
+        lines = str(found).splitlines() if isinstance(found, Grid) else [f"Value: {shown(found)}"]
+    if given["as_json"]:
+        payload = {"verdict": "derived", **derivation.as_dict(style, steps=steps)}
+        options.emit_json("derivation", payload | ({"value": value} if lines else {}), output)
+    elif given["latex"] or given["document"]:
+        said = [] if given["document"] else derivation.text(columns=None).splitlines()
+        comments = [line[2:] for line in said if line.startswith("# ")] + lines
+        latex = derivation.latex(style, steps=steps, document=given["document"])
+        options.emit("\n".join([latex.rstrip(), *(f"% {line}" for line in comments)]), output)
+    else:
+        options.emit("\n".join([derivation.text(style, steps=steps), *lines]), output)
+
+
+def _show_refusal(
+    refusal: NotIdentifiable | Undecided, style: Style, output: str | None, **given: Any
+) -> None:
+    witness = refusal.witness if given["witness"] and isinstance(refusal, NotIdentifiable) else None
+    if given["as_json"]:
+        payload = {"verdict": classify(refusal)[0], "reason": str(refusal)}
+        models = {"witness": [str(model) for model in witness]} if witness else {}
+        options.emit_json("derivation", payload | models, output)
+    elif witness and (given["latex"] or given["document"]):
+        options.emit(witness.latex(style, document=given["document"]), output)
+    elif witness:
+        options.emit(str(witness), output)

@@ -1,0 +1,57 @@
+"""The `symcausal` command. Exit status: 0 yes; 1 no; 2 bad input; 3 undecided; 130 interrupted."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from symcausal.errors import NotIdentifiable, SymcausalError, Undecided
+
+COMMANDS = ("derive", "bound", "check", "axioms", "adjust", "separate", "draw")
+
+
+class _Commands(click.Group):
+    """Imports only the command that is run, and turns our errors into exit statuses."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"symcausal.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SymcausalError as error:
+            kind, status = classify(error)
+            click.echo(f"{kind}: {error}", err=True)
+            ctx.exit(status)
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            ctx.exit(130)
+
+
+def classify(error: SymcausalError) -> tuple[str, int]:
+    if isinstance(error, NotIdentifiable):
+        return "not identifiable", 1
+    return ("undecided", 3) if isinstance(error, Undecided) else ("error", 2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="symcausal")
+def commands() -> None:
+    """Derive, bound and check causal formulas.
+
+    Exit status: 0 answered or proved; 1 not identifiable or refuted; 2 bad input; 3 undecided.
+    """
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # names may be in any script, also in a pipe
+    commands(prog_name="symcausal")

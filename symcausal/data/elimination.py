@@ -1,0 +1,89 @@
+"""Sums of products by variable elimination (Zhang and Poole, 1994).
+
+The cost follows the widest table on the way, and not the full joint. A cell may be `Undefined`:
+that passes through sums and products, and only a weight of zero absorbs it.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from symcausal.errors import InputError, TooLarge
+
+MAX_CELLS = 2_000_000
+
+
+class Undefined(InputError):
+    """A conditional on an empty stratum, or the like."""
+
+
+class Factor(NamedTuple):
+    scope: tuple[Any, ...]
+    cells: Mapping[tuple[Any, ...], Any]
+
+
+def grid(domains: Sequence[Sequence[Any]]) -> Iterator[tuple[Any, ...]]:
+    """Every combination of values, unless they are too many."""
+    if math.prod(map(len, domains)) > MAX_CELLS:
+        raise TooLarge(
+            f"this needs a table over {len(domains)} variables at once, with more than the limit "
+            f"of {MAX_CELLS:,} cells; give more `values`, or group a variable's levels"
+        )
+    return itertools.product(*domains)
+
+
+def product(parts: Sequence[Any]) -> Any:
+    if not all(parts):
+        return 0
+    for part in parts:
+        if isinstance(part, Undefined):
+            return part
+    return math.prod(parts)
+
+
+def eliminate(
+    factors: Sequence[Factor], domains: Mapping[Any, Sequence[Any]], keep: tuple[Any, ...] = ()
+) -> Factor:
+    """Sum out each index of `domains` but for `keep`; next, the one with the smallest table."""
+    pool = dict(enumerate(factors))
+    uses: dict[Any, list[int]] = {index: [] for index in domains}
+    for key, factor in pool.items():
+        for index in factor.scope:
+            uses[index].append(key)
+
+    def neighbours(index: Any) -> tuple[Any, ...]:
+        return tuple({v: None for key in uses[index] for v in pool[key].scope if v != index})
+
+    def cost(index: Any) -> int:
+        return math.prod(len(domains[other]) for other in neighbours(index))
+
+    costs = {index: cost(index) for index in domains if index not in keep}
+    for new_key in range(len(factors), len(factors) + len(costs)):
+        index = min(costs, key=costs.__getitem__)
+        scope = neighbours(index)
+        pool[new_key] = _combine([pool.pop(key) for key in uses[index]], scope, (index,), domains)
+        del costs[index]
+        for other in scope:
+            uses[other] = [key for key in (*uses[other], new_key) if key in pool]
+            if other in costs:
+                costs[other] = cost(other)
+    return _combine(list(pool.values()), keep, (), domains)
+
+
+def _combine(
+    factors: Sequence[Factor],
+    scope: tuple[Any, ...],
+    summed: tuple[Any, ...],
+    domains: Mapping[Any, Sequence[Any]],
+) -> Factor:
+    axes = (*scope, *summed)
+    places = [([axes.index(v) for v in factor.scope], factor.cells) for factor in factors]
+    cells: dict[tuple[Any, ...], Any] = {}
+    for cell in grid([domains[v] for v in axes]):
+        term = product([table[tuple([cell[i] for i in place])] for place, table in places])
+        kept = cell[: len(scope)]
+        total = cells.get(kept, 0)
+        if not isinstance(total, Undefined):
+            cells[kept] = term if isinstance(term, Undefined) else total + term
+    return Factor(scope, cells)

@@ -1,0 +1,130 @@
+"""The value of a formula on tables: one number, or a grid where values are left free."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from symcausal.data.contraction import Values
+from symcausal.data.elimination import Undefined, grid
+from symcausal.data.frequencies import Frequencies
+from symcausal.data.table import Table
+from symcausal.errors import InputError
+from symcausal.notation.text import to_text
+from symcausal.rules.step import Constraint
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import Average, Relation, Symbol, Term, Value, Variable
+from symcausal.terms.vocabulary import Domains, as_value
+from symcausal.terms.walks import definitions_in, subterms
+
+
+class Cells(NamedTuple):
+    """A formula's value for each combination of values of `free`. With none free, one cell."""
+
+    free: tuple[Symbol, ...]
+    values: dict[tuple[Value, ...], Any]
+    exact: bool
+
+
+class Evaluator:
+    """Evaluates formulas over `variables` on the same tables, counting each margin once."""
+
+    def __init__(
+        self, tables: Sequence[Table], variables: Collection[str], domains: Domains
+    ) -> None:
+        self._data = Frequencies(tables, variables, domains)
+        self._declared = domains
+        self.domain = self._data.domain
+
+    def value(self, term: Term, values: Values, arbitrary: Sequence[Symbol] = ()) -> Any:
+        """The value at one point. `arbitrary` symbols that have no value there are averaged over.
+
+        Each of their values weighs as it does in the data; one that meets an empty stratum is left
+        out, which is sound because the true value is the same for all.
+        """
+        open_ = [symbol for symbol in arbitrary if symbol not in values]
+        total: Any = 0
+        weights, undefined = Fraction(0), Undefined("the table has no rows")
+        for point in self._points(open_, values):
+            weight = math.prod(self._data.weight(s.of, point[s]) for s in open_ if s.of)
+            try:
+                total += weight * self._data.contraction.value(term, point)
+                weights += weight
+            except Undefined as error:
+                undefined = error
+        if not weights:
+            raise undefined
+        return total / weights
+
+    def cells(
+        self, term: Term, values: Mapping[Any, object] | None, arbitrary: Sequence[Symbol] = ()
+    ) -> Cells:
+        """The values of a formula, given a user's `values` for some of its symbols."""
+        given = self.given(term, values)
+        free = tuple(s for s in free_symbols(term) if s not in given and s not in arbitrary)
+        found = {
+            tuple(point[symbol] for symbol in free): self.value(term, point, arbitrary)
+            for point in self._points(free, given)
+        }
+        return Cells(free, found, self._data.exact)
+
+    def given(self, term: Term, values: Mapping[Any, object] | None) -> dict[Symbol, Value]:
+        """Match a user's `values` to free symbols: by name, or by a variable that has only one."""
+        if not isinstance(values, Mapping | None):
+            raise InputError("`values` must map symbols to values, as in {'x': 1}")
+        by_name = {str(name).replace("′", "'"): value for name, value in (values or {}).items()}
+        free = free_symbols(term)
+        given = {}
+        for symbol in free:
+            name = symbol.name
+            if name not in by_name and symbol.of in by_name:
+                name = symbol.of if sum(other.of == symbol.of for other in free) == 1 else name
+            if name in by_name:
+                given[symbol] = value = as_value(by_name[name])
+                declared = self._declared.get(symbol.of or "")
+                if declared is not None and value not in declared:
+                    listed = ", ".join(map(str, declared))
+                    raise InputError(f"`{name}` is {value}, but `{symbol.of}` takes {listed}")
+        return given
+
+    def require(self, constraints: Iterable[Constraint], values: Values | None = None) -> None:
+        """Refuse data that break a constraint in any stratum that they have."""
+        for relation, source in constraints:
+            free = [symbol for symbol in free_symbols(relation) if symbol not in (values or {})]
+            for point in self._points(free, values or {}):
+                try:
+                    holds = self._data.contraction.value(relation, point)
+                except Undefined:
+                    continue
+                if not holds:
+                    broken = self._broken(relation, point)
+                    raise InputError(f"the data contradict {to_text(source)}: {broken}")
+
+    def _broken(self, relation: Term, point: Values) -> str:
+        where = ", ".join(f"{s.name} = {point[s]}" for s in free_symbols(relation))
+        text = f"{to_text(relation)} must hold"
+        if isinstance(relation, Relation):
+            sides = [
+                self._data.contraction.value(s, point) for s in (relation.left, relation.right)
+            ]
+            text += f", but its sides are {sides[0]} and {sides[1]}"
+        return f"{text} at {where}" if where else text
+
+    def _points(self, free: Sequence[Symbol], values: Values) -> Iterable[Values]:
+        for symbol in free:
+            if symbol.of is None:
+                raise InputError(f"`{symbol.name}` needs a value; give it in `values`")
+        for cell in grid([self.domain(symbol.of) for symbol in free if symbol.of]):
+            yield {**values, **dict(zip(free, cell, strict=True))}
+
+
+def variables_in(term: Term) -> list[str]:
+    """The variables that a formula names, for when there is no model to say."""
+    found: dict[str, None] = {}
+    for body in (term, *(definition.body for definition in definitions_in(term))):
+        for part in subterms(body):
+            if isinstance(part, Variable):
+                found[part.name] = None
+            if isinstance(part, Variable | Average):
+                found |= {name: None for name, _ in part.do}
+    return list(found)

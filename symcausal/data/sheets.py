@@ -1,0 +1,106 @@
+"""Tables in files. The header is the row that names the model's variables."""
+
+import csv
+import io
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from symcausal.data.sources import Frame, Records, Row
+from symcausal.errors import InputError
+from symcausal.files import read_text
+
+MAX_TABLE_BYTES = 500_000_000
+MAX_TITLE_ROWS = 100
+
+
+class Sheet(NamedTuple):
+    """One way to read a file: a worksheet, or the text with one of the separators."""
+
+    rows: Callable[[], Iterable[Sequence[Any]]]
+    usual_decimal: str | None = "."
+    worksheet: str | None = None
+
+
+def open_sheets(path: Path) -> list[Sheet]:
+    if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+        return _worksheets(path)
+    text = read_text(path, MAX_TABLE_BYTES)
+    # Where semicolons part the cells, a point may well mark thousands.
+    return [Sheet(partial(_lines, text, mark), None if mark == ";" else ".") for mark in ",;\t| "]
+
+
+def open_parquet(path: Path) -> Frame:
+    import narwhals as nw
+
+    try:
+        import pyarrow  # noqa: F401
+
+        return Frame(nw.scan_parquet(str(path), backend="pyarrow"))
+    except ImportError:
+        raise InputError('reading Parquet needs pyarrow: install the extra "parquet"') from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read the Parquet file: {error}", file=str(path)) from None
+
+
+def _worksheets(path: Path) -> list[Sheet]:
+    try:
+        from python_calamine import CalamineError, CalamineWorkbook
+    except ImportError:
+        raise InputError(
+            'reading workbooks needs python-calamine: install the extra "xlsx"'
+        ) from None
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            return [
+                Sheet(book.get_sheet_by_name(name).to_python(skip_empty_area=False).copy, ".", name)
+                for name in book.sheet_names
+            ]
+    except (CalamineError, OSError) as error:
+        raise InputError(f"cannot read the workbook: {error}", file=str(path)) from None
+
+
+def _lines(text: str, separator: str) -> Iterator[list[str]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        yield from reader
+    except csv.Error as error:
+        raise InputError(f"row {reader.line_num}: {error}; is a quote left open?") from None
+
+
+def read_sheet(sheets: Sequence[Sheet], variables: Collection[str]) -> Records:
+    """Read on from the row that names most variables; of several such, the one that fits best."""
+    wanted = {name.casefold() for name in variables}
+    headers = []
+    for sheet in sheets:
+        top = [[str(cell).strip() for cell in row] for row in islice(sheet.rows(), MAX_TITLE_ROWS)]
+        widths = [sum(map(bool, row)) for row in top]
+        scores = [
+            (len(wanted.intersection(map(str.casefold, row))), width == widths[-1], width)
+            for row, width in zip(top, widths, strict=True)
+        ]
+        if scores:
+            start = scores.index(max(scores))
+            headers.append((scores[start], sheet, start, top[start]))
+    if not headers:
+        raise InputError("the table is empty")
+    score, sheet, start, names = max(headers, key=lambda header: header[0])
+    rivals = [other.worksheet or "" for each, other, _, _ in headers if each[0] == score[0]]
+    if sheet.worksheet and score[0] and len(rivals) > 1:
+        raise InputError(
+            f"the worksheets {', '.join(map(repr, rivals))} all name the model's variables; save "
+            "the one that you mean as a file of its own"
+        )
+    return Records(names, partial(_body, sheet, start + 1, len(names)), sheet.usual_decimal)
+
+
+def _body(sheet: Sheet, start: int, width: int) -> Iterator[tuple[int, Row]]:
+    for number, row in enumerate(islice(sheet.rows(), start, None), start + 1):
+        if len(row) == width and row[0] != "":
+            yield number, tuple(row)
+        elif any(str(cell).strip() for cell in row[width:]):
+            raise InputError(f"row {number} has {len(row)} cells, but the header has {width}")
+        elif any(str(cell).strip() for cell in row):
+            yield number, (*row, *[""] * width)[:width]

@@ -1,0 +1,143 @@
+"""Where a table's rows are kept: in memory, or in a data frame. Both give only grouped totals."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import reduce
+from operator import mul
+from typing import Any, Protocol
+
+from symcausal.errors import InputError, TooLarge
+
+MAX_EXACT_LEVELS = 10_000
+MAX_GROUPS = 2_000_000
+
+Row = tuple[Any, ...]
+Centred = tuple[str, float]
+"""A column, less a constant."""
+
+
+class Rows(Protocol):
+    columns: Sequence[str]
+    usual_decimal: str | None
+
+    def totals(self, keys: Sequence[str], summed: Sequence[Centred] = ()) -> Mapping[Row, Any]:
+        """For each combination of cells in `keys`, the sum over its rows of a product of columns."""
+
+    def sums_itself(self, column: str) -> bool:
+        """Is this a column of numbers with too many levels to group by?"""
+
+    def locate(self, column: str, cell: object) -> str:
+        """Words for where a cell is first found, if rows have numbers."""
+
+
+class Records:
+    """Rows in memory, with equal ones kept once. `numbered` gives them afresh at each call."""
+
+    def __init__(
+        self,
+        columns: Sequence[str],
+        numbered: Callable[[], Iterable[tuple[int, Row]]],
+        usual_decimal: str | None = ".",
+    ) -> None:
+        self.columns, self.usual_decimal, self._numbered = columns, usual_decimal, numbered
+        try:
+            self._rows = Counter(row for _, row in numbered())
+        except TypeError:
+            raise InputError("each cell of a table must be one number or one label") from None
+
+    def totals(self, keys: Sequence[str], summed: Sequence[Centred] = ()) -> Mapping[Row, Any]:
+        places = [self.columns.index(key) for key in keys]
+        totals: Counter[Row] = Counter()
+        for row, count in self._rows.items():
+            totals[tuple([row[i] for i in places])] += count
+        return totals
+
+    def sums_itself(self, column: str) -> bool:
+        return False
+
+    def locate(self, column: str, cell: object) -> str:
+        place = self.columns.index(column)
+        found = (i for i, row in self._numbered() if row[place] is cell or row[place] == cell)
+        return next((f"row {i}: " for i in found), "")
+
+
+def records(source: Iterable[Any]) -> Records:
+    """From a list of mappings, or a mapping of columns."""
+    if isinstance(source, Mapping):
+        try:
+            rows = list(zip(*source.values(), strict=True))
+        except (TypeError, ValueError):
+            raise InputError("a table's columns must be lists of one length") from None
+        names = list(source)
+    else:
+        listed = list(source)
+        if not all(isinstance(row, Mapping) for row in listed):
+            raise InputError("each row of a table must map names to values, as in {'X': 1}")
+        names = list({name: None for row in listed for name in row})
+        rows = [tuple(map(row.get, names)) for row in listed]
+    return Records([str(name) for name in names], lambda: enumerate(rows, 1))
+
+
+class Frame:
+    """Any data frame that narwhals knows. The grouping is done by the frame's own engine."""
+
+    usual_decimal: str | None = "."
+
+    def __init__(self, frame: Any) -> None:
+        self._frame = frame.lazy()
+        self._schema = {str(name): (name, kind) for name, kind in frame.collect_schema().items()}
+        self.columns: Sequence[str] = list(self._schema)
+        self._measured: dict[str, bool] = {}
+
+    def totals(self, keys: Sequence[str], summed: Sequence[Centred] = ()) -> Mapping[Row, Any]:
+        import narwhals as nw
+
+        names = [f"key{i}" for i in range(len(keys))]
+        selected = [self._column(key).alias(name) for key, name in zip(keys, names, strict=True)]
+        total = nw.len()
+        if summed:
+            factors = [self._column(name).cast(nw.Float64) - centre for name, centre in summed]
+            selected.append(reduce(mul, factors).alias("product"))
+            total = nw.col("product").sum()
+        frame = self._frame.select(selected) if selected else self._frame
+        grouped = frame.group_by(names).agg(total=total) if keys else frame.select(total=total)
+        rows = grouped.head(MAX_GROUPS + 1).collect().rows()
+        if len(rows) > MAX_GROUPS:
+            raise TooLarge(
+                f"the data have more than the limit of {MAX_GROUPS:,} combinations of "
+                f"{', '.join(keys)}; group the levels of these columns first"
+            )
+        return {tuple(row[:-1]): row[-1] for row in rows}
+
+    def sums_itself(self, column: str) -> bool:
+        if column not in self._measured:
+            self._measured[column] = self._schema[column][1].is_numeric() and self._is_fine(column)
+        return self._measured[column]
+
+    def _is_fine(self, column: str) -> bool:
+        import narwhals as nw
+
+        # A first look at a few rows spares counting the levels of a whole continuous column.
+        cells = self._frame.select(cell=self._column(column)).head(20 * MAX_EXACT_LEVELS)
+        if cells.select(nw.col("cell").n_unique()).collect().item() <= MAX_EXACT_LEVELS:
+            return False
+        cell = self._column(column).cast(nw.Float64)
+        summary = self._frame.select(
+            gaps=cell.null_count(), nans=cell.is_nan().sum(), sum=cell.sum()
+        )
+        gaps, nans, total = summary.collect().row(0)
+        if gaps or nans or not math.isfinite(total):
+            raise InputError(f"`{column}` has a missing value; drop or fill in such rows first")
+        return True
+
+    def least(self, column: str) -> Any:
+        return self._frame.select(self._column(column).min()).collect().item()
+
+    def locate(self, column: str, cell: object) -> str:
+        return ""
+
+    def _column(self, name: str) -> Any:
+        import narwhals as nw
+
+        return nw.col(self._schema[name][0])

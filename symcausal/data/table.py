@@ -1,0 +1,85 @@
+"""A user's data, with what must be said about it."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from symcausal.data.sheets import Sheet, open_parquet, open_sheets, read_sheet
+from symcausal.data.sources import Frame, Rows, records
+from symcausal.errors import InputError
+from symcausal.terms.nodes import Value
+from symcausal.terms.vocabulary import Names, as_names, as_value
+
+
+class Table:
+    """Rows of data: a file, a data frame, a list of mappings, or a mapping of columns.
+
+    `count` names a column of counts or weights; without it each row is one unit, and `False` says
+    so where a column looks like counts. `do` names the variables that an experiment assigned.
+    `labels` maps text to values, as in `{"yes": 1, "no": 0}`, or for one column, as in
+    `{"X": {"drug": 1, "placebo": 0}}`. `decimal` is the decimal mark, where a file leaves it open.
+    """
+
+    def __init__(
+        self,
+        source: Any,
+        *,
+        count: str | Literal[False] | None = None,
+        do: Names | None = None,
+        labels: Mapping[str, Any] | None = None,
+        decimal: Literal[".", ","] | None = None,
+    ) -> None:
+        if not (count is None or count is False or isinstance(count, str)):
+            raise InputError("`count` must be the name of a column, or False")
+        if decimal not in (None, ".", ","):
+            raise InputError('`decimal` must be "." or ","')
+        if not isinstance(labels, Mapping | None):
+            raise InputError("`labels` must map text to values, as in {'yes': 1, 'no': 0}")
+        self.count, self.do, self.decimal = count, as_names(do), decimal
+        self.file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+        self._labels = labels or {}
+        self._source = _open(Path(self.file)) if self.file is not None else _adopt(source)
+
+    def rows(self, variables: Collection[str]) -> Rows:
+        if not isinstance(self._source, list):
+            return self._source
+        return read_sheet(self._source, [*variables, self.count] if self.count else variables)
+
+    def labels_for(self, variable: str) -> dict[str, Value]:
+        own = self._labels.get(variable)
+        pairs = [*self._labels.items(), *(own.items() if isinstance(own, Mapping) else ())]
+        return {
+            str(label).strip().casefold(): as_value(value)
+            for label, value in pairs
+            if not isinstance(value, Mapping)
+        }
+
+    def __repr__(self) -> str:
+        options = {"count": self.count, "do": self.do or None}
+        shown = "".join(f", {key}={value!r}" for key, value in options.items() if value is not None)
+        return f"Table({repr(self.file) if self.file else '...'}{shown})"
+
+
+def as_tables(sources: Iterable[Any]) -> list[Table]:
+    """A file or a frame is taken wherever a table is."""
+    return [source if isinstance(source, Table) else Table(source) for source in sources]
+
+
+def _open(path: Path) -> Rows | list[Sheet]:
+    return open_parquet(path) if path.suffix.lower() == ".parquet" else open_sheets(path)
+
+
+def _adopt(source: Any) -> Rows:
+    if not isinstance(source, list | tuple | Mapping):
+        import narwhals as nw
+
+        try:
+            frame = nw.from_native(source, pass_through=True)
+        except nw.exceptions.NarwhalsError as error:
+            raise InputError(f"cannot use the data frame: {error}") from None
+        if isinstance(frame, nw.DataFrame | nw.LazyFrame):
+            return Frame(frame)
+    if not isinstance(source, Iterable):
+        raise InputError(f"a table is a file, a data frame or rows, not {type(source).__name__}")
+    return records(source)

@@ -1,0 +1,107 @@
+"""A finite model as conditional tables, and the exact test that two agree on what is known."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple
+
+from symcausal.data.elimination import Factor, eliminate, grid
+from symcausal.models.scm import SCM
+from symcausal.models.tables import from_tables
+from symcausal.terms.nodes import Value
+
+Arc = tuple[str, str]
+"""A bidirected edge, which stands for a noise term that its two ends share."""
+
+Node = str | Arc
+
+Row = Mapping[Value, Fraction]
+"""A variable's distribution given its inputs. Its own noise, from low to high, picks the values in
+this order; so the order says how the variable responds across worlds, which no experiment sees."""
+
+
+class Mechanism(NamedTuple):
+    inputs: tuple[Node, ...]
+    rows: Mapping[tuple[Value, ...], Row]
+
+
+class Blueprint(NamedTuple):
+    domains: Mapping[Node, Sequence[Value]]
+    """Shared noise is uniform on its domain."""
+    mechanisms: Mapping[str, Mechanism]
+
+    def replacing(self, variable: str, mechanism: Mechanism) -> "Blueprint":
+        return Blueprint(self.domains, {**self.mechanisms, variable: mechanism})
+
+
+class Study(NamedTuple):
+    """A known distribution: the joint of `measured`, in each arm of an experiment."""
+
+    measured: frozenset[str]
+    arms: Mapping[str, Value | None]
+    """The variables assigned; None where every value is tried."""
+
+
+def factors_under(model: Blueprint, study: Study, without: str | None = None) -> list[Factor]:
+    """The truncated factorisation, up to the constant that makes shared noise sum to 1."""
+    factors = []
+    for variable, (inputs, rows) in model.mechanisms.items():
+        if variable in study.arms:
+            arm = study.arms[variable]
+            tried = {(value,): int(arm in (None, value)) for value in model.domains[variable]}
+            factors.append(Factor((variable,), tried))
+        elif variable != without:
+            cells = {(*key, value): p for key, row in rows.items() for value, p in row.items()}
+            factors.append(Factor((*inputs, variable), cells))
+    return factors
+
+
+def agree(first: Blueprint, second: Blueprint, study: Study) -> bool:
+    """Is the sum of squared differences 0? Elimination finds it without listing the joint."""
+    seen = {*study.measured, *study.arms}
+
+    def inner(one: Blueprint, other: Blueprint) -> Any:
+        factors, domains = [], {}
+        for copy, model in enumerate((one, other)):
+            names = {node: node if node in seen else (copy, node) for node in model.domains}
+            domains |= {names[node]: domain for node, domain in model.domains.items()}
+            for scope, cells in factors_under(model, study):
+                factors.append(Factor(tuple(names[node] for node in scope), cells))
+        return eliminate(factors, domains).cells[()]
+
+    assert first.domains == second.domains
+    return bool(inner(first, first) + inner(second, second) == 2 * inner(first, second))
+
+
+def realise(model: Blueprint) -> SCM:
+    """The structural equations, with one noise term of its own for each variable."""
+    used = {node for inputs, _ in model.mechanisms.values() for node in inputs}
+    arcs = [node for node in model.domains if isinstance(node, tuple) and node in used]
+    stem = "U"
+    while any(variable.startswith(stem) for variable in model.mechanisms):
+        stem += "U"
+    names: dict[Node, str] = {arc: f"{stem}{i}" for i, arc in enumerate(arcs, 1)}
+    noise = {
+        names[a]: dict.fromkeys(model.domains[a], Fraction(1, len(model.domains[a]))) for a in arcs
+    }
+    mechanisms: dict[str, Any] = {}
+    for variable, (inputs, rows) in model.mechanisms.items():
+        cuts = sorted({cut for row in rows.values() for cut in itertools.accumulate(row.values())})
+        own = f"{stem}_{variable}"
+        noise[own] = dict(enumerate(b - a for a, b in itertools.pairwise([Fraction(0), *cuts])))
+        sources = [*(names.get(node, node) for node in inputs), own]
+        mechanisms[variable] = (sources, partial(_respond, rows, cuts))
+    return from_tables(noise, mechanisms, {v: model.domains[v] for v in model.mechanisms})
+
+
+def _respond(rows: Mapping[tuple[Value, ...], Row], cuts: list[Fraction], *inputs: Any) -> Value:
+    row = rows[inputs[:-1]]
+    reached = zip(row, itertools.accumulate(row.values()), strict=True)
+    return next(value for value, top in reached if cuts[inputs[-1]] <= top)
+
+
+def keys_of(
+    inputs: Sequence[Node], domains: Mapping[Node, Sequence[Value]]
+) -> list[tuple[Any, ...]]:
+    return list(grid([domains[node] for node in inputs]))

@@ -1,0 +1,104 @@
+"""Move one variable's table in a direction that no known distribution sees.
+
+With all other tables fixed, each known distribution is linear in that one table. The directions
+that it cannot see are a null space, which grows with the number of levels of the shared noise.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from random import Random
+from typing import Any
+
+from flint import fmpz_mat
+
+from symcausal.data.elimination import Factor, eliminate
+from symcausal.graphs.admg import Admg, members
+from symcausal.identify.witnesses.blueprint import (
+    Blueprint,
+    Mechanism,
+    Node,
+    Study,
+    factors_under,
+    keys_of,
+)
+from symcausal.identify.witnesses.parity import inputs_of
+from symcausal.terms.nodes import Value
+
+
+def random_model(
+    graph: Admg, domains: Mapping[str, Sequence[Value]], levels: Mapping[Node, int], rng: Random
+) -> Blueprint:
+    """Strictly positive tables in tenths or so, with `levels` values for each shared noise."""
+    inputs = {graph.names[i]: tuple(inputs_of(graph, i)) for i in members(graph.nodes)}
+    every: dict[Node, Sequence[Value]] = {**domains, **{a: range(k) for a, k in levels.items()}}
+
+    def row(domain: Sequence[Value]) -> dict[Value, Fraction]:
+        whole = 10 * math.ceil(len(domain) / 4)
+        cuts = [0, *sorted(rng.sample(range(1, whole), len(domain) - 1)), whole]
+        return {value: Fraction(cuts[i + 1] - cuts[i], whole) for i, value in enumerate(domain)}
+
+    mechanisms = {
+        variable: Mechanism(own, {key: row(every[variable]) for key in keys_of(own, every)})
+        for variable, own in inputs.items()
+    }
+    return Blueprint(every, mechanisms)
+
+
+def perturbed(
+    model: Blueprint, variable: str, studies: Sequence[Study], rng: Random
+) -> Iterator[Blueprint]:
+    """Models that the studies very likely cannot tell from this one; the caller makes sure.
+
+    The first moves in all such directions at once, so if it leaves the query alone, the rest will.
+    They move in one direction each, and have simpler numbers.
+    """
+    *free, last = model.domains[variable]
+    cells = [(key, value) for key in model.mechanisms[variable].rows for value in free]
+    probes = [[0] * len(cells)]
+    for study in studies:
+        if variable not in study.arms:
+            for seen in _probes(model, variable, study, rng, len(cells)):
+                probes.append([seen[(*key, value)] - seen[(*key, last)] for key, value in cells])
+    matrix, nullity = fmpz_mat(probes).nullspace()
+    basis = [[int(x) for x in column] for column in matrix.transpose().tolist()[:nullity]]
+    if basis:
+        weights = [rng.randint(1, 99) for _ in basis]
+        mixed = [
+            sum(map(math.prod, zip(weights, row, strict=True))) for row in zip(*basis, strict=True)
+        ]
+        for direction in (mixed, *sorted(basis, key=lambda vector: sum(map(bool, vector)))):
+            yield _moved(model, variable, dict(zip(cells, direction, strict=True)))
+
+
+def _probes(
+    model: Blueprint, variable: str, study: Study, rng: Random, wanted: int
+) -> Iterator[Mapping[tuple[Any, ...], int]]:
+    """Random linear functions of the known distribution, as coefficients on the variable's table."""
+    factors = [_in_integers(factor) for factor in factors_under(model, study, without=variable)]
+    seen = [v for v in model.mechanisms if v in study.measured or v in study.arms]
+    scope = (*model.mechanisms[variable].inputs, variable)
+    for _ in range(min(wanted, math.prod(len(model.domains[v]) for v in seen)) + 1):
+        tests = [Factor((v,), {(x,): rng.randint(1, 999) for x in model.domains[v]}) for v in seen]
+        yield eliminate([*factors, *tests], model.domains, keep=scope).cells
+
+
+def _in_integers(factor: Factor) -> Factor:
+    scale = math.lcm(*(p.denominator for p in factor.cells.values()))
+    return Factor(factor.scope, {cell: int(p * scale) for cell, p in factor.cells.items()})
+
+
+def _moved(
+    model: Blueprint, variable: str, direction: Mapping[tuple[Any, Value], int]
+) -> Blueprint:
+    inputs, rows = model.mechanisms[variable]
+    last = model.domains[variable][-1]
+    unit = math.gcd(*direction.values())
+    moves = {key: dict.fromkeys(row, 0) for key, row in rows.items()}
+    for (key, value), amount in direction.items():
+        moves[key][value] += amount // unit
+        moves[key][last] -= amount // unit
+    reach = max(-move / rows[key][value] for key in rows for value, move in moves[key].items())
+    step = Fraction(1, 10 ** len(str(math.floor(reach))))
+    moved = {k: {v: p + step * moves[k][v] for v, p in row.items()} for k, row in rows.items()}
+    return model.replacing(variable, Mechanism(inputs, moved))

@@ -1,0 +1,119 @@
+"""What `derive` gives."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from symcausal.notation import display
+from symcausal.notation.style import Style, style_from
+from symcausal.notation.text import to_text
+from symcausal.results.lines import Part, Sentence, ShownStep, as_sympy, remarks
+from symcausal.rules.step import Answer, Step
+from symcausal.terms.nodes import Phrase, Term
+from symcausal.terms.vocabulary import Vocabulary
+from symcausal.terms.walks import definitions_in
+
+
+class Derivation:
+    """A formula for a query, with its steps. Each part is worked out when it is first asked for."""
+
+    def __init__(
+        self, query: Term, answer: Answer, vocabulary: Vocabulary, notes: Sequence[str] = ()
+    ) -> None:
+        self._query, self._answer, self._vocabulary = query, answer, vocabulary
+        self.notes = tuple(dict.fromkeys(notes))
+        """How anything ambiguous in the query or the assumptions was read."""
+
+    @cached_property
+    def _result(self) -> Term:
+        return self._answer.result()
+
+    @cached_property
+    def _steps(self) -> Sequence[Step]:
+        return self._answer.steps()
+
+    @cached_property
+    def formula(self) -> Any:
+        """The result as a SymPy expression, with every named part written out."""
+        return as_sympy(self._result, self._vocabulary.values)
+
+    @property
+    def definitions(self) -> tuple[Part, ...]:
+        """The named parts that a long result prints with, each after those that it uses."""
+        return tuple(Part(each, self._vocabulary.values) for each in definitions_in(self._result))
+
+    @property
+    def steps(self) -> tuple[ShownStep, ...]:
+        return tuple(ShownStep(step, self._vocabulary.values) for step in self._steps)
+
+    @cached_property
+    def conditions(self) -> tuple[Sentence, ...]:
+        """What the formula needs in order to hold."""
+        return tuple(map(Sentence, self._answer.conditions()))
+
+    def evaluate(self, *tables: Any, values: Mapping[Any, object] | None = None) -> Any:
+        """The exact value on the tables; or a grid of them, if `values` leaves symbols free."""
+        from symcausal.data.evaluation import Evaluator
+        from symcausal.data.table import as_tables
+        from symcausal.results.numbers import number_or_grid
+
+        vocabulary = self._vocabulary
+        observed = [name for name in vocabulary.variables if name not in vocabulary.hidden]
+        evaluator = Evaluator(as_tables(tables), observed, vocabulary.values)
+        evaluator.require(self._answer.constraints())
+        return number_or_grid(evaluator.cells(self._result, values, self._answer.arbitrary()))
+
+    def latex(
+        self,
+        style: Style | None = None,
+        *,
+        steps: bool = False,
+        document: bool = False,
+        **options: Any,
+    ) -> str:
+        """`query = formula` for math mode; with `steps`, an `align*` block with the reasons.
+
+        With `document`, an article that compiles as it is and states the conditions too. Other
+        options are those of `Style`.
+        """
+        style, rows = style_from(style or Style(), **options), self._rows(steps)
+        if document:
+            below = [display.latex_paragraph(remark, style) for remark in self.remarks()]
+            return display.document([display.latex_block(rows, style), *below])
+        return display.latex_block(rows, style) if steps else display.latex_formula(rows, style)
+
+    def text(self, style: Style | None = None, *, steps: bool = False, **options: Any) -> str:
+        """The same for a terminal, with the conditions below as comments."""
+        style = style_from(style or Style(), **options)
+        below = "\n".join(display.text_paragraph(remark, style) for remark in self.remarks())
+        comments = [f"# {line}" for line in below.splitlines()]
+        return "\n".join([display.text_block(self._rows(steps), style), *comments])
+
+    def remarks(self) -> list[Phrase]:
+        return remarks([condition.phrase for condition in self.conditions], self.notes)
+
+    def as_dict(self, style: Style | None = None, *, steps: bool = False) -> dict[str, Any]:
+        """Plain data, ready for JSON."""
+        found: dict[str, Any] = {
+            "query": to_text(self._query),
+            "formula": to_text(self._result),
+            "definitions": [str(part) for part in self.definitions],
+            "conditions": [str(condition) for condition in self.conditions],
+            "notes": list(self.notes),
+            "latex": self.latex(style, steps=steps),
+        }
+        return found | {"steps": [step.as_dict() for step in self.steps]} if steps else found
+
+    def _rows(self, steps: bool) -> list[display.Row]:
+        if steps and self._steps:
+            return display.chain(self._steps)
+        return [display.Row(self._query, "=", self._result)]
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_latex_(self) -> str:
+        said = [display.Row(self._query, "=", self._result)]
+        style = Style(unicode=True, width=None)
+        below = [display.latex_paragraph(remark, style) for remark in self.remarks()]
+        return "\n\n".join([display.notebook(said), *below])

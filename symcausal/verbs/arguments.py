@@ -1,0 +1,98 @@
+"""The arguments that all the verbs share, checked at the door."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from symcausal.errors import InputError, Place, unknown_name
+from symcausal.graphs.graph import Graph
+from symcausal.notation.reading import Reading, read_query, read_statement
+from symcausal.terms.nodes import Average, Constant, Probability, Relation, Term, Variable
+from symcausal.terms.vocabulary import Domains, Names, as_names
+from symcausal.terms.walks import subterms
+from symcausal.verbs.load import read_model
+
+if TYPE_CHECKING:
+    from symcausal.models.scm import SCM
+
+
+class Setting(NamedTuple):
+    assume: tuple[Term, ...]
+    known: tuple[Probability, ...]
+    """Empty for the default, the joint of the observed variables."""
+    linear: bool
+    treatment: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def as_model(model: object) -> "Graph | SCM":
+    """A model, or the text of one."""
+    if isinstance(model, Graph):
+        return model
+    if isinstance(model, str):
+        return read_model(model)
+    from symcausal.models.scm import SCM
+
+    if not isinstance(model, SCM):
+        raise InputError(
+            f"the model must be a Graph, an SCM or the text of one, not {type(model).__name__}"
+        )
+    return model
+
+
+def as_text(text: object, what: str) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"the {what} must be text, not {type(text).__name__}")
+    return text
+
+
+def read_setting(
+    model: "Graph | SCM",
+    *,
+    assume: Names | None = (),
+    known: Names | None = (),
+    treatment: Names | None = None,
+) -> Setting:
+    vocabulary = model.vocabulary
+    treated = as_names(treatment)
+    for name in treated:
+        if name not in vocabulary.variables:
+            raise unknown_name("variable", name, vocabulary.variables)
+    assumed = as_names(assume)
+    stated = [text for text in assumed if text.strip().lower() != "linear"]
+    readings = [read_statement(text, vocabulary, treatment=treated) for text in stated]
+    distributions = []
+    for text in as_names(known):
+        term = read_query(text, vocabulary, treatment=treated).term
+        if not isinstance(term, Probability):
+            raise InputError(
+                "`known` lists distributions, such as P(X, Y) or P(Y | do(X))",
+                Place(text, 0, len(text)),
+            )
+        distributions.append(term)
+    return Setting(
+        tuple(reading.term for reading in readings),
+        tuple(distributions),
+        len(stated) < len(assumed),
+        treated,
+        tuple(note for reading in readings for note in reading.notes),
+    )
+
+
+def read_question(query: object, model: "Graph | SCM", setting: Setting) -> Reading:
+    """A query or a formula, with each value that it names checked against the declared ones."""
+    text = as_text(query, "query")
+    reading = read_query(text, model.vocabulary, treatment=setting.treatment)
+    if model.values:
+        _check_values(reading.term, model.values, Place(text, 0, len(text)))
+    return reading
+
+
+def _check_values(term: Term, domains: Domains, place: Place) -> None:
+    for part in subterms(term):
+        pairs = list(part.do) if isinstance(part, Variable | Average) else []
+        match part:
+            case Relation(Variable(name), "=" | "!=", value):
+                pairs.append((name, value))
+        for name, value in pairs:
+            if isinstance(value, Constant) and value.value not in domains.get(name, [value.value]):
+                listed = ", ".join(map(str, domains[name]))
+                raise InputError(f"`{name}` has no value {value.value}; it takes {listed}", place)

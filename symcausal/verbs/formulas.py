@@ -1,0 +1,51 @@
+"""Read, print and evaluate a bare formula."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from symcausal.errors import InputError
+from symcausal.notation import display
+from symcausal.notation.style import Style, style_from
+from symcausal.notation.symbolic import from_sympy, to_sympy
+from symcausal.terms.nodes import Term
+from symcausal.terms.vocabulary import Names
+from symcausal.verbs.arguments import as_model, read_question, read_setting
+
+if TYPE_CHECKING:
+    from symcausal.graphs.graph import Graph
+    from symcausal.models.scm import SCM
+
+
+def parse(text: str, model: "Graph | SCM | str", *, treatment: Names | None = None) -> Any:
+    """A formula in plain text or LaTeX as a SymPy expression, with the names of `model`."""
+    model = as_model(model)
+    reading = read_question(text, model, read_setting(model, treatment=treatment))
+    return to_sympy(reading.term, model.vocabulary.values)
+
+
+def latex(formula: Any, style: Style | None = None, **options: Any) -> str:
+    """A SymPy expression as LaTeX for math mode. Options are those of `Style`."""
+    return display.latex_formula(_as_term(formula), style_from(style or Style(), **options))
+
+
+def evaluate(formula: Any, *tables: Any, values: Mapping[Any, object] | None = None) -> Any:
+    """The exact value of a formula on the tables; or a grid, if `values` leaves symbols free."""
+    from symcausal.data.evaluation import Evaluator, variables_in
+    from symcausal.data.table import as_tables
+    from symcausal.results.numbers import number_or_grid
+
+    term = _as_term(formula)
+    evaluator = Evaluator(as_tables(tables), variables_in(term), {})
+    return number_or_grid(evaluator.cells(term, values))
+
+
+def _as_term(formula: object) -> Term:
+    import sympy
+
+    if isinstance(formula, str):
+        raise InputError("expected a formula, but got text; read it with `parse` first")
+    try:
+        return from_sympy(sympy.sympify(formula, strict=True))
+    except sympy.SympifyError:
+        hint = "; it has methods of its own" if hasattr(formula, "latex") else ""
+        raise InputError(f"expected a SymPy formula, not {type(formula).__name__}{hint}") from None

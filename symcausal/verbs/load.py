@@ -1,0 +1,51 @@
+"""A model from a file or from text, whether it is equations or a diagram."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from symcausal.errors import InputError, SymcausalError
+from symcausal.files import read_text
+from symcausal.graphs.graph import Graph
+from symcausal.terms.vocabulary import Names
+
+if TYPE_CHECKING:
+    from symcausal.models.scm import SCM
+
+Declared = Mapping[str, Iterable[object]] | None
+
+
+def load(
+    path: str | os.PathLike[str], *, values: Declared = None, latent: Names | None = None
+) -> "Graph | SCM":
+    """Read a file of equations, edge text, dagitty or DOT. Its content decides which."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"`load` takes the path of a file, not {type(path).__name__}")
+    try:
+        return read_model(read_text(path), values=values, latent=latent)
+    except SymcausalError as error:
+        error.file = os.fspath(path)
+        raise
+
+
+def read_model(text: str, *, values: Declared = None, latent: Names | None = None) -> "Graph | SCM":
+    if not _has_equations(text):
+        return Graph(text, values=values, latent=latent)
+    if latent:
+        raise InputError("`latent` is for diagrams; in equations, what is hidden is noise")
+    from symcausal.models.scm import SCM
+
+    return SCM(text, values=values)
+
+
+def names_a_file(text: str) -> bool:
+    """Where a model may be a path or the text itself: is it meant as a path, found or not?"""
+    return os.path.isfile(text) or not re.search(r"[=~{\n;<>→←↔]", text)  # noqa: PTH113
+
+
+def _has_equations(text: str) -> bool:
+    """DOT and dagitty have `=` too, but only after their opening brace."""
+    bare = re.sub(r'"[^"\n]*"|`[^`\n]*`|#.*|^\s*//.*|/\*(?s:.*?)(?:\*/|\Z)', "", text, flags=re.M)
+    bare = re.sub(r"(?:\bin|∈)\s*\{", "", bare)
+    return re.search(r"[=~∼]", bare.partition("{")[0]) is not None
