@@ -1,0 +1,233 @@
+"""Lay out formulas and derivations: rows, reasons, `where` definitions and whole documents."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from symcausal.notation.breaking import FORCE, broken, unmarked
+from symcausal.notation.latex import LatexPrinter
+from symcausal.notation.printer import Printer
+from symcausal.notation.prose import latex_lines, text_lines
+from symcausal.notation.style import DEFAULT, Style
+from symcausal.notation.widths import math_width, text_width
+from symcausal.terms.nodes import Named, Phrase, Term
+from symcausal.terms.walks import definitions_in
+
+NOTEBOOK_WIDTH = 48.0
+_FOOTNOTE_SIZE = 0.86
+_PREAMBLE = "\\documentclass{article}\n\\usepackage{amsmath, amssymb}\n\\allowdisplaybreaks\n"
+
+
+class Row(NamedTuple):
+    """With no `left`, a row goes on from the one before. With no `relation`, `right` is alone."""
+
+    left: Term | None
+    relation: str
+    right: Term
+    reason: Phrase = ()
+
+
+Rows = Term | Sequence[Row]
+
+
+def chain(steps: Iterable[tuple[Term, str, Term, str, Phrase]]) -> list[Row]:
+    """The rows of some steps. A left side is shown only where it is not the last right side."""
+    rows: list[Row] = []
+    for left, relation, right, rule, reason in steps:
+        follows = bool(rows) and rows[-1].right == left
+        words = (f"{rule}: ", *reason) if rule and reason else (rule,) if rule else reason
+        rows.append(Row(None if follows else left, relation, right, words))
+    return rows
+
+
+class _Line(NamedTuple):
+    """What stands before and after the point of alignment. A reason is on its row's last line."""
+
+    left: str
+    right: str
+    reason: Phrase = ()
+
+
+class _Medium(NamedTuple):
+    """What laying out needs to know of LaTeX or of a terminal. Lengths are in its own unit."""
+
+    printer: type[Printer]
+    indent: str
+    margin: float
+    """The width of the indent with a sign after it."""
+    times: str
+    where: str
+
+
+_LATEX = _Medium(LatexPrinter, r"\qquad ", 3.7, r"\times ", r"\text{where}")
+_TEXT = _Medium(Printer, "    ", 7, "* ", "where")
+
+
+class _Layout:
+    """Rows, followed by the definitions that they use, as lines of at most a given width."""
+
+    def __init__(self, subject: Rows, medium: _Medium, style: Style, width: float | None) -> None:
+        self.medium = medium
+        self.width = width or float("inf")
+        self.printer = medium.printer(style, width)
+        self._widths: dict[str, float] = {}
+        rows = [Row(None, "", subject)] if isinstance(subject, Term) else list(subject)
+        self.lines = self._lines(rows)
+
+    def measure(self, printed: str) -> float:
+        if printed not in self._widths:
+            self._widths[printed] = self.printer.width(printed)
+        return self._widths[printed]
+
+    def _lines(self, rows: list[Row]) -> list[_Line]:
+        column = self._column(rows)
+        lines = [line for row in rows for line in self._row(row, column)]
+        if not self.printer.definitions:
+            return lines
+        # Printing showed that there are named parts, and their names share the column.
+        used = definitions_in(*map(Named, reversed(self.printer.definitions)))
+        defined = [Row(Named(d, d.parameters), "=", d.body) for d in reversed(used)]
+        column = self._column(rows + defined)
+        return [
+            *(line for row in rows for line in self._row(row, column)),
+            _Line("", self.medium.where),
+            *(line for row in defined for line in self._row(row, column)),
+        ]
+
+    def _column(self, rows: list[Row]) -> float:
+        """The width given to left sides. One that is wider stands on a line of its own."""
+        self._set_room(0)
+        widths = [self._left_width(self.printer(row.left)) for row in rows if row.left]
+        widest = max(widths, default=0)
+        if self._all_fit(rows, widest):
+            return widest
+        return max((width for width in widths if width <= self.width / 3), default=0)
+
+    def _left_width(self, printed: str) -> float:
+        return self.width if FORCE in printed else self.measure(printed) + self.measure(" ")
+
+    def _row(self, row: Row, column: float) -> list[_Line]:
+        self._set_room(column)
+        left = self.printer(row.left) if row.left else ""
+        lines = []
+        if left and self._left_width(left) > column:
+            left, lines = "", [_Line("", part) for part in self._broken(left, column)]
+        sign = f"{self.printer.sign(row.relation)} " if row.relation else ""
+        first, *rest = self._broken(sign + self.printer(row.right), column)
+        lines += [_Line(unmarked(left), first), *(_Line("", part) for part in rest)]
+        return [*lines[:-1], lines[-1]._replace(reason=row.reason)]
+
+    def _all_fit(self, rows: Sequence[Row], column: float) -> bool:
+        """Whether left sides too long to be worth a column leave room for the right sides."""
+        room = self.width - column - self.medium.margin / 2
+        return column > self.width / 3 and all(
+            self.measure(self.printer(row.right)) <= room for row in rows
+        )
+
+    def _set_room(self, column: float) -> None:
+        if self.printer.room is not None:
+            self.printer.room = self.width - column - self.medium.margin * 1.5
+
+    def _broken(self, printed: str, column: float) -> list[str]:
+        if self.printer.room is None:
+            return [printed]
+        room, medium = self.width - column, self.medium
+        later = room - self.measure(medium.indent)
+        first, *rest = broken(printed, room, later, self.measure, medium.times)
+        return [first, *(medium.indent + line for line in rest)]
+
+
+def latex_formula(subject: Rows, style: Style = DEFAULT) -> str:
+    """For math mode, without reasons: one line if that is enough, and otherwise `aligned`."""
+    lines = _latex_lines(subject, style)
+    if len(lines) == 1:
+        return f"{lines[0].left} {lines[0].right}".strip()
+    return _environment("aligned", map(_aligned, lines))
+
+
+def latex_block(subject: Rows, style: Style = DEFAULT) -> str:
+    """An `align*` block. Reasons have a column if there is room, and else stand in the margin."""
+    lines = _latex_lines(subject, style)
+    if not any(line.reason for line in lines):
+        return _environment("align*", map(_aligned, lines))
+    printer = LatexPrinter(style)
+    reasons = [printer.phrase(line.reason) for line in lines]
+    left = max(math_width(line.left) for line in lines)
+    right = max(math_width(line.right) for line in lines)
+    if style.width is None or left + right + 2 + max(map(text_width, reasons)) <= style.width:
+        return _environment("align*", map(_with_reason, lines, reasons))
+    rows: list[str] = []
+    for line in lines:
+        rows.append(_aligned(line))
+        room = (style.width - left - 3) / _FOOTNOTE_SIZE
+        parts = latex_lines(line.reason, style, room)
+        tags = [f" \\tag*{{\\footnotesize {part}}}" for part in parts]
+        # amsmath moves a tag below its row where the two do not fit side by side.
+        if tags:
+            rows[-1] += tags[0]
+        rows += [f"&{tag}" for tag in tags[1:]]
+    return _environment("align*", rows)
+
+
+def notebook(subject: Rows, style: Style = DEFAULT) -> str:
+    """For Jupyter, which has every script, and scrolls where a line is too long."""
+    style = style._replace(unicode=True, width=NOTEBOOK_WIDTH)
+    lines, printer = _latex_lines(subject, style), LatexPrinter(style)
+    rows = [_with_reason(line, printer.phrase(line.reason)) for line in lines]
+    return f"$${_environment('aligned', rows)}$$"
+
+
+def _latex_lines(subject: Rows, style: Style) -> list[_Line]:
+    return _Layout(subject, _LATEX, style, style.width).lines
+
+
+def _aligned(line: _Line) -> str:
+    # After `\\`, a bracket would be read as a length.
+    left = "{}" + line.left if line.left.startswith("[") else line.left
+    return f"{left} &{line.right}".lstrip()
+
+
+def _with_reason(line: _Line, reason: str) -> str:
+    return f"{_aligned(line)} && \\text{{{reason}}}" if reason else _aligned(line)
+
+
+def _environment(name: str, rows: Iterable[str]) -> str:
+    return f"\\begin{{{name}}}\n" + " \\\\\n".join(rows) + f"\n\\end{{{name}}}"
+
+
+def text_block(subject: Rows, style: Style = DEFAULT) -> str:
+    """For a terminal. A reason is a comment: beside its row if all fit so, and else below it."""
+    lines = _Layout(subject, _TEXT, style, style.columns).lines
+    column = max((len(line.left) + 1 for line in lines if line.left), default=0)
+    texts = [
+        line.right
+        if line.right == _TEXT.where
+        else f"{line.left} ".lstrip().rjust(column) + line.right
+        for line in lines
+    ]
+    printer = Printer(style)
+    reasons = [printer.phrase(line.reason) for line in lines]
+    start = max((len(t) for t, reason in zip(texts, reasons, strict=True) if reason), default=0) + 3
+    beside = style.columns is None or start + 2 + max(map(len, reasons), default=0) <= style.columns
+    out: list[str] = []
+    for text, line, reason in zip(texts, lines, reasons, strict=True):
+        out.append(f"{text.ljust(start)}# {reason}" if reason and beside else text)
+        if reason and not beside:
+            room = (style.columns or 0) - column - 6
+            out += [f"{' ' * column}    # {part}" for part in text_lines(line.reason, style, room)]
+    return "\n".join(out)
+
+
+def latex_paragraph(phrase: Phrase, style: Style = DEFAULT) -> str:
+    """Words and formulas as running text, ragged so that no formula sticks out."""
+    if style.width is None:
+        return LatexPrinter(style).phrase(phrase)
+    return "{\\raggedright\n" + "\n".join(latex_lines(phrase, style, style.width)) + "\\par}"
+
+
+def text_paragraph(phrase: Phrase, style: Style = DEFAULT) -> str:
+    return "\n".join(text_lines(phrase, style, style.columns or float("inf")))
+
+
+def document(parts: Iterable[str]) -> str:
+    """An article that holds the given blocks and paragraphs."""
+    return _PREAMBLE + "\\begin{document}\n" + "\n\n".join(parts) + "\n\\end{document}\n"

@@ -1,0 +1,111 @@
+"""How names and words are spelled in LaTeX. Whatever they hold, they stay text."""
+
+import re
+import unicodedata
+
+_GREEK_WORDS = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma "
+    "sigma tau upsilon phi chi psi omega varepsilon vartheta varphi "
+    "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+GREEK = dict(zip("αβγδεζηθικλμνξπρςστυφχψωϵϑϕΓΔΘΛΞΠΣΥΦΨΩ", _GREEK_WORDS.split(), strict=True))
+"""The Greek letters that LaTeX has a command for."""
+
+_GREEK_COMMANDS = {key: "\\" + word for letter, word in GREEK.items() for key in (letter, word)}
+
+# In LaTeX's default font encoding, `<`, `>`, `|` and `"` would come out as other characters.
+_ESCAPES = {
+    **{character: "\\" + character for character in "#$%&_{}"},
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "`": r"\textasciigrave{}",
+    '"': r"\texttt{\char34}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    **{letter: f"$\\{word}$" for letter, word in GREEK.items()},
+    "→": r"$\rightarrow$",
+    "←": r"$\leftarrow$",
+    "↔": r"$\leftrightarrow$",
+    "≤": r"$\le$",
+    "≥": r"$\ge$",
+    "−": "$-$",
+}
+_ARROWS = {"<->": "↔", "->": "→", "<-": "←", "<=": "≤", ">=": "≥"}
+
+# What pdflatex sets with no package: Latin-1 and Latin Extended-A, but for those that need T1.
+_NEED_T1 = "«»ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲųſ\xad"
+
+
+def _is_set_by_pdflatex(character: str) -> bool:
+    return (character <= "\u017f" and character not in _NEED_T1) or character in "–—‘’“”…€"
+
+
+def escaped(text: str, unicode: bool = False) -> str:
+    """Text for LaTeX's text mode. A character that pdflatex lacks shows as `[U+8840]`."""
+    return "".join(
+        _ESCAPES.get(c)
+        or (c if c.isprintable() and (unicode or _is_set_by_pdflatex(c)) else f"[U+{ord(c):04X}]")
+        for c in text
+    ).replace("--", "-{}-")
+
+
+def unescaped(latex: str) -> str:
+    r"""The name or label that stands inside `\mathit`, `\textit` or `\text`."""
+    plain = {escape: character for character, escape in _ESCAPES.items()} | {"\\ ": " ", "{}": ""}
+    pattern = "|".join(map(re.escape, plain)) + r"|\[U\+((?:10|[0-9A-F])?[0-9A-F]{4})\]"
+    return re.sub(pattern, lambda m: chr(int(m[1], 16)) if m[1] else plain[m[0]], latex)
+
+
+def latex_words(words: str, unicode: bool = False) -> str:
+    """Prose for text mode, in which arrows are arrows and backticks are quotation marks."""
+    for typed, arrow in _ARROWS.items():
+        words = words.replace(typed, arrow)
+    parts = [escaped(part, unicode) for part in words.replace("\n", " ").split("`")]
+    if len(parts) % 2 == 0:
+        return _ESCAPES["`"].join(parts)
+    return "".join(f"`{part}'" if i % 2 else part for i, part in enumerate(parts))
+
+
+def letter_and_index(name: str) -> tuple[str, str] | None:
+    """The letter and the subscript of a name such as `X`, `X1`, `U_X`, `beta_XY` or `Y₁`."""
+    head, bar, index = name.partition("_")
+    if not bar:
+        head = name.rstrip("0123456789₀₁₂₃₄₅₆₇₈₉")
+        index = unicodedata.normalize("NFKC", name[len(head) :])
+    elif not (index.isascii() and index.replace("_", "").isalnum()):
+        return None
+    is_letter = len(head) == 1 and head.isascii() and head.isalpha()
+    return (head, index) if is_letter or head in _GREEK_COMMANDS else None
+
+
+def latex_name(name: str, unicode: bool = False) -> str:
+    """A name for math mode: a letter with its subscript where it is one, and else a word."""
+    parts = letter_and_index(name)
+    if parts is None:
+        return latex_word(name, unicode)
+    head, index = parts
+    letter = _GREEK_COMMANDS.get(head, head)
+    if not index:
+        return letter
+    if "_" in index or (sum(map(str.islower, index)) > 2):
+        index = latex_word(index)
+    return f"{letter}_{braced(index)}"
+
+
+def latex_word(name: str, unicode: bool = False) -> str:
+    r"""A name in italics, letter for letter. MathJax takes escapes in `\mathit` only."""
+    if name.isascii() and all(c.isalnum() or c in "_.%#& " for c in name):
+        return "\\mathit{" + escaped(name).replace(" ", "\\ ") + "}"
+    return f"\\textit{{{escaped(name, unicode)}}}"
+
+
+def braced(script: str) -> str:
+    return script if len(script) == 1 else f"{{{script}}}"
+
+
+def undecorated(name: str) -> tuple[str, str]:
+    """A symbol's name, parted from the primes and stars at its end."""
+    stem = name.rstrip("'*") or name
+    return stem, name[len(stem) :]

@@ -1,0 +1,361 @@
+"""The one walk that prints terms. It spells them as plain text, and LaTeX overrides the spellings.
+
+A printer that is given the `room` on a line also marks where a line may break, and how deep in
+brackets each such place lies. What could not be broken, such as a fraction, it then prints in
+another form if it is too wide. `breaking` turns the marks into lines.
+"""
+
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, ClassVar
+
+from symcausal.notation.breaking import BREAK, CLOSE, FORCE, OPEN, TIMES, unmarked
+from symcausal.notation.names import undecorated
+from symcausal.notation.style import DEFAULT, Style
+from symcausal.terms import nodes
+from symcausal.terms.nodes import (
+    Add,
+    Average,
+    Call,
+    Cases,
+    Constant,
+    Intervention,
+    Logic,
+    Mul,
+    Named,
+    Phrase,
+    Ratio,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Terms,
+    Variable,
+)
+
+HALF = Constant(Fraction(1, 2))
+_KINDS = [kind for kind in Term.__subclasses__() if kind.__module__ == nodes.__name__]
+_STATEMENTS = (Relation, Logic, nodes.Independent)
+_STRENGTH = {"implies": 0, "or": 1, "and": 2, "not": 3}
+
+
+class Printer:
+    SIGNS: ClassVar[dict[str, str]] = {"implies": "=>", "independent": "_||_", "not": "not "}
+    LOOSE: ClassVar[tuple[type[Term], ...]] = (Add, Cases, *_STATEMENTS)
+    """The nodes that need brackets to be a factor."""
+
+    def __init__(self, style: Style = DEFAULT, room: float | None = None) -> None:
+        self.style = style
+        self.room = room
+        self.gap = " " if room is None else BREAK
+        self._visitors: dict[type[Term], Callable[[Any], str]] = {
+            kind: getattr(self, f"visit_{kind.__name__.lower()}") for kind in _KINDS
+        }
+        self._open_averages = 0
+        self.definitions: dict[nodes.Definition, None] = {}
+        """Those of the named parts printed so far."""
+
+    def __call__(self, term: Term) -> str:
+        return self._visitors[type(term)](term)
+
+    def phrase(self, phrase: Phrase) -> str:
+        return "".join(part if isinstance(part, str) else self(part) for part in phrase)
+
+    # Room
+
+    def width(self, printed: str) -> float:
+        return len(unmarked(printed))
+
+    def fits(self, printed: str, share: float = 1.0) -> bool:
+        return self.room is None or (
+            FORCE not in printed and self.width(printed) <= share * self.room
+        )
+
+    def group(self, printed: str) -> str:
+        return printed if self.room is None else f"{OPEN}{printed}{CLOSE}"
+
+    def listed(self, items: Iterable[str]) -> str:
+        return f",{self.gap}".join(items)
+
+    # Spellings
+
+    def sign(self, name: str) -> str:
+        return self.SIGNS.get(name, name)
+
+    def name(self, name: str) -> str:
+        plain = all(part.replace("_", "a").isalnum() for part in name.split("."))
+        if plain and name[0].isalpha() and name not in ("and", "or", "not", "if", "else"):
+            return name
+        shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in name)
+        return "`" + shown.replace("`", "``") + "`"
+
+    def value(self, symbol: Symbol) -> str:
+        """A symbol where no arithmetic follows, so that its star cannot be read as a product."""
+        stem, marks = undecorated(symbol.name)
+        return self.name(stem) + marks
+
+    def label(self, label: str) -> str:
+        import json
+
+        return json.dumps(label, ensure_ascii=not label.isprintable())
+
+    def bracket(self, inner: str, pair: str = "()") -> str:
+        return self.group(pair[0] + inner + pair[1])
+
+    def enclosed(self, inner: str) -> str:
+        """Brackets that only group."""
+        return self.bracket(inner)
+
+    def times(self, left: Term, right: Term, printed: str) -> str:
+        """What stands between two factors, of which the second is `printed`."""
+        is_applied = isinstance(left, Average) or (isinstance(left, Named) and left.arguments)
+        return " " if is_applied and isinstance(right, Average | Named | Sum) else "*"
+
+    def in_world(self, head: str, slots: str) -> str:
+        if len(slots) == 1 and len(head.rstrip("'")) == 1:
+            return f"{head}_{slots}"
+        return f"{head}_{self.bracket(slots, '{}')}"
+
+    def operator(self, name: str) -> str:
+        return self.sign(name)
+
+    def summation(self, indices: tuple[Symbol, ...], body: str) -> str:
+        listed = self.listed(map(self.value, indices))
+        return f"sum_{listed if len(listed) == 1 else self.bracket(listed, '{}')} {body}"
+
+    def cut(self, statement: str, into: list[str], out_of: list[str]) -> str:
+        sides = (("cut into", into), ("cut out of", out_of))
+        cuts = f";{self.gap}".join(f"{how} {self.listed(names)}" for how, names in sides if names)
+        return f"{self.bracket(statement)} in G{self.bracket(cuts)}"
+
+    # Values and variables
+
+    def visit_constant(self, term: Constant) -> str:
+        value = term.value
+        if isinstance(value, str):
+            return self.label(value)
+        # `str` refuses an integer of more than 4,300 digits.
+        digits = str(Decimal(abs(value.numerator)))
+        if value.denominator != 1:
+            digits = self.rational(digits, str(Decimal(value.denominator)))
+        return "-" + digits if value < 0 else digits
+
+    def rational(self, numerator: str, denominator: str) -> str:
+        return f"{numerator}/{denominator}"
+
+    def visit_symbol(self, term: Symbol) -> str:
+        stem, marks = undecorated(term.name)
+        return self.name(stem) + marks.replace("*", "^*", 1)
+
+    def visit_variable(self, term: Variable) -> str:
+        name = self.name(term.name)
+        return self.in_world(name, self.slots(term.do)) if term.do else name
+
+    def names_its_variable(self, value: Symbol, variable: str) -> bool:
+        """Whether the value alone, as `x'` does, shows which variable takes it."""
+        return value.of == variable and value.name.rstrip("'*") in (variable.lower(), variable)
+
+    def slots(self, do: Intervention) -> str:
+        return self.listed([self.slot(variable, value) for variable, value in do])
+
+    def slot(self, variable: str, value: Term) -> str:
+        if isinstance(value, Symbol):
+            if self.style.events != "full" and self.names_its_variable(value, variable):
+                return self.value(value)
+        elif isinstance(value, Variable) and value.name == variable and value.do:
+            return self(value)
+        return f"{self.name(variable)}={self.operand(value)}"
+
+    # Averages
+
+    def event(self, term: Term) -> str:
+        if type(term) is Relation and term.comparison == "=" and self.style.events != "full":
+            variable, value = term.left, term.right
+            if (
+                type(variable) is Variable
+                and type(value) is Symbol
+                and self.names_its_variable(value, variable.name)
+                # Within an expectation, a variable's bare name is the unit's own value.
+                and (self._open_averages == 0 or value.name != variable.name)
+            ):
+                if not variable.do:
+                    return self.value(value)
+                if self.style.events == "short" and value.name != variable.name:
+                    return self.in_world(self.value(value), self.slots(variable.do))
+        return self(term)
+
+    def average(self, operator: str, subject: str, term: Average, pair: str = "()") -> str:
+        given = [self.event(event) for event in term.given]
+        if term.do:
+            given.insert(0, self.sign("do") + self.bracket(self.slots(term.do)))
+        if given:
+            subject = f"{subject} {self.sign('|')}{self.gap}{self.listed(given)}"
+        return self.operator(operator) + self.bracket(subject, pair)
+
+    def averaged(self, *terms: Term) -> str:
+        self._open_averages += 1
+        printed = self.listed([self(term) for term in terms])
+        self._open_averages -= 1
+        return printed
+
+    def visit_probability(self, term: nodes.Probability) -> str:
+        return self.average("P", self.listed([self.event(e) for e in term.events]), term)
+
+    def visit_expectation(self, term: nodes.Expectation) -> str:
+        return self.average("E", self.averaged(term.body), term, "[]")
+
+    def visit_covariance(self, term: nodes.Covariance) -> str:
+        if term.left == term.right:
+            return self.average("Var", self.averaged(term.left), term)
+        return self.average("Cov", self.averaged(term.left, term.right), term)
+
+    def visit_indicator(self, term: nodes.Indicator) -> str:
+        return self.sign("1") + self.bracket(self.listed(map(self, term.events)))
+
+    # Arithmetic
+
+    def operand(self, term: Term) -> str:
+        """A term beside a comparison or a plus."""
+        loose = isinstance(term, self.LOOSE) and not isinstance(term, Add)
+        return self.enclosed(self(term)) if loose else self(term)
+
+    def visit_add(self, term: Add) -> str:
+        parts: list[str] = []
+        for part in term.terms:
+            printed = self.enclosed(self(part)) if isinstance(part, Add) else self.operand(part)
+            if parts:
+                sign, printed = ("-", printed[1:]) if _is_negative(part) else ("+", printed)
+                printed = f"{self.gap}{sign} {printed}"
+            parts.append(printed)
+        return "".join(parts) or "0"
+
+    def visit_mul(self, term: Mul) -> str:
+        factors = _flat(term)
+        parts = []
+        if len(factors) > 1 and factors[0] == Constant(-1) and not isinstance(factors[1], Constant):
+            parts, factors = ["-"], factors[1:]
+        for i, factor in enumerate(factors):
+            printed = self(factor)
+            leads = i == 0 and not parts and isinstance(factor, Constant)
+            if not leads and self.is_loose_factor(factor, last=i + 1 == len(factors)):
+                printed = self.enclosed(printed)
+            if i:
+                between = self.times(factors[i - 1], factor, printed)
+                parts.append(between if self.room is None else f"{TIMES}{between}{TIMES}")
+            parts.append(printed)
+        return "".join(parts) or "1"
+
+    def is_loose_factor(self, factor: Term, last: bool) -> bool:
+        if isinstance(factor, Sum):
+            return not last
+        return isinstance(factor, self.LOOSE) or _is_negative(factor) or self.has_slash(factor)
+
+    def has_slash(self, term: Term) -> bool:
+        return isinstance(term, Ratio) or _is_fraction(term)
+
+    def tight(self, term: Term) -> str:
+        """A term as a divisor or in a power, where even a product needs brackets."""
+        loose = isinstance(term, Mul | nodes.Power) or self.is_loose_factor(term, last=False)
+        return self.enclosed(self(term)) if loose else self(term)
+
+    def visit_ratio(self, term: Ratio) -> str:
+        above = term.numerator
+        last = above.factors[-1] if isinstance(above, Mul) else above
+        loose = isinstance(above, self.LOOSE) or isinstance(last, Sum)
+        numerator = self.enclosed(self(above)) if loose else self(above)
+        return f"{numerator}{self.gap}/ {self.tight(term.denominator)}"
+
+    def visit_power(self, term: nodes.Power) -> str:
+        if term.exponent == HALF:
+            return "sqrt" + self.bracket(self(term.base))
+        return f"{self.tight(term.base)}**{self.tight(term.exponent)}"
+
+    def visit_sum(self, term: Sum) -> str:
+        body = self(term.body)
+        if not isinstance(term.body, Sum) and self.is_loose_factor(term.body, last=True):
+            body = self.enclosed(body)
+        return self.summation(term.indices, body)
+
+    def visit_call(self, term: Call) -> str:
+        if not term.arguments:
+            return self.operator(term.function)
+        return self.operator(term.function) + self.bracket(self.arguments(term))
+
+    def arguments(self, call: Call) -> str:
+        printed = [self(argument) for argument in call.arguments]
+        return f",{FORCE}".join(printed) if self.is_stacked(call, printed) else self.listed(printed)
+
+    def is_stacked(self, call: Call, printed: list[str]) -> bool:
+        if call.function not in ("max", "min") or self.room is None or len(printed) < 2:
+            return False
+        return self.style.stacked or not self.fits(", ".join(printed), 0.9)
+
+    def visit_named(self, term: Named) -> str:
+        self.definitions[term.definition] = None
+        name = self(term.definition.name)
+        if not term.arguments:
+            return name
+        values = [self.value(a) if isinstance(a, Symbol) else self(a) for a in term.arguments]
+        return name + self.bracket(self.listed(values))
+
+    def visit_cases(self, term: Cases) -> str:
+        def branch(value: Term) -> str:
+            loose = isinstance(value, (Cases, *_STATEMENTS))
+            return self.group(self.enclosed(self(value)) if loose else self(value))
+
+        parts = [
+            f"{branch(value)}{self.gap}{self.sign('if')} {self.group(self(event))}"
+            for value, event in term.branches
+        ]
+        if term.otherwise is not None:
+            parts.append(branch(term.otherwise))
+        return f"{self.gap}{self.sign('else')} ".join(parts)
+
+    # Statements
+
+    def visit_relation(self, term: Relation) -> str:
+        left, right = self.operand(term.left), self.operand(term.right)
+        gap = self.gap if isinstance(term.right, Add | Mul | Sum | Average) else " "
+        return f"{left}{gap}{self.sign(term.comparison)} {right}"
+
+    def visit_logic(self, term: Logic) -> str:
+        def part(inner: Term) -> str:
+            if isinstance(inner, Logic):
+                loose = _STRENGTH[inner.connective] <= _STRENGTH[term.connective]
+            else:
+                loose = isinstance(inner, Cases) or (
+                    term.connective == "not" and not isinstance(inner, Variable | Symbol)
+                )
+            return self.bracket(self(inner)) if loose else self.group(self(inner))
+
+        if term.connective == "not":
+            return self.sign("not") + part(term.parts[0])
+        return f"{self.gap}{self.sign(term.connective)} ".join(map(part, term.parts))
+
+    def visit_independent(self, term: nodes.Independent) -> str:
+        def side(terms: Terms) -> str:
+            listed = self.listed(map(self, terms))
+            return listed if len(terms) == 1 else self.bracket(listed, "{}")
+
+        printed = f"{side(term.left)}{self.gap}{self.sign('independent')} {side(term.right)}"
+        if term.given:
+            printed += f" {self.sign('|')}{self.gap}{self.listed(map(self, term.given))}"
+        if not term.cut_into and not term.cut_out_of:
+            return printed
+        return self.cut(printed, *([*map(self.name, c)] for c in (term.cut_into, term.cut_out_of)))
+
+
+def _flat(product: Mul) -> list[Term]:
+    return [f for g in product.factors for f in (_flat(g) if type(g) is Mul else (g,))]
+
+
+def _is_fraction(term: Term) -> bool:
+    return isinstance(term, Constant) and isinstance(term.value, Fraction) and term.value % 1 != 0
+
+
+def _is_negative(term: Term) -> bool:
+    """Whether it prints with a minus in front of the whole."""
+    while isinstance(term, Mul) and term.factors:
+        term = term.factors[0]
+    return isinstance(term, Constant) and not isinstance(term.value, str) and term.value < 0

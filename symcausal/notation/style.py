@@ -1,0 +1,73 @@
+"""The choices that an author has in how formulas are printed."""
+
+from collections.abc import Collection, Mapping
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+from symcausal.errors import InputError, unknown_name
+from symcausal.terms.vocabulary import as_names
+
+MIN_WIDTH = 15
+MIN_COLUMNS = 40
+
+
+class Style(NamedTuple):
+    counterfactuals: Literal["subscript", "function", "superscript"] = "subscript"
+    """`Y_x`, `Y(x)` or `Y^x`."""
+    events: Literal["usual", "short", "full"] = "usual"
+    """`P(Y_x = y | z)`, `P(y_x | z)` or `P(Y_x = y | Z = z)`."""
+    probability: str = "P"
+    expectation: str = "E"
+    integrals: bool | Collection[str] = False
+    """Whether sums print as integrals: all of them, or those over the variables named."""
+    symbols: Mapping[str, str] = MappingProxyType({})
+    """The author's own LaTeX for a variable, a value or a parameter."""
+    stacked: bool = False
+    """Whether `max` and `min` have one term to a row even where they would fit on a line."""
+    unicode: bool = False
+    """Whether to keep the scripts that pdflatex lacks, for an engine that has them."""
+    width: float | None = 32.0
+    """The text width in em. The standard article class leaves at least 32 at every font size."""
+    columns: int | None = 88
+    """The width of plain text, in characters."""
+
+
+DEFAULT = Style()
+
+_CHOICES = {
+    "counterfactuals": ("subscript", "function", "superscript"),
+    "events": ("usual", "short", "full"),
+    "stacked": (False, True),
+    "unicode": (False, True),
+}
+
+
+def style_from(base: Style = DEFAULT, /, **options: Any) -> Style:
+    """A user's keyword options, checked, on top of `base`."""
+    for name, value in options.items():
+        if name not in Style._fields:
+            raise unknown_name("option", name, Style._fields, owner="printing")
+        if wanted := _unmet(name, value):
+            raise InputError(f"`{name}` must be {wanted}, but is {value!r}")
+    if not isinstance(options.get("integrals", False), bool):
+        options["integrals"] = as_names(options["integrals"])
+    return base._replace(**options)
+
+
+def _unmet(name: str, value: object) -> str | None:
+    if name in _CHOICES and value not in _CHOICES[name]:
+        return " or ".join(map(repr, _CHOICES[name]))
+    if name in ("probability", "expectation") and not _is_latex(value):
+        return r"LaTeX, such as '\Pr' or '\mathbb{E}'"
+    if name == "symbols" and not (
+        isinstance(value, Mapping) and all(map(_is_latex, (*value, *value.values())))
+    ):
+        return "a mapping from names to LaTeX, such as {'smoking': 'S'}"
+    least = {"width": MIN_WIDTH, "columns": MIN_COLUMNS}.get(name)
+    if least and value is not None and not (isinstance(value, int | float) and value >= least):
+        return f"None or at least {least} ({'em' if name == 'width' else 'characters'})"
+    return None
+
+
+def _is_latex(value: object) -> bool:
+    return isinstance(value, str) and value.isprintable() and bool(value.strip())

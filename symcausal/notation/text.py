@@ -1,0 +1,11 @@
+"""Terms as plain text, which reads back as the same term."""
+
+from symcausal.notation.printer import Printer
+from symcausal.notation.style import DEFAULT, Style
+from symcausal.terms.nodes import Phrase, Term
+
+
+def to_text(subject: Term | Phrase, style: Style = DEFAULT) -> str:
+    """A term, or words with terms among them, on one line."""
+    printer = Printer(style)
+    return printer(subject) if isinstance(subject, Term) else printer.phrase(subject)
