@@ -33,8 +33,10 @@ def members(nodes: int) -> list[int]:
 def union(sets: Sequence[int], nodes: int) -> int:
     """The union of `sets[i]` over the nodes `i`."""
     found = 0
-    for node in members(nodes):
-        found |= sets[node]
+    while nodes:
+        last = nodes.bit_length() - 1
+        found |= sets[last]
+        nodes ^= 1 << last
     return found
 
 
@@ -122,7 +124,7 @@ class Admg:
         return union(self.parents, nodes)
 
     def children_of(self, nodes: int) -> int:
-        return union(self.children, nodes)
+        return union(self.children, nodes) if nodes else 0
 
     def siblings_of(self, nodes: int) -> int:
         return union(self.siblings, nodes)
@@ -151,29 +153,45 @@ class Admg:
                 found.append(district)
         return found
 
-    def reach(self, steps: Sequence[int], start: int, within: int = ALL) -> int:
-        """All that `start` leads to through `within`, where node `i` leads to `steps[i]`."""
+    def reach(self, steps: Sequence[int], start: int, within: int = ALL, stop: int = 0) -> int:
+        """All that `start` leads to through `within`, where node `i` leads to `steps[i]`.
+
+        A walk may end at a node of `stop`, but does not pass it.
+        """
         bits = self.bits
         unseen = allowed = self.nodes & within & ~start
+        passable = allowed & ~stop
         pending = start
         while pending:
             node = pending.bit_length() - 1
             pending ^= bits[node]
             if new := steps[node] & unseen:
-                pending |= new
+                pending |= new & passable
                 unseen ^= new
         return start | (allowed ^ unseen)
 
     def cut(self, into: int = 0, out_of: int = 0) -> "Admg":
         """The graph with no arrowhead at a node of `into`, and no tail at a node of `out_of`."""
-        parents, siblings = self.parents.copy(), self.siblings.copy()
-        for node in members(self.children_of(out_of) if out_of else 0):
-            parents[node] &= ~out_of
+        graph = self.without_arrows(out_of, ALL).without_arrows(self.parents_of(into), into)
+        siblings = self.siblings.copy()
         for node in members(self.siblings_of(into)):
             siblings[node] &= ~into
         for node in members(into):
-            parents[node] = siblings[node] = 0
-        return self.with_edges(self.nodes, parents, siblings)
+            siblings[node] = 0
+        graph.siblings = siblings
+        return graph
+
+    def without_arrows(self, causes: int, effects: int) -> "Admg":
+        """The graph with no directed edge from one of `causes` to one of `effects`."""
+        parents, children = self.parents.copy(), self.children.copy()
+        effects &= self.children_of(causes)
+        for node in members(effects):
+            parents[node] &= ~causes
+        for node in members(causes):
+            children[node] &= ~effects
+        graph = self.with_edges(self.nodes, parents, self.siblings)
+        graph.children = children
+        return graph
 
     def subgraph(self, nodes: int) -> "Admg":
         nodes &= self.nodes

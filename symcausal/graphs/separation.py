@@ -1,8 +1,9 @@
-"""Separation in a mixed graph, by one search for open walks (Shachter, 1998; Richardson, 2003).
+"""Separation in a mixed graph (Richardson, 2003).
 
-A walk is open if every collider on it is given, and nothing else on it is. Two nodes are joined by
-an open walk just if they are joined by an open path, on which a collider need only be an ancestor
-of a given node.
+A path is open if each collider on it is an ancestor of a given node, and nothing else on it is
+given. Among the ancestors of the two ends and of the given nodes, this comes to a simpler rule,
+which is that of the moral graph: a walk may pass any node that is not given, and may pass a given
+node only as a collider.
 """
 
 from typing import NamedTuple
@@ -21,34 +22,81 @@ class Path(NamedTuple):
         return self.nodes[0] + "".join(f" {arrow} {node}" for arrow, node in steps)
 
 
+def joined(graph: Admg, start: int, given: int, area: int, goal: int = 0) -> int:
+    """The nodes, given ones too, that `start` reaches in the moral graph of the ancestral `area`.
+
+    The search ends early once it meets a node of `goal`.
+    """
+    reached, unpassed, entered = 0, area, start
+    while entered:
+        climbed = graph.reach(graph.parents, entered, area & ~reached, given)
+        reached |= climbed
+        if reached & goal:
+            break
+        free = climbed & ~given
+        unpassed &= ~(entered | free)
+        entered = graph.siblings_of(entered | free)
+        # A child comes later than its parent, so late nodes often have no child left to enter.
+        entered |= graph.children_of(free & ((1 << unpassed.bit_length()) - 1))
+        entered &= unpassed
+    return reached
+
+
 def separated(graph: Admg, left: int, right: int, given: int = 0) -> bool:
-    return open_path(graph, left, right, given) is None
+    """Is every path from `left` to `right` blocked? A given node is separated from all."""
+    earlier, later = sorted((left & ~given, right & ~given))
+    area = graph.ancestors(left | right | given)
+    return not joined(graph, later, given, area, earlier) & earlier
+
+
+State = tuple[int, bool]
+"""A node, and whether the path came to it by an arrowhead."""
 
 
 def open_path(graph: Admg, left: int, right: int, given: int = 0) -> Path | None:
-    """A shortest path from `left` to `right` that is open. A given node is separated from all."""
-    left, right = left & ~given, right & ~given
+    """A shortest open path from `left` to `right`, or None if they are separated."""
+    if separated(graph, left, right, given):
+        return None
     opened = graph.ancestors(given)
-    came: dict[tuple[int, bool], tuple[tuple[int, bool], str] | None] = {
-        (node, False): None for node in members(left)
-    }
-    queue = list(came)
+    queue = [(node, False) for node in members(left & ~given)]
+    unseen = {False: ~left, True: ~left}
+    came: dict[State, tuple[State, str]] = {}
     for state in queue:
         node, by_head = state
         bit = graph.bits[node]
-        if bit & right:
-            nodes, arrows = [graph.names[node]], []
-            while step := came[state]:
-                state, arrow = step
-                nodes.append(graph.names[state[0]])
-                arrows.append(arrow)
-            return Path(tuple(reversed(nodes)), tuple(reversed(arrows)))
+        if bit & right & ~given:
+            break
         moves = [] if bit & given else [("->", graph.children[node])]
         if bit & (opened if by_head else ~given):
             moves += [("<-", graph.parents[node]), ("<->", graph.siblings[node])]
         for arrow, ends in moves:
-            for end in members(ends):
-                if (after := (end, arrow != "<-")) not in came:
-                    came[after] = state, arrow
-                    queue.append(after)
+            to_head = arrow != "<-"
+            for end in members(ends & unseen[to_head]):
+                came[end, to_head] = state, arrow
+                queue.append((end, to_head))
+            unseen[to_head] &= ~ends
+    return _traced(graph, state, came)
+
+
+def _traced(graph: Admg, state: State, came: dict[State, tuple[State, str]]) -> Path:
+    nodes, arrows = [graph.names[state[0]]], []
+    while state in came:
+        state, arrow = came[state]
+        nodes.append(graph.names[state[0]])
+        arrows.append(arrow)
+    return Path(tuple(reversed(nodes)), tuple(reversed(arrows)))
+
+
+def directed_path(graph: Admg, causes: int, effects: int, within: int) -> Path | None:
+    """A shortest directed path from one of `causes` to one of `effects`, through `within`."""
+    came: dict[State, tuple[State, str]] = {}
+    queue = members(causes)
+    unseen = (within | effects) & ~causes
+    for node in queue:
+        if graph.bits[node] & effects:
+            return _traced(graph, (node, True), came)
+        for child in members(graph.children[node] & unseen):
+            came[child, True] = (node, True), "->"
+            queue.append(child)
+        unseen &= ~graph.children[node]
     return None

@@ -1,0 +1,127 @@
+"""Counterfactual variables and the ancestral multi-world network (Correa and Bareinboim, 2025).
+
+The network has a node for each counterfactual ancestor of the variables asked about. Two nodes are
+one only if their subscripts are the same once the idle ones are dropped. Any other copies of a
+variable are kept apart and share its noise, so each node is a function of its parents and of noise
+whatever values the symbols take, equal ones too. Hence separation in it implies independence.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from symcausal.graphs.admg import Admg, members, union
+from symcausal.graphs.separation import Path, open_path
+from symcausal.terms.nodes import Average, Term, Variable
+from symcausal.terms.walks import map_children
+from symcausal.terms.worlds import random_variables
+
+
+def minimise(graph: Admg, term: Term) -> Term:
+    """Drop each subscript that has no directed path to its variable, but through another one.
+
+    The rest come in causal order. A variable that is itself forced becomes its forced value.
+    """
+    if isinstance(term, Average):
+        return term
+    if not isinstance(term, Variable):
+        return map_children(term, lambda child: minimise(graph, child))
+    values = dict(term.do)
+    own, forced = graph.mask([term.name]), graph.mask(values)
+    if own & forced:
+        return minimise(graph, values[term.name])
+    if not forced:
+        return term
+    felt = graph.reach(graph.parents, own, -(forced & -forced), stop=forced) & forced
+    return Variable(term.name, tuple((v, minimise(graph, values[v])) for v in graph.named(felt)))
+
+
+def counterfactual_parents(graph: Admg, variable: Variable) -> list[Term]:
+    """What each parent is in the variable's world: a minimised variable, or a forced value."""
+    parents = graph.named(graph.parents_of(graph.mask([variable.name])))
+    return [minimise(graph, Variable(parent, variable.do)) for parent in parents]
+
+
+def counterfactual_ancestors(graph: Admg, variables: Iterable[Variable]) -> list[Variable]:
+    """The minimised variables and all that they depend on, each after its parents."""
+    network = Network(graph)
+    for variable in variables:
+        network.add(variable)
+    return [node for node in network.nodes if not is_forced(node)]
+
+
+def is_forced(variable: Variable) -> bool:
+    return any(name == variable.name for name, _ in variable.do)
+
+
+class Network:
+    """The ancestral multi-world network of the variables that have been added."""
+
+    def __init__(self, graph: Admg) -> None:
+        self.graph = graph
+        self.nodes: dict[Variable, int] = {}
+        self.parents: list[int] = []
+        self.copies = [0] * len(graph.bits)
+
+    def add(self, variable: Variable) -> int:
+        """Add a variable with its ancestors, and give it as a set of the network's nodes."""
+        least = minimise(self.graph, variable)
+        if not isinstance(least, Variable):
+            # A forced value has no noise of its own, and a constant one is joined to nothing.
+            forced = Variable(variable.name, ((variable.name, least),))
+            return self._node(forced, self._add_sources(least))
+        if least not in self.nodes:
+            self._add_world(least)
+        return 1 << self.nodes[least]
+
+    def _add_sources(self, value: Term) -> int:
+        sources = 0
+        for variable in random_variables(value):
+            sources |= self.add(variable)
+        return sources
+
+    def _add_world(self, variable: Variable) -> None:
+        graph = self.graph
+        subscripts = {graph.index[pair[0]]: pair for pair in variable.do}
+        forced = graph.mask(name for name, _ in variable.do)
+        felt, stands_for = [0] * len(graph.bits), [0] * len(graph.bits)
+        for node, (_, value) in subscripts.items():
+            felt[node], stands_for[node] = graph.bits[node], self._add_sources(value)
+        for node in members(graph.ancestors(graph.mask([variable.name]), ~forced)):
+            felt[node] = union(felt, graph.parents[node])
+            copy = Variable(graph.names[node], tuple(subscripts[i] for i in members(felt[node])))
+            stands_for[node] = self._node(copy, union(stands_for, graph.parents[node]))
+            self.copies[node] |= stands_for[node]
+
+    def _node(self, variable: Variable, parents: int) -> int:
+        if variable not in self.nodes:
+            self.nodes[variable] = len(self.nodes)
+            self.parents.append(parents)
+        return 1 << self.nodes[variable]
+
+    def structure(self) -> Admg:
+        """The network as a graph. Each node is named by its number."""
+        size = len(self.nodes)
+        bits, siblings = [1 << node for node in range(size)], [0] * size
+        for original, copies in enumerate(self.copies):
+            for node in members(copies):
+                siblings[node] = copies ^ bits[node] | union(
+                    self.copies, self.graph.siblings[original]
+                )
+        index = {str(node): node for node in range(size)}
+        return Admg(index, bits, (1 << size) - 1, self.parents, siblings)
+
+
+def open_counterfactual_path(
+    graph: Admg, left: Sequence[Variable], right: Sequence[Variable], given: Sequence[Variable] = ()
+) -> Path | None:
+    """An open path in the multi-world network; None means independence in every model."""
+    network = Network(graph)
+    sets = [sum({network.add(variable) for variable in side}) for side in (left, right, given)]
+    variables = list(network.nodes)
+    constant = (i for i, v in enumerate(variables) if is_forced(v) and not network.parents[i])
+    sets[2] |= sum(1 << node for node in constant)
+    path = open_path(network.structure(), *sets)
+    if path is None:
+        return None
+    from symcausal.notation.text import to_text
+
+    return Path(tuple(to_text(variables[int(node)]) for node in path.nodes), path.arrows)
