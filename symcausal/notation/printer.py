@@ -237,7 +237,8 @@ class Printer:
             parts, factors = ["-"], factors[1:]
         for i, factor in enumerate(factors):
             printed = self(factor)
-            leads = i == 0 and not parts and isinstance(factor, Constant)
+            leads = i == 0 and isinstance(factor, Constant)
+            leads |= len(factors) == 1 and isinstance(factor, Ratio)
             if not leads and self.is_loose_factor(factor, last=i + 1 == len(factors)):
                 printed = self.enclosed(printed)
             if i:
@@ -262,7 +263,7 @@ class Printer:
     def visit_ratio(self, term: Ratio) -> str:
         above = term.numerator
         last = above.factors[-1] if isinstance(above, Mul) else above
-        loose = isinstance(above, self.LOOSE) or isinstance(last, Sum)
+        loose = isinstance(above, self.LOOSE) or isinstance(last, Sum) or _is_negative(above)
         numerator = self.enclosed(self(above)) if loose else self(above)
         return f"{numerator}{self.gap}/ {self.tight(term.denominator)}"
 

@@ -1,0 +1,91 @@
+"""The order in which a person writes terms and factors, which SymPy does not keep."""
+
+import re
+from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
+
+from symcausal.notation.text import to_text
+from symcausal.terms.nodes import (
+    Add,
+    Average,
+    Constant,
+    Indicator,
+    Mul,
+    Power,
+    Probability,
+    Ratio,
+    Sum,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.worlds import random_variables
+
+
+def natural_terms(terms: Iterable[Term]) -> list[Term]:
+    """What is added before what is subtracted, the simple before the long, and noise last."""
+    return sorted(terms, key=lambda t: (_is_noise(t), _is_negative(t), _degree(t), _alphabetic(t)))
+
+
+def natural_factors(factors: Iterable[Term]) -> list[Term]:
+    """Coefficients, variables, brackets, averages, and at last sums, which then need no bracket."""
+    ordered = sorted(factors, key=lambda factor: (_rank(factor), _alphabetic(factor)))
+    places = [i for i, factor in enumerate(ordered) if isinstance(factor, Probability)]
+    for i, factor in zip(places, _as_in_the_chain_rule([ordered[i] for i in places]), strict=True):
+        ordered[i] = factor
+    return ordered
+
+
+def _as_in_the_chain_rule(factors: list[Term]) -> list[Term]:
+    """Each probability before those of the events that it is conditioned on."""
+    users: dict[Term, list[int]] = {}
+    for i, factor in enumerate(factors):
+        for event in getattr(factor, "given", ()):
+            users.setdefault(event, []).append(i)
+    before = {
+        i: [user for event in getattr(factor, "events", ()) for user in users.get(event, ())]
+        for i, factor in enumerate(factors)
+    }
+    try:
+        return [factors[i] for i in TopologicalSorter(before).static_order()]
+    except CycleError:
+        return factors
+
+
+def _rank(factor: Term) -> int:
+    if isinstance(factor, Power):
+        return _rank(factor.base) if isinstance(factor.base, Symbol | Variable | Add) else 5
+    if isinstance(factor, Symbol):
+        return 1 if factor.of is None and not factor.name[:1].isupper() else 2
+    ranks = {Constant: 0, Variable: 3, Add: 4, Indicator: 6, Probability: 8, Sum: 9}
+    return ranks.get(type(factor), 7 if isinstance(factor, Average) else 5)
+
+
+def _factors(term: Term) -> tuple[Term, ...]:
+    return term.factors if isinstance(term, Mul) else (term,)
+
+
+def _is_negative(term: Term) -> bool:
+    first = _factors(term)[0]
+    return isinstance(first, Constant) and not isinstance(first.value, str) and first.value < 0
+
+
+def _is_noise(term: Term) -> bool:
+    last = _factors(term)[-1]
+    return isinstance(last, Symbol | Variable) and bool(re.fullmatch(r"U(\d*|_.*)", last.name))
+
+
+def _degree(term: Term) -> int:
+    if isinstance(term, Ratio):
+        return _degree(term.numerator) + _degree(term.denominator) + 2
+    if isinstance(term, Mul):
+        return sum(map(_degree, term.factors))
+    if isinstance(term, Power | Add | Sum):
+        return 2 + bool(isinstance(term, Sum) or random_variables(term))
+    return int(not isinstance(term, Constant))
+
+
+def _alphabetic(term: Term) -> list[str]:
+    """A key that ignores a coefficient, and puts `x2` before `x10`."""
+    text = " ".join(to_text(f) for f in _factors(term) if not isinstance(f, Constant))
+    return [part.zfill(9) if part.isdigit() else part for part in re.split(r"(\d+)", text)]

@@ -1,0 +1,144 @@
+"""The few SymPy classes that our formulas need and SymPy lacks."""
+
+from itertools import product
+from typing import Any
+
+import sympy
+from sympy.core.symbol import Str
+
+from symcausal.errors import TooLarge
+
+MAX_EXPANDED_TERMS = 100_000
+
+
+class Label(sympy.AtomicExpr):  # type: ignore[misc]
+    """A value that is a word, such as "F". It equals only itself."""
+
+    __slots__ = ("text",)
+    is_commutative = True
+    text: str
+
+    def __new__(cls, text: str) -> "Label":
+        label: Label = super().__new__(cls)
+        label.text = text
+        return label
+
+    def __getnewargs__(self) -> tuple[str]:
+        return (self.text,)
+
+    def _hashable_content(self) -> tuple[str]:
+        return (self.text,)
+
+    def _eval_Eq(self, other: Any) -> Any:
+        return self == other if isinstance(other, Label) or other.is_number else None
+
+    def _sympystr(self, printer: Any) -> str:
+        return repr(self.text)
+
+    _pythoncode = _numpycode = _mpmathcode = _lambdacode = _sympystr
+
+
+class DomainSum(sympy.Expr):  # type: ignore[misc]
+    """A sum over the values of variables. Each limit is `(index, variable, its values)`.
+
+    SymPy's own `Sum` steps through integers, so it would give a wrong closed form for a domain
+    that has gaps or is not declared. Here `doit` writes out the declared domains and no others.
+    """
+
+    is_commutative = True
+
+    def __new__(cls, body: Any, *limits: Any) -> Any:
+        if not limits or body == 0:
+            return body
+        indices = {limit[0] for limit in limits}
+        if isinstance(body, DomainSum) and indices.isdisjoint(body.bound_symbols):
+            body, limits = body.function, (*limits, *body.limits)
+        return super().__new__(cls, body, *sorted(limits, key=lambda limit: limit[0].name))
+
+    @staticmethod
+    def limit(index: Any, variable: str, values: list[Any]) -> Any:
+        return sympy.Tuple(index, Str(variable), sympy.Tuple(*values))
+
+    @property
+    def function(self) -> Any:
+        return self.args[0]
+
+    @property
+    def limits(self) -> tuple[Any, ...]:
+        return tuple(self.args[1:])
+
+    @property
+    def bound_symbols(self) -> list[Any]:
+        return [limit[0] for limit in self.limits]
+
+    @property
+    def free_symbols(self) -> set[Any]:
+        return set(self.function.free_symbols).difference(self.bound_symbols)
+
+    @property
+    def is_number(self) -> bool:
+        return False
+
+    def _eval_subs(self, old: Any, new: Any) -> Any:
+        if not old.free_symbols.isdisjoint(self.bound_symbols):
+            return self
+        taken = self.function.free_symbols | new.free_symbols | set(self.bound_symbols)
+        renamed = {}
+        for index in self.bound_symbols:
+            if index in new.free_symbols:
+                fresh = index
+                while fresh in taken:
+                    fresh = sympy.Symbol(fresh.name + "'")
+                renamed[index] = fresh
+                taken.add(fresh)
+        before = self.function.subs(renamed)
+        after = before._subs(old, new)
+        if after == before:
+            return self
+        return DomainSum(after, *(limit.xreplace(renamed) for limit in self.limits))
+
+    def _eval_derivative(self, symbol: Any) -> Any:
+        if symbol.is_Symbol:
+            inner = 0 if symbol in self.bound_symbols else self.function.diff(symbol)
+            return DomainSum(sympy.S.Zero + inner, *self.limits)
+        return None
+
+    def doit(self, **hints: Any) -> Any:
+        body = self.function.doit(**hints) if hints.get("deep", True) else self.function
+        declared = [limit for limit in self.limits if len(limit[2])]
+        if sympy.prod(len(limit[2]) for limit in declared) > MAX_EXPANDED_TERMS:
+            raise TooLarge(f"written out, the sum has more than {MAX_EXPANDED_TERMS:,} terms")
+        indices = [limit[0] for limit in declared]
+        total = sympy.Add(
+            *(
+                body.subs(list(zip(indices, values, strict=True)))
+                for values in product(*(limit[2] for limit in declared))
+            )
+        )
+        return DomainSum(total, *(limit for limit in self.limits if not len(limit[2])))
+
+
+class Phi2(sympy.Function):  # type: ignore[misc]
+    """The distribution function of two standard normals with correlation `rho`."""
+
+    nargs = 3
+
+    def _eval_rewrite_as_Integral(self, h: Any, k: Any, rho: Any, **hints: Any) -> Any:
+        # Its derivative in the correlation is the density (Plackett's identity).
+        r = sympy.Dummy("r")
+        density = sympy.exp(-(h**2 - 2 * r * h * k + k**2) / (2 * (1 - r**2)))
+        density /= 2 * sympy.pi * sympy.sqrt(1 - r**2)
+        return normal_cdf(h) * normal_cdf(k) + sympy.Integral(density, (r, 0, rho))
+
+    def _eval_evalf(self, precision: int) -> Any:
+        if not all(argument.is_number for argument in self.args):
+            return None
+        return self._eval_rewrite_as_Integral(*self.args)._evalf(precision)
+
+
+def normal_cdf(z: Any) -> Any:
+    return (1 + sympy.erf(z / sympy.sqrt(2))) / 2
+
+
+def normal_density(z: Any) -> Any:
+    return sympy.exp(-(z**2) / 2) / sympy.sqrt(2 * sympy.pi)
