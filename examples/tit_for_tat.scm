@@ -1,0 +1,4 @@
+# Feedback with two solutions: each player does what the other does
+X = Y
+Y = X
+X, Y in {0, 1}

@@ -1,0 +1,113 @@
+"""The distributions that a noise term may have."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+from symcausal.errors import InputError
+from symcausal.terms.arithmetic import ONE, subtract
+from symcausal.terms.nodes import Constant, Term, Terms, Value
+
+ARGUMENTS = {
+    "Normal": ("mean", "sd"),
+    "Bernoulli": ("p",),
+    "Categorical": (),
+    "Uniform": ("low", "high"),
+    "Exponential": ("rate",),
+}
+
+
+def number_in(term: Term) -> int | Fraction | None:
+    """The number that a term is, if it is a bare number."""
+    return term.value if type(term) is Constant and not isinstance(term.value, str) else None
+
+
+def exact(number: int | Fraction) -> int | Fraction:
+    """A whole number as an `int`."""
+    return number.numerator if number.denominator == 1 else number
+
+
+class Distribution(NamedTuple):
+    family: str
+    arguments: Terms
+    """Those named in `ARGUMENTS`; for a Categorical, the probability of each label."""
+    labels: tuple[Value, ...] = ()
+
+    @property
+    def finite(self) -> bool:
+        return self.family in ("Bernoulli", "Categorical")
+
+    def masses(self) -> dict[Value, Term]:
+        """The probability of each value that a finite noise term can take."""
+        labels, masses = self.labels, self.arguments
+        if self.family == "Bernoulli":
+            p = number_in(masses[0])
+            rest = subtract(ONE, masses[0]) if p is None else Constant(1 - p)
+            labels, masses = (0, 1), (rest, masses[0])
+        return {v: mass for v, mass in zip(labels, masses, strict=True) if number_in(mass) != 0}
+
+    def fault(self) -> str | None:
+        """Why there is no such distribution, as far as its numbers show."""
+        numbers = [number_in(argument) for argument in self.arguments]
+        known = [number for number in numbers if number is not None]
+        complete = len(known) == len(numbers)
+        if self.finite:
+            for p in known:
+                if not 0 <= p.numerator <= p.denominator:
+                    return f"a probability must lie in [0, 1], but this one is {p}"
+            if self.labels and (sum(known) != 1 if complete else sum(known) > 1):
+                return f"the probabilities must add up to 1, but they add up to {sum(known)}"
+        elif self.family == "Normal" and (numbers[1] or 0) < 0:
+            return f"a standard deviation cannot be negative, but this one is {numbers[1]}"
+        elif self.family == "Uniform" and complete and known[0] >= known[1]:
+            return "the lower end of a uniform distribution must be below its upper end"
+        elif self.family == "Exponential" and complete and known[0] <= 0:
+            return f"a rate must be positive, but this one is {known[0]}"
+        return None
+
+
+Noise = Mapping[str, Distribution | None]
+Covariances = Mapping[tuple[str, str], Term]
+Loadings = dict[str, dict[str, Fraction]]
+
+
+def factorise(noise: Noise, covariances: Covariances) -> tuple[Loadings, dict[str, Fraction]]:
+    """Write the covariance matrix of correlated normal noise as `L D L'`: the columns, and `D`.
+
+    Only terms whose variances and covariances are all numbers take part. Raises `InputError` if
+    their matrix is not positive semi-definite.
+    """
+    matrix = _numeric_covariances(noise, covariances)
+    columns: Loadings = {}
+    variances = {}
+    for name in list(matrix):
+        row = matrix.pop(name)
+        variances[name] = pivot = row.pop(name)
+        if pivot < 0 or (pivot == 0 and any(row.values())):
+            raise InputError(
+                f"no noise has these covariances: those of `{name}` are too large for the "
+                "standard deviations (the matrix is not positive semi-definite)"
+            )
+        columns[name] = {other: entry / pivot for other, entry in row.items() if entry}
+        for other in row:
+            del matrix[other][name]
+        for other, loading in columns[name].items():
+            for third in columns[name]:
+                matrix[other][third] = matrix[other].get(third, 0) - loading * row[third]
+    return columns, variances
+
+
+def _numeric_covariances(noise: Noise, covariances: Covariances) -> Loadings:
+    symbolic = {
+        name for pair, term in covariances.items() if number_in(term) is None for name in pair
+    }
+    matrix: Loadings = {}
+    for name in dict.fromkeys(name for pair in covariances for name in pair):
+        distribution = noise[name]
+        sd = number_in(distribution.arguments[1]) if distribution else None
+        if sd is not None and name not in symbolic:
+            matrix[name] = {name: Fraction(sd) ** 2}
+    for (first, second), term in covariances.items():
+        if first in matrix and second in matrix:
+            matrix[first][second] = matrix[second][first] = Fraction(number_in(term) or 0)
+    return matrix

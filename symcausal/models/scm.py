@@ -1,0 +1,189 @@
+"""A structural causal model: an equation for each variable, and a distribution for the noise."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from symcausal.errors import InputError, unknown_name
+from symcausal.models.equations import Equations, Parts, is_binary
+from symcausal.models.folding import folded
+from symcausal.models.mappings import mapping_text, name_of, term_of
+from symcausal.models.reading import read_equations, read_expression
+from symcausal.models.twin import replace_variables
+from symcausal.models.writing import write_statements
+from symcausal.terms.binding import substitute
+from symcausal.terms.nodes import Constant, Symbol, Term, Variable
+from symcausal.terms.vocabulary import as_domains
+from symcausal.terms.walks import rewrite, subterms
+
+if TYPE_CHECKING:
+    from symcausal.graphs.graph import Graph
+
+
+class SCM(Equations):
+    """A model from its text, or from a mapping of names to SymPy expressions.
+
+    `values` declares the values of variables, as `X in {0, 1}` does in the text. A model never
+    changes: `subs` and `do` give a new one.
+    """
+
+    def __init__(
+        self,
+        source: str | Mapping[Any, Any],
+        *,
+        values: Mapping[str, Iterable[object]] | None = None,
+    ) -> None:
+        if not isinstance(source, str | Mapping):
+            raise InputError(
+                "a model is made from text, or from a mapping of names to expressions; "
+                "`load` reads a file, and `SCM.linear` takes a diagram"
+            )
+        read = read_equations(source if isinstance(source, str) else mapping_text(source))
+        read.parts.values.update(as_domains(values, read.parts.equations))
+        super().__init__(read.parts, read.inputs, read.parameters)
+        for xor, place in read.carets:
+            if not all(is_binary(side, self.binary) for side in xor.arguments):
+                raise InputError(
+                    "`^` is xor between values that are 0 or 1, and these may not be; write `**` "
+                    "for a power, or `xor(A, B)`",
+                    place,
+                )
+
+    @classmethod
+    def from_parts(cls, parts: Parts) -> "SCM":
+        """Built by way of its text, so that every model is checked in one place and reads back."""
+        return cls("\n".join(write_statements(parts)))
+
+    @classmethod
+    def linear(cls, graph: "Graph") -> "SCM":
+        """The linear-Gaussian model of a diagram, with a symbol of its own for every number."""
+        from symcausal.graphs.graph import Graph
+        from symcausal.models.diagrams import linear_parts
+
+        return cls.from_parts(linear_parts(graph if isinstance(graph, Graph) else Graph(graph)))
+
+    @cached_property
+    def graph(self) -> "Graph":
+        """The diagram. Shared or correlated noise gives a bidirected edge."""
+        from symcausal.models.diagrams import diagram_of
+
+        return diagram_of(self)
+
+    def subs(self, values: Mapping[Any, object] | None = None, /, **named: object) -> "SCM":
+        """The model with numbers, or expressions in other parameters, put for parameters."""
+        changes: dict[Symbol, Term] = {}
+        for name, value in _merged(values, named).items():
+            if name not in self.parameters:
+                raise unknown_name("parameter", name, self.parameters)
+            changes[Symbol(name)] = self._term(value)
+
+        def changed(term: Term) -> Term:
+            return folded(substitute(term, changes))
+
+        noise = {
+            name: each and each._replace(arguments=tuple(map(changed, each.arguments)))
+            for name, each in self.noise.items()
+        }
+        equations = {name: changed(term) for name, term in self.equations.items()}
+        covariances = {pair: changed(term) for pair, term in self.covariances.items()}
+        return self._with(Parts(equations, noise, covariances, dict(self.values)))
+
+    def do(self, values: Mapping[Any, object] | None = None, /, **named: object) -> "SCM":
+        """The submodel in which each variable named has its equation replaced.
+
+        Text is a label if the variable has that label, and otherwise an expression. A variable in
+        its own expression stands for its old equation, so `do(X="X + q")` shifts `X`.
+        """
+        from symcausal.models.units import check_declared
+
+        equations = dict(self.equations)
+        for name, value in _merged(values, named).items():
+            if name not in equations:
+                raise unknown_name("variable", name, equations)
+            term = Constant(value) if value in self._labels(name) else self._term(value)  # type: ignore[arg-type]
+            if isinstance(term, Constant):
+                check_declared(self, name, term.value)
+            equations[name] = replace_variables(term, {Variable(name): self.equations[name]})
+        return self._with(self.parts._replace(equations=equations))
+
+    def solve(self, unit: Mapping[Any, object] | None = None, /, **named: object) -> dict[str, Any]:
+        """Each variable's exact value in one unit. Noise that is not given stays a symbol."""
+        from symcausal.models.units import solve
+
+        return solve(self, _merged(unit, named))
+
+    def sample(
+        self, size: int = 1, *, seed: int | None = None, noise: bool = False
+    ) -> list[dict[str, Any]]:
+        """A row of the variables' values for each of `size` random units; their noise on request."""
+        from symcausal.models.units import sample
+
+        return sample(self, size, seed, noise)
+
+    def latex(self, *, standalone: bool = False, **style: Any) -> str:
+        """The equations and distributions as an `align*` block, or as a whole document."""
+        from symcausal.models.typesetting import model_rows
+        from symcausal.notation import display
+        from symcausal.notation.style import style_from
+
+        block = display.latex_block(model_rows(self), style_from(**style))
+        return display.document([block]) if standalone else block
+
+    def _repr_latex_(self) -> str:
+        from symcausal.models.typesetting import model_rows
+        from symcausal.notation import display
+
+        return display.notebook(model_rows(self))
+
+    def __str__(self) -> str:
+        return "\n".join(write_statements(self.parts))
+
+    def __repr__(self) -> str:
+        return f"SCM({'; '.join(write_statements(self.parts))!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SCM) and self._statements == other._statements
+
+    def __hash__(self) -> int:
+        return hash(self._statements)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SCM, (str(self),)
+
+    @cached_property
+    def _statements(self) -> frozenset[object]:
+        domains = {(name, frozenset(values)) for name, values in self.values.items()}
+        return frozenset({*write_statements(self.parts._replace(values={})), *domains})
+
+    def _labels(self, name: str) -> list[str]:
+        """The labels that a variable is declared to take, or else all that the model speaks of."""
+        found: Iterable[object] = self.values.get(name) or [
+            *(label for each in self.noise.values() if each for label in each.labels),
+            *(p.value for e in self.equations.values() for p in subterms(e) if type(p) is Constant),
+        ]
+        return [value for value in found if isinstance(value, str)]
+
+    def _term(self, value: object) -> Term:
+        if isinstance(value, str):
+            return read_expression(value, self)
+
+        def resolved(part: Term) -> Term:
+            if isinstance(part, Symbol):
+                return Variable(part.name) if part.name in self.inputs else Symbol(part.name)
+            return part
+
+        return rewrite(term_of(value, {}), resolved)
+
+    def _with(self, parts: Parts) -> "SCM":
+        """Noise with no distribution lives only in equations, and so do its covariances."""
+        terms = (part for term in parts.equations.values() for part in subterms(term))
+        kept = {part.name for part in terms if isinstance(part, Variable)}
+        kept.update(name for name, distribution in parts.noise.items() if distribution)
+        covariances = {pair: w for pair, w in parts.covariances.items() if kept.issuperset(pair)}
+        return self.from_parts(parts._replace(covariances=covariances))
+
+
+def _merged(values: Mapping[Any, object] | None, named: dict[str, object]) -> dict[str, object]:
+    if values is not None and not isinstance(values, Mapping):
+        raise InputError("expected a mapping of names to values, or keywords such as `X=1`")
+    return {name_of(key): value for key, value in (values or {}).items()} | named
