@@ -44,6 +44,13 @@ class Response:
         """The first of the worlds in which the variable is this response."""
         self.value: Term | Response = self
 
+    def variable(self, graph: Admg) -> Variable:
+        """The variable in that world, with just the subscripts that reach it."""
+        free = ~graph.mask(dict(self.do))
+        reached = graph.parents_of(graph.ancestors(graph.bits[self.node], within=free))
+        do = tuple(pair for pair in self.do if graph.mask([pair[0]]) & reached)
+        return Variable(graph.names[self.node], do)
+
 
 Values = dict[int, Term | Response]
 
@@ -124,13 +131,13 @@ class Network:
                     return Conflict(node, owners[node], response)
         return values
 
-    def conflict(self) -> tuple[int, Conflict] | None:
-        """A district whose factor is inconsistent, with the reason."""
+    def conflict(self) -> Conflict | None:
+        """The reason why the factor of some district is inconsistent."""
         for district in self.graph.districts(self.nodes):
             if district.bit_count() > 1 or len(self.responses[district.bit_length() - 1]) > 1:
                 found = self.values(district)
                 if isinstance(found, Conflict):
-                    return district, found
+                    return found
         return None
 
     def component(self, nodes: int) -> int:

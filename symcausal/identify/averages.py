@@ -1,0 +1,143 @@
+"""Expectations, covariances and compound events, as sums over probabilities of plain events."""
+
+from collections.abc import Iterator, Mapping
+
+from symcausal.identify.chances import Chances
+from symcausal.identify.events import Events, as_event
+from symcausal.identify.factors import Event
+from symcausal.identify.goals import Goal, Move
+from symcausal.identify.writing import Scope
+from symcausal.terms.arithmetic import add, multiply, subtract, sum_over, takes
+from symcausal.terms.nodes import (
+    Add,
+    Average,
+    Constant,
+    Covariance,
+    Expectation,
+    Indicator,
+    Logic,
+    Mul,
+    Power,
+    Probability,
+    Ratio,
+    Sum,
+    Term,
+    Terms,
+    Variable,
+)
+from symcausal.terms.walks import map_children
+from symcausal.terms.worlds import random_variables
+
+LINEARITY = "linearity of expectation"
+
+
+def goals_in(term: Term, chances: Chances, scope: Scope) -> Term:
+    """The term, which has subscripts and no `do`, with a goal for each of its averages."""
+    if not isinstance(term, Average):
+        return map_children(term, lambda child: goals_in(child, chances, scope))
+    if isinstance(term, Probability):
+        (events, others), (given, selected) = _sorted(term.events), _sorted(term.given)
+        if not others and not selected:
+            return chances.chance(events, given, scope)
+    rule, rewritten = _rewritten(term)
+    if rewritten is not None:
+        return Goal(lambda: term, Move(rule, goals_in(rewritten, chances, scope)))
+    return Goal(lambda: term, Move(rule, _summed(term, chances, scope)))
+
+
+def _rewritten(term: Average) -> tuple[str, Term | None]:
+    """An average in terms of simpler ones, where a law gives that."""
+    match term:
+        case Covariance(left, right, given):
+            means = Expectation(left, given), Expectation(right, given)
+            same = left == right
+            product = Power(left, Constant(2)) if same else multiply((left, right))
+            square = Power(means[0], Constant(2)) if same else multiply(means)
+            return "definition of covariance", subtract(Expectation(product, given), square)
+        case Expectation(body, given) if linear := _linear(body, given):
+            return LINEARITY, linear
+    return "total probability", None
+
+
+def _linear(body: Term, given: Terms) -> Term | None:
+    if not random_variables(body):
+        return body
+    match body:
+        case Add(terms):
+            return add(Expectation(term, given) for term in terms)
+        case Sum(indices, inner):
+            return Sum(indices, Expectation(inner, given))
+        case Indicator(events):
+            return Probability(events, given)
+        case Ratio(numerator, denominator) if not random_variables(denominator):
+            return Ratio(Expectation(numerator, given), denominator)
+        case Mul(factors):
+            random = [factor for factor in factors if random_variables(factor)]
+            if len(random) < len(factors):
+                fixed = [factor for factor in factors if factor not in random]
+                return multiply((*fixed, Expectation(multiply(random), given)))
+            for place, factor in enumerate(factors):
+                if isinstance(factor, Add) and len({v.do for v in random_variables(factor)}) > 1:
+                    others = *factors[:place], *factors[place + 1 :]
+                    return add(Expectation(multiply((t, *others)), given) for t in factor.terms)
+    return None
+
+
+def _summed(term: Average, chances: Chances, scope: Scope) -> Term:
+    """An average as a sum over the values of its variables, with their joint probability."""
+    given, selected = _sorted(term.given)
+    if isinstance(term, Probability):
+        events, others = _sorted(term.events)
+        weights: list[Term] = [Indicator((event,)) for event in (*others, *selected)]
+    else:
+        assert isinstance(term, Expectation)
+        events, weights = (), [term.body, *(Indicator((event,)) for event in selected)]
+    weight = multiply(weights)
+    values = {event.variable: event.value for event in (*events, *given)}
+    summed = [variable for variable in random_variables(weight) if variable not in values]
+    indices, inner = chances.writer.bind([variable.name for variable in summed], scope)
+    values.update(zip(summed, indices, strict=True))
+    added = tuple(Event(variable.name, variable.do, values[variable]) for variable in summed)
+    joint = chances.chance((*events, *added), given, inner)
+    total = sum_over(indices, multiply((goals_in(_valued(weight, values), chances, inner), joint)))
+    if not selected:
+        return total
+    selection = Probability(selected, tuple(event.relation for event in given))
+    return Ratio(total, goals_in(selection, chances, scope))
+
+
+def _valued(term: Term, values: Mapping[Variable, Term]) -> Term:
+    """A random term in a unit whose variables have the given values."""
+
+    def entries(parts: Terms) -> Terms:
+        return tuple(takes(p, values[p]) if isinstance(p, Variable) else p for p in parts)
+
+    match term:
+        case Variable():
+            return values[term]
+        case Probability(events, given):
+            return Probability(entries(events), entries(given))
+        case Expectation(body, given):
+            return Expectation(body, entries(given))
+        case Covariance(left, right, given):
+            return Covariance(left, right, entries(given))
+    return map_children(term, lambda child: _valued(child, values))
+
+
+def _sorted(conjunction: Terms) -> tuple[Events, Terms]:
+    """The events that give one variable one value, and the others."""
+    plain, others = [], []
+    for term in _conjuncts(conjunction):
+        if event := as_event(term):
+            plain.append(event)
+        else:
+            others.append(term)
+    return tuple(dict.fromkeys(plain)), tuple(others)
+
+
+def _conjuncts(terms: Terms) -> Iterator[Term]:
+    for term in terms:
+        if isinstance(term, Logic) and term.connective == "and":
+            yield from _conjuncts(term.parts)
+        else:
+            yield term

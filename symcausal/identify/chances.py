@@ -1,0 +1,277 @@
+"""The probability of counterfactual events, reduced to effects in one world each.
+
+The moves are those of Correa, Lee and Bareinboim (2021): unnest; drop what repeats; drop the
+evidence outside the ancestral component; sum over ancestors; factor by district. Each goal is
+checked when it is made, and raises `Obstructed` if it has no formula. The search for its shortest
+formula waits until its move is asked for.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+
+from symcausal.errors import InputError
+from symcausal.graphs.adjustment import minimal_set
+from symcausal.graphs.admg import Admg, members
+from symcausal.identify.effects import (
+    Effect,
+    Hedge,
+    adjustment,
+    component,
+    depth,
+    is_known,
+    parts_of,
+)
+from symcausal.identify.events import (
+    Events,
+    as_probability,
+    in_one_world,
+    is_nested,
+    substituted,
+    unnested,
+)
+from symcausal.identify.factors import Conflict, Event, Network, Repeat, Response, Values
+from symcausal.identify.goals import Goal, Move
+from symcausal.identify.known import Source
+from symcausal.identify.obstacles import Obstructed
+from symcausal.identify.plans import plan_for
+from symcausal.identify.pruning import pruned
+from symcausal.identify.tian import inputs
+from symcausal.identify.writing import Scope, Writer
+from symcausal.terms.arithmetic import ONE, ZERO, multiply, sum_over
+from symcausal.terms.nodes import Constant, Indicator, Ratio, Relation, Symbol, Term
+
+
+class Chances:
+    def __init__(self, graph: Admg, sources: Sequence[Source], writer: Writer) -> None:
+        self.graph = graph
+        self.sources = sources
+        self.writer = writer
+
+    def chance(self, events: Events, given: Events, scope: Scope) -> Term:
+        """The goal P(events | given)."""
+        if not events:
+            return ONE
+        stated = partial(as_probability, events, given)
+        if is_nested(given):
+            return Goal(stated, self.divide(events, given, scope))
+        if is_nested(events):
+            indices, scope, flat = unnested(events, given, partial(self.writer.bind, scope=scope))
+            inner = sum_over(indices, self.chance(flat, given, scope))
+            return Goal(stated, Move("counterfactual unnesting", inner))
+        return self.flat(events, given, scope)
+
+    def flat(self, events: Events, given: Events, scope: Scope) -> Term:
+        """From the whole diagram, or else from the part of it that one source records."""
+        try:
+            return self.within(self.graph, events, given, scope)
+        except Obstructed:
+            asked = self.asked((*events, *given))
+            for source in self.sources:
+                if self.graph.nodes & ~source.nodes and not asked & ~source.nodes:
+                    try:
+                        return self.within(self.graph.project(source.nodes), events, given, scope)
+                    except Obstructed:
+                        continue
+            raise
+
+    def asked(self, events: Events) -> int:
+        return self.graph.mask(name for e in events for name in (e.name, *dict(e.do)))
+
+    def within(self, graph: Admg, events: Events, given: Events, scope: Scope) -> Term:
+        stated = partial(as_probability, events, given)
+        if in_one_world((*events, *given)):
+            settings = {**dict(events[0].do), **{e.name: e.value for e in (*events, *given)}}
+            values = {graph.index[name]: value for name, value in settings.items()}
+            return self.effect(graph, events, given, values, scope)
+        network = Network(graph, given, events) if given else Network(graph, events)
+        if network.repeats:
+            return Goal(stated, self.drop_repeat(network.repeats[0], events, given, scope))
+        shared = network.values(network.nodes)
+        if not isinstance(shared, Conflict) and len({e.name for e in events}) == len(events):
+            values = {node: value for node, value in shared.items() if isinstance(value, Term)}
+            values |= {graph.index[event.name]: event.value for event in events}
+            inner = self.effect(graph, events, given, values, scope)
+            return Goal(stated, Move("consistency", inner))
+        if not given:
+            self.require(network, stated)
+            return Goal(stated, partial(self.factorize, graph, events, scope))
+        return self.conditional(network, events, given, scope)
+
+    def effect(
+        self, graph: Admg, events: Events, given: Events, values: Mapping[int, Term], scope: Scope
+    ) -> Term:
+        """The goal for events of one world, in which the other nodes of `values` are forced."""
+        outcome, evidence = (graph.mask(e.name for e in side) for side in (events, given))
+        valued = sum(graph.bits[node] for node in values)
+        effect = Effect(outcome, evidence, valued & ~outcome & ~evidence)
+        stated = partial(self.writer.probability, effect, values)
+        found = parts_of(graph, self.sources, component(graph, effect))
+        if isinstance(found, Hedge) and not self.conditionals_serve(graph, effect):
+            raise Obstructed(stated, graph, found)
+        return self.planned(graph, effect, values, scope)
+
+    def conditionals_serve(self, graph: Admg, effect: Effect) -> bool:
+        """A known conditional that is no factor may still be the answer, or a term of it."""
+        return any(source.given for source in self.sources) and bool(
+            is_known(graph, self.sources, effect) or adjustment(graph, self.sources, effect)
+        )
+
+    def planned(
+        self, graph: Admg, effect: Effect, values: Mapping[int, Term], scope: Scope
+    ) -> Goal:
+        def move() -> Move:
+            plans = plan_for(graph, self.sources, effect)
+            return Move("notation", self.writer.write(plans, values, scope))
+
+        return Goal(partial(self.writer.probability, effect, values), move)
+
+    def require(self, network: Network, stated: Callable[[], Term]) -> None:
+        found = network.conflict() or parts_of(network.graph, self.sources, network.nodes)
+        if isinstance(found, Conflict | Hedge):
+            raise Obstructed(stated, network.graph, found)
+
+    def drop_repeat(self, repeat: Repeat, events: Events, given: Events, scope: Scope) -> Move:
+        """An event about a value that is fixed already only says that the two values agree."""
+        event, held = repeat
+        asked = event in events
+        if asked:
+            events = tuple(other for other in events if other != event)
+        else:
+            given = tuple(other for other in given if other != event)
+        if event.value == held:
+            return Move("consistency", self.chance(events, given, scope))
+        if isinstance(event.value, Constant) and isinstance(held, Constant):
+            if not asked:
+                raise InputError(
+                    f"the evidence is impossible: it makes `{event.name}` both "
+                    f"{event.value.value} and {held.value}"
+                )
+            return Move("consistency", ZERO)
+        for old, new in ((event.value, held), (held, event.value)):
+            if isinstance(old, Symbol) and isinstance(new, Symbol | Constant):
+                events, given = substituted(events, old, new), substituted(given, old, new)
+                break
+        agree = Indicator((Relation(event.value, "=", held),)) if asked else ONE
+        return Move("consistency", multiply((agree, self.chance(events, given, scope))))
+
+    def conditional(self, network: Network, events: Events, given: Events, scope: Scope) -> Goal:
+        graph, stated = network.graph, partial(as_probability, events, given)
+        joined = network.component(graph.mask(event.name for event in events))
+        relevant = tuple(event for event in given if graph.mask([event.name]) & joined)
+        if len(relevant) == len(given):
+            move = self.divide(events, given, scope)
+        else:
+            near, kept = (tuple(network.cut(e, ~joined) for e in s) for s in (events, relevant))
+            far = tuple(network.cut(event, joined) for event in given if event not in relevant)
+            dropped = Move("independence", self.chance(near, kept, scope))
+            move = Move("consistency", Goal(partial(as_probability, near, kept + far), dropped))
+        return Goal(stated, lambda: self.on_the_treated(graph, events, given, scope) or move)
+
+    def divide(self, events: Events, given: Events, scope: Scope) -> Move:
+        joint = self.chance(tuple(dict.fromkeys((*events, *given))), (), scope)
+        return Move("conditioning", Ratio(joint, self.chance(given, (), scope)))
+
+    def on_the_treated(
+        self, graph: Admg, events: Events, given: Events, scope: Scope
+    ) -> Move | None:
+        """Adjustment for an effect on those who took some other treatment, if a set exists."""
+        if not in_one_world(events) or any(event.do for event in given):
+            return None
+        treated = graph.mask(dict(events[0].do))
+        outcome, evidence = (graph.mask(e.name for e in side) for side in (events, given))
+        if outcome & evidence or not treated:
+            return None
+        allowed = ~graph.descendants(treated)
+        found = minimal_set(graph, treated, outcome, evidence & ~treated, allowed)
+        if found is None or found & ~allowed:
+            return None
+        try:
+            return self.ignorability(events, given, graph.named(found), scope)
+        except Obstructed:
+            return None
+
+    def ignorability(
+        self, events: Events, given: Events, covariates: Sequence[str], scope: Scope
+    ) -> Move:
+        """Adjust for covariates given which the outcomes are independent of the treatments."""
+        do = events[0].do
+        summed = [name for name in covariates if all(event.name != name for event in given)]
+        indices, scope = self.writer.bind(summed, scope)
+        strata = tuple(Event(name, (), index) for name, index in zip(summed, indices, strict=True))
+        others = tuple(event for event in given if event.name not in dict(do))
+        treated = (*(Event(name, (), value) for name, value in do), *others, *strata)
+        observed = self.observed(tuple(event._replace(do=()) for event in events), treated, scope)
+        consistent = Goal(partial(as_probability, events, treated), Move("consistency", observed))
+        exchange = Move("independence", consistent)
+        if not strata:
+            return exchange
+        stratum = Goal(partial(as_probability, events, (*given, *strata)), exchange)
+        weight = self.observed(strata, given, scope)
+        return Move("total probability", sum_over(indices, multiply((stratum, weight))))
+
+    def observed(self, events: Events, given: Events, scope: Scope) -> Term:
+        """The goal for a term of an adjustment formula."""
+        return self.chance(events, given, scope)
+
+    def factorize(self, graph: Admg, events: Events, scope: Scope) -> Move:
+        """Sum over the ancestors that are needed, and split the conjunction into single worlds."""
+        network = Network(self.without_idle(graph, events), events)
+        graph, summed = network.graph, network.summed()
+        indices, scope = self.writer.bind([graph.names[each.node] for each in summed], scope)
+        index_of = dict(zip(summed, indices, strict=True))
+        factors, responses = [], []
+        for nodes, values in _single_worlds(network):
+            effect = Effect(nodes, 0, inputs(graph, nodes))
+            written = {n: index_of[v] if isinstance(v, Response) else v for n, v in values.items()}
+            factors.append(self.planned(graph, effect, written, scope))
+            responses.append((effect, written))
+
+        def split() -> Term:
+            parts = [e for effect, values in responses for e in _responses(graph, effect, values)]
+            return as_probability(parts, ())
+
+        def with_ancestors() -> Term:
+            added = [Event(graph.names[r.node], r.variable(graph).do, index_of[r]) for r in summed]
+            return as_probability((*events, *reversed(added)), ())
+
+        consistent = Move("consistency", Goal(split, Move("independence", multiply(factors))))
+        if not summed:
+            return consistent
+        return Move("total probability", sum_over(indices, Goal(with_ancestors, consistent)))
+
+    def without_idle(self, graph: Admg, events: Events) -> Admg:
+        def nesting(projection: Admg) -> int | None:
+            network = Network(projection, events)
+            if network.repeats or network.conflict():
+                return None
+            return depth(projection, self.sources, network.nodes)
+
+        asked = self.asked(events)
+        for source in self.sources:
+            asked |= source.given | source.do
+        treated = graph.mask(name for event in events for name, _ in event.do)
+        return pruned(graph, asked & graph.nodes, treated, nesting)
+
+
+def _single_worlds(network: Network) -> list[tuple[int, Values]]:
+    """The districts, joined where they agree on every value; the latest in causal order first."""
+    groups: list[tuple[int, Values]] = []
+    for district in network.graph.districts(network.nodes):
+        values = network.values(district)
+        assert not isinstance(values, Conflict)
+        for place, (nodes, held) in enumerate(groups):
+            if all(held.get(node, value) == value for node, value in values.items()):
+                held.update(values)
+                groups[place] = nodes | district, held
+                break
+        else:
+            groups.append((district, values))
+    return sorted(groups, key=lambda group: -group[0])
+
+
+def _responses(graph: Admg, effect: Effect, values: Mapping[int, Term]) -> Iterator[Event]:
+    """The events of a factor, each with those of the factor's inputs that reach it."""
+    for node in reversed(members(effect.outcome)):
+        reached = inputs(graph, graph.ancestors(graph.bits[node], within=effect.outcome))
+        do = tuple((graph.names[cause], values[cause]) for cause in members(reached))
+        yield Event(graph.names[node], do, values[node])

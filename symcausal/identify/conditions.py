@@ -1,0 +1,64 @@
+"""What must be positive for a formula to be defined."""
+
+from collections.abc import Iterator
+
+from symcausal.terms.arithmetic import ZERO, takes
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import (
+    Average,
+    Constant,
+    Named,
+    Phrase,
+    Probability,
+    Ratio,
+    Relation,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.vocabulary import Vocabulary
+from symcausal.terms.walks import children, definitions_in
+from symcausal.terms.worlds import random_variables
+
+
+def positivity(query: Term, result: Term, vocabulary: Vocabulary) -> list[Phrase]:
+    """A condition for each stratum and each divisor, but for those that another one implies."""
+    asked = {*free_symbols(query)}
+    bodies = [definition.body for definition in definitions_in(result)]
+    needs = [need for term in (result, *bodies, query) for need in _divisors(term, vocabulary)]
+    widest: dict[object, list[frozenset[Term]]] = {}
+    kept = set()
+    for need in sorted(needs, key=lambda n: -len(n.events) if isinstance(n, Probability) else 0):
+        if isinstance(need, Probability):
+            events, wider = frozenset(need.events), widest.setdefault(need.do, [])
+            if any(events <= other for other in wider):
+                continue
+            wider.append(events)
+        kept.add(need)
+    return [_phrase(need, asked) for need in dict.fromkeys(needs) if need in kept]
+
+
+def _divisors(term: Term, vocabulary: Vocabulary) -> Iterator[Term]:
+    def event(entry: Term) -> Term:
+        return (
+            takes(entry, vocabulary.value_of(entry.name)) if isinstance(entry, Variable) else entry
+        )
+
+    pending = [term]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Average) and part.given:
+            yield Probability(tuple(map(event, part.given)), (), part.do)
+        if isinstance(part, Ratio) and isinstance(divisor := part.denominator, Probability):
+            yield Probability(tuple(map(event, (*divisor.events, *divisor.given))), (), divisor.do)
+        elif isinstance(part, Ratio) and not isinstance(part.denominator, Constant):
+            if not random_variables(part.denominator):
+                yield part.denominator
+        if not isinstance(part, Probability | Named):
+            pending.extend(reversed(children(part)))
+
+
+def _phrase(need: Term, asked: set[Symbol]) -> Phrase:
+    ranging = [symbol for symbol in free_symbols(need) if symbol not in asked]
+    listed = [part for symbol in ranging for part in (", ", symbol)][1:]
+    return (Relation(need, ">", ZERO), *([" for all ", *listed] if listed else []))

@@ -1,0 +1,63 @@
+"""What cancels in a sum of terms that are not identified one by one."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from symcausal.graphs.admg import Admg
+from symcausal.graphs.counterfactuals import minimise
+from symcausal.identify.events import as_event
+from symcausal.identify.simplify import coefficient, simplified
+from symcausal.terms.arithmetic import ONE, add, multiply
+from symcausal.terms.canonical import in_order
+from symcausal.terms.nodes import Add, Constant, Expectation, Probability, Term, Variable
+from symcausal.terms.vocabulary import Domains
+from symcausal.terms.walks import rewrite
+
+MAX_COMPLEMENTS = 6
+"""The most events of one probability that are written by their complements."""
+
+
+def cancellations(query: Term, graph: Admg, domains: Domains) -> Iterator[Term]:
+    """Other ways to write the query, in each of which like terms are added up."""
+
+    def spread(term: Term) -> Term:
+        match term:
+            case Variable():
+                return minimise(graph, term)
+            case Expectation(Add(terms), given):
+                return add(spread(Expectation(part, given)) for part in terms)
+            case Expectation(body, given):
+                number, factors = coefficient(body)
+                if number != 1:
+                    return multiply(
+                        (Constant(number), spread(Expectation(multiply(factors), given)))
+                    )
+                return in_order(term)
+        return in_order(term) if isinstance(term, Probability) else term
+
+    plain = rewrite(query, spread)
+    yield simplified(plain)
+    if domains:
+        yield simplified(rewrite(plain, lambda term: _without_zeros(term, domains)))
+
+
+def _without_zeros(term: Term, domains: Domains) -> Term:
+    """A probability in terms of those that never give a binary variable its first value."""
+    if not isinstance(term, Probability):
+        return term
+    choices: list[list[tuple[int, tuple[Term, ...]]]] = []
+    for relation in term.events:
+        event = as_event(relation)
+        domain = domains.get(event.name, ()) if event else ()
+        if event and len(domain) == 2 and event.value == Constant(domain[0]):
+            choices.append([(1, ()), (-1, (event._replace(value=Constant(domain[1])).relation,))])
+        else:
+            choices.append([(1, (relation,))])
+    if sum(len(choice) > 1 for choice in choices) > MAX_COMPLEMENTS:
+        return term
+    terms = []
+    for chosen in product(*choices):
+        events = tuple(event for _, part in chosen for event in part)
+        sign = Constant((-1) ** sum(sign < 0 for sign, _ in chosen))
+        terms.append(multiply((sign, in_order(Probability(events, term.given)) if events else ONE)))
+    return add(terms)

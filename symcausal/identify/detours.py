@@ -1,0 +1,157 @@
+"""What the user adds to the diagram: a named adjustment set, independences, and binary domains."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+
+from symcausal.errors import InputError
+from symcausal.graphs.adjustment import back_door_problem, is_adjustment_set
+from symcausal.graphs.admg import Admg
+from symcausal.graphs.separation import open_path
+from symcausal.identify.chances import Chances
+from symcausal.identify.effects import Effect
+from symcausal.identify.events import Events, as_probability, in_one_world
+from symcausal.identify.factors import Event
+from symcausal.identify.goals import Goal, Move
+from symcausal.identify.independences import Use, uses_of
+from symcausal.identify.known import Source
+from symcausal.identify.obstacles import Obstructed
+from symcausal.identify.writing import Scope, Writer
+from symcausal.terms.arithmetic import multiply, subtract, sum_over
+from symcausal.terms.nodes import Constant, Independent, Term
+
+MAX_DETOURS = 300
+"""The most uses of assumptions and complements that are tried for one query."""
+
+MAX_DETOUR_DEPTH = 24
+
+
+class Detours(Chances):
+    """Tries the user's own statements on a probability that the diagram does not identify."""
+
+    def __init__(
+        self, graph: Admg, sources: Sequence[Source], writer: Writer, assume: Sequence[Term]
+    ) -> None:
+        super().__init__(graph, sources, writer)
+        self.independences = [each for each in assume if isinstance(each, Independent)]
+        self.underway: list[tuple[frozenset[Event], frozenset[Event]]] = []
+        self.tried = 0
+
+    def flat(self, events: Events, given: Events, scope: Scope) -> Term:
+        """The diagram alone goes first, so that a result rests on no more than it must."""
+        try:
+            return Chances(self.graph, self.sources, self.writer).flat(events, given, scope)
+        except Obstructed:
+            key = frozenset(events), frozenset(given)
+            if key in self.underway or len(self.underway) >= MAX_DETOUR_DEPTH:
+                raise
+            self.underway.append(key)
+            try:
+                if found := self.detour(events, given, scope):
+                    return found
+            finally:
+                self.underway.pop()
+            raise
+
+    def detour(self, events: Events, given: Events, scope: Scope) -> Term | None:
+        for attempt in self.attempts(events, given, scope):
+            self.tried += 1
+            if self.tried > MAX_DETOURS:
+                break
+            with suppress(Obstructed):
+                return attempt()
+        return None
+
+    def attempts(self, events: Events, given: Events, scope: Scope) -> Iterator[Callable[[], Term]]:
+        for use in uses_of(self.independences, events, given):
+            yield partial(self.assumed, use, events, given, scope)
+        domains = self.writer.vocabulary.values
+        for event in reversed(() if given else events):
+            domain = [Constant(value) for value in domains.get(event.name, ())]
+            if len(domain) == 2 and event.value in domain:
+                other = event._replace(value=domain[domain[0] == event.value])
+                yield partial(self.complement, events, event, other, scope)
+        if self.independences or domains:
+            yield partial(super().flat, events, given, scope)
+
+    def assumed(self, use: Use, events: Events, given: Events, scope: Scope) -> Term:
+        """Condition on what the independence is given; then change what it says is irrelevant."""
+        indices, scope = self.writer.bind(use.covariates, scope)
+        strata = tuple(Event(n, (), i) for n, i in zip(use.covariates, indices, strict=True))
+        rest = tuple(event for event in events if event not in use.events)
+        changed = self.chance(use.events, (*use.given, *strata), scope)
+        stated = partial(as_probability, use.events, (*rest, *given, *strata))
+        goal = Goal(stated, Move("assumption", changed, use.statement))
+        if not strata and not rest:
+            return goal
+        others = self.chance(rest, (*given, *strata), scope), self.chance(strata, given, scope)
+        law = "total probability" if strata else "chain rule"
+        expanded = sum_over(indices, multiply((goal, *others)))
+        return Goal(partial(as_probability, events, given), Move(law, expanded))
+
+    def complement(self, events: Events, event: Event, other: Event, scope: Scope) -> Term:
+        rest = tuple(each for each in events if each != event)
+        whole, part = self.chance(rest, (), scope), self.chance((*rest, other), (), scope)
+        return Goal(partial(as_probability, events, ()), Move("complement", subtract(whole, part)))
+
+
+class NamedAdjustment(Detours):
+    """Adjusts for the covariates that the user names, idle ones too."""
+
+    covariates: tuple[str, ...] = ()
+
+    def flat(self, events: Events, given: Events, scope: Scope) -> Term:
+        graph, do = self.graph, events[0].do
+        if self.underway or all(Event(n, (), v) in given for e in events + given for n, v in e.do):
+            return super().flat(events, given, scope)
+        treated = graph.mask(dict(do))
+        evidence = graph.mask(event.name for event in given)
+        affected = evidence & graph.descendants(treated) & ~treated
+        worlds = {event.do for event in given if event.name not in dict(do)} - {do, ()}
+        crossed = any(event.do for event in given if event.name in dict(do))
+        if not in_one_world(events) or affected or worlds or crossed:
+            raise InputError(
+                "an adjustment set can be named only for an effect in one world, given nothing "
+                "that the treatment affects"
+            )
+        factual = tuple(event._replace(do=()) for event in given)
+        outcome = graph.mask(event.name for event in events)
+        covariates = graph.mask(self.covariates) | evidence & ~treated
+        if is_adjustment_set(graph, treated, outcome, covariates):
+            move = self.ignorability(events, factual, graph.named(covariates), scope)
+            goal: Term = Goal(partial(as_probability, events, factual), move)
+        else:
+            goal = self.by_assumption(events, factual, scope)
+        return Goal(partial(as_probability, events, given), Move("exclusion", goal))
+
+    def by_assumption(self, events: Events, given: Events, scope: Scope) -> Term:
+        wanted = {*self.covariates} - {event.name for event in given}
+        self.underway.append((frozenset(events), frozenset(given)))
+        try:
+            for use in uses_of(self.independences, events, given):
+                if {*use.covariates} == wanted:
+                    with suppress(Obstructed):
+                        return self.assumed(use, events, given, scope)
+        finally:
+            self.underway.pop()
+        raise InputError(self.why_not(events, given))
+
+    def why_not(self, events: Events, given: Events) -> str:
+        graph = self.graph
+        treated, outcome = graph.mask(dict(events[0].do)), graph.mask(e.name for e in events)
+        covariates = graph.mask((*self.covariates, *(e.name for e in given))) & ~treated
+        back_doors, barred = back_door_problem(graph, treated, outcome)
+        if bad := (covariates | graph.mask(self.covariates)) & (barred | outcome):
+            why = f"`{graph.named(bad)[0]}` is on a causal path, or descends from one"
+        else:
+            why = f"it leaves the path {open_path(back_doors, treated, outcome, covariates)} open"
+        return f"{{{', '.join(self.covariates)}}} is not an adjustment set for this effect: {why}"
+
+    def observed(self, events: Events, given: Events, scope: Scope) -> Term:
+        outcome, evidence = (self.graph.mask(e.name for e in side) for side in (events, given))
+        for source in self.sources:
+            recorded = not outcome & ~source.outcome and not evidence & ~source.nodes
+            if recorded and not source.do and not source.given & ~evidence:
+                values = {self.graph.index[e.name]: e.value for e in (*events, *given)}
+                return self.writer.probability(Effect(outcome, evidence), values)
+        return super().observed(events, given, scope)

@@ -1,0 +1,153 @@
+"""Distributions in one world, P(outcome | given, do), as sets of nodes; and when two are equal.
+
+The three rules of do-calculus turn one effect into another exactly when both have the same
+*component*. That is the normal form which IDC reaches (Shpitser and Pearl, 2006): the effect is a
+conditional of Q[component], and is identified if and only if that factor is.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from symcausal.graphs.adjustment import minimal_set
+from symcausal.graphs.admg import Admg
+from symcausal.identify.known import Source
+from symcausal.identify.tian import Descent, descents, inputs
+
+
+class Effect(NamedTuple):
+    outcome: int
+    given: int = 0
+    do: int = 0
+
+    @property
+    def nodes(self) -> int:
+        return self.outcome | self.given | self.do
+
+
+def component(graph: Admg, effect: Effect) -> int:
+    """The ancestors that stay joined to the outcome when the arrows out of the evidence are cut."""
+    outcome, given, do = effect
+    ancestors = graph.ancestors(outcome | given, within=~do)
+    if not given:
+        return ancestors
+    parents, siblings, children, bits = graph.parents, graph.siblings, graph.children, graph.bits
+    unseen, pending, hidden = ancestors ^ outcome, outcome, ~given
+    while pending:
+        node = pending.bit_length() - 1
+        pending ^= bits[node]
+        joined = parents[node] & hidden | siblings[node]
+        if bits[node] & hidden:
+            joined |= children[node]
+        pending |= joined & unseen
+        unseen &= ~joined
+    return ancestors ^ unseen
+
+
+def normal_form(graph: Admg, effect: Effect, joined: int) -> Effect:
+    """The effect with its evidence outside the component `joined` made actions, and none idle."""
+    return Effect(effect.outcome, effect.given & joined, inputs(graph, joined))
+
+
+def known_form(graph: Admg, sources: Sequence[Source], form: Effect, joined: int) -> Effect | None:
+    """A known distribution with no idle condition that equals an effect in normal form."""
+    for source in _usable(graph, sources):
+        if source.do & joined or form.outcome & ~source.outcome:
+            continue
+        given = (form.given | form.do | source.given) & ~source.do
+        known = Effect(form.outcome, given, source.do)
+        if given & ~source.nodes or given & joined != form.given:
+            continue
+        if component(graph, known) == joined:
+            return known
+    return None
+
+
+def is_known(graph: Admg, sources: Sequence[Source], effect: Effect) -> bool:
+    joined = component(graph, effect)
+    return known_form(graph, sources, normal_form(graph, effect, joined), joined) is not None
+
+
+def adjustment(graph: Admg, sources: Sequence[Source], effect: Effect) -> int:
+    """A minimal set on which total probability leaves only known terms, or 0 if there is none."""
+    outcome, given, do = effect
+    unaffected = ~graph.descendants(do)
+    if not do or given & ~unaffected:
+        return 0
+    summed = (minimal_set(graph, do, outcome, given, unaffected) or 0) & ~given
+    parts = Effect(outcome, given | summed, do), Effect(summed, given, do)
+    return summed if summed and all(is_known(graph, sources, part) for part in parts) else 0
+
+
+def restatements(start: Effect, end: Effect) -> list[Effect]:
+    """The way between two equal effects, by one rule of do-calculus at a time, without its start.
+
+    Each effect on the way has no more ancestors than one of the two ends, so it is equal to them.
+    """
+    kept = start.given & end.given
+    exchanged = start.given & end.do
+    way = [
+        start,
+        Effect(start.outcome, kept | exchanged, start.do),
+        Effect(start.outcome, kept, start.do | exchanged),
+        Effect(start.outcome, kept, start.do | end.do),
+        Effect(start.outcome, kept, end.do | start.do & end.given),
+        Effect(start.outcome, kept | start.do & end.given, end.do),
+        end,
+    ]
+    return list(dict.fromkeys(way))[1:]
+
+
+class Part(NamedTuple):
+    """A factor that one source identifies, in the projection `graph` on the source's variables."""
+
+    source: Source
+    graph: Admg
+    descent: Descent
+
+
+class Hedge(NamedTuple):
+    """A district that no source identifies, within the larger set at which the first one stops."""
+
+    district: int
+    within: int
+
+
+def parts_of(graph: Admg, sources: Sequence[Source], target: int) -> list[Part] | Hedge:
+    """Q[target] as a product of identified factors (gID: Lee, Correa and Bareinboim, 2019)."""
+    found, stuck = [], []
+    for source in _usable(graph, sources):
+        view = graph.project(source.nodes)
+        scope = _scope(view, source)
+        unrecorded = graph.nodes & ~source.nodes
+        barred = target & (~scope | (graph.children_of(unrecorded) if unrecorded else 0))
+        for descent in descents(view, target & ~graph.district(barred, within=target), scope):
+            if descent.arrives:
+                found.append(Part(source, view, descent))
+                target ^= descent.target
+            else:
+                stuck.append(Hedge(descent.target, descent.sets[-1]))
+        if not target:
+            return found
+    hedges = [hedge for hedge in stuck if hedge.district & target]
+    return hedges[0] if hedges else Hedge(graph.districts(target)[-1], 0)
+
+
+def _usable(graph: Admg, sources: Sequence[Source]) -> list[Source]:
+    """A projection cannot speak of an experiment on a variable that it hides."""
+    return [source for source in sources if not (source.do | source.given) & ~graph.nodes]
+
+
+def _scope(view: Admg, source: Source) -> int:
+    """The set whose factor the source is, if its conditions act as interventions; else nothing."""
+    scope = source.outcome & view.nodes
+    if source.given and component(view, Effect(scope, source.given, source.do)) != scope:
+        return 0
+    return scope
+
+
+def depth(graph: Admg, sources: Sequence[Source], target: int) -> int | None:
+    """How deeply the formula for Q[target] nests, or None if there is no formula."""
+    parts = parts_of(graph, sources, target)
+    if isinstance(parts, Hedge):
+        return None
+    return max((len(part.descent.sets) for part in parts), default=0)

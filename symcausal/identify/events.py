@@ -1,0 +1,79 @@
+"""Conjunctions of counterfactual events."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from symcausal.identify.factors import Event
+from symcausal.terms.binding import substitute
+from symcausal.terms.nodes import Constant, Probability, Relation, Symbol, Term, Variable
+from symcausal.terms.walks import map_children, subterms
+
+Events = tuple[Event, ...]
+
+
+def as_probability(events: Iterable[Event], given: Iterable[Event]) -> Probability:
+    return Probability(tuple(e.relation for e in events), tuple(e.relation for e in given))
+
+
+def as_event(term: Term) -> Event | None:
+    """The event, if the term says that one variable takes a value that is not random."""
+    match term:
+        case Relation(Variable(name, do), "=", value) if not is_random(value):
+            return Event(name, do, value)
+        case Relation(value, "=", Variable(name, do)) if not is_random(value):
+            return Event(name, do, value)
+    return None
+
+
+def is_random(value: Term) -> bool:
+    if isinstance(value, Symbol | Constant):
+        return False
+    return any(isinstance(part, Variable) for part in subterms(value))
+
+
+def is_nested(events: Events) -> bool:
+    return any(is_random(value) for event in events for _, value in event.do)
+
+
+def in_one_world(events: Events) -> bool:
+    """Do the events have the same subscripts, and each a variable of its own that is not forced?"""
+    do = events[0].do
+    names = {event.name for event in events}
+    same = all(event.do == do for event in events)
+    return same and len(names) == len(events) and names.isdisjoint(dict(do))
+
+
+def substituted(events: Events, old: Symbol, new: Term) -> Events:
+    def put(value: Term) -> Term:
+        return substitute(value, {old: new})
+
+    changed = (Event(e.name, tuple((n, put(v)) for n, v in e.do), put(e.value)) for e in events)
+    return tuple(dict.fromkeys(changed))
+
+
+def unnested(
+    events: Events,
+    given: Events,
+    bind: Callable[[Sequence[str]], tuple[list[Symbol], frozenset[str]]],
+) -> tuple[list[Symbol], frozenset[str], Events]:
+    """Give the innermost variables in subscripts a value each, and add the events that say so.
+
+    This is the counterfactual unnesting theorem. A variable that some event fixes needs no index.
+    """
+    inner = [
+        part
+        for event in events
+        for _, value in event.do
+        for part in subterms(value)
+        if isinstance(part, Variable) and not any(is_random(forced) for _, forced in part.do)
+    ]
+    values = {event.variable: event.value for event in (*events, *given)}
+    summed = [variable for variable in dict.fromkeys(inner) if variable not in values]
+    indices, scope = bind([variable.name for variable in summed])
+    values.update(zip(summed, indices, strict=True))
+
+    def put(value: Term) -> Term:
+        return values[value] if value in inner else map_children(value, put)  # type: ignore[index]
+
+    outer = [event._replace(do=tuple((n, put(v)) for n, v in event.do)) for event in events]
+    added = [Event(variable.name, variable.do, values[variable]) for variable in summed]
+    return indices, scope, (*outer, *added)

@@ -1,0 +1,85 @@
+"""A derivation as a tree: formulas with holes, each of which one rule rewrites.
+
+The formula is the tree with every hole filled. The steps fill the same holes one at a time, so they
+end at that formula by construction.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from symcausal.terms.arithmetic import add, multiply
+from symcausal.terms.nodes import (
+    Add,
+    Constant,
+    Mul,
+    Named,
+    Probability,
+    Ratio,
+    Sum,
+    Symbol,
+    Term,
+)
+from symcausal.terms.walks import map_children
+
+DO_CALCULUS = "do-calculus"
+DEFINITION = "definition"
+
+
+class Move(NamedTuple):
+    rule: str
+    result: Term
+    """It may hold further goals."""
+    assumed: Term | None = None
+    """The stated assumption on which the move rests."""
+
+
+class Goal(Term):
+    """A quantity that is still to be derived. Its statement and its move are both made on demand."""
+
+    __slots__ = ("_move", "stated")
+
+    def __init__(self, stated: Callable[[], Term], move: Move | Callable[[], Move]) -> None:
+        self.stated = stated
+        self._move = move
+
+    @property
+    def move(self) -> Move:
+        if not isinstance(self._move, Move):
+            self._move = self._move()
+        return self._move
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+    __repr__ = object.__repr__
+
+
+def map_goals(term: Term, change: Callable[[Goal], Term]) -> Term:
+    def mapped(part: Term) -> Term:
+        match part:
+            case Goal():
+                return change(part)
+            case Probability() | Symbol() | Constant() | Named():
+                return part
+            case Mul(factors):
+                return multiply(map(mapped, factors))
+            case Add(terms):
+                return add(map(mapped, terms))
+            case Sum(indices, body):
+                return Sum(indices, mapped(body))
+            case Ratio(numerator, denominator):
+                return Ratio(mapped(numerator), mapped(denominator))
+        return map_children(part, mapped)
+
+    return mapped(term)
+
+
+def solved(term: Term) -> Term:
+    """The formula that is left when every goal has made its moves."""
+    while isinstance(term, Goal):
+        term = term.move.result
+    return map_goals(term, solved)
+
+
+def stated(term: Term) -> Term:
+    """The formula as it stands, with each goal written as the quantity that it seeks."""
+    return map_goals(term, lambda goal: goal.stated())

@@ -1,0 +1,93 @@
+"""Where a stated independence applies to a probability. Its free symbols stand for any values."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from symcausal.identify.events import Events, as_event
+from symcausal.identify.factors import Event
+from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.nodes import Independent, Relation, Symbol, Term, Terms, Variable
+
+Binding = dict[Symbol, Term]
+
+
+class Use(NamedTuple):
+    """Within each stratum of `covariates`, the condition of `events` may become `given`."""
+
+    statement: Independent
+    events: Events
+    given: Events
+    covariates: tuple[str, ...]
+
+
+def uses_of(statements: Sequence[Independent], events: Events, given: Events) -> Iterator[Use]:
+    """First the uses that cover all the events; then those for one event, given the others."""
+    for asked in dict.fromkeys((events, *((event,) for event in events))):
+        condition = (*(event for event in events if event not in asked), *given)
+        for statement in statements:
+            if statement.cut_into or statement.cut_out_of:
+                continue
+            sides = statement.left, statement.right
+            for near, far in (sides, sides[::-1]):
+                for binding in _matches(near, asked, {}):
+                    yield from _uses(statement, far, asked, condition, binding)
+
+
+def _uses(
+    statement: Independent, far: Terms, events: Events, condition: Events, bound: Binding
+) -> Iterator[Use]:
+    for binding in _matches((*statement.given, *far), condition, bound):
+        kept = tuple(e for e in condition if any(_is(p, e, binding) for p in statement.given))
+        missing = [p for p in statement.given if not any(_is(p, e, binding) for e in kept)]
+        covariates = tuple(p.name for p in missing if isinstance(p, Variable) and not p.do)
+        if len(covariates) < len(missing) or any(event.variable in missing for event in events):
+            continue
+        for added in _treatments(far, events, binding):
+            if {*added, *kept} != {*condition}:
+                yield Use(statement, events, (*added, *kept), covariates)
+
+
+def _treatments(far: Terms, events: Events, binding: Binding) -> Iterator[Events]:
+    """Events for the irrelevant variables that let consistency remove a subscript; then none."""
+    for event in events:
+        forced = dict(event.do)
+        added = []
+        for pattern in far:
+            if isinstance(pattern, Variable) and pattern.name in forced:
+                do = tuple((name, substitute(value, binding)) for name, value in pattern.do)
+                if {*free_symbols(pattern)} <= binding.keys():
+                    added.append(Event(pattern.name, do, forced[pattern.name]))
+        yield tuple(added)
+    yield ()
+
+
+def _matches(patterns: Terms, events: Events, binding: Binding) -> list[Binding]:
+    """The ways to extend `binding` so that each event is an instance of one of the patterns."""
+    found = [binding]
+    for event in events:
+        extended = (_match(pattern, event, known) for known in found for pattern in patterns)
+        found = [each for each in extended if each is not None]
+    return found
+
+
+def _is(pattern: Term, event: Event, binding: Binding) -> bool:
+    return _match(pattern, event, binding) == binding
+
+
+def _match(pattern: Term, event: Event, binding: Binding) -> Binding | None:
+    """A pattern is a variable, at any value, or the event that a variable takes a value."""
+    if isinstance(pattern, Relation):
+        stated = as_event(pattern)
+    else:
+        stated = Event(pattern.name, pattern.do, pattern) if isinstance(pattern, Variable) else None
+    forced = dict(event.do)
+    if stated is None or stated.name != event.name or dict(stated.do).keys() != forced.keys():
+        return None
+    pairs = [(value, forced[name]) for name, value in stated.do]
+    extended = dict(binding)
+    for wanted, value in (
+        pairs if stated.value is pattern else (*pairs, (stated.value, event.value))
+    ):
+        if (extended.setdefault(wanted, value) if isinstance(wanted, Symbol) else wanted) != value:
+            return None
+    return extended

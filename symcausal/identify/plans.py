@@ -1,0 +1,176 @@
+"""How to derive an identified effect: a do-calculus restatement, then one law of probability.
+
+This is IDENTIFY read from the query downwards. Every effect that it meets is planned afresh, and by
+the plainest means that serves: as a known distribution, by adjustment, or by the last operation of
+its descent. That keeps formulas short with no search. It ends, since each step hides a variable,
+shortens the descent, or shrinks the set.
+"""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from symcausal.graphs.admg import Admg
+from symcausal.identify.effects import (
+    Effect,
+    Hedge,
+    Part,
+    adjustment,
+    component,
+    depth,
+    known_form,
+    normal_form,
+    parts_of,
+)
+from symcausal.identify.known import Source
+from symcausal.identify.pruning import MAX_PRUNED, pruned
+from symcausal.identify.tian import inputs, runs
+
+Law = Literal["total probability", "chain rule", "conditioning", "factorization by district"]
+
+
+class Plan:
+    """`effect` equals `restated`, which is known or is, by `law`, a sum of a product or a ratio."""
+
+    __slots__ = ("effect", "graph", "law", "parts", "restated", "sources", "summed", "within")
+
+    def __init__(self, graph: Admg, sources: Sequence[Source], effect: Effect, within: int) -> None:
+        self.graph = graph
+        self.sources = sources
+        self.effect = self.restated = effect
+        self.within = within
+        """A set whose factor is identified and has the effect as a conditional, or 0."""
+        self.law: Law | None = None
+        self.summed = 0
+        self.parts: list[Plan] = []
+
+
+def plan_for(graph: Admg, sources: Sequence[Source], effect: Effect) -> list[Plan]:
+    """The plans of an identified effect, each after its parts. The effect's own comes last."""
+    planner = _Planner()
+    root = Plan(graph, sources, effect, 0)
+    ordered: list[Plan] = []
+    seen: set[Plan] = set()
+    pending = [(root, False)]
+    while pending:
+        plan, finished = pending.pop()
+        if finished:
+            ordered.append(plan)
+        elif plan not in seen:
+            seen.add(plan)
+            # Looking for the shortest way takes several walks of the diagram, so it is done for
+            # the parts of a formula only where they have few variables.
+            planner.work_out(plan, plan is root or plan.graph.nodes.bit_count() <= MAX_PRUNED)
+            pending.append((plan, True))
+            pending.extend((part, False) for part in plan.parts)
+    return ordered
+
+
+class _Planner:
+    def __init__(self) -> None:
+        self.plans: dict[tuple[int, tuple[Source, ...], Effect], Plan] = {}
+        self.descents: dict[tuple[int, Source, int], Part] = {}
+        """The rest of a descent, kept for the plan of the set that it has reached."""
+
+    def use(self, plan: Plan, law: Law, effects: Sequence[Effect], within: int = 0) -> None:
+        plan.law = law
+        plan.parts = [self.part(plan.graph, plan.sources, effect, within) for effect in effects]
+
+    def part(self, graph: Admg, sources: Sequence[Source], effect: Effect, within: int = 0) -> Plan:
+        key = graph.nodes, tuple(sources), effect
+        if key not in self.plans:
+            self.plans[key] = Plan(graph, sources, effect, within)
+        return self.plans[key]
+
+    def work_out(self, plan: Plan, shortest: bool) -> None:
+        graph = plan.graph
+        joined = component(graph, plan.effect)
+        plan.restated = form = normal_form(graph, plan.effect, joined)
+        if known := known_form(graph, plan.sources, form, joined):
+            plan.restated = known
+        elif shortest and self.adjust(plan, joined):
+            return
+        elif form.given and plan.within:
+            self.condition(plan, joined, plan.within)
+        elif form.given:
+            self.divide(plan)
+        else:
+            if shortest:
+                plan.graph = _without_idle(graph, plan.sources, form)
+            self.factorize(plan, joined & plan.graph.nodes)
+
+    def adjust(self, plan: Plan, joined: int) -> bool:
+        """The evidence stays evidence if it can, which gives P(s | w) as the weight."""
+        graph, form, (outcome, given, do) = plan.graph, plan.restated, plan.effect
+        observed = Effect(outcome, given & (joined | form.do), do & form.do)
+        for effect in dict.fromkeys((observed, form)):
+            if effect != form and component(graph, effect) != joined:
+                continue
+            if summed := adjustment(graph, plan.sources, effect):
+                plan.restated, plan.summed = effect, summed
+                stratum = Effect(outcome, effect.given | summed, effect.do)
+                self.use(plan, "total probability", [stratum, effect._replace(outcome=summed)])
+                return True
+        return False
+
+    def divide(self, plan: Plan) -> None:
+        outcome, given, do = plan.restated
+        self.use(plan, "conditioning", [Effect(outcome | given, 0, do), Effect(given, 0, do)])
+
+    def condition(self, plan: Plan, joined: int, within: int) -> None:
+        """Restate the effect as a conditional of Q[within], which is a ratio of its marginals."""
+        outcome, given, do = plan.restated
+        ancestors = plan.graph.ancestors(joined, within=within)
+        plan.restated = Effect(outcome, given | do & within, inputs(plan.graph, ancestors))
+        self.divide(plan)
+
+    def factorize(self, plan: Plan, joined: int) -> None:
+        graph, (outcome, _, do) = plan.graph, plan.restated
+        if joined != outcome:
+            plan.summed = joined ^ outcome
+            return self.use(plan, "total probability", [Effect(joined, 0, do)])
+        kept = self.descents.get((graph.nodes, plan.sources[0], joined))
+        parts = [kept] if kept else parts_of(graph, plan.sources, joined)
+        assert not isinstance(parts, Hedge)
+        return self.descend(plan, parts[0]) if len(parts) == 1 else self.multiply(plan, parts)
+
+    def multiply(self, plan: Plan, parts: list[Part]) -> None:
+        """By the chain rule where the parts can stand in a causal order; else by Tian's lemma."""
+        graph, (whole, _, do) = plan.graph, plan.restated
+        parts = sorted(parts, key=lambda part: part.descent.target)
+        effects, earlier = [], 0
+        for part in parts:
+            effects.append(Effect(part.descent.target, earlier, do))
+            earlier |= part.descent.target
+        plan.law = "chain rule"
+        if any(inputs(graph, effect.outcome) & whole & ~effect.given for effect in effects):
+            plan.law = "factorization by district"
+            effects = [Effect(nodes, 0, inputs(graph, nodes)) for nodes, _, _ in effects]
+        for part, effect in zip(reversed(parts), reversed(effects), strict=True):
+            plan.parts.append(self.part(graph, (part.source,), effect))
+
+    def descend(self, plan: Plan, part: Part) -> None:
+        """Undo the last operation of the descent, which led from Q[larger] to the effect."""
+        graph, (target, sets) = part.graph, part.descent
+        larger = sets[-2]
+        plan.graph, plan.sources = graph, (part.source,)
+        rest = part._replace(descent=part.descent._replace(target=larger, sets=sets[:-1]))
+        self.descents[graph.nodes, part.source, larger] = rest
+        if part.descent.ends_in_a_sum:
+            plan.restated, plan.summed = Effect(target, 0, inputs(graph, larger)), larger ^ target
+            return self.use(plan, "total probability", [plan.restated._replace(outcome=larger)])
+        effects, earlier = [], 0
+        for run in runs(graph, target, larger):
+            effects.append(Effect(run, earlier, plan.restated.do))
+            earlier |= run
+        if len(effects) == 1:
+            return self.condition(plan, target, larger)
+        return self.use(plan, "chain rule", effects[::-1], within=larger)
+
+
+def _without_idle(graph: Admg, sources: Sequence[Source], effect: Effect) -> Admg:
+    asked = effect.nodes
+    for source in sources:
+        asked |= source.given | source.do
+    if not graph.nodes & ~asked:
+        return graph
+    return pruned(graph, asked, effect.do, lambda g: depth(g, sources, component(g, effect)))

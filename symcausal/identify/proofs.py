@@ -1,0 +1,158 @@
+"""The steps of a derivation: each goal's move, checked by the kernel, within the whole formula."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+
+from symcausal.graphs.graph import Graph
+from symcausal.identify.folding import with_expectations
+from symcausal.identify.goals import DEFINITION, DO_CALCULUS, Goal, Move, map_goals, stated
+from symcausal.identify.notations import halfway, notation_of, with_do, with_subscripts
+from symcausal.rules import calculus, laws
+from symcausal.rules.step import Inapplicable, Step
+from symcausal.terms.canonical import canonical
+from symcausal.terms.nodes import (
+    Average,
+    Definition,
+    Mul,
+    Named,
+    Phrase,
+    Probability,
+    Term,
+)
+from symcausal.terms.walks import children
+
+MAX_ONE_BY_ONE = 3
+"""A line rewrites one factor of a product; of a longer product, all that the same rule rewrites."""
+
+
+class Prover:
+    def __init__(
+        self, graph: Graph, lemmas: Mapping[Definition, Goal], query: Term, notation: str | None
+    ) -> None:
+        self.graph = graph
+        self.subscripts = (notation or notation_of(query)) == "counterfactual"
+        self.moves: dict[Goal, tuple[Step | None, Term]] = {}
+        self.lemmas: dict[Definition, list[Step]] = {}
+        for definition, goal in lemmas.items():
+            self.lemmas[definition] = self.steps(goal, [("laws of probability", definition.body)])
+
+    def steps(self, root: Goal, endings: Sequence[tuple[str, Term]]) -> list[Step]:
+        """From the goal, through its moves, and then to each of `endings` by the rule named."""
+        first = line = root.stated()
+        steps = []
+        if not _alike(line, opening := self.shown(line)):
+            steps.append(self.checked(Move("notation", opening), line, opening))
+            line = opening
+        current = self.past_silent_moves(root)
+        while chosen := self.next_goals(current):
+            made = [step for goal in chosen if (step := self.move(goal)[0])]
+            moved = map_goals(current, lambda goal: self.move(goal)[1] if goal in chosen else goal)
+            current = self.past_silent_moves(moved)
+            following = with_expectations(self.shown(stated(current)))
+            if not _alike(line, following):
+                steps.append(made[0]._replace(left=line, right=following, reason=_reasons(made)))
+                line = following
+        for rule, ending in endings:
+            if not _alike(line, ending):
+                steps.append(self.checked(Move(rule, ending), line, ending))
+                line = ending
+        result = endings[-1][1]
+        if steps:
+            return [*steps[:-1], steps[-1]._replace(right=result)]
+        return [] if first == result else [laws.probability(first, result, "notation")]
+
+    def shown(self, term: Term) -> Term:
+        return (with_subscripts if self.subscripts else with_do)(term, self.graph.structure)
+
+    def past_silent_moves(self, term: Term) -> Term:
+        def advanced(goal: Goal) -> Term:
+            step, result = self.move(goal)
+            return goal if step else self.past_silent_moves(result)
+
+        return map_goals(term, advanced)
+
+    def next_goals(self, term: Term) -> dict[Goal, None]:
+        """The first open goal, and those that take the same rule in parallel terms."""
+        chosen: dict[Goal, None] = {}
+        rules: list[str] = []
+
+        def choose(part: Term) -> bool:
+            if isinstance(part, Goal):
+                step = self.move(part)[0]
+                assert step is not None
+                rules.append(step.rule)
+                if step.rule == rules[0]:
+                    chosen[part] = None
+                return part in chosen
+            if isinstance(part, Mul) and len(part.factors) <= MAX_ONE_BY_ONE:
+                return any(map(choose, part.factors))
+            return not isinstance(part, Average | Named) and sum(map(choose, children(part))) > 0
+
+        choose(term)
+        return chosen
+
+    def move(self, goal: Goal) -> tuple[Step | None, Term]:
+        """The goal's step, or None if it changes nothing that is printed; and what it leaves."""
+        if goal not in self.moves:
+            move = self.split(goal) if self.subscripts else goal.move
+            before, after = self.shown(goal.stated()), self.shown(stated(move.result))
+            silent = _alike(with_expectations(before), with_expectations(after))
+            self.moves[goal] = None if silent else self.checked(move, before, after), move.result
+        return self.moves[goal]
+
+    def split(self, goal: Goal) -> Move:
+        """With subscripts, rule 2 of do-calculus is two steps: independence and consistency."""
+        move = goal.move
+        if move.rule != DO_CALCULUS:
+            return move
+        before, after = goal.stated(), stated(move.result)
+        assert isinstance(before, Probability) and isinstance(after, Probability)
+        rules = ["independence", "consistency"]
+        for acted, seen in ((before, after), (after, before)):
+            if middle := halfway(acted, seen, self.graph.structure):
+                return Move(rules[0], Goal(partial(stated, middle), Move(rules[1], move.result)))
+            rules.reverse()
+        return move._replace(rule="exclusion" if before.do != after.do else "independence")
+
+    def checked(self, move: Move, before: Term, after: Term) -> Step:
+        """The step by the plainest rule that gives it; failing those, by factorization."""
+        if move.rule == DEFINITION:
+            assert isinstance(after, Named)
+            rules = dict.fromkeys(step.rule for step in self.lemmas[after.definition])
+            reason = (after.definition.name, f" is derived by {', '.join(rules)}")
+            return laws.computed(before, after, DEFINITION, reason)
+        if move.assumed is not None:
+            return laws.assumption(move.assumed, before, after, self.graph)
+        for rule in self.rules(move.rule, before, after):
+            with suppress(Inapplicable):
+                return rule(before, after)
+        return laws.factorization(self.graph, before, after, _BY_FACTORS.get(move.rule, move.rule))
+
+    def rules(self, name: str, before: Term, after: Term) -> list[Callable[[Term, Term], Step]]:
+        graph = self.graph
+        if name not in (DO_CALCULUS, "consistency", "exclusion", "independence", "notation"):
+            return [partial(laws.probability, rule=name, values=graph.values)]
+        if not isinstance(before, Average) or not isinstance(after, Average):
+            return [partial(laws.probability, rule=name)] if name != "independence" else []
+        by_name: dict[str, Callable[[Term, Term], Step]] = {
+            DO_CALCULUS: partial(calculus.do_calculus, graph),
+            "consistency": calculus.consistency,
+            "exclusion": partial(calculus.exclusion, graph),
+            "independence": partial(calculus.independence, graph),
+        }
+        order = dict.fromkeys((name, "exclusion", "consistency", DO_CALCULUS))
+        return [by_name[each] for each in order if each in by_name]
+
+
+_BY_FACTORS = {"consistency": "consistency and exclusion", "notation": "exclusion"}
+"""The names of moves that take more than the one rule."""
+
+
+def _alike(first: Term, second: Term) -> bool:
+    return first == second or canonical(first) == canonical(second)
+
+
+def _reasons(steps: Sequence[Step]) -> Phrase:
+    reasons = dict.fromkeys(step.reason for step in steps if step.reason)
+    return tuple(part for reason in reasons for part in ("; ", *reason))[1:]

@@ -1,0 +1,204 @@
+"""Refusals: what stands in the way of a formula, and what would help."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import islice
+from typing import Any
+
+from symcausal.errors import NotIdentifiable, SymcausalError, Undecided
+from symcausal.graphs.admg import Admg, members
+from symcausal.graphs.graph import Graph
+from symcausal.identify.effects import Hedge
+from symcausal.identify.events import as_event
+from symcausal.identify.factors import Conflict, Response
+from symcausal.identify.known import sources_of
+from symcausal.identify.obstacles import Obstructed
+from symcausal.notation.text import to_text
+from symcausal.terms.arithmetic import takes
+from symcausal.terms.nodes import Constant, Expectation, Probability, Symbol, Term, Variable
+from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import counterfactual_form, intervened
+
+MAX_TRIED = 24
+"""The most experiments, and the most edges, that are tried in the search for what would help."""
+
+MAX_LISTED = 8
+"""The most variables that a message lists of one set."""
+
+Solver = Callable[[Term, Graph, Sequence[Probability], Sequence[Term]], object]
+
+
+class Refusal(NotIdentifiable):
+    """Its message takes several more searches, so it is written only when it is read."""
+
+    def __init__(self, explain: Callable[[], str], build_witness: Callable[[], Any]) -> None:
+        super().__init__("the query is not identifiable", build_witness)
+        del self.message
+        self._explain = explain
+
+    @cached_property
+    def message(self) -> str:  # type: ignore[override]
+        return self._explain()
+
+
+def refusal(
+    query: Term,
+    graph: Graph,
+    known: Sequence[Probability],
+    assume: Sequence[Term],
+    obstacle: Obstructed,
+    solve: Solver,
+) -> SymcausalError:
+    """`NotIdentifiable` where a theorem or a witness proves it, and otherwise `Undecided`."""
+    case = _Case(query, graph, known, assume, obstacle, solve)
+    if case.is_proved():
+        return Refusal(case.explanation, case.required_witness)
+    from symcausal.identify.witness_search import find_witness
+
+    witness = find_witness(query, graph, known=known, assume=assume, refuses=case.refuses)
+    if witness is not None:
+        return Refusal(case.explanation, lambda: witness)
+    return Undecided(
+        f"no formula was found for {to_text(query)}, and no proof that there is none: "
+        f"{case.cause()}. Try `bound`, with the variables' values declared"
+    )
+
+
+class _Case:
+    def __init__(
+        self,
+        query: Term,
+        graph: Graph,
+        known: Sequence[Probability],
+        assume: Sequence[Term],
+        obstacle: Obstructed,
+        solve: Solver,
+    ) -> None:
+        self.query, self.graph, self.known, self.assume = query, graph, known, assume
+        self.obstacle, self.solve = obstacle, solve
+
+    def is_proved(self) -> bool:
+        """The search is complete for one probability, with open domains and whole distributions."""
+        query = counterfactual_form(self.query)
+        if isinstance(query, Expectation) and isinstance(query.body, Variable):
+            query = Probability((takes(query.body, Symbol("")),), query.given)
+        if self.assume or not isinstance(query, Probability):
+            return False
+        if not all(as_event(event) for event in (*query.events, *query.given)):
+            return False
+        variables = [part for part in subterms(query) if isinstance(part, Variable)]
+        forced = [value for variable in variables for _, value in variable.do]
+        if not all(isinstance(value, Symbol | Constant | Variable) for value in forced):
+            return False
+        graph = self.obstacle.graph
+        relevant = graph.ancestors(graph.mask(variable.name for variable in variables))
+        if self.graph.values and not self.graph.values.keys().isdisjoint(graph.named(relevant)):
+            return False
+        sources = sources_of(self.graph.structure, self.known)
+        return len(sources) >= len(self.known) and all(
+            not (source.given or source.fixed or relevant & ~source.nodes) for source in sources
+        )
+
+    def required_witness(self) -> Any:
+        from symcausal.identify.witness_search import require_witness
+
+        return require_witness(self.query, self.graph, known=self.known, refuses=self.refuses)
+
+    def refuses(self, query: Term, graph: Graph) -> bool:
+        return not self.succeeds(query, graph, self.known, ())
+
+    def succeeds(
+        self, query: Term, graph: Graph, known: Sequence[Probability], assume: Sequence[Term]
+    ) -> bool:
+        try:
+            self.solve(query, graph, known, assume)
+        except Obstructed:
+            return False
+        return True
+
+    def explanation(self) -> str:
+        helps = [*islice(self.experiments(), 1), *islice(self.edges(), 2)]
+        helps.append("`bound`, which gives the range of values that it can take")
+        lines = [f"{to_text(self.query)} is not identifiable: {self.cause()}.", "What would help:"]
+        return "\n".join([*lines, *(f"  - {each}" for each in helps)])
+
+    def cause(self) -> str:
+        graph, cause = self.obstacle.graph, self.obstacle.cause
+        if isinstance(cause, Conflict):
+            first, second = (_shown(graph, each) for each in (cause.first, cause.second))
+            return (
+                f"it needs {first} and {second} together; they share noise, and their worlds give "
+                f"{graph.names[cause.node]} different values"
+            )
+        district = _listed(graph, cause.district)
+        if not cause.within:
+            return f"no known distribution records {district} together with the causes"
+        return (
+            f"{_listed(graph, cause.within)} and {district} form a hedge: confounding joins the "
+            "first set, and each of its variables is in the second or is an ancestor of it"
+        )
+
+    def experiments(self) -> Iterator[str]:
+        graph, cause = self.obstacle.graph, self.obstacle.cause
+        if not isinstance(cause, Hedge):
+            return
+        observed = [takes(n, self.graph.vocabulary.value_of(n)) for n in self.graph.observed]
+        known = self.known or [Probability(tuple(observed))]
+        treated = graph.mask(intervened(self.query))
+        singles = [graph.bits[node] for node in members(cause.within & ~cause.district)]
+        singles.sort(key=lambda bit: not bit & treated)
+        causes = graph.parents_of(cause.district) & ~cause.district
+        for nodes in dict.fromkeys((*singles[:MAX_TRIED], treated, causes)):
+            names = graph.named(nodes)
+            do = tuple((name, self.graph.vocabulary.value_of(name)) for name in names)
+            outcomes = (
+                e for n, e in zip(self.graph.observed, observed, strict=True) if n not in names
+            )
+            trial = Probability(tuple(outcomes), (), do)
+            if names and self.succeeds(self.query, self.graph, [*known, trial], self.assume):
+                yield f"an experiment that sets {', '.join(names)}, listed in `known`"
+
+    def edges(self) -> Iterator[str]:
+        """Edges of the obstacle without one of which there is a formula; confounding first."""
+        graph, cause = self.graph, self.obstacle.cause
+        if isinstance(cause, Hedge):
+            nodes = cause.within
+        else:
+            bits = graph.full.bits
+            nodes = bits[cause.node] | bits[cause.first.node] | bits[cause.second.node]
+            nodes |= graph.structure.district(bits[cause.first.node])
+            if cause.first.node == cause.second.node:
+                nodes |= (
+                    graph.structure.parents[cause.node] | graph.structure.parents[cause.first.node]
+                )
+        names = {*graph.full.named(nodes), *graph.latent}
+        arrows = sorted(graph.directed, key=lambda edge: edge[0] not in graph.latent)
+        candidates = [(e, "<->") for e in graph.bidirected] + [(e, "->") for e in arrows]
+        nearby = ((edge, kind) for edge, kind in candidates if names.issuperset(edge))
+        for edge, kind in islice(nearby, MAX_TRIED):
+            without = partial(_without, edge)
+            directed = without(graph.directed) if kind == "->" else graph.directed
+            bidirected = without(graph.bidirected) if kind == "<->" else graph.bidirected
+            smaller = Graph.from_edges(
+                directed,
+                bidirected,
+                variables=graph.variables,
+                latent=graph.latent,
+                values=graph.values,
+            )
+            if self.succeeds(self.query, smaller, self.known, self.assume):
+                yield f"ruling out the edge {edge[0]} {kind} {edge[1]}"
+
+
+def _without(edge: tuple[str, str], edges: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [other for other in edges if other != edge]
+
+
+def _shown(graph: Admg, response: Response) -> str:
+    return to_text(response.variable(graph))
+
+
+def _listed(graph: Admg, nodes: int) -> str:
+    names = graph.named(nodes)
+    more = [f"and {len(names) - MAX_LISTED} more"] if len(names) > MAX_LISTED else []
+    return f"{{{', '.join([*names[:MAX_LISTED], *more])}}}"

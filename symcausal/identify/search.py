@@ -1,0 +1,183 @@
+"""The formula for a query on a diagram, or the reason that there is none."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from symcausal.errors import InputError, unknown_name
+from symcausal.graphs.graph import Graph
+from symcausal.identify.averages import goals_in
+from symcausal.identify.chances import Chances
+from symcausal.identify.folding import symbols_in
+from symcausal.identify.goals import Goal, Move, solved
+from symcausal.identify.known import Source, sources_of, supplies
+from symcausal.identify.obstacles import Obstructed
+from symcausal.identify.simplify import gathered, simplified
+from symcausal.identify.writing import Writer
+from symcausal.rules.step import Answer, Step
+from symcausal.terms.binding import without_shadows
+from symcausal.terms.nodes import (
+    Expectation,
+    Phrase,
+    Probability,
+    Sum,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.walks import definitions_in, rewrite, subterms
+from symcausal.terms.worlds import counterfactual_form, random_variables
+
+FORMS = ("weighting", "iterated")
+NOTATIONS = ("do", "counterfactual")
+
+
+def identify(
+    query: Term,
+    graph: Graph,
+    *,
+    known: Sequence[Probability] = (),
+    assume: Sequence[Term] = (),
+    adjust: Sequence[str] | None = None,
+    form: str | None = None,
+    notation: str | None = None,
+) -> Answer:
+    """Identify a query from `known`, which is by default the joint of the observed variables.
+
+    `adjust` names the adjustment set to use, `form` is one of `FORMS`, and `notation`, for the
+    steps, is one of `NOTATIONS`. Raises `NotIdentifiable` or `Undecided` if there is no formula.
+    """
+    for kind, chosen, offered in (("form", form, FORMS), ("notation", notation, NOTATIONS)):
+        if chosen is not None and chosen not in offered:
+            raise unknown_name(kind, str(chosen), offered, owner="identification")
+    if random_variables(query):
+        raise InputError(
+            "a diagram gives no value for a single unit; ask for an average, such as E[...] or "
+            "P(...), or give the model's equations"
+        )
+    try:
+        solution = solve(query, graph, known, assume, adjust)
+    except Obstructed as obstacle:
+        from symcausal.identify.refusals import refusal
+
+        raise refusal(query, graph, known, assume, obstacle, solve) from None
+    solution.form, solution.notation = form, notation
+    if form:
+        solution.result()  # so that a form which does not apply is refused at once
+    return Answer(solution.result, solution.steps, solution.conditions, solution.arbitrary)
+
+
+def solve(
+    query: Term,
+    graph: Graph,
+    known: Sequence[Probability] = (),
+    assume: Sequence[Term] = (),
+    adjust: Sequence[str] | None = None,
+) -> "Solution":
+    """The bare search, which raises `Obstructed` where it finds no formula."""
+    sources = sources_of(graph.structure, known)
+    whole = tuple(source for source in sources if not source.fixed)
+    try:
+        return Solution(query, graph, whole, assume, adjust)
+    except Obstructed:
+        if len(whole) < len(sources):
+            solution = Solution(query, graph, sources, assume, adjust)
+            if solution.is_supplied_by(sources):
+                return solution
+        raise
+
+
+class Solution:
+    """An identified query. Making one gives the verdict; the rest is worked out on demand."""
+
+    form: str | None = None
+    notation: str | None = None
+
+    def __init__(
+        self,
+        query: Term,
+        graph: Graph,
+        sources: Sequence[Source],
+        assume: Sequence[Term],
+        adjust: Sequence[str] | None,
+    ) -> None:
+        self.query, self.graph = query, graph
+        structure = graph.structure
+        plain = rewrite(counterfactual_form(query), _effective)
+        parts = list(subterms(plain))
+        if any(isinstance(part, Sum) for part in parts):
+            plain = without_shadows(plain)
+        variables = [part for part in parts if isinstance(part, Variable)]
+        treated = structure.mask(name for variable in variables for name, _ in variable.do)
+        recorded = treated | structure.mask([*(v.name for v in variables), *(adjust or ())])
+        for source in sources:
+            recorded |= source.nodes
+        used = (symbol.name for term in (query, plain) for symbol in symbols_in(term))
+        self.writer = Writer(structure, graph.vocabulary, used, treated)
+        chances = Chances(structure.project(recorded), sources, self.writer)
+        if adjust is not None or assume or graph.values:
+            from symcausal.identify.detours import Detours, NamedAdjustment
+
+            kind = Detours if adjust is None else NamedAdjustment
+            chances = kind(chances.graph, sources, self.writer, assume)
+            if isinstance(chances, NamedAdjustment):
+                chances.covariates = tuple(adjust or ())
+        self.root = Goal(lambda: query, self._opening(plain, chances))
+
+    def _opening(self, plain: Term, chances: Chances) -> Move:
+        try:
+            return Move("notation", goals_in(plain, chances, frozenset()))
+        except Obstructed:
+            if not isinstance(plain, Probability):
+                from symcausal.identify.contrasts import cancellations
+
+                for other in cancellations(plain, chances.graph, self.graph.values):
+                    with suppress(Obstructed):
+                        return Move("cancellation", goals_in(other, chances, frozenset()))
+            raise
+
+    @cached_property
+    def _sums(self) -> Term:
+        return simplified(solved(self.root))
+
+    @cached_property
+    def _result(self) -> Term:
+        if self.form is None:
+            return gathered(self._sums)
+        from symcausal.identify.forms import in_form
+
+        return in_form(self._sums, self.form, self.graph.structure)
+
+    def result(self) -> Term:
+        return self._result
+
+    def steps(self) -> list[Step]:
+        from symcausal.identify.proofs import Prover
+
+        endings = [("laws of probability", self._sums), (self.form or "algebra", self._result)]
+        prover = Prover(self.graph, self.writer.lemmas, self.query, self.notation)
+        return prover.steps(self.root, endings)
+
+    def conditions(self) -> list[Phrase]:
+        from symcausal.identify.conditions import positivity
+
+        return positivity(self.query, self._sums, self.graph.vocabulary)
+
+    def arbitrary(self) -> list[Symbol]:
+        present = symbols_in(self._result)
+        return [symbol for symbol in self.writer.arbitrary.values() if symbol in present]
+
+    def is_supplied_by(self, sources: Sequence[Source]) -> bool:
+        """Does the formula use a distribution that is known in part only where it is known?"""
+        terms = [self._sums, *(definition.body for definition in definitions_in(self._sums))]
+        return all(
+            any(supplies(self.graph.structure, source, part) for source in sources)
+            for term in terms
+            for part in subterms(term)
+            if isinstance(part, Probability | Expectation)
+        )
+
+
+def _effective(term: Term) -> Term:
+    """A variable that is forced has the value that it is forced to (effectiveness)."""
+    return dict(term.do).get(term.name, term) if isinstance(term, Variable) else term

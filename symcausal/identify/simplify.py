@@ -1,0 +1,199 @@
+"""Shorten a formula by the laws of probability alone.
+
+No index of the formula may hide another symbol. Factors keep their order, but for sums going last.
+"""
+
+from collections.abc import Sequence
+
+from symcausal.identify.folding import fold, symbols_in
+from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, negate, sum_over
+from symcausal.terms.binding import substitute
+from symcausal.terms.nodes import (
+    Add,
+    Average,
+    Constant,
+    Indicator,
+    Mul,
+    Named,
+    Probability,
+    Ratio,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Terms,
+    Value,
+)
+from symcausal.terms.walks import map_children
+
+
+def simplified(term: Term) -> Term:
+    match term:
+        case _ if isinstance(term, Average | Named | Symbol | Constant):
+            return term
+        case Mul(factors):
+            return _product([simplified(factor) for factor in factors])
+        case Ratio(numerator, denominator):
+            return _ratio(simplified(numerator), simplified(denominator))
+        case Sum(indices, body):
+            return _sum(indices, simplified(body))
+        case Add(terms):
+            return _collected([simplified(part) for part in terms])
+        case Indicator((Relation(Constant(left), "=", Constant(right)),)):
+            return ONE if left == right else ZERO
+    return map_children(term, simplified)
+
+
+def factors_of(term: Term) -> Terms:
+    return term.factors if isinstance(term, Mul) else () if term == ONE else (term,)
+
+
+def _product(parts: Sequence[Term]) -> Term:
+    number, factors = coefficient(multiply(parts))
+    if number == 0:
+        return ZERO
+    for ratio in [factor for factor in factors if isinstance(factor, Ratio)]:
+        for shared in factors_of(ratio.denominator):
+            if shared in factors:
+                factors.remove(shared)
+                place = factors.index(ratio)
+                factors[place] = _ratio(multiply((shared, ratio.numerator)), ratio.denominator)
+                return _product([Constant(number), *factors])
+    return multiply((Constant(number), *sorted(_chained(factors), key=_rank)))
+
+
+def _rank(factor: Term) -> int:
+    if isinstance(factor, Sum):
+        return 2
+    return 0 if isinstance(factor, Indicator | Symbol) else 1
+
+
+def coefficient(term: Term) -> tuple[Value, list[Term]]:
+    """The number in a product, and its other factors."""
+    number: Value = 1
+    others = []
+    for factor in factors_of(term):
+        if isinstance(factor, Constant) and not isinstance(factor.value, str):
+            number *= factor.value  # type: ignore[assignment]
+        else:
+            others.append(factor)
+    return number, others
+
+
+def _chained(factors: list[Term]) -> list[Term]:
+    """P(a | b, c) P(b | c) is P(a, b | c)."""
+    for first, outer in enumerate(factors):
+        if not isinstance(outer, Probability) or not outer.given:
+            continue
+        for second, inner in enumerate(factors):
+            if (
+                isinstance(inner, Probability)
+                and len(inner.events) + len(inner.given) == len(outer.given)
+                and {*inner.events, *inner.given} == {*outer.given}
+                and inner.do == outer.do
+            ):
+                factors[first] = Probability((*inner.events, *outer.events), inner.given, inner.do)
+                del factors[second]
+                return _chained(factors)
+    return factors
+
+
+def _ratio(numerator: Term, denominator: Term) -> Term:
+    above, below = list(factors_of(numerator)), []
+    for factor in factors_of(denominator):
+        if factor in above and factor != ZERO:
+            above.remove(factor)
+        elif isinstance(factor, Probability) and (quotient := _given(multiply(above), factor)):
+            above = list(factors_of(quotient))
+        else:
+            below.append(factor)
+    top = _product(above)
+    return ZERO if top == ZERO and ZERO not in below else divide(top, multiply(below))
+
+
+def _given(term: Term, divisor: Probability) -> Term | None:
+    """The quotient, if some P(a, b | c) in the term takes up the divisor P(b | c)."""
+    match term:
+        case Probability(events, given, do):
+            if do == divisor.do and {*given} == {*divisor.given} and {*divisor.events} <= {*events}:
+                rest = tuple(event for event in events if event not in divisor.events)
+                return Probability(rest, (*divisor.events, *given), do) if rest else ONE
+        case Sum(indices, body):
+            return (quotient := _given(body, divisor)) and Sum(indices, quotient)
+        case Mul(factors):
+            for place, factor in enumerate(factors):
+                if quotient := _given(factor, divisor):
+                    return multiply((*factors[:place], quotient, *factors[place + 1 :]))
+    return None
+
+
+def _sum(indices: Sequence[Symbol], body: Term) -> Term:
+    if body == ZERO:
+        return ZERO
+    if isinstance(body, Sum):
+        indices, body = (*indices, *body.indices), body.body
+    factors = factors_of(body)
+    if shorter := _collapsed(indices, factors):
+        return simplified(shorter)
+    inside = [factor for factor in factors if not symbols_in(factor).isdisjoint(indices)]
+    if len(inside) == len(factors) or not inside:
+        return Sum(tuple(indices), body)
+    outside = [factor for factor in factors if factor not in inside]
+    return _product([*outside, _sum(indices, multiply(inside))])
+
+
+def _collapsed(indices: Sequence[Symbol], factors: Terms) -> Term | None:
+    """The sum without some index that an indicator fixes, or that only one probability holds."""
+    for factor in factors:
+        match factor:
+            case Indicator((Relation(left, "=", right),)):
+                for index, value in ((left, right), (right, left)):
+                    if index in indices and _is_a_value_for(index, value):
+                        assert isinstance(index, Symbol)
+                        rest = multiply(other for other in factors if other is not factor)
+                        kept = [other for other in indices if other != index]
+                        return sum_over(kept, substitute(rest, {index: value}))
+    return fold(indices, factors, bare=True)
+
+
+def _is_a_value_for(index: Term, value: Term) -> bool:
+    if isinstance(index, Symbol) and isinstance(value, Symbol):
+        return index != value and index.of == value.of
+    return isinstance(value, Constant)
+
+
+def _collected(terms: Sequence[Term]) -> Term:
+    """Like terms added up, and brackets that follow a sign opened."""
+    numbers: dict[Term, Value] = {}
+    for term in terms:
+        number, factors = coefficient(term)
+        opened = factors[0].terms if len(factors) == 1 and isinstance(factors[0], Add) else None
+        for part in opened or [multiply(factors)]:
+            inner, rest = coefficient(part)
+            key = multiply(rest)
+            numbers[key] = numbers.get(key, 0) + number * inner  # type: ignore[operator]
+    return add(multiply((Constant(n), key)) for key, n in numbers.items() if n != 0)
+
+
+def gathered(term: Term) -> Term:
+    """A difference of sums that share all factors but one, as one sum with a contrast in it."""
+    if isinstance(term, Average | Named):
+        return term
+    if isinstance(term, Add) and len(term.terms) == 2:
+        number, factors = coefficient(term.terms[1])
+        if number == -1 and (contrast := _contrast(term.terms[0], multiply(factors))):
+            return contrast
+    return map_children(term, gathered) if isinstance(term, Add | Mul) else term
+
+
+def _contrast(first: Term, second: Term) -> Term | None:
+    if isinstance(first, Sum) and isinstance(second, Sum) and first.indices == second.indices:
+        return (body := _contrast(first.body, second.body)) and Sum(first.indices, body)
+    if isinstance(first, Mul) and isinstance(second, Mul):
+        only = [factor for factor in first.factors if factor not in second.factors]
+        other = [factor for factor in second.factors if factor not in first.factors]
+        distinct = len({*first.factors}) == len(first.factors) == len(second.factors)
+        if len(only) == len(other) == 1 and distinct:
+            difference = _contrast(only[0], other[0]) or add((only[0], negate(other[0])))
+            return multiply(difference if f is only[0] else f for f in first.factors)
+    return None

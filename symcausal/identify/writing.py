@@ -1,0 +1,171 @@
+"""Plans, which speak of sets of nodes, written as terms with values, indices and named parts."""
+
+from collections import Counter
+from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import partial
+
+from symcausal.graphs.admg import Admg, members
+from symcausal.identify.effects import Effect, restatements
+from symcausal.identify.goals import DEFINITION, DO_CALCULUS, Goal, Move, solved
+from symcausal.identify.plans import Plan
+from symcausal.identify.simplify import simplified
+from symcausal.terms.arithmetic import multiply, sum_over
+from symcausal.terms.nodes import (
+    Definition,
+    Named,
+    Probability,
+    Ratio,
+    Relation,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.vocabulary import Vocabulary
+
+MAX_WRITTEN_OUT = 24
+"""A formula with more probabilities than this gets names for its repeated and its deep parts."""
+
+MAX_LEVELS = 4
+"""The most sums and ratios, one inside another, in a formula that has named parts."""
+
+Scope = frozenset[str]
+"""The names of the indices of the sums around a term."""
+
+
+class Writer:
+    """Chooses the symbols of one result, so that no index hides another symbol."""
+
+    def __init__(
+        self, graph: Admg, vocabulary: Vocabulary, used: Iterable[str], treated: int
+    ) -> None:
+        self.names = graph.names
+        self.vocabulary = vocabulary
+        self.treated = treated
+        self.reserved = set(used)
+        self.indices: set[str] = set()
+        self.arbitrary: dict[int, Symbol] = {}
+        self.lemmas: dict[Definition, Goal] = {}
+        """The derivation of each named part."""
+
+    def symbol(self, name: str, taken: Container[str]) -> Symbol:
+        text = self.vocabulary.value_of(name).name
+        while text in self.reserved or text in taken:
+            text += "'"
+        return Symbol(text, name)
+
+    def bind(self, names: Iterable[str], scope: Scope) -> tuple[list[Symbol], Scope]:
+        """New indices for some variables, and the scope inside their sum."""
+        indices, taken = [], set(scope)
+        for name in names:
+            indices.append(self.symbol(name, taken))
+            taken.add(indices[-1].name)
+        self.indices |= taken
+        return indices, frozenset(taken)
+
+    def any_value(self, node: int) -> Symbol:
+        """A free symbol for a value on which the result does not depend."""
+        if node not in self.arbitrary:
+            self.arbitrary[node] = self.symbol(self.names[node], self.indices)
+            self.reserved.add(self.arbitrary[node].name)
+        return self.arbitrary[node]
+
+    def probability(self, effect: Effect, values: Mapping[int, Term]) -> Probability:
+        def events(nodes: list[int]) -> tuple[Term, ...]:
+            return tuple([Relation(Variable(names[node]), "=", values[node]) for node in nodes])
+
+        names, (outcome, given, do) = self.names, effect
+        return Probability(
+            events(members(outcome)),
+            events(members(given & self.treated) + members(given & ~self.treated)),
+            tuple([(names[node], values[node]) for node in members(do)]),
+        )
+
+    def restate(self, start: Effect, end: Effect, values: Mapping[int, Term], result: Term) -> Term:
+        """Goals that lead by do-calculus from `start` to `result`, which stands for `end`."""
+        for effect in reversed([start, *restatements(start, end)][:-1]):
+            result = Goal(partial(self.probability, effect, values), Move(DO_CALCULUS, result))
+        return result
+
+    def write(self, plans: Sequence[Plan], values: Mapping[int, Term], scope: Scope) -> Term:
+        """The last plan as a goal, where `values` has those of its own variables."""
+        return _Draft(self, plans).root(values, scope)
+
+
+class _Draft:
+    def __init__(self, writer: Writer, plans: Sequence[Plan]) -> None:
+        self.writer = writer
+        self.plans = plans
+        self.free: dict[Plan, int] = {}
+        """The nodes whose values a plan's derivation takes from outside."""
+        for plan in plans:
+            inner = 0
+            for part in plan.parts:
+                inner |= self.free[part]
+            self.free[plan] = plan.effect.nodes | plan.restated.nodes | inner & ~plan.summed
+        self.definitions: dict[Plan, tuple[Definition, list[int]]] = {}
+
+    def root(self, values: Mapping[int, Term], scope: Scope) -> Term:
+        root = self.plans[-1]
+        spare = [node for node in members(self.free[root]) if node not in values]
+        values = {**values, **{node: self.writer.any_value(node) for node in spare}}
+        for plan in _worth_naming(self.plans):
+            self.define(plan)
+        return self.goal(root, values, scope)
+
+    def define(self, plan: Plan) -> None:
+        writer = self.writer
+        usual = {n: writer.vocabulary.value_of(writer.names[n]) for n in members(self.free[plan])}
+        lemma = self.goal(plan, usual, frozenset(symbol.name for symbol in usual.values()))
+        assert isinstance(lemma, Goal)
+        name = f"Q_{len(writer.lemmas) + 1}"
+        while writer.vocabulary.has(name):
+            name += "0"
+        definition = Definition(Symbol(name), tuple(usual.values()), simplified(solved(lemma)))
+        writer.lemmas[definition] = lemma
+        self.definitions[plan] = definition, list(usual)
+
+    def goal(self, plan: Plan, values: Mapping[int, Term], scope: Scope) -> Term:
+        writer = self.writer
+        if plan in self.definitions:
+            definition, nodes = self.definitions[plan]
+            named = Named(definition, tuple([values[node] for node in nodes]))
+            return Goal(partial(writer.probability, plan.effect, values), Move(DEFINITION, named))
+        restated = partial(writer.probability, plan.restated, values)
+        if plan.law is None:
+            return writer.restate(plan.effect, plan.restated, values, restated())
+        goal = Goal(restated, Move(plan.law, self.expanded(plan, values, scope)))
+        return writer.restate(plan.effect, plan.restated, values, goal)
+
+    def expanded(self, plan: Plan, values: Mapping[int, Term], scope: Scope) -> Term:
+        summed, parts = members(plan.summed), plan.parts
+        indices, scope = self.writer.bind([self.writer.names[node] for node in summed], scope)
+        if indices:
+            values = {**values, **dict(zip(summed, indices, strict=True))}
+        # Textbooks write total probability with the joint already split by the chain rule.
+        if len(parts) == 1 and self.is_plain_product(parts[0]):
+            parts = parts[0].parts
+        goals = [self.goal(part, values, scope) for part in parts]
+        return Ratio(*goals) if plan.law == "conditioning" else sum_over(indices, multiply(goals))
+
+    def is_plain_product(self, plan: Plan) -> bool:
+        plain = plan.law == "chain rule" and plan.restated == plan.effect
+        return plain and plan not in self.definitions
+
+
+def _worth_naming(plans: Sequence[Plan]) -> list[Plan]:
+    """In a long formula, the parts that are used more than once or that lie deep."""
+    sizes: dict[Plan, int] = {}
+    for plan in plans:
+        sizes[plan] = sum(sizes[part] for part in plan.parts) or 1
+    if sizes[plans[-1]] <= MAX_WRITTEN_OUT:
+        return []
+    uses = Counter(part for plan in plans for part in plan.parts)
+    levels: dict[Plan, int] = {}
+    named = []
+    for plan in plans[:-1]:
+        nests = bool(plan.summed) or plan.law == "conditioning"
+        levels[plan] = nests + max((levels[part] for part in plan.parts), default=0)
+        if levels[plan] >= MAX_LEVELS or (uses[plan] > 1 and sizes[plan] > 2):
+            named.append(plan)
+            levels[plan] = 0
+    return named
