@@ -17,6 +17,7 @@ from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import (
     Add,
     Call,
+    Cases,
     Constant,
     Indicator,
     Logic,
@@ -162,6 +163,12 @@ class ResponseTypes:
                 return fold(min, parts)
             case Call("abs" | "Abs", (part,)):
                 return fold(lambda a, b: abs(a - b), (part, Constant(0)))
+            case Call("xor", parts):
+                return fold(operator.xor, parts)
+            case Cases(((value, event), *rest), otherwise) if otherwise is not None:
+                there = self.truth(event, inputs=inputs)
+                later = self.values(Cases(tuple(rest), otherwise) if rest else otherwise, inputs)
+                return _either(there, self.values(value, inputs), later)
             case Add(parts):
                 return fold(operator.add, (Constant(0), *parts))
             case Mul(parts):
@@ -217,6 +224,11 @@ class ResponseTypes:
         ]
         found = dict(zip(zip(*rows, strict=True), range(self.count), strict=True))
         return {pattern[1:]: index for pattern, index in found.items() if pattern[0]}
+
+
+def _either(there: int, inside: Spread, outside: Spread) -> Spread:
+    merged = {v: inside.get(v, 0) & there | outside.get(v, 0) & ~there for v in inside | outside}
+    return {value: types for value, types in merged.items() if types}
 
 
 def _combined(combine: Callable[[Any, Any], Value], left: Spread, right: Spread) -> Spread:

@@ -1,0 +1,169 @@
+"""A model that reproduces given data, and in which the query sits at one end of its bounds."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+from symcausal.bounds.frames import is_clique
+from symcausal.bounds.interval import Interval
+from symcausal.bounds.knowledge import Knowledge
+from symcausal.bounds.numeric import Values, optimum, strata_in
+from symcausal.bounds.realize import coupled
+from symcausal.bounds.relaxation import Relaxation
+from symcausal.data.contraction import Undefined
+from symcausal.data.evaluation import Evaluator
+from symcausal.errors import InputError, Undecided
+from symcausal.graphs.admg import members
+from symcausal.models.finite import joint
+from symcausal.models.scm import SCM
+from symcausal.models.tables import from_tables
+from symcausal.notation.text import to_text
+from symcausal.terms.arithmetic import takes
+from symcausal.terms.nodes import Constant, Probability, Term, Terms, Value, Variable
+
+Cell = tuple[Value, ...]
+
+
+def attaining_model(interval: Interval, end: int, data: Evaluator, values: Values) -> SCM:
+    """It has the variables of which something is known, and fits the diagram's projection on them."""
+    if not interval.open:
+        raise InputError("the query is identified, so every model that fits the data attains it")
+    exact = interval.open[0].exact
+    if not interval.sharp or exact is None:
+        raise Undecided(
+            "these bounds are not known to be sharp, so no model is known to attain them"
+        )
+    scale = next(piece.scale for piece in interval.pieces if piece.found is interval.open[0])
+    if data.value(scale, values, list(interval.knowledge.arbitrary)) < 0:
+        end = -end
+    builder = _Builder(interval.knowledge, data)
+    builder.add_others(exact.frame.typed)
+    builder.add_typed(_in_every_stratum(exact), end)
+    model = from_tables(builder.noise, builder.mechanisms, builder.domains)
+    builder.verify(model)
+    return model
+
+
+def _in_every_stratum(relaxation: Relaxation) -> Relaxation:
+    """The same program in a generic stratum, since a model must also fit those not asked about."""
+    frame = relaxation.frame
+    if not frame.pinned:
+        return relaxation
+    given = tuple(
+        event for event in relaxation.part.given if event not in relaxation.stratum.pinned
+    )
+    generic = frame._replace(strata=frame.strata | frame.pinned, pinned=0)
+    return Relaxation(relaxation.part._replace(given=given), generic, relaxation.knowledge, ())
+
+
+class _Builder:
+    def __init__(self, knowledge: Knowledge, data: Evaluator) -> None:
+        self.knowledge, self.data, self.g = knowledge, data, knowledge.structure
+        self.domains = {name: tuple(data.domain(name)) for name in self.g.named(self.g.nodes)}
+        self.noise: dict[str, Any] = {}
+        self.mechanisms: dict[str, Any] = {}
+
+    def _cells(self, names: Sequence[str]) -> list[Cell]:
+        return list(product(*(self.domains[name] for name in names)))
+
+    def _chance(self, term: Term) -> Fraction | None:
+        formula = self.knowledge.formula(term)
+        with suppress(Undefined):
+            if formula is not None:
+                return Fraction(self.data.value(formula, {}, list(self.knowledge.arbitrary)))
+        return None
+
+    def add_others(self, typed: int) -> None:
+        """Each variable follows the data given its parents; confounded roots are drawn together."""
+        g = self.g
+        others = g.nodes & ~typed
+        roots = sum(g.bits[node] for node in members(others) if not g.parents[node])
+        groups = [each for each in g.districts(roots) if is_clique(g, each)]
+        for group in [*groups, *(g.bits[node] for node in members(others & ~sum(groups)))]:
+            names, parents = g.named(group), g.named(g.parents_of(group))
+            rows = {cell: self._row(names, _events(parents, cell)) for cell in self._cells(parents)}
+            source = "U_" + "_".join(names)
+            self.noise[source], outcomes = coupled(rows)
+            for place, name in enumerate(names):
+                table = {
+                    (level, *cell): outcome[place]
+                    for cell, listed in outcomes.items()
+                    for level, outcome in enumerate(listed)
+                }
+                self.mechanisms[name] = ((source, *parents), table)
+
+    def _row(self, names: Sequence[str], given: Terms) -> dict[Cell, Fraction]:
+        """Where the data are silent, any distribution will do."""
+        cells = self._cells(names)
+        chances = {cell: self._chance(Probability(_events(names, cell), given)) for cell in cells}
+        known = {cell: chance for cell, chance in chances.items() if chance}
+        return known if sum(known.values()) == 1 else dict.fromkeys(cells, Fraction(1, len(cells)))
+
+    def add_typed(self, relaxation: Relaxation, end: int) -> None:
+        g, stratum = self.g, relaxation.stratum
+        types, covariates = stratum.types, [index.of or "" for index in stratum.indices]
+        sees = {
+            name: [
+                place
+                for place, each in enumerate(covariates)
+                if g.mask([each]) & g.parents[g.index[name]]
+            ]
+            for name in stratum.typed
+        }
+        # A variable that is blind to a covariate must get the same type at each level of the noise.
+        blind_first = sorted(stratum.typed, key=lambda name: len(sees[name]))
+
+        def order(index: int) -> list[int]:
+            tables = ((name, types.table(index, name)) for name in blind_first)
+            return [self.domains[name].index(v) for name, table in tables for v in table.values()]
+
+        costs = tuple(end * cost for cost in relaxation.open[0].costs)
+        solved = {}
+        for point in strata_in(self.data, stratum.indices, {}):
+            cell = tuple(point[index] for index in stratum.indices)
+            if not cell or self._chance(Probability(_events(covariates, cell))) != 0:
+                _, masses = optimum(relaxation.program, costs, self.data, point)
+                solved[cell] = {index: masses[index] for index in sorted(masses, key=order)}
+        source = "U_" + "_".join(stratum.typed)
+        self.noise[source], outcomes = coupled(solved)
+        for name, places in sees.items():
+            seen = [covariates[place] for place in places]
+            by_cell = {tuple(cell[place] for place in places): o for cell, o in outcomes.items()}
+            table = {
+                (level, *cell, *setting): response
+                for cell in self._cells(seen)
+                for level, index in enumerate(by_cell.get(cell) or next(iter(outcomes.values())))
+                for setting, response in types.table(index, name).items()
+            }
+            self.mechanisms[name] = ((source, *seen, *types.parents[name]), table)
+
+    def verify(self, model: SCM) -> None:
+        """Counts seldom obey a diagram's independences exactly, and then no model of it fits them."""
+        for regime in self.knowledge.regimes:
+            forced, given = sorted(regime.forced), sorted(regime.given)
+            measured = sorted(regime.measured - regime.forced)
+            for arm in self._cells(forced):
+                if not regime.arms <= set(zip(forced, arm, strict=True)):
+                    continue
+                do = tuple(zip(forced, map(Constant, arm), strict=True))
+                found = joint([Variable(name, do) for name in (*given, *measured)], model)
+                masses = {cell: Fraction(mass.fields()[0]) for cell, mass in found.items()}
+                for cell, mass in masses.items():
+                    head, tail = cell[: len(given)], cell[len(given) :]
+                    total = (
+                        sum(m for other, m in masses.items() if other[: len(given)] == head)
+                        if given
+                        else 1
+                    )
+                    term = Probability(_events(measured, tail), _events(given, head), do)
+                    if self._chance(term) not in (None, mass / total):
+                        raise Undecided(
+                            f"no model was found that gives {to_text(term)} as the data do; they "
+                            "may not obey the diagram's independences exactly"
+                        )
+
+
+def _events(names: Sequence[str], cell: Cell) -> Terms:
+    return tuple(takes(name, Constant(value)) for name, value in zip(names, cell, strict=True))

@@ -1,0 +1,163 @@
+"""Queries with free values, such as `P(y | do(x))`: a program for each case, and one formula."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from math import prod
+
+from symcausal.bounds.frames import pins
+from symcausal.bounds.interval import Interval
+from symcausal.bounds.knowledge import Knowledge
+from symcausal.bounds.linear import in_subscripts, named_in, parts_of
+from symcausal.bounds.response import Unsupported, assignments
+from symcausal.errors import TooLarge
+from symcausal.terms.binding import free_symbols, substitute, without_shadows
+from symcausal.terms.nodes import (
+    Average,
+    Cases,
+    Constant,
+    Independent,
+    Logic,
+    Phrase,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Value,
+    Variable,
+)
+from symcausal.terms.walks import children, map_children
+
+MAX_CASES = 256
+
+
+class _NotGeneric(Exception):
+    """A formula names a value that cannot be told by way of the query's symbols."""
+
+
+class Intervals:
+    def __init__(self, query: Term, knowledge: Knowledge, formulas: bool) -> None:
+        self.query, self.knowledge = in_subscripts(query, knowledge.graph), knowledge
+        domains = knowledge.graph.values
+        self.symbols = self._enumerated()
+        for symbol in self.symbols:
+            if symbol.of not in domains:
+                name = symbol.of
+                raise Unsupported(
+                    f"declare the values of `{name}`, as in values={{'{name}': [0, 1]}}"
+                )
+        count = prod(len(domains[symbol.of or ""]) for symbol in self.symbols)
+        if count > MAX_CASES:
+            raise TooLarge(
+                f"the query's free values make {count:,} cases, past the limit of {MAX_CASES}; "
+                "write values for some of them"
+            )
+        self.cases: dict[tuple[Value, ...], Interval] = {}
+        for values in assignments(self.symbols, domains):
+            instance = in_subscripts(substitute(self.query, values), knowledge.graph)
+            key = tuple(value.fields()[0] for value in values.values())
+            self.cases[key] = Interval(instance, knowledge, formulas)
+
+    def _enumerated(self) -> list[Symbol]:
+        """The free values that a program looks into. One that only names a stratum stays free."""
+        found = {}
+        for part in parts_of(self.query, self.knowledge.graph.values):
+            pinned = pins(part, self.knowledge).values()
+            for term in (part.body, *(event for event in part.given if event not in pinned)):
+                found |= {symbol: None for symbol in free_symbols(term) if symbol.of}
+        return list(found)
+
+    def at(self, values: Mapping[Symbol, Value]) -> Interval:
+        return self.cases[tuple(values[symbol] for symbol in self.symbols)]
+
+    def conditions(self) -> list[Phrase]:
+        return list(
+            dict.fromkeys(each for case in self.cases.values() for each in case.conditions())
+        )
+
+    def formula(self, of: Callable[[Interval], Term]) -> Term:
+        """One formula if the cases differ only in the names of values; else a list of cases."""
+        if not self.symbols or self._symmetric():
+            values, interval = next(reversed(self.cases.items()))
+            with suppress(_NotGeneric):
+                return self._generic(of(interval), dict(zip(self.symbols, values, strict=True)))
+        branches = []
+        for values, interval in self.cases.items():
+            events = [
+                Relation(s, "=", Constant(v)) for s, v in zip(self.symbols, values, strict=True)
+            ]
+            branches.append(
+                (of(interval), Logic("and", tuple(events)) if events[1:] else events[0])
+            )
+        return Cases(tuple(branches[:-1]), branches[-1][0])
+
+    def _symmetric(self) -> bool:
+        """Whether nothing in the problem tells apart the values of a variable that has a symbol."""
+        names = [symbol.of or "" for symbol in self.symbols]
+        knowledge = self.knowledge
+        stated = [each for each in knowledge.assume if not isinstance(each, Independent)]
+        if len(set(names)) < len(names) or set(names) & set().union(*named_in(*stated)):
+            return False
+        terms = (self.query, *knowledge.known, *knowledge.independences)
+        return all(_only_by_symbol(term, set(names)) for term in terms)
+
+    def _generic(self, term: Term, values: Mapping[Symbol, Value]) -> Term:
+        """Put the symbols back for their values, and `X != x` for the other value of a binary X."""
+        symbols = {symbol.of: symbol for symbol in values}
+
+        def named(name: str, value: Term) -> Term:
+            if name not in symbols or not isinstance(value, Constant):
+                return value
+            if value.value != values[symbols[name]]:
+                raise _NotGeneric
+            return symbols[name]
+
+        def generic(part: Term) -> Term:
+            match part:
+                case Relation(Variable(name, ()) as left, "=", Constant(value)) if name in symbols:
+                    binary = len(self.knowledge.graph.values[name]) == 2
+                    if binary and value != values[symbols[name]]:
+                        return Relation(left, "!=", symbols[name])
+                    return Relation(left, "=", named(name, part.right))
+                case Relation(Variable(_, ()), "=", Symbol()):
+                    return part
+                case Sum(indices) if any(index in values for index in indices):
+                    return generic(without_shadows(part, frozenset(values)))
+                case Variable(name, do) if do or name in symbols:
+                    raise _NotGeneric
+            part = map_children(part, generic)
+            if isinstance(part, Average):
+                do = tuple((name, named(name, value)) for name, value in part.do)
+                return type(part)(*part.fields()[:-1], do)  # type: ignore[arg-type, call-arg]
+            return part
+
+        return generic(term) if values else term
+
+
+def _only_by_symbol(term: Term, names: set[str]) -> bool:
+    """Whether the variables, and their symbols, occur only as `V = v` or as a subscript `v`."""
+    match term:
+        case Relation(Variable(name, do), "=", Symbol(_, of)) if name == of:
+            return all(_set_by_symbol(*pair, names) for pair in do)
+        case Independent(left, right, given):
+            entries = [*left, *right, *given]
+            return all(
+                all(_set_by_symbol(*pair, names) for pair in each.do)
+                if isinstance(each, Variable)
+                else _only_by_symbol(each, names)
+                for each in entries
+            )
+        case Variable(name, do):
+            return name not in names and all(_set_by_symbol(*pair, names) for pair in do)
+        case Symbol(_, of):
+            return of not in names
+    do = term.do if isinstance(term, Average) else ()
+    inner = children(term)[: len(children(term)) - len(do)]
+    return all(_set_by_symbol(*pair, names) for pair in do) and all(
+        _only_by_symbol(each, names) for each in inner
+    )
+
+
+def _set_by_symbol(name: str, value: Term, names: set[str]) -> bool:
+    if isinstance(value, Symbol) and value.of == name:
+        return True
+    return name not in names and _only_by_symbol(value, names)

@@ -1,0 +1,148 @@
+"""The role of each variable in a linear program.
+
+Every frame gives valid bounds: within any stratum, any model has *some* distribution over the
+response types of the variables kept. Frames differ in how much of what is known they can use.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from symcausal.bounds.knowledge import Knowledge
+from symcausal.bounds.linear import Part, named_in
+from symcausal.graphs.adjustment import minimal_set
+from symcausal.graphs.admg import Admg, members
+from symcausal.graphs.separation import separated
+from symcausal.terms.nodes import Constant, Relation, Symbol, Term, Variable
+
+
+class Frame(NamedTuple):
+    """Sets of nodes, as bits. A variable with no role is treated as hidden."""
+
+    typed: int
+    """Variables whose response types have any joint distribution."""
+    inputs: int
+    """Causes of those, such as instruments, that are as good as randomised within a stratum."""
+    strata: int
+    """Covariates: the program is solved in each of their strata (Mueller, Li and Pearl, 2022)."""
+    pinned: int
+    """Covariates whose value the query's evidence gives."""
+
+
+def pins(part: Part, knowledge: Knowledge) -> dict[str, Term]:
+    """The events of the evidence that name a stratum, and that a program need not look into."""
+    g = knowledge.structure
+    assumed = [*knowledge.of_units.values(), *knowledge.of_averages.values()]
+    found: dict[str, Term] = {}
+    for event in part.given:
+        match event:
+            case Relation(Variable(name, ()), "=", Constant() | Symbol()):
+                others = [each for each in part.given if each != event]
+                read, forced = named_in(part.body, *others, *assumed)
+                if name not in read and not g.mask([name]) & g.descendants(g.mask(forced)):
+                    found[name] = event
+    return found
+
+
+def frames_for(part: Part, knowledge: Knowledge) -> list[Frame]:
+    """The frames worth a try, from the finest to the coarsest."""
+    g = knowledge.structure
+    pinning = pins(part, knowledge)
+    assumed = [*knowledge.of_units.values(), *knowledge.of_averages.values()]
+    read, forced = (g.mask(names) for names in named_in(part.body, *part.given, *assumed))
+    pinned = g.mask(pinning)
+    named = (read | forced) & ~pinned
+    declared = g.mask(name for name in g.named(g.nodes) if name in knowledge.graph.values)
+    covariates = g.nodes & ~g.descendants(named) & ~pinned
+
+    found = []
+    for strata in _strata(knowledge, forced, read & ~forced & ~pinned, covariates):
+        plain = Frame(named, 0, strata, pinned)
+        frame = _with_treatments(plain, forced, knowledge)
+        mates = g.district(frame.typed, ~frame.inputs) & g.descendants(named) & declared & ~pinned
+        if is_clique(g, mates | frame.typed):
+            found.append(
+                _with_covariates(frame._replace(typed=mates | frame.typed), declared, knowledge)
+            )
+        found.append(_with_covariates(frame, declared, knowledge))
+    whole = named | g.district(named) & declared & ~pinned
+    if is_clique(g, whole):
+        found.append(Frame(whole, 0, 0, pinned))
+    found.append(Frame(named, 0, 0, pinned))
+    fixed = all(isinstance(each.fields()[2], Constant) for each in pinning.values())
+    if fixed and not pinned & ~declared:
+        found.append(Frame(named | pinned, 0, 0, 0))
+    return list(dict.fromkeys(found))
+
+
+def is_clique(g: Admg, nodes: int) -> bool:
+    return all(not nodes & ~g.siblings[node] & ~g.bits[node] for node in members(nodes))
+
+
+def is_exogenous(g: Admg, inputs: int, typed: int, given: int) -> bool:
+    """Whether the diagram makes the inputs independent of the response types, in a stratum."""
+    return not inputs or separated(g.cut(out_of=inputs), inputs, typed, given)
+
+
+def _strata(knowledge: Knowledge, forced: int, outcomes: int, covariates: int) -> Iterator[int]:
+    """Conditioning on a collider can spoil an identified effect, so smaller sets are tried too."""
+    g = knowledge.structure
+    sets = [covariates]
+    sets += [
+        g.mask(each.measured | each.given | each.forced)
+        for each in knowledge.regimes
+        if each.measured <= set(g.named(g.nodes))
+    ]
+    sets += [_observed(g, *statement.given) for statement in knowledge.independences]
+    if covariates and forced and outcomes:
+        sets.append(minimal_set(g, forced, outcomes, allowed=covariates) or 0)
+    yield from dict.fromkeys(each & covariates for each in (*sets, 0))
+
+
+def _observed(g: Admg, *terms: Term) -> int:
+    return sum(g.bits[g.index[name]] for name in named_in(*terms)[0]) & g.nodes
+
+
+def _may_be_inputs(inputs: int, frame: Frame, knowledge: Knowledge) -> bool:
+    """By the diagram, or by an assumption. The program checks what exactly the latter covers."""
+    g = knowledge.structure
+    typed, given = frame.typed & ~inputs, (frame.strata | frame.pinned) & ~inputs
+    if not typed or inputs & g.descendants(typed) or given & g.descendants(inputs):
+        return False
+    return is_exogenous(g, inputs, typed, given) or any(
+        _observed(g, *statement.given) == given
+        and any(not inputs & ~_observed(g, *side) for side in (statement.left, statement.right))
+        for statement in knowledge.independences
+    )
+
+
+def _with_treatments(frame: Frame, forced: int, knowledge: Knowledge) -> Frame:
+    """Make inputs of the variables that the query names, as far as they are exogenous."""
+    g = knowledge.structure
+    affected = g.descendants(g.children_of(forced))
+    for node in members(frame.typed & ~affected):
+        inputs = frame.inputs | g.bits[node]
+        if _may_be_inputs(inputs, frame, knowledge):
+            frame = frame._replace(typed=frame.typed & ~inputs, inputs=inputs)
+    return frame
+
+
+def _with_covariates(frame: Frame, declared: int, knowledge: Knowledge) -> Frame:
+    """Drop the covariates that tell nothing, and make inputs of the instruments among them."""
+    g = knowledge.structure
+    conditions = _observed(g, *(each for s in knowledge.independences for each in s.given))
+    for node in members(frame.strata & ~conditions):
+        rest = frame.strata & ~g.bits[node]
+        if separated(g, g.bits[node], frame.typed, rest | frame.inputs | frame.pinned):
+            frame = frame._replace(strata=rest)
+    for node in members(frame.strata & declared):
+        inputs = frame.inputs | g.bits[node]
+        if is_instrument(g, node, frame) and _may_be_inputs(inputs, frame, knowledge):
+            frame = frame._replace(inputs=inputs, strata=frame.strata & ~inputs)
+    return frame
+
+
+def is_instrument(g: Admg, node: int, frame: Frame) -> bool:
+    """Whether a covariate reaches some typed variable only through others."""
+    g = g.project(frame.typed | frame.inputs | frame.strata | frame.pinned)
+    reached = g.descendants(g.bits[node], within=frame.typed) & frame.typed
+    return bool(reached & ~g.children[node])

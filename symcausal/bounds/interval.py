@@ -1,0 +1,117 @@
+"""Bounds on a query whose values are all fixed: its parts' bounds, scaled and added."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+from symcausal.bounds.knowledge import Knowledge
+from symcausal.bounds.linear import Part, named_in, not_linear, parts_of
+from symcausal.bounds.numeric import Values, numeric_end
+from symcausal.bounds.parts import PartBounds
+from symcausal.bounds.relaxation import LOWER, UPPER, extreme
+from symcausal.data.evaluation import Evaluator
+from symcausal.rules.step import Constraint
+from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import Average, Mul, Phrase, Probability, Ratio, Relation, Term
+from symcausal.terms.walks import map_children
+
+
+class Piece(NamedTuple):
+    """A part of the query, with its factor in known terms. It has a formula, or else bounds."""
+
+    part: Part
+    scale: Term
+    found: Term | PartBounds
+
+    def end(self, end: int) -> Term:
+        if not isinstance(self.found, PartBounds):
+            return scaled(self.scale, self.found)
+        bounds = self.found
+        if bounds.point or _never_negative(self.part.scale):
+            return scaled(self.scale, extreme(end, bounds.terms(end)))
+        both = [scaled(self.scale, extreme(e, bounds.terms(e))) for e in (LOWER, UPPER)]
+        return extreme(-end, both)
+
+
+class Interval:
+    """`query` is in subscripts. Without `formulas`, only numbers will be asked for."""
+
+    def __init__(self, query: Term, knowledge: Knowledge, formulas: bool = True) -> None:
+        self.query, self.knowledge, self._formulas = query, knowledge, formulas
+        parts = parts_of(query, knowledge.graph.values)
+        self.pieces = [self._piece(part) for part in parts]
+        self.bounded = [each.found for each in self.pieces if isinstance(each.found, PartBounds)]
+        self.open = [each for each in self.bounded if not each.point]
+        # The ends of two parts need not be attained by one model.
+        self.sharp = len(self.open) < 2 and all(each.sharp for each in self.open)
+
+    def _piece(self, part: Part) -> Piece:
+        scale = self._known(part.scale)
+        average = part.average((), part.given)
+        formula = self.knowledge.formula(average) if any(named_in(average)) else average
+        if formula is not None:
+            return Piece(part, scale, formula)
+        bounds = PartBounds(part, self.knowledge, free_symbols(self.query), self._formulas)
+        return Piece(part, scale, bounds)
+
+    def _known(self, factor: Term) -> Term:
+        if not isinstance(factor, Average):
+            return map_children(factor, self._known)
+        formula = self.knowledge.formula(factor)
+        if formula is None:
+            inner = Interval(factor, self.knowledge, formulas=False)
+            if inner.open:
+                raise not_linear(self.query)
+            formula = inner.end(LOWER)
+        return formula
+
+    def end(self, end: int) -> Term:
+        return add(piece.end(end) for piece in self.pieces)
+
+    def number(self, end: int, data: Evaluator, values: Values) -> Fraction:
+        """An end for given data, with no list of its terms."""
+        total, arbitrary = Fraction(), list(self.knowledge.arbitrary)
+        for _, scale, found in self.pieces:
+            factor = data.value(scale, values, arbitrary)
+            if isinstance(found, PartBounds):
+                side = end if factor >= 0 else -end
+                ends = [numeric_end(each, side, data, values) for each in found.best]
+                total += factor * (max(ends) if side == LOWER else min(ends))
+            else:
+                total += factor * data.value(found, values, arbitrary)
+        return total
+
+    @cached_property
+    def constraints(self) -> Sequence[Constraint]:
+        variables = set().union(*named_in(self.end(LOWER), self.end(UPPER)))
+        found = [each for bounds in self.bounded for each in bounds.constraints(variables)]
+        return list(dict.fromkeys(found))
+
+    def conditions(self) -> list[Phrase]:
+        """What must be positive for the formulas to have a value."""
+        found: dict[Phrase, None] = {}
+        for relaxation in (each for bounds in self.bounded for each in bounds.best):
+            if relaxation.denominator != ONE:
+                found[Relation(relaxation.denominator, ">", ZERO),] = None
+            if relaxation.frame.inputs:
+                names = ", ".join(relaxation.stratum.inputs)
+                where = " in each stratum" if relaxation.stratum.events else ""
+                found[f"each value of {names} has positive probability{where}",] = None
+        return list(found)
+
+
+def scaled(scale: Term, term: Term) -> Term:
+    if term == ZERO:
+        return ZERO
+    if isinstance(scale, Ratio):
+        return divide(multiply((scale.numerator, term)), scale.denominator)
+    return multiply((scale, term))
+
+
+def _never_negative(factor: Term) -> bool:
+    if isinstance(factor, Mul | Ratio):
+        parts = factor.factors if isinstance(factor, Mul) else factor.fields()
+        return all(map(_never_negative, parts))
+    return factor == ONE or isinstance(factor, Probability)

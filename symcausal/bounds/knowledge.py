@@ -1,0 +1,113 @@
+"""What is known and assumed, sorted by how a linear program can use it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from symcausal.bounds.linear import in_subscripts, named_in
+from symcausal.errors import NotIdentifiable, Undecided
+from symcausal.graphs.graph import Graph
+from symcausal.identify.search import identify
+from symcausal.terms.binding import unfold
+from symcausal.terms.nodes import (
+    Average,
+    Constant,
+    Independent,
+    Probability,
+    Relation,
+    Symbol,
+    Term,
+    Value,
+    Variable,
+)
+from symcausal.terms.walks import subterms
+
+
+class Regime(NamedTuple):
+    """The variables of a known distribution, `P(measured | do(forced), given)`."""
+
+    measured: frozenset[str]
+    given: frozenset[str]
+    forced: frozenset[str]
+    arms: frozenset[tuple[str, Value]] = frozenset()
+    """The forced variables that the experiment sets to one value only."""
+    whole: bool = True
+    """Whether it is known at all values of the others, in one world."""
+
+
+class Knowledge:
+    def __init__(
+        self, query: Term, graph: Graph, known: Sequence[Probability], assume: Sequence[Term]
+    ) -> None:
+        self.graph, self.known, self.assume = graph, tuple(known), tuple(assume)
+        everything = Regime(frozenset(graph.observed), frozenset(), frozenset())
+        self.regimes = [_regime(each) for each in known] or [everything]
+
+        self.independences = [each for each in assume if isinstance(each, Independent)]
+        self.of_units: dict[Term, Term] = {}
+        """Statements about every unit, such as monotonicity: as stated, and in subscripts."""
+        self.of_averages: dict[Term, Term] = {}
+        for statement in assume:
+            read, forced = named_in(statement)
+            declared = all(v in graph.values and v not in graph.latent for v in read | forced)
+            if declared and not any(isinstance(p, Independent) for p in subterms(statement)):
+                averaged = any(isinstance(part, Average) for part in subterms(statement))
+                sort = self.of_averages if averaged else self.of_units
+                sort[statement] = in_subscripts(statement, graph)
+
+        names = set().union(*named_in(*assume), *(each for r in self.regimes for each in r[:3]))
+        visible = graph.full.mask(sorted(names)) | graph.structure.mask(
+            sorted(set().union(*named_in(query)))
+        )
+        self.structure = graph.structure.project(visible)
+        """The diagram without the variables of which nothing is known, assumed or asked."""
+        self.arbitrary: dict[Symbol, None] = {}
+        self._formulas: dict[Term, Term | None] = {}
+
+    def formula(self, term: Term) -> Term | None:
+        """A term in the known distributions, if the diagram identifies it."""
+        if term not in self._formulas:
+            self._formulas[term] = term if self._is_given(term) else self._identified(term)
+        return self._formulas[term]
+
+    def _identified(self, term: Term) -> Term | None:
+        try:
+            answer = identify(term, self.graph, known=self.known, assume=self.independences)
+        except (NotIdentifiable, Undecided):
+            return None
+        self.arbitrary |= dict.fromkeys(answer.arbitrary())
+        return unfold(answer.result())
+
+    def _is_given(self, term: Term) -> bool:
+        if not isinstance(term, Probability) or named_in(*term.events, *term.given)[1]:
+            return False
+        if not all(
+            isinstance(each, Relation) and each.comparison == "="
+            for each in (*term.events, *term.given)
+        ):
+            return False
+        asked = _regime(term)
+        return any(
+            each.whole
+            and asked.forced == each.forced
+            and asked.arms >= each.arms
+            and asked.measured <= each.measured
+            and each.given <= asked.given <= each.given | each.measured
+            for each in self.regimes
+        )
+
+
+def _regime(distribution: Probability) -> Regime:
+    measured, given = named_in(*distribution.events)[0], named_in(*distribution.given)[0]
+    worlds = {part.do for part in subterms(distribution) if isinstance(part, Variable)}
+    do = (*distribution.do, *(pair for world in worlds if len(worlds) == 1 for pair in world))
+    arms = frozenset((name, value.value) for name, value in do if isinstance(value, Constant))
+    whole = len(worlds) == 1 and all(map(_any_value, (*distribution.events, *distribution.given)))
+    forced = named_in(distribution)[1]
+    return Regime(frozenset(measured), frozenset(given), frozenset(forced), arms, whole)
+
+
+def _any_value(event: Term) -> bool:
+    match event:
+        case Variable(_, do) | Relation(Variable(_, do), "=", Symbol()):
+            return all(isinstance(value, Constant | Symbol) for _, value in do)
+    return False

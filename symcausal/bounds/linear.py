@@ -1,0 +1,146 @@
+"""A query as a weighted sum of counterfactual averages."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+from symcausal.bounds.response import Unsupported, assignments
+from symcausal.bounds.simplex import Number
+from symcausal.graphs.counterfactuals import minimise
+from symcausal.graphs.graph import Graph
+from symcausal.notation.text import to_text
+from symcausal.terms.arithmetic import ONE, add, divide, multiply
+from symcausal.terms.binding import substitute, unfold
+from symcausal.terms.nodes import (
+    Add,
+    Average,
+    Constant,
+    Expectation,
+    Indicator,
+    Mul,
+    Probability,
+    Ratio,
+    Sum,
+    Term,
+    Terms,
+    Variable,
+)
+from symcausal.terms.vocabulary import Domains, as_value
+from symcausal.terms.walks import rewrite, subterms
+from symcausal.terms.worlds import counterfactual_form, random_variables
+
+
+class Part(NamedTuple):
+    """`scale` times the weighted sum of the means of random terms, all given the same events."""
+
+    scale: Term
+    means: tuple[tuple[Number, Term], ...]
+    given: Terms
+
+    @property
+    def body(self) -> Term:
+        return add(weighted(weight, body) for weight, body in self.means)
+
+    def average(self, jointly: Terms, given: Terms) -> Term:
+        """The weighted sum again, with some events moved before the bar."""
+
+        def mean(body: Term) -> Term:
+            if isinstance(body, Indicator):
+                events = (*body.events, *jointly)
+                return Probability(events, given) if events else ONE
+            return Expectation(multiply((body, Indicator(jointly))) if jointly else body, given)
+
+        return add(weighted(weight, mean(body)) for weight, body in self.means)
+
+
+def weighted(weight: Number, term: Term) -> Term:
+    return multiply((Constant(as_value(weight)), term))
+
+
+def in_subscripts(term: Term, graph: Graph) -> Term:
+    """A term with no `do`, no named part, and no subscript that has no effect."""
+
+    def shortened(part: Term) -> Term:
+        return minimise(graph.full, part) if isinstance(part, Variable) else part
+
+    return rewrite(counterfactual_form(unfold(term)), shortened)
+
+
+def parts_of(query: Term, domains: Domains) -> list[Part]:
+    """Group the averages of a query by their evidence and by their symbolic factor."""
+    groups: dict[tuple[Term, frozenset[Term]], Part] = {}
+    leaves = sorted(_leaves(query, 1, ONE, domains), key=lambda leaf: leaf[2] is None)
+    for weight, scale, average in leaves:
+        if average is None:  # a constant is its own mean, given anything
+            given = next((part.given for part in groups.values() if part.scale == scale), ())
+            body: Term = Indicator(())
+        else:
+            given = average.given
+            body = Indicator(average.events) if isinstance(average, Probability) else average.body
+        part = groups.get((scale, frozenset(given)), Part(scale, (), given))
+        groups[scale, frozenset(given)] = part._replace(means=(*part.means, (weight, body)))
+    return list(groups.values())
+
+
+def _leaves(
+    term: Term, weight: Number, scale: Term, domains: Domains
+) -> Iterator[tuple[Number, Term, Probability | Expectation | None]]:
+    match term:
+        case Constant(int() | Fraction() as number):
+            yield weight * number, scale, None
+        case Probability() | Expectation() if not _nested(term):
+            yield weight, scale, term
+        case Add(terms):
+            for each in terms:
+                yield from _leaves(each, weight, scale, domains)
+        case Sum(indices, body):
+            for values in assignments(indices, domains):
+                yield from _leaves(substitute(body, values), weight, scale, domains)
+        case Mul(factors):
+            main = max(factors, key=_depth)
+            others = list(factors)
+            others.remove(main)
+            for factor in others:
+                if isinstance(factor, Constant) and not isinstance(factor.value, str):
+                    weight *= factor.value
+                else:
+                    scale = multiply((scale, factor))
+            yield from _leaves(main, weight, scale, domains)
+        case Ratio(numerator, Constant(int() | Fraction() as number)) if number:
+            yield from _leaves(numerator, Fraction(weight) / number, scale, domains)
+        case Ratio(numerator, denominator):
+            yield from _leaves(numerator, weight, divide(scale, denominator), domains)
+        case _ if not _depth(term) and not random_variables(term):
+            yield weight, multiply((scale, term)), None
+        case _:
+            raise not_linear(term)
+
+
+def not_linear(term: Term) -> Unsupported:
+    return Unsupported(
+        f"only a weighted sum of probabilities and expectations can be bounded, and "
+        f"{to_text(term)} is not part of one"
+    )
+
+
+def _nested(average: Average) -> bool:
+    inner = list(subterms(average))[1:]
+    return bool(random_variables(average)) or any(isinstance(part, Average) for part in inner)
+
+
+def _depth(term: Term) -> int:
+    """How far from the data a term is: 0 with no average, then 1 more than its number of worlds."""
+    parts = list(subterms(term))
+    worlds = {part.do for part in parts if isinstance(part, Variable) and part.do}
+    return any(isinstance(part, Average) for part in parts) + len(worlds)
+
+
+def named_in(*terms: Term) -> tuple[set[str], set[str]]:
+    """The variables whose values the terms read, and those that they force."""
+    read, forced = set(), set()
+    for part in (part for term in terms for part in subterms(term)):
+        if isinstance(part, Variable):
+            read.add(part.name)
+        if isinstance(part, Variable | Average):
+            forced.update(name for name, _ in part.do)
+    return read, forced

@@ -1,0 +1,245 @@
+"""Monotonicity, proved from equations whatever the distribution of their noise.
+
+`Y = (X and Q) or U` can only rise with `X`. So the model keeps to its own diagram and to
+`Y_{X=1} >= Y_{X=0}`, and what follows from those two holds for it (Pearl, 2009, section 9.3).
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
+
+from symcausal.bounds.linear import named_in
+from symcausal.bounds.point import settle
+from symcausal.bounds.response import ResponseTypes, Unsupported
+from symcausal.errors import NotIdentifiable, TooLarge, Undecided
+from symcausal.graphs.graph import Graph
+from symcausal.models.scm import SCM
+from symcausal.notation.text import to_text
+from symcausal.rules.step import Answer, Step
+from symcausal.terms.nodes import (
+    Add,
+    Call,
+    Cases,
+    Constant,
+    Indicator,
+    Logic,
+    Mul,
+    Phrase,
+    Probability,
+    Relation,
+    Term,
+    Value,
+    Variable,
+)
+from symcausal.terms.walks import children, map_children
+from symcausal.terms.worlds import random_variables
+
+MAX_INLINED_EQUATIONS = 12
+
+
+class Trend(NamedTuple):
+    """What is proved of a term as the cause rises. A term that stays both rises and falls."""
+
+    rises: bool
+    falls: bool
+    never_negative: bool = False
+
+    def reversed(self) -> "Trend":
+        return Trend(self.falls, self.rises)
+
+
+def settle_mechanism(
+    query: Term,
+    model: SCM,
+    *,
+    known: Sequence[Probability] = (),
+    assume: Sequence[Term] = (),
+    form: str | None = None,
+) -> Answer:
+    """A formula in observed probabilities, for equations whose noise is unspecified."""
+    graph, conditions = diagram_of(query, model)
+    proved = monotonicities(query, model, graph)
+    try:
+        answer = settle(query, graph, known=known, assume=(*assume, *proved), form=form)
+    except NotIdentifiable:
+        # The witness need not have these equations, so it proves nothing of this model.
+        raise Undecided(
+            f"the diagram of these equations, with any monotonicity that they prove, does not fix "
+            f"{to_text(query)}; `bound` gives an interval"
+        ) from None
+
+    def steps() -> list[Step]:
+        return [
+            step._replace(rule="monotonicity", reason=(*step.reason, ", by the equations"))
+            if any(statement in step.reason for statement in proved)
+            else step
+            for step in answer.steps()
+        ]
+
+    return answer._replace(steps=steps, conditions=lambda: [*conditions, *answer.conditions()])
+
+
+def diagram_of(query: Term, model: SCM) -> tuple[Graph, list[Phrase]]:
+    """The model's diagram, with 0 and 1 as the values of each logical variable.
+
+    A cause that the equations only ever test is read as logical too, on the condition given.
+    """
+    values, conditions = dict(model.values), []
+    for name, equation in model.equations.items():
+        noise = model.noise.get(equation.name) if isinstance(equation, Variable) else None
+        if _is_event(equation) or (noise and noise.family == "Bernoulli"):
+            values.setdefault(name, (0, 1))
+    for name in sorted(named_in(query)[1] - values.keys()):
+        if all(_only_tests(equation, name) for equation in model.equations.values()):
+            values[name] = (0, 1)
+            conditions.append((Variable(name), " takes only the values 0 and 1"))
+    drawn = model.graph
+    graph = Graph.from_edges(
+        drawn.directed, drawn.bidirected, variables=drawn.variables, values=values
+    )
+    return graph, list(conditions)
+
+
+def monotonicities(query: Term, model: SCM, graph: Graph) -> list[Term]:
+    """The statements `Y_x >= Y_{x'}` that the equations prove of the query's variables."""
+    read, forced = named_in(query)
+    found: list[Term] = []
+    for cause in sorted(forced & graph.values.keys()):
+        if any(isinstance(value, str) for value in graph.values[cause]):
+            continue
+        trends = _trends(model, graph, cause)
+        for effect in sorted((read - {cause}) & graph.values.keys()):
+            for low, high in pairwise(sorted(graph.values[cause])):
+                below, above = (Variable(effect, ((cause, Constant(x)),)) for x in (low, high))
+                trend = trends[effect]
+                if not (trend.rises or trend.falls):
+                    trend = _by_truth_table(model, graph, effect, cause, (low, high))
+                if trend.rises != trend.falls:
+                    found.append(Relation(above, ">=" if trend.rises else "<=", below))
+    return found
+
+
+def _is_event(term: Term) -> bool:
+    if isinstance(term, Cases):
+        return all(
+            map(
+                _is_event,
+                (*(value for value, _ in term.branches), term.otherwise or term.branches[0][0]),
+            )
+        )
+    return (
+        isinstance(term, Relation | Logic | Indicator)
+        or (isinstance(term, Call) and term.function == "xor")
+        or term in (Constant(0), Constant(1))
+    )
+
+
+def _tested(term: Term) -> Sequence[Term]:
+    """The parts of a term of which only the truth matters."""
+    match term:
+        case Logic(_, parts) | Indicator(parts) | Call("xor", parts):
+            return parts
+        case Cases(branches):
+            return [event for _, event in branches if all(event is not v for v, _ in branches)]
+    return ()
+
+
+def _only_tests(term: Term, name: str) -> bool:
+    return term != Variable(name) and all(
+        (child == Variable(name) and any(child is each for each in _tested(term)))
+        or _only_tests(child, name)
+        for child in children(term)
+    )
+
+
+def _trends(model: SCM, graph: Graph, cause: str) -> dict[str, Trend]:
+    """Carry the direction of change through the equations, in causal order."""
+    found = {
+        name: Trend(True, True, bool(noise and noise.family in ("Bernoulli", "Exponential")))
+        for name, noise in model.noise.items()
+    }
+    for name, equation in model.equations.items():
+        trend = Trend(True, False) if name == cause else _trend(equation, found)
+        declared = all(_at_least_zero(value) for value in graph.values.get(name, (-1,)))
+        found[name] = trend._replace(never_negative=trend.never_negative or declared)
+    return found
+
+
+def _at_least_zero(value: Value) -> bool:
+    return not isinstance(value, str) and value >= 0
+
+
+def _together(trends: Iterable[Trend]) -> Trend:
+    """The trend of a function that rises with each of its arguments."""
+    return Trend(*map(all, zip(Trend(True, True, True), *trends, strict=True)))
+
+
+def _steady(trends: Iterable[Trend]) -> Trend:
+    steady = all(trend.rises and trend.falls for trend in trends)
+    return Trend(steady, steady)
+
+
+def _truth(trend: Trend) -> Trend:
+    """Being other than 0 follows a term only where the term is never negative."""
+    return (trend if trend.never_negative else _steady([trend]))._replace(never_negative=True)
+
+
+def _trend(term: Term, known: dict[str, Trend]) -> Trend:
+    parts = [_trend(child, known) for child in children(term)]
+    match term:
+        case Variable(name):
+            return known[name]
+        case Constant(value):
+            return Trend(True, True, _at_least_zero(value))
+        case Logic("and" | "or") | Indicator():
+            return _together(map(_truth, parts))
+        case Logic("not"):
+            return _truth(parts[0]).reversed()._replace(never_negative=True)
+        case Relation(_, "<" | "<=" | ">" | ">=" as comparison, _):
+            larger, smaller = parts if comparison.startswith(">") else parts[::-1]
+            return _together((larger, smaller.reversed()))._replace(never_negative=True)
+        case Add() | Call("max" | "min" | "exp" | "floor" | "ceil" | "Phi" | "tanh" | "sign"):
+            return _together(parts)
+        case Mul((Constant(int() | Fraction() as factor), *rest)):
+            product = _trend(Mul(tuple(rest)) if rest[1:] else rest[0], known) if rest else parts[0]
+            return product if factor >= 0 else product.reversed()
+        case Mul() if all(part.never_negative for part in parts):
+            return _together(parts)
+        case Cases(branches, otherwise) if otherwise is not None:
+            if _steady(_trend(event, known) for _, event in branches).rises:
+                return _together(_trend(v, known) for v in (*(v for v, _ in branches), otherwise))
+    return _steady(parts)._replace(never_negative=_is_event(term))
+
+
+def _by_truth_table(
+    model: SCM, graph: Graph, effect: str, cause: str, levels: tuple[Value, Value]
+) -> Trend:
+    """Try every truth value of the tests, and every declared value, that the cause leaves alone."""
+    g = graph.full
+    affected = set(g.named(g.descendants(g.mask([cause])) & g.ancestors(g.mask([effect]))))
+    atoms: dict[Term, str] = {}
+    domains: dict[str, tuple[Value, ...]] = {}
+
+    def at(level: Value, term: Term, tested: bool = False) -> Term:
+        if isinstance(term, Variable) and term.name in affected:
+            inner = Constant(level) if term.name == cause else at(level, model.equations[term.name])
+        elif isinstance(term, Variable) and term.name in graph.values:
+            domains[term.name], inner = graph.values[term.name], term
+        elif tested and not any(each.name in affected for each in random_variables(term)):
+            name = atoms.setdefault(term, f"test {len(atoms)}")
+            domains[name] = (0, 1)
+            return Variable(name)
+        else:
+            tests = _tested(term)
+            inner = map_children(term, lambda c: at(level, c, any(c is each for each in tests)))
+        return Relation(inner, "!=", Constant(0)) if tested else inner
+
+    with suppress(Unsupported, TooLarge):
+        if len(affected) <= MAX_INLINED_EQUATIONS:
+            below, above = (at(level, Variable(effect)) for level in levels)
+            types = ResponseTypes(dict.fromkeys(domains, ()), domains)
+            rises, falls = (types.truth(Relation(above, c, below)) for c in (">=", "<="))
+            return Trend(rises == types.everything, falls == types.everything)
+    return Trend(False, False)

@@ -1,0 +1,69 @@
+"""Solve a program for given data, stratum by stratum, in exact numbers."""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from itertools import product
+from math import lcm
+
+from symcausal.bounds.program import Costs, Program
+from symcausal.bounds.relaxation import Relaxation
+from symcausal.bounds.simplex import Infeasible, minimize
+from symcausal.bounds.work import metered
+from symcausal.data.evaluation import Evaluator
+from symcausal.errors import InputError
+from symcausal.terms.nodes import Symbol, Term, Value
+
+MAX_NUMERIC_WORK = 20_000_000_000
+"""Pivots, times the entries of the matrix."""
+
+Values = Mapping[Symbol, Value]
+
+
+def value_on(data: Evaluator, program: Program, term: Term, values: Values) -> Fraction:
+    return Fraction(data.value(term, values, list(program.stratum.knowledge.arbitrary)))
+
+
+def strata_in(data: Evaluator, indices: tuple[Symbol, ...], values: Values) -> Iterator[Values]:
+    for cell in product(*(data.domain(index.of or "") for index in indices)):
+        yield {**values, **dict(zip(indices, cell, strict=True))}
+
+
+def optimum(
+    program: Program, costs: Costs, data: Evaluator, values: Values
+) -> tuple[Fraction, dict[int, Fraction]]:
+    """The least mean that the data allow in a stratum, and a distribution of types that has it."""
+    data.require(program.constraints([]), values)
+    known = [
+        value_on(data, program, program.stratum.known(block, cell), values)
+        for block in program.blocks
+        for cell in block.cells
+    ]
+    cheapest = program.cheapest(costs)
+    rows = list(zip(zip(*cheapest, strict=True), known, strict=True))
+    size = len(cheapest) * len(rows)
+    refusal = f"the program, of {len(cheapest):,} columns and {len(rows)} rows, is too large"
+    with metered("solving the program", MAX_NUMERIC_WORK, refusal) as spend:
+        outcome = minimize([costs[j] for j in cheapest.values()], rows, (), lambda: spend(size))
+    if isinstance(outcome, Infeasible):
+        unit = lcm(*(y.denominator for y in outcome.dual))
+        data.require([program.constraint((0, *(int(y * unit) for y in outcome.dual)))], values)
+        raise InputError("the data contradict the diagram or the assumptions")
+    columns = list(cheapest.values())
+    masses: dict[int, Fraction] = {}
+    for place, mass in outcome.primal.items():
+        for index, share in program.mixtures[columns[place]].items():
+            masses[index] = masses.get(index, 0) + mass * share
+    return outcome.value, masses
+
+
+def numeric_end(relaxation: Relaxation, end: int, data: Evaluator, values: Values) -> Fraction:
+    program, total = relaxation.program, Fraction()
+    for stratum in strata_in(data, relaxation.stratum.indices, values):
+        for summand in relaxation.summands:
+            if weight := value_on(data, program, summand.weight, stratum):
+                costs = tuple(end * cost for cost in summand.costs)
+                total += weight * end * optimum(program, costs, data, stratum)[0]
+    denominator = value_on(data, program, relaxation.denominator, values)
+    if not denominator:
+        raise InputError("the evidence has probability 0 in these data, so the query has no value")
+    return total / denominator

@@ -1,0 +1,144 @@
+"""Choose among the frames, to bound one part of a query as tightly as we can."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from symcausal.bounds.frames import frames_for, is_instrument
+from symcausal.bounds.knowledge import Knowledge
+from symcausal.bounds.linear import Part
+from symcausal.bounds.relaxation import LOWER, UPPER, Relaxation
+from symcausal.bounds.response import Unsupported
+from symcausal.bounds.sharpness import fits_diagram, is_exact, keeps_known
+from symcausal.errors import SymcausalError, TooLarge, Undecided
+from symcausal.graphs.admg import members
+from symcausal.notation.text import to_text
+from symcausal.rules.step import Constraint
+from symcausal.terms.nodes import Constant, Independent, Symbol, Term
+
+
+class PartBounds:
+    """With `formulas`, a frame whose terms cannot be listed is left out, unless it is exact."""
+
+    def __init__(
+        self, part: Part, knowledge: Knowledge, taken: Sequence[Symbol], formulas: bool
+    ) -> None:
+        self.part, self._knowledge, self._formulas = part, knowledge, formulas
+        self._skipped: list[TooLarge] = []
+        self.relaxations = list(self._relaxations(taken))
+        points = [each for each in self.relaxations if not each.open]
+        self.point = min(points, key=lambda each: len(each.stratum.indices), default=None)
+        """A frame in which the part is identified."""
+        exact = (each for each in self.relaxations if len(each.open) < 2 and is_exact(each.program))
+        self.exact = next(exact, None)
+        """A frame whose ends are attained."""
+        self.sharp = bool(self.point or self.exact)
+
+    def _relaxations(self, taken: Sequence[Symbol]) -> Iterator[Relaxation]:
+        failures: list[SymcausalError] = []
+        found: list[Relaxation] = []
+        for frame in frames_for(self.part, self._knowledge):
+            if any(
+                each.frame.pinned > frame.pinned and keeps_known(each.program) for each in found
+            ):
+                continue
+            try:
+                found.append(Relaxation(self.part, frame, self._knowledge, taken))
+            except (Unsupported, Undecided) as failure:
+                failures.append(failure)
+                continue
+            except TooLarge as failure:
+                self._skipped.append(failure)
+                if self._formulas and fits_diagram(frame, self._knowledge) and not found:
+                    raise
+                continue
+            yield found[-1]
+            if not frame.strata and len(found[-1].open) < 2 and is_exact(found[-1].program):
+                return
+        if not found:
+            raise (self._skipped or failures)[-1]
+
+    @cached_property
+    def best(self) -> list[Relaxation]:
+        """The frames that no other is known to improve on."""
+        if chosen := self.point or self.exact:
+            return [chosen]
+        kept: list[Relaxation] = []
+        for relaxation in self.relaxations:
+            if any(_refines(other, relaxation) for other in kept):
+                continue
+            try:
+                for end in (LOWER, UPPER) if self._formulas else ():
+                    relaxation.is_linear(end)
+            except TooLarge as failure:
+                self._skipped.append(failure)
+                continue
+            kept = [*(other for other in kept if not _refines(relaxation, other)), relaxation]
+        if not kept:
+            raise self._skipped[-1]
+        return kept
+
+    def shown(self, end: int) -> list[Relaxation]:
+        """The same; but strata narrow nothing where an end is linear, so there they are left out."""
+        found = []
+        for relaxation in self.best:
+            pooled = (
+                other
+                for other in self.relaxations
+                if not other.frame.strata
+                if other.knows_all_of(relaxation) and relaxation.is_linear(end)
+            )
+            found.append(next(pooled, relaxation) if relaxation.frame.strata else relaxation)
+        return list(dict.fromkeys(found))
+
+    def terms(self, end: int) -> list[Term]:
+        terms = [term for relaxation in self.shown(end) for term in relaxation.terms(end)]
+        if len(self.best) == 1:
+            return terms
+        numbers = [term for term in terms if isinstance(term, Constant)]
+        tightest = sorted(numbers, key=lambda number: end * number.fields()[0])[-1:]
+        return [*tightest, *dict.fromkeys(term for term in terms if term not in numbers)]
+
+    def constraints(self, variables: set[str]) -> list[Constraint]:
+        """Those of the finest frames that need data on no more than the variables given."""
+        g = self._knowledge.structure
+        usable = [
+            each
+            for each in self.relaxations
+            if set(g.named(each.frame.strata)) <= variables or each in self.best
+        ]
+        found = []
+        for relaxation in usable:
+            wanted = relaxation in self.best or relaxation.frame.strata
+            if wanted and not any(
+                _refines(o, relaxation) for o in usable[: usable.index(relaxation)]
+            ):
+                with suppress(TooLarge):
+                    found += relaxation.constraints()
+        return found
+
+    def notes(self) -> list[str]:
+        """What a user could do for tighter bounds."""
+        if self.sharp:
+            return []
+        knowledge, g = self._knowledge, self._knowledge.structure
+        used = {statement for each in self.best for statement in each.program.used}
+        notes = [f"a tighter program was left out, as {each.message}" for each in self._skipped[:1]]
+        notes += [
+            f"the assumption {to_text(statement)} was not used: it is not linear in the response "
+            "types of variables with declared values"
+            for statement in knowledge.assume
+            if statement not in used and not isinstance(statement, Independent)
+        ]
+        frame = self.relaxations[0].frame
+        notes += [
+            f"declare the values of `{g.names[node]}` to use it as an instrument"
+            for node in members(frame.strata)
+            if g.names[node] not in knowledge.graph.values and is_instrument(g, node, frame)
+        ]
+        return notes
+
+
+def _refines(fine: Relaxation, coarse: Relaxation) -> bool:
+    covered = fine.frame.strata | fine.frame.inputs | fine.frame.typed
+    return not coarse.frame.strata & ~covered and fine.knows_all_of(coarse)

@@ -1,0 +1,152 @@
+"""Identification that rests on declared values, or on assumptions such as monotonicity.
+
+A query is identified if, over the response types that the assumptions allow, it is a weighted sum
+of known probabilities. That gives the formulas of Tian and Pearl (2000) for the probabilities of
+causation, and the compliers' effect of Imbens and Angrist (1994).
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
+
+from symcausal.bounds.cases import Intervals
+from symcausal.bounds.interval import Interval
+from symcausal.bounds.knowledge import Knowledge
+from symcausal.bounds.linear import named_in, weighted
+from symcausal.bounds.proofs import point_steps
+from symcausal.bounds.relaxation import LOWER
+from symcausal.bounds.response import Unsupported
+from symcausal.errors import InputError, NotIdentifiable, TooLarge, Undecided
+from symcausal.graphs.graph import Graph
+from symcausal.notation.text import to_text
+from symcausal.rules.step import Answer, Step
+from symcausal.terms.arithmetic import add, divide, subtract
+from symcausal.terms.nodes import Add, Independent, Probability, Term, Variable
+
+
+def settle(
+    query: Term,
+    graph: Graph,
+    *,
+    known: Sequence[Probability] = (),
+    assume: Sequence[Term] = (),
+    form: str | None = None,
+) -> Answer:
+    """A formula, or `NotIdentifiable` with a witness, or `Undecided`.
+
+    With a `form`, the formula is the one that would hold with no confounding, plus a correction.
+    For PN, that is the excess risk ratio plus its correction.
+    """
+    knowledge, why = Knowledge(query, graph, known, assume), ""
+    try:
+        intervals = Intervals(query, knowledge, formulas=False)
+    except (Unsupported, Undecided, TooLarge) as failure:
+        why = f" ({failure.message})"
+    else:
+        if not any(each.open for each in intervals.cases.values()):
+            answer = _answer(query, intervals)
+            return answer if form is None else _corrected(query, answer, intervals)
+    raise _refusal(query, knowledge, why)
+
+
+def _answer(query: Term, intervals: Intervals) -> Answer:
+    knowledge, cases = intervals.knowledge, list(intervals.cases.values())
+    result = intervals.formula(lambda interval: interval.end(LOWER))
+
+    def steps() -> list[Step]:
+        from symcausal.rules.laws import factorization
+
+        if not intervals.symbols:
+            return point_steps(query, cases[0])
+        reason = ("for each value of ", ", ".join(symbol.name for symbol in intervals.symbols))
+        return [
+            factorization(
+                knowledge.graph, query, result, "response types", reason, knowledge.assume
+            )
+        ]
+
+    return Answer(
+        lambda: result,
+        steps,
+        intervals.conditions,
+        lambda: list(knowledge.arbitrary),
+        lambda: list(dict.fromkeys(each for case in cases for each in case.constraints)),
+    )
+
+
+def _corrected(query: Term, answer: Answer, intervals: Intervals) -> Answer:
+    knowledge = intervals.knowledge
+    (interval, *others), graph = intervals.cases.values(), knowledge.graph
+    read, forced = named_in(interval.query)
+    if (
+        others
+        or len(interval.bounded) != 1
+        or len(interval.pieces) != 1
+        or len(forced) != 1
+        or len(read - forced) != 1
+    ):
+        raise InputError("this form is for a probability of causation, such as PN(X, Y)")
+    (cause,), (effect,) = forced, read - forced
+    response = Variable(effect, ((cause, graph.vocabulary.value_of(cause)),))
+    stratum = interval.bounded[0].best[0].stratum.pinned
+    exogeneity = Independent(
+        (response,), (Variable(cause),), tuple(Variable(n) for n in named_in(*stratum)[0])
+    )
+    naive = Knowledge(query, graph, knowledge.known, (*knowledge.of_units, exogeneity))
+    ratio = Interval(interval.query, naive, formulas=False)
+    correction = _correction(interval)
+    if ratio.open or correction is None:
+        raise InputError(f"this form needs the observed distribution of {cause} and {effect}")
+    if not correction:
+        return answer
+    result = Add((ratio.end(LOWER), *correction))
+
+    def steps() -> list[Step]:
+        from symcausal.rules.laws import factorization
+
+        reason = ("the value with no confounding, plus a correction",)
+        last = factorization(graph, answer.result(), result, "laws of probability", reason)
+        return [*answer.steps(), last]
+
+    return answer._replace(result=lambda: result, steps=steps)
+
+
+def _correction(interval: Interval) -> list[Term] | None:
+    """What changes when each effect in the formula gives way to the conditional probability."""
+    (relaxation,) = interval.bounded[0].best
+    if relaxation.frame.inputs and not relaxation.frame.strata:
+        return []
+    if not relaxation.simple:
+        return None
+    ((spelling, _),) = relaxation.spellings(relaxation.summands[0], LOWER)
+    stratum, gaps = relaxation.stratum, []
+    for weight, index, cube in spelling.entries:
+        block = relaxation.program.blocks[index]
+        if block.forced:
+            effect = stratum.known(block, cube)
+            association = stratum.known(block._replace(inputs=block.forced, forced=()), cube)
+            gap = subtract(effect, association) if weight > 0 else subtract(association, effect)
+            gaps.append(weighted(Fraction(abs(weight), spelling.divisor), gap))
+    return [divide(add(gaps), relaxation.denominator)] if gaps else []
+
+
+def _refusal(query: Term, knowledge: Knowledge, why: str) -> Exception:
+    from symcausal.bounds.apart import models_apart
+    from symcausal.identify.witness_search import find_witness
+
+    graph, witness = knowledge.graph, models_apart(query, knowledge)
+    if witness is None and not any(name in graph.values for name in graph.latent):
+        with suppress(TooLarge):
+            witness = find_witness(query, graph, known=knowledge.known, assume=knowledge.assume)
+    if witness is None:
+        return Undecided(
+            f"no formula was found for {to_text(query)}{why}, nor two models to show that there "
+            "is none; `bound` may give an interval"
+        )
+    first, second = witness.values
+    return NotIdentifiable(
+        f"{to_text(query)} is not identifiable: two models that fit the diagram and the "
+        f"assumptions agree on all that is known, and give {first} and {second}. Use `bound` for "
+        "the interval that it lies in",
+        lambda: witness,
+    )

@@ -1,0 +1,223 @@
+"""The vertices and rays of a dual program, exactly.
+
+A program is `min c.q` subject to `A q = p` and `q >= 0`, with `p` left symbolic. Its optimum is the
+largest `y.p` over the vertices `y` of `{y : y A <= c}`, and it is feasible just when `y.p <= 0` on
+each extreme ray (Balke and Pearl, 1994). Each vertex is the only optimum for some `p`, so none is
+redundant.
+
+Both are extreme rays `(t, y)` of the cone `{t >= 0, t c - y A >= 0}`: a vertex has `t > 0`. They
+come from the double description method (Fukuda and Prodon, 1996). Where a permutation of the rows
+maps the program to itself, one vertex of each orbit is enough to walk from: that is adjacency
+decomposition (Bremner, Dutour Sikirić and Schürmann, 2009).
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from math import gcd, lcm
+from operator import itemgetter, mul
+from typing import NamedTuple
+
+from flint import fmpz_mat
+
+Vector = tuple[int, ...]
+Spend = Callable[[int], None]
+"""Is told of the work done, in comparisons of rays, and may stop it by raising."""
+
+
+class Dual(NamedTuple):
+    """Each vector is `(t, *y)`, in whole numbers, and is fixed only up to the `lines`."""
+
+    vertices: list[Vector]
+    rays: Callable[[], list[Vector]]
+    lines: list[Vector]
+    """Both ways along a line are rays, so each stands for an equation `y.p = 0`."""
+
+
+def solve_dual(columns: Sequence[Vector], symmetries: Iterable[Vector], spend: Spend) -> Dual:
+    """Each column is `(c, *a)`. `symmetries` are permutations of the rows that are worth a try."""
+    walls = [
+        (1, *[0] * (len(columns[0]) - 1)),
+        *sorted((c, *(-a for a in rest)) for c, *rest in columns),
+    ]
+    orbits = _Orbits(walls, symmetries)
+    # One exchange alone saves less than the walk costs.
+    if len(orbits.moves) > 1:
+        return _walk(walls, orbits, spend)
+    found, lines = extreme_rays(walls, spend)
+    return Dual(
+        [ray for ray in found if ray[0]], lambda: [ray for ray in found if not ray[0]], lines
+    )
+
+
+def extreme_rays(walls: Sequence[Vector], spend: Spend) -> tuple[list[Vector], list[Vector]]:
+    """The extreme rays and the lines of the cone in which `wall . x >= 0` for each wall."""
+    size = len(walls[0])
+    lines: list[Vector] = [tuple(int(i == j) for i in range(size)) for j in range(size)]
+    rays: list[Vector] = []
+    touching: list[int] = []  # for each ray, the walls so far that it lies in, as bits
+    for index, wall in enumerate(walls):
+        bit = 1 << index
+        heights = [sum(map(mul, wall, ray)) for ray in rays]
+        slopes = [sum(map(mul, wall, line)) for line in lines]
+        if any(slopes):
+            crossing = next(i for i, slope in enumerate(slopes) if slope)
+            line, slope = lines.pop(crossing), slopes.pop(crossing)
+            if slope < 0:
+                line, slope = tuple(-x for x in line), -slope
+            lines = [_meet(line, slope, *other) for other in zip(lines, slopes, strict=True)]
+            rays = [_meet(line, slope, *other) for other in zip(rays, heights, strict=True)]
+            rays, touching = [*rays, line], [*(each | bit for each in touching), bit - 1]
+            continue
+        edges = _cut_edges(heights, touching, size - len(lines) - 2, spend)
+        kept = [i for i, height in enumerate(heights) if height >= 0]
+        rays = [rays[i] for i in kept] + [
+            _meet(rays[i], heights[i], rays[j], heights[j]) for i, j in edges
+        ]
+        touching = [touching[i] if heights[i] else touching[i] | bit for i in kept] + [
+            touching[i] & touching[j] | bit for i, j in edges
+        ]
+    return rays, lines
+
+
+def _cut_edges(
+    heights: list[int], touching: list[int], needed: int, spend: Spend
+) -> list[tuple[int, int]]:
+    """The adjacent pairs of a ray above the wall and one below.
+
+    Two rays are adjacent if no third lies in every wall that they share.
+    """
+    edges = []
+    for below, height in enumerate(heights):
+        if height >= 0:
+            continue
+        own = touching[below]
+        near = [
+            (-count, shared, other)
+            for other, walls in enumerate(touching)
+            if (count := (shared := walls & own).bit_count()) >= needed and other != below
+        ]
+        near.sort()
+        maximal: list[int] = []
+        for _, shared, other in near:
+            for larger in maximal:
+                if shared & larger == shared:
+                    break
+            else:
+                maximal.append(shared)
+                if heights[other] > 0:
+                    edges.append((other, below))
+        spend(len(touching) + len(near) * len(maximal) // 4)
+    return edges
+
+
+def _meet(first: Vector, above: int, second: Vector, height: int) -> Vector:
+    """The combination of two vectors that lies in the wall, given their heights over it."""
+    if not height:
+        return second
+    return _primitive([above * b - height * a for a, b in zip(first, second, strict=True)])
+
+
+def _primitive(vector: Sequence[int]) -> Vector:
+    divisor = gcd(*vector)
+    return tuple([x // divisor for x in vector] if divisor > 1 else vector)
+
+
+class _Orbits:
+    """The symmetries of a cone. A ray is known by its heights over the walls."""
+
+    def __init__(self, walls: Sequence[Vector], symmetries: Iterable[Vector]) -> None:
+        place = {wall: index for index, wall in enumerate(walls)}
+        self.moves = []
+        for rows in symmetries:
+            move = itemgetter(0, *(row + 1 for row in rows))
+            images = [place.get(move(wall), -1) for wall in walls]
+            if -1 not in images:
+                sources = sorted(range(len(walls)), key=images.__getitem__)
+                self.moves.append((move, itemgetter(*sources)))
+
+    def add(self, heights: Vector, ray: Vector, found: dict[Vector, Vector], spend: Spend) -> None:
+        found[heights] = ray
+        pending = [heights]
+        while pending:
+            heights = pending.pop()
+            spend(len(heights) * len(self.moves))
+            for move_ray, move_heights in self.moves:
+                image = move_heights(heights)
+                if image not in found:
+                    found[image] = move_ray(found[heights])
+                    pending.append(image)
+
+
+def _walk(walls: Sequence[Vector], orbits: _Orbits, spend: Spend) -> Dual:
+    """Go along the edges from one vertex of each orbit. Every ray is some edge without an end."""
+    matrix = fmpz_mat(walls).transpose()
+
+    def heights_of(vectors: Sequence[Vector]) -> list[Vector]:
+        return (
+            [tuple(map(int, row)) for row in (fmpz_mat(vectors) * matrix).tolist()]
+            if vectors
+            else []
+        )
+
+    vertices: dict[Vector, Vector] = {}
+    unbounded: dict[Vector, Vector] = {}
+    pending = [_first_vertex(walls, heights_of)]
+    orbits.add(*pending[0], vertices, spend)
+    while pending:
+        heights, vertex = pending.pop()
+        edges, _ = extreme_rays([w for w, h in zip(walls, heights, strict=True) if not h], spend)
+        spend(len(edges) * len(walls) * 4)
+        for ends in _far_ends(vertex, heights, edges, heights_of(edges)):
+            if not ends[1][0]:
+                unbounded.setdefault(*ends)
+            elif ends[0] not in vertices:
+                orbits.add(*ends, vertices, spend)
+                pending.append(ends)
+
+    def rays() -> list[Vector]:
+        found: dict[Vector, Vector] = {}
+        for heights, ray in unbounded.items():
+            if heights not in found:
+                orbits.add(heights, ray, found, lambda _: None)
+        return list(found.values())
+
+    return Dual(list(vertices.values()), rays, _null_space(walls))
+
+
+def _far_ends(
+    ray: Vector, heights: Vector, directions: Sequence[Vector], slopes: Sequence[Vector]
+) -> list[tuple[Vector, Vector]]:
+    """Turn a ray toward each direction until it meets a wall. Gives heights, and the new ray."""
+    unit = lcm(*(height for height in set(heights) if height))
+    weights = [unit // height for height in heights if height]
+    apart = [index for index, height in enumerate(heights) if height]
+    ends = []
+    for direction, slope in zip(directions, slopes, strict=True):
+        least = min(map(mul, weights, map(slope.__getitem__, apart)))
+        raised = _primitive([unit * s - least * h for s, h in zip(slope, heights, strict=True)])
+        turned = _primitive([unit * d - least * r for d, r in zip(direction, ray, strict=True)])
+        ends.append((raised, turned))
+    return ends
+
+
+def _first_vertex(
+    walls: Sequence[Vector], heights_of: Callable[[Sequence[Vector]], list[Vector]]
+) -> tuple[Vector, Vector]:
+    """Start inside the cone, and slide at constant `t` until the walls met leave no freedom."""
+    # The rows hold probabilities, so a low enough weight on each of them is feasible.
+    ray = (1, *[min(0, *(wall[0] for wall in walls))] * (len(walls[0]) - 1))
+    heights = heights_of([ray])[0]
+    while True:
+        free = _null_space([walls[0], *(w for w, h in zip(walls, heights, strict=True) if not h)])
+        moves = [move for move in zip(free, heights_of(free), strict=True) if any(move[1])]
+        if not moves:
+            return _primitive(heights), ray
+        direction, slope = moves[0]
+        if min(slope) >= 0:
+            direction, slope = tuple(-x for x in direction), tuple(-x for x in slope)
+        ray = _far_ends(ray, heights, [direction], [slope])[0][1]
+        heights = heights_of([ray])[0]
+
+
+def _null_space(rows: Sequence[Vector]) -> list[Vector]:
+    basis, nullity = fmpz_mat(rows).nullspace()
+    return [_primitive(list(map(int, vector))) for vector in basis.transpose().tolist()[:nullity]]

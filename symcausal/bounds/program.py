@@ -1,0 +1,301 @@
+"""The linear program of a stratum: known probabilities as rows, response types as columns."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property, reduce
+from itertools import pairwise
+from math import gcd, lcm
+from operator import and_, mul, or_
+
+from flint import fmpq, fmpq_mat, fmpz_mat
+
+from symcausal.bounds.blocks import Stratum
+from symcausal.bounds.linear import parts_of, weighted
+from symcausal.bounds.polyhedra import Dual, Vector, solve_dual
+from symcausal.bounds.response import Spread, Unsupported, assignments
+from symcausal.bounds.simplex import Number
+from symcausal.bounds.work import metered
+from symcausal.bounds.writing import Cube, Speller, Spelling
+from symcausal.errors import InputError, TooLarge
+from symcausal.notation.text import to_text
+from symcausal.rules.step import Constraint
+from symcausal.terms.arithmetic import ONE, ZERO, add, subtract
+from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.nodes import Indicator, Mul, Phrase, Relation, Term
+
+MAX_SYMBOLIC_COLUMNS = 1_100
+MAX_SYMBOLIC_RANK = 40
+MAX_SYMBOLIC_WORK = 150_000_000
+MAX_MIXTURES = 100_000
+
+Costs = tuple[Number, ...]
+Mixture = dict[int, int]
+"""A column: response types, by number, with their weights. Most columns hold one type."""
+
+
+class Program:
+    """`spreads` are all the random terms whose means will be asked for."""
+
+    def __init__(self, stratum: Stratum, treatments: set[str], spreads: Sequence[Spread]) -> None:
+        self.stratum = stratum
+        self.used: list[Term] = []
+        """The assumptions that the columns keep to in full."""
+        self.allowed = self._allowed()
+        self.possible = stratum.blocks(treatments)
+        self.blocks = [
+            block._replace(cells={c: t for c, t in block.cells.items() if t & self.allowed})
+            for block in self.possible
+        ]
+        cells = [types for block in self.blocks for types in block.cells.values()]
+        limits = self._limits()
+        spreads = [*spreads, *(spread for spread, _ in limits)]
+        others = dict.fromkeys(types for spread in spreads for types in spread.values())
+        classes = stratum.types.classes([*cells, *others], self.allowed)
+        self.mixtures: list[Mixture] = [{index: 1} for index in classes.values()]
+        self.columns = [pattern[: len(cells)] for pattern in classes]
+        for spread, equal in limits:
+            self._mix(self.costs(spread), equal)
+        if not self.columns:
+            raise InputError("the assumptions contradict each other: no model keeps to them all")
+        self.speller = Speller(
+            [
+                (list(block.cells), tuple(len(stratum.domains[v]) for v in block.variables))
+                for block in self.blocks
+            ]
+        )
+        self._probabilities: dict[tuple[int, int, int, Cube], Term] = {}
+
+    def _allowed(self) -> int:
+        """The types that keep to the statements about units, whatever the inputs are."""
+        stratum = self.stratum
+        allowed = stratum.types.everything
+        for stated, statement in stratum.knowledge.of_units.items():
+            try:
+                each = {stratum.types.satisfying([statement], dict(s)) for s in stratum.settings}
+            except Unsupported:
+                continue
+            # Only a type that meets every value of the inputs is bound at every one.
+            allowed &= reduce(and_ if stratum.exogenous else or_, each)
+            if stratum.exogenous or len(each) == 1:
+                self.used.append(stated)
+        if not allowed:
+            raise InputError("the assumptions contradict each other: no unit keeps to them all")
+        return allowed
+
+    def _limits(self) -> list[tuple[Spread, bool]]:
+        """Statements about averages, each as a random term whose mean is 0, or at least 0."""
+        stratum, limits = self.stratum, []
+        if stratum.events or not stratum.exogenous:
+            return []
+        for stated, statement in stratum.knowledge.of_averages.items():
+            try:
+                instances = assignments(free_symbols(statement), stratum.domains)
+                limits += [self._limit(substitute(statement, values)) for values in instances]
+            except Unsupported:
+                continue
+            self.used.append(stated)
+        return limits
+
+    def _limit(self, statement: Term) -> tuple[Spread, bool]:
+        if isinstance(statement, Relation) and statement.comparison in ("=", "<=", ">="):
+            sides = (statement.left, statement.right)
+            larger, smaller = sides[::-1] if statement.comparison == "<=" else sides
+            parts = parts_of(subtract(larger, smaller), self.stratum.domains)
+            if len(parts) == 1 and parts[0].scale == ONE:
+                term = Mul((parts[0].body, Indicator(parts[0].given)))
+                return self.stratum.types.values(term), statement.comparison == "="
+        raise Unsupported("the statement is not linear")
+
+    def _mix(self, means: Costs, equal: bool) -> None:
+        """Keep the columns that meet a limit, and the blends of two that meet it exactly."""
+        above = [j for j, mean in enumerate(means) if mean > 0]
+        below = [j for j, mean in enumerate(means) if mean < 0]
+        if len(above) * len(below) > MAX_MIXTURES:
+            raise TooLarge(f"the assumptions take more than {MAX_MIXTURES:,} blends of types")
+        kept = [j for j, mean in enumerate(means) if mean == 0 or (mean > 0 and not equal)]
+        mixtures, columns = [self.mixtures[j] for j in kept], [self.columns[j] for j in kept]
+        for i in above:
+            for j in below:
+                a, b = (Fraction(-means[j]) / means[i]).as_integer_ratio()
+                first, second = self.mixtures[i], self.mixtures[j]
+                mixtures.append(
+                    {t: a * first.get(t, 0) + b * second.get(t, 0) for t in first | second}
+                )
+                pairs = zip(self.columns[i], self.columns[j], strict=True)
+                columns.append(tuple(a * p + b * q for p, q in pairs))
+        self.mixtures, self.columns = mixtures, columns
+
+    def costs(self, spread: Spread) -> Costs:
+        """The total of a random term in each column."""
+        totals: list[Number] = [0] * len(self.mixtures)
+        for value, types in spread.items():
+            if isinstance(value, str):
+                raise Unsupported(f"the label {value!r} has no mean; ask for a probability")
+            if value:
+                bits = f"{types:0{self.stratum.types.count}b}"[::-1]
+                for j, mixture in enumerate(self.mixtures):
+                    totals[j] += value * sum(n for t, n in mixture.items() if bits[t] == "1")
+        return tuple(totals)
+
+    @cached_property
+    def _basis(self) -> tuple[list[int], list[int], fmpq_mat]:
+        """Rows and columns that are independent and span the rest, and that square's inverse."""
+        matrix = fmpz_mat(self.columns)
+        rows, columns = _pivots(matrix.transpose() * matrix), _pivots(matrix.transpose())
+        square = fmpq_mat([[self.columns[j][i] for i in rows] for j in columns])
+        return rows, columns, square.inv()
+
+    def residue(self, costs: Costs) -> tuple[Vector, Costs]:
+        """Split costs into a sum of rows, as `(divisor, *weights)`, and what is left over.
+
+        Nothing is left just when the known probabilities fix the mean.
+        """
+        rows, columns, inverse = self._basis
+        picked = fmpq_mat([[fmpq(costs[j].numerator, costs[j].denominator)] for j in columns])
+        whole, divisor = (inverse * picked).numer_denom()
+        weights, unit = [0] * len(self.columns[0]), int(divisor)
+        for row, weight in zip(rows, whole.entries(), strict=True):
+            weights[row] = int(weight)
+        gaps = (
+            c * unit - sum(map(mul, weights, a)) for c, a in zip(costs, self.columns, strict=True)
+        )
+        return (unit, *weights), tuple(Fraction(gap, unit) if gap else 0 for gap in gaps)
+
+    def fixed(self, costs: Costs) -> Vector | None:
+        vector, left = self.residue(costs)
+        return None if any(left) else vector
+
+    def cheapest(self, costs: Costs) -> dict[Vector, int]:
+        """Of the columns that the rows do not tell apart, only the cheapest can matter."""
+        dearest_first = sorted(range(len(costs)), key=costs.__getitem__, reverse=True)
+        return {self.columns[j]: j for j in dearest_first}
+
+    def dual(self, costs: Costs) -> Dual:
+        cheapest, rank = self.cheapest(costs), len(self._basis[0])
+        refusal = (
+            f"the program is too large for formulas: {self.stratum.types.count:,} response types, "
+            f"in {len(cheapest):,} classes, under {rank} known probabilities"
+        )
+        if len(cheapest) > MAX_SYMBOLIC_COLUMNS or rank > MAX_SYMBOLIC_RANK:
+            raise TooLarge(refusal)
+        unit = lcm(*(cost.denominator for cost in costs))
+        columns = [(int(costs[j] * unit), *column) for column, j in cheapest.items()]
+        with metered("finding the terms of a bound", MAX_SYMBOLIC_WORK, refusal) as spend:
+            dual = solve_dual(columns, self._exchanges(), spend)
+        return dual._replace(vertices=[(t * unit, *y) for t, *y in dual.vertices])
+
+    def _exchanges(self) -> list[Vector]:
+        """The permutations of the rows that swap two values of an input."""
+        keys = [
+            (block.variables, block.inputs, block.forced, cell)
+            for block in self.blocks
+            for cell in block.cells
+        ]
+        place = {key: row for row, key in enumerate(keys)}
+        found = []
+        for name in self.stratum.inputs:
+            for a, b in pairwise(self.stratum.domains[name]):
+                swap = {(name, a): (name, b), (name, b): (name, a)}
+                images = [(v, tuple(swap.get(i, i) for i in z), s, c) for v, z, s, c in keys]
+                if all(image in place for image in images):
+                    found.append(tuple(place[image] for image in images))
+        return found
+
+    @cached_property
+    def equations(self) -> list[Vector]:
+        """Sums of rows that vanish, other than by the cells of each block adding up to 1."""
+        basis, nullity = (fmpz_mat(self.columns).transpose() * fmpz_mat(self.columns)).nullspace()
+        lines = [[int(x) for x in line] for line in basis.transpose().tolist()[:nullity]]
+        vectors = [(0, *(x // gcd(*line) for x in line)) for line in lines]
+        return [line for line in vectors if self.speller.spell(line).entries]
+
+    def spell(self, vector: Vector) -> Spelling:
+        return self.speller.spell(vector, self.equations)
+
+    def written(self, spelling: Spelling) -> Term:
+        """A spelling as a formula in the known distributions, with what it adds first."""
+        constant, entries, divisor = spelling
+        for weight, index, cube in entries:
+            if (weight, divisor, index, cube) not in self._probabilities:
+                known = self.stratum.known(self.blocks[index], cube)
+                self._probabilities[weight, divisor, index, cube] = weighted(
+                    Fraction(weight, divisor), known
+                )
+        terms = [
+            self._probabilities[w, divisor, i, c]
+            for w, i, c in sorted(entries, key=lambda e: e[0] < 0)
+        ]
+        if constant:
+            terms.insert(
+                0 if constant > 0 else len(terms), weighted(Fraction(constant, divisor), ONE)
+            )
+        return add(terms)
+
+    def constraints(self, rays: Sequence[Vector]) -> list[Constraint]:
+        """What the known probabilities must meet, beyond each block's being a distribution."""
+        empty = [
+            Constraint(
+                Relation(self.stratum.known(block, cell), "=", ZERO), self._source(bool(types))
+            )
+            for block in self.possible
+            for cell, types in block.cells.items()
+            if not types & self.allowed
+        ]
+        equations = [self.constraint(line, equal=True) for line in self.equations]
+        found = [self.constraint(ray) for ray in rays if self._highest(ray) > 0]
+        return [*empty, *equations, *sorted(found, key=lambda each: len(to_text(each.relation)))]
+
+    def constraint(self, ray: Vector, equal: bool = False) -> Constraint:
+        """A ray as a relation whose sides are both sums with no minus sign."""
+        constant, entries, _ = self.speller.spell((1, *ray[1:]), () if equal else self.equations)
+        divisor = gcd(constant, *(weight for weight, _, _ in entries))
+        left, right = (
+            self.written(
+                Spelling(
+                    max(sign * constant, 0),
+                    tuple((sign * w, index, cube) for w, index, cube in entries if sign * w > 0),
+                    divisor,
+                )
+            )
+            for sign in (1, -1)
+        )
+        return Constraint(
+            Relation(left, "=" if equal else "<=", right),
+            self._source(self._needs_assumptions(ray, equal)),
+        )
+
+    def _highest(self, ray: Vector) -> int:
+        """The greatest value of a sum of rows, were the blocks free of each other."""
+        weights = iter(ray[1:])
+        return sum(max(next(weights) for _ in block.cells) for block in self.blocks)
+
+    def _needs_assumptions(self, ray: Vector, equal: bool) -> bool:
+        if not self.used:
+            return False
+        totals = [sum(map(mul, ray[1:], column)) for column in self._unrestricted]
+        return max(totals) > 0 or (equal and min(totals) < 0)
+
+    @cached_property
+    def _unrestricted(self) -> list[Vector]:
+        cells = [types for block in self.blocks for types in block.cells.values()]
+        return list(self.stratum.types.classes(cells, self.stratum.types.everything))
+
+    def _source(self, assumed: bool) -> Phrase:
+        statements = list(self.used) if assumed else []
+        if not self.stratum.exogenous:
+            statements += self.stratum.knowledge.independences
+        if not statements:
+            return ("the diagram",)
+        listed = [part for statement in statements for part in (" and ", statement)]
+        return ("the assumption " if len(statements) == 1 else "the assumptions ", *listed[1:])
+
+
+def _pivots(matrix: fmpz_mat) -> list[int]:
+    """The first columns that span all the others."""
+    reduced, _, rank = matrix.rref()
+    pivots, column = [], 0
+    for row in range(rank):
+        while not reduced[row, column]:
+            column += 1
+        pivots.append(column)
+    return pivots

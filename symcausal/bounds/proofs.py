@@ -1,0 +1,201 @@
+"""The derivation of a term from its dual certificate.
+
+In each response type the query is the term plus a remainder. So the query equals the term plus the
+probabilities of some types. Those that the assumptions rule out are 0; the rest all have one sign,
+and to drop them leaves the bound.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from functools import partial
+from itertools import product
+from typing import Literal, NamedTuple
+
+from symcausal.bounds.interval import Interval, Piece, scaled
+from symcausal.bounds.knowledge import Knowledge
+from symcausal.bounds.linear import in_subscripts, weighted
+from symcausal.bounds.parts import PartBounds
+from symcausal.bounds.relaxation import LOWER, Relaxation, Summand, seen
+from symcausal.bounds.response import ResponseTypes, Spread
+from symcausal.bounds.simplex import Number
+from symcausal.bounds.writing import Spelling
+from symcausal.rules.step import Step
+from symcausal.terms.arithmetic import ONE, add, divide, multiply, subtract, sum_over, takes
+from symcausal.terms.nodes import (
+    Constant,
+    Indicator,
+    Mul,
+    Phrase,
+    Probability,
+    Term,
+    Terms,
+    Variable,
+)
+
+Weighted = list[tuple[Number, Terms]]
+
+
+class Lines(NamedTuple):
+    """The stages of a derivation. Each is a formula; a stage may repeat the one before."""
+
+    start: Term
+    split: Term
+    by_types: Term
+    possible: Term
+    certificate: Term
+    known: Term
+
+
+class Proof(NamedTuple):
+    """That `left` is at least, or at most, `right`."""
+
+    left: Term
+    right: Term
+    steps: Callable[[], Sequence[Step]]
+
+
+def proofs_of(bounds: PartBounds, end: int) -> Iterator[Proof]:
+    """One for each term of an end. Where that is a sum of maxima, the term of one stratum."""
+    for relaxation in bounds.shown(end):
+        for summand in relaxation.summands if relaxation.simple else relaxation.open:
+            for spelling, vector in relaxation.spellings(summand, end):
+                lines = partial(_lines, relaxation, summand, spelling)
+                left, right = _subject(relaxation, summand), relaxation.program.written(spelling)
+                if relaxation.simple:
+                    left = relaxation.part.average((), relaxation.part.given)
+                    right = relaxation.quotient(spelling, vector)
+                    lines = partial(_whole, relaxation, lines, right)
+                yield Proof(left, right, partial(_steps, lines, end, relaxation.knowledge))
+
+
+def point_steps(query: Term, interval: Interval) -> list[Step]:
+    """From a query to its formula, where every part of it is identified."""
+    pieces = [[scaled(piece.scale, line) for line in _point(piece)] for piece in interval.pieces]
+    _, *stages = (add(stage) for stage in zip(*pieces, strict=True))
+    return _steps(lambda: Lines(query, *stages), LOWER, interval.knowledge)
+
+
+def _point(piece: Piece) -> Lines:
+    start = piece.part.average((), piece.part.given)
+    if not isinstance(piece.found, PartBounds):
+        return Lines(start, start, start, start, start, piece.found)
+    (relaxation,) = piece.found.best
+    (known,) = relaxation.terms(LOWER)
+    if len(relaxation.summands) != 1:
+        return Lines(start, start, start, known, known, known)
+    (summand,) = relaxation.summands
+    ((spelling, _),) = relaxation.spellings(summand, LOWER)
+    return _whole(relaxation, partial(_lines, relaxation, summand, spelling), known)
+
+
+def _given(relaxation: Relaxation, summand: Summand) -> Terms:
+    return (*seen(summand.setting), *relaxation.stratum.events)
+
+
+def _subject(relaxation: Relaxation, summand: Summand) -> Term:
+    return relaxation.part.average(relaxation.evidence, _given(relaxation, summand))
+
+
+def _whole(relaxation: Relaxation, inner: Callable[[], Lines], known: Term) -> Lines:
+    """The lines for one mean, each weighted over the strata and divided by the denominator."""
+    part, stratum, (summand,) = relaxation.part, relaxation.stratum, relaxation.summands
+    given = (*seen(summand.setting), *stratum.pinned)
+    weight = Probability(stratum.covariates, given) if stratum.covariates else ONE
+    evidence = Probability(relaxation.evidence, given) if relaxation.evidence else ONE
+    lines = [divide(sum_over(stratum.indices, multiply((weight, e))), evidence) for e in inner()]
+    return Lines(part.average((), part.given), *lines[1:-1], known)  # type: ignore[call-arg]
+
+
+def _lines(relaxation: Relaxation, summand: Summand, spelling: Spelling) -> Lines:
+    stratum, program, given = relaxation.stratum, relaxation.program, _given(relaxation, summand)
+    graph = relaxation.knowledge.graph
+    used: Weighted = [
+        (Fraction(weight, spelling.divisor), stratum.counterfactual(program.blocks[index], cube))
+        for weight, index, cube in sorted(spelling.entries, key=lambda entry: entry[0] < 0)
+    ]
+    constant = [(Fraction(spelling.constant, spelling.divisor), ())] if spelling.constant else []
+    used = [*constant, *used] if spelling.constant > 0 else [*used, *constant]
+
+    def total(*sums: Weighted) -> Term:
+        return add(
+            weighted(weight, in_subscripts(Probability(events, given), graph) if events else ONE)
+            for each in sums
+            for weight, events in each
+        )
+
+    def remainder(*sums: Weighted) -> Spread:
+        taken = add(weighted(w, Indicator(events)) for each in sums for w, events in each)
+        asked = Mul((relaxation.part.body, Indicator(relaxation.evidence)))
+        inputs = dict(summand.setting or stratum.settings[0])
+        return stratum.types.values(subtract(asked, taken), inputs)
+
+    slack = _cover(stratum.types, remainder(used), program.allowed)
+    ruled_out = _cover(stratum.types, remainder(used, slack), stratum.types.everything)
+    subject, known = _subject(relaxation, summand), program.written(spelling)
+    possible = total(used, slack)
+    return Lines(subject, subject, total(used, slack, ruled_out), possible, total(used), known)
+
+
+def _cover(types: ResponseTypes, spread: Spread, within: int) -> Weighted:
+    """A function of the types in `within`, as weighted events that are each of one sign."""
+    responses = [
+        (variable, types.values(variable))
+        for name, parents in types.parents.items()
+        for setting in product(*(types.domains[parent] for parent in parents))
+        for variable in [Variable(name, tuple(zip(parents, map(Constant, setting), strict=True)))]
+    ]
+    left = {
+        Fraction(value): each & within for value, each in spread.items() if value and each & within
+    }
+    found: Weighted = []
+    while left:
+        weight = min(left, key=abs)
+        room = sum(each for value, each in left.items() if value * weight > 0) | ~within
+        one = left[weight] & -left[weight]
+        events = [
+            (takes(variable, Constant(value)), each)
+            for variable, values in responses
+            for value, each in values.items()
+            if each & one
+        ]
+        for event in list(events):
+            if not _meet(types, [each for each in events if each is not event]) & ~room:
+                events.remove(event)
+        found.append((weight, tuple(event for event, _ in events)))
+        cube, before, left = _meet(types, events), left, {}
+        for value, each in before.items():
+            for new, part in (value - weight, each & cube), (value, each & ~cube):
+                if new and part:
+                    left[new] = left.get(new, 0) | part
+    return found
+
+
+def _meet(types: ResponseTypes, events: Sequence[tuple[Term, int]]) -> int:
+    found = types.everything
+    for _, each in events:
+        found &= each
+    return found
+
+
+def _steps(make: Callable[[], Lines], end: int, knowledge: Knowledge) -> list[Step]:
+    from symcausal.rules.laws import factorization
+    from symcausal.rules.order import bounded
+
+    lines, graph, assume = make(), knowledge.graph, knowledge.assume
+    relation: Literal["<=", ">="] = ">=" if end == LOWER else "<="
+    of_units, of_averages = list(knowledge.of_units), list(knowledge.of_averages)
+    signs = _listed(of_averages) if of_averages else ("probabilities are never negative",)
+    rules: list[Callable[[Term, Term], Step]] = [
+        lambda a, b: factorization(graph, a, b, "laws of probability", (), assume),
+        lambda a, b: factorization(graph, a, b, "response types", ("true of each unit",), assume),
+        lambda a, b: factorization(graph, a, b, "assumption", _listed(of_units), assume),
+        lambda a, b: bounded(graph, a, relation, b, "order", signs, assume),
+        lambda a, b: factorization(
+            graph, a, b, "identification", _listed(knowledge.independences), assume
+        ),
+    ]
+    return [rule(a, b) for rule, a, b in zip(rules, lines, lines[1:], strict=False) if a != b]
+
+
+def _listed(statements: Sequence[Term]) -> Phrase:
+    return tuple(part for statement in statements for part in (", ", statement))[1:]

@@ -1,0 +1,203 @@
+"""The bounds on one part of a query that one frame gives.
+
+The part is a sum, over the strata and the values of the inputs, of a known weight times a mean
+over response types; all divided by the probability of the evidence, which must be known too. Each
+mean is bounded by its own linear program.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from operator import mul, sub
+from typing import NamedTuple
+
+from symcausal.bounds.blocks import Setting, Stratum
+from symcausal.bounds.frames import Frame, pins
+from symcausal.bounds.knowledge import Knowledge
+from symcausal.bounds.linear import Part, named_in, weighted
+from symcausal.bounds.polyhedra import Dual, Vector
+from symcausal.bounds.program import Costs, Program
+from symcausal.bounds.writing import Spelling, reading_order
+from symcausal.errors import InputError, Undecided
+from symcausal.notation.text import to_text
+from symcausal.rules.step import Constraint
+from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, sum_over, takes
+from symcausal.terms.nodes import Call, Constant, Indicator, Mul, Probability, Symbol, Term, Terms
+
+LOWER, UPPER = 1, -1
+"""The ends, as the sign by which a mean is multiplied before it is minimised."""
+
+
+class Summand(NamedTuple):
+    weight: Term
+    costs: Costs
+    setting: Setting
+    """The values of the inputs among whose units the mean is taken; empty if it is any."""
+    fixed: Vector | None
+    """The mean as a sum of known probabilities, if it is one."""
+
+
+def extreme(end: int, terms: Sequence[Term]) -> Term:
+    """The best of several bounds on one end."""
+    return terms[0] if len(terms) == 1 else Call("max" if end == LOWER else "min", tuple(terms))
+
+
+def seen(setting: Setting) -> Terms:
+    return tuple(takes(name, Constant(value)) for name, value in setting)
+
+
+class Relaxation:
+    """Raises `Undecided` if the frame needs a probability that is not known."""
+
+    def __init__(
+        self, part: Part, frame: Frame, knowledge: Knowledge, taken: Sequence[Symbol]
+    ) -> None:
+        self.part, self.frame, self.knowledge = part, frame, knowledge
+        self.stratum = stratum = Stratum(frame, pins(part, knowledge), knowledge, taken)
+        self.evidence = tuple(event for event in part.given if event not in stratum.pinned)
+        holds = Indicator(self.evidence)
+        spreads = {
+            setting: [
+                stratum.types.values(t, dict(setting)) for t in (Mul((part.body, holds)), holds)
+            ]
+            for setting in stratum.settings
+        }
+        forced = named_in(part.body, *part.given, *knowledge.of_units.values())[1]
+        self.program = program = Program(
+            stratum, forced, [s for pair in spreads.values() for s in pair]
+        )
+        masses = {setting: program.costs(mass) for setting, (_, mass) in spreads.items()}
+        means = {z: program.costs(mean) for z, (mean, _) in spreads.items() if any(masses[z])}
+        if not means:
+            said = ", ".join(map(to_text, part.given))
+            raise InputError(f"the evidence {said} is impossible, so the query has no value")
+
+        self.condition = stratum.pinned
+        """The evidence that every probability is conditional on."""
+        self.chosen: Setting = ()
+        if len(means) == 1 and len(stratum.settings) > 1:
+            (self.chosen,) = means
+            self.condition = (*seen(self.chosen), *stratum.pinned)
+            self.evidence = tuple(e for e in self.evidence if e not in self.condition)
+        self._mass = masses[self.chosen] if self.chosen else _common(masses)
+        self.denominator = self._denominator()
+        self.summands = self._summands(means)
+        self.open = [summand for summand in self.summands if summand.fixed is None]
+        self.simple = not stratum.indices and [each.weight for each in self.summands] == [ONE]
+        """Whether the part is one mean over the denominator."""
+        self._duals: dict[tuple[Costs, int], Dual] = {}
+        self._spellings: dict[tuple[Costs, int], list[tuple[Spelling, Vector]]] = {}
+
+    def _known(self, events: Terms) -> Term:
+        term = Probability(events, self.condition)
+        formula = self.knowledge.formula(term) if events else ONE
+        if formula is None:
+            raise Undecided(f"{to_text(term)} is not identified")
+        return formula
+
+    def _denominator(self) -> Term:
+        fixed = self.program.fixed(self._mass) if self._mass else None
+        if fixed is None:
+            return self._known(self.evidence)
+        written = self.program.written(self.program.spell(fixed))
+        if not self.stratum.indices or isinstance(written, Constant):
+            return written
+        return self.knowledge.formula(Probability(self.evidence, self.condition)) or sum_over(
+            self.stratum.indices, multiply((self._known(self.stratum.covariates), written))
+        )
+
+    def _summands(self, means: dict[Setting, Costs]) -> list[Summand]:
+        """Means that differ by known probabilities alone share their extremes, and so a program."""
+        program, covariates = self.program, self.stratum.covariates
+        costs = means[self.chosen] if self.chosen else _common(means)
+        if costs and (self.chosen or len(means) == len(self.stratum.settings)):
+            return [Summand(self._known(covariates), costs, self.chosen, program.fixed(costs))]
+        groups: dict[Costs, list[Setting]] = {}
+        for setting, costs in means.items():
+            groups.setdefault(program.residue(costs)[1], []).append(setting)
+        summands = []
+        for residue, settings in groups.items():
+            weights = [self._known((*seen(setting), *covariates)) for setting in settings]
+            shared = means[settings[0]] if any(residue) else residue
+            if any(residue):
+                everyone = len(settings) == len(self.stratum.settings)
+                total = self._known(covariates) if everyone else add(weights)
+                summands.append(Summand(total, shared, settings[0], None))
+            for setting, weight in zip(settings, weights, strict=True):
+                rest = tuple(map(sub, means[setting], shared))
+                if any(rest):
+                    summands.append(Summand(weight, rest, setting, program.fixed(rest)))
+        return summands
+
+    def _dual(self, costs: Costs, end: int) -> Dual:
+        if (costs, end) not in self._duals:
+            self._duals[costs, end] = self.program.dual(tuple(end * cost for cost in costs))
+        return self._duals[costs, end]
+
+    def spellings(self, summand: Summand, end: int) -> list[tuple[Spelling, Vector]]:
+        """The terms of one end of a mean, each with the sum of rows that it spells."""
+        key = summand.costs, end
+        if key not in self._spellings:
+            if summand.fixed:
+                vectors = [summand.fixed]
+            else:
+                vertices = self._dual(*key).vertices
+                vectors = [(t, *(end * weight for weight in y)) for t, *y in vertices]
+            spelled = [(self.program.spell(vector), vector) for vector in vectors]
+            self._spellings[key] = sorted(spelled, key=lambda pair: reading_order(pair[0]))
+        return self._spellings[key]
+
+    def terms(self, end: int) -> list[Term]:
+        """Bounds on one end of the part, of which the best holds."""
+        if self.simple:
+            terms = [self.quotient(*each) for each in self.spellings(self.summands[0], end)]
+            return sorted(terms, key=lambda term: not isinstance(term, Constant))
+        products = []
+        for summand in self.summands:
+            written = [self.program.written(each) for each, _ in self.spellings(summand, end)]
+            if written != [ZERO]:
+                products.append(multiply((summand.weight, extreme(end, written))))
+        if not products:
+            return [ZERO]
+        return [divide(sum_over(self.stratum.indices, add(products)), self.denominator)]
+
+    def quotient(self, spelling: Spelling, vector: Vector) -> Term:
+        """A term over the denominator, which cancels if the term is a multiple of it."""
+        if self.denominator != ONE and self._mass:
+            totals = [sum(map(mul, vector[1:], column)) for column in self.program.columns]
+            ratio = Fraction(sum(totals), sum(self._mass))
+            if all(total == ratio * mass for total, mass in zip(totals, self._mass, strict=True)):
+                return weighted(ratio / vector[0], ONE)
+        return divide(self.program.written(spelling), self.denominator)
+
+    def is_linear(self, end: int) -> bool:
+        return all(len(self.spellings(summand, end)) == 1 for summand in self.summands)
+
+    def constraints(self) -> list[Constraint]:
+        """The rays of the dual do not depend on the costs, so any that were solved will do."""
+        solved = next(iter(self._duals.values()), None)
+        dual = solved or self._dual((0,) * len(self.program.columns), LOWER)
+        return self.program.constraints(dual.rays())
+
+    def knows_all_of(self, other: "Relaxation") -> bool:
+        """Whether this program has each row and each assumption of the other, but for strata."""
+        mine, theirs = self.frame, other.frame
+        if theirs.inputs & ~mine.inputs or theirs.typed & ~(mine.typed | mine.inputs):
+            return False
+        inputs = set(self.stratum.inputs)
+        return set(other.program.used) <= set(self.program.used) and all(
+            any(
+                own.inputs == setting
+                and set(own.forced) == {pair for pair in block.forced if pair[0] not in inputs}
+                and set(block.variables) - inputs <= set(own.variables)
+                for own in self.program.blocks
+            )
+            for block in other.program.blocks[1:]
+            if set(block.variables) - inputs
+            for setting in self.stratum.settings
+        )
+
+
+def _common(costs: dict[Setting, Costs]) -> Costs:
+    """The costs that all values of the inputs share; empty if they differ."""
+    first, *others = costs.values()
+    return first if all(other == first for other in others) else ()

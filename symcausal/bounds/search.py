@@ -1,0 +1,139 @@
+"""Bounds on a query, as formulas or for given data."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from symcausal.bounds.cases import Intervals
+from symcausal.bounds.knowledge import Knowledge
+from symcausal.bounds.linear import in_subscripts, named_in, parts_of
+from symcausal.bounds.numeric import Values
+from symcausal.bounds.parts import PartBounds
+from symcausal.bounds.proofs import Proof, proofs_of
+from symcausal.bounds.relaxation import LOWER, UPPER
+from symcausal.bounds.response import Unsupported, assignments
+from symcausal.data.evaluation import Evaluator
+from symcausal.errors import InputError, TooLarge, Undecided
+from symcausal.graphs.graph import Graph
+from symcausal.identify.search import identify
+from symcausal.notation.text import to_text
+from symcausal.rules.step import Answer, Constraint
+from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.nodes import Phrase, Probability, Symbol, Term
+from symcausal.terms.worlds import random_variables
+
+if TYPE_CHECKING:
+    from symcausal.models.scm import SCM
+
+
+class Solution:
+    """`ends` holds the formula of each end, unless only numbers were asked for."""
+
+    def __init__(self, query: Term, knowledge: Knowledge, formulas: bool) -> None:
+        self.query, self.knowledge = query, knowledge
+        self.point = knowledge.formula(query)
+        self.intervals = None if self.point else Intervals(query, knowledge, formulas)
+        self._cases = list(self.intervals.cases.values()) if self.intervals else []
+        self.sharp = all(case.sharp for case in self._cases)
+        self.is_point = not any(case.open for case in self._cases)
+        self.ends = {end: self._end(end) for end in (LOWER, UPPER) if formulas or self.point}
+
+    def _end(self, end: int) -> Term:
+        if self.intervals is None:
+            return self.point or self.query
+        return self.intervals.formula(lambda interval: interval.end(end))
+
+    @property
+    def free(self) -> tuple[Symbol, ...]:
+        return free_symbols(self.query)
+
+    def conditions(self) -> Sequence[Phrase]:
+        return self.intervals.conditions() if self.intervals else self._identified().conditions()
+
+    def notes(self) -> list[str]:
+        return [note for case in self._cases for bounds in case.open for note in bounds.notes()]
+
+    def _identified(self) -> Answer:
+        knowledge = self.knowledge
+        return identify(
+            self.query, knowledge.graph, known=knowledge.known, assume=knowledge.independences
+        )
+
+    @cached_property
+    def constraints(self) -> list[Constraint]:
+        """The inequalities and equations that the data must meet."""
+        found = [each for case in self._cases for each in case.constraints]
+        if self.point:
+            found = demands(self.query, self.point, self.knowledge)
+        return list(dict.fromkeys(found))
+
+    def proofs(self, end: int) -> Iterator[Proof]:
+        if self.point:
+            yield Proof(self.query, self.point, lambda: self._identified().steps())
+        for case in self._cases:
+            for bounds in case.bounded:
+                yield from proofs_of(bounds, end)
+
+    def numbers(self, data: Evaluator, values: Values) -> tuple[Fraction, Fraction]:
+        """Both ends, for data that have met the constraints."""
+        if self.ends or self.intervals is None:
+            arbitrary = list(self.knowledge.arbitrary)
+            lower, upper = (data.value(term, values, arbitrary) for term in self.ends.values())
+        else:
+            lower, upper = (
+                self.intervals.at(values).number(e, data, values) for e in (LOWER, UPPER)
+            )
+        if lower > upper:
+            raise InputError(
+                f"the data contradict the diagram or the assumptions: the lower bound, {lower}, "
+                f"must not pass the upper bound, {upper}"
+            )
+        return lower, upper
+
+    def attaining(self, end: int, data: Evaluator, values: Values) -> "SCM":
+        from symcausal.bounds.attaining import attaining_model
+
+        if self.intervals is None:
+            raise InputError(
+                "the query is identified, so every model that fits the data attains it"
+            )
+        return attaining_model(self.intervals.at(values), end, data, values)
+
+
+def demands(query: Term, formula: Term, knowledge: Knowledge) -> list[Constraint]:
+    """What the assumptions demand of the data for a query that is identified without them."""
+    found: list[Constraint] = []
+    variables = set().union(*named_in(formula))
+    if knowledge.of_units or knowledge.of_averages:
+        graph = knowledge.graph
+        with suppress(Unsupported, Undecided, TooLarge):
+            symbols = [each for each in free_symbols(query) if each.of in graph.values]
+            ground = substitute(query, assignments(symbols, graph.values)[-1])
+            for part in parts_of(in_subscripts(ground, graph), graph.values):
+                bounds = PartBounds(part, knowledge, free_symbols(query), formulas=False)
+                found += bounds.constraints(variables)
+    return found
+
+
+def bound(
+    query: Term,
+    graph: Graph,
+    *,
+    known: Sequence[Probability] = (),
+    assume: Sequence[Term] = (),
+    numeric: bool = False,
+) -> Solution:
+    if random_variables(query):
+        raise InputError(
+            f"{to_text(query)} differs from unit to unit; bound a probability or an expectation of it"
+        )
+    try:
+        return Solution(query, Knowledge(query, graph, known, assume), formulas=not numeric)
+    except TooLarge as error:
+        if numeric:
+            raise
+        raise TooLarge(
+            f"{error.message}. For numeric bounds on given data, pass numeric=True, or --numeric"
+        ) from None

@@ -1,0 +1,114 @@
+"""When each solution of a program is a model of the diagram, so that its bounds are sharp.
+
+Take any model that fits the data, and give the typed variables one fresh noise term, which picks
+their types from a solution of the program in the unit's own stratum. The conditions below see to
+it that the new model still fits the diagram, the known distributions and the assumptions. They are
+sufficient only: bounds that fail them are valid, and may or may not be sharp.
+"""
+
+from math import prod
+
+from symcausal.bounds.frames import Frame, is_clique
+from symcausal.bounds.knowledge import Knowledge, Regime
+from symcausal.bounds.linear import named_in
+from symcausal.bounds.program import Program
+from symcausal.graphs.admg import members
+from symcausal.graphs.separation import separated
+from symcausal.terms.nodes import Independent, Term
+
+
+def is_exact(program: Program) -> bool:
+    knowledge = program.stratum.knowledge
+    return (
+        fits_diagram(program.stratum.frame, knowledge)
+        and keeps_known(program)
+        and all(_keeps(program, statement) for statement in knowledge.assume)
+    )
+
+
+def fits_diagram(frame: Frame, knowledge: Knowledge) -> bool:
+    """Whether the typed variables can take any types, and no other variable tells of them."""
+    g, typed = knowledge.structure, frame.typed
+    given = frame.inputs | frame.strata | frame.pinned
+    after = g.descendants(typed) & ~typed
+    unused = g.nodes & ~(after | typed | given)
+    return (
+        not after & (g.ancestors(typed) | g.district(typed) | given)
+        and (not unused or separated(g, typed, unused, given))
+        and _can_be_wired(frame, knowledge)
+    )
+
+
+def _can_be_wired(frame: Frame, knowledge: Knowledge) -> bool:
+    """Whether one noise term reaches all typed variables, and each can tell the unit's stratum."""
+    g, graph, typed = knowledge.structure, knowledge.graph, frame.typed
+    # A hidden variable with declared values may have too few to carry a type, or a parent's value.
+    wide = graph.full.nodes & ~g.nodes & ~graph.full.mask(graph.values)
+    drawn = graph.full.subgraph(g.nodes | wide)
+    shared = is_clique(drawn, typed) or any(
+        not typed & ~drawn.children_of(drawn.descendants(drawn.bits[node], within=wide))
+        for node in members(wide)
+    )
+    parents = drawn.project(g.nodes).parents
+    if not shared or any(g.parents[node] & ~parents[node] for node in members(typed)):
+        return False
+    given = frame.inputs | frame.strata | frame.pinned
+    telling = [
+        g.bits[node]
+        for node in members(frame.strata | frame.pinned)
+        if not separated(g, g.bits[node], typed, given & ~g.bits[node])
+    ]
+    blind = [node for node in members(typed) if sum(telling) & ~parents[node]]
+    if len(blind) != 1:
+        return not blind
+    # One variable may be blind to a covariate, if the data show its type to be the same throughout.
+    (node,) = blind
+    return not parents[node] & (typed | frame.inputs) and separated(
+        g, g.bits[node], given & ~parents[node], parents[node]
+    )
+
+
+def keeps_known(program: Program) -> bool:
+    """Whether the rows fix all that the typed variables add to each known distribution."""
+    return all(_keeps_regime(program, each) for each in program.stratum.knowledge.regimes)
+
+
+def _keeps_regime(program: Program, regime: Regime) -> bool:
+    stratum = program.stratum
+    g, frame = stratum.knowledge.structure, stratum.frame
+    typed, after = frame.typed, g.descendants(frame.typed) & ~frame.typed
+    involved, forced = g.mask(regime.measured | regime.given), g.mask(regime.forced)
+    causes = g.ancestors(involved & ~forced, within=~forced)
+    needed = set(g.named(typed & causes & (involved | g.parents_of(causes & after))))
+    if not needed:
+        return True
+    # To force a variable that shares noise with the typed ones may show more than a stratum does.
+    before = forced & ~typed & ~after
+    if before and g.district(typed) != typed:
+        framed = typed | frame.inputs | frame.strata | frame.pinned
+        if before & ~frame.inputs or involved & ~framed:
+            return False
+    names = set(g.named(forced & typed))
+    arms = {pair for pair in regime.arms if pair[0] in names}
+    worlds = {
+        (block.inputs, block.forced)
+        for block in program.blocks
+        if needed <= set(block.variables)
+        and names == dict(block.forced).keys()
+        and arms <= set(block.forced)
+    }
+    varied = names - dict(arms).keys()
+    count = len(stratum.settings) * prod(len(stratum.domains[name]) for name in varied)
+    return regime.whole and len(worlds) == count
+
+
+def _keeps(program: Program, statement: Term) -> bool:
+    if not isinstance(statement, Independent):
+        return statement in program.used
+    stratum = program.stratum
+    return any(
+        inputs == named_in(*statement.left, *statement.right)[0] - named_in(*side)[0]
+        and len(inputs) == len(statement.left) + len(statement.right) - len(side)
+        and stratum.partitions(side)
+        for side, inputs in stratum.free_sides(statement)
+    )

@@ -1,0 +1,32 @@
+"""A limit on the work of one search, and a line of progress for whoever waits at a terminal."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+from symcausal.bounds.polyhedra import Spend
+from symcausal.errors import TooLarge
+
+QUIET_SECONDS = 1.0
+
+
+@contextmanager
+def metered(task: str, limit: int, refusal: str) -> Iterator[Spend]:
+    """The limit counts operations and not seconds, so that each machine gives the same outcome."""
+    spent, shown, due = 0, "", monotonic() + QUIET_SECONDS
+
+    def spend(work: int) -> None:
+        nonlocal spent, shown, due
+        spent += work
+        if spent > limit:
+            raise TooLarge(refusal)
+        if monotonic() > due and sys.stderr.isatty():
+            shown, due = f"{task}: {spent / limit:.0%} of the work allowed", monotonic() + 0.2
+            print(f"\r{shown}", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield spend
+    finally:
+        if shown:
+            print(f"\r{' ' * len(shown)}\r", end="", file=sys.stderr, flush=True)

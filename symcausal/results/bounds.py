@@ -1,0 +1,219 @@
+"""What `bound` gives."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING, Any, Literal
+
+from symcausal.bounds import proofs
+from symcausal.bounds.relaxation import LOWER, UPPER
+from symcausal.bounds.search import Solution
+from symcausal.data.evaluation import Evaluator
+from symcausal.data.table import as_tables
+from symcausal.errors import InputError
+from symcausal.notation import display
+from symcausal.notation.style import Style, style_from
+from symcausal.notation.text import to_text
+from symcausal.results.lines import Sentence, ShownStep, as_sympy, remarks
+from symcausal.results.numbers import Grid, public
+from symcausal.rules.step import Step
+from symcausal.terms.nodes import Phrase, Term
+from symcausal.terms.vocabulary import Domains, Vocabulary
+
+if TYPE_CHECKING:
+    from symcausal.models.scm import SCM
+
+End = Literal["lower", "upper"]
+ENDS = {"lower": LOWER, "upper": UPPER}
+
+
+class Proof:
+    """The derivation of one term of a bound."""
+
+    def __init__(self, proof: proofs.Proof, domains: Domains) -> None:
+        self._proof, self._domains = proof, domains
+
+    @cached_property
+    def _steps(self) -> Sequence[Step]:
+        return self._proof.steps()
+
+    @property
+    def term(self) -> Any:
+        return as_sympy(self._proof.right, self._domains)
+
+    @property
+    def steps(self) -> tuple[ShownStep, ...]:
+        return tuple(ShownStep(step, self._domains) for step in self._steps)
+
+    def rows(self) -> list[display.Row]:
+        return display.chain(self._steps) or [display.Row(self._proof.left, "=", self._proof.right)]
+
+    def latex(self, style: Style | None = None, **options: Any) -> str:
+        return display.latex_block(self.rows(), style_from(style or Style(), **options))
+
+    def __repr__(self) -> str:
+        return display.text_block(self.rows())
+
+    def _repr_latex_(self) -> str:
+        return display.notebook(self.rows())
+
+
+class Bounds:
+    """The interval that a query lies in. `sharp` says that each end is proved to be attained."""
+
+    def __init__(
+        self, solution: Solution, vocabulary: Vocabulary, notes: Sequence[str] = ()
+    ) -> None:
+        self._solution, self._vocabulary = solution, vocabulary
+        self.sharp = solution.sharp
+        self.notes = tuple(dict.fromkeys((*notes, *solution.notes())))
+
+    def _end(self, end: int) -> Term:
+        if not self._solution.ends:
+            raise InputError("numeric bounds have no formulas; call `evaluate` with the data")
+        return self._solution.ends[end]
+
+    @cached_property
+    def lower(self) -> Any:
+        """A SymPy expression: the `Max` of its terms, if it has several."""
+        return as_sympy(self._end(LOWER), self._vocabulary.values)
+
+    @cached_property
+    def upper(self) -> Any:
+        return as_sympy(self._end(UPPER), self._vocabulary.values)
+
+    @cached_property
+    def conditions(self) -> tuple[Sentence, ...]:
+        """What the formulas need in order to hold."""
+        return tuple(map(Sentence, self._solution.conditions()))
+
+    @cached_property
+    def constraints(self) -> tuple[Sentence, ...]:
+        """What the diagram and the assumptions demand of the data."""
+        self._end(LOWER)
+        return tuple(Sentence((each.relation,)) for each in self._solution.constraints)
+
+    def proofs(self, end: End) -> tuple[Proof, ...]:
+        """A derivation of each term of the "lower" or the "upper" end."""
+        self._end(LOWER)
+        found = self._solution.proofs(_sign(end))
+        return tuple(Proof(each, self._vocabulary.values) for each in found)
+
+    def evaluate(self, *tables: Any, values: Mapping[Any, object] | None = None) -> Any:
+        """The exact ends as a pair; or a grid of pairs, if `values` leaves symbols free."""
+        data = self._checked(tables)
+        given = data.given(self._solution.query, values)
+        free = [symbol for symbol in self._solution.free if symbol not in given]
+        for symbol in free:
+            if symbol.of is None:
+                raise InputError(f"`{symbol.name}` needs a value; give it in `values`")
+        cells = {}
+        for cell in product(*(data.domain(symbol.of or "") for symbol in free)):
+            ends = self._solution.numbers(data, given | dict(zip(free, cell, strict=True)))
+            cells[cell] = tuple(public(end) for end in ends)
+        return Grid([symbol.name for symbol in free], cells) if free else cells[()]
+
+    def attaining(
+        self, end: End, *tables: Any, values: Mapping[Any, object] | None = None
+    ) -> "SCM":
+        """A model that reproduces the tables, and in which the query is at that end."""
+        data = self._checked(tables)
+        given = data.given(self._solution.query, values)
+        for symbol in self._solution.free:
+            if symbol not in given:
+                raise InputError(f"`{symbol.name}` needs a value; give it in `values`")
+        return self._solution.attaining(_sign(end), data, given)
+
+    def _checked(self, tables: Sequence[Any]) -> Evaluator:
+        vocabulary = self._vocabulary
+        observed = [name for name in vocabulary.variables if name not in vocabulary.hidden]
+        data = Evaluator(as_tables(tables), observed, vocabulary.values)
+        if self._solution.ends:
+            data.require(self._solution.constraints)
+        return data
+
+    def latex(
+        self,
+        style: Style | None = None,
+        *,
+        steps: bool = False,
+        document: bool = False,
+        **options: Any,
+    ) -> str:
+        """Both ends for math mode, each term on a row; with `steps`, an `align*` block a term.
+
+        With `document`, an article that compiles as it is. Other options are those of `Style`.
+        """
+        style = style_from((style or Style())._replace(stacked=True), **options)
+        if not (steps or document):
+            return display.latex_formula(self._rows(), style)
+        blocks = [display.latex_block(rows, style) for rows in self._chains(steps)]
+        below = [display.latex_paragraph(remark, style) for remark in self.remarks()]
+        return display.document([*blocks, *below]) if document else "\n".join(blocks)
+
+    def text(self, style: Style | None = None, *, steps: bool = False, **options: Any) -> str:
+        """The same for a terminal, with the conditions below as comments."""
+        style = style_from((style or Style())._replace(stacked=True), **options)
+        below = "\n".join(display.text_paragraph(remark, style) for remark in self.remarks())
+        chains = self._chains(steps) if self._solution.ends else []
+        blocks = "\n\n".join(display.text_block(rows, style) for rows in chains)
+        heading = blocks or f"numeric bounds on {to_text(self._solution.query)}"
+        return "\n".join([heading, *(f"# {line}" for line in below.splitlines())])
+
+    def remarks(self) -> list[Phrase]:
+        verdict = (
+            "The bounds are sharp."
+            if self.sharp
+            else "The bounds are valid; they may not be sharp."
+        )
+        return [(verdict,), *remarks([each.phrase for each in self.conditions], self.notes)]
+
+    def as_dict(self, style: Style | None = None, *, steps: bool = False) -> dict[str, Any]:
+        """Plain data, ready for JSON."""
+        found: dict[str, Any] = {
+            "query": to_text(self._solution.query),
+            "sharp": self.sharp,
+            "conditions": [str(condition) for condition in self.conditions],
+            "notes": list(self.notes),
+        }
+        if self._solution.ends:
+            found |= {name: to_text(self._end(end)) for name, end in ENDS.items()}
+            found["constraints"] = [str(each) for each in self.constraints]
+            found["latex"] = self.latex(style, steps=steps)
+        if steps:
+            found["proofs"] = {
+                end: [[step.as_dict() for step in proof.steps] for proof in self.proofs(end)]
+                for end in _BOTH
+            }
+        return found
+
+    def _rows(self) -> list[display.Row]:
+        query, lower, upper = self._solution.query, self._end(LOWER), self._end(UPPER)
+        if lower == upper:
+            return [display.Row(query, "=", lower)]
+        return [display.Row(query, ">=", lower), display.Row(query, "<=", upper)]
+
+    def _chains(self, steps: bool) -> list[list[display.Row]]:
+        rows = self._rows()
+        ends = _BOTH[: len(rows)] if steps else ()
+        return [rows, *(proof.rows() for end in ends for proof in self.proofs(end))]
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_latex_(self) -> str | None:
+        if not self._solution.ends:
+            return None
+        below = [
+            display.latex_paragraph(r, Style(unicode=True, width=None)) for r in self.remarks()
+        ]
+        return "\n\n".join([display.notebook(self._rows(), Style(stacked=True)), *below])
+
+
+_BOTH: tuple[End, ...] = ("lower", "upper")
+
+
+def _sign(end: object) -> int:
+    if not isinstance(end, str) or end not in ENDS:
+        raise InputError(f'the end must be "lower" or "upper", not {end!r}')
+    return ENDS[end]
