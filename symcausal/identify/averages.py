@@ -25,7 +25,7 @@ from symcausal.terms.nodes import (
     Terms,
     Variable,
 )
-from symcausal.terms.walks import map_children
+from symcausal.terms.walks import map_children, rewrite
 from symcausal.terms.worlds import random_variables
 
 LINEARITY = "linearity of expectation"
@@ -54,9 +54,19 @@ def _rewritten(term: Average) -> tuple[str, Term | None]:
             product = Power(left, Constant(2)) if same else multiply((left, right))
             square = Power(means[0], Constant(2)) if same else multiply(means)
             return "definition of covariance", subtract(Expectation(product, given), square)
+        case Probability(events, given) if (
+            held := tuple(rewrite(event, _effective) for event in events)
+        ) != events:
+            return "effectiveness", Probability(held, given)
+        case Expectation(body, given) if (forced := rewrite(body, _effective)) != body:
+            return "effectiveness", Expectation(forced, given)
         case Expectation(body, given) if linear := _linear(body, given):
             return LINEARITY, linear
     return "total probability", None
+
+
+def _effective(term: Term) -> Term:
+    return dict(term.do).get(term.name, term) if isinstance(term, Variable) else term
 
 
 def _linear(body: Term, given: Terms) -> Term | None:

@@ -26,6 +26,7 @@ from symcausal.identify.events import (
     as_probability,
     in_one_world,
     is_nested,
+    minimised,
     substituted,
     unnested,
 )
@@ -52,13 +53,16 @@ class Chances:
         if not events:
             return ONE
         stated = partial(as_probability, events, given)
+        if not is_nested((*events, *given)):
+            return self.flat(events, given, scope)
+        least = minimised(self.graph, events), minimised(self.graph, given)
+        if least != (events, given):
+            return Goal(stated, Move("exclusion", self.chance(*least, scope)))
         if is_nested(given):
             return Goal(stated, self.divide(events, given, scope))
-        if is_nested(events):
-            indices, scope, flat = unnested(events, given, partial(self.writer.bind, scope=scope))
-            inner = sum_over(indices, self.chance(flat, given, scope))
-            return Goal(stated, Move("counterfactual unnesting", inner))
-        return self.flat(events, given, scope)
+        indices, scope, flat = unnested(events, given, partial(self.writer.bind, scope=scope))
+        inner = sum_over(indices, self.chance(flat, given, scope))
+        return Goal(stated, Move("counterfactual unnesting", inner))
 
     def flat(self, events: Events, given: Events, scope: Scope) -> Term:
         """From the whole diagram, or else from the part of it that one source records."""
@@ -140,12 +144,9 @@ class Chances:
             given = tuple(other for other in given if other != event)
         if event.value == held:
             return Move("consistency", self.chance(events, given, scope))
-        if isinstance(event.value, Constant) and isinstance(held, Constant):
+        if _clashes(repeat):
             if not asked:
-                raise InputError(
-                    f"the evidence is impossible: it makes `{event.name}` both "
-                    f"{event.value.value} and {held.value}"
-                )
+                raise InputError(f"the evidence is impossible: it gives `{event.name}` two values")
             return Move("consistency", ZERO)
         for old, new in ((event.value, held), (held, event.value)):
             if isinstance(old, Symbol) and isinstance(new, Symbol | Constant):
@@ -156,6 +157,8 @@ class Chances:
 
     def conditional(self, network: Network, events: Events, given: Events, scope: Scope) -> Goal:
         graph, stated = network.graph, partial(as_probability, events, given)
+        if any(map(_clashes, Network(graph, (*given, *events)).repeats)):
+            return Goal(stated, Move("consistency", ZERO))
         joined = network.component(graph.mask(event.name for event in events))
         relevant = tuple(event for event in given if graph.mask([event.name]) & joined)
         if len(relevant) == len(given):
@@ -251,6 +254,11 @@ class Chances:
             asked |= source.given | source.do
         treated = graph.mask(name for event in events for name, _ in event.do)
         return pruned(graph, asked & graph.nodes, treated, nesting)
+
+
+def _clashes(repeat: Repeat) -> bool:
+    values = repeat.event.value, repeat.value
+    return values[0] != values[1] and all(isinstance(value, Constant) for value in values)
 
 
 def _single_worlds(network: Network) -> list[tuple[int, Values]]:

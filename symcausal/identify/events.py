@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from symcausal.graphs.admg import Admg
+from symcausal.graphs.counterfactuals import minimise
 from symcausal.identify.factors import Event
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import Constant, Probability, Relation, Symbol, Term, Variable
@@ -40,6 +42,22 @@ def in_one_world(events: Events) -> bool:
     names = {event.name for event in events}
     same = all(event.do == do for event in events)
     return same and len(names) == len(events) and names.isdisjoint(dict(do))
+
+
+def minimised(graph: Admg, events: Events) -> Events:
+    """The nested events without idle subscripts, whose variables need not be identified."""
+
+    def least(event: Event) -> Event:
+        found = minimise(graph, event.variable) if is_nested((event,)) else None
+        if isinstance(found, Variable) and _size(found) < _size(event.variable):
+            return Event(found.name, found.do, event.value)
+        return event
+
+    return tuple(dict.fromkeys(map(least, events)))
+
+
+def _size(term: Term) -> int:
+    return sum(1 for _ in subterms(term))
 
 
 def substituted(events: Events, old: Symbol, new: Term) -> Events:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
+from symcausal.errors import TooLarge
 from symcausal.graphs.graph import Graph
 from symcausal.identify.folding import with_expectations
 from symcausal.identify.goals import DEFINITION, DO_CALCULUS, Goal, Move, map_goals, stated
@@ -24,6 +25,9 @@ from symcausal.terms.walks import children
 
 MAX_ONE_BY_ONE = 3
 """A line rewrites one factor of a product; of a longer product, all that the same rule rewrites."""
+
+UNCHECKED: Phrase = ("not rechecked",)
+"""The reason of a step that the search has made and the kernel cannot follow."""
 
 
 class Prover:
@@ -123,11 +127,16 @@ class Prover:
             reason = (after.definition.name, f" is derived by {', '.join(rules)}")
             return laws.computed(before, after, DEFINITION, reason)
         if move.assumed is not None:
-            return laws.assumption(move.assumed, before, after, self.graph)
+            with suppress(Inapplicable, TooLarge):
+                return laws.assumption(move.assumed, before, after, self.graph)
+            return laws.computed(before, after, move.rule, (move.assumed, "; ", *UNCHECKED))
         for rule in self.rules(move.rule, before, after):
-            with suppress(Inapplicable):
+            with suppress(Inapplicable, TooLarge):
                 return rule(before, after)
-        return laws.factorization(self.graph, before, after, _BY_FACTORS.get(move.rule, move.rule))
+        name = _BY_FACTORS.get(move.rule, move.rule)
+        with suppress(Inapplicable, TooLarge):
+            return laws.factorization(self.graph, before, after, name)
+        return laws.computed(before, after, name, UNCHECKED)
 
     def rules(self, name: str, before: Term, after: Term) -> list[Callable[[Term, Term], Step]]:
         graph = self.graph

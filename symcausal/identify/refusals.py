@@ -9,7 +9,7 @@ from symcausal.errors import NotIdentifiable, SymcausalError, Undecided
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.graph import Graph
 from symcausal.identify.effects import Hedge
-from symcausal.identify.events import as_event
+from symcausal.identify.events import as_event, in_one_world, is_nested
 from symcausal.identify.factors import Conflict, Response
 from symcausal.identify.known import sources_of
 from symcausal.identify.obstacles import Obstructed
@@ -84,11 +84,15 @@ class _Case:
             query = Probability((takes(query.body, Symbol("")),), query.given)
         if self.assume or not isinstance(query, Probability):
             return False
-        if not all(as_event(event) for event in (*query.events, *query.given)):
+        events = [event for term in (*query.events, *query.given) if (event := as_event(term))]
+        if len(events) < len(query.events) + len(query.given):
             return False
         variables = [part for part in subterms(query) if isinstance(part, Variable)]
-        forced = [value for variable in variables for _, value in variable.do]
-        if not all(isinstance(value, Symbol | Constant | Variable) for value in forced):
+        if not all(_is_plain(name, value) for v in variables for name, value in v.do):
+            return False
+        # Of a ratio across worlds, both terms could fail and the ratio be identified all the same.
+        across = query.given and (is_nested(tuple(events)) or not in_one_world(tuple(events)))
+        if across and self.refuses(Probability(query.given), self.graph):
             return False
         graph = self.obstacle.graph
         relevant = graph.ancestors(graph.mask(variable.name for variable in variables))
@@ -188,6 +192,13 @@ class _Case:
             )
             if self.succeeds(self.query, smaller, self.known, self.assume):
                 yield f"ruling out the edge {edge[0]} {kind} {edge[1]}"
+
+
+def _is_plain(name: str, value: Term) -> bool:
+    """Is a variable forced to a fixed value, or to its own value in another world?"""
+    return (
+        value.name == name if isinstance(value, Variable) else isinstance(value, Symbol | Constant)
+    )
 
 
 def _without(edge: tuple[str, str], edges: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:

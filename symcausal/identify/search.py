@@ -25,7 +25,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
-from symcausal.terms.walks import definitions_in, rewrite, subterms
+from symcausal.terms.walks import definitions_in, subterms
 from symcausal.terms.worlds import counterfactual_form, random_variables
 
 FORMS = ("weighting", "iterated")
@@ -103,7 +103,7 @@ class Solution:
     ) -> None:
         self.query, self.graph = query, graph
         structure = graph.structure
-        plain = rewrite(counterfactual_form(query), _effective)
+        plain = counterfactual_form(query)
         parts = list(subterms(plain))
         if any(isinstance(part, Sum) for part in parts):
             plain = without_shadows(plain)
@@ -176,8 +176,3 @@ class Solution:
             for part in subterms(term)
             if isinstance(part, Probability | Expectation)
         )
-
-
-def _effective(term: Term) -> Term:
-    """A variable that is forced has the value that it is forced to (effectiveness)."""
-    return dict(term.do).get(term.name, term) if isinstance(term, Variable) else term

@@ -39,8 +39,10 @@ def simplified(term: Term) -> Term:
             return _sum(indices, simplified(body))
         case Add(terms):
             return _collected([simplified(part) for part in terms])
-        case Indicator((Relation(Constant(left), "=", Constant(right)),)):
-            return ONE if left == right else ZERO
+        case Indicator((Relation(Constant(one), "=", Constant(other)),)):
+            return ONE if one == other else ZERO
+        case Indicator((Relation(left, "=", right),)) if left == right:
+            return ONE
     return map_children(term, simplified)
 
 
