@@ -1,0 +1,179 @@
+"""A position in a list of tokens, and what has been learnt on the way there."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from symcausal.errors import InputError, Place, TooLarge
+from symcausal.notation.parser.spellings import BRACKETS, CLOSERS
+from symcausal.notation.parser.tokens import MAX_NESTING, Token
+from symcausal.terms.nodes import Definition, Symbol, Term
+from symcausal.terms.vocabulary import Vocabulary
+
+MAX_REPEATED_NODES = 200_000
+
+Result = TypeVar("Result")
+
+
+class Defined(NamedTuple):
+    """A name that the text defines. `free` and `random` say what its body takes from its user."""
+
+    definition: Definition
+    free: frozenset[Symbol]
+    random: bool
+
+
+class Cursor(ABC):
+    """The parts of the grammar call each other through the abstract methods."""
+
+    def __init__(self, text: str, vocabulary: Vocabulary, treatment: Sequence[str]) -> None:
+        self.text = text
+        self.vocabulary = vocabulary
+        self.treatment = treatment
+        self.token = Token("stop", "", 0, 0)
+        self.tokens = [self.token]
+        self.position = 0
+        self.depth = 0
+        self.repeated = 0
+        self.integrals = 0
+        self.notes: dict[str, None] = {}
+        self.effect: tuple[str, Term] | None = None
+        self.bound: list[Symbol] = []
+        self.counters: dict[str, int] = {}
+        """The indices of time, such as `k` in a product over `A_k`."""
+        self.symbols: dict[str, Symbol] = {}
+        """Each symbol met so far, by its name without underscores."""
+        self.has_bare_variables = False
+        self.is_chain = False
+        self.defined: dict[str, Defined | None] = {}
+        """A name maps to None while its definition is known to follow, but is not yet read."""
+        self.folded: dict[str, str] | None = None
+
+    @abstractmethod
+    def statement(self) -> Term:
+        """Anything: a list, an independence, an implication, or less."""
+
+    @abstractmethod
+    def formula(self) -> Term:
+        """An event, or less."""
+
+    @abstractmethod
+    def expression(self, juxtapose: bool = True) -> Term:
+        """Terms added and subtracted, or less."""
+
+    @abstractmethod
+    def product(self, juxtapose: bool = True) -> Term:
+        """Factors multiplied and divided, or less."""
+
+    @abstractmethod
+    def factor(self) -> Term:
+        """One factor, with its sign and its power."""
+
+    def advance(self) -> Token:
+        token = self.token
+        if token.kind != "stop":
+            self.position += 1
+            self.token = self.tokens[self.position]
+        return token
+
+    def peek(self, ahead: int = 1) -> Token:
+        return self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
+
+    def previous(self) -> Token:
+        return self.tokens[max(self.position - 1, 0)]
+
+    def move_to(self, position: int) -> None:
+        self.position, self.token = position, self.tokens[position]
+
+    def accept(self, kind: str) -> bool:
+        found = self.token.kind == kind
+        if found:
+            self.advance()
+        return found
+
+    def expect(self, kind: str, wanted: str | None = None) -> Token:
+        if self.token.kind != kind:
+            raise self.unexpected(wanted or f"`{kind}`")
+        return self.advance()
+
+    def replace(self, count: int, tokens: list[Token]) -> None:
+        """Put other tokens for the next `count`."""
+        self.tokens[self.position : self.position + count] = tokens
+        self.token = self.tokens[self.position]
+
+    def open(self) -> Token:
+        if self.token.kind not in BRACKETS:
+            raise self.unexpected("an opening bracket")
+        return self.advance()
+
+    def close(self, opener: Token) -> None:
+        if self.token.kind == "stop":
+            raise self.error(f"this `{opener.text}` is never closed", opener)
+        self.expect(CLOSERS[opener.kind])
+
+    def listed(self, read: Callable[[], Result]) -> list[Result]:
+        found = [read()]
+        while self.accept(","):
+            found.append(read())
+        return found
+
+    def within(self, tokens: Sequence[Token], read: Callable[[], Result]) -> Result:
+        """Read all of some other tokens, such as those of a subscript, and come back."""
+        saved = self.tokens, self.position
+        end = tokens[-1].end if tokens else self.token.start
+        self.tokens = [*tokens, Token("stop", "", end, end)]
+        self.move_to(0)
+        try:
+            result = read()
+            if self.token.kind != "stop":
+                raise self.unexpected("the end of the formula")
+            return result
+        finally:
+            self.tokens = saved[0]
+            self.move_to(saved[1])
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > MAX_NESTING:
+            message = f"the formula is nested deeper than the limit of {MAX_NESTING} levels"
+            raise TooLarge(message, self.place(self.token))
+
+    def spend(self, nodes: int, token: Token) -> None:
+        """Count work that the length of the text does not bound."""
+        self.repeated += nodes
+        if self.repeated > MAX_REPEATED_NODES:
+            message = f"written out, the formula passes the limit of {MAX_REPEATED_NODES:,} parts"
+            raise TooLarge(message, self.place(token))
+
+    def note(self, note: str) -> None:
+        self.notes[note] = None
+
+    def place(self, first: Token, last: Token | None = None) -> Place:
+        return Place(self.text, first.start, max(first.end, (last or first).end))
+
+    def typed(self, first: Token, last: Token | None = None) -> str:
+        """The text from one token to another, as it was typed but on one short line."""
+        place = self.place(first, last)
+        text = " ".join(self.text[place.start : min(place.end, place.start + 200)].split())
+        return text if len(text) <= 60 else text[:57] + "..."
+
+    def since(self, first: Token) -> str:
+        return self.typed(first, self.previous())
+
+    def error(self, message: str, first: Token, last: Token | None = None) -> InputError:
+        return InputError(message, self.place(first, last))
+
+    def unexpected(self, wanted: str) -> InputError:
+        token = self.token
+        if token.kind == "stop":
+            return self.error(f"expected {wanted}, but nothing follows", token)
+        if token.kind == "command":
+            hint = (
+                "; if it is a macro, define it with \\newcommand"
+                if token.text[1:2].isalpha()
+                else ""
+            )
+            return self.error(f"cannot read `{token.text}`{hint}", token)
+        if token.kind in CLOSERS.values() and wanted == "the end of the formula":
+            return self.error(f"this `{token.text}` closes no bracket", token)
+        return self.error(f"expected {wanted}, but found `{self.typed(token)}`", token)

@@ -1,0 +1,304 @@
+"""A name with all that is attached to it: `Y_{x,m}`, `L_1^{a_0}`, `Y_i(1)`, `y'_{x'}`, `x^2`."""
+
+from symcausal.notation.parser.cursor import Cursor
+from symcausal.notation.parser.interventions import (
+    Slot,
+    ancestors,
+    as_slots,
+    assign,
+    read_slots,
+    treatments,
+)
+from symcausal.notation.parser.names import (
+    DIGITS,
+    Meaning,
+    exact,
+    is_variable,
+    loose,
+    meaning,
+    parted,
+    spelt_out,
+    unknown,
+)
+from symcausal.notation.parser.numbers import raised
+from symcausal.notation.parser.phrases import Forced, Listed, Outcome, as_number, members
+from symcausal.notation.parser.scripts import Scripts, read_scripts, spelling, without_unit
+from symcausal.notation.parser.tokens import Token
+from symcausal.terms.arithmetic import multiply
+from symcausal.terms.nodes import Add, Average, Call, Constant, Relation, Symbol, Term, Variable
+from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import random_variables, under
+
+_ATTACHED = ("_", "^", "'", "*", "(")
+
+
+def read_reference(cursor: Cursor, accent: str = "") -> Term | None:
+    """None, with nothing read, if the name means nothing in the model."""
+    start, head = cursor.position, cursor.advance()
+    if cursor.token.kind not in _ATTACHED and not accent:
+        found = exact(cursor, head.text)
+        if found is not None:
+            return found if isinstance(found, Variable) else _remembered(cursor, found)
+    scripts = read_scripts(cursor)
+    scripts.lower = [kept for script in scripts.lower if (kept := without_unit(cursor, script))]
+    if (accent == "bar" or head.font == "bold") and (history := _history(cursor, head, scripts)):
+        return history
+    found = _with_index(cursor, head, scripts)
+    if found is None:
+        cursor.move_to(start)
+        return None
+    if isinstance(found, Variable) and (accent or scripts.marks):
+        found = cursor.vocabulary.value_of(found.name)
+    if isinstance(found, Variable):
+        return _counterfactual(cursor, found, scripts, head)
+    return _marked(cursor, found, accent, scripts, head)
+
+
+def _with_index(cursor: Cursor, head: Token, scripts: Scripts) -> Meaning | None:
+    """The meaning of the letter, joined with its subscript where that is part of the name."""
+    name = head.text
+    found = exact(cursor, name)
+    if scripts.lower:
+        script = scripts.lower[0]
+        ends = [len(script)]
+        if found is None:
+            ends += [i for i, token in enumerate(script[:20]) if token.kind == ","][::-1]
+        for end in ends:
+            index = spelling(cursor, script[:end])
+            joined = exact(cursor, f"{name}_{index}")
+            if joined is None and index.isdecimal():
+                joined = exact(cursor, name + index)
+            if joined is None and (found is None or not index.isascii()) and index:
+                joined = loose(cursor, f"{name}_{index}")
+            if joined is not None:
+                scripts.lower[:1] = [script[end + 1 :]] if script[end + 1 :] else []
+                return joined
+    found = found or meaning(cursor, name)
+    if found is None and name[-1:] in ("0", "1") and is_variable(cursor.vocabulary, name[:-1]):
+        scripts.lower.insert(0, [head.but("number", name[-1])])
+        return Variable(name[:-1])
+    return found
+
+
+def _history(cursor: Cursor, head: Token, scripts: Scripts) -> Term | None:
+    """A barred or bold `a` is `a_0, a_1, ...` if the model has those and has no `A`."""
+    if exact(cursor, head.text):
+        return None
+    last = spelling(cursor, scripts.lower[0]) if scripts.lower else ""
+    if bounded := last.removeprefix("-").isdecimal() and len(last) < 6:
+        del scripts.lower[0]
+    parts: list[Term] = []
+    exists, time = False, 0
+    while (found := loose(cursor, f"{head.text}_{time}")) or time == 0:
+        exists = exists or found is not None
+        if found is not None and not (bounded and time > int(last)):
+            if isinstance(found, Variable):
+                parts.append(_counterfactual(cursor, found, scripts, head))
+            else:
+                parts.append(_marked(cursor, found, "", scripts, head))
+        time += 1
+    cursor.spend(len(parts), head)
+    return Listed(tuple(parts)) if exists else None
+
+
+def _remembered(cursor: Cursor, symbol: Symbol) -> Symbol:
+    """One symbol for `x_1` and `x_{1}`: the one that was typed first."""
+    known = cursor.symbols.setdefault(symbol.name.replace("_", ""), symbol)
+    return known if known.of == symbol.of and not cursor.vocabulary.has(symbol.name) else symbol
+
+
+def _marked(cursor: Cursor, symbol: Symbol, accent: str, scripts: Scripts, head: Token) -> Term:
+    """A value or a parameter. A value with an intervention on it, `y_x`, is an outcome."""
+    name, marks, lower = symbol.name + accent, scripts.marks, list(scripts.lower)
+    if lower and (symbol.of is None or _is_index(cursor, lower[0])):
+        index = list(lower.pop(0))
+        while index[-1].kind in ("'", "*") and len(index) > 1:
+            marks += index.pop().kind
+        text = spelt_out(spelling(cursor, index))
+        if symbol.name in cursor.vocabulary.parameters and not text.isdecimal():
+            raise unknown(cursor, f"{name}_{text}", head)
+        name += (
+            text if scripts.braced and text.isdecimal() and name[-1] not in DIGITS else f"_{text}"
+        )
+    if lower and symbol.of and not scripts.braced and lower[0][-1].kind == "'" and not marks:
+        # TeX sets the prime of `y_x'` on the `y`; in plain text it can only be meant for the `x`.
+        if owner_is_head := "\\" in cursor.text:
+            lower[0], marks = lower[0][:-1], "'"
+        owner = head.text if owner_is_head else lower[0][0].text
+        cursor.note(f"the prime in `{cursor.since(head)}` is read as belonging to `{owner}`")
+    value = _remembered(cursor, Symbol(name + marks, symbol.of))
+    if symbol.of is None:
+        if lower:
+            raise unknown(cursor, name, head)
+        return _with_powers(cursor, _constant_or(cursor, value, scripts), scripts.upper, head)
+    worlds = [script for script in scripts.upper if _sets_a_cause(cursor, script, symbol.of)]
+    slots = [slot for script in lower + worlds for slot in _slots(cursor, script)]
+    if _is_world_in_brackets(cursor, symbol.of):
+        opener = cursor.advance()
+        slots += read_slots(cursor)
+        cursor.close(opener)
+    term: Term = value
+    if slots:
+        term = Outcome(Variable(symbol.of, assign(cursor, symbol.of, slots, head)), value)
+        skip_unit(cursor)
+    return _with_powers(cursor, term, [each for each in scripts.upper if each not in worlds], head)
+
+
+def _constant_or(cursor: Cursor, symbol: Symbol, scripts: Scripts) -> Term:
+    if symbol.name in cursor.counters:
+        return Constant(cursor.counters[symbol.name])
+    if symbol.name in cursor.vocabulary.parameters or symbol in cursor.bound:
+        return symbol
+    if symbol.name == "pi" and cursor.token.kind != "(":
+        return Call("pi")
+    if symbol.name == "e" and scripts.upper:
+        first = scripts.upper[0][0] if scripts.upper[0] else cursor.previous()
+        exponent = cursor.within(scripts.upper.pop(0), cursor.expression)
+        return Call("exp", (as_number(cursor, exponent, first),))
+    return symbol
+
+
+def _is_index(cursor: Cursor, script: list[Token]) -> bool:
+    """Whether a subscript tells values apart, as in `x_1` and `h_{max}`, and forces nothing."""
+    first = script[0]
+    if any(token.kind not in ("'", "*") for token in script[1:]):
+        return first.text in cursor.counters
+    return first.kind == "number" or (
+        first.kind == "word"
+        and not loose(cursor, first.text)
+        and (len(first.text) == 1 or not all(exact(cursor, letter) for letter in first.text))
+    )
+
+
+def _sets_a_cause(cursor: Cursor, script: list[Token], variable: str) -> bool:
+    """Whether the superscript in `y^a` is an intervention, and not a power."""
+    for token in script:
+        found = loose(cursor, token.text) if token.kind == "word" else None
+        name = found.of if isinstance(found, Symbol) else found.name if found else None
+        if token.kind == "=" or (name and name in ancestors(cursor.vocabulary, variable)):
+            return True
+    return False
+
+
+def _is_world_in_brackets(cursor: Cursor, variable: str) -> bool:
+    """Whether `y(x)`, with nothing but values of its causes in the bracket, is `y_x`."""
+    if cursor.token.kind != "(" or cursor.token.gap or cursor.token.font:
+        return False
+    inside = []
+    while (token := cursor.peek(len(inside) + 1)).kind in ("word", "number", ",", "'", "="):
+        inside.append(token)
+    return token.kind == ")" and _sets_a_cause(cursor, inside, variable)
+
+
+def _with_powers(cursor: Cursor, base: Term, powers: list[list[Token]], head: Token) -> Term:
+    if len(powers) > 1:
+        raise cursor.error("a double superscript needs brackets", head, cursor.previous())
+    for script in powers:
+        exponent = as_number(cursor, cursor.within(script, cursor.expression), head)
+        base = raised(cursor, as_number(cursor, base, head), exponent, head)
+    return base
+
+
+def _slots(cursor: Cursor, script: list[Token]) -> list[Slot]:
+    if len(script) == 1 and script[0].kind == "number" and script[0].text in ("00", "01"):
+        script = parted(script[0], list(script[0].text))
+    return cursor.within(script, lambda: read_slots(cursor))
+
+
+def _counterfactual(cursor: Cursor, variable: Variable, scripts: Scripts, head: Token) -> Term:
+    slots = [slot for script in scripts.lower for slot in _slots(cursor, script)]
+    powers = []
+    for script in scripts.upper:
+        if _is_power(cursor, variable.name, script, bool(slots)):
+            cursor.note(f"the superscript in `{cursor.since(head)}` is read as a power")
+            powers.append(script)
+        else:
+            slots += _slots(cursor, script)
+    factor = None
+    if not skip_unit(cursor) and cursor.token.kind == "(" and not powers:
+        opener, is_plain = cursor.advance(), not slots
+        content = cursor.statement()
+        cursor.close(opener)
+        if _is_intervention(cursor, variable.name, content, is_plain and not opener.gap):
+            slots += as_slots(cursor, content, opener)
+            skip_unit(cursor)
+        else:
+            cursor.note(f"`{cursor.since(head)}` is read as a product")
+            factor = as_number(cursor, content, opener)
+            factor = _with_powers(cursor, factor, read_scripts(cursor).upper, opener)
+    if slots:
+        variable = Variable(variable.name, assign(cursor, variable.name, slots, head))
+    term = _with_powers(cursor, variable, powers, head)
+    return term if factor is None else multiply((term, factor))
+
+
+def _is_power(cursor: Cursor, variable: str, script: list[Token], has_world: bool) -> bool:
+    """`Y^1` is no power; `Y^2` is one, unless 2 is a declared value of the treatment."""
+    text = "".join(token.text for token in script)
+    if variable not in cursor.vocabulary.variables:
+        return True
+    if text in ("0", "1", "00", "01") or not text.removeprefix("-").isdecimal() or len(text) > 6:
+        return False
+    if has_world:
+        return True
+    found = treatments(cursor, variable, 1, ())
+    if found and int(text) in cursor.vocabulary.values.get(found[0], ()):
+        return False
+    return text not in ("10", "11")
+
+
+def _is_intervention(cursor: Cursor, variable: str, content: Term, adjacent: bool) -> bool:
+    """Tell `Y(1)`, `Y(a, M(0))` and `Y(A + q)` from the products `Y(1 - Z)` and `Z(Y - m)`."""
+    vocabulary = cursor.vocabulary
+    if variable not in vocabulary.variables:
+        return False
+    if isinstance(content, Listed | Relation | Constant | Forced):
+        return True
+    if isinstance(content, Symbol):
+        return adjacent or content.of is not None
+    if isinstance(content, Variable):
+        return content.name in ancestors(vocabulary, variable)
+    random = random_variables(content)
+    if random and not (isinstance(content, Add) and content.terms[:1] == random):
+        return False
+    named = {
+        part.name if isinstance(part, Variable) else part.of
+        for part in subterms(content)
+        if isinstance(part, Variable | Symbol)
+    } - {None}
+    simple = all(not isinstance(part, Average) for part in subterms(content))
+    if adjacent and simple and len(named) == 1 and named <= ancestors(vocabulary, variable):
+        cursor.note(f"the bracket after `{variable}` is read as an intervention, not as a factor")
+        return True
+    return False
+
+
+def skip_unit(cursor: Cursor) -> bool:
+    """Pass over the `(u)` of `Y_x(u)`."""
+    if cursor.token.kind != "(" or cursor.peek().text != "u" or cursor.peek(2).kind != ")":
+        return False
+    vocabulary = cursor.vocabulary
+    if any(name in vocabulary.variables and name not in vocabulary.hidden for name in "uU"):
+        return False
+    cursor.move_to(cursor.position + 3)
+    return True
+
+
+def with_world(cursor: Cursor, term: Term, first: Token) -> Term:
+    """A subscript on a bracket, as in `(Y + M)_x` or `{L_1}_{a}`."""
+    if first.kind == "{" and isinstance(term, Variable) and not term.do:
+        scripts = read_scripts(cursor)
+        if scripts.marks:
+            return _marked(cursor, cursor.vocabulary.value_of(term.name), "", scripts, first)
+        return _counterfactual(cursor, term, scripts, first)
+    if first.kind == "{" and isinstance(term, Symbol) and cursor.token.kind != "(":
+        return _marked(cursor, term, "", read_scripts(cursor), first)
+    if cursor.token.kind != "_":
+        return term
+    parts = members(term)
+    variables = [variable for part in parts for variable in random_variables(part)]
+    if not variables:
+        raise cursor.error("only a random quantity can take a subscript", cursor.token)
+    scripts = read_scripts(cursor, powers=False)
+    slots = [slot for script in scripts.lower for slot in _slots(cursor, script)]
+    return under(term, assign(cursor, variables[0].name, slots, first))

@@ -1,0 +1,223 @@
+"""Tables of the ways in which authors spell one thing."""
+
+
+def _table(spellings: dict[str, str]) -> dict[str, str]:
+    return {each: meaning for meaning, listed in spellings.items() for each in listed.split()}
+
+
+SIGNS = _table(
+    {
+        "(": r"( \lp \lparen （",
+        ")": r") \rp \rparen ）",
+        "[": r"[ \lbrack",
+        "]": r"] \rbrack",
+        "{": "{",
+        "}": "}",
+        r"\{": r"\{ \lbrace",
+        r"\}": r"\} \rbrace",
+        "floor": r"\lfloor ⌊",
+        "/floor": r"\rfloor ⌋",
+        "ceiling": r"\lceil ⌈",
+        "/ceiling": r"\rceil ⌉",
+        ",": ", ; ，",
+        ".": ".",
+        ":": r": \colon",
+        "|": r"| \mid \vert \lvert \rvert \given \cond ∣ │ ｜",
+        "_": r"_ \_",
+        "^": "^ ˆ",
+        "**": "**",
+        "'": r"' \prime ′ ’ ´ ʹ",
+        "*": r"* \ast \star \cdot \cdotp \times ∗ ⋆ · ⋅ ∙ ×",
+        "/": r"/ \div ÷ ∕ ⁄",
+        "+": "+",
+        "-": "- − – ‐ ‑",
+        "%": r"\%",
+        "=": r"= == \equiv ≡",
+        ":=": r":= \coloneqq \coloneq \triangleq \doteq \defeq ≔ ≜ ≝",
+        "!=": r"!= \ne \neq ≠",
+        "<": r"< \lt",
+        ">": r"> \gt",
+        "<=": r"<= \le \leq \leqslant \leqq ≤ ⩽ ≦",
+        ">=": r">= \ge \geq \geqslant \geqq ≥ ⩾ ≧",
+        "=>": r"=> ==> \Rightarrow \Longrightarrow \implies ⇒ ⟹",
+        "->": r"-> \to \rightarrow \longrightarrow → ⟶",
+        "<-": r"\gets \leftarrow ←",
+        "~": r"\sim ∼",
+        "independent": r"_||_ _|_ \perp \bot \indep \independent \ci \CI \Perp \Vbar \upmodels "
+        r"\amalg \coprod ⊥ ⟂ ⫫",
+        "dependent": r"\nindep \notindep \nperp",
+        "and": r"\wedge \land \cap \& ∧ ∩",
+        "or": r"\vee \lor \cup ∨ ∪",
+        "not": r"\neg \lnot ¬",
+        "slash": r"\not",
+        "in": r"\in ∈",
+        "not in": r"\notin ∉",
+        "forall": r"\forall ∀",
+        "infinity": r"\infty ∞",
+        "sum": r"\sum ∑",
+        "product": r"\prod ∏",
+        "integral": r"\int \iint \iiint ∫ ∬",
+        "fraction": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac",
+        "root": r"\sqrt √",
+        "hat": r"\hat \widehat \check",
+        "bar": r"\bar \overline \vec",
+        "tilde": r"\tilde \widetilde",
+        "underline": r"\underline \underbar",
+        "stack": r"\substack",
+        "&": "&",
+        "row": r"\\ \cr \newline",
+        "display": r"$ $$ \[ \] \( \)",
+    }
+)
+"""The kind of token for each sign. `\\indep` and the like hold where no macro says otherwise."""
+
+KEYWORDS = _table(
+    {
+        "and": "and",
+        "or": "or",
+        "not": "not",
+        "in": "in",
+        "if": "if",
+        "else": "else otherwise",
+        "=>": "implies",
+        "versus": "vs vs. versus against",
+        "where": "where Where",
+        "sum": "sum Sum Σ",
+        "product": "prod",
+        "integral": "int integral",
+    }
+)
+"""Words that are signs, unless the model has them as names."""
+
+OPERATOR_COMMANDS = {
+    **_table(
+        {
+            "P": r"\P \Pr \pr \Prb \Prob \prob \PP",
+            "E": r"\E \Exp \EE \Ex \esp",
+            "Var": r"\Var \var",
+            "Cov": r"\Cov \cov",
+            "do": r"\do \doit \doop \Do",
+            "I": r"\I \one",
+        }
+    ),
+    **{f"\\{name}": name for name in ("max", "min", "exp", "log", "ln", "sin", "cos", "tan")},
+    **{f"\\{name}": name for name in ("sinh", "cosh", "tanh", "arcsin", "arccos", "arctan")},
+}
+
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
+    "varsigma sigma tau upsilon phi chi psi omega"
+)
+GREEK_LETTERS = {
+    **{chr(ord("α") + i): name for i, name in enumerate(_GREEK_NAMES.split())},
+    **{chr(ord("Α") + i): name.title() for i, name in enumerate(_GREEK_NAMES.split())},
+}
+GREEK = {*GREEK_LETTERS.values(), "varepsilon", "vartheta", "varphi", "varrho", "varpi"}
+
+TEXT_FONTS = set(
+    [r"\text", r"\textrm", r"\textit", r"\textbf", r"\textsf", r"\texttt", r"\textup", r"\textnormal", r"\textsc", r"\mbox", r"\emph"]
+)
+MATH_FONTS = _table(
+    {
+        "operator": r"\mathbb \mathbbm \mathds \Bbb \mathbbold \operatorname",
+        "bold": r"\mathbf \boldsymbol \bm \pmb",
+        "set": r"\mathcal \mathscr \mathfrak",
+        "upright": r"\mathrm \mathit \mathsf \mathtt \mathnormal",
+    }
+)
+
+WIDE_SPACES = {r"\quad", r"\qquad", r"\hfill"}
+SPACES = {
+    *[r"~", r"\,", r"\;", r"\:", r"\!", r"\>", r"\enspace", r"\thinspace", r"\medspace", r"\thickspace", r"\negthinspace", r"\space"],
+    *("\\ ", "\\\n", "\\\t"),
+}
+SIZES = {
+    *(r"\left", r"\right", r"\middle", r"\mleft", r"\mright"),
+    *(f"\\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", *"lrm")),
+}
+KERNS = {r"\mkern", r"\kern", r"\mskip", r"\hskip"}
+
+CLUTTER = {
+    **dict.fromkeys(
+        [r"\nonumber", r"\notag", r"\limits", r"\nolimits", r"\displaystyle", r"\textstyle", r"\scriptstyle", r"\pause", r"\protect", r"\allowbreak", r"\displaybreak", r"\relax", r"\rm", r"\bf", r"\it", r"\sf", r"\tt", r"\cal", r"\small", r"\footnotesize", r"\qedhere", r"\scriptsize", r"\normalsize", r"\ignorespaces", r"\onslide", r"\MoveEqLeft", r"\strut", r"\mathstrut", r"\xspace", r"\allowdisplaybreaks", r"\numberthis", r"\nobreak"],
+        (0, False),
+    ),
+    **dict.fromkeys(
+        [r"\label", r"\color", r"\phantom", r"\hphantom", r"\vphantom", r"\hspace", r"\vspace", r"\mspace", r"\noalign", r"\footnote", r"\index"],
+        (1, False),
+    ),
+    **dict.fromkeys(
+        [r"\alert", r"\boxed", r"\Aboxed", r"\uncover", r"\visible", r"\only", r"\lefteqn", r"\ensuremath", r"\smash", r"\mathop", r"\mathrel", r"\mathbin", r"\mathord", r"\mathopen", r"\mathclose", r"\mathinner", r"\mathclap", r"\mathllap", r"\mathrlap", r"\underbrace", r"\overbrace", r"\underbracket", r"\overbracket", r"\shoveleft", r"\shoveright", r"\cancel"],
+        (0, True),
+    ),
+    **dict.fromkeys([r"\textcolor", r"\mathcolor", r"\colorbox"], (1, True)),
+}
+"""Commands that change no meaning: how many arguments are dropped, and whether one is then kept."""
+
+BRACES = {r"\underbrace", r"\overbrace", r"\underbracket", r"\overbracket"}
+STACKED = {r"\stackrel", r"\overset", r"\underset"}
+REMARKS = {r"\tag", r"\intertext", r"\shortintertext", r"\eqref", r"\ref", r"\cite"}
+WITH_COLUMNS = {
+    "array",
+    "alignat",
+    "alignat*",
+    "alignedat",
+    "subarray",
+    "IEEEeqnarray",
+    "IEEEeqnarray*",
+}
+
+CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "floor": "/floor", "ceiling": "/ceiling"}
+BRACKETS = ("(", "[", "{", r"\{")
+COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
+
+FUNCTIONS = _table(
+    {
+        **{name: name for name in ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "Phi")},
+        **{name: name for name in ("erf", "erfc", "floor", "logit")},
+        "max": "max Max",
+        "min": "min Min",
+        "log": "log ln",
+        "sqrt": "sqrt",
+        "abs": "abs Abs",
+        "phi": "phi varphi",
+        "sign": "sign sgn",
+        "ceiling": "ceiling ceil",
+        "expit": "expit sigmoid logistic",
+        "asin": "asin arcsin",
+        "acos": "acos arccos",
+        "atan": "atan arctan",
+    }
+)
+
+AVERAGES = _table(
+    {
+        "P": "P Pr pr Prob prob p f",
+        "E": "E",
+        "Var": "Var var V",
+        "Cov": "Cov cov",
+        "Corr": "Corr corr Cor cor",
+        "SD": "SD sd",
+    }
+)
+
+EFFECTS = _table(
+    {
+        "TE": "TE ATE ACE CATE",
+        "ITE": "ITE ICE",
+        "CDE": "CDE",
+        "NDE": "NDE PDE PNDE",
+        "NIE": "NIE PIE PNIE",
+        "TDE": "TDE TNDE",
+        "TIE": "TIE TNIE",
+        "ETT": "ETT ATT ATET",
+        "ETU": "ETU ATU ATC",
+        "LATE": "LATE CACE",
+        "PN": "PN",
+        "PS": "PS",
+        "PNS": "PNS",
+    }
+)
+
+RESPONSE_TYPES = {"benefit": (1, 0), "harm": (0, 1), "always": (1, 1), "never": (0, 0)}
+"""The outcome with treatment and without it."""

@@ -1,0 +1,70 @@
+"""Statements of independence."""
+
+from symcausal.notation.parser.cursor import Cursor
+from symcausal.notation.parser.phrases import as_events, as_variables, members
+from symcausal.notation.parser.scripts import read_script
+from symcausal.notation.parser.tokens import Token
+from symcausal.terms.nodes import Independent, Logic, Mul, Symbol, Term, Variable
+
+Cuts = tuple[tuple[str, ...], tuple[str, ...]]
+
+
+def read_independence(cursor: Cursor, left: Term, first: Token) -> Term:
+    """The rest of `Y_x _||_ X | Z`, from its sign."""
+    lefts = as_variables(cursor, left, first)
+    sign = cursor.advance()
+    cuts = _subscript(cursor)
+    start = cursor.token
+    rights = [
+        v for each in cursor.listed(cursor.expression) for v in as_variables(cursor, each, start)
+    ]
+    given: list[Term] = []
+    if cursor.accept("|"):
+        start, used = cursor.token, set(cursor.symbols.values())
+        for entry in cursor.listed(cursor.formula):
+            for part in members(entry):
+                if isinstance(part, Variable) or (isinstance(part, Symbol) and part not in used):
+                    given += as_variables(cursor, part, start)
+                else:
+                    given += as_events(cursor, part, start)
+    statement = Independent(lefts, tuple(rights), tuple(given), *cuts)
+    return statement if sign.kind == "independent" else Logic("not", (statement,))
+
+
+def in_diagram(cursor: Cursor, statement: Independent) -> Independent:
+    """The suffix of `(Y _||_ X)_{G_{\\overline{X}}}`."""
+    return Independent(statement.left, statement.right, statement.given, *_subscript(cursor))
+
+
+def _subscript(cursor: Cursor) -> Cuts:
+    if not cursor.accept("_"):
+        return (), ()
+    script = read_script(cursor)
+    if cursor.token.kind == "_":
+        script += [
+            cursor.advance(),
+            script[0].but("{", "{"),
+            *read_script(cursor),
+            script[0].but("}", "}"),
+        ]
+    return cursor.within(script, lambda: read_cuts(cursor))
+
+
+def read_cuts(cursor: Cursor) -> Cuts:
+    """A diagram's name, and the variables whose incoming and outgoing arrows it lacks."""
+    cursor.expect("word", "the name of a diagram, such as `G`")
+    if not cursor.accept("_"):
+        return (), ()
+    cuts: dict[str, list[str]] = {"bar": [], "underline": []}
+
+    def read() -> None:
+        while cursor.token.kind in cuts:
+            side = cuts[cursor.advance().kind]
+            first = cursor.token
+            for member in members(cursor.within(read_script(cursor), cursor.statement)):
+                for each in member.factors if isinstance(member, Mul) else (member,):
+                    side += [variable.name for variable in as_variables(cursor, each, first)]
+            cursor.accept(",")
+
+    cursor.within(read_script(cursor), read)
+    return tuple(cuts["bar"]), tuple(cuts["underline"])

@@ -1,0 +1,292 @@
+"""Sums, integrals, and products or extremes over an index."""
+
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from symcausal.notation.parser.conventions import at_values, variables_taking
+from symcausal.notation.parser.cursor import Cursor
+from symcausal.notation.parser.interventions import read_value
+from symcausal.notation.parser.names import NAMES, exact, meaning, parted
+from symcausal.notation.parser.phrases import as_events, as_number, members
+from symcausal.notation.parser.scripts import read_group, read_script
+from symcausal.notation.parser.spellings import BRACKETS, COMPARISONS
+from symcausal.notation.parser.tokens import Token
+from symcausal.terms.arithmetic import add, multiply
+from symcausal.terms.binding import substitute
+from symcausal.terms.nodes import (
+    Call,
+    Constant,
+    Indicator,
+    Probability,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Terms,
+    Variable,
+)
+from symcausal.terms.walks import subterms
+
+
+class Index(NamedTuple):
+    symbol: Symbol
+    is_bare: bool = False
+    """Whether it was typed as the variable, as in `sum_Z`."""
+    values: Terms | None = None
+    """The values listed, if it does not run over the whole domain."""
+
+
+def read_sum(cursor: Cursor) -> Term:
+    """`\\sum` or `\\prod`. It reaches to the end of the product that follows."""
+    first = cursor.advance()
+    return read_indexed(cursor, first, add if first.kind == "sum" else multiply)
+
+
+def read_extreme(cursor: Cursor, function: str, first: Token) -> Term:
+    """`\\max_z`, over a declared domain."""
+    return read_indexed(cursor, first, lambda terms: Call(function, tuple(terms)))
+
+
+def read_indexed(cursor: Cursor, first: Token, join: Callable[[Sequence[Term]], Term]) -> Term:
+    lower, upper = _limits(cursor)
+    if not lower:
+        raise cursor.error(f"`{first.text}` needs an index, as in `{first.text}_z`", first)
+    indices, conditions = cursor.within(lower, lambda: _read_indices(cursor, upper))
+    if conditions and join is not add:
+        raise cursor.error("only a sum can have a condition on its index", lower[0], lower[-1])
+    if len(indices) == 1 and indices[0].symbol.of is None and indices[0].values is not None:
+        return join(_over_times(cursor, indices[0], first))
+    body = _read_body(cursor, indices)
+    if conditions:
+        body = multiply((Indicator(conditions), body))
+    indices, body = _placed(cursor, indices, body, first)
+    domains = cursor.vocabulary.values
+    whole, listed = [], {}
+    for symbol, _, values in indices:
+        declared = tuple(map(Constant, domains.get(symbol.of or "", ())))
+        if join is add and (values is None or set(values) == set(declared)):
+            whole.append(symbol)
+        elif values is None and not declared:
+            message = f"`{first.text}` over `{symbol.name}` needs the values of `{symbol.of}` to be declared"
+            raise cursor.error(message, first)
+        else:
+            listed[symbol] = declared if values is None else values
+    body = Sum(tuple(whole), body) if whole else body
+    if not listed:
+        return body
+    size, copies = sum(1 for _ in subterms(body)), []
+    for values in product(*listed.values()):
+        cursor.spend(size, first)
+        copies.append(substitute(body, dict(zip(listed, values, strict=True))))
+    return join(copies)
+
+
+def _limits(cursor: Cursor) -> tuple[list[Token], list[Token]]:
+    limits: dict[str, list[Token]] = {}
+    while cursor.token.kind in ("_", "^") and cursor.token.kind not in limits:
+        kind = cursor.advance().kind
+        limits[kind] = read_script(cursor, lower=kind == "_")
+    lower = limits.get("_", [])
+    if lower and lower[0].kind == "stack":
+        lower = [token.but(",", ",") if token.kind == "row" else token for token in lower[2:-1]]
+    return lower, limits.get("^", [])
+
+
+def _read_indices(cursor: Cursor, upper: list[Token]) -> tuple[list[Index], Terms]:
+    indices: list[Index] = []
+    conditions: list[Term] = []
+    while True:
+        first = cursor.token
+        new = _as_indices(cursor, cursor.expression(juxtapose=False), first)
+        indices += new
+        if cursor.accept("in"):
+            values = _read_set(cursor)
+            indices[-len(new) :] = [index._replace(values=values) for index in new]
+        elif cursor.token.kind in COMPARISONS and len(new) == 1:
+            kind = cursor.advance().kind
+            value = read_value(cursor, new[0].symbol.of)
+            if kind != "=":
+                conditions.append(Relation(new[0].symbol, kind, value))  # type: ignore[arg-type]
+            elif upper:
+                indices[-1] = new[0]._replace(values=_range(cursor, value, upper, first))
+                upper = []
+            elif new[0].is_bare and isinstance(value, Symbol):
+                indices[-1] = Index(value)
+            else:
+                raise cursor.error("the index needs an upper limit", first, cursor.previous())
+        if cursor.accept(":") or cursor.accept("|"):
+            conditions += as_events(cursor, cursor.statement(), first)
+        if not cursor.accept(",") and cursor.token.kind not in NAMES:
+            break
+    if upper:
+        raise cursor.error("an upper limit needs a lower one, as in `m=0`", upper[0], upper[-1])
+    if len({index.symbol for index in indices}) < len(indices):
+        raise cursor.error("an index is named twice", first, cursor.previous())
+    return indices, tuple(conditions)
+
+
+def _as_indices(cursor: Cursor, term: Term, first: Token) -> list[Index]:
+    found = []
+    for member in members(term):
+        if isinstance(member, Symbol) and member.name not in cursor.vocabulary.parameters:
+            found.append(Index(member))
+        elif isinstance(member, Variable) and not member.do:
+            found.append(Index(cursor.vocabulary.value_of(member.name), is_bare=True))
+        else:
+            message = (
+                f"`{cursor.since(first)}` cannot be an index; use a value, such as `z` for `Z`"
+            )
+            raise cursor.error(message, first, cursor.previous())
+    return found
+
+
+def _read_set(cursor: Cursor) -> Terms | None:
+    """The values in `\\{0, 1\\}`; None for the name of a whole domain, such as `\\mathcal{Z}`."""
+    first = cursor.token
+    if first.kind in ("{", r"\{") and cursor.peek().font != "set":
+        listed = members(cursor.within(read_group(cursor), cursor.statement))
+        if not all(isinstance(value, Constant) for value in listed):
+            raise cursor.error(
+                "a set of values must list numbers or labels", first, cursor.previous()
+            )
+        return tuple(dict.fromkeys(listed))
+    read_script(cursor)
+    if cursor.accept("_") or cursor.token.kind == "(":
+        read_script(cursor)
+    if cursor.token.kind not in (",", ":", "stop") or first.kind == "(":
+        raise cursor.error(
+            "cannot read this set; list its values, as in `\\{0, 1\\}`", first, cursor.token
+        )
+    cursor.note(f"`{cursor.since(first)}` is read as the set of all values of its index")
+    return None
+
+
+def _range(cursor: Cursor, lowest: Term, upper: list[Token], first: Token) -> Terms:
+    highest = cursor.within(upper, cursor.expression) if upper[0].text not in ("n", "N") else None
+    match lowest, highest:
+        case Constant(int(start)), Constant(int(end)) if start <= end:
+            cursor.spend(end - start, first)
+            return tuple(Constant(value) for value in range(start, end + 1))
+    message = "the limits of an index must be whole numbers, in order; write an average over units as `E[...]`"
+    raise cursor.error(message, first, upper[-1])
+
+
+def _read_body(cursor: Cursor, indices: Sequence[Index]) -> Term:
+    first, outer = cursor.token, cursor.bound
+    cursor.bound = [*outer, *(index.symbol for index in indices)]
+    body = as_number(cursor, cursor.product(), first)
+    cursor.bound = outer
+    return body
+
+
+def _over_times(cursor: Cursor, index: Index, first: Token) -> list[Term]:
+    """Read the body once for each value, since the index may be part of a name, as in `A_k`."""
+    start, outer, tokens, copies = cursor.position, cursor.counters, cursor.tokens, []
+    for value in index.values or ():
+        if not (isinstance(value, Constant) and isinstance(value.value, int)):
+            raise cursor.error(f"`{index.symbol.name}` must run over whole numbers", first)
+        cursor.tokens, cursor.counters = tokens, {**outer, index.symbol.name: value.value}
+        cursor.move_to(start)
+        copies.append(_read_body(cursor, ()))
+        cursor.spend(cursor.position - start, first)
+    cursor.counters = outer
+    return copies
+
+
+def _placed(
+    cursor: Cursor, indices: list[Index], body: Term, first: Token
+) -> tuple[list[Index], Term]:
+    """Bind the bare variables of `sum_Z`, and find the variable of the `k` in `sum_k P(Y = k)`."""
+    bare = {Variable(i.symbol.of): i.symbol for i in indices if i.is_bare and i.symbol.of}
+    body = at_values(body, bare) if bare else body
+    taking = variables_taking(body)
+    placed = []
+    for index in indices:
+        symbol, users = index.symbol, taking.get(index.symbol, [])
+        if users and symbol.of not in users:
+            index = index._replace(symbol=Symbol(symbol.name, users[0]))
+            body = substitute(body, {symbol: index.symbol})
+        elif symbol.of is None and index.values is None:
+            raise cursor.error(
+                f"`{symbol.name}` is not a value of any variable of the model", first
+            )
+        placed.append(index)
+    return placed, body
+
+
+def read_integral(cursor: Cursor) -> Term:
+    """`\\int ... dz`, `\\int_z ...` or `\\int ... dF(z | x)`: a sum over the whole domain."""
+    first, signs, named = cursor.token, 0, []
+    while cursor.token.kind == "integral":
+        signs += {r"\iint": 2, "∬": 2, r"\iiint": 3}.get(cursor.advance().text, 1)
+        named += _region(cursor)
+    cursor.integrals += 1
+    indices, weights = _read_differentials(cursor, signs)
+    body = [] if weights and cursor.token.kind in ("stop", "+", "-") else [_read_body(cursor, ())]
+    if not indices:
+        indices, weights = _read_differentials(cursor, signs if cursor.integrals > 1 else None)
+    cursor.integrals -= 1
+    if not (indices := indices or named):
+        raise cursor.error(
+            "the integral needs a differential, such as `dz`, after its product", first
+        )
+    indices, term = _placed(cursor, indices, multiply((*body, *weights)), first)
+    return Sum(tuple(dict.fromkeys(index.symbol for index in indices)), term)
+
+
+def _region(cursor: Cursor) -> list[Index]:
+    lower, upper = _limits(cursor)
+    kinds = [token.kind for token in (*lower, *upper) if token.kind != "+"]
+    if not kinds or kinds == ["-", "infinity", "infinity"]:
+        return []
+    if upper or any(kind in (*COMPARISONS, "number") for kind in kinds[:2]):
+        first, last = (lower or upper)[0], (upper or lower)[-1]
+        raise cursor.error(
+            "an integral must run over the whole domain; use an indicator for limits", first, last
+        )
+    if lower[0].font in ("set", "operator") or lower[0].text == "Omega":
+        return []
+    return cursor.within(lower, lambda: _read_indices(cursor, []))[0]
+
+
+def at_differential(cursor: Cursor) -> bool:
+    token, after = cursor.token, cursor.peek()
+    if token.kind != "word" or token.text[0] != "d":
+        return False
+    if token.text == "d":
+        is_value = exact(cursor, "d") is not None and not token.font
+        return after.kind in ("word", "name", "text", "bar") and not (
+            is_value and cursor.peek(2).kind in BRACKETS
+        )
+    rest = token.text[1:]
+    known = (
+        rest in ("F", "P")
+        or meaning(cursor, rest)
+        or meaning(cursor, f"{rest}_{cursor.peek(2).text}")
+    )
+    return bool(known) and not exact(cursor, token.text)
+
+
+def _read_differentials(cursor: Cursor, most: int | None) -> tuple[list[Index], list[Term]]:
+    indices: list[Index] = []
+    weights: list[Term] = []
+    count = 0
+    while count != most and at_differential(cursor):
+        count += 1
+        if cursor.token.text != "d":
+            cursor.replace(1, parted(cursor.token, ["d", cursor.token.text[1:]]))
+        cursor.advance()
+        first = cursor.token
+        if first.text in ("F", "P") and cursor.peek().kind in (*BRACKETS, "_"):
+            cursor.replace(1, [Token("word", "P", first.start, first.end, 0, "operator")])
+        term = cursor.factor()
+        if isinstance(term, Probability):
+            weights.append(term)
+            for event in term.events:
+                indices += _as_indices(
+                    cursor, event.right if isinstance(event, Relation) else event, first
+                )
+        else:
+            indices += _as_indices(cursor, term, first)
+    return indices, weights

@@ -1,0 +1,315 @@
+"""Text to tokens. Fonts, sizes, spacing and other clutter end here."""
+
+import re
+from collections.abc import Callable
+
+from symcausal.errors import InputError, Place, TooLarge
+from symcausal.notation.parser import spellings
+from symcausal.notation.parser.spellings import GREEK, KEYWORDS, SIGNS
+
+MAX_CHARACTERS = 2_000_000
+MAX_NESTING = 60
+
+SPACE, WIDE, LINE = 1, 2, 4
+"""What may stand before a token: any space, a wide one such as `\\quad`, and the end of a line."""
+
+_SMALL = "²³¹\u2070-\u209c\u02b0-\u02b8\u02e1-\u02e3\u1d2c-\u1d6a\u1d9c-\u1dbf\u2c7c"
+_LETTER = rf"(?![{_SMALL}ˆ])[^\W_]"
+_TOKEN = re.compile(
+    rf"([\s\u200b\ufeff\u2061-\u2063]*)(?:(\d+\.\d+(?:[eE][-+]?\d+)?|\d+(?:[eE][-+]?\d+)?|(?<![\w)\]}}])\.\d+)"
+    rf"|({_LETTER}(?:{_LETTER}|\.(?=\w)|[\u0300-\u036f])*)"
+    r"|(\\[A-Za-z]+|\\.|_\|\|?_|==?>|\*\*|[<>=!:]=|->|\$\$|.)|\Z)",
+    re.DOTALL,
+)
+_QUOTES = {'"': '"', "“": "”", "‘": "’", "`": "`", "'": "'"}
+_BEFORE_LABEL = ("=", "!=", ",", "(", "[", "versus")
+_ACCENTS = {"\u0302": "hat", "\u0304": "bar", "\u0305": "bar", "\u0303": "tilde"}
+_TEXT_ESCAPES = {
+    "textbackslash": "\\", "textasciitilde": "~", "textasciicircum": "^", "textbar": "|",
+    "textless": "<", "textgreater": ">", "textunderscore": "_", "textquotedbl": '"',
+    "textquotesingle": "'", "textasciigrave": "`", "textdollar": "$",
+}
+
+
+class Token:
+    """`kind` is `word`, `number`, `quoted`, `name` (in backticks), `text`, `command`, `remark`,
+    `begin`, `end`, `stop`, or the meaning of a sign in `spellings.SIGNS`."""
+
+    __slots__ = ("end", "font", "gap", "kind", "start", "text")
+
+    def __init__(
+        self, kind: str, text: str, start: int, end: int, gap: int = 0, font: str = ""
+    ) -> None:
+        self.kind = kind
+        self.text = text
+        self.start = start
+        self.end = end
+        self.gap = gap
+        self.font = font
+
+    def but(self, kind: str, text: str) -> "Token":
+        """Another token in the same place."""
+        return Token(kind, text, self.start, self.end, self.gap, self.font)
+
+
+def tokenize(text: str, is_name: Callable[[str], bool]) -> list[Token]:
+    if len(text) > MAX_CHARACTERS:
+        raise TooLarge(f"the text is longer than the limit of {MAX_CHARACTERS:,} characters")
+    return _Lexer(text, is_name).run()
+
+
+def argument_at(text: str, position: int) -> tuple[int, int, int]:
+    """A TeX argument: where its content starts and ends, and where the text goes on."""
+    while text[position : position + 1].isspace():
+        position += 1
+    if not text.startswith("{", position):
+        if position >= len(text):
+            raise InputError("an argument is missing", Place(text, position - 1, position))
+        end = position + 1
+        if text[position] == "\\":
+            end += 1
+            while text[position + 1 : end + 1].isalpha() and end < len(text):
+                end += 1
+        return position, end, end
+    depth = 0
+    for match in re.compile(r"\\.|[{}]|%[^\n]*").finditer(text, position):
+        depth += (match[0] == "{") - (match[0] == "}")
+        if depth == 0:
+            return position + 1, match.start(), match.end()
+        if depth > MAX_NESTING:
+            message = f"braces are nested deeper than the limit of {MAX_NESTING}"
+            raise TooLarge(message, Place(text, *match.span()))
+    raise InputError("this `{` is never closed", Place(text, position, position + 1))
+
+
+def plain(latex: str) -> str:
+    """What the content of `\\text{...}` shows."""
+
+    def shown(match: re.Match[str]) -> str:
+        command = match[1] or ""
+        return _TEXT_ESCAPES.get(
+            command, command if not command.isalpha() or command in GREEK else match[0]
+        )
+
+    if not any(sign in latex for sign in "\\{$~"):
+        return latex
+    return re.sub(r"\\([A-Za-z]+|.)|[{}$]", shown, latex.replace("~", " "))
+
+
+class _Lexer:
+    def __init__(self, text: str, is_name: Callable[[str], bool]) -> None:
+        self.text = text
+        self.is_name = is_name
+        self.tokens: list[Token] = []
+        self.position = 0
+        self.gap = 0
+        self.size = ""
+        self.jumps: dict[int, int] = {}
+        """From the closing brace of each command that only decorates, to where the text goes on."""
+
+    def run(self) -> list[Token]:
+        while match := _TOKEN.match(self.text, self.position):
+            space, number, word, sign = match.groups()
+            start, self.position = match.end(1), match.end()
+            if space:
+                self.gap |= SPACE | (LINE if "\n" in space else WIDE if len(space) > 1 else 0)
+            if word:
+                self.word(word, start)
+            elif number:
+                self.emit("number", number, start)
+            elif sign:
+                self.sign(sign, start)
+            else:
+                break
+        return self.tokens
+
+    def emit(self, kind: str, text: str, start: int, font: str = "") -> None:
+        self.tokens.append(Token(kind, text, start, self.position, self.gap, font or self.size))
+        self.gap, self.size = 0, ""
+
+    def last(self) -> str:
+        return self.tokens[-1].kind if self.tokens else ""
+
+    def word(self, word: str, start: int, font: str = "") -> None:
+        if not word.isascii() and not self.is_name(word):
+            from unicodedata import name, normalize
+
+            font = "operator" if "DOUBLE-STRUCK" in name(word[0], "") else font
+            letter, accent = (marked := normalize("NFKD", word))[:-1], _ACCENTS.get(marked[-1])
+            if accent and len(letter) == 1 and not self.is_name(word.upper()):
+                self.emit(accent, word, start)
+                word = letter
+            word = normalize("NFKC", word)
+        if word in KEYWORDS and not self.is_name(word) and not self.is_name(word.upper()):
+            self.emit(KEYWORDS[word], word, start, font)
+        else:
+            self.emit("number" if word.isdecimal() else "word", word, start, font)
+
+    def sign(self, sign: str, start: int) -> None:
+        if start in self.jumps:
+            self.position = self.jumps[start]
+        elif sign in _QUOTES and (sign != "'" or self.last() in _BEFORE_LABEL):
+            self.quoted(sign, start)
+        elif sign in SIGNS:
+            self.listed(SIGNS[sign], sign, start)
+        elif sign in spellings.SPACES:
+            self.gap |= SPACE
+        elif sign in "%#":
+            self.comment(sign, start)
+        elif sign[0] == "\\":
+            self.command(sign, start)
+        else:
+            self.pasted(sign, start)
+
+    def listed(self, kind: str, sign: str, start: int) -> None:
+        last = self.last()
+        if kind == "." and self.size:
+            self.size = ""
+        elif kind == "}" and self.is_needless_group():
+            pass
+        elif last == "slash" and kind in ("=", "in", "independent"):
+            negated = {"=": "!=", "in": "not in", "independent": "dependent"}[kind]
+            self.tokens[-1] = self.tokens[-1].but(negated, sign)
+        elif kind != "independent" or last not in ("independent", "dependent"):
+            self.emit(kind, sign, start, {r"\lvert": r"\left", r"\rvert": r"\right"}.get(sign, ""))
+            if kind == "row":
+                self.skip(r"\*?(\[\s*-?[\d.]*\s*(pt|em|ex|mm|cm|in|mu|\\[A-Za-z]+)\s*\])?")
+
+    def is_needless_group(self) -> bool:
+        """Drop the braces of `{}` and of `{=}`, which only adjust spacing."""
+        kinds = [token.kind for token in self.tokens[-3:]]
+        if kinds[-1:] == ["{"] and kinds[-2:-1] not in (["_"], ["^"]):
+            self.gap |= self.tokens.pop().gap
+            return True
+        loose = (*spellings.COMPARISONS, "|", ",", "+", "-", "independent", "dependent", ":=")
+        if kinds[-2:-1] == ["{"] and kinds[-1] in loose and kinds[0] not in ("_", "^"):
+            self.tokens[-1].gap |= self.tokens.pop(-2).gap
+            return True
+        return False
+
+    def quoted(self, quote: str, start: int) -> None:
+        closer = _QUOTES[quote]
+        if self.text.startswith("``", start):
+            self.position, closer = start + 2, "''"
+        end = self.text.find(closer, self.position)
+        if end < 0 or "\n" in self.text[start:end]:
+            raise InputError(
+                "this quotation mark is never closed", Place(self.text, start, start + 1)
+            )
+        content, self.position = self.text[self.position : end], end + len(closer)
+        self.emit("name" if closer == "`" else "quoted", content, start)
+
+    def comment(self, sign: str, start: int) -> None:
+        if sign == "%" and self.last() == "number" and not self.gap and "\\" not in self.text:
+            message = "`%` starts a comment; write a decimal, or put a name in backticks"
+            raise InputError(message, Place(self.text, start, start + 1))
+        self.skip(r"[^\n]*")
+
+    def pasted(self, sign: str, start: int) -> None:
+        """Small raised or lowered characters, as a PDF gives them, and whatever else is left."""
+        from unicodedata import decomposition, normalize
+
+        kind = {"<sub>": "_", "<super>": "^"}.get(style := decomposition(sign).partition(" ")[0])
+        if sign in "″‴":
+            for _ in normalize("NFKC", sign):
+                self.emit("'", sign, start)
+        elif sign == "\u0338" and self.last() in ("=", "independent"):
+            negated = "!=" if self.last() == "=" else "dependent"
+            self.tokens[-1] = self.tokens[-1].but(negated, sign)
+        elif kind is None:
+            self.emit("command", sign, start)
+        else:
+            while self.text[self.position :][:1] and decomposition(
+                self.text[self.position]
+            ).startswith(style):
+                self.position += 1
+            self.emit(kind, kind, start)
+            self.emit("{", "{", start)
+            for token in tokenize(
+                normalize("NFKC", self.text[start : self.position]), self.is_name
+            ):
+                self.emit(token.kind, token.text, start)
+            self.emit("}", "}", start)
+
+    def command(self, command: str, start: int) -> None:
+        name = command[1:]
+        if command in spellings.SIZES:
+            self.size = command.replace(r"\m", "\\") if name in ("mleft", "mright") else command
+        elif command in spellings.WIDE_SPACES:
+            self.gap |= SPACE | WIDE
+        elif name in GREEK or name == "ell":
+            self.emit("word", "l" if name == "ell" else name, start, "letter")
+        elif command in spellings.OPERATOR_COMMANDS:
+            self.emit("word", spellings.OPERATOR_COMMANDS[command], start, "operator")
+        elif command in spellings.TEXT_FONTS or command in spellings.MATH_FONTS:
+            self.font(command, start)
+        elif command in spellings.CLUTTER:
+            self.clutter(command)
+        elif command in spellings.KERNS:
+            self.skip(r"\s*[-+]?\s*[\d.]+\s*[a-z]{2}")
+        elif command in spellings.STACKED or command in spellings.REMARKS:
+            self.skip(r"\*?")
+            self.emit("remark", self.argument(), start, command)
+            if command in spellings.STACKED:
+                self.keep_argument()
+        elif name in ("begin", "end"):
+            environment = self.argument().strip()
+            self.emit(name, environment, start)
+            if name == "begin":
+                self.skip(r"\[[tbc]\]")
+                if environment in spellings.WITH_COLUMNS:
+                    self.argument()
+        else:
+            self.emit("command", command, start)
+
+    def font(self, command: str, start: int) -> None:
+        self.skip(r"\*?")
+        font, before = spellings.MATH_FONTS.get(command, "text"), self.position
+        latex = self.argument()
+        content = plain(latex).strip()
+        if content.isalnum() and (font == "text" or not content[0].isdigit() or content.isdigit()):
+            self.word("l" if latex == r"\ell" else content, start, font)
+        elif content[:2] + content[-2:] == "``''" or content[:1] + content[-1:] in ('""', "“”"):
+            quotes = 2 if content[0] == "`" else 1
+            self.emit("quoted", content[quotes:-quotes], start)
+        elif content in KEYWORDS:
+            self.word(content, start, font)
+        elif not content:
+            self.gap |= SPACE
+        elif (font == "text" and not content.startswith("do(")) or (
+            font != "text" and "_" not in latex.replace(r"\_", "") and self.is_name(content)
+        ):
+            self.emit("text", content, start, font)
+        else:
+            self.position = before
+            self.keep_argument()
+
+    def clutter(self, command: str) -> None:
+        dropped, keeps = spellings.CLUTTER[command]
+        self.skip(r"\*?(<[-+.,|\d\s]+>)?")
+        if command in (r"\color", r"\textcolor", r"\smash", r"\displaybreak", r"\MoveEqLeft"):
+            self.skip(r"\[\w*\]")
+        for _ in range(dropped):
+            self.argument()
+        if command == r"\hspace":
+            self.gap |= SPACE | WIDE
+        if keeps or (command == r"\onslide" and self.text.startswith("{", self.position)):
+            self.keep_argument(captioned=command in spellings.BRACES)
+
+    def keep_argument(self, captioned: bool = False) -> None:
+        """Read on into an argument as if it had no braces, and then pass over its caption."""
+        start, end, self.position = argument_at(self.text, self.position)
+        if captioned and self.skip(r"\s*[_^]"):
+            self.argument()
+        if self.text.startswith("}", end) and self.text[start - 1] == "{":
+            self.jumps[end] = self.position
+        self.position = start
+
+    def argument(self) -> str:
+        start, end, self.position = argument_at(self.text, self.position)
+        return self.text[start:end]
+
+    def skip(self, pattern: str) -> bool:
+        match = re.compile(pattern).match(self.text, self.position)
+        self.position = match.end() if match else self.position
+        return bool(match)
