@@ -74,7 +74,7 @@ def _linear(body: Term, given: Terms) -> Term | None:
         return body
     match body:
         case Add(terms):
-            return add(Expectation(term, given) for term in terms)
+            return add(_linear(term, given) or Expectation(term, given) for term in terms)
         case Sum(indices, inner):
             return Sum(indices, Expectation(inner, given))
         case Indicator(events):

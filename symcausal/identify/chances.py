@@ -6,18 +6,17 @@ checked when it is made, and raises `Obstructed` if it has no formula. The searc
 formula waits until its move is asked for.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from symcausal.errors import InputError
 from symcausal.graphs.adjustment import minimal_set
-from symcausal.graphs.admg import Admg, members
+from symcausal.graphs.admg import Admg
 from symcausal.identify.effects import (
     Effect,
     Hedge,
     adjustment,
     component,
-    depth,
     is_known,
     parts_of,
 )
@@ -30,16 +29,15 @@ from symcausal.identify.events import (
     substituted,
     unnested,
 )
-from symcausal.identify.factors import Conflict, Event, Network, Repeat, Response, Values
-from symcausal.identify.goals import Goal, Move
+from symcausal.identify.factors import Conflict, Event, Network, Repeat
+from symcausal.identify.goals import DO_CALCULUS, Goal, Move
 from symcausal.identify.known import Source
 from symcausal.identify.obstacles import Obstructed
 from symcausal.identify.plans import plan_for
-from symcausal.identify.pruning import pruned
-from symcausal.identify.tian import inputs
+from symcausal.identify.worlds import independence, needed_network, single_worlds
 from symcausal.identify.writing import Scope, Writer
 from symcausal.terms.arithmetic import ONE, ZERO, multiply, sum_over
-from symcausal.terms.nodes import Constant, Indicator, Ratio, Relation, Symbol, Term
+from symcausal.terms.nodes import Constant, Indicator, Probability, Ratio, Relation, Symbol, Term
 
 
 class Chances:
@@ -209,6 +207,12 @@ class Chances:
         if not strata:
             return exchange
         stratum = Goal(partial(as_probability, events, (*given, *strata)), exchange)
+        affected = self.graph.descendants(self.graph.mask(dict(do)))
+        if not self.graph.mask(event.name for event in (*given, *strata)) & affected:
+            # All of it lies in one world, so the two moves are rule 2 of do-calculus.
+            plain = as_probability((event._replace(do=()) for event in events), (*given, *strata))
+            acted = partial(Probability, plain.events, plain.given, do)
+            stratum = Goal(acted, Move(DO_CALCULUS, observed))
         weight = self.observed(strata, given, scope)
         return Move("total probability", sum_over(indices, multiply((stratum, weight))))
 
@@ -218,68 +222,28 @@ class Chances:
 
     def factorize(self, graph: Admg, events: Events, scope: Scope) -> Move:
         """Sum over the ancestors that are needed, and split the conjunction into single worlds."""
-        network = Network(self.without_idle(graph, events), events)
+        asked = self.asked(events)
+        network = needed_network(graph, self.sources, events, asked)
         graph, summed = network.graph, network.summed()
         indices, scope = self.writer.bind([graph.names[each.node] for each in summed], scope)
         index_of = dict(zip(summed, indices, strict=True))
-        factors, responses = [], []
-        for nodes, values in _single_worlds(network):
-            effect = Effect(nodes, 0, inputs(graph, nodes))
-            written = {n: index_of[v] if isinstance(v, Response) else v for n, v in values.items()}
-            factors.append(self.planned(graph, effect, written, scope))
-            responses.append((effect, written))
+        worlds = single_worlds(network, self.sources, index_of)
+        factors = multiply(self.planned(graph, effect, values, scope) for effect, values in worlds)
 
         def split() -> Term:
-            parts = [e for effect, values in responses for e in _responses(graph, effect, values)]
-            return as_probability(parts, ())
+            return as_probability((e for world in worlds for e in world.events(graph)), ())
 
         def with_ancestors() -> Term:
             added = [Event(graph.names[r.node], r.variable(graph).do, index_of[r]) for r in summed]
             return as_probability((*events, *reversed(added)), ())
 
-        consistent = Move("consistency", Goal(split, Move("independence", multiply(factors))))
+        independent = Move("independence", factors, reason=partial(independence, graph, worlds))
+        consistent = Move("consistency", Goal(split, independent))
         if not summed:
             return consistent
         return Move("total probability", sum_over(indices, Goal(with_ancestors, consistent)))
-
-    def without_idle(self, graph: Admg, events: Events) -> Admg:
-        def nesting(projection: Admg) -> int | None:
-            network = Network(projection, events)
-            if network.repeats or network.conflict():
-                return None
-            return depth(projection, self.sources, network.nodes)
-
-        asked = self.asked(events)
-        for source in self.sources:
-            asked |= source.given | source.do
-        treated = graph.mask(name for event in events for name, _ in event.do)
-        return pruned(graph, asked & graph.nodes, treated, nesting)
 
 
 def _clashes(repeat: Repeat) -> bool:
     values = repeat.event.value, repeat.value
     return values[0] != values[1] and all(isinstance(value, Constant) for value in values)
-
-
-def _single_worlds(network: Network) -> list[tuple[int, Values]]:
-    """The districts, joined where they agree on every value; the latest in causal order first."""
-    groups: list[tuple[int, Values]] = []
-    for district in network.graph.districts(network.nodes):
-        values = network.values(district)
-        assert not isinstance(values, Conflict)
-        for place, (nodes, held) in enumerate(groups):
-            if all(held.get(node, value) == value for node, value in values.items()):
-                held.update(values)
-                groups[place] = nodes | district, held
-                break
-        else:
-            groups.append((district, values))
-    return sorted(groups, key=lambda group: -group[0])
-
-
-def _responses(graph: Admg, effect: Effect, values: Mapping[int, Term]) -> Iterator[Event]:
-    """The events of a factor, each with those of the factor's inputs that reach it."""
-    for node in reversed(members(effect.outcome)):
-        reached = inputs(graph, graph.ancestors(graph.bits[node], within=effect.outcome))
-        do = tuple((graph.names[cause], values[cause]) for cause in members(reached))
-        yield Event(graph.names[node], do, values[node])

@@ -1,17 +1,18 @@
 """What must be positive for a formula to be defined."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from symcausal.terms.arithmetic import ZERO, takes
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
     Average,
-    Constant,
+    Mul,
     Named,
     Phrase,
     Probability,
     Ratio,
     Relation,
+    Sum,
     Symbol,
     Term,
     Variable,
@@ -21,9 +22,11 @@ from symcausal.terms.walks import children, definitions_in
 from symcausal.terms.worlds import random_variables
 
 
-def positivity(query: Term, result: Term, vocabulary: Vocabulary) -> list[Phrase]:
+def positivity(
+    query: Term, result: Term, vocabulary: Vocabulary, arbitrary: Sequence[Symbol]
+) -> list[Phrase]:
     """A condition for each stratum and each divisor, but for those that another one implies."""
-    asked = {*free_symbols(query)}
+    asked = {*free_symbols(query), *arbitrary}
     bodies = [definition.body for definition in definitions_in(result)]
     needs = [need for term in (result, *bodies, query) for need in _divisors(term, vocabulary)]
     widest: dict[object, list[frozenset[Term]]] = {}
@@ -49,11 +52,11 @@ def _divisors(term: Term, vocabulary: Vocabulary) -> Iterator[Term]:
         part = pending.pop()
         if isinstance(part, Average) and part.given:
             yield Probability(tuple(map(event, part.given)), (), part.do)
-        if isinstance(part, Ratio) and isinstance(divisor := part.denominator, Probability):
-            yield Probability(tuple(map(event, (*divisor.events, *divisor.given))), (), divisor.do)
-        elif isinstance(part, Ratio) and not isinstance(part.denominator, Constant):
-            if not random_variables(part.denominator):
-                yield part.denominator
+        match part:
+            case Ratio(_, Probability(events, given, do)):
+                yield Probability(tuple(map(event, (*events, *given))), (), do)
+            case Ratio(_, Sum() | Mul() | Named() as divisor) if not random_variables(divisor):
+                yield divisor
         if not isinstance(part, Probability | Named):
             pending.extend(reversed(children(part)))
 

@@ -13,6 +13,7 @@ from symcausal.terms.nodes import (
     Constant,
     Mul,
     Named,
+    Phrase,
     Probability,
     Ratio,
     Sum,
@@ -31,10 +32,12 @@ class Move(NamedTuple):
     """It may hold further goals."""
     assumed: Term | None = None
     """The stated assumption on which the move rests."""
+    reason: Callable[[], Phrase] = tuple
+    """Its grounds, for a rule of the kernel that gives none."""
 
 
 class Goal(Term):
-    """A quantity that is still to be derived. Its statement and its move are both made on demand."""
+    """A quantity that is still to be derived. Its statement and its move are made on demand."""
 
     __slots__ = ("_move", "stated")
 

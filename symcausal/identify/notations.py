@@ -16,8 +16,10 @@ from symcausal.terms.walks import map_children, rewrite, subterms
 from symcausal.terms.worlds import counterfactual_form
 
 
-def notation_of(query: Term) -> str:
-    subscripts = any(isinstance(part, Variable) and part.do for part in subterms(query))
+def notation_of(*terms: Term) -> str:
+    """The notation in which a query and its assumptions were written."""
+    parts = (part for term in terms for part in subterms(term))
+    subscripts = any(isinstance(part, Variable) and part.do for part in parts)
     return "counterfactual" if subscripts else "do"
 
 

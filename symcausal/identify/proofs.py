@@ -8,7 +8,7 @@ from symcausal.errors import TooLarge
 from symcausal.graphs.graph import Graph
 from symcausal.identify.folding import with_expectations
 from symcausal.identify.goals import DEFINITION, DO_CALCULUS, Goal, Move, map_goals, stated
-from symcausal.identify.notations import halfway, notation_of, with_do, with_subscripts
+from symcausal.identify.notations import halfway, with_do, with_subscripts
 from symcausal.rules import calculus, laws
 from symcausal.rules.step import Inapplicable, Step
 from symcausal.terms.canonical import canonical
@@ -31,11 +31,9 @@ UNCHECKED: Phrase = ("not rechecked",)
 
 
 class Prover:
-    def __init__(
-        self, graph: Graph, lemmas: Mapping[Definition, Goal], query: Term, notation: str | None
-    ) -> None:
+    def __init__(self, graph: Graph, lemmas: Mapping[Definition, Goal], notation: str) -> None:
         self.graph = graph
-        self.subscripts = (notation or notation_of(query)) == "counterfactual"
+        self.subscripts = notation == "counterfactual"
         self.moves: dict[Goal, tuple[Step | None, Term]] = {}
         self.lemmas: dict[Definition, list[Step]] = {}
         for definition, goal in lemmas.items():
@@ -135,7 +133,7 @@ class Prover:
                 return rule(before, after)
         name = _BY_FACTORS.get(move.rule, move.rule)
         with suppress(Inapplicable, TooLarge):
-            return laws.factorization(self.graph, before, after, name)
+            return laws.factorization(self.graph, before, after, name, move.reason())
         return laws.computed(before, after, name, UNCHECKED)
 
     def rules(self, name: str, before: Term, after: Term) -> list[Callable[[Term, Term], Step]]:
@@ -150,7 +148,8 @@ class Prover:
             "exclusion": partial(calculus.exclusion, graph),
             "independence": partial(calculus.independence, graph),
         }
-        order = dict.fromkeys((name, "exclusion", "consistency", DO_CALCULUS))
+        by_name["notation"] = partial(laws.probability, rule="notation")
+        order = dict.fromkeys((name, "notation", "exclusion", "consistency", DO_CALCULUS))
         return [by_name[each] for each in order if each in by_name]
 
 

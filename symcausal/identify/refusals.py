@@ -5,8 +5,9 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
-from symcausal.errors import NotIdentifiable, SymcausalError, Undecided
-from symcausal.graphs.admg import Admg, members
+from symcausal import errors
+from symcausal.errors import SymcausalError, Undecided
+from symcausal.graphs.admg import Admg, Edge, members
 from symcausal.graphs.graph import Graph
 from symcausal.identify.effects import Hedge
 from symcausal.identify.events import as_event, in_one_world, is_nested
@@ -28,7 +29,7 @@ MAX_LISTED = 8
 Solver = Callable[[Term, Graph, Sequence[Probability], Sequence[Term]], object]
 
 
-class Refusal(NotIdentifiable):
+class NotIdentifiable(errors.NotIdentifiable):
     """Its message takes several more searches, so it is written only when it is read."""
 
     def __init__(self, explain: Callable[[], str], build_witness: Callable[[], Any]) -> None:
@@ -52,12 +53,12 @@ def refusal(
     """`NotIdentifiable` where a theorem or a witness proves it, and otherwise `Undecided`."""
     case = _Case(query, graph, known, assume, obstacle, solve)
     if case.is_proved():
-        return Refusal(case.explanation, case.required_witness)
+        return NotIdentifiable(case.explanation, case.required_witness)
     from symcausal.identify.witness_search import find_witness
 
     witness = find_witness(query, graph, known=known, assume=assume, refuses=case.refuses)
     if witness is not None:
-        return Refusal(case.explanation, lambda: witness)
+        return NotIdentifiable(case.explanation, lambda: witness)
     return Undecided(
         f"no formula was found for {to_text(query)}, and no proof that there is none: "
         f"{case.cause()}. Try `bound`, with the variables' values declared"
@@ -121,7 +122,14 @@ class _Case:
         return True
 
     def explanation(self) -> str:
-        helps = [*islice(self.experiments(), 1), *islice(self.edges(), 2)]
+        helps = [*islice(self.experiments(), 2)]
+        # Ruling out an arrow often just removes the effect, so confounding comes first.
+        arcs = [(edge, "<->") for edge in self.graph.bidirected]
+        arrows = [(edge, "->") for edge in self.graph.directed]
+        hidden = [(edge, kind) for edge, kind in arrows if edge[0] in self.graph.latent]
+        helps += [*islice(self.edges(arcs + hidden), 2)] or islice(self.edges(arrows), 2)
+        if isinstance(self.obstacle.cause, Conflict):
+            helps.append("an assumption that ties the two worlds together, such as monotonicity")
         helps.append("`bound`, which gives the range of values that it can take")
         lines = [f"{to_text(self.query)} is not identifiable: {self.cause()}.", "What would help:"]
         return "\n".join([*lines, *(f"  - {each}" for each in helps)])
@@ -130,10 +138,16 @@ class _Case:
         graph, cause = self.obstacle.graph, self.obstacle.cause
         if isinstance(cause, Conflict):
             first, second = (_shown(graph, each) for each in (cause.first, cause.second))
+            name = graph.names[cause.first.node]
+            parts = subterms(self.query)
+            nested = any(
+                isinstance(v, Variable) for p in parts if isinstance(p, Variable) for _, v in p.do
+            )
+            recants = nested and cause.first.node == cause.second.node
             return (
                 f"it needs {first} and {second} together; they share noise, and their worlds give "
                 f"{graph.names[cause.node]} different values"
-            )
+            ) + (f" ({name} is a recanting witness)" if recants else "")
         district = _listed(graph, cause.district)
         if not cause.within:
             return f"no known distribution records {district} together with the causes"
@@ -162,8 +176,8 @@ class _Case:
             if names and self.succeeds(self.query, self.graph, [*known, trial], self.assume):
                 yield f"an experiment that sets {', '.join(names)}, listed in `known`"
 
-    def edges(self) -> Iterator[str]:
-        """Edges of the obstacle without one of which there is a formula; confounding first."""
+    def edges(self, candidates: Sequence[tuple[Edge, str]]) -> Iterator[str]:
+        """The edges near the obstacle without one of which there is a formula."""
         graph, cause = self.graph, self.obstacle.cause
         if isinstance(cause, Hedge):
             nodes = cause.within
@@ -176,8 +190,6 @@ class _Case:
                     graph.structure.parents[cause.node] | graph.structure.parents[cause.first.node]
                 )
         names = {*graph.full.named(nodes), *graph.latent}
-        arrows = sorted(graph.directed, key=lambda edge: edge[0] not in graph.latent)
-        candidates = [(e, "<->") for e in graph.bidirected] + [(e, "->") for e in arrows]
         nearby = ((edge, kind) for edge, kind in candidates if names.issuperset(edge))
         for edge, kind in islice(nearby, MAX_TRIED):
             without = partial(_without, edge)
@@ -196,12 +208,12 @@ class _Case:
 
 def _is_plain(name: str, value: Term) -> bool:
     """Is a variable forced to a fixed value, or to its own value in another world?"""
-    return (
-        value.name == name if isinstance(value, Variable) else isinstance(value, Symbol | Constant)
-    )
+    if isinstance(value, Variable):
+        return value.name == name
+    return isinstance(value, Symbol | Constant)
 
 
-def _without(edge: tuple[str, str], edges: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+def _without(edge: Edge, edges: Sequence[Edge]) -> list[Edge]:
     return [other for other in edges if other != edge]
 
 

@@ -101,7 +101,7 @@ class Solution:
         assume: Sequence[Term],
         adjust: Sequence[str] | None,
     ) -> None:
-        self.query, self.graph = query, graph
+        self.query, self.graph, self.assume = query, graph, assume
         structure = graph.structure
         plain = counterfactual_form(query)
         parts = list(subterms(plain))
@@ -152,16 +152,18 @@ class Solution:
         return self._result
 
     def steps(self) -> list[Step]:
+        from symcausal.identify.notations import notation_of
         from symcausal.identify.proofs import Prover
 
         endings = [("laws of probability", self._sums), (self.form or "algebra", self._result)]
-        prover = Prover(self.graph, self.writer.lemmas, self.query, self.notation)
+        notation = self.notation or notation_of(self.query, *self.assume)
+        prover = Prover(self.graph, self.writer.lemmas, notation)
         return prover.steps(self.root, endings)
 
     def conditions(self) -> list[Phrase]:
         from symcausal.identify.conditions import positivity
 
-        return positivity(self.query, self._sums, self.graph.vocabulary)
+        return positivity(self.query, self._sums, self.graph.vocabulary, self.arbitrary())
 
     def arbitrary(self) -> list[Symbol]:
         present = symbols_in(self._result)

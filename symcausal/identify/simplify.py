@@ -1,8 +1,9 @@
 """Shorten a formula by the laws of probability alone.
 
-No index of the formula may hide another symbol. Factors keep their order, but for sums going last.
+No index of the formula may hide another symbol. Factors keep their order where nothing decides it.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 
 from symcausal.identify.folding import fold, symbols_in
@@ -61,7 +62,21 @@ def _product(parts: Sequence[Term]) -> Term:
                 place = factors.index(ratio)
                 factors[place] = _ratio(multiply((shared, ratio.numerator)), ratio.denominator)
                 return _product([Constant(number), *factors])
-    return multiply((Constant(number), *sorted(_chained(factors), key=_rank)))
+    return multiply((Constant(number), *sorted(_effects_first(_chained(factors)), key=_rank)))
+
+
+def _effects_first(factors: list[Term]) -> list[Term]:
+    """Each probability after those that are conditional on it, as in P(y | x, z) P(z)."""
+    waiting = Counter(event for f in factors if isinstance(f, Average) for event in f.given)
+
+    def is_free(factor: Term) -> bool:
+        return not isinstance(factor, Probability) or not any(map(waiting.get, factor.events))
+
+    ordered = []
+    while factors:
+        ordered.append(factors.pop(next((i for i, f in enumerate(factors) if is_free(f)), 0)))
+        waiting.subtract(ordered[-1].given if isinstance(ordered[-1], Average) else ())
+    return ordered
 
 
 def _rank(factor: Term) -> int:
@@ -134,6 +149,8 @@ def _sum(indices: Sequence[Symbol], body: Term) -> Term:
         return ZERO
     if isinstance(body, Sum):
         indices, body = (*indices, *body.indices), body.body
+    if isinstance(body, Ratio) and symbols_in(body.denominator).isdisjoint(indices):
+        return _ratio(_sum(indices, body.numerator), body.denominator)
     factors = factors_of(body)
     if shorter := _collapsed(indices, factors):
         return simplified(shorter)

@@ -1,0 +1,112 @@
+"""A consistent counterfactual-factor form, as a product of effects in one world each."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from symcausal.graphs.admg import Admg, members
+from symcausal.identify.effects import Effect, component, depth, is_known
+from symcausal.identify.factors import Conflict, Event, Network, Response, Values
+from symcausal.identify.known import Source
+from symcausal.identify.pruning import pruned
+from symcausal.identify.tian import inputs
+from symcausal.terms.nodes import Independent, Phrase, Term, Terms, Variable
+
+
+class World(NamedTuple):
+    effect: Effect
+    values: dict[int, Term]
+
+    def events(self, graph: Admg) -> Iterator[Event]:
+        """The events of the outcome, each with those of the actions that reach it."""
+        outcome, given, do = self.effect
+        for node in reversed(members(outcome)):
+            ancestors = graph.ancestors(graph.bits[node], within=outcome | given)
+            causes = members(graph.parents_of(ancestors & outcome) & do)
+            forced = tuple((graph.names[cause], self.values[cause]) for cause in causes)
+            yield Event(graph.names[node], forced, self.values[node])
+
+
+def needed_network(
+    graph: Admg, sources: Sequence[Source], events: Sequence[Event], asked: int
+) -> Network:
+    """The network of some identified events, without the variables that it can do without."""
+
+    def nesting(projection: Admg) -> int | None:
+        network = Network(projection, events)
+        if network.repeats or network.conflict():
+            return None
+        return depth(projection, sources, network.nodes)
+
+    for source in sources:
+        asked |= source.given | source.do
+    treated = graph.mask(name for event in events for name, _ in event.do)
+    return Network(pruned(graph, asked & graph.nodes, treated, nesting), events)
+
+
+def single_worlds(
+    network: Network, sources: Sequence[Source], indices: Mapping[Response, Term]
+) -> list[World]:
+    """Effects whose product is the network's probability, the latest in causal order first.
+
+    What no action affects is a condition of the rest, as textbooks have it, if each term is then a
+    known distribution. Otherwise each effect is the factor of some districts.
+    """
+
+    def world(effect: Effect, values: Values) -> World:
+        held = ((node, values[node]) for node in members(effect.nodes))
+        return World(effect, {n: indices[v] if isinstance(v, Response) else v for n, v in held})
+
+    graph, baseline = network.graph, _baseline(network)
+    factual = network.values(baseline)
+    assert not isinstance(factual, Conflict)
+    strata = []
+    for nodes, values in _joined(network, graph.district(network.nodes & ~baseline, network.nodes)):
+        seen = sum(graph.bits[node] for node in values if factual.get(node) == values[node])
+        effect = Effect(nodes & ~baseline, seen, inputs(graph, nodes) & ~seen)
+        if component(graph, effect) != nodes or not is_known(graph, sources, effect):
+            break
+        strata.append(world(effect, values))
+    else:
+        return [*strata, world(Effect(baseline), factual)] if baseline else strata
+    groups = _joined(network, network.nodes)
+    return [world(Effect(nodes, 0, inputs(graph, nodes)), values) for nodes, values in groups]
+
+
+def _baseline(network: Network) -> int:
+    """The nodes that have only their factual value in every world, as have their ancestors."""
+    baseline, bits = 0, network.graph.bits
+    for node, (response, *others) in network.responses.items():
+        if not others and all(
+            baseline & bits[parent] and network.responses[parent][0].value == value
+            for parent, value in response.parents.items()
+        ):
+            baseline |= bits[node]
+    return baseline
+
+
+def _joined(network: Network, within: int) -> list[tuple[int, Values]]:
+    """The districts, joined where they agree on every value."""
+    groups: list[tuple[int, Values]] = []
+    for district in network.graph.districts(within):
+        values = network.values(district)
+        assert not isinstance(values, Conflict)
+        for place, (nodes, held) in enumerate(groups):
+            if all(held.get(node, value) == value for node, value in values.items()):
+                held.update(values)
+                groups[place] = nodes | district, held
+                break
+        else:
+            groups.append((district, values))
+    return sorted(groups, key=lambda group: -group[0])
+
+
+def independence(graph: Admg, worlds: Sequence[World]) -> Phrase:
+    """Why the probabilities multiply: each world is independent of those that follow it."""
+    sides = [tuple(event.variable for event in world.events(graph)) for world in worlds]
+    statements = []
+    for place, world in enumerate(worlds[:-1]):
+        given: Terms = tuple(map(Variable, graph.named(world.effect.given)))
+        later = tuple(v for side in sides[place + 1 :] for v in side if v not in given)
+        if later:
+            statements.append(Independent(sides[place], later, given))
+    return tuple(part for statement in statements for part in ("; ", statement))[1:]
