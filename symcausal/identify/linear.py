@@ -1,0 +1,254 @@
+"""Identification on a diagram whose equations are assumed to be linear.
+
+There, an intervention moves every unit alike: `Y_x = Y + TE*(x - X)` (Pearl, Glymour and Jewell,
+2016, section 4.3.2). So any counterfactual is made of observed variables and of effects, and a
+query is identified once its effects are. The noise may have any distribution.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+
+from symcausal.errors import InputError, NotIdentifiable, SymcausalError, Undecided
+from symcausal.graphs.admg import members
+from symcausal.graphs.graph import Graph
+from symcausal.identify.linear_covariances import named, shortened
+from symcausal.identify.linear_effects import Effect, Effects, Found
+from symcausal.models.reduction import has_names, numbered, reduced
+from symcausal.notation.text import to_text
+from symcausal.rules.step import Answer, Step
+from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract
+from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.nodes import (
+    Add,
+    Average,
+    Covariance,
+    Expectation,
+    Mul,
+    Phrase,
+    Relation,
+    Symbol,
+    Term,
+    Terms,
+    Variable,
+)
+from symcausal.terms.walks import map_children, rewrite, subterms
+from symcausal.terms.worlds import counterfactual_form, random_variables
+
+MAX_FORCED = 12
+"""The variables that a query may intervene on."""
+
+
+def identify_linear(query: Term, graph: Graph) -> Answer:
+    effects, subscripted = Effects(graph), counterfactual_form(query)
+    variables = [part for part in subterms(subscripted) if isinstance(part, Variable)]
+    graph.structure.mask(variable.name for variable in variables)
+    forced = graph.structure.mask(name for variable in variables for name, _ in variable.do)
+    if forced.bit_count() > MAX_FORCED:
+        raise Undecided(f"the query intervenes on more than {MAX_FORCED} variables")
+    missing: list[Effect] = []
+    # In the direct effects among all the forced variables, whatever can cancel does. But an effect
+    # may be identified where the direct effects that it is made of are not.
+    for held in (forced, 0):
+        rewriting = _Rewriting(effects, held)
+        in_units = rewriting.in_units(subscripted)
+        formula = _shortest(_in_moments(in_units), rewriting)
+        found = {s: effects.find(rewriting.effects[s]) for s in rewriting.used(formula)}
+        if all(found.values()):
+            identified = {symbol: each for symbol, each in found.items() if each}
+            return _answer([query, subscripted, in_units, formula], rewriting, identified)
+        missing = [rewriting.effects[symbol] for symbol, each in found.items() if not each]
+    raise _refusal(query, graph, effects, missing)
+
+
+class _Rewriting:
+    """Counterfactuals in observed variables, with a symbol for each effect."""
+
+    def __init__(self, effects: Effects, held: int) -> None:
+        self.search, self.graph, self.held = effects, effects.graph, held
+        self.effects: dict[Symbol, Effect] = {}
+
+    def used(self, term: Term) -> list[Symbol]:
+        return [symbol for symbol in free_symbols(term) if symbol in self.effects]
+
+    def shown(self, term: Term) -> Term:
+        """A term with each effect written as its definition."""
+        return substitute(term, {s: self.search.term(e) for s, e in self.effects.items()})
+
+    def in_units(self, term: Term) -> Term:
+        if not isinstance(term, Variable):
+            return map_children(term, self.in_units)
+        index = self.graph.index
+        values = {index[name]: self.in_units(value) for name, value in term.do}
+        if len(values) < len(term.do):
+            raise InputError("an intervention gives one variable two values")
+        pivots, outcome = self.held | sum(1 << node for node in values), index[term.name]
+        moves: dict[int, Term] = {}
+        for node in members(self.graph.ancestors(1 << outcome) & pivots | 1 << outcome):
+            if node in values:
+                moves[node] = subtract(values[node], Variable(self.graph.names[node]))
+            elif parts := list(self._inherited(node, pivots, moves)):
+                moves[node] = add(parts)
+        return values.get(outcome) or add([Variable(term.name), moves.get(outcome, ZERO)])
+
+    def _inherited(self, node: int, pivots: int, moves: dict[int, Term]) -> Iterator[Term]:
+        for cause, move in moves.items():
+            effect = self.search.effect(cause, node, pivots)
+            if self.search.between(effect):
+                symbol = Symbol(f"effect {cause:06} {node:06} {effect.held}")
+                self.effects[symbol] = effect
+                yield multiply([symbol, move])
+
+
+def _in_moments(term: Term) -> Term:
+    """Take sums and constant factors out of expectations and covariances."""
+    term = map_children(term, _in_moments)
+    match term:
+        case Expectation(body, given):
+            return _mean(body, given)
+        case Covariance(left, right, given):
+            pairs = (
+                (a, u, b, v) for a, u in _summands(left, given) for b, v in _summands(right, given)
+            )
+            return add(
+                multiply([a, b, Covariance(*sorted((u, v), key=repr), given)])
+                for a, u, b, v in pairs
+            )
+    return term
+
+
+def _fixed(term: Term, given: Terms) -> Term | None:
+    """The value of a term, if it is not random or the evidence states it."""
+    if not random_variables(term) or term in given:
+        return term
+    for event in given:
+        match event:
+            case Relation(left, "=", value) if left == term and not random_variables(value):
+                return value
+    return None
+
+
+def _mean(body: Term, given: Terms) -> Term:
+    if (value := _fixed(body, given)) is not None:
+        return value
+    if isinstance(body, Add):
+        return add(_mean(term, given) for term in body.terms)
+    if isinstance(body, Mul) and sum(_fixed(f, given) is None for f in body.factors) <= 1:
+        return multiply(_mean(factor, given) for factor in body.factors)
+    return Expectation(body, given)
+
+
+def _summands(term: Term, given: Terms) -> list[tuple[Term, Term]]:
+    """The random parts of a sum, each with its coefficient."""
+    if _fixed(term, given) is not None:
+        return []
+    if isinstance(term, Add):
+        return [pair for part in term.terms for pair in _summands(part, given)]
+    if isinstance(term, Mul):
+        varying = [factor for factor in term.factors if random_variables(factor)]
+        if len(varying) == 1:
+            fixed = [factor for factor in term.factors if factor is not varying[0]]
+            return [(multiply([*fixed, c]), part) for c, part in _summands(varying[0], given)]
+    return [(ONE, term)]
+
+
+def _shortest(formula: Term, rewriting: _Rewriting) -> Term:
+    def cost(term: Term) -> tuple[int, int]:
+        leaves = (part for part in subterms(term) if isinstance(part, Symbol | Average | Variable))
+        return len(rewriting.used(term)), sum(1 for _ in leaves)
+
+    try:
+        return min(formula, reduced(formula), key=cost)
+    except ZeroDivisionError:
+        raise InputError("the query is undefined: it divides by zero") from None
+
+
+def _answer(lines: list[Term], rewriting: _Rewriting, found: dict[Symbol, Found]) -> Answer:
+    effects, formula = rewriting.search, lines[-1]
+    uses = [part for part in subterms(formula) if isinstance(part, Symbol)]
+    values = {
+        s: named("tau", f.formula) if uses.count(s) > 1 else f.formula for s, f in found.items()
+    }
+    flat = rewrite(
+        substitute(formula, values), lambda t: multiply(t.factors) if isinstance(t, Mul) else t
+    )
+    result = numbered(flat, effects.graph.index.__contains__)
+
+    def conditions() -> list[Phrase]:
+        listed: list[Phrase] = [("the equations are linear",)]
+        if found:
+            listed.append(("no observed variable is a linear function of the others",))
+        for denominator in (d for each in found.values() for d in each.denominators):
+            written = shortened(denominator)
+            relevant = "the instruments are relevant"
+            said = Relation(written, "!=", ZERO), f", so that {relevant}"
+            listed.append((f"{relevant}: no denominator is 0",) if has_names(written) else said)
+        return list(dict.fromkeys(listed))
+
+    def steps() -> list[Step]:
+        query, subscripted, in_units, in_effects = map(rewriting.shown, lines)
+        shifts = ("an intervention moves every unit by the effect times the change",)
+        chain: list[tuple[Term, str, Phrase]] = [(subscripted, "definition of do", ())]
+        if subscripted != in_effects:
+            chain += [(in_units, "linear equations", shifts), (in_effects, "linearity", ())]
+        chain += _unfolding(in_effects, [rewriting.effects[s] for s in found], effects, result)
+        return _chained(query, [*chain, (result, "algebra", ())])
+
+    return Answer(lambda: result, cache(steps), conditions)
+
+
+def _unfolding(
+    line: Term, pending: list[Effect], effects: Effects, result: Term
+) -> Iterator[tuple[Term, str, Phrase]]:
+    """Put formulas for effects, one a line. A formula with named parts waits for the last line."""
+    waiting: list[Found] = []
+    for effect in pending:
+        found, term = effects.find(effect), effects.term(effect)
+        assert found is not None
+        value = found.in_parts or found.formula
+        pending += [part for part in found.parts if part not in pending]
+        if has_names(value):
+            waiting.append(found)
+            continue
+        line = _replaced(line, term, value)
+        is_last = effect == pending[-1] and not waiting
+        yield result if is_last else line, found.rule, found.reason
+    if waiting:
+        reasons = tuple(part for found in waiting for part in ("; ", *found.reason))[1:]
+        yield result, ", ".join(dict.fromkeys(found.rule for found in waiting)), reasons
+
+
+def _replaced(term: Term, old: Term, new: Term) -> Term:
+    return rewrite(term, lambda part: new if part == old else part)
+
+
+def _chained(query: Term, lines: list[tuple[Term, str, Phrase]]) -> list[Step]:
+    steps, current = [], query
+    for term, rule, reason in lines:
+        if term != current:
+            steps.append(Step(current, "=", term, rule, reason))
+            current = term
+    return steps or [Step(query, "=", query, "observed", ())]
+
+
+def _refusal(query: Term, graph: Graph, effects: Effects, missing: list[Effect]) -> SymcausalError:
+    from symcausal.identify.linear_witness import linear_witness
+
+    names, (cause, outcome, _) = effects.graph.names, missing[0]
+    nodes = 0
+    for effect in missing:
+        nodes |= effects.between(effect) & ~(1 << effect.cause)
+    needs = f"`{to_text(query)}` needs the effect of `{names[cause]}` on `{names[outcome]}`"
+    # Large numbers make sure that the two models are no exception among those of the diagram.
+    generic = linear_witness(query, graph, nodes, 2**20)
+    if generic is None:
+        return Undecided(
+            f"{needs}, for which no adjustment set, instrument or half-trek system was found; "
+            "these criteria are not complete, so it may still be identified"
+        )
+    small = (linear_witness(query, graph, nodes, 1 + seed, seed) for seed in range(4))
+    return NotIdentifiable(
+        f"{needs}, which linearity does not identify: two linear models of the diagram have the "
+        f"same covariances and different answers. An instrument for `{names[cause]}`, or an "
+        "experiment on it, would help",
+        lambda: next(filter(None, small), generic),
+    )

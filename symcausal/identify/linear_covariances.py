@@ -1,0 +1,149 @@
+"""Covariances on a linear diagram: as formulas, and as exact numbers in one of its models."""
+
+import random
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from flint import fmpq, fmpq_mat
+
+from symcausal.graphs.admg import Admg, members
+from symcausal.models.reduction import has_names, reduced
+from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, negate, subtract
+from symcausal.terms.nodes import Covariance, Definition, Named, Ratio, Symbol, Term, Variable
+
+MAX_UNNAMED_TERMS = 14
+
+Loadings = dict[int, Fraction]
+"""A random quantity, by its coefficient on the noise of each node."""
+
+
+class Numbers(NamedTuple):
+    """A linear model of a diagram, with its hidden nodes."""
+
+    graph: Admg
+    coefficients: dict[tuple[int, int], Fraction]
+    """By cause and effect."""
+    covariances: dict[tuple[int, int], Fraction]
+    """Of the noise, under both orders of a pair, and with the variances."""
+
+    @classmethod
+    def drawn(cls, graph: Admg, largest: int, seed: int = 0) -> "Numbers":
+        """No number is zero, and each variance outweighs its node's covariances together."""
+        generator, coefficients, covariances = random.Random(seed), {}, {}
+        for node in members(graph.nodes):
+            for parent in members(graph.parents[node]):
+                coefficients[parent, node] = Fraction(generator.randint(1, largest))
+            for other in members(graph.siblings[node] & (1 << node) - 1):
+                shared = Fraction(generator.randint(1, largest))
+                covariances[other, node] = covariances[node, other] = shared
+        for node in members(graph.nodes):
+            shared = sum((covariances[node, w] for w in members(graph.siblings[node])), Fraction())
+            covariances[node, node] = 3 * shared + generator.randint(1, largest) ** 2
+        return cls(graph, coefficients, covariances)
+
+    def loadings(self, node: int, held: int = 0) -> Loadings:
+        """A node, with the other nodes in `held` forced to zero."""
+        found = {node: Fraction(1)}
+        for child in reversed(members(self.graph.ancestors(1 << node, ~held))):
+            for parent in members(self.graph.parents[child] & ~held):
+                found[parent] = (
+                    found.get(parent, 0) + found[child] * self.coefficients[parent, child]
+                )
+        return found
+
+    def covariance(self, first: Loadings, second: Loadings) -> Fraction:
+        pairs = (
+            (a, b) for a in first for b in (a, *members(self.graph.siblings[a])) if b in second
+        )
+        return sum((first[a] * second[b] * self.covariances[a, b] for a, b in pairs), Fraction())
+
+    def unexplained(self, quantity: Loadings, given: int) -> Loadings:
+        """The residual of a quantity, regressed on the given nodes."""
+        regressors = [self.loadings(node) for node in members(given)]
+        if not regressors:
+            return quantity
+        gram = matrix([[self.covariance(a, b) for b in regressors] for a in regressors])
+        slopes = gram.solve(matrix([[self.covariance(a, quantity)] for a in regressors]))
+        found = dict(quantity)
+        for slope, regressor in zip(slopes.entries(), regressors, strict=True):
+            for node, loading in regressor.items():
+                found[node] = found.get(node, 0) - fraction(slope) * loading
+        return found
+
+
+def matrix(rows: Sequence[Sequence[Fraction]]) -> fmpq_mat:
+    return fmpq_mat([[fmpq(x.numerator, x.denominator) for x in row] for row in rows])
+
+
+def fraction(number: fmpq) -> Fraction:
+    return Fraction(int(number.p), int(number.q))
+
+
+def dependencies(vectors: Sequence[Sequence[Fraction]]) -> dict[int, dict[int, Fraction]]:
+    """Each vector that earlier ones span, as a combination of those that none spans."""
+    echelon, rank = matrix(vectors).transpose().rref()
+    pivots = [next(j for j in range(len(vectors)) if echelon[i, j]) for i in range(rank)]
+    return {
+        j: {pivot: fraction(echelon[i, j]) for i, pivot in enumerate(pivots) if echelon[i, j]}
+        for j in range(len(vectors))
+        if j not in pivots
+    }
+
+
+class Formulas:
+    """Partial covariances and determinants, in the covariances of observed variables."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self._partials: dict[tuple[int, int, int], Term] = {}
+
+    def partial(self, first: int, second: int, given: int = 0) -> Term:
+        """The covariance of two residuals, with the given nodes swept out one after another."""
+        regressors, swept = members(given), 0
+        for place, pivot in enumerate(regressors):
+            rest = list(dict.fromkeys([*regressors[place + 1 :], first, second]))
+            for i, a in enumerate(rest):
+                for b in rest[i:]:
+                    self._sweep(a, b, swept, pivot)
+            swept |= 1 << pivot
+        return self._known(first, second, given)
+
+    def _known(self, first: int, second: int, given: int) -> Term:
+        first, second = sorted((first, second))
+        if not given:
+            return Covariance(Variable(self.names[first]), Variable(self.names[second]))
+        return self._partials[first, second, given]
+
+    def _sweep(self, a: int, b: int, given: int, pivot: int) -> None:
+        key = min(a, b), max(a, b), given | 1 << pivot
+        if key not in self._partials:
+            shared = multiply([self._known(a, pivot, given), self._known(b, pivot, given)])
+            explained = Ratio(shared, self._known(pivot, pivot, given))
+            self._partials[key] = named("sigma", subtract(self._known(a, b, given), explained))
+
+    def determinant(self, rows: Sequence[Sequence[Term]]) -> Term:
+        """By minors, so that nothing is divided by on the way."""
+        minors: dict[int, Term] = {0: ONE}
+        for depth, row in enumerate(rows):
+            sums: dict[int, list[Term]] = {}
+            for columns, minor in minors.items():
+                for j, entry in enumerate(row):
+                    if not columns >> j & 1 and entry != ZERO:
+                        term = multiply([minor, entry])
+                        is_odd = (columns >> j).bit_count() % 2
+                        sums.setdefault(columns | 1 << j, []).append(
+                            negate(term) if is_odd else term
+                        )
+            minors = {c: named("D", add(t)) if depth else add(t) for c, t in sums.items()}
+        return next(iter(minors.values()), ZERO)
+
+
+def named(letter: str, body: Term) -> Term:
+    return Named(Definition(Symbol(f"{letter}_0"), (), body))
+
+
+def shortened(term: Term) -> Term:
+    """A formula written out if that is short, and else with its named parts."""
+    written = reduced(term, MAX_UNNAMED_TERMS)
+    return term if has_names(written) else written

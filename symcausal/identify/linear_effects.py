@@ -1,0 +1,321 @@
+"""Effects on a linear diagram, as formulas in the covariances of the observed variables.
+
+Every criterion here finds equations of one kind. Let `W = Y - sum(effect_s * s)` be the outcome
+with some causes `s` taken out. If an instrument `Z` is uncorrelated with `W` given `C`, then
+`Cov(Z, Y . C) = sum(effect_s * Cov(Z, s . C))`.
+
+- With the cause as its own instrument, this is regression: the back-door and single-door criteria
+  (Pearl, 2009, section 5.3).
+- With one other instrument or several, it is a conditional instrument or an instrumental set
+  (Brito and Pearl, 2002). `C` is the separator nearest to `Y` (van der Zander and others, 2015).
+- With the residual of an equation that is already identified as the instrument, it is the
+  half-trek criterion (Foygel, Draisma and Drton, 2012).
+
+The diagram shows that an equation holds. That enough of them are independent is shown in one model
+of the diagram: a determinant that is not zero there is not zero in almost any.
+"""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from symcausal.graphs.adjustment import causal_nodes
+from symcausal.graphs.admg import Admg, members
+from symcausal.graphs.graph import Graph
+from symcausal.graphs.separation import separated
+from symcausal.graphs.separators import minimal_separators
+from symcausal.identify.linear_covariances import (
+    Formulas,
+    Numbers,
+    dependencies,
+    named,
+    shortened,
+)
+from symcausal.models.reduction import has_names
+from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract
+from symcausal.terms.nodes import Expectation, Named, Phrase, Ratio, Term, Variable
+
+MAX_INSTRUMENTS = 60
+"""The nodes nearest to a cause that are tried as its instruments."""
+MAX_SYSTEM = 8
+"""The equations that are solved together."""
+
+
+class Effect(NamedTuple):
+    """The sum over the paths from `cause` to `outcome` that avoid the nodes `held`."""
+
+    cause: int
+    outcome: int
+    held: int = 0
+
+
+class Found(NamedTuple):
+    formula: Term
+    rule: str
+    reason: Phrase
+    denominators: tuple[Term, ...] = ()
+    parts: tuple[Effect, ...] = ()
+    """The effects that it is made of, if any."""
+    in_parts: Term | None = None
+
+
+class Equation(NamedTuple):
+    instrument: int
+    given: int = 0
+    is_residual: bool = False
+
+
+class Effects:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self._full = graph.structure, graph.full
+        self.formulas = Formulas(self.graph.names)
+        self._arrows: dict[tuple[int, int], Found | None] = {}
+        self._equations: dict[int, list[Equation]] = {}
+
+    @cached_property
+    def _numbers(self) -> Numbers:
+        return Numbers.drawn(self._full, 2**20)
+
+    def between(self, effect: Effect) -> int:
+        """The nodes on the paths of an effect, with its ends; none if it has no path."""
+        above = self.graph.ancestors(1 << effect.outcome, ~effect.held)
+        return self.graph.descendants(1 << effect.cause & above, above)
+
+    def effect(self, cause: int, outcome: int, held: int) -> Effect:
+        """Only a node that lies between the two needs to be held."""
+        ends = 1 << cause | 1 << outcome
+        return Effect(cause, outcome, held & self.between(Effect(cause, outcome)) & ~ends)
+
+    def term(self, effect: Effect) -> Term:
+        """`E[Y_{X=1} - Y_{X=0}]`, with what is held set to 0."""
+        names, forced = self.graph.names, members(effect.held | 1 << effect.cause)
+        high = tuple((names[v], ONE if v == effect.cause else ZERO) for v in forced)
+        low = tuple((names[v], ZERO) for v in forced)
+        return Expectation(subtract(*(Variable(names[effect.outcome], do) for do in (high, low))))
+
+    def find(self, effect: Effect) -> Found | None:
+        return self._whole(effect) or self._by_stages(effect) or self._by_arrows(effect)
+
+    def _whole(self, effect: Effect) -> Found | None:
+        cause, outcome, held = effect
+        if self.between(effect).bit_count() == 2:
+            return self._arrow(cause, outcome)
+        causes = held | 1 << cause
+        causal = causal_nodes(self.graph, causes, 1 << outcome)
+        rest = self.graph.without_arrows(causes, causal)
+        equations = self._instruments(rest, effect, causes, self.graph.descendants(causal))
+        return self._solved(effect, causes, equations)
+
+    def _by_stages(self, effect: Effect) -> Found | None:
+        """The product of the effects between the nodes that every path passes."""
+        between, stops, farthest = self.between(effect), [], 0
+        for node in members(between):
+            if node >= farthest:
+                stops.append(node)
+            farthest = max(farthest, (self.graph.children[node] & between).bit_length() - 1)
+        if len(stops) == 2:
+            return None
+        stages = [self.effect(a, b, effect.held) for a, b in pairwise(stops)]
+        found = [self._whole(stage) or self._by_arrows(stage) for stage in stages]
+        if not all(found):
+            return None
+        formula = multiply(each.formula for each in found if each)
+        denominators = tuple(d for each in found if each for d in each.denominators)
+        reason = "every path passes ", *self._listed(sum(1 << stop for stop in stops[1:-1]))
+        in_parts = multiply(map(self.term, stages))
+        return Found(formula, "path rule", reason, denominators, tuple(stages), in_parts)
+
+    def _by_arrows(self, effect: Effect) -> Found | None:
+        """The sum over paths of the products of their coefficients."""
+        between, graph = self.between(effect), self.graph
+        totals: dict[int, Term] = {effect.cause: ONE}
+        shapes: dict[int, Term] = {effect.cause: ONE}
+        parts, denominators = [], list[Term]()
+        for node in members(between)[1:]:
+            sums, shape = [], []
+            for parent in members(graph.parents[node] & between):
+                if (found := self._arrow(parent, node)) is None:
+                    return None
+                parts.append(self.effect(parent, node, graph.parents[node]))
+                denominators += found.denominators
+                sums.append(multiply([totals[parent], _as_part("beta", found.formula)]))
+                shape.append(multiply([shapes[parent], self.term(parts[-1])]))
+            totals[node] = add(sums) if node == effect.outcome else _as_part("tau", add(sums))
+            shapes[node] = add(shape) if len(parts) <= MAX_SYSTEM else ONE
+        reason = ("the effect is the sum over its paths of the products of their coefficients",)
+        found = Found(totals[effect.outcome], "path rule", reason, tuple(denominators))
+        if len(parts) > MAX_SYSTEM:
+            return found
+        return found._replace(parts=tuple(parts), in_parts=shapes[effect.outcome])
+
+    def _arrow(self, parent: int, child: int) -> Found | None:
+        if self._without_residuals(parent, child) is None:
+            self._half_treks(parent, child)
+        return self._arrows[parent, child]
+
+    def _without_residuals(self, parent: int, child: int) -> Found | None:
+        if (parent, child) not in self._arrows:
+            graph, effect = self.graph, Effect(parent, child)
+            rest = graph.without_arrows(1 << parent, 1 << child)
+            singly = self._instruments(rest, effect, 1 << parent, graph.descendants(1 << child))
+            self._arrows[parent, child] = self._solved(effect, 1 << parent, singly) or self._solved(
+                effect, graph.parents[child], iter(self._for_node(child))
+            )
+        return self._arrows[parent, child]
+
+    def _for_node(self, node: int) -> list[Equation]:
+        """The equations in all the coefficients of one node."""
+        if node not in self._equations:
+            graph, parents = self.graph, self.graph.parents[node]
+            rest, barred = graph.without_arrows(parents, 1 << node), graph.descendants(1 << node)
+            found = (
+                self._instruments(rest, Effect(p, node), parents, barred) for p in members(parents)
+            )
+            unique = dict.fromkeys(equation for each in found for equation in each)
+            self._equations[node] = sorted(unique, key=lambda equation: equation.given.bit_count())
+        return self._equations[node]
+
+    def _half_treks(self, parent: int, child: int) -> None:
+        """Solve nodes in turn, each with the residuals of those before, until the arrow is found."""
+        graph, nodes = self.graph, [child, *self._nearest(child)]
+
+        def open_arrows(node: int) -> list[int]:
+            return [p for p in members(graph.parents[node]) if not self._without_residuals(p, node)]
+
+        progress = True
+        while progress and not self._arrows[parent, child]:
+            progress = False
+            solved = [node for node in nodes if graph.parents[node] and not open_arrows(node)]
+            for node in nodes:
+                usable = [y for y in solved if y != node and not graph.siblings[node] >> y & 1]
+                for cause in open_arrows(node):
+                    equations = [*self._for_node(node), *(Equation(y, 0, True) for y in usable)]
+                    found = self._solved(Effect(cause, node), graph.parents[node], iter(equations))
+                    self._arrows[cause, node] = found
+                    progress |= found is not None
+
+    def _nearest(self, node: int) -> list[int]:
+        graph, found, seen = self.graph, [node], 1 << node
+        for each in found:
+            new = (graph.parents[each] | graph.siblings[each] | graph.children[each]) & ~seen
+            found += members(new)
+            seen |= new
+        return found[1 : 1 + MAX_INSTRUMENTS]
+
+    def _instruments(
+        self, rest: Admg, effect: Effect, causes: int, barred: int
+    ) -> Iterator[Equation]:
+        """`rest` lacks the arrows that carry the effects of `causes`. Simple equations come first."""
+        cause, outcome, _ = effect
+        later = []
+        for node in [cause, *self._nearest(cause)]:
+            if barred >> node & 1:
+                continue
+            for include in dict.fromkeys([0, causes & ~(barred | 1 << cause | 1 << node)]):
+                sets = minimal_separators(rest, 1 << outcome, 1 << node, include, ~barred)
+                for given in sorted(islice(sets, 4), key=int.bit_count):
+                    if given and node != cause:
+                        later.append(Equation(node, given))
+                    else:
+                        yield Equation(node, given)
+        yield from sorted(later, key=lambda equation: equation.given.bit_count())
+
+    def _unknowns(self, equation: Equation, causes: int) -> int:
+        """The causes whose effects stand in an equation: those not proved to drop out."""
+        graph, node = self.graph, 1 << equation.instrument
+        if equation.is_residual:
+            return causes & graph.descendants(node | graph.siblings[equation.instrument])
+        others = members(causes & ~equation.given & ~node)
+        tied = (cause for cause in others if not separated(graph, node, 1 << cause, equation.given))
+        return causes & node | sum(1 << cause for cause in tied)
+
+    def _row(self, equation: Equation, causes: int) -> list[Fraction]:
+        numbers, node = self._numbers, equation.instrument
+        held = self.graph.nodes & ~(1 << node) if equation.is_residual else 0
+        instrument = numbers.unexplained(numbers.loadings(node, held), equation.given)
+        return [numbers.covariance(instrument, numbers.loadings(s)) for s in members(causes)]
+
+    def _solved(self, effect: Effect, causes: int, equations: Iterator[Equation]) -> Found | None:
+        cause, useful = 1 << effect.cause, []
+        for equation in equations:
+            unknowns = self._unknowns(equation, causes)
+            is_regression = equation.instrument == effect.cause and not equation.is_residual
+            if unknowns == cause and (is_regression or any(self._row(equation, cause))):
+                return self._by_cramer(effect, cause, [equation])
+            if unknowns:
+                useful.append((equation, unknowns))
+        useful.sort(key=lambda pair: pair[1].bit_count())
+        goal = [Fraction(node == effect.cause) for node in members(causes)]
+        rows = [self._row(equation, causes) for equation, _ in useful]
+        needed = dependencies([*rows, goal]).get(len(rows), ())
+        unknowns = 0
+        for i in needed:
+            unknowns |= useful[i][1]
+        if not needed or unknowns.bit_count() != len(needed) or len(needed) > MAX_SYSTEM:
+            return None
+        return self._by_cramer(effect, unknowns, [useful[i][0] for i in needed])
+
+    def _entry(self, equation: Equation, node: int) -> Term:
+        instrument, partial = equation.instrument, self.formulas.partial
+        if not equation.is_residual:
+            return partial(instrument, node, equation.given)
+        explained = (
+            multiply([_as_part("beta", found.formula), partial(parent, node)])
+            for parent in members(self.graph.parents[instrument])
+            if (found := self._arrows[parent, instrument])
+        )
+        return named("sigma", subtract(partial(instrument, node), add(explained)))
+
+    def _by_cramer(self, effect: Effect, causes: int, equations: Sequence[Equation]) -> Found:
+        def determinant(columns: list[int]) -> Term:
+            rows = [
+                [
+                    self._entry(e, v) if (self._unknowns(e, causes) | ~causes) >> v & 1 else ZERO
+                    for v in columns
+                ]
+                for e in equations
+            ]
+            return self.formulas.determinant(rows)
+
+        below = determinant(members(causes))
+        above = determinant([effect.outcome if v == effect.cause else v for v in members(causes)])
+        earlier = [
+            denominator
+            for e in equations
+            for parent in members(self.graph.parents[e.instrument] if e.is_residual else 0)
+            if (found := self._arrows[parent, e.instrument])
+            for denominator in found.denominators
+        ]
+        rule, reason = self._criterion(effect, equations)
+        denominators = () if rule == "regression" else (*earlier, below)
+        return Found(shortened(Ratio(above, below)), rule, reason, denominators)
+
+    def _criterion(self, effect: Effect, equations: Sequence[Equation]) -> tuple[str, Phrase]:
+        cause, outcome = (Variable(self.graph.names[v]) for v in effect[:2])
+        if equations == [Equation(effect.cause, equations[0].given)]:
+            others = "every other path from ", cause, " to ", outcome, " is blocked"
+            given = equations[0].given
+            return "regression", (*others, " by ", *self._listed(given)) if given else others
+        said: list[str | Term] = []
+        for instrument, given, is_residual in equations:
+            said += [", "] * bool(said) + ["the residual of "] * is_residual
+            said += self._listed(1 << instrument)
+            said += [" (given ", *self._listed(given), ")"] if given else []
+        verb = " reaches " if len(equations) == 1 else " reach "
+        reason = *said, verb, outcome, " only through the effects that are solved for"
+        if any(equation.is_residual for equation in equations):
+            return "half-trek criterion", reason
+        if len(equations) > 1:
+            return "instrumental set", reason
+        return "instrument", (*said, verb, outcome, " only through ", cause)
+
+    def _listed(self, nodes: int) -> Phrase:
+        return tuple(p for name in self.graph.named(nodes) for p in (", ", Variable(name)))[1:]
+
+
+def _as_part(letter: str, term: Term) -> Term:
+    """A name for a formula that has named parts already, or is a sum."""
+    is_long = has_names(term) or hasattr(term, "terms")
+    return named(letter, term) if is_long and not isinstance(term, Named) else term

@@ -1,0 +1,122 @@
+"""Two linear-Gaussian models of a diagram with the same covariances and different answers.
+
+The second model changes one equation. Each observed variable is a fixed function of the changed
+node and of the other equations' residuals. So all is as before if the node keeps its variance, and
+its covariance with each residual; and the latter is linear in the changes.
+"""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations_with_replacement
+
+from symcausal.errors import SymcausalError
+from symcausal.graphs.admg import members
+from symcausal.graphs.graph import Graph
+from symcausal.identify.linear_covariances import Numbers, dependencies
+from symcausal.identify.witness import Witness
+from symcausal.models.distributions import Distribution
+from symcausal.models.equations import Parts
+from symcausal.models.inference import answer
+from symcausal.models.quotients import HALF
+from symcausal.models.reduction import reduced
+from symcausal.models.scm import SCM
+from symcausal.notation.symbolic import to_sympy
+from symcausal.terms.arithmetic import ZERO, add, multiply, subtract
+from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.nodes import Constant, Power, Term, Variable
+from symcausal.terms.vocabulary import as_value
+
+MAX_WITNESS_VARIABLES = 150
+MAX_HALVINGS = 2_000
+
+
+def linear_witness(
+    query: Term, graph: Graph, nodes: int, largest: int, seed: int = 0
+) -> Witness | None:
+    """A witness that changes one of `nodes`, from whole numbers of at most `largest`."""
+    if graph.values or len(graph.variables) > MAX_WITNESS_VARIABLES:
+        return None
+    values = {symbol: Constant(i + 1) for i, symbol in enumerate(free_symbols(query))}
+    query, first = substitute(query, values), Numbers.drawn(graph.full, largest, seed)
+    for node in members(nodes):
+        for second in _lookalikes(first, node, graph.structure.nodes):
+            models = _as_model(first), _as_model(second)
+            try:
+                answers = [answer(query, model).result() for model in models]
+            except SymcausalError:
+                return None
+            if _differ(*answers) and _agree(first, second, graph.structure.nodes):
+                return Witness(*models, query, answers)
+    return None
+
+
+def _differ(first: Term, second: Term) -> bool:
+    gap = to_sympy(reduced(subtract(first, second)))
+    return bool(gap.is_number and gap.is_nonzero)
+
+
+def _agree(first: Numbers, second: Numbers, observed: int) -> bool:
+    def covariances(numbers: Numbers) -> list[Fraction]:
+        pairs = combinations_with_replacement(map(numbers.loadings, members(observed)), 2)
+        return [numbers.covariance(a, b) for a, b in pairs]
+
+    return covariances(first) == covariances(second)
+
+
+def _lookalikes(numbers: Numbers, node: int, observed: int) -> Iterator[Numbers]:
+    graph = numbers.graph
+    parents, siblings = members(graph.parents[node]), members(graph.siblings[node])
+    residuals = [numbers.loadings(w, observed & ~(1 << w)) for w in members(observed) if w != node]
+    effects = [[numbers.covariance(numbers.loadings(p), r) for r in residuals] for p in parents]
+    effects += [[r.get(sibling, Fraction()) for r in residuals] for sibling in siblings]
+    for last, combination in dependencies(effects).items():
+        direction = {last: Fraction(-1), **combination}
+        size = max(map(abs, direction.values()))
+        for halvings in range(MAX_HALVINGS):
+            change = [direction.get(i, 0) / (size * 2**halvings) for i in range(len(effects))]
+            if second := _changed(numbers, node, change):
+                yield second
+                break
+
+
+def _changed(numbers: Numbers, node: int, change: list[Fraction]) -> Numbers | None:
+    """None if a number would become zero, or the noise might have no distribution."""
+    graph, steps = numbers.graph, iter(change)
+    second = Numbers(graph, dict(numbers.coefficients), dict(numbers.covariances))
+    _, coefficients, covariances = second
+    for parent in members(graph.parents[node]):
+        coefficients[parent, node] += next(steps)
+    for sibling in members(graph.siblings[node]):
+        covariances[node, sibling] = covariances[sibling, node] = covariances[node, sibling] + next(
+            steps
+        )
+    before, after = (each.covariance(*[each.loadings(node)] * 2) for each in (numbers, second))
+    covariances[node, node] += before - after
+    # A matrix whose diagonal dominates each row is positive definite.
+    dominant = all(
+        covariances[v, v] > sum(abs(covariances[v, w]) for w in members(graph.siblings[v]))
+        for v in members(graph.nodes)
+    )
+    return second if dominant and all(coefficients.values()) and all(covariances.values()) else None
+
+
+def _as_model(numbers: Numbers) -> SCM:
+    graph, coefficients, covariances = numbers
+    names, noise = graph.names, {}
+    for node in members(graph.nodes):
+        noise[node] = f"U_{names[node]}"
+        while noise[node] in graph.index or list(noise.values()).count(noise[node]) > 1:
+            noise[node] += "_"
+    equations, laws = {}, {}
+    for node, own in noise.items():
+        inputs = [
+            multiply([Constant(as_value(coefficients[parent, node])), Variable(names[parent])])
+            for parent in members(graph.parents[node])
+        ]
+        equations[names[node]] = add([*inputs, Variable(own)])
+        spread = Power(Constant(as_value(covariances[node, node])), HALF)
+        laws[own] = Distribution("Normal", (ZERO, spread))
+    shared: dict[tuple[str, str], Term] = {
+        (noise[a], noise[b]): Constant(as_value(w)) for (a, b), w in covariances.items() if a < b
+    }
+    return SCM.from_parts(Parts(equations, dict(laws), shared, {}))

@@ -1,0 +1,312 @@
+"""The closed form of any term on a model: averages, arithmetic on them, sums, and single units."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+import sympy
+from sympy import Expr, S
+
+from symcausal.errors import TooLarge, Undecided
+from symcausal.models import finite
+from symcausal.models.abduction import Evidence, independent_parts, mixed, shares
+from symcausal.models.branches import Branch, Impossible, admissible, any_of, by_cases
+from symcausal.models.cells import cells
+from symcausal.models.laws import Law, Noise
+from symcausal.models.ledger import Ledger
+from symcausal.models.reduction import reduced
+from symcausal.models.scm import SCM
+from symcausal.models.solving import Solution
+from symcausal.models.twin import Network
+from symcausal.terms.arithmetic import ZERO, add, multiply, subtract, sum_over, takes
+from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
+from symcausal.terms.nodes import (
+    Average,
+    Cases,
+    Constant,
+    Covariance,
+    Expectation,
+    Indicator,
+    Logic,
+    Mul,
+    Phrase,
+    Probability,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.walks import map_children
+from symcausal.terms.worlds import own_values, random_variables
+
+MAX_SUMMANDS = 4_096
+
+NO_DENSITY: Phrase = (
+    "a continuous quantity takes any one value with probability 0; this is no density",
+)
+
+
+class ClosedForm(NamedTuple):
+    term: Term
+    conditions: tuple[Phrase, ...]
+
+
+class Calculation:
+    """One model, for the time of one query."""
+
+    def __init__(self, model: SCM) -> None:
+        self.model, self.network = model, Network(model)
+        self.ledger = Ledger(model)
+        self.noise = Noise(self.ledger)
+        self.start = admissible(self.ledger)
+
+    def closed_form(self, term: Term, start: Branch | None = None) -> ClosedForm:
+        """A term with no `do` in its averages, by cases where its parameters call for them."""
+        ledger = self.ledger
+        found = by_cases(start or self.start, lambda branch: self.value(term, branch))
+        groups: dict[Term, list[Branch]] = {}
+        for branch, value in found:
+            if value is not None:
+                groups.setdefault(self._written(value), []).append(branch)
+        conditions = {c: None for group in groups.values() for b in group for c in b.conditions}
+        for result in groups:
+            for symbol in free_symbols(result) if ledger.unknown else ():
+                if reason := ledger.unknown.get(ledger.symbol(symbol)):
+                    raise Undecided(reason)
+        defined = [branch for group in groups.values() for branch in group]
+        if len(defined) < len(found):
+            conditions[any_of(defined), ", so that the evidence is possible"] = None
+        if len(groups) == 1:
+            return ClosedForm(next(iter(groups)), tuple(conditions))
+        cases = tuple((result, any_of(group)) for result, group in groups.items())
+        complete = len(defined) == len(found)
+        result = Cases(cases[:-1], cases[-1][0]) if complete else Cases(cases, None)
+        return ClosedForm(result, tuple(conditions))
+
+    def _written(self, value: Expr) -> Term:
+        try:
+            # Roots and normal functions are simplified by SymPy, once their parts are in view.
+            smooth = all(power.exp.is_Integer for power in value.atoms(sympy.Pow))
+            return reduced(self.ledger.term(value if smooth else self.ledger.plain(value)))
+        except ZeroDivisionError:
+            raise Impossible("the query is undefined: it divides by zero") from None
+
+    def value(self, term: Term, branch: Branch) -> Expr:
+        """A term as an expression in the parameters and, if it is random, in the noise."""
+        term = self._without_averages(term, branch)
+        node = self.network.add(term)
+        value = Solution(self.network, [node], {}, branch).value(node)
+        if value.has(S.ComplexInfinity) or value is S.NaN:
+            raise Impossible("the query is undefined: it divides by zero")
+        return value
+
+    def _without_averages(self, term: Term, branch: Branch) -> Term:
+        if isinstance(term, Sum):
+            return self._sum(term, branch)
+        if isinstance(term, Mul):
+            return self._product(term, branch)
+        if isinstance(term, Average) and (own := own_values(term)):
+            return self._at_own_values(term, own, branch)
+        term = map_children(term, lambda child: self._without_averages(child, branch))
+        return self.ledger.term(self._average(term, branch)) if isinstance(term, Average) else term
+
+    def _product(self, term: Mul, branch: Branch) -> Term:
+        """A factor of zero makes a product zero, even where another factor is undefined."""
+        factors, failure = [], None
+        for factor in term.factors:
+            try:
+                factors.append(self._without_averages(factor, branch))
+            except Impossible as error:
+                failure = error
+        if failure and ZERO not in factors:
+            raise failure
+        return multiply(factors)
+
+    def _sum(self, term: Sum, branch: Branch) -> Term:
+        domains = {i: domain for i in term.indices if (domain := self.domain(i)) is not None}
+        if not domains:
+            return self._integral(term, branch)
+        if prod(map(len, domains.values())) > MAX_SUMMANDS:
+            raise TooLarge(f"a sum has more than {MAX_SUMMANDS:,} terms")
+        body = sum_over((index for index in term.indices if index not in domains), term.body)
+        return add(
+            self._without_averages(substitute(body, dict(zip(domains, row, strict=True))), branch)
+            for row in product(*domains.values())
+        )
+
+    def domain(self, symbol: Symbol) -> list[Term] | None:
+        """The values of a symbol's variable, if they are finitely many."""
+        if symbol.of in self.model.values:
+            return [Constant(value) for value in self.model.values[symbol.of]]
+        if symbol.of is None or not finite.applies(Variable(symbol.of), self.model):
+            return None
+        values = finite.support(Variable(symbol.of), self.model)
+        return [self._as_term(value) for value in values]
+
+    def _as_term(self, value: object) -> Term:
+        from symcausal.notation.symbolic import from_sympy
+
+        return from_sympy(value) if isinstance(value, Expr) else Constant(value)  # type: ignore[arg-type]
+
+    def _integral(self, term: Sum, branch: Branch) -> Term:
+        """`sum_z f(z) P(z | w)` is `E[f(Z) | w]`, whether or not `Z` is continuous."""
+        factors = list(term.body.factors if isinstance(term.body, Mul) else [term.body])
+        for weight in factors:
+            if averaged := _averaged_by(weight, term.indices):
+                assert isinstance(weight, Probability)
+                factors.remove(weight)
+                rest = sum_over((i for i in term.indices if i not in averaged), multiply(factors))
+                body = self._at_random_values(rest, averaged, branch)
+                return self._without_averages(Expectation(body, weight.given), branch)
+        raise Undecided(
+            f"the sum over `{term.indices[0].name}` has no finite range, and is not weighted by "
+            "the distribution of that variable"
+        )
+
+    def _at_own_values(self, average: Average, own: Sequence[Variable], branch: Branch) -> Term:
+        taken = set(free_symbols(average))
+        symbols: dict[Term, Symbol] = {}
+        for variable in own:
+            symbols[variable] = fresh(Symbol(f"own {variable.name}", variable.name), taken)
+            taken.add(symbols[variable])
+
+        def fixed(entries: tuple[Term, ...]) -> tuple[Term, ...]:
+            return tuple(takes(e, symbols[e]) if isinstance(e, Variable) else e for e in entries)
+
+        match average:
+            case Probability(events, given):
+                average = Probability(fixed(events), fixed(given))
+            case Expectation(body, given):
+                average = Expectation(body, fixed(given))
+            case Covariance(left, right, given):
+                average = Covariance(left, right, fixed(given))
+        return self._at_random_values(average, {s: v for v, s in symbols.items()}, branch)
+
+    def _at_random_values(self, term: Term, values: dict[Symbol, Term], branch: Branch) -> Term:
+        """The closed form of a term, with variables then put for some of its symbols."""
+        inner, conditions = self.closed_form(term, branch)
+        for condition in conditions:
+            put = tuple(p if isinstance(p, str) else substitute(p, values) for p in condition)
+            if put == condition:
+                branch.conditions[put] = None
+            elif isinstance(put[0], Relation) and put[0].comparison == "!=":
+                branch.conditions[put[0], " in almost every unit"] = None
+        return substitute(unfold(inner), values)
+
+    def _average(self, average: Average, branch: Branch) -> Expr:
+        if finite.applies(average, self.model):
+            return self._finite(average, branch)
+        match average:
+            case Probability(events, given):
+                branch.met_null_event = False
+                (chance,) = self._means([Indicator(events)], given, branch)
+                if branch.met_null_event and any(_is_equation(e) for e in _conjuncts(events)):
+                    branch.conditions[NO_DENSITY] = None
+                return chance
+            case Expectation(body, given):
+                return self._means([body], given, branch)[0]
+            case Covariance(left, right, given):
+                first, second, both = self._means([left, right, Mul((left, right))], given, branch)
+                return both - first * second
+
+    def _finite(self, average: Average, branch: Branch) -> Expr:
+        try:
+            answer = finite.answer(average, self.model)
+            value = self.ledger.expression(answer.result())
+        except finite.Impossible as error:
+            raise Impossible(error.message) from None
+        value = self.decided(value, branch)
+        branch.conditions.update(dict.fromkeys(answer.conditions()))
+        return value
+
+    def decided(self, value: Expr, branch: Branch) -> Expr:
+        """A value that is free of noise, with its cases chosen as the branch has them."""
+        (cell,) = cells([S.One, value], lambda values: values, Law(self.noise, branch))
+        if cell.values[1].has(S.NaN, S.ComplexInfinity):
+            raise Impossible("the evidence is impossible in this model")
+        return cell.values[1]
+
+    def abduced(
+        self, bodies: Sequence[Term], given: Sequence[Term], branch: Branch
+    ) -> tuple[list[Expr], Evidence]:
+        """The bodies and the evidence, in terms of the noise."""
+        network, observed, repeats, events = self.network, dict[int, Expr](), [], []
+        for event in _conjuncts(given):
+            if not _is_equation(event):
+                events.append(network.add(Indicator((event,))))
+                continue
+            assert isinstance(event, Relation)
+            left, right = sorted((event.left, event.right), key=lambda s: not random_variables(s))
+            if random_variables(right):
+                left, right = subtract(left, right), ZERO
+            value = self.ledger.expression(right)
+            repeats.append(observed.setdefault(network.add(left), value) - value)
+        nodes = [network.add(body) for body in bodies]
+        solution = Solution(network, [*nodes, *observed, *events], observed, branch)
+        equations = [solution.residual(node) for node in sorted(observed)]
+        evidence = Evidence(
+            (*equations, *filter(None, repeats)), sympy.Mul(*map(solution.value, events))
+        )
+        return [solution.value(node) for node in nodes], evidence
+
+    def _means(self, bodies: Sequence[Term], given: Sequence[Term], branch: Branch) -> list[Expr]:
+        values, evidence = self.abduced(bodies, given, branch)
+        law = Law(self.noise, branch)
+        relevant, *apart = independent_parts(evidence, values, law)
+        sure = all([self._is_possible(part, branch) for part in apart])  # noqa: C419 - each may refuse
+        found = shares(relevant, values, law)
+        total = sympy.Add(*(share.mass for share in found))
+        if given and not (sure and _is_sure(total, found[0].abduction.has_density)):
+            if any(share.abduction.pivots for share in found) or len(apart):
+                branch.conditions[
+                    "the evidence is possible: its probability or density is positive",
+                ] = None
+            else:
+                branch.conditions[Relation(Probability(tuple(given)), ">", ZERO),] = None
+        return mixed(found, relevant, law)
+
+    def _is_possible(self, evidence: Evidence, branch: Branch) -> bool:
+        """Whether evidence that has no bearing on the query is sure to be possible."""
+        try:
+            found = by_cases(branch, lambda inner: shares(evidence, [], Law(self.noise, inner)))
+        except Undecided:
+            return False
+        possible = [(inner, each) for inner, each in found if each]
+        if len(possible) < len(found):
+            event = any_of([inner for inner, _ in possible])
+            branch.conditions[event, ", so that the evidence is possible"] = None
+        for inner, _ in possible:
+            branch.conditions.update(inner.conditions)
+        return all(_is_sure(each[0].mass, each[0].abduction.has_density) for _, each in possible)
+
+
+def _is_sure(mass: Expr, has_density: bool) -> bool:
+    return has_density and bool(mass.is_number or mass.is_positive)
+
+
+def _conjuncts(events: Sequence[Term]) -> Iterator[Term]:
+    for event in events:
+        if isinstance(event, Logic) and event.connective == "and":
+            yield from _conjuncts(event.parts)
+        else:
+            yield event
+
+
+def _is_equation(event: Term) -> bool:
+    return isinstance(event, Relation) and event.comparison == "="
+
+
+def _averaged_by(weight: Term, indices: Sequence[Symbol]) -> dict[Symbol, Term]:
+    """For a probability of some indices, given none of them: the variable of each."""
+    if not isinstance(weight, Probability):
+        return {}
+    found: dict[Symbol, Term] = {}
+    for event in weight.events:
+        match event:
+            case Relation(Variable() as variable, "=", Symbol() as index) if index in indices:
+                found[index] = variable
+    others = [*weight.given, *found.values()]
+    bound = any(symbol in indices for other in others for symbol in free_symbols(other))
+    return {} if bound or len(found) < len(weight.events) else found

@@ -1,0 +1,161 @@
+"""The SymPy functions that closed forms are worked out in.
+
+SymPy's own `Piecewise` and relations rewrite their conditions as they are built, slowly, and
+differently as symbols are put in. Here an event is a number, 0 or 1, and stays as it was written.
+"""
+
+from enum import IntFlag
+from typing import Any
+
+import mpmath
+import sympy
+from sympy import Expr, Function, S
+
+from symcausal.terms.nodes import Comparison
+
+
+class Sign(IntFlag):
+    """A set of signs."""
+
+    NEGATIVE = 1
+    ZERO = 2
+    POSITIVE = 4
+    NOT_POSITIVE = 3
+    NOT_ZERO = 5
+    NOT_NEGATIVE = 6
+    ANY = 7
+
+    @classmethod
+    def of(cls, number: Any) -> "Sign":
+        return cls.POSITIVE if number > 0 else cls.NEGATIVE if number < 0 else cls.ZERO
+
+    def mirrored(self) -> "Sign":
+        """The signs of the negated number."""
+        return Sign(self & 2 | (self & 1) << 2 | (self & 4) >> 2)
+
+
+SIGNS: dict[Comparison, Sign] = {
+    "<": Sign.NEGATIVE,
+    "=": Sign.ZERO,
+    ">": Sign.POSITIVE,
+    "<=": Sign.NOT_POSITIVE,
+    "!=": Sign.NOT_ZERO,
+    ">=": Sign.NOT_NEGATIVE,
+}
+
+
+class Holds(Function):  # type: ignore[misc]
+    """1 where the first argument has one of the signs in the second, and 0 elsewhere."""
+
+    is_real = is_nonnegative = True
+
+    @classmethod
+    def eval(cls, quantity: Expr, signs: Expr) -> Expr | None:
+        if quantity.is_Rational:
+            return S(int(bool(Sign.of(quantity) & int(signs))))
+        if int(signs) in (0, Sign.ANY):
+            return S(int(bool(signs)))
+        if quantity.could_extract_minus_sign():
+            return holds(-quantity, Sign(int(signs)).mirrored())
+        return None
+
+    @property
+    def signs(self) -> Sign:
+        return Sign(int(self.args[1]))
+
+
+def holds(quantity: Expr, signs: Sign) -> Expr:
+    return Holds(quantity, int(signs))
+
+
+class If(Function):  # type: ignore[misc]
+    """The second argument where the first is 1, and the third where it is 0."""
+
+    is_real = True
+
+    @classmethod
+    def eval(cls, event: Expr, then: Expr, otherwise: Expr) -> Expr | None:
+        return then if event == 1 or then == otherwise else otherwise if event == 0 else None
+
+
+class Phi(Function):  # type: ignore[misc]
+    """The standard normal distribution function."""
+
+    is_positive = True
+
+    @classmethod
+    def eval(cls, z: Expr) -> Expr | None:
+        return S.Half if z == 0 else 1 - cls(-z) if z.could_extract_minus_sign() else None
+
+    def _eval_mpmath(self) -> Any:
+        return mpmath.ncdf, self.args
+
+
+class phi(Function):  # type: ignore[misc]
+    """The standard normal density."""
+
+    is_positive = True
+
+    @classmethod
+    def eval(cls, z: Expr) -> Expr | None:
+        if z == 0:
+            return 1 / sympy.sqrt(2 * sympy.pi)
+        return cls(-z) if z.could_extract_minus_sign() else None
+
+    def _eval_mpmath(self) -> Any:
+        return mpmath.npdf, self.args
+
+
+class Phi2(Function):  # type: ignore[misc]
+    """`P(A <= h, B <= k)` for standard normal `A` and `B` of correlation `rho`."""
+
+    is_nonnegative = True
+
+    @classmethod
+    def eval(cls, h: Expr, k: Expr, rho: Expr) -> Expr | None:
+        if rho == 0:
+            return Phi(h) * Phi(k)
+        if h == 0 and k == 0:  # Sheppard's formula
+            return S.One / 4 + sympy.asin(rho) / (2 * sympy.pi)
+        # One spelling for each orthant, so that equal probabilities cancel.
+        if h.could_extract_minus_sign() or (h == 0 and rho.could_extract_minus_sign()):
+            return Phi(k) - cls(-h, k, -rho)
+        if k.could_extract_minus_sign() or (k == 0 and rho.could_extract_minus_sign()):
+            return Phi(h) - cls(h, -k, -rho)
+        return cls(k, h, rho) if k.sort_key() < h.sort_key() else None
+
+    def _eval_mpmath(self) -> Any:
+        return _bivariate_normal, self.args
+
+
+def _bivariate_normal(h: Any, k: Any, rho: Any) -> Any:
+    def slope(angle: Any) -> Any:
+        spread = h * h + k * k - 2 * h * k * mpmath.sin(angle)
+        return mpmath.exp(-spread / (2 * mpmath.cos(angle) ** 2))
+
+    excess = mpmath.quad(slope, [0, mpmath.asin(rho)]) / (2 * mpmath.pi)
+    return mpmath.ncdf(h) * mpmath.ncdf(k) + excess
+
+
+def as_choice(call: Expr) -> Expr:
+    """`abs`, `sign`, `max` or `min`, written with events."""
+    first, *rest = call.args
+    if isinstance(call, sympy.Abs):
+        return If(holds(first, Sign.NOT_NEGATIVE), first, -first)
+    if isinstance(call, sympy.sign):
+        return holds(first, Sign.POSITIVE) - holds(first, Sign.NEGATIVE)
+    return greatest(call.args) if isinstance(call, sympy.Max) else least([first, *rest])
+
+
+def greatest(values: list[Expr]) -> Expr:
+    found = values[0]
+    for value in values[1:]:
+        found = If(holds(value - found, Sign.POSITIVE), value, found)
+    return found
+
+
+def least(values: list[Expr]) -> Expr:
+    found = values[0]
+    for value in values[1:]:
+        found = If(holds(value - found, Sign.NEGATIVE), value, found)
+    return found

@@ -1,0 +1,108 @@
+"""One unit, and all that needs no distribution."""
+
+import math
+
+import pytest
+import sympy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sympy import Rational
+
+import symcausal as sc
+
+HOMEWORK = "X = U_X; H = a*X + U_H; Y = b*X + c*H + U_Y"
+a, b, c, h, x, y = sympy.symbols("a b c h x y")
+MECHANISMS = {
+    "{0} + {1}": lambda p, u: p + u,
+    "exp({0}/4) * {1}": lambda p, u: math.exp(p / 4) * u,
+    "{0} + exp({1})": lambda p, u: p + math.exp(u),
+    "({0} + {1})**3 / 9": lambda p, u: (p + u) ** 3 / 9,
+    "1/(1 + exp(-{0} - {1}))": lambda p, u: 1 / (1 + math.exp(-p - u)),
+    "tanh({0}/9 + {1})": lambda p, u: math.tanh(p / 9 + u),
+    "{0}**2 + {1}**2": lambda p, u: p**2 + u**2,
+    "{0} + abs({1})": lambda p, u: p + abs(u),
+}
+
+
+def formula(query, equations):
+    return sc.derive(query, sc.SCM(equations)).formula
+
+
+@settings(max_examples=25, deadline=None)
+@given(st.lists(st.sampled_from(list(MECHANISMS)), min_size=2, max_size=2), st.integers(-3, 3))
+def test_the_three_steps_give_what_the_unit_would_have_done(chosen, forced):
+    first, second = (MECHANISMS[text] for text in chosen)
+    equations = f"X = U0; M = {chosen[0].format('X', 'U1')}; Y = {chosen[1].format('M', 'U2')}"
+    seen = first(0.5, -0.7)
+    evidence = f"X = 0.5, M = {seen:.10f}, Y = {second(seen, 0.3):.10f}"
+    found = formula(f"E[Y_{{X={forced}}} | {evidence}]", equations)
+    assert float(found) == pytest.approx(second(first(forced, -0.7), 0.3), rel=1e-6, abs=1e-8)
+
+
+def test_the_steps_are_abduction_action_and_prediction():
+    model = sc.SCM(HOMEWORK).subs(a=0.5, b=0.7, c=0.4)
+    derivation = sc.derive("E[Y_{H=2} | X=0.5, H=1, Y=1.5]", model)
+    assert [step.rule for step in derivation.steps] == ["abduction", "action", "prediction"]
+    assert "U_H = 3/4" in derivation.text(steps=True)
+
+
+def test_the_evidence_may_fix_the_answer_and_not_the_noise():
+    assert sympy.expand(formula("E[Y_x | X=0, Y=y]", HOMEWORK) - y - (b + a * c) * x) == 0
+    assert formula("E[Y_{X=2} | X=1, Y=5]", "X = U1; Y = X + U2**2") == 6
+    assert formula("P(Y_{X=1} = 1 | X=0, Y=1)", "X = U1 > 0; Y = (X and U2) or U3") == 1
+
+
+def test_no_root_is_picked_from_among_several():
+    with pytest.raises(sc.Undecided, match="does not fix `U2`"):
+        formula("E[Y_{X=2} | X=0, Y=4]", "X = U1; Y = (X + U2)**2")
+
+
+def test_noise_that_a_zero_hides_is_not_fixed():
+    with pytest.raises(sc.Undecided, match="U2"):
+        formula("E[Y_{X=2} | X=0, Y=0]", "X = U1; Y = X*U2")
+
+
+def test_inversion_lists_its_conditions():
+    derivation = sc.derive("E[Y_{X=2} | X=x, Y=y]", sc.SCM("X = U1; Y = X*U2"))
+    assert derivation.formula == 2 * y / x
+    assert "x != 0" in str(derivation.conditions)
+    derivation = sc.derive("E[Y_{X=2} | X=1, Y=y]", sc.SCM("X = U1; Y = exp(X + U2)"))
+    assert derivation.formula == sympy.E * y
+    assert "y > 0" in str(derivation.conditions)
+
+
+@pytest.mark.parametrize(
+    "equations",
+    [
+        "Y = exp(U)",
+        "Y = U**2",
+        "Y = U; U ~ Uniform(0, 1)",
+        "Y = U; U ~ Exponential(1)",
+        "Y = abs(U)",
+    ],
+)
+def test_a_value_out_of_range_is_impossible(equations):
+    with pytest.raises(sc.InputError, match="impossible"):
+        formula("E[Y | Y = -1]", equations)
+
+
+def test_a_unit_level_query_is_a_function_of_the_noise():
+    assert formula("Y_{X=1} - Y_{X=0}", "X = U1; Y = X*U2 + U3") == sympy.Symbol("U2")
+
+
+@pytest.mark.parametrize("query", ["TE(X, Y)", "ETT(X, Y)", "E[Y_{X=1} | h] - E[Y_{X=0} | h]"])
+def test_unspecified_noise_cancels_from_an_effect(query):
+    assert formula(query, HOMEWORK) == b + a * c
+
+
+@pytest.mark.parametrize("query", ["E[Y_x]", "E[Y_x | h]", "Var(Y_x)", "P(Y_x > 0)"])
+def test_an_answer_that_needs_a_distribution_says_which(query):
+    with pytest.raises(sc.Undecided, match="`U_"):
+        formula(query, HOMEWORK)
+
+
+def test_unspecified_noise_leaves_the_weights_of_cases_open():
+    equations = "B ~ Bernoulli(1/2); X = B; Y = (1 + X)*U"
+    with pytest.raises(sc.Undecided):
+        formula("E[X | Y = 0]", equations)
+    assert formula("E[Y_{X=0} | X = 1, Y = 1]", equations) == Rational(1, 2)

@@ -1,0 +1,178 @@
+"""Models with several kinds of noise, against numeric integration."""
+
+import numpy as np
+import pytest
+import sympy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from sympy import Rational
+
+import symcausal as sc
+
+a, b, c, d, m, p, s, x, y = sympy.symbols("a b c d m p s x y")
+LAWS = {
+    "Normal(1, 2)": stats.norm(1, 2),
+    "Uniform(-1, 2)": stats.uniform(-1, 3),
+    "Exponential(1/2)": stats.expon(scale=2),
+}
+TRIAL = """
+B ~ Bernoulli(p); U_Z ~ Normal(m, 1); U_Y ~ Normal(0, s)
+X = B; Z = U_Z; Y = a*X + b*Z + c*X*Z + U_Y
+"""
+
+
+def formula(query, equations):
+    return sc.derive(query, sc.SCM(equations)).formula
+
+
+def nodes(law, count):
+    """Midpoints and their masses. The ends are whole, so no threshold falls inside a piece."""
+    low, high = np.floor(law.ppf(1e-9)), np.ceil(law.ppf(1 - 1e-9))
+    edges = np.linspace(low, high, int(high - low) * count + 1)
+    return (edges[1:] + edges[:-1]) / 2, np.diff(law.cdf(edges))
+
+
+class Mixture:
+    """`Z` is continuous, `X` is a coin or a threshold of `Z`, and `Y` has an interaction."""
+
+    def __init__(self, rng):
+        self.first, self.second = rng.choice(list(LAWS)), rng.choice(list(LAWS))
+        self.treatment = rng.choice(["B", "(Z > 0)", "B*(Z > 1)", "(Z + B > 1)"])
+        self.k = k = [rng.choice([-2, -1, 1, 3]) for _ in range(3)]
+        self.scale = rng.choice([0, 1, -3])
+        self.text = f"""
+            B ~ Bernoulli(1/3); U_Z ~ {self.first}; U_Y ~ {self.second}
+            Z = U_Z; X = {self.treatment}
+            Y = {k[0]}*X + {k[1]}*Z + {k[2]}*X*Z + (1 + {self.scale}*X)*U_Y
+        """
+
+    def outcome(self, treated, z, noise):
+        k = self.k
+        return k[0] * treated + k[1] * z + k[2] * treated * z + (1 + self.scale * treated) * noise
+
+    def mean(self, body, event=lambda treated, z, y: 1, observed=None):
+        total = mass = 0
+        for coin, chance in (0, 2 / 3), (1, 1 / 3):
+            z, weight = nodes(LAWS[self.first], 20 if observed is None else 3000)
+            treated = {"B": coin + 0 * z, "(Z > 0)": z > 0, "B*(Z > 1)": coin * (z > 1)}.get(
+                self.treatment, z + coin > 1
+            ) * 1.0
+            if observed is None:
+                noise, more = nodes(LAWS[self.second], 21)
+                z, treated, weight = z[:, None], treated[:, None], np.outer(weight, more)
+            else:
+                noise = (observed - self.outcome(treated, z, 0)) / (1 + self.scale * treated)
+                weight = weight * LAWS[self.second].pdf(noise) / abs(1 + self.scale * treated)
+            weight = chance * weight * event(treated, z, self.outcome(treated, z, noise))
+            total += (weight * body(treated, z, noise)).sum()
+            mass += weight.sum()
+        return total / mass if mass > 1e-4 else None
+
+
+@settings(max_examples=25, deadline=None)
+@given(st.randoms(use_true_random=True))
+def test_mixed_models_equal_numeric_integrals(rng):
+    model = Mixture(rng)
+    bodies = {
+        "Y_{X=1}": lambda treated, z, noise: model.outcome(1, z, noise),
+        "Y - Y_{X=0}": lambda t, z, noise: model.outcome(t, z, noise) - model.outcome(0, z, noise),
+        "X*Z*Z": lambda treated, z, noise: treated * z * z + 0 * noise,
+        "1(Z > 1)": lambda treated, z, noise: (z > 1) + 0 * noise,
+        "max(Z, 0)": lambda treated, z, noise: np.maximum(z, 0) + 0 * noise,
+    }
+    evidence = {
+        "": {},
+        " | X = 1": {"event": lambda treated, z, y: treated == 1},
+        " | X = 0, Z < 1": {"event": lambda treated, z, y: (treated == 0) & (z < 1)},
+        " | Y = 3/2": {"observed": 1.5},
+        " | Y = 1/2, X = 1": {"observed": 0.5, "event": lambda treated, z, y: treated == 1},
+        " | Y > 1": {"event": lambda treated, z, y: y > 1},
+    }
+    body, condition = rng.choice(list(bodies)), rng.choice(list(evidence))
+    expected = model.mean(bodies[body], **evidence[condition])
+    if expected is not None:
+        found = formula(f"E[{body}{condition}]", model.text)
+        assert float(found) == pytest.approx(expected, rel=0.01, abs=0.01)
+
+
+def test_an_interaction_makes_the_effect_depend_on_the_evidence():
+    assert formula("TE(X, Y)", TRIAL) == a + c * m
+    assert formula("E[Y_{X=1} - Y_{X=0} | Z = y]", TRIAL) == a + c * y
+    assert formula("Var(Y_{X=1} - Y_{X=0})", TRIAL) == c**2
+
+
+def test_uniform_and_exponential_noise_have_means_and_variances():
+    equations = "U ~ Uniform(a, b); V ~ Exponential(c); X = U; Y = d*X + V"
+    assert sympy.cancel(formula("E[Y]", equations) - (d * (a + b) / 2 + 1 / c)) == 0
+    assert sympy.cancel(formula("Var(Y)", equations) - (d**2 * (b - a) ** 2 / 12 + c**-2)) == 0
+    assert sympy.cancel(formula("E[Y | X = x]", equations) - (d * x + 1 / c)) == 0
+
+
+def test_an_atom_outweighs_a_density():
+    equations = "B ~ Bernoulli(1/2); U ~ Normal(0, 1); X = B; Y = X*U"
+    assert formula("P(X = 1 | Y = 0)", equations) == 0
+    assert formula("P(X = 1 | Y = 1)", equations) == 1
+    cases = formula("P(X = 1 | Y = y)", equations)
+    assert [cases.subs(y, value) for value in (0, 1)] == [0, 1]
+
+
+def test_the_slope_of_an_equation_divides_its_density():
+    equations = "B ~ Bernoulli(1/2); U ~ Normal(0, 1); X = B; Y = exp(U) if X else 2*U"
+    weights = stats.lognorm(1).pdf(3), stats.norm(0, 2).pdf(3)
+    assert float(formula("P(X = 1 | Y = 3)", equations)) == pytest.approx(weights[0] / sum(weights))
+    assert formula("P(X = 1 | Y = -1)", equations) == 0
+
+
+def test_a_censored_outcome():
+    equations = "U ~ Normal(0, 1); Y = max(U, 0)"
+    assert formula("P(Y = 0)", equations) == Rational(1, 2)
+    assert sympy.simplify(formula("E[U | Y = 0]", equations) + sympy.sqrt(2 / sympy.pi)) == 0
+
+
+def test_a_lognormal_mean_and_tail():
+    equations = "U ~ Normal(m, s); X = U; Y = exp(a*X)"
+    assert sympy.simplify(formula("E[Y]", equations) / sympy.exp(a * m + a**2 * s**2 / 2)) == 1
+    tail = formula("P(Y > y)", equations)
+    for slope in (-1, 1):
+        value = tail.subs({a: slope, m: 1, s: 2, y: 3})
+        assert float(value) == pytest.approx(stats.norm(slope, 2).sf(np.log(3)))
+    assert tail.subs({a: 1, y: -1}) == 1
+
+
+def test_a_coin_made_from_uniform_noise():
+    equations = "U ~ Uniform(0, 1); X = U < p"
+    assert [formula("E[X]", equations).subs(p, v) for v in (-1, Rational(1, 3), 2)] == [
+        0,
+        Rational(1, 3),
+        1,
+    ]
+
+
+def test_a_free_value_of_a_coin_gives_cases():
+    equations = "B ~ Bernoulli(p); U ~ Normal(0, 1); X = B; Y = a*X + b*B + U"
+    found = formula("E[Y_{X=0} | X = x]", equations)
+    assert [found.subs(x, value) for value in (0, 1)] == [0, b]
+
+
+def test_labels_choose_among_equations():
+    equations = 'C ~ Categorical({"F": p, "M": 1 - p}); U ~ Normal(0, 1); G = C; Y = (a if G == "F" else b) + U'
+    assert formula('E[Y | G = "F"]', equations) == a
+    assert sympy.expand(formula("E[Y]", equations) - (a * p + b * (1 - p))) == 0
+
+
+@pytest.mark.parametrize(
+    ("query", "equations"),
+    [
+        ("E[Y]", "U ~ Normal(0, 1); Y = 1/(1 + exp(-U))"),
+        ("E[X | Y = 1]", "U ~ Normal(0, 1); V ~ Normal(0, 1); X = U; Y = X*V"),
+    ],
+)
+def test_where_there_is_no_closed_form_the_reason_names_the_noise(query, equations):
+    with pytest.raises(sc.Undecided, match="`U`"):
+        formula(query, equations)
+
+
+def test_an_infinite_mean_is_refused():
+    with pytest.raises(sc.SymcausalError, match="infinite"):
+        formula("E[Y]", "U ~ Exponential(1); Y = exp(2*U)")
