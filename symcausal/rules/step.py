@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
+from symcausal.errors import Undecided
 from symcausal.terms.nodes import Phrase, Symbol, Term
 
 
@@ -36,3 +37,11 @@ class Answer(NamedTuple):
     """Free symbols of the result on which its value does not depend, such as the napkin's `z`."""
     constraints: Callable[[], Sequence[Constraint]] = tuple
     """What the assumptions demand of data. Data that break one are refused."""
+
+
+class Inapplicable(Undecided):
+    """A rule does not give the step that was asked of it. `why` names the condition that fails."""
+
+    def __init__(self, *why: str | Term) -> None:
+        super().__init__("".join(part if isinstance(part, str) else repr(part) for part in why))
+        self.why: Phrase = why

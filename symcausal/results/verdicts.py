@@ -1,0 +1,57 @@
+"""What the checker finds, as plain records."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from symcausal.errors import Place
+from symcausal.terms.nodes import Phrase, Symbol, Term, Value
+
+if TYPE_CHECKING:
+    from symcausal.models.scm import SCM
+
+
+class Ground(NamedTuple):
+    """One rule that a proof uses, and the condition or assumption that lets it apply."""
+
+    rule: str
+    reason: Phrase = ()
+
+
+class Counterexample(NamedTuple):
+    """A model that fits the diagram and the assumptions, and in which a statement is false."""
+
+    model: "SCM"
+    values: Mapping[Symbol, Value]
+    """A value for each free symbol of the statement."""
+    sides: tuple[tuple[Term, Term], ...]
+    """Each quantity that was compared, with its exact value."""
+
+    def __str__(self) -> str:
+        return str(self.model)
+
+
+class Verdict(NamedTuple):
+    """The finding on one step of a chain, or on a single claim."""
+
+    statement: Term
+    """A `Relation` between the step's two sides; or the independence or implication claimed."""
+    verdict: Literal["proved", "refuted", "unproved"]
+    grounds: tuple[Ground, ...] = ()
+    """If proved: the rules used."""
+    why: Phrase = ()
+    """If refuted: the condition that fails. If unproved: what stopped the search."""
+    counterexample: Counterexample | None = None
+    repairs: tuple[Phrase, ...] = ()
+    """If refuted: changes, each proved, that would make the step right."""
+    notes: tuple[str, ...] = ()
+    """How anything ambiguous was read."""
+    place: Place | None = None
+    file: str | None = None
+    model: Any = None
+    """The `Graph` or `SCM` against which it was judged."""
+    assumptions: tuple[Term, ...] = ()
+
+    @property
+    def rule(self) -> str:
+        """The names of the rules used; empty unless the step is proved."""
+        return ", ".join(dict.fromkeys(ground.rule for ground in self.grounds))

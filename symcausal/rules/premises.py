@@ -1,0 +1,128 @@
+"""Statements as equations between probabilities, and the part of a diagram that they concern."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+
+from symcausal.graphs.admg import Admg
+from symcausal.terms.arithmetic import ONE, takes
+from symcausal.terms.binding import substitute
+from symcausal.terms.nodes import (
+    Average,
+    Constant,
+    Independent,
+    Logic,
+    Mul,
+    Probability,
+    Relation,
+    Symbol,
+    Term,
+    Terms,
+    Variable,
+)
+from symcausal.terms.walks import definitions_in, subterms
+from symcausal.terms.worlds import random_variables
+
+MAX_SPLIT = 4
+"""An assumed independence of up to so many variables is also used for each subset of them."""
+
+
+def mentioned(terms: Iterable[Term]) -> list[str]:
+    """The variables that the terms observe or force."""
+    terms = list(terms)
+    found: dict[str, None] = {}
+    for term in (*terms, *(definition.body for definition in definitions_in(*terms))):
+        for part in subterms(term):
+            if isinstance(part, Variable):
+                found[part.name] = None
+            if isinstance(part, Variable | Average):
+                found |= dict.fromkeys(name for name, _ in part.do)
+    return list(found)
+
+
+def conjuncts(statements: Iterable[Term]) -> list[Term]:
+    found = []
+    for statement in statements:
+        both = isinstance(statement, Logic) and statement.connective == "and"
+        found += conjuncts(statement.fields()[1]) if both else [statement]
+    return found
+
+
+def is_unit_level(statement: Term) -> bool:
+    return not isinstance(statement, Independent) and bool(random_variables(statement))
+
+
+def certain(statement: Term) -> Relation:
+    """On a diagram, any unit may be given mass; so to hold in every unit is to be certain."""
+    return Relation(Probability((statement,)), "=", ONE)
+
+
+def product_form(statement: Independent) -> Relation:
+    """`P(a, b, c) P(c) = P(a, c) P(b, c)`, with a new symbol for each value."""
+    values: dict[Term, Symbol] = {}
+
+    def event(part: Term) -> Term:
+        if isinstance(part, Relation | Logic):
+            return part
+        of = part.name if isinstance(part, Variable) else "#"
+        return takes(part, values.setdefault(part, Symbol(f"#{len(values)}", of)))  # type: ignore[arg-type]
+
+    left, right, given = (tuple(map(event, parts)) for parts in statement.fields()[:3])
+    both = Mul((Probability(left + right + given), Probability(given)))
+    return Relation(both, "=", Mul((Probability(left + given), Probability(right + given))))
+
+
+def equations_of(statement: Term) -> Iterator[Relation]:
+    """Equations between quantities that follow from a statement."""
+    if isinstance(statement, Independent) and not (statement.cut_into or statement.cut_out_of):
+        for left in _subsets(statement.left):
+            for right in _subsets(statement.right):
+                yield from _with_own_values(product_form(Independent(left, right, statement.given)))
+    elif isinstance(statement, Relation) and statement.comparison == "=":
+        yield certain(statement) if is_unit_level(statement) else statement
+
+
+def _subsets(parts: Terms) -> list[Terms]:
+    sizes = range(1, len(parts) + 1) if len(parts) <= MAX_SPLIT else (1, len(parts))
+    return [subset for size in sizes for subset in combinations(parts, size)]
+
+
+def _with_own_values(equation: Relation) -> Iterator[Relation]:
+    """Also the cases in which a variable takes the value forced on it, since worlds merge there."""
+    parts = list(subterms(equation))
+    forced = dict.fromkeys(pair for part in parts if isinstance(part, Variable) for pair in part.do)
+    pairs = [
+        (symbol, value)
+        for symbol in dict.fromkeys(p for p in parts if isinstance(p, Symbol) and p.name[0] == "#")
+        for name, value in forced
+        if name == symbol.of and isinstance(value, Symbol | Constant)
+    ]
+    for chosen in ((), *_subsets(tuple(pairs))):  # type: ignore[arg-type]
+        case = substitute(equation, dict(chosen))  # type: ignore[arg-type]
+        assert isinstance(case, Relation)
+        yield case
+
+
+def restricted(graph: Admg, terms: Sequence[Term], assume: Sequence[Term]) -> Admg:
+    """The latent projection on the variables mentioned, less the arrows that are assumed idle."""
+    graph = graph.project(graph.mask(mentioned([*terms, *assume])))
+    parents = graph.parents.copy()
+    for statement in assume:
+        match statement:
+            case Relation(Variable(name, do), "=", Variable(other, redo)) if name == other:
+                node = graph.index[name]
+                for one, two in ((do, redo), (redo, do)):
+                    parents[node] &= ~_idle(graph, node, dict(one), dict(two))
+    return graph.with_edges(graph.nodes, parents, graph.siblings)
+
+
+def _idle(graph: Admg, node: int, one: dict[str, Term], other: dict[str, Term]) -> int:
+    """If `one` forces all the parents, at any values, those of them that `other` does not share."""
+    symbols = [v for name, v in one.items() if isinstance(v, Symbol) and v.of == name]
+    if (
+        len(symbols) < len(one)
+        or graph.parents[node] & ~graph.mask(one)
+        or graph.names[node] in one
+    ):
+        return 0
+    used = {part for value in other.values() for part in subterms(value)}
+    return graph.mask(name for name, value in one.items() if value not in used)

@@ -1,0 +1,151 @@
+"""An assumed equation as a rule that rewrites the normal form.
+
+Solved for its heaviest sum, `Y_x _||_ X | Z` says that one counterfactual factor is a product of
+smaller ones. Wherever that factor occurs, for any values, the product takes its place.
+"""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from symcausal.rules.algebra import UNDEFINED, Algebra, Law
+from symcausal.rules.factors import (
+    FREE,
+    LABEL,
+    Argument,
+    Entry,
+    Factor,
+    Monomial,
+    Polynomial,
+    arguments_in,
+    blocks,
+    factors_in,
+    lone,
+    minus,
+    renamed,
+    scaled,
+    weight,
+)
+
+Match = dict[Argument, Argument]
+
+
+def law_of(algebra: Algebra, vanishing: Polynomial) -> Law | None:
+    """The rule that uses `vanishing = 0`, if it can be solved for one sum heavier than the rest."""
+    universal = {
+        argument: algebra.index(argument.of)
+        for factor in factors_in(vanishing)
+        for argument in arguments_in(factor)
+        if argument.kind == FREE and argument.of
+    }
+    vanishing, _ = algebra.cleared(algebra.put(vanishing, universal))
+    if not vanishing or UNDEFINED in factors_in(vanishing):
+        return None
+    solved = _solved(algebra, vanishing)
+    if solved is None:
+        return None
+    inner, pattern = algebra.opened(solved[0])
+    pattern.sort(key=lambda factor: (bool(factor.parts), -len(factor.entries)))
+    unknowns = {*inner, *universal.values()}
+    # The equation holds for any value of a symbol that the pattern leaves open, so for its own.
+    unmatched = {index: symbol for symbol, index in universal.items()}
+
+    def law(indices: list[Argument], factors: list[Factor]) -> Polynomial | None:
+        for match, rest in _matches(pattern, factors, unknowns, {}):
+            gone = {match.get(index) for index in inner}
+            elsewhere = {a for factor in rest for a in arguments_in(factor)}
+            elsewhere.update(match[index] for index in universal.values() if index in match)
+            if len(gone) == len(inner) and gone <= set(indices) and gone.isdisjoint(elsewhere):
+                replacement = algebra.put(solved[1], unmatched | match)
+                kept = [index for index in indices if index not in gone]
+                return algebra.total(kept, [*map(lone, rest), replacement])
+        return None
+
+    return law
+
+
+def _solved(algebra: Algebra, vanishing: Polynomial) -> tuple[Monomial, Polynomial] | None:
+    """A product of sums, and what it equals. We divide only by what positivity keeps from 0."""
+    if len(vanishing) == 1:
+        return vanishing[0][0], ()
+    common, _ = algebra.content(vanishing)
+    divisors = [algebra.inverse(((b, 1),)) for b in common.elements() if _is_positive(b)]
+    vanishing = algebra.times(vanishing, *divisors)
+    *_, second, first = sorted((_heft(m), m, c) for m, c in vanishing)
+    if first[0] == second[0]:
+        return None
+    _, monomial, c = first
+    value = scaled(minus(vanishing, ((monomial, c),)), -1 / Fraction(c))
+    *lighter, heaviest = sorted(blocks(monomial).elements(), key=_size)
+    if first[0][0] == second[0][0] or not all(map(_is_positive, lighter)):
+        return monomial, value
+    return heaviest, algebra.times(value, *(algebra.inverse(((b, 1),)) for b in lighter))
+
+
+def _size(block: Monomial) -> tuple[object, ...]:
+    return max(len(factor.entries) for factor in block.factors), weight(block)
+
+
+def _heft(monomial: Monomial) -> list[tuple[object, ...]]:
+    return [*sorted(map(_size, blocks(monomial).elements()), reverse=True), ()]
+
+
+def _is_positive(block: Monomial) -> bool:
+    """Is it made of factors that each speak of one world?"""
+    return all(
+        factor.kind == "joint" and len({e.variable for e in factor.entries}) == len(factor.entries)
+        for factor in block.factors
+    )
+
+
+def _matches(
+    pattern: Sequence[Factor], factors: list[Factor], unknowns: set[Argument], match: Match
+) -> Iterator[tuple[Match, list[Factor]]]:
+    """Each way to find the pattern among the factors, with the factors that are left."""
+    if not pattern:
+        yield match, factors
+        return
+    wanted = pattern[0]
+    for place, factor in enumerate(factors):
+        if factor.kind != wanted.kind or len(factor.entries) != len(wanted.entries):
+            continue
+        if wanted.entries:
+            found = list(_entries(wanted.entries, factor.entries, unknowns, match))
+        elif wanted.parts:
+            found = [match] if renamed(wanted, match) == factor else []
+        else:
+            found = _unified(wanted.arguments, factor.arguments, unknowns, match)
+        for each in found:
+            yield from _matches(pattern[1:], factors[:place] + factors[place + 1 :], unknowns, each)
+
+
+def _entries(
+    wanted: Sequence[Entry], entries: tuple[Entry, ...], unknowns: set[Argument], match: Match
+) -> Iterator[Match]:
+    if not wanted:
+        yield match
+        return
+    first = wanted[0]
+    for place, entry in enumerate(entries):
+        if _shape(entry) == _shape(first):
+            for each in _unified(_row(first), _row(entry), unknowns, match):
+                rest = entries[:place] + entries[place + 1 :]
+                yield from _entries(wanted[1:], rest, unknowns, each)
+
+
+def _shape(entry: Entry) -> list[str]:
+    return [entry.variable, *(name for name, _ in entry.under)]
+
+
+def _row(entry: Entry) -> list[Argument]:
+    return [entry.value, *(forced for _, forced in entry.under)]
+
+
+def _unified(
+    wanted: Sequence[Argument], found: Sequence[Argument], unknowns: set[Argument], match: Match
+) -> list[Match]:
+    match = dict(match)
+    for one, other in zip(wanted, found, strict=True):
+        fits = one in unknowns and (other.kind <= LABEL or other.of == one.of)
+        if (match.setdefault(one, other) if fits else one) != other:
+            return []
+    return [match]
