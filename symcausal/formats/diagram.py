@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from symcausal.terms.nodes import Value
+from symcausal.terms.nodes import Term, Value
 
 Edge = tuple[str, str]
 
-MARKS = ("latent", "exposure", "outcome", "adjusted", "selected")
-"""The roles that a variable may have, by dagitty's names for them."""
+MARKS = ("latent", "exposure", "outcome", "adjusted", "selected", "fixed")
+"""The roles that a variable may have, by dagitty's names for them. A `fixed` one is a constant."""
 
 MAX_EDGES = 1_000_000
 
@@ -22,3 +22,7 @@ class Diagram(NamedTuple):
     values: Mapping[str, Sequence[Value]] = {}
     positions: Mapping[str, tuple[float, float]] = {}
     """As in dagitty, `x` runs to the right and `y` downwards."""
+    labels: Mapping[str, Term] = {}
+    """What a node of a multi-world graph stands for, such as `Y_x`."""
+    splits: Sequence[Edge] = ()
+    """The random half and the fixed half of each split node."""

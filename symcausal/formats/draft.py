@@ -13,13 +13,19 @@ class Draft:
         self.variables: dict[str, None] = {}
         self.directed: list[Edge] = []
         self.bidirected: list[Edge] = []
-        self.marks: dict[str, list[str]] = {mark: [] for mark in MARKS}
+        self.marks: dict[str, dict[str, None]] = {mark: {} for mark in MARKS}
         self.values: dict[str, Sequence[Value]] = {}
         self.positions: dict[str, tuple[float, float]] = {}
 
     def add(self, names: Iterable[str]) -> None:
         for name in names:
             self.variables[name] = None
+
+    def mark(self, mark: str, name: str, holds: bool) -> None:
+        if holds:
+            self.marks[mark][name] = None
+        else:
+            self.marks[mark].pop(name, None)
 
     def join(
         self, left: Sequence[str], arrow: str, right: Sequence[str], place: Place | None = None
@@ -41,7 +47,7 @@ class Draft:
             list(self.variables),
             self.directed,
             self.bidirected,
-            self.marks,
+            {mark: list(names) for mark, names in self.marks.items()},
             self.values,
             self.positions,
         )

@@ -6,7 +6,7 @@ latent Z
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
@@ -25,7 +25,7 @@ TOKEN = re.compile(
     | (?P<other>[<@]?{DASH}+@|@{DASH}+>?|o{DASH}[>o](?=\s)|<{DASH}o(?=\s+[\w"]))
     | (?P<right>{DASH}+>|[→⟶⇒➔➝]|\\(?:to|(?:long)?rightarrow)\b)
     | (?P<left><{DASH}+|[←⟵⇐]|\\(?:gets|(?:long)?leftarrow)\b)
-    | (?P<word>(?:[+−-](?=[\d.]))?(?:[^\s!-&(-,\-/:-@\[-^`{{-~\u200b\ufeff‐-—“”←-⇿∈−⟵-⟷➔➝⬌]
+    | (?P<word>(?:[+−-](?=[\d.]))?(?:[^\s!-&()+,\-/:-@\[-^`{{-~\u200b\ufeff‐-—“”←-⇿∈−⟵-⟷➔➝⬌]
         |[-/](?=\w))+)
     | (?P<quoted>"(?:[^"\\\n]|\\.)*"|“[^”\n]*”|`[^`\n]*`)
     | (?P<end>(?:\#[^\r\n]*)?(?:[\r\n]|\Z)|;)
@@ -50,15 +50,23 @@ def read_edge_text(text: str) -> Diagram:
     return reader.finish()
 
 
+def read_values(text: str) -> list[Value]:
+    """A domain on its own, such as `{0, 1}`."""
+    tokens = [token for statement in _statements(text) for token in statement]
+    return _Reader(text).values(tokens, Place(text, 0, len(text)))
+
+
+def write_values(domain: Sequence[Value]) -> str:
+    return "{" + ", ".join(in_quotes(v) if isinstance(v, str) else str(v) for v in domain) + "}"
+
+
 def write_edge_text(diagram: Diagram) -> str:
     """Text that reads back as the same diagram, but for positions."""
     lines = [f"{_quoted(a)} -> {_quoted(b)}" for a, b in diagram.directed]
     lines += [f"{_quoted(a)} <-> {_quoted(b)}" for a, b in diagram.bidirected]
     joined = {name for edge in (*diagram.directed, *diagram.bidirected) for name in edge}
     lines += [_quoted(name) for name in diagram.variables if name not in joined]
-    for name, domain in diagram.values.items():
-        listed = (_in_quotes(v) if isinstance(v, str) else str(v) for v in domain)
-        lines.append(f"{_quoted(name)} in {{{', '.join(listed)}}}")
+    lines += [f"{_quoted(name)} in {write_values(each)}" for name, each in diagram.values.items()]
     for mark, names in diagram.marks.items():
         if names:
             lines.append(f"{mark} {', '.join(map(_quoted, names))}")
@@ -66,11 +74,11 @@ def write_edge_text(diagram: Diagram) -> str:
 
 
 def _quoted(name: str) -> str:
-    plain = name.replace(".", "_").isidentifier() and name.lower() not in (*MARKS, "in", "o")
-    return name if plain else _in_quotes(name)
+    reserved = name.lower() in (*MARKS, "in", "o")
+    return name if re.fullmatch(r"\w[\w.]*", name) and not reserved else in_quotes(name)
 
 
-def _in_quotes(text: str) -> str:
+def in_quotes(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
@@ -85,14 +93,12 @@ def _statements(text: str) -> Iterator[list[Token]]:
             statement = []
 
 
-def _split(
-    tokens: list[Token], kinds: dict[str, str | None]
-) -> tuple[list[list[Token]], list[Token]]:
+def _between_arrows(tokens: list[Token]) -> tuple[list[list[Token]], list[Token]]:
     """The runs of tokens between the arrows, and the arrows."""
     runs: list[list[Token]] = [[]]
     arrows = []
     for token in tokens:
-        if token.kind in kinds:
+        if token.kind in ARROWS:
             arrows.append(token)
             runs.append([])
         else:
@@ -105,7 +111,7 @@ def _between_commas(tokens: list[Token]) -> list[list[Token]]:
     runs: list[list[Token]] = [[]]
     inside = False
     for token in tokens:
-        if token.text in "{}":
+        if token.text in ("{", "}"):
             inside = token.text == "{"
         if token.text == "," and not inside:
             runs.append([])
@@ -133,19 +139,20 @@ class _Reader:
         elif within and within[-1] > 0:
             self.domain(tokens[: within[-1]], tokens[within[-1] :])
         elif keyword in MARKS and len(tokens) > 1:
-            self.draft.marks[keyword] += self.declare(tokens[1 + (tokens[1].text == ":") :])
+            for name in self.declare(tokens[1 + (tokens[1].text == ":") :]):
+                self.draft.mark(keyword, name, True)
         else:
             for run in _between_commas(tokens):
                 self.draft.add([self.name(run)])
-                if len(run) > 1:
+                if len(run) > 1 or (run[0].kind == "word" and "-" in run[0].text):
                     raise InputError(
                         "this is no edge and no declaration; start a comment with `#`, or put "
-                        "quotes around a name that has spaces",
+                        "quotes around a name that has spaces or hyphens",
                         self.place(run),
                     )
 
     def chain(self, tokens: list[Token]) -> None:
-        runs, arrows = _split(tokens, ARROWS)
+        runs, arrows = _between_arrows(tokens)
         if not arrows:
             raise InputError(
                 "after or before a comma, a name is ambiguous; write `X -> {Y, Z}` for several "
@@ -173,7 +180,7 @@ class _Reader:
 
     def name(self, tokens: list[Token]) -> str:
         if len(tokens) == 1 and tokens[0].kind == "quoted":
-            return _unquoted(tokens[0].text)
+            return unquoted(tokens[0].text)
         for token in tokens:
             if token.kind != "word":
                 raise InputError(
@@ -194,14 +201,18 @@ class _Reader:
         return [name for name, _ in named]
 
     def domain(self, names: list[Token], rest: list[Token]) -> None:
-        if len(rest) < 4 or rest[1].text != "{" or rest[-1].text != "}":
-            raise InputError("values are listed in braces, as in `X in {0, 1}`", self.place(rest))
-        values = [self.value(run) for run in _between_commas(rest[2:-1])]
-        if not values or len(set(values)) < len(values):
-            raise InputError("list at least one value, and no value twice", self.place(rest[1:]))
+        values = self.values(rest[1:], self.place(rest))
         for name in self.declare(names):
             if self.draft.values.setdefault(name, values) != values:
                 raise InputError(f"`{name}` already has other values", self.place(names))
+
+    def values(self, tokens: list[Token], place: Place) -> list[Value]:
+        if len(tokens) < 2 or tokens[0].text != "{" or tokens[-1].text != "}":
+            raise InputError("values are listed in braces, as in `X in {0, 1}`", place)
+        values = [self.value(run) for run in _between_commas(tokens[1:-1])]
+        if not values or len(set(values)) < len(values):
+            raise InputError("list at least one value, and no value twice", place)
+        return values
 
     def value(self, tokens: list[Token]) -> Value:
         token = tokens[0]
@@ -211,7 +222,7 @@ class _Reader:
                 self.place(tokens),
             )
         if token.kind == "quoted" or (token.text[0] == token.text[-1] == "'"):
-            return _unquoted(token.text)
+            return unquoted(token.text)
         number = token.text.replace("−", "-")
         if number[0] not in "+-.0123456789":
             return token.text
@@ -238,5 +249,5 @@ class _Reader:
         return self.draft.finish()
 
 
-def _unquoted(text: str) -> str:
+def unquoted(text: str) -> str:
     return re.sub(r'\\([\\"])', r"\1", text[1:-1]) if "\\" in text else text[1:-1]

@@ -1,84 +1,158 @@
-"""A causal diagram."""
+"""A causal diagram, as users hold it."""
 
-from collections.abc import Iterable, Mapping
-from functools import cached_property
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
+from symcausal.errors import InputError, TooLarge
 from symcausal.formats.diagram import Diagram, Edge
-from symcausal.formats.edge_text import read_edge_text, write_edge_text
-from symcausal.graphs.admg import Admg
-from symcausal.terms.vocabulary import Names, Vocabulary, as_domains, as_names
+from symcausal.formats.sources import as_edges
+from symcausal.graphs.answers import Answer
+from symcausal.graphs.effect_questions import EffectQuestions
+from symcausal.graphs.independence_questions import IndependenceQuestions
+from symcausal.graphs.marked import Values
+from symcausal.graphs.markov import equivalent_dags
+from symcausal.graphs.separation import Path
+from symcausal.notation.style import DEFAULT, Style, style_from
+from symcausal.terms.nodes import Term
+from symcausal.terms.vocabulary import Names, as_names
 
-Values = Mapping[str, Iterable[object]]
+if TYPE_CHECKING:
+    import networkx as nx
+
+Forced = Names | Mapping[str, object] | None
 
 
-class Graph:
-    def __init__(
-        self, source: object, *, latent: Names | None = None, values: Values | None = None
-    ) -> None:
-        diagram = source if isinstance(source, Diagram) else read_edge_text(source)
-        try:
-            self.full = Admg.build(diagram.variables, diagram.directed, diagram.bidirected)
-        except KeyError:
-            names = list(
-                dict.fromkeys(chain(diagram.variables, *diagram.directed, *diagram.bidirected))
-            )
-            self.full = Admg.build(names, diagram.directed, diagram.bidirected)
-        marks = diagram.marks
-        self.latent = self.full.named(self.full.mask((*marks.get("latent", ()), *as_names(latent))))
-        self.exposures = tuple(marks.get("exposure", ()))
-        self.outcomes = tuple(marks.get("outcome", ()))
-        self.adjusted = tuple(marks.get("adjusted", ()))
-        self.positions = dict(diagram.positions)
-        self.values = {
-            **as_domains(diagram.values, self.full.index),
-            **as_domains(values, self.full.index),
-        }
+class Graph(IndependenceQuestions, EffectQuestions):
+    """A causal diagram, from edge text, dagitty's format, DOT, networkx or a list of edges.
+
+    `latent` names the variables that are not observed, and `values` declares domains.
+
+    >>> graph = Graph("Z -> X -> Y; Z -> Y")
+    >>> list(graph.adjustment_sets("X", "Y"))
+    [{'Z'}]
+    """
 
     @classmethod
-    def from_edges(cls, directed, bidirected=(), *, variables=None, latent=None, values=None):
-        diagram = Diagram(as_names(variables), list(directed), list(bidirected))
+    def from_edges(
+        cls,
+        directed: Iterable[Edge] = (),
+        bidirected: Iterable[Edge] = (),
+        *,
+        variables: Names | None = None,
+        latent: Names | None = None,
+        values: Values | None = None,
+    ) -> "Graph":
+        """A diagram from pairs of names. `variables` gives their order, and those with no edge."""
+        diagram = Diagram(as_names(variables), as_edges(directed), as_edges(bidirected))
         return cls(diagram, latent=latent, values=values)
 
-    @cached_property
-    def structure(self) -> Admg:
-        return self.full.project(~self.full.mask(self.latent))
-
-    @property
-    def variables(self) -> tuple[str, ...]:
-        return self.full.names
-
-    @cached_property
-    def observed(self) -> tuple[str, ...]:
-        return self.full.named(self.structure.nodes)
-
-    @cached_property
-    def directed(self) -> tuple[Edge, ...]:
-        return self.full.directed()
-
-    @cached_property
-    def bidirected(self) -> tuple[Edge, ...]:
-        return self.full.bidirected()
-
-    def parents(self, name: str) -> tuple[str, ...]:
-        return self.full.named(self.full.parents_of(self.full.mask([name])))
-
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary(
-            self.full.index,
-            self.parents,
-            self.values,
-            frozenset(self.latent),
-            exposures=self.exposures,
+    def latent_projection(self, keep: Names | None = None) -> "Graph":
+        """The diagram over the observed variables, or `keep`, with `<->` for hidden causes."""
+        kept = ~self._marks["latent"] if keep is None else self._mask(keep)
+        # A selection mark is carried over, never dropped.
+        graph = self._drawn.project(kept | self._marks["selected"] | self._marks["fixed"])
+        names = dict.fromkeys(graph.named(graph.nodes))
+        return Graph(
+            Diagram(
+                list(names),
+                graph.directed(),
+                graph.bidirected(),
+                {mark: graph.named(nodes & graph.nodes) for mark, nodes in self._marks.items()},
+                {name: each for name, each in self.values.items() if name in names},
+                {name: each for name, each in self.positions.items() if name in names},
+                {name: each for name, each in self._labels.items() if name in names},
+                [pair for pair in self._splits if pair[0] in names],
+            )
         )
 
-    @property
-    def diagram(self) -> Diagram:
-        marks = {"latent": self.latent, "exposure": self.exposures, "outcome": self.outcomes}
-        return Diagram(
-            self.variables, self.directed, self.bidirected, marks, self.values, self.positions
+    def equivalent_graphs(self) -> Iterator["Graph"]:
+        """Each DAG with the same independences, this one first."""
+        dag = self._dag()
+        names = dag.named(dag.nodes)
+        return (Graph.from_edges(edges, variables=names) for edges in equivalent_dags(dag))
+
+    def twin_network(self, do: Forced = None, *, merge: bool = False) -> "Graph":
+        """The actual world beside that under `do`, with the noise that they share.
+
+        `do` is names, or a mapping from names to values. With `merge`, a variable that the
+        intervention cannot affect is drawn once.
+        """
+        from symcausal.graphs.worlds import twin_network
+
+        return Graph(twin_network(self.diagram, self.full, self._intervention(do), merge))
+
+    def swig(self, do: Forced = None) -> "Graph":
+        """The single-world intervention graph."""
+        from symcausal.graphs.worlds import single_world_graph
+
+        return Graph(single_world_graph(self.diagram, self.full, self._intervention(do)))
+
+    def _intervention(self, do: Forced) -> dict[str, Term]:
+        from symcausal.graphs.worlds import read_intervention
+
+        names = self._names_or_marked(do, "exposure")
+        self._mask(names)
+        return read_intervention(self.vocabulary, do if isinstance(do, Mapping) else names)
+
+    def to_dagitty(self) -> str:
+        from symcausal.formats.export import write_dagitty
+
+        return write_dagitty(self.diagram)
+
+    def to_dot(self) -> str:
+        from symcausal.formats.export import write_dot
+
+        return write_dot(self.diagram)
+
+    def to_networkx(self) -> "nx.DiGraph[str]":
+        """A networkx DAG, in which each bidirected edge is a hidden parent."""
+        from symcausal.formats.networks import write_networkx
+
+        return write_networkx(self.diagram)
+
+    def to_tikz(
+        self,
+        style: Style = DEFAULT,
+        *,
+        path: Answer | Path | None = None,
+        adjusted: Names | None = None,
+        standalone: bool = False,
+        **options: Any,
+    ) -> str:
+        """A TikZ picture. `path` marks the path that a no gave, and `adjusted` a set."""
+        from symcausal.formats.tikz import to_tikz
+
+        marked = self._highlights(path, adjusted)
+        return to_tikz(self.diagram, style_from(style, **options), **marked, standalone=standalone)
+
+    def to_svg(
+        self,
+        style: Style = DEFAULT,
+        *,
+        path: Answer | Path | None = None,
+        adjusted: Names | None = None,
+        **options: Any,
+    ) -> str:
+        """An SVG picture. `path` marks the path that a no gave, and `adjusted` a set."""
+        from symcausal.formats.svg import to_svg
+
+        return to_svg(
+            self.diagram, style_from(style, **options), **self._highlights(path, adjusted)
         )
 
-    def __str__(self) -> str:
-        return write_edge_text(self.diagram)
+    def _repr_svg_(self) -> str | None:
+        try:
+            return self.to_svg()
+        except TooLarge:
+            return None  # Jupyter shows the edge text instead
+
+    def _highlights(self, path: Answer | Path | None, adjusted: Names | None) -> dict[str, Any]:
+        path = path.path if isinstance(path, Answer) else path
+        if path is not None and not isinstance(path, Path):
+            raise InputError("`path` takes an answer, such as that of `d_separated`, or its `path`")
+        if path and not path.lies_in(self._drawn):
+            raise InputError(
+                f"the path {path} is not in this diagram; one through counterfactual variables "
+                "is marked by asking the question of `swig` or `twin_network`"
+            )
+        return {"path": path, "adjusted": self._drawn.named(self._mask(adjusted))}

@@ -6,6 +6,8 @@ which is that of the moral graph: a walk may pass any node that is not given, an
 node only as a collider.
 """
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from symcausal.graphs.admg import Admg, members
@@ -16,6 +18,16 @@ class Path(NamedTuple):
 
     nodes: tuple[str, ...]
     arrows: tuple[str, ...]
+
+    def then(self, rest: "Path") -> "Path":
+        return Path(self.nodes + rest.nodes[1:], self.arrows + rest.arrows)
+
+    def lies_in(self, graph: Admg) -> bool:
+        if any(name not in graph.index for name in self.nodes):
+            return False
+        ends = {"->": graph.children, "<-": graph.parents, "<->": graph.siblings}
+        steps = zip(pairwise(map(graph.index.__getitem__, self.nodes)), self.arrows, strict=True)
+        return all(ends[arrow][one] & graph.bits[other] for (one, other), arrow in steps)
 
     def __str__(self) -> str:
         steps = zip(self.arrows, self.nodes[1:], strict=True)
@@ -52,20 +64,35 @@ def separated(graph: Admg, left: int, right: int, given: int = 0) -> bool:
 State = tuple[int, bool]
 """A node, and whether the path came to it by an arrowhead."""
 
+Trail = dict[State, tuple[State, str]]
+"""For each state, the one before it and the arrow between them."""
+
 
 def open_path(graph: Admg, left: int, right: int, given: int = 0) -> Path | None:
     """A shortest open path from `left` to `right`, or None if they are separated."""
     if separated(graph, left, right, given):
         return None
+    came: Trail = {}
+    goal = right & ~given
+    end = next(s for s in _open_steps(graph, left, given, came) if graph.bits[s[0]] & goal)
+    return _traced(graph, end, came)
+
+
+def connected(graph: Admg, start: int, given: int = 0) -> int:
+    """All the nodes that are not separated from `start`."""
+    return sum({graph.bits[node] for node, _ in _open_steps(graph, start, given, {})}) & ~given
+
+
+def _open_steps(graph: Admg, start: int, given: int, came: Trail) -> Iterator[State]:
+    """The ends of open paths, shortest first."""
     opened = graph.ancestors(given)
-    queue = [(node, False) for node in members(left & ~given)]
-    unseen = {False: ~left, True: ~left}
-    came: dict[State, tuple[State, str]] = {}
+    start &= ~given
+    queue = [(node, False) for node in members(start)]
+    unseen = {False: ~start, True: ~start}
     for state in queue:
+        yield state
         node, by_head = state
         bit = graph.bits[node]
-        if bit & right & ~given:
-            break
         moves = [] if bit & given else [("->", graph.children[node])]
         if bit & (opened if by_head else ~given):
             moves += [("<-", graph.parents[node]), ("<->", graph.siblings[node])]
@@ -75,10 +102,9 @@ def open_path(graph: Admg, left: int, right: int, given: int = 0) -> Path | None
                 came[end, to_head] = state, arrow
                 queue.append((end, to_head))
             unseen[to_head] &= ~ends
-    return _traced(graph, state, came)
 
 
-def _traced(graph: Admg, state: State, came: dict[State, tuple[State, str]]) -> Path:
+def _traced(graph: Admg, state: State, came: Trail) -> Path:
     nodes, arrows = [graph.names[state[0]]], []
     while state in came:
         state, arrow = came[state]
@@ -89,7 +115,7 @@ def _traced(graph: Admg, state: State, came: dict[State, tuple[State, str]]) -> 
 
 def directed_path(graph: Admg, causes: int, effects: int, within: int) -> Path | None:
     """A shortest directed path from one of `causes` to one of `effects`, through `within`."""
-    came: dict[State, tuple[State, str]] = {}
+    came: Trail = {}
     queue = members(causes)
     unseen = (within | effects) & ~causes
     for node in queue:

@@ -4,19 +4,25 @@ Each function looks among the sets that hold all of `include`, and otherwise onl
 `allowed`. Such a set is *minimal* if no other one is a part of it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from symcausal.graphs.admg import ALL, Admg, members
 from symcausal.graphs.separation import joined, separated
 
 
 def minimal_separators(
-    graph: Admg, left: int, right: int, include: int = 0, allowed: int = ALL
+    graph: Admg,
+    left: int,
+    right: int,
+    include: int = 0,
+    allowed: int = ALL,
+    wanted: Callable[[int], bool] = lambda _: True,
 ) -> Iterator[int]:
     """Every minimal separator, with O(n) searches between one and the next (Takata, 2010).
 
     The first is the one nearest to `left`. Any other one leaves out some member of it, and so is
-    found among the nodes beyond, once that member has been moved to the side of `left`.
+    found among the nodes beyond, once that member has been moved to the side of `left`. The
+    search does not go on beyond a separator that is not `wanted`.
     """
     area = graph.ancestors(left | right | include)
 
@@ -24,7 +30,7 @@ def minimal_separators(
         near = joined(graph, left, candidates | include, area, right)
         if not near & right:
             far = joined(graph, right, near & candidates | include, area) & candidates
-            if not kept & ~far:
+            if not kept & ~far and wanted(near & far | include):
                 yield near & far, far, kept
 
     pending = list(nearest(area & allowed & ~(left | right | include), 0))

@@ -1,0 +1,72 @@
+"""What the commands that question a diagram share."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from symcausal.cli.options import emit, emit_json
+from symcausal.graphs.answers import Answer
+from symcausal.graphs.graph import Graph
+
+
+def diagram_of(model: Any) -> Graph:
+    graph: Graph = model if isinstance(model, Graph) else model.graph
+    return graph
+
+
+def names_in(graph: Graph, *texts: str) -> list[str]:
+    """The names in `X,Z` or `{X, Z}`. A comma within brackets, as in `Y_{x,m}`, parts nothing."""
+    names = []
+    for text in texts:
+        if text in graph.vocabulary.variables:
+            names.append(text)
+            continue
+        listed = text.strip()
+        names.append("")
+        depth = 0
+        for piece in re.findall(
+            r'"[^"]*"|.', listed[1:-1] if listed[:1] + listed[-1:] == "{}" else listed
+        ):
+            depth += (piece in "{(") - (piece in "})")
+            if piece == "," and not depth:
+                names.append("")
+            else:
+                names[-1] += piece
+    stripped = (name.strip() for name in names)
+    return [name[1:-1] if name[0] == name[-1] == '"' else name for name in stripped if name]
+
+
+def finish(
+    kind: str, yes: bool, text: str, payload: Mapping[str, Any], as_json: bool, output: str | None
+) -> None:
+    if as_json:
+        emit_json(kind, payload, output)
+    else:
+        emit(text, output)
+    if not yes:
+        raise click.exceptions.Exit(1)
+
+
+def report(kind: str, answer: Answer, yes: str, no: str, as_json: bool, output: str | None) -> None:
+    path = answer.path._asdict() if answer.path else None
+    payload = {yes: bool(answer), "reason": answer.reason or None, "path": path}
+    finish(
+        kind, bool(answer), yes if answer else f"{no}: {answer.reason}", payload, as_json, output
+    )
+
+
+def listing(lines: list[str], limit: int) -> str:
+    """The first `limit` lines, and a last one that says if there are more."""
+    more = [f"... and more; raise --limit to see over {limit:,}"] if len(lines) > limit else []
+    return "\n".join(lines[:limit] + more)
+
+
+limit_option = click.option(
+    "--limit",
+    type=click.IntRange(1, 10**9),
+    default=1000,
+    show_default=True,
+    help="The most to list.",
+)

@@ -1,0 +1,252 @@
+"""The questions about which variables let an effect be estimated.
+
+In each, the treatment and the outcome are by default those that the diagram marks. A variable that
+it marks as adjusted is in every set to condition on, as are those of `include`; none of `exclude`
+is in any.
+"""
+
+from collections.abc import Iterator
+
+from symcausal.errors import InputError
+from symcausal.graphs import adjustment
+from symcausal.graphs.admg import ALL
+from symcausal.graphs.answers import Answer, Instrument, NoSuchSet, VariableSet, no
+from symcausal.graphs.independence_questions import is_open
+from symcausal.graphs.marked import MarkedGraph
+from symcausal.graphs.separation import directed_path, open_path, separated
+from symcausal.terms.vocabulary import Names
+
+Chosen = Names | None
+
+
+class EffectQuestions(MarkedGraph):
+    def _effect(self, treatment: Chosen, outcome: Chosen) -> tuple[int, int]:
+        x = self.full.mask(self._names_or_marked(treatment, "exposure"))
+        y = self.full.mask(self._names_or_marked(outcome, "outcome"))
+        self._require_apart(x, y)
+        return x, y
+
+    def _search(
+        self, treatment: Chosen, outcome: Chosen, include: Chosen, exclude: Chosen
+    ) -> tuple[int, int, int, int]:
+        x, y = self._effect(treatment, outcome)
+        return x, y, *self._bounds(x | y, include, exclude)
+
+    def _or_adjusted(self, names: Chosen, ends: int) -> int:
+        return self._marks["adjusted"] & ~ends if names is None else self._mask(names)
+
+    def _unusable(self, nodes: int, x: int, y: int) -> Answer | None:
+        """A no, if one of the nodes is hidden, or is itself the treatment or the outcome."""
+        for barred, what in (
+            (x, "a treatment"),
+            (y, "an outcome"),
+            (self._marks["latent"], "hidden"),
+        ):
+            if nodes & barred:
+                return no(f"`{self.full.named(nodes & barred)[0]}` is {what}")
+        return None
+
+    def _forbidden(self, nodes: int, x: int, y: int) -> Answer | None:
+        """A no, if one of the nodes lies on a proper causal path, or descends from one."""
+        graph = self.full
+        causal = adjustment.causal_nodes(graph, x, y)
+        path = directed_path(graph, causal, nodes, ALL)
+        if path is None:
+            return None
+        mediator = graph.mask(path.nodes[:1])
+        before, after = (
+            directed_path(graph, x, mediator, causal),
+            directed_path(graph, mediator, y, causal),
+        )
+        assert before and after
+        route = before.then(after)
+        if not path.arrows:
+            return no(f"`{path}` lies on the causal path {route}", route)
+        return no(
+            f"`{path.nodes[-1]}` descends from `{path.nodes[0]}`, on the causal path {route}",
+            before.then(path),
+        )
+
+    def is_adjustment_set(
+        self, treatment: Chosen = None, outcome: Chosen = None, covariates: Chosen = None
+    ) -> Answer:
+        """Does adjusting for the covariates give the effect, in every model of the diagram?"""
+        x, y = self._effect(treatment, outcome)
+        z = self._or_adjusted(covariates, x | y)
+        if (refusal := self._unusable(z, x, y)) is not None:
+            return refusal
+        return self._validity(x, y, z)
+
+    def _validity(self, x: int, y: int, z: int) -> Answer:
+        if (refusal := self._forbidden(z, x, y)) is not None:
+            return refusal
+        graph, _ = adjustment.back_door_problem(self.full, x, y)
+        return Answer(
+            separated(graph, x, y, z), lambda: is_open(open_path(graph, x, y, z), "non-causal path")
+        )
+
+    def is_backdoor_set(
+        self, treatment: Chosen = None, outcome: Chosen = None, covariates: Chosen = None
+    ) -> Answer:
+        """Is it an adjustment set that holds no descendant of the treatment?"""
+        x, y = self._effect(treatment, outcome)
+        z = self._or_adjusted(covariates, x | y)
+        if (refusal := self._unusable(z, x, y)) is not None:
+            return refusal
+        if path := directed_path(self.full, x, z, ALL):
+            return no(f"`{path.nodes[-1]}` descends from the treatment, by {path}", path)
+        return self._validity(x, y, z)
+
+    def has_adjustment_set(
+        self,
+        treatment: Chosen = None,
+        outcome: Chosen = None,
+        *,
+        include: Chosen = None,
+        exclude: Chosen = None,
+    ) -> Answer:
+        """Is there any adjustment set? A no says what stands in the way."""
+        return self._existence(*self._search(treatment, outcome, include, exclude))
+
+    def _existence(self, x: int, y: int, required: int, allowed: int) -> Answer:
+        # If any set will do, so will that of all the ancestors that may be used.
+        ancestors = self.full.ancestors(x | y | required)
+        usable = allowed & ancestors & ~(adjustment.forbidden(self.full, x, y) | y)
+        answer = self._validity(x, y, usable | required)
+        if answer:
+            return answer
+        if (refusal := self._forbidden(required, x, y)) is not None:
+            return no(f"{refusal.reason}, and yet must be in the set", refusal.path)
+        if not usable:
+            return answer
+        return no(
+            f"{answer.reason} even given {self._set(usable)}, and no other set does better",
+            answer.path,
+        )
+
+    def adjustment_sets(
+        self,
+        treatment: Chosen = None,
+        outcome: Chosen = None,
+        *,
+        include: Chosen = None,
+        exclude: Chosen = None,
+        minimal: bool = True,
+    ) -> Iterator[VariableSet]:
+        """Every minimal adjustment set, or every valid one, as it is found.
+
+        Where no set exists it yields nothing; where none is needed it yields the empty set.
+        """
+        find = adjustment.minimal_sets if minimal else adjustment.all_sets
+        return map(self._set, find(self.full, *self._search(treatment, outcome, include, exclude)))
+
+    def smallest_adjustment_set(
+        self,
+        treatment: Chosen = None,
+        outcome: Chosen = None,
+        *,
+        include: Chosen = None,
+        exclude: Chosen = None,
+    ) -> VariableSet:
+        """An adjustment set with the fewest variables. Raises `NoSuchSet` if there is none."""
+        search = self._search(treatment, outcome, include, exclude)
+        found = adjustment.smallest_set(self.full, *search)
+        if found is None:
+            raise NoSuchSet(f"no adjustment set exists: {self._existence(*search).reason}")
+        return self._set(found)
+
+    def optimal_adjustment_set(
+        self,
+        treatment: Chosen = None,
+        outcome: Chosen = None,
+        *,
+        include: Chosen = None,
+        exclude: Chosen = None,
+    ) -> VariableSet:
+        """The set that gives the most precise estimate. Raises `NoSuchSet` if none always does."""
+        from symcausal.graphs.optimal import o_set
+
+        x, y, required, allowed = self._search(treatment, outcome, include, exclude)
+        if not (exists := self._existence(x, y, required, allowed)):
+            raise NoSuchSet(f"no adjustment set exists: {exists.reason}")
+        if unaffected := y & ~self.full.descendants(x):
+            raise InputError(
+                f"the treatment has no directed path to `{self.full.named(unaffected)[0]}`, so "
+                "the effect is zero and there is nothing to estimate"
+            )
+        found, obstacle = o_set(self.full.project(allowed | x | y), x, y, required)
+        if obstacle:
+            raise NoSuchSet(
+                "hidden variables leave no adjustment set optimal: whether it pays to adjust for "
+                f"`{self.full.named(obstacle)[0]}` depends on the strengths of the edges. "
+                f"{self._set(found)} is valid"
+            )
+        return self._set(found)
+
+    def is_frontdoor_set(self, treatment: Chosen, outcome: Chosen, mediators: Names) -> Answer:
+        """Do the mediators meet the front-door criterion?"""
+        from symcausal.graphs.front_door import front_door_fault
+
+        x, y = self._effect(treatment, outcome)
+        z = self._mask(mediators)
+        if (refusal := self._unusable(z, x, y)) is not None:
+            return refusal
+        fault = front_door_fault(self.full, x, y, z)
+        return no(fault[0].format(fault[1]), fault[1]) if fault else Answer(True)
+
+    def frontdoor_sets(
+        self,
+        treatment: Chosen = None,
+        outcome: Chosen = None,
+        *,
+        include: Chosen = None,
+        exclude: Chosen = None,
+        minimal: bool = True,
+    ) -> Iterator[VariableSet]:
+        """Every minimal front-door set, or every one, as it is found."""
+        from symcausal.graphs.front_door import all_front_door_sets, minimal_front_door_sets
+
+        find = minimal_front_door_sets if minimal else all_front_door_sets
+        x, y = self._effect(treatment, outcome)
+        bounds = self._bounds(x | y, include, exclude, marked=False)
+        return map(self._set, find(self.full, x, y, *bounds))
+
+    def is_instrument(
+        self, treatment: Chosen, outcome: Chosen, instrument: Names, given: Chosen = None
+    ) -> Answer:
+        """Is it an instrument for the total effect, once `given` is conditioned on?"""
+        x, y = self._effect(treatment, outcome)
+        _require_one(x)
+        z = self._mask(self._names_or_marked(instrument, "instrument"))
+        held = self._or_adjusted(given, x | y | z)
+        self._require_apart(z, held)
+        for check in self._unusable, self._forbidden:
+            if (refusal := check(z | held, x, y)) is not None:
+                return refusal
+        if path := open_path(adjustment.back_door_problem(self.full, x, y)[0], z, y, held):
+            return no(*is_open(path))
+        if separated(self.full, z, x, held):
+            return no("the instrument has no open path to the treatment")
+        return Answer(True)
+
+    def instruments(
+        self,
+        treatment: Chosen = None,
+        outcome: Chosen = None,
+        *,
+        include: Chosen = None,
+        exclude: Chosen = None,
+        minimal: bool = True,
+    ) -> Iterator[Instrument]:
+        """Each instrument, with each minimal set to condition on, or with every one that works."""
+        from symcausal.graphs.instruments import conditional_instruments
+
+        search = self._search(treatment, outcome, include, exclude)
+        _require_one(search[0])
+        found = conditional_instruments(self.full, *search, minimal)
+        return (Instrument(self.full.named(z)[0], self._set(given)) for z, given in found)
+
+
+def _require_one(treatments: int) -> None:
+    if treatments.bit_count() > 1:
+        raise InputError("instruments for several treatments at once are not supported; name one")

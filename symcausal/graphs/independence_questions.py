@@ -1,0 +1,178 @@
+"""The questions about a diagram's independences."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from symcausal.errors import InputError
+from symcausal.graphs import markov, separators
+from symcausal.graphs.admg import Admg
+from symcausal.graphs.answers import Answer, Cpdag, Reason, VariableSet, no
+from symcausal.graphs.marked import MarkedGraph
+from symcausal.graphs.separation import Path, open_path, separated
+from symcausal.terms.nodes import Variable
+from symcausal.terms.vocabulary import Names, as_names
+
+if TYPE_CHECKING:
+    from symcausal.graphs.statements import Factorisation, Independence, Statement
+
+
+def is_open(path: Path | None, kind: str = "path") -> Reason:
+    assert path is not None
+    if not path.arrows:
+        return f"{path} is on both sides", path
+    return f"the {kind} {path} is open", path
+
+
+class IndependenceQuestions(MarkedGraph):
+    def d_separated(
+        self,
+        left: Names | None = None,
+        right: Names | None = None,
+        given: Names | None = None,
+        *,
+        treatment: Names | None = None,
+    ) -> Answer:
+        """Is `left` independent of `right` given `given`, in every model of the diagram?
+
+        Each may hold counterfactual variables, such as `Y_x`. By default they are the variables
+        marked as exposure, outcome and adjusted.
+        """
+        ends = self._names_or_marked(left, "exposure"), self._names_or_marked(right, "outcome")
+        listed = (*ends[0], *ends[1])
+        held = (
+            as_names(given) if given is not None else [v for v in self.adjusted if v not in listed]
+        )
+        if any(name not in self._drawn.index for name in (*listed, *held)):
+            return self._separated_across_worlds((*ends, held), as_names(treatment))
+        graph = self._drawn
+        one, other, blockers = map(graph.mask, (*ends, held))
+        self._require_apart(one, other, blockers)
+        blockers |= self._marks["fixed"] & ~(one | other)
+        holds = separated(graph, one, other, blockers)
+        selected = self._marks["selected"]
+        if selected and holds != separated(graph, one, other, blockers | selected):
+            raise self._selection_error()
+        return Answer(holds, lambda: is_open(open_path(graph, one, other, blockers)))
+
+    def _separated_across_worlds(
+        self, sides: Sequence[Sequence[str]], treatment: Sequence[str]
+    ) -> Answer:
+        from symcausal.graphs.counterfactuals import open_counterfactual_path
+        from symcausal.notation.reading import read_variables
+
+        def read(text: str) -> Sequence[Variable]:
+            if text in self._drawn.index:
+                return [Variable(text)]
+            return read_variables(text, self.vocabulary, treatment=treatment)
+
+        left, right, given = ([v for text in side for v in read(text)] for side in sides)
+        path = open_counterfactual_path(self.full, left, right, given)
+        return no(*is_open(path)) if path else Answer(True)
+
+    def minimal_separators(
+        self,
+        left: Names | None = None,
+        right: Names | None = None,
+        *,
+        include: Names | None = None,
+        exclude: Names | None = None,
+    ) -> Iterator[VariableSet]:
+        """Each set of observed variables that separates the two, and has no member to spare."""
+        one = self._mask(self._names_or_marked(left, "exposure"))
+        other = self._mask(self._names_or_marked(right, "outcome"))
+        self._require_apart(one, other)
+        bounds = self._bounds(one | other, include, exclude)
+        return map(self._set, separators.minimal_separators(self.full, one, other, *bounds))
+
+    def _random_part(self) -> Admg:
+        """The latent projection, without the constants of a multi-world graph."""
+        return self.structure.subgraph(~self._marks["fixed"])
+
+    def independences(self, *, basis: bool = False) -> "Iterator[Independence]":
+        """Each pair of observed variables, with each minimal set that separates it.
+
+        With `basis`, a few statements about sets, from which all the others follow.
+        """
+        graph = self._random_part()
+        found = markov.basis(graph) if basis else markov.pairwise_statements(graph)
+        return (_independence(graph, statement) for statement in found)
+
+    def markov_equivalent(self, other: object) -> Answer:
+        """Do the two diagrams imply the same independences among their observed variables?"""
+        if not isinstance(other, IndependenceQuestions):
+            other = IndependenceQuestions(other)
+        graphs = {"first": self._random_part(), "second": other._random_part()}
+        pairs = [("first", "second"), ("second", "first")]
+        for this, that in pairs:
+            known = set(graphs[that].named(graphs[that].nodes))
+            for name in graphs[this].named(graphs[this].nodes):
+                if name not in known:
+                    return no(f"only the {this} diagram has an observed `{name}`")
+        for this, that in pairs:
+            for statement in markov.basis(graphs[this]):
+                left, right, given = (graphs[that].mask(graphs[this].named(s)) for s in statement)
+                if path := open_path(graphs[that], left, right, given):
+                    one, two = (graphs[this].mask([path.nodes[i]]) for i in (0, -1))
+                    claim = _independence(graphs[this], (one, two, statement[2]))
+                    return no(f"only the {this} diagram implies {claim}", path)
+        return Answer(True)
+
+    def _dag(self) -> Admg:
+        graph = self._random_part()
+        if confounded := graph.bidirected():
+            raise InputError(
+                "a CPDAG is a class of DAGs with no hidden common cause, but `{}` and `{}` have "
+                "one; `markov_equivalent` can still compare such diagrams".format(*confounded[0])
+            )
+        return graph
+
+    def cpdag(self) -> Cpdag:
+        """The class of DAGs with the same independences."""
+        dag = self._dag()
+        compelled, index = markov.compelled_parents(dag), dag.index
+        fixed = {(a, b): compelled[index[b]] & dag.bits[index[a]] for a, b in dag.directed()}
+        return Cpdag(
+            dag.named(dag.nodes),
+            tuple(edge for edge in fixed if fixed[edge]),
+            tuple(edge for edge in fixed if not fixed[edge]),
+        )
+
+    def chain_factorisation(self, order: Names | None = None) -> "Factorisation":
+        """The joint distribution by the chain rule, in causal order unless another is given."""
+        from symcausal.graphs.statements import chain_factorisation
+
+        names = self.observed if order is None else self._names_or_marked(order, "order")
+        if not self._mask(names):
+            raise InputError("no observed variable is left to have a distribution")
+        return chain_factorisation(self.vocabulary, names)
+
+    def markov_factorisation(self) -> "Factorisation":
+        """The joint distribution as the product of each variable given its parents."""
+        from symcausal.graphs.statements import truncated_factorisation
+
+        return truncated_factorisation(self.full, self.vocabulary, 0)
+
+    def truncated_factorisation(self, do: Names | None = None) -> "Factorisation":
+        """The distribution under an intervention, which drops the factors of the variables `do`."""
+        from symcausal.graphs.statements import truncated_factorisation
+
+        forced = self._mask(self._names_or_marked(do, "exposure"))
+        return truncated_factorisation(self.full, self.vocabulary, forced)
+
+    def exclusion_restrictions(self, *, every: bool = True) -> "Iterator[Statement]":
+        """`Y_pa = Y_{pa, z}` for every further set `z`, or only for the largest one."""
+        from symcausal.graphs.statements import exclusion_restrictions
+
+        return exclusion_restrictions(self.structure, self.vocabulary, every)
+
+    def independence_restrictions(self) -> "Iterator[Statement]":
+        """`Y_pa` is independent of the like terms of the variables that share no noise with it."""
+        from symcausal.graphs.statements import independence_restrictions
+
+        return independence_restrictions(self.structure, self.vocabulary)
+
+
+def _independence(graph: Admg, statement: markov.Separation) -> "Independence":
+    from symcausal.graphs.statements import Independence
+
+    return Independence(*map(graph.named, statement))

@@ -1,0 +1,215 @@
+"""A diagram's structure, with its marks, domains and positions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+
+from symcausal.errors import InputError
+from symcausal.formats.diagram import MARKS, Diagram, Edge
+from symcausal.formats.edge_text import write_edge_text
+from symcausal.formats.sources import read_source
+from symcausal.graphs.admg import Admg
+from symcausal.graphs.answers import VariableSet
+from symcausal.terms.vocabulary import Names, Vocabulary, as_domains, as_names
+
+Values = Mapping[str, Iterable[object]]
+
+
+class MarkedGraph:
+    """All that a `Graph` holds. The questions that it answers are in the classes built on this."""
+
+    def __init__(
+        self, source: object, *, latent: Names | None = None, values: Values | None = None
+    ) -> None:
+        diagram = source.diagram if isinstance(source, MarkedGraph) else read_source(source)
+        self._drawn = graph = _build(diagram)
+        self._marks = dict.fromkeys(MARKS, 0)
+        for mark, names in (*diagram.marks.items(), ("latent", as_names(latent))):
+            self._marks[mark] |= graph.mask(names)
+        self._labels, self._splits = diagram.labels, diagram.splits
+        self.positions = dict(diagram.positions)
+        self.values = {**as_domains(diagram.values, graph.index), **as_domains(values, graph.index)}
+
+    @cached_property
+    def full(self) -> Admg:
+        """The structure as drawn, in which hidden variables are nodes."""
+        if self._marks["selected"]:
+            raise self._selection_error()
+        # A constant of a multi-world graph passes on no dependence.
+        return self._drawn.cut(out_of=self._marks["fixed"]) if self._marks["fixed"] else self._drawn
+
+    def _selection_error(self) -> InputError:
+        return InputError(
+            f"`{self.selected[0]}` is marked `selected`, which may change this answer, and "
+            "selection is not supported; remove the mark to ask about the whole population"
+        )
+
+    @cached_property
+    def structure(self) -> Admg:
+        """The structure of the latent projection, with the same numbering as `full`."""
+        return self.full.project(~self._marks["latent"])
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """All the variables, hidden ones too, with causes ahead of their effects."""
+        return self._drawn.names
+
+    @cached_property
+    def observed(self) -> tuple[str, ...]:
+        hidden = frozenset(self.latent)
+        return tuple(name for name in self.variables if name not in hidden)
+
+    @cached_property
+    def directed(self) -> tuple[Edge, ...]:
+        return self._drawn.directed()
+
+    @cached_property
+    def bidirected(self) -> tuple[Edge, ...]:
+        return self._drawn.bidirected()
+
+    @cached_property
+    def latent(self) -> tuple[str, ...]:
+        return self._drawn.named(self._marks["latent"])
+
+    @property
+    def exposures(self) -> tuple[str, ...]:
+        return self._drawn.named(self._marks["exposure"])
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        return self._drawn.named(self._marks["outcome"])
+
+    @property
+    def adjusted(self) -> tuple[str, ...]:
+        return self._drawn.named(self._marks["adjusted"])
+
+    @property
+    def selected(self) -> tuple[str, ...]:
+        return self._drawn.named(self._marks["selected"])
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(
+            self._drawn.index,
+            self.parents,
+            self.values,
+            hidden=dict.fromkeys(self.latent),
+            exposures=self.exposures,
+            outcomes=self.outcomes,
+        )
+
+    @property
+    def diagram(self) -> Diagram:
+        marks = {mark: self._drawn.named(nodes) for mark, nodes in self._marks.items()}
+        edges = self.directed, self.bidirected
+        return Diagram(
+            self.variables, *edges, marks, self.values, self.positions, self._labels, self._splits
+        )
+
+    def parents(self, variables: Names) -> tuple[str, ...]:
+        return self._drawn.named(self._drawn.parents_of(self._mask(variables)))
+
+    def children(self, variables: Names) -> tuple[str, ...]:
+        return self._drawn.named(self._drawn.children_of(self._mask(variables)))
+
+    def ancestors(self, variables: Names) -> tuple[str, ...]:
+        """The variables themselves, and all that have a directed path to one of them."""
+        return self._drawn.named(self._drawn.ancestors(self._mask(variables)))
+
+    def descendants(self, variables: Names) -> tuple[str, ...]:
+        """The variables themselves, and all that one of them has a directed path to."""
+        return self._drawn.named(self._drawn.descendants(self._mask(variables)))
+
+    def districts(self) -> list[VariableSet]:
+        """The groups of observed variables that hidden causes tie together."""
+        return [self._set(district) for district in self.structure.districts()]
+
+    def _mask(self, names: Names | None) -> int:
+        return self._drawn.mask(as_names(names))
+
+    def _set(self, nodes: int) -> VariableSet:
+        return VariableSet(self._drawn.named(nodes))
+
+    def _names_or_marked(self, names: Names | None, mark: str) -> Sequence[str]:
+        found = self._drawn.named(self._marks[mark]) if names is None else as_names(names)
+        if not found:
+            raise InputError(
+                f"name the {mark}, or mark it in the diagram"
+                if names is None
+                else "a set of variables is empty, where at least one is needed"
+            )
+        return found
+
+    def _require_apart(self, *sets: int) -> None:
+        seen = 0
+        for nodes in sets:
+            if twice := seen & nodes:
+                name = self._drawn.named(twice)[0]
+                raise InputError(f"`{name}` is in two of the sets, which must not overlap")
+            seen |= nodes
+
+    def _bounds(
+        self, ends: int, include: Names | None, exclude: Names | None, marked: bool = True
+    ) -> tuple[int, int]:
+        """The variables that a set must hold, and those that it may."""
+        required, excluded = self._mask(include), self._mask(exclude)
+        self._require_apart(ends, required)
+        required |= self._marks["adjusted"] & ~ends if marked else 0
+        barred = excluded | self._marks["latent"] | self._marks["fixed"]
+        if clash := required & barred:
+            name = self._drawn.named(clash)[0]
+            raise InputError(f"`{name}` must be in every set, but is hidden or excluded")
+        return required, self._drawn.nodes & ~barred
+
+    def _key(self) -> tuple[object, ...]:
+        pairs = frozenset(map(frozenset, self.bidirected))
+        return frozenset(self.variables), frozenset(self.directed), pairs, frozenset(self.latent)
+
+    def __eq__(self, other: object) -> bool:
+        """The same variables, hidden ones and edges; roles, domains and positions do not count."""
+        return isinstance(other, MarkedGraph) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __str__(self) -> str:
+        return write_edge_text(self.diagram)
+
+    def __repr__(self) -> str:
+        return f"Graph({str(self)!r})"
+
+
+def _build(diagram: Diagram) -> Admg:
+    edges = diagram.directed, diagram.bidirected
+    try:
+        graph = Admg.build(diagram.variables, *edges)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError):
+        # The edges hold names that are not listed, or are not pairs of names at all.
+        graph = Admg.build(_all_names(diagram), *edges)
+    _check_names(graph.index)
+    return graph
+
+
+def _all_names(diagram: Diagram) -> list[str]:
+    for edge in chain(diagram.directed, diagram.bidirected):
+        match edge:
+            case str(), str():
+                pass
+            case _:
+                raise InputError(f"an edge is a pair of names, such as ('X', 'Y'), not {edge!r}")
+    return list(dict.fromkeys(chain(diagram.variables, *diagram.directed, *diagram.bidirected)))
+
+
+def _check_names(names: Mapping[str, int]) -> None:
+    if not names:
+        raise InputError("the diagram has no variables")
+    if "" in names:
+        raise InputError("a variable's name is empty")
+    if not "".join(names).isprintable():
+        from unicodedata import category
+
+        for name in names:
+            if any(category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in name):
+                raise InputError(f"the name {name!r} holds a line break or a control character")
