@@ -81,6 +81,7 @@ class LatexPrinter(Printer):
             **{function: "\\" + function for function in _FUNCTIONS.split()},
         }
         self._names = dict(style.symbols)
+        self._too_wide: set[Ratio] = set()
         self._spellings: set[str] = set()
         self._values: dict[tuple[str, str | None], str] = {}
 
@@ -161,8 +162,10 @@ class LatexPrinter(Printer):
     # Brackets
 
     def bracket(self, inner: str, pair: str = "()") -> str:
-        left, right = _DELIMITERS.get(pair, pair)
-        size = _size(inner)
+        return self.delimited(inner, pair, _size(inner))
+
+    def delimited(self, inner: str, pair: str, size: str) -> str:
+        left, right = _DELIMITERS.get(pair) or (pair[0], pair[1])
         if size:
             left, right = f"\\{size}l{left}", f"\\{size}r{right}"
         return self.group(left + inner + right)
@@ -176,7 +179,7 @@ class LatexPrinter(Printer):
         return f"\\frac{{{numerator}}}{{{denominator}}}"
 
     def has_slash(self, term: Term) -> bool:
-        return False
+        return isinstance(term, Ratio) and term in self._too_wide
 
     def is_loose_factor(self, factor: Term, last: bool) -> bool:
         return not isinstance(factor, Cases) and super().is_loose_factor(factor, last)
@@ -200,8 +203,9 @@ class LatexPrinter(Printer):
         above, below = self(term.numerator), self(term.denominator)
         if self.fits(above) and self.fits(below):
             return self.rational(unmarked(above), unmarked(below))
+        self._too_wide.add(term)
         slash = f"\\{_size(above + below) or 'big'}/"
-        if not isinstance(term.denominator, Average | Named | Symbol):
+        if not isinstance(term.denominator, Average | Named | Symbol) and not below.isdigit():
             below = self.enclosed(below)
         return f"{self.enclosed(above)}{self.gap}{slash} {below}"
 
@@ -235,7 +239,7 @@ class LatexPrinter(Printer):
                 differentials += [f"{self.gap}\\,d{value}" for value in values]
             else:
                 signs += [f"\\sum_{braced(', '.join(part))}" for part in self._in_limits(values)]
-        return f"{self.gap.join(signs)} {body}{''.join(reversed(differentials))}"
+        return f"{self.gap.join(signs)}{self.rare_gap}{body}{''.join(reversed(differentials))}"
 
     def _in_limits(self, values: list[str]) -> list[list[str]]:
         """The indices of one sum, shared out among as many signs as they need in order to fit."""

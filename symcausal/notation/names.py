@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import groupby
 
 _GREEK_WORDS = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma "
@@ -43,19 +44,30 @@ def _is_set_by_pdflatex(character: str) -> bool:
 
 
 def escaped(text: str, unicode: bool = False) -> str:
-    """Text for LaTeX's text mode. A character that pdflatex lacks shows as `[U+8840]`."""
-    return "".join(
-        _ESCAPES.get(c)
-        or (c if c.isprintable() and (unicode or _is_set_by_pdflatex(c)) else f"[U+{ord(c):04X}]")
-        for c in text
-    ).replace("--", "-{}-")
+    """Text for LaTeX's text mode. Characters that pdflatex lacks show as `[U+8840 538B]`."""
+
+    def can_be_set(c: str) -> bool:
+        return c in _ESCAPES or (c.isprintable() and (unicode or _is_set_by_pdflatex(c)))
+
+    parts = [
+        "".join(_ESCAPES.get(c, c) for c in run)
+        if is_set
+        else f"[U+{' '.join(f'{ord(c):04X}' for c in run)}]"
+        for is_set, run in groupby(text, can_be_set)
+    ]
+    return "".join(parts).replace("--", "-{}-")
 
 
 def unescaped(latex: str) -> str:
     r"""The name or label that stands inside `\mathit`, `\textit` or `\text`."""
     plain = {escape: character for character, escape in _ESCAPES.items()} | {"\\ ": " ", "{}": ""}
-    pattern = "|".join(map(re.escape, plain)) + r"|\[U\+((?:10|[0-9A-F])?[0-9A-F]{4})\]"
-    return re.sub(pattern, lambda m: chr(int(m[1], 16)) if m[1] else plain[m[0]], latex)
+    code = "(?:10|[0-9A-F])?[0-9A-F]{4}"
+    pattern = "|".join(map(re.escape, plain)) + rf"|\[U\+({code}(?: {code})*)\]"
+
+    def characters(match: re.Match[str]) -> str:
+        return "".join(chr(int(c, 16)) for c in match[1].split()) if match[1] else plain[match[0]]
+
+    return re.sub(pattern, characters, latex)
 
 
 def latex_words(words: str, unicode: bool = False) -> str:

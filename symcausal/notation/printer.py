@@ -49,6 +49,7 @@ class Printer:
         self.style = style
         self.room = room
         self.gap = " " if room is None else BREAK
+        self.rare_gap = self.group(self.gap)
         self._visitors: dict[type[Term], Callable[[Any], str]] = {
             kind: getattr(self, f"visit_{kind.__name__.lower()}") for kind in _KINDS
         }
@@ -122,7 +123,8 @@ class Printer:
 
     def summation(self, indices: tuple[Symbol, ...], body: str) -> str:
         listed = self.listed(map(self.value, indices))
-        return f"sum_{listed if len(listed) == 1 else self.bracket(listed, '{}')} {body}"
+        limits = listed if len(listed) == 1 else self.bracket(listed, "{}")
+        return f"sum_{limits}{self.rare_gap}{body}"
 
     def cut(self, statement: str, into: list[str], out_of: list[str]) -> str:
         sides = (("cut into", into), ("cut out of", out_of))
@@ -150,11 +152,19 @@ class Printer:
 
     def visit_variable(self, term: Variable) -> str:
         name = self.name(term.name)
-        return self.in_world(name, self.slots(term.do)) if term.do else name
+        return self.in_world(name, self.world(term.do)) if term.do else name
 
     def names_its_variable(self, value: Symbol, variable: str) -> bool:
         """Whether the value alone, as `x'` does, shows which variable takes it."""
         return value.of == variable and value.name.rstrip("'*") in (variable.lower(), variable)
+
+    def world(self, do: Intervention) -> str:
+        """The slots of a counterfactual, in which the treatment's numbers need no name."""
+        if tuple(self.style.treatment[: len(do)]) == tuple(variable for variable, _ in do):
+            numbers = [self(value) for _, value in do if isinstance(value, Constant)]
+            if len(numbers) == len(do) and all(map(str.isdigit, numbers)):
+                return self.listed(numbers)
+        return self.slots(do)
 
     def slots(self, do: Intervention) -> str:
         return self.listed([self.slot(variable, value) for variable, value in do])
@@ -182,7 +192,7 @@ class Printer:
                 if not variable.do:
                     return self.value(value)
                 if self.style.events == "short" and value.name != variable.name:
-                    return self.in_world(self.value(value), self.slots(variable.do))
+                    return self.in_world(self.value(value), self.world(variable.do))
         return self(term)
 
     def average(self, operator: str, subject: str, term: Average, pair: str = "()") -> str:
@@ -191,7 +201,7 @@ class Printer:
             given.insert(0, self.sign("do") + self.bracket(self.slots(term.do)))
         if given:
             subject = f"{subject} {self.sign('|')}{self.gap}{self.listed(given)}"
-        return self.operator(operator) + self.bracket(subject, pair)
+        return self.group(self.operator(operator) + self.bracket(subject, pair))
 
     def averaged(self, *terms: Term) -> str:
         self._open_averages += 1
@@ -255,9 +265,10 @@ class Printer:
     def has_slash(self, term: Term) -> bool:
         return isinstance(term, Ratio) or _is_fraction(term)
 
-    def tight(self, term: Term) -> str:
+    def tight(self, term: Term, in_power: bool = True) -> str:
         """A term as a divisor or in a power, where even a product needs brackets."""
-        loose = isinstance(term, Mul | nodes.Power) or self.is_loose_factor(term, last=False)
+        loose = isinstance(term, Mul) or self.is_loose_factor(term, last=False)
+        loose |= isinstance(term, nodes.Power) and term.exponent != HALF and in_power
         return self.enclosed(self(term)) if loose else self(term)
 
     def visit_ratio(self, term: Ratio) -> str:
@@ -265,7 +276,7 @@ class Printer:
         last = above.factors[-1] if isinstance(above, Mul) else above
         loose = isinstance(above, self.LOOSE) or isinstance(last, Sum) or _is_negative(above)
         numerator = self.enclosed(self(above)) if loose else self(above)
-        return f"{numerator}{self.gap}/ {self.tight(term.denominator)}"
+        return f"{numerator}{self.gap}/ {self.tight(term.denominator, in_power=False)}"
 
     def visit_power(self, term: nodes.Power) -> str:
         if term.exponent == HALF:
@@ -317,7 +328,7 @@ class Printer:
 
     def visit_relation(self, term: Relation) -> str:
         left, right = self.operand(term.left), self.operand(term.right)
-        gap = self.gap if isinstance(term.right, Add | Mul | Sum | Average) else " "
+        gap = self.gap if isinstance(term.right, Add | Mul | Sum | Average) else self.rare_gap
         return f"{left}{gap}{self.sign(term.comparison)} {right}"
 
     def visit_logic(self, term: Logic) -> str:

@@ -1,6 +1,6 @@
 """The choices that an author has in how formulas are printed."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
@@ -16,6 +16,8 @@ class Style(NamedTuple):
     """`Y_x`, `Y(x)` or `Y^x`."""
     events: Literal["usual", "short", "full"] = "usual"
     """`P(Y_x = y | z)`, `P(y_x | z)` or `P(Y_x = y | Z = z)`."""
+    treatment: Sequence[str] = ()
+    """The variables whose numbers go unnamed, in order: `Y(1)` in place of `Y(X=1)`."""
     probability: str = "P"
     expectation: str = "E"
     integrals: bool | Collection[str] = False
@@ -51,6 +53,7 @@ def style_from(base: Style = DEFAULT, /, **options: Any) -> Style:
             raise InputError(f"`{name}` must be {wanted}, but is {value!r}")
     if not isinstance(options.get("integrals", False), bool):
         options["integrals"] = as_names(options["integrals"])
+    options["treatment"] = as_names(options.get("treatment", base.treatment))
     return base._replace(**options)
 
 

@@ -1,0 +1,182 @@
+"""Move nodes about a grid towards what authors draw: short arrows that run one way and seldom cross.
+
+The method is that of Davidson and Harel, "Drawing graphs nicely using simulated annealing" (1996).
+Its seed and its number of moves are fixed, so a diagram always gets the same picture.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import combinations
+from math import log
+from random import Random
+from typing import NamedTuple
+
+from symcausal.formats.geometry import Outline, cross, hull
+
+Pair = tuple[int, int]
+
+_WORK = 2_000_000
+_TRIES = 4
+_ARC = 0.1
+"""An arc bends out of the way, so it counts for this much of an arrow."""
+
+
+class Sketch(NamedTuple):
+    """What a layout needs to know of a diagram, whose nodes are numbered."""
+
+    halves: Sequence[complex]
+    """Half the width and height of each node."""
+    directed: Sequence[Pair]
+    bidirected: Sequence[Pair]
+    ends: Sequence[Pair]
+    """An exposure and an outcome, which are best kept level."""
+    twins: Sequence[Pair]
+    """A variable in two worlds, the factual one first."""
+    split: Collection[int]
+    """The nodes that arrows must enter on the left and leave on the right."""
+
+
+class Annealing:
+    """The columns of the grid are half as far apart as two nodes in a row must be."""
+
+    def __init__(
+        self, sketch: Sketch, cells: list[Pair], step: complex, columns: int, downwards: bool
+    ) -> None:
+        self.sketch, self.step, self.columns, self.downwards = sketch, step, columns, downwards
+        self.cells = list(cells)
+        self.points = [self._point(cell) for cell in cells]
+        self.reaches = [half + complex(5, 6) for half in sketch.halves]
+        self.edges = [(*e, 1.0) for e in sketch.directed] + [(*e, _ARC) for e in sketch.bidirected]
+        self.incident = [[e for e in self.edges if v in e[:2]] for v in range(len(cells))]
+        self.others = [[e for e in self.edges if v not in e[:2]] for v in range(len(cells))]
+        effects = Counter(cause for cause, _ in sketch.directed)
+        caused = {effect for _, effect in sketch.directed}
+        self.common_causes = {v for v, count in effects.items() if count > 1} - caused
+
+    def _point(self, cell: Pair) -> complex:
+        return complex(cell[0] * self.step.real, cell[1] * self.step.imag)
+
+    def _put(self, moves: dict[int, Pair]) -> None:
+        for node, cell in moves.items():
+            self.cells[node], self.points[node] = cell, self._point(cell)
+
+    def run(self) -> list[Pair]:
+        """The best of a few coolings, as many as the work allows."""
+        rng, size = Random(0), len(self.cells)
+        work = _TRIES * (size + 2 * len(self.edges)) * (len(self.edges) + size)
+        rounds = min(25 * size, _WORK // work)
+        best = self._total(), list(self.cells)
+        for _ in range(min(size, 6, _WORK // (work * max(rounds, 1)))):
+            self._put(dict(enumerate(best[1])))
+            for turn in range(rounds):
+                for node in range(size):
+                    self._shake(node, 1.2 * 0.02 ** (turn / rounds), rng)
+            if (total := self._total()) < best[0] - 1e-6:
+                best = total, list(self.cells)
+        return best[1]
+
+    def _total(self) -> float:
+        return sum(sum(self._costs(node)) for node in range(len(self.cells)))
+
+    def _shake(self, node: int, heat: float, rng: Random) -> None:
+        """Try cells near the node or near a neighbour. A node that is there takes its place."""
+        cost = sum(self._costs(node))
+        for _ in range(_TRIES):
+            first, second, _ = rng.choice(self.incident[node] or [(node, node, 0)])
+            i, j = self.cells[rng.choice((first, second))]
+            i, j = i + round(rng.gauss(0, 2)), j + round(rng.gauss(0, 0.9))
+            there = [v for v, (k, m) in enumerate(self.cells) if m == j and abs(k - i) < 2]
+            moves = {node: (i, j)}
+            bearable = cost - heat * log(1 - rng.random())
+            if other := [v for v in there if v != node]:
+                moves = {node: self.cells[other[0]], other[0]: self.cells[node]}
+                bearable += sum(self._costs(other[0]))
+            before = {v: self.cells[v] for v in moves}
+            self._put(moves)
+            if self._is_within(bearable, list(moves)):
+                cost = sum(self._costs(node))
+            else:
+                self._put(before)
+
+    def _is_within(self, bearable: float, nodes: list[int]) -> bool:
+        for node in nodes:
+            for part in self._costs(node):
+                if (bearable := bearable - part) < 0:
+                    return False
+        return True
+
+    def _costs(self, node: int) -> Iterator[float]:
+        """The parts of the cost that depend on one node, those quickest to work out first."""
+        yield self._misplacement(node)
+        points, incident = self.points, self.incident[node]
+        for a, b, weight in incident:
+            yield self._course(a, b) if weight == 1 else self._span(a, b)
+        for a, b, weight in self.others[node]:
+            yield self._touch(a, b, weight, (node,))
+        for a, b, weight in incident:
+            yield self._touch(a, b, weight, [v for v in range(len(points)) if a != v != b])
+            far, cost = a + b - node, 0.0
+            for c, d, other in self.others[node]:
+                if far not in (c, d):
+                    cost += (2 if weight == other == 1 else 0.6) * cross(
+                        points[a], points[b], points[c], points[d]
+                    )
+                elif weight == other == 1:
+                    cost += _narrowness(
+                        points[node] - points[far], points[c + d - far] - points[far]
+                    )
+            yield cost
+        arrows = [points[a + b - node] - points[node] for a, b, weight in incident if weight == 1]
+        yield sum(_narrowness(*pair) for pair in combinations(arrows, 2))
+
+    def _misplacement(self, node: int) -> float:
+        column, row = self.cells[node]
+        cost = 3.0 * (max(0, column - self.columns) + max(0, -2 - column))
+        cost += 0.0 if self.incident[node] else 0.05 * (abs(row) + abs(column))
+        for exposure, outcome in self.sketch.ends:
+            if node in (exposure, outcome):
+                step = self.points[outcome] - self.points[exposure]
+                cost += 2.0 * (step.imag != 0 or step.real < 0)
+        for factual, other in self.sketch.twins:
+            if node in (factual, other):
+                along, across = self._resolved(self.points[other] - self.points[factual])
+                cost += 1.0 * (along != 0) + 1.0 * (across <= 0)
+        return cost
+
+    def _resolved(self, step: complex) -> tuple[float, float]:
+        """A step along the way that arrows run, and across it, in the spacing of nodes."""
+        x, y = step.real / (2 * self.step.real), step.imag / self.step.imag
+        return (y, x) if self.downwards else (x, y)
+
+    def _course(self, cause: int, effect: int) -> float:
+        """The cost of an arrow's length and direction."""
+        step = self.points[effect] - self.points[cause]
+        along, across = self._resolved(step)
+        cost = 0.25 * abs(complex(along, across)) ** 1.5 + 0.15 * (step.imag < 0)
+        if step.real <= 0 and (cause in self.sketch.split or effect in self.sketch.split):
+            cost += 2.5 if step.real else 0.2
+        if cause in self.common_causes and across:
+            return cost + (0.1 if along else 0.2)  # it may stand between its effects
+        return cost + (2.5 if along < 0 else 0 if not across else 0.6 if along else 0.7)
+
+    def _span(self, first: int, second: int) -> float:
+        along, across = self._resolved(self.points[second] - self.points[first])
+        return 0.04 * abs(complex(along, across)) + 0.1 * (across != 0)
+
+    def _touch(self, a: int, b: int, weight: float, nodes: Sequence[int]) -> float:
+        """The cost of the nodes that stand in the way of an edge."""
+        start, step, cost = self.points[a], self.points[b] - self.points[a], 0.0
+        if weight == _ARC and not step.imag:
+            return cost  # an arc passes over its row
+        for node in nodes:
+            offset, reach = self.points[node] - start, self.reaches[node]
+            aside = abs(offset.real * step.imag - offset.imag * step.real)
+            if aside < reach.real * abs(step.imag) + reach.imag * abs(step.real):
+                cost += hull((start, start + step)).overlaps(Outline(self.points[node], reach))
+        return 5 * weight * cost
+
+
+def _narrowness(first: complex, second: complex) -> float:
+    """The cost of two arrows that leave a node in nearly the same direction."""
+    turn = first / second
+    return max(0.0, 2.0 - 6.0 * abs(turn.imag / turn.real)) if turn.real > 0 else 0.0

@@ -1,0 +1,84 @@
+"""Points, segments and outlines. A point is a complex number, in TeX points, with `y` downwards."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+
+class Outline(NamedTuple):
+    """A box about its centre, or the circle that just fits in it."""
+
+    centre: complex
+    half: complex
+    """Half the width and half the height."""
+    is_round: bool = False
+
+    def grown(self, margin: float) -> "Outline":
+        return self._replace(half=self.half + complex(margin, margin))
+
+    def border(self, direction: complex) -> complex:
+        """Where a ray from the centre leaves it."""
+        if self.is_round:
+            return self.centre + direction / abs(direction) * self.half.real
+        reach = max(abs(direction.real) / self.half.real, abs(direction.imag) / self.half.imag)
+        return self.centre + direction / reach
+
+    def span(self, start: complex, end: complex) -> tuple[float, float] | None:
+        """The shares of a segment at which it enters and leaves the box (Liang and Barsky)."""
+        enters, leaves = 0.0, 1.0
+        offset, step = start - self.centre, end - start
+        for at, by, half in (
+            (offset.real, step.real, self.half.real),
+            (offset.imag, step.imag, self.half.imag),
+        ):
+            if by:
+                low, high = sorted(((-half - at) / by, (half - at) / by))
+                enters, leaves = max(enters, low), min(leaves, high)
+            elif abs(at) >= half:
+                return None
+        return (enters, leaves) if enters < leaves else None
+
+    def meets(self, line: Sequence[complex]) -> bool:
+        if self.is_round:
+            return any(distance(self.centre, a, b) < self.half.real for a, b in pairwise(line))
+        return any(self.span(a, b) for a, b in pairwise(line))
+
+    def overlaps(self, other: "Outline") -> bool:
+        apart, reach = self.centre - other.centre, self.half + other.half
+        return abs(apart.real) < reach.real and abs(apart.imag) < reach.imag
+
+    def corners(self) -> list[complex]:
+        half, mirrored = self.half, self.half.conjugate()
+        return [self.centre + offset for offset in (half, -mirrored, -half, mirrored)]
+
+
+def hull(points: Sequence[complex]) -> Outline:
+    """The least box that holds the points."""
+    xs, ys = [point.real for point in points], [point.imag for point in points]
+    low, high = complex(min(xs), min(ys)), complex(max(xs), max(ys))
+    return Outline((low + high) / 2, (high - low) / 2)
+
+
+def distance(point: complex, start: complex, end: complex) -> float:
+    """From a point to a segment."""
+    if start == end:
+        return abs(point - start)
+    share = min(1.0, max(0.0, ((point - start) / (end - start)).real))
+    return abs(start + share * (end - start) - point)
+
+
+def cross(a: complex, b: complex, c: complex, d: complex) -> bool:
+    """Whether the segments `ab` and `cd` cross at a point inside both."""
+    along, other = (b - a).conjugate(), (d - c).conjugate()
+    return (along * (c - a)).imag * (along * (d - a)).imag < 0 and (other * (a - c)).imag * (
+        other * (b - c)
+    ).imag < 0
+
+
+def bezier(controls: Sequence[complex], segments: int = 12) -> list[complex]:
+    a, b, c, d = controls
+    shares = [i / segments for i in range(segments + 1)]
+    return [
+        (1 - t) ** 3 * a + 3 * t * (1 - t) ** 2 * b + 3 * t**2 * (1 - t) * c + t**3 * d
+        for t in shares
+    ]

@@ -1,0 +1,131 @@
+"""The course of each edge: straight if it can be, else bent, else by way of corners."""
+
+from cmath import phase, rect
+from collections.abc import Sequence
+from itertools import pairwise
+from math import radians, tau
+from typing import NamedTuple
+
+from symcausal.formats.geometry import Outline, bezier, cross, hull
+from symcausal.formats.layout import GAP
+
+CLEARANCE = 3.0
+
+_ARROW_BENDS = (0, 8, 14, 20, 27, 35, 45, 60)
+_ARC_BENDS = (35, 45, 55, 25, 65, 80)
+_LOOSENESS = 0.3915  # of TikZ's `bend left`
+_TIDIED_EDGES = 200
+
+
+class Route(NamedTuple):
+    points: Sequence[complex]
+    """From border to border: the four controls of a curve if it bends, and else its corners."""
+    bend: int = 0
+    """In degrees, to the left."""
+
+    def line(self) -> Sequence[complex]:
+        return bezier(self.points) if self.bend else self.points
+
+
+class Router:
+    def __init__(self, outlines: Sequence[Outline], wholes: Sequence[Outline]) -> None:
+        """`wholes` has the box of each node, which the two halves of a split node share."""
+        self.outlines = outlines
+        self.wholes = wholes
+        self.obstacles = [outline.grown(CLEARANCE) for outline in outlines]
+        self.routes: list[Route] = []
+
+    def route(self, source: int, target: int, is_arc: bool) -> Route:
+        start, end = self.outlines[source], self.outlines[target]
+        reach = hull((start.centre, end.centre)).grown(abs(end.centre - start.centre) / 3 + GAP)
+        near = [
+            # The other half of a split node stands closer than any clearance.
+            self.outlines[i] if self.wholes[i] in (self.wholes[source], self.wholes[target]) else o
+            for i, o in enumerate(self.obstacles)
+            if source != i != target and reach.overlaps(o)
+        ]
+        route = None
+        if is_arc:
+            arcs = [_bent(start, end, sign * bend) for bend in _ARC_BENDS for sign in (1, -1)]
+            clear = [arc for arc in arcs if _is_clear(arc.line(), near)]
+            route = min(clear, key=self._untidiness, default=None)
+        for bend in () if route else _ARROW_BENDS[is_arc:]:
+            pair = [_bent(start, end, turn) for turn in dict.fromkeys((bend, -bend))]
+            if clear := [each for each in pair if _is_clear(each.line(), near)]:
+                route = min(clear, key=self._untidiness) if bend else clear[0]
+                break
+        self.routes.append(route or self._detour(source, target, near))
+        return self.routes[-1]
+
+    def _untidiness(self, route: Route) -> float:
+        line = route.line()
+        middle = line[len(line) // 2] - (line[0] + line[-1]) / 2
+        cost = abs(abs(route.bend) - 35) / 40 + 0.6 * (middle.imag > 1)
+        if len(self.routes) > _TIDIED_EDGES:
+            return cost
+        box = hull(line).grown(5)
+        for other in map(Route.line, self.routes):
+            if box.overlaps(hull(other)):
+                ends = [abs(line[i] - other[j]) for i in (0, -1) for j in (0, -1)]
+                cost += sum(max(0.0, 1.5 - apart / 3) for apart in ends)
+                cost += any(cross(*a, *b) for a in pairwise(line) for b in pairwise(other))
+        return cost
+
+    def _detour(self, source: int, target: int, near: list[Outline]) -> Route:
+        """Follow the straight line, and walk round each node in the way.
+
+        Nodes are `GAP` apart, so a walk within half of that round one node meets no other.
+        """
+        start, end = self.outlines[source], self.outlines[target]
+        margin = GAP / 2 - 0.5 - len(self.routes) % 3
+        first, last = (self._exit(node, margin) for node in (source, target))
+        crossed = [
+            (span, box)
+            for whole in dict.fromkeys(self.wholes)
+            if whole.centre not in (first, last)
+            and (span := (box := whole.grown(margin)).span(first, last))
+        ]
+        corners = [start.centre, first]
+        for (enters, leaves), box in sorted(crossed, key=lambda item: item[0]):
+            corners += _round(box, first + enters * (last - first), first + leaves * (last - first))
+        taut = [start.centre]
+        for here, after in pairwise([*corners[1:], last, end.centre]):
+            if here not in (taut[-1], end.centre) and not _is_clear((taut[-1], after), near):
+                taut.append(here)
+        taut.append(end.centre)
+        ends = start.border(taut[1] - taut[0]), end.border(taut[-2] - taut[-1])
+        return Route([ends[0], *taut[1:-1], ends[1]])
+
+    def _exit(self, node: int, margin: float) -> complex:
+        """The centre; or, for half of a split node, the point above it."""
+        outline = self.outlines[node]
+        is_half = outline.centre != self.wholes[node].centre
+        return outline.centre - 1j * (outline.half.imag + margin) * is_half
+
+
+def _bent(start: Outline, end: Outline, bend: int) -> Route:
+    """The curve that TikZ draws for `to[bend left=...]`."""
+    chord, turn = end.centre - start.centre, rect(1, -radians(bend))
+    leaving, arriving = chord * turn / abs(chord), -chord / turn / abs(chord)
+    first, last = start.border(leaving), end.border(arriving)
+    pull = _LOOSENESS * abs(last - first)
+    controls = [first + pull * leaving, last + pull * arriving] if bend else []
+    return Route([first, *controls, last], bend)
+
+
+def _is_clear(line: Sequence[complex], obstacles: list[Outline]) -> bool:
+    box = hull(line)
+    return not any(box.overlaps(obstacle) and obstacle.meets(line) for obstacle in obstacles)
+
+
+def _round(box: Outline, enters: complex, leaves: complex) -> list[complex]:
+    """The shorter way along a box's border, from one point of it to another."""
+
+    def way(sense: int) -> list[complex]:
+        def angle(point: complex) -> float:
+            return sense * phase((point - box.centre) / (enters - box.centre)) % tau
+
+        passed = sorted((c for c in box.corners() if angle(c) < angle(leaves)), key=angle)
+        return [enters, *passed, leaves]
+
+    return min(way(1), way(-1), key=lambda line: sum(abs(b - a) for a, b in pairwise(line)))
