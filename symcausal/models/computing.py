@@ -12,7 +12,8 @@ from typing import Any
 
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.models.distributions import exact
-from symcausal.models.folding import MAX_EXPONENT, bounded
+from symcausal.models.folding import MAX_EXPONENT, bounded, folded
+from symcausal.terms.binding import free_symbols, substitute, unfold
 from symcausal.terms.nodes import (
     Add,
     Call,
@@ -30,6 +31,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
+from symcausal.terms.walks import rewrite
 
 Row = Sequence[Any]
 Function = Callable[[Row], Any]
@@ -80,6 +82,23 @@ class Arithmetic:
         import sympy
 
         return sympy.Symbol(symbol.name)
+
+    def term(self, value: Any) -> Term:
+        if type(value) in PLAIN or type(value) is str:
+            return Constant(value)
+        from symcausal.notation.symbolic import from_sympy
+
+        def owned(part: Term) -> Term:
+            return self.symbols.get(part.name, part) if isinstance(part, Symbol) else part
+
+        return rewrite(from_sympy(value), owned)
+
+    def bound(self, term: Term) -> Term:
+        """A term that is the same in every unit, with the bindings put in."""
+        symbols = [symbol for symbol in free_symbols(term) if symbol.name in self.bindings]
+        if not symbols:
+            return term
+        return folded(substitute(term, {s: self.term(self.bindings[s.name]) for s in symbols}))
 
     def holds(self, left: Any, comparison: Comparison, right: Any) -> bool:
         if type(left) in PLAIN and type(right) in PLAIN:
@@ -142,7 +161,7 @@ def normal(value: Any) -> Any:
         return int(value)
     if kind is int or kind is Fraction:
         return bounded(value)
-    if kind is str or kind is float:
+    if kind is str or kind is float or kind is tuple:
         return value
     if number(value).is_Rational:
         return exact(Fraction(value.p, value.q))
@@ -212,8 +231,6 @@ class Compiler:
         return lambda row: value
 
     def _named(self, term: Named) -> Function:
-        from symcausal.terms.binding import unfold
-
         return self.value(unfold(term))
 
     def _relation(self, term: Relation) -> Function:

@@ -47,7 +47,7 @@ def numeric(term: Term) -> Term:
 def total(terms: Sequence[Term]) -> Term:
     numbers = [number_in(numeric(term)) for term in terms]
     known = [number for number in numbers if number is not None]
-    return constant(sum(known)) if len(known) == len(terms) else add(terms)
+    return Constant(exact(sum(known))) if len(known) == len(terms) else add(terms)
 
 
 def product(factors: Sequence[Term]) -> Term:
@@ -59,7 +59,7 @@ def product(factors: Sequence[Term]) -> Term:
             if (number := number_in(numeric(part))) is None:
                 rest.append(part)
             else:
-                coefficient = bounded(coefficient * number)
+                coefficient = exact(coefficient * number)
     return multiply([Constant(coefficient), *rest]) if coefficient else ZERO
 
 
@@ -69,7 +69,7 @@ def ratio(numerator: Term, denominator: Term) -> Term:
         raise InputError("this divides by zero")
     if top is None or bottom is None:
         return divide(numerator, denominator)
-    return constant(Fraction(top, bottom))
+    return Constant(exact(Fraction(top, bottom)))
 
 
 def power(base: Term, exponent: Term) -> Term:

@@ -115,7 +115,7 @@ class SCM(Equations):
     def sample(
         self, size: int = 1, *, seed: int | None = None, noise: bool = False
     ) -> list[dict[str, Any]]:
-        """A row of the variables' values for each of `size` random units; their noise on request."""
+        """A row of the variables' values for each of `size` random units; on request, the noise."""
         from symcausal.models.units import sample
 
         return sample(self, size, seed, noise)
