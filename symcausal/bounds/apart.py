@@ -43,9 +43,10 @@ def models_apart(query: Term, knowledge: Knowledge) -> Witness | None:
             query, graph, [*knowledge.known, *knowledge.assume], rng if attempt else None
         )
         ground = in_subscripts(case.query, graph)
+        domains = {name: tuple(values) for name, values in case.domains.items()}
         for scope in _scopes(ground, knowledge):
             with suppress(SymcausalError):
-                for witness in _Search(knowledge, scope, case.domains, rng).witnesses(case.query):
+                for witness in _Search(knowledge, scope, domains, rng).witnesses(case.query):
                     if all(satisfies(model, s) for model in witness for s in knowledge.assume):
                         return witness
     return None

@@ -12,7 +12,7 @@ from symcausal.bounds.knowledge import Knowledge
 from symcausal.bounds.numeric import Values, optimum, strata_in
 from symcausal.bounds.realize import coupled
 from symcausal.bounds.relaxation import Relaxation
-from symcausal.data.contraction import Undefined
+from symcausal.data.elimination import Undefined
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, Undecided
 from symcausal.graphs.admg import members
@@ -27,7 +27,7 @@ Cell = tuple[Value, ...]
 
 
 def attaining_model(interval: Interval, end: int, data: Evaluator, values: Values) -> SCM:
-    """It has the variables of which something is known, and fits the diagram's projection on them."""
+    """It has the variables of which something is known, and fits the diagram's projection."""
     if not interval.open:
         raise InputError("the query is identified, so every model that fits the data attains it")
     exact = interval.open[0].exact
@@ -140,7 +140,7 @@ class _Builder:
             self.mechanisms[name] = ((source, *seen, *types.parents[name]), table)
 
     def verify(self, model: SCM) -> None:
-        """Counts seldom obey a diagram's independences exactly, and then no model of it fits them."""
+        """Counts seldom obey a diagram's independences exactly, and then no model fits them."""
         for regime in self.knowledge.regimes:
             forced, given = sorted(regime.forced), sorted(regime.given)
             measured = sorted(regime.measured - regime.forced)

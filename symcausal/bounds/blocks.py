@@ -59,7 +59,7 @@ class Stratum:
             name: g.named(projected.parents[g.index[name]] & (frame.typed | frame.inputs))
             for name in self.typed
         }
-        self.types = ResponseTypes(parents, self.domains)
+        self.types = ResponseTypes(parents, self.domains, knowledge.most_types)
         self.settings = self._settings(self.inputs)
         self.exogenous = is_exogenous(g, frame.inputs, frame.typed, frame.strata | frame.pinned)
 

@@ -59,7 +59,7 @@ class Intervals:
 
     def _enumerated(self) -> list[Symbol]:
         """The free values that a program looks into. One that only names a stratum stays free."""
-        found = {}
+        found: dict[Symbol, None] = {}
         for part in parts_of(self.query, self.knowledge.graph.values):
             pinned = pins(part, self.knowledge).values()
             for term in (part.body, *(event for event in part.given if event not in pinned)):
@@ -127,7 +127,8 @@ class Intervals:
             part = map_children(part, generic)
             if isinstance(part, Average):
                 do = tuple((name, named(name, value)) for name, value in part.do)
-                return type(part)(*part.fields()[:-1], do)  # type: ignore[arg-type, call-arg]
+                fields = (*part.fields()[:-1], do)
+                return type(part)(*fields)
             return part
 
         return generic(term) if values else term

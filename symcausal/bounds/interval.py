@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from symcausal.bounds.knowledge import Knowledge
-from symcausal.bounds.linear import Part, named_in, not_linear, parts_of
+from symcausal.bounds.linear import Part, named_in, not_linear, parts_of, weighted
 from symcausal.bounds.numeric import Values, numeric_end
 from symcausal.bounds.parts import PartBounds
 from symcausal.bounds.relaxation import LOWER, UPPER, extreme
@@ -25,6 +25,10 @@ class Piece(NamedTuple):
     scale: Term
     found: Term | PartBounds
 
+    @property
+    def is_open(self) -> bool:
+        return isinstance(self.found, PartBounds) and not self.found.point
+
     def end(self, end: int) -> Term:
         if not isinstance(self.found, PartBounds):
             return scaled(self.scale, self.found)
@@ -41,7 +45,7 @@ class Interval:
     def __init__(self, query: Term, knowledge: Knowledge, formulas: bool = True) -> None:
         self.query, self.knowledge, self._formulas = query, knowledge, formulas
         parts = parts_of(query, knowledge.graph.values)
-        self.pieces = [self._piece(part) for part in parts]
+        self.pieces = self._merged([self._piece(part) for part in parts])
         self.bounded = [each.found for each in self.pieces if isinstance(each.found, PartBounds)]
         self.open = [each for each in self.bounded if not each.point]
         # The ends of two parts need not be attained by one model.
@@ -55,6 +59,36 @@ class Interval:
             return Piece(part, scale, formula)
         bounds = PartBounds(part, self.knowledge, free_symbols(self.query), self._formulas)
         return Piece(part, scale, bounds)
+
+    def _merged(self, pieces: list[Piece]) -> list[Piece]:
+        """Parts that differ by what is identified rise and fall together, so they become one.
+
+        `a P(benefit) + b P(harm)` is `(a + b) P(benefit)` plus `b` times an identified effect.
+        """
+        merged = [piece for piece in pieces if not piece.is_open]
+        for piece in (piece for piece in pieces if piece.is_open):
+            for place, first in enumerate(merged):
+                if first.is_open and (found := self._beside(first.part, piece.part)):
+                    ratio, rest = found
+                    total = add((first.part.scale, weighted(ratio, piece.part.scale)))
+                    part = first.part._replace(scale=total)
+                    merged[place] = Piece(part, self._known(total), first.found)
+                    merged.append(rest)
+                    break
+            else:
+                merged.append(piece)
+        return merged
+
+    def _beside(self, first: Part, other: Part) -> tuple[Fraction, Piece] | None:
+        """A ratio such that `other`, less that many times `first`, is identified."""
+        if set(first.given) == set(other.given) and first.means[0][0]:
+            size = Fraction(other.means[0][0]) / first.means[0][0]
+            for ratio in size, -size:
+                less = tuple((-ratio * weight, body) for weight, body in first.means)
+                rest = self._piece(other._replace(means=(*other.means, *less)))
+                if not rest.is_open:
+                    return ratio, rest
+        return None
 
     def _known(self, factor: Term) -> Term:
         if not isinstance(factor, Average):

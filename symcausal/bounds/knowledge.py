@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from symcausal.bounds.linear import in_subscripts, named_in
-from symcausal.errors import NotIdentifiable, Undecided
+from symcausal.bounds.response import MAX_TYPES
+from symcausal.errors import Undecided
 from symcausal.graphs.graph import Graph
-from symcausal.identify.search import identify
+from symcausal.identify.obstacles import Obstructed
+from symcausal.identify.search import solve
 from symcausal.terms.binding import unfold
 from symcausal.terms.nodes import (
     Average,
@@ -36,9 +38,15 @@ class Regime(NamedTuple):
 
 class Knowledge:
     def __init__(
-        self, query: Term, graph: Graph, known: Sequence[Probability], assume: Sequence[Term]
+        self,
+        query: Term,
+        graph: Graph,
+        known: Sequence[Probability],
+        assume: Sequence[Term],
+        most_types: int = MAX_TYPES,
     ) -> None:
         self.graph, self.known, self.assume = graph, tuple(known), tuple(assume)
+        self.most_types = most_types
         everything = Regime(frozenset(graph.observed), frozenset(), frozenset())
         self.regimes = [_regime(each) for each in known] or [everything]
 
@@ -71,8 +79,8 @@ class Knowledge:
 
     def _identified(self, term: Term) -> Term | None:
         try:
-            answer = identify(term, self.graph, known=self.known, assume=self.independences)
-        except (NotIdentifiable, Undecided):
+            answer = solve(term, self.graph, self.known, self.independences)
+        except (Obstructed, Undecided):
             return None
         self.arbitrary |= dict.fromkeys(answer.arbitrary())
         return unfold(answer.result())

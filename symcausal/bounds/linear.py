@@ -137,7 +137,8 @@ def _depth(term: Term) -> int:
 
 def named_in(*terms: Term) -> tuple[set[str], set[str]]:
     """The variables whose values the terms read, and those that they force."""
-    read, forced = set(), set()
+    read: set[str] = set()
+    forced: set[str] = set()
     for part in (part for term in terms for part in subterms(term)):
         if isinstance(part, Variable):
             read.add(part.name)

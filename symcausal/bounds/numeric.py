@@ -13,8 +13,8 @@ from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError
 from symcausal.terms.nodes import Symbol, Term, Value
 
-MAX_NUMERIC_WORK = 20_000_000_000
-"""Pivots, times the entries of the matrix."""
+MAX_NUMERIC_WORK = 5_000_000_000
+"""In multiplications, for one end in one stratum."""
 
 Values = Mapping[Symbol, Value]
 
@@ -40,10 +40,9 @@ def optimum(
     ]
     cheapest = program.cheapest(costs)
     rows = list(zip(zip(*cheapest, strict=True), known, strict=True))
-    size = len(cheapest) * len(rows)
     refusal = f"the program, of {len(cheapest):,} columns and {len(rows)} rows, is too large"
     with metered("solving the program", MAX_NUMERIC_WORK, refusal) as spend:
-        outcome = minimize([costs[j] for j in cheapest.values()], rows, (), lambda: spend(size))
+        outcome = minimize([costs[j] for j in cheapest.values()], rows, (), spend)
     if isinstance(outcome, Infeasible):
         unit = lcm(*(y.denominator for y in outcome.dual))
         data.require([program.constraint((0, *(int(y * unit) for y in outcome.dual)))], values)

@@ -79,7 +79,7 @@ class PartBounds:
         return kept
 
     def shown(self, end: int) -> list[Relaxation]:
-        """The same; but strata narrow nothing where an end is linear, so there they are left out."""
+        """The same, but pooled where an end is linear, since strata narrow nothing there."""
         found = []
         for relaxation in self.best:
             pooled = (

@@ -22,6 +22,9 @@ Vector = tuple[int, ...]
 Spend = Callable[[int], None]
 """Is told of the work done, in comparisons of rays, and may stop it by raising."""
 
+WORK_PER_VERTEX = 8_000
+"""About what it costs to write a vertex out as a term."""
+
 
 class Dual(NamedTuple):
     """Each vector is `(t, *y)`, in whole numbers, and is fixed only up to the `lines`."""
@@ -43,6 +46,7 @@ def solve_dual(columns: Sequence[Vector], symmetries: Iterable[Vector], spend: S
     if len(orbits.moves) > 1:
         return _walk(walls, orbits, spend)
     found, lines = extreme_rays(walls, spend)
+    spend(WORK_PER_VERTEX * len(found))
     return Dual(
         [ray for ray in found if ray[0]], lambda: [ray for ray in found if not ray[0]], lines
     )
@@ -139,7 +143,7 @@ class _Orbits:
         pending = [heights]
         while pending:
             heights = pending.pop()
-            spend(len(heights) * len(self.moves))
+            spend(WORK_PER_VERTEX)
             for move_ray, move_heights in self.moves:
                 image = move_heights(heights)
                 if image not in found:

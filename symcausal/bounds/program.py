@@ -23,8 +23,9 @@ from symcausal.terms.arithmetic import ONE, ZERO, add, subtract
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Indicator, Mul, Phrase, Relation, Term
 
-MAX_SYMBOLIC_COLUMNS = 1_100
-MAX_SYMBOLIC_RANK = 40
+MAX_SYMBOLIC_COLUMNS = 2_000
+MAX_WIDE_RANK, WIDE_COLUMNS = 24, 300
+"""A program past both of these at once is refused too."""
 MAX_SYMBOLIC_WORK = 150_000_000
 MAX_MIXTURES = 100_000
 
@@ -176,7 +177,7 @@ class Program:
             f"the program is too large for formulas: {self.stratum.types.count:,} response types, "
             f"in {len(cheapest):,} classes, under {rank} known probabilities"
         )
-        if len(cheapest) > MAX_SYMBOLIC_COLUMNS or rank > MAX_SYMBOLIC_RANK:
+        if len(cheapest) > (WIDE_COLUMNS if rank > MAX_WIDE_RANK else MAX_SYMBOLIC_COLUMNS):
             raise TooLarge(refusal)
         unit = lcm(*(cost.denominator for cost in costs))
         columns = [(int(costs[j] * unit), *column) for column, j in cheapest.items()]

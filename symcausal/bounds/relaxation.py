@@ -91,7 +91,10 @@ class Relaxation:
         term = Probability(events, self.condition)
         formula = self.knowledge.formula(term) if events else ONE
         if formula is None:
-            raise Undecided(f"{to_text(term)} is not identified")
+            raise Undecided(
+                f"bounds need the probability of the evidence, {to_text(term)}, and what is "
+                "known and assumed does not identify it; bound the joint probability instead"
+            )
         return formula
 
     def _denominator(self) -> Term:

@@ -33,7 +33,7 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.vocabulary import Domains
 
-MAX_TYPES = 1 << 21
+MAX_TYPES = 300_000
 
 Spread = dict[Value, int]
 """A random term: each value that it takes, with the types in which it does."""
@@ -134,7 +134,7 @@ class ResponseTypes:
         ]
         return self.truth(*instances, inputs=inputs)
 
-    def values(self, term: Term, inputs: Mapping[str, Value] | None = None) -> Spread:
+    def values(self, term: Term, inputs: Mapping[str, Value] | None = None) -> Spread:  # noqa: C901
         """The values of a random term, nested or not. An event is 1 where it holds, and else 0."""
 
         def fold(combine: Callable[[Any, Any], Value], parts: Iterable[Term]) -> Spread:

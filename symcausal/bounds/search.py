@@ -13,7 +13,7 @@ from symcausal.bounds.numeric import Values
 from symcausal.bounds.parts import PartBounds
 from symcausal.bounds.proofs import Proof, proofs_of
 from symcausal.bounds.relaxation import LOWER, UPPER
-from symcausal.bounds.response import Unsupported, assignments
+from symcausal.bounds.response import MAX_TYPES, Unsupported, assignments
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
@@ -26,6 +26,8 @@ from symcausal.terms.worlds import random_variables
 
 if TYPE_CHECKING:
     from symcausal.models.scm import SCM
+
+MAX_SYMBOLIC_TYPES = 40_000
 
 
 class Solution:
@@ -127,10 +129,11 @@ def bound(
 ) -> Solution:
     if random_variables(query):
         raise InputError(
-            f"{to_text(query)} differs from unit to unit; bound a probability or an expectation of it"
+            f"{to_text(query)} differs from unit to unit; bound its mean, or a probability"
         )
     try:
-        return Solution(query, Knowledge(query, graph, known, assume), formulas=not numeric)
+        most_types = MAX_TYPES if numeric else MAX_SYMBOLIC_TYPES
+        return Solution(query, Knowledge(query, graph, known, assume, most_types), not numeric)
     except TooLarge as error:
         if numeric:
             raise

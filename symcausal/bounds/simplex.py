@@ -7,6 +7,7 @@ highly degenerate.
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from heapq import nsmallest
 from math import lcm
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from flint import fmpq, fmpq_mat, fmpz_mat
 Number = int | Fraction
 Row = tuple[Sequence[Number], Number]
 """The coefficients of a constraint, and its right side."""
+_Equation = tuple[list[int], Number]
 
 
 class Optimum(NamedTuple):
@@ -39,16 +41,17 @@ def minimize(
     cost: Sequence[Number],
     equal: Sequence[Row] = (),
     at_least: Sequence[Row] = (),
-    on_pivot: Callable[[], None] = lambda: None,
+    spend: Callable[[int], None] = lambda _: None,
 ) -> Optimum | Infeasible:
     """The least `cost . q` over `q >= 0`. The rows must bound it, as `sum(q) = 1` does.
 
     Multipliers are listed for `equal` and then for `at_least`, where they are never negative.
+    `spend` is told of the work done, in multiplications, and may stop it by raising.
     """
     rows, scales = _standard_form(equal, at_least)
     unit = lcm(*(c.denominator for c in cost))
     costs = [int(c * unit) for c in cost] + [0] * len(at_least)
-    basis = _Basis(rows, on_pivot)
+    basis = _Basis(rows, spend)
 
     # Phase 1 drives out the artificial variables. Phase 2 admits only columns that keep them out.
     farkas, excess = basis.optimize([0] * len(costs), 1, range(len(costs)))
@@ -66,9 +69,11 @@ def minimize(
     )
 
 
-def _standard_form(equal: Sequence[Row], at_least: Sequence[Row]) -> tuple[list[Row], list[int]]:
+def _standard_form(
+    equal: Sequence[Row], at_least: Sequence[Row]
+) -> tuple[list[_Equation], list[int]]:
     """Equations with whole coefficients and no negative right side, and each one's multiplier."""
-    rows: list[Row] = []
+    rows: list[_Equation] = []
     scales = []
     for index, (coefficients, right) in enumerate((*equal, *at_least)):
         scale = lcm(*{c.denominator for c in coefficients}) * (-1 if right < 0 else 1)
@@ -82,17 +87,23 @@ def _fraction(number: Any) -> Fraction:
     return Fraction(int(number.p), int(number.q))
 
 
+def _reduced(dual: fmpq_mat, costs: fmpz_mat, matrix: fmpz_mat) -> tuple[list[Any], Any]:
+    """The reduced cost of each column, as whole numbers over one denominator."""
+    whole, denominator = dual.numer_denom()
+    return (costs * denominator - whole * matrix).entries(), denominator
+
+
 class _Basis:
     """The basic columns, of which artificial ones are numbered -1, and their inverse."""
 
-    def __init__(self, rows: Sequence[Row], on_pivot: Callable[[], None]) -> None:
+    def __init__(self, rows: Sequence[_Equation], spend: Callable[[int], None]) -> None:
         self.rows = [coefficients for coefficients, _ in rows]
         self.matrix = fmpz_mat(self.rows)
         self.size = size = len(rows)
         self.columns = [-1] * size
         self.inverse = fmpq_mat(size, size, [int(i == j) for i in range(size) for j in range(size)])
         self.values = fmpq_mat(size, 1, [fmpq(b.numerator, b.denominator) for _, b in rows])
-        self.on_pivot = on_pivot
+        self.spend = spend
 
     def solution(self) -> list[tuple[int, Fraction]]:
         return list(zip(self.columns, map(_fraction, self.values.entries()), strict=True))
@@ -103,17 +114,27 @@ class _Basis:
         """Pivot until no admitted column lowers the cost. Gives multipliers and reduced costs."""
         cost_row = fmpz_mat([costs])
         while True:
-            basic = [costs[j] if j >= 0 else artificial for j in self.columns]
-            dual = fmpq_mat([basic]) * self.inverse
-            whole, denominator = dual.numer_denom()
-            reduced = (cost_row * denominator - whole * self.matrix).entries()
-            entering = min(admitted, key=reduced.__getitem__, default=None)
-            if entering is None or reduced[entering] >= 0:
+            dual = self._multipliers(costs, artificial)
+            reduced, denominator = _reduced(dual, cost_row, self.matrix)
+            self.spend(len(costs) * self.size)
+            # To price every column is the dearest step, so the best are tried among themselves.
+            best = nsmallest(4 * self.size, admitted, key=reduced.__getitem__)
+            if not best or reduced[best[0]] >= 0:
                 return list(map(_fraction, dual.entries())), [fmpq(r, denominator) for r in reduced]
-            self._pivot(entering)
+            few = [
+                fmpz_mat([[row[j] for j in best] for row in rows]) for rows in ([costs], self.rows)
+            ]
+            while True:
+                prices, _ = _reduced(self._multipliers(costs, artificial), *few)
+                if min(prices) >= 0:
+                    break
+                self._pivot(best[prices.index(min(prices))])
+
+    def _multipliers(self, costs: list[int], artificial: int) -> fmpq_mat:
+        return fmpq_mat([[costs[j] if j >= 0 else artificial for j in self.columns]]) * self.inverse
 
     def _pivot(self, entering: int) -> None:
-        self.on_pivot()
+        self.spend(100 * self.size**2)
         direction = self.inverse * fmpq_mat([[row[entering]] for row in self.rows])
         rates = direction.entries()
         tied = [i for i in range(self.size) if rates[i] > 0]

@@ -71,7 +71,8 @@ class Speller:
         return Spelling(chosen.constant, chosen.entries, vector[0])
 
     def _shortest(self, index: int, weights: Vector) -> list[_Option]:
-        options = [self._cover(index, weights, constant) for constant in sorted(set(weights))]
+        commonest = sorted(weight for weight, _ in Counter(weights).most_common(4))
+        options = [self._cover(index, weights, constant) for constant in commonest]
         fewest = min(len(option.entries) for option in options)
         return [option for option in options if len(option.entries) == fewest]
 
