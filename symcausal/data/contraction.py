@@ -10,6 +10,7 @@ from symcausal.errors import InputError, TooLarge
 from symcausal.terms import nodes as n
 from symcausal.terms.nodes import Average, Symbol, Term, Value
 from symcausal.terms.walks import children
+from symcausal.terms.worlds import random_variables
 
 MAX_POWER_BITS = 1_000_000
 
@@ -180,9 +181,9 @@ def _quotient(term: n.Ratio, numerator: Any, denominator: Any) -> Any:
         return numerator / denominator
     from symcausal.notation.text import to_text
 
-    # 0/0 is a conditional on an empty stratum. Anything else over 0 is a weight with no bound,
-    # which a zero beside it must not hide.
-    kind = Undefined if numerator == 0 else InputError
+    # 0/0 is a conditional on an empty stratum. Anything else over 0, or a unit's own weight, has
+    # no bound, and a zero beside it must not hide that.
+    kind = Undefined if numerator == 0 and not random_variables(term) else InputError
     raise kind(f"the formula divides by {to_text(term.denominator)}, which is 0 here")
 
 

@@ -146,7 +146,8 @@ class Counts:
 
     def _holds_amounts(self, column: str) -> bool:
         cells = [str(cell).strip() for (cell,) in self._rows.totals([column])]
-        return all(cell.replace(".", "").replace(",", "").isdigit() for cell in cells)
+        numeric = all(cell.replace(".", "").replace(",", "").isdigit() for cell in cells)
+        return numeric and not {"0", "1"}.issuperset(cells)
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:

@@ -55,7 +55,13 @@ def _worksheets(path: Path) -> list[Sheet]:
     try:
         with CalamineWorkbook.from_path(path) as book:
             return [
-                Sheet(book.get_sheet_by_name(name).to_python(skip_empty_area=False).copy, ".", name)
+                Sheet(
+                    book.get_sheet_by_name(name, load_merged_cells=False)
+                    .to_python(skip_empty_area=False)
+                    .copy,
+                    ".",
+                    name,
+                )
                 for name in book.sheet_names
             ]
     except (CalamineError, OSError) as error:

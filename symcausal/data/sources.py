@@ -22,7 +22,7 @@ class Rows(Protocol):
     usual_decimal: str | None
 
     def totals(self, keys: Sequence[str], summed: Sequence[Centred] = ()) -> Mapping[Row, Any]:
-        """For each combination of cells in `keys`, the sum over its rows of a product of columns."""
+        """For each combination of cells in `keys`, its rows' sum of a product of columns."""
 
     def sums_itself(self, column: str) -> bool:
         """Is this a column of numbers with too many levels to group by?"""

@@ -53,6 +53,8 @@ def find_witness(
     refuses: Refuses | None = None,
 ) -> Witness | None:
     """Two strictly positive models of the diagram and the assumptions that prove a refusal."""
+    if any(name in graph.values for name in graph.latent):
+        return None  # a hidden variable with few values cannot carry every model of the projection
     studies = [_study(each) for each in known] or [Study(frozenset(graph.observed), {})]
     for attempt, levels in enumerate([*[0] * PARITY_ATTEMPTS, *NOISE_LEVELS]):
         rng = Random(attempt)
@@ -82,7 +84,7 @@ def _study(known: Probability) -> Study:
 
 
 class _Trial:
-    """Proposals on one obstacle. Variables that it does not touch are added at the end, as coins."""
+    """Proposals on one obstacle. The variables outside it are independent coins."""
 
     def __init__(
         self, case: Instance, graph: Admg, studies: Sequence[Study], assume: Sequence[Term]

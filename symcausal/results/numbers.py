@@ -64,7 +64,7 @@ def number_or_grid(cells: Cells) -> Any:
 
 
 def shown(value: Any) -> str:
-    """A SymPy number, or a pair of them, with its decimal beside it; a long fraction is left out."""
+    """A SymPy number, or a pair of them, with its decimal beside it, or alone if it is long."""
     if isinstance(value, tuple):
         return f"[{', '.join(map(shown, value))}]"
     if value.is_Integer or value.is_Float:

@@ -45,7 +45,7 @@ def _as_term(formula: object) -> Term:
     if isinstance(formula, str):
         raise InputError("expected a formula, but got text; read it with `parse` first")
     try:
-        return from_sympy(sympy.sympify(formula, strict=True))
+        return from_sympy(sympy.sympify(formula, strict=True), as_is=True)
     except sympy.SympifyError:
         hint = "; it has methods of its own" if hasattr(formula, "latex") else ""
         raise InputError(f"expected a SymPy formula, not {type(formula).__name__}{hint}") from None

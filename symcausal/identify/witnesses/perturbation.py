@@ -58,8 +58,10 @@ def perturbed(
     probes = [[0] * len(cells)]
     for study in studies:
         if variable not in study.arms:
-            for seen in _probes(model, variable, study, rng, len(cells)):
-                probes.append([seen[(*key, value)] - seen[(*key, last)] for key, value in cells])
+            probes += [
+                [seen[(*key, value)] - seen[(*key, last)] for key, value in cells]
+                for seen in _probes(model, variable, study, rng, len(cells))
+            ]
     matrix, nullity = fmpz_mat(probes).nullspace()
     basis = [[int(x) for x in column] for column in matrix.transpose().tolist()[:nullity]]
     if basis:
@@ -74,7 +76,7 @@ def perturbed(
 def _probes(
     model: Blueprint, variable: str, study: Study, rng: Random, wanted: int
 ) -> Iterator[Mapping[tuple[Any, ...], int]]:
-    """Random linear functions of the known distribution, as coefficients on the variable's table."""
+    """Random linear functions of a known distribution, as weights on the variable's table."""
     factors = [_in_integers(factor) for factor in factors_under(model, study, without=variable)]
     seen = [v for v in model.mechanisms if v in study.measured or v in study.arms]
     scope = (*model.mechanisms[variable].inputs, variable)

@@ -1,0 +1,178 @@
+"""Tables as people save them, and as data frames hold them."""
+
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sympy import Rational
+
+import symcausal as sc
+
+GRAPH = sc.Graph("X -> Y")
+COLUMNS = {"X": [0, 0, 1, 1], "Y": [0, 1, 0, 1], "n": [1.5, 2, 1, 3]}
+CLEAN = "X,Y,n\n0,0,1.5\n0,1,2\n1,0,1\n1,1,3\n"
+EFFECT = Rational(3, 4) - Rational(4, 7)
+
+
+def effect(source, **options):
+    formula = sc.parse("E[Y | X=1] - P(Y=1 | X=0)", GRAPH)
+    return sc.evaluate(formula, sc.Table(source, **{"count": "n"} | options))
+
+
+def saved(folder, text, encoding="utf-8"):
+    (folder / "data.csv").write_bytes(text.encode(encoding))
+    return folder / "data.csv"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace(",", "  "),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace("\n", "\n\n,,\n"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("X,Y,n", '"x", "y", "N"'),
+        "Étude of X, Y\nX,,\n\n" + CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "id,X,Y,n\na,FALSE,0.0,1.5\nb,0,true,2\nc,1.0,0,1e0\nd,TRUE,1,3.00\n",
+    ],
+)
+def test_every_way_to_save_a_table_gives_the_same_value(tmp_path, text, encoding):
+    assert effect(saved(tmp_path, text, encoding)) == EFFECT
+
+
+def test_labels_are_mapped_in_any_case_and_by_column():
+    columns = COLUMNS | {"X": ["A", "a", "B", "b "], "Y": ["No", "YES", "no", "yes"]}
+    assert effect(columns, labels={"yes": 1, "no": 0, "X": {"a": 0, "b": 1}}) == EFFECT
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN + "1,,4\n", r"data.csv: row 6: `Y` has a missing value"),
+        (CLEAN + "1,NA,4\n", "row 6: `Y` has a missing value"),
+        (CLEAN + "Total,1,7\n", "row 6: `X` has the text 'Total'"),
+        (CLEAN + "1,1,-2\n", "row 6: `n` has `-2`"),
+        (CLEAN + "1,1,2,5\n", "row 6 has 4 cells"),
+        (CLEAN.replace("Y", "Yy"), "no column `Y`; did you mean `Yy`"),
+        ("X,Y,Y,n\n1,1,1,1\n", "2 columns named `Y`"),
+        ("X;Y;n\n0;1;1.234\n1;1;2\n", "decimals or thousands"),
+        ("X;Y;n\n0;1;1.5\n1;1;2,5\n", "mixes decimal"),
+        ("X,Y,n\n", "no rows"),
+        ("", "empty"),
+    ],
+)
+def test_what_cannot_be_read_is_named(tmp_path, text, message):
+    with pytest.raises(sc.InputError, match=message):
+        effect(saved(tmp_path, text))
+
+
+def test_the_decimal_mark_can_be_given(tmp_path):
+    path = saved(tmp_path, "X;Y;n\n0;0;1.000\n0;1;1\n1;1;1\n")
+    assert effect(path, decimal=",") == Rational(1000, 1001)
+    assert effect(path, decimal=".") == Rational(1, 2)
+
+
+@pytest.mark.parametrize("name", ["n", "Freq", "patients"])
+def test_a_column_that_looks_like_counts_is_never_ignored_unasked(name):
+    columns = {"X": COLUMNS["X"], "Y": COLUMNS["Y"], name: COLUMNS["n"]}
+    with pytest.raises(sc.InputError, match=f"`{name}` looks like counts"):
+        effect(columns, count=None)
+    assert effect(columns, count=False) == 0
+    assert effect(columns, count=name) == EFFECT
+
+
+def test_a_value_outside_the_declared_ones_is_refused():
+    derivation = sc.derive("P(Y=1 | X=1)", sc.Graph("X -> Y", values={"Y": [0, 1]}))
+    with pytest.raises(sc.InputError, match="`Y` has `2`"):
+        derivation.evaluate([{"X": 1, "Y": 1}, {"X": 1, "Y": 2}])
+
+
+def test_a_workbook(tmp_path):
+    book = pytest.importorskip("openpyxl").Workbook()
+    book.active.append(["Notes"])
+    sheet = book.create_sheet("Trial")
+    for row in [["Trial of 2020"], [], ["x", "Y", "n"], *zip(*COLUMNS.values(), strict=True)]:
+        sheet.append(row)
+    book.save(tmp_path / "data.xlsx")
+    assert effect(tmp_path / "data.xlsx") == EFFECT
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "data.xlsx")
+    with pytest.raises(sc.InputError, match="worksheets"):
+        effect(tmp_path / "data.xlsx")
+
+
+@pytest.fixture(params=["pandas", "polars", "lazy polars", "arrow", "duckdb", "parquet"])
+def frame(request, tmp_path):
+    import duckdb
+    import pandas
+    import polars
+    import pyarrow.parquet
+
+    def parquet(columns):
+        pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "data.parquet")
+        return tmp_path / "data.parquet"
+
+    return {
+        "pandas": pandas.DataFrame,
+        "polars": lambda columns: polars.DataFrame(columns, strict=False),
+        "lazy polars": lambda columns: polars.LazyFrame(columns, strict=False),
+        "arrow": pyarrow.table,
+        "duckdb": lambda columns: duckdb.from_arrow(pyarrow.table(columns)),
+        "parquet": parquet,
+    }[request.param]
+
+
+def test_data_frames_are_exact(frame):
+    assert effect(frame(COLUMNS | {"Y": [False, True, False, True]})) == EFFECT
+
+
+def test_a_missing_value_in_a_frame_is_named(frame):
+    with pytest.raises(sc.InputError, match="`X` has a missing value"):
+        effect(frame(COLUMNS | {"X": [0, None, 1, 1]}))
+
+
+def test_only_grouped_totals_leave_a_frame_even_for_a_continuous_column(frame, collected):
+    size = 30_000
+    columns = {"X": [i % 2 for i in range(size)], "Y": [1e9 + i / 8 for i in range(size)]}
+    found = sc.evaluate(sc.parse("Var(Y | X=1)", GRAPH), frame(columns))
+    assert found.is_Float
+    assert float(found) == pytest.approx(((size // 2) ** 2 - 1) / 12 / 16, rel=1e-9)
+    assert 0 < max(collected) <= 2
+
+
+@pytest.fixture
+def collected(monkeypatch):
+    """The number of rows in each result that is taken from a lazy frame."""
+    import narwhals
+
+    sizes, collect = [], narwhals.LazyFrame.collect
+
+    def counted(self, *arguments, **options):
+        result = collect(self, *arguments, **options)
+        sizes.append(len(result))
+        return result
+
+    monkeypatch.setattr(narwhals.LazyFrame, "collect", counted)
+    return sizes
+
+
+def test_spark_does_the_grouping(collected):
+    sql = pytest.importorskip("pyspark.sql")
+    builder = sql.SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
+    with builder.config("spark.driver.host", "127.0.0.1").getOrCreate() as spark:
+        rows = spark.range(1_200_000).selectExpr("id % 2 as X", "int(id % 6 in (0, 1, 3)) as Y")
+        assert effect(rows, count=None) == Rational(1, 3)
+    assert 0 < max(collected) <= 4
+
+
+@given(st.text('XYn01,;.\t\n" -e%aé', max_size=40), st.sampled_from(["", "X,Y,n\n", "X;Y;n\n"]))
+def test_any_text_gives_a_number_or_an_error_of_ours(tmp_path, text, header):
+    with contextlib.suppress(sc.SymcausalError):
+        assert effect(saved(tmp_path, header + text)).is_Rational
