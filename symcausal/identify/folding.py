@@ -93,7 +93,14 @@ def _groups(
     yield from (held[place] for place in weights)
     if bare:
         uses = Counter(index for symbols in held for index in symbols)
-        yield from ({index} for index in indices if uses[index] == 1)
+        for factor in factors:
+            if isinstance(factor, Probability):
+                values = (event.right for event in factor.events if isinstance(event, Relation))
+                if alone := {v for v in values if isinstance(v, Symbol) and uses[v] == 1}:
+                    yield alone
+        inner = (held[place] for place, f in enumerate(factors) if not isinstance(f, Average))
+        nested = {index for symbols in inner for index in symbols}
+        yield from ({index} for index in indices if uses[index] == 1 and index in nested)
 
 
 def _is_weight(factor: Term) -> bool:

@@ -50,6 +50,7 @@ def plan_for(graph: Admg, sources: Sequence[Source], effect: Effect) -> list[Pla
     root = Plan(graph, sources, effect, 0)
     ordered: list[Plan] = []
     seen: set[Plan] = set()
+    leading = [root]
     pending = [(root, False)]
     while pending:
         plan, finished = pending.pop()
@@ -57,9 +58,11 @@ def plan_for(graph: Admg, sources: Sequence[Source], effect: Effect) -> list[Pla
             ordered.append(plan)
         elif plan not in seen:
             seen.add(plan)
-            # Looking for the shortest way takes several walks of the diagram, so it is done for
-            # the parts of a formula only where they have few variables.
-            planner.work_out(plan, plan is root or plan.graph.nodes.bit_count() <= MAX_PRUNED)
+            # Looking for the shortest way takes several walks of the diagram. So it is done for the
+            # effect, for the two terms of its ratio, and for parts that have few variables.
+            planner.work_out(plan, plan in leading or plan.graph.nodes.bit_count() <= MAX_PRUNED)
+            if plan is root and plan.law == "conditioning":
+                leading += plan.parts
             pending.append((plan, True))
             pending.extend((part, False) for part in plan.parts)
     return ordered

@@ -166,7 +166,10 @@ class _Case:
         singles = [graph.bits[node] for node in members(cause.within & ~cause.district)]
         singles.sort(key=lambda bit: not bit & treated)
         causes = graph.parents_of(cause.district) & ~cause.district
+        enough = 0
         for nodes in dict.fromkeys((*singles[:MAX_TRIED], treated, causes)):
+            if nodes & enough:
+                continue
             names = graph.named(nodes)
             do = tuple((name, self.graph.vocabulary.value_of(name)) for name in names)
             outcomes = (
@@ -174,6 +177,7 @@ class _Case:
             )
             trial = Probability(tuple(outcomes), (), do)
             if names and self.succeeds(self.query, self.graph, [*known, trial], self.assume):
+                enough |= nodes
                 yield f"an experiment that sets {', '.join(names)}, listed in `known`"
 
     def edges(self, candidates: Sequence[tuple[Edge, str]]) -> Iterator[str]:

@@ -137,16 +137,16 @@ class Solution:
             raise
 
     @cached_property
-    def _sums(self) -> Term:
+    def sums(self) -> Term:
         return simplified(solved(self.root))
 
     @cached_property
     def _result(self) -> Term:
         if self.form is None:
-            return gathered(self._sums)
+            return gathered(self.sums)
         from symcausal.identify.forms import in_form
 
-        return in_form(self._sums, self.form, self.graph.structure)
+        return in_form(self.sums, self.form, self.graph.structure)
 
     def result(self) -> Term:
         return self._result
@@ -155,7 +155,7 @@ class Solution:
         from symcausal.identify.notations import notation_of
         from symcausal.identify.proofs import Prover
 
-        endings = [("laws of probability", self._sums), (self.form or "algebra", self._result)]
+        endings = [("laws of probability", self.sums), (self.form or "algebra", self._result)]
         notation = self.notation or notation_of(self.query, *self.assume)
         prover = Prover(self.graph, self.writer.lemmas, notation)
         return prover.steps(self.root, endings)
@@ -163,18 +163,20 @@ class Solution:
     def conditions(self) -> list[Phrase]:
         from symcausal.identify.conditions import positivity
 
-        return positivity(self.query, self._sums, self.graph.vocabulary, self.arbitrary())
+        return positivity(self.query, self.sums, self.graph.vocabulary, self.arbitrary())
 
     def arbitrary(self) -> list[Symbol]:
-        present = symbols_in(self._result)
+        present = {symbol for term in self._parts() for symbol in symbols_in(term)}
         return [symbol for symbol in self.writer.arbitrary.values() if symbol in present]
+
+    def _parts(self) -> list[Term]:
+        return [self.sums, *(definition.body for definition in definitions_in(self.sums))]
 
     def is_supplied_by(self, sources: Sequence[Source]) -> bool:
         """Does the formula use a distribution that is known in part only where it is known?"""
-        terms = [self._sums, *(definition.body for definition in definitions_in(self._sums))]
         return all(
             any(supplies(self.graph.structure, source, part) for source in sources)
-            for term in terms
+            for term in self._parts()
             for part in subterms(term)
             if isinstance(part, Probability | Expectation)
         )

@@ -145,15 +145,19 @@ def _given(term: Term, divisor: Probability) -> Term | None:
 
 
 def _sum(indices: Sequence[Symbol], body: Term) -> Term:
+    while True:
+        if isinstance(body, Sum):
+            indices, body = (*indices, *body.indices), body.body
+        factors = factors_of(body)
+        if not (shorter := _collapsed(indices, factors)):
+            break
+        if not isinstance(shorter, Sum):
+            return simplified(shorter)
+        indices, body = shorter.indices, simplified(shorter.body)
     if body == ZERO:
         return ZERO
-    if isinstance(body, Sum):
-        indices, body = (*indices, *body.indices), body.body
     if isinstance(body, Ratio) and symbols_in(body.denominator).isdisjoint(indices):
         return _ratio(_sum(indices, body.numerator), body.denominator)
-    factors = factors_of(body)
-    if shorter := _collapsed(indices, factors):
-        return simplified(shorter)
     inside = [factor for factor in factors if not symbols_in(factor).isdisjoint(indices)]
     if len(inside) == len(factors) or not inside:
         return Sum(tuple(indices), body)

@@ -6,6 +6,7 @@ from functools import partial
 
 from symcausal.graphs.admg import Admg, members
 from symcausal.identify.effects import Effect, restatements
+from symcausal.identify.folding import symbols_in
 from symcausal.identify.goals import DEFINITION, DO_CALCULUS, Goal, Move, solved
 from symcausal.identify.plans import Plan
 from symcausal.identify.simplify import simplified
@@ -108,21 +109,27 @@ class _Draft:
         root = self.plans[-1]
         spare = [node for node in members(self.free[root]) if node not in values]
         values = {**values, **{node: self.writer.any_value(node) for node in spare}}
-        for plan in _worth_naming(self.plans):
-            self.define(plan)
+        if named := _worth_naming(self.plans):
+            bound = {node for plan in self.plans for node in members(plan.summed)}
+            bound.update(n for n in values if any(s.name in scope for s in symbols_in(values[n])))
+            for plan in named:
+                self.define(
+                    plan, [node for node in members(self.free[plan]) if node in bound], values
+                )
         return self.goal(root, values, scope)
 
-    def define(self, plan: Plan) -> None:
+    def define(self, plan: Plan, bound: list[int], values: Mapping[int, Term]) -> None:
+        """Name a plan. Its parameters are the values that some sum around it may bind."""
         writer = self.writer
-        usual = {n: writer.vocabulary.value_of(writer.names[n]) for n in members(self.free[plan])}
-        lemma = self.goal(plan, usual, frozenset(symbol.name for symbol in usual.values()))
+        parameters, scope = writer.bind([writer.names[node] for node in bound], frozenset())
+        lemma = self.goal(plan, {**values, **dict(zip(bound, parameters, strict=True))}, scope)
         assert isinstance(lemma, Goal)
         name = f"Q_{len(writer.lemmas) + 1}"
         while writer.vocabulary.has(name):
             name += "0"
-        definition = Definition(Symbol(name), tuple(usual.values()), simplified(solved(lemma)))
+        definition = Definition(Symbol(name), tuple(parameters), simplified(solved(lemma)))
         writer.lemmas[definition] = lemma
-        self.definitions[plan] = definition, list(usual)
+        self.definitions[plan] = definition, bound
 
     def goal(self, plan: Plan, values: Mapping[int, Term], scope: Scope) -> Term:
         writer = self.writer

@@ -1,0 +1,184 @@
+"""Every formula and every step has the true value, in random models of confounded diagrams."""
+
+import itertools
+import random
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+
+from symcausal.errors import InputError
+from symcausal.graphs.counterfactuals import open_counterfactual_path
+from symcausal.graphs.graph import Graph
+from symcausal.identify import writing
+from symcausal.identify.known import sources_of
+from symcausal.identify.obstacles import Obstructed
+from symcausal.identify.proofs import UNCHECKED
+from symcausal.identify.search import FORMS, solve
+from symcausal.terms import nodes as n
+from symcausal.terms.arithmetic import takes
+from symcausal.terms.binding import free_symbols, without_shadows
+from symcausal.terms.walks import definitions_in, subterms
+from tests import oracle
+from tests.identify import queries
+
+
+def identified(rng, kind, sizes=(3, 4, 5), known=False, binary=False, wanted=lambda found: True):
+    """A diagram, its domains, a query on it and the query's solution."""
+    while True:
+        diagram = oracle.random_diagram(rng, rng.choice(sizes), 0.55, rng.choice((0.2, 0.4)))
+        query = kind(rng, diagram.variables)
+        values = dict.fromkeys(diagram.variables, (0, 1)) if binary else None
+        graph = Graph(str(diagram), values=values)
+        distributions = queries.experiments(rng, diagram.variables) if known else []
+        with suppress(Obstructed, InputError):
+            if len(diagram.bidirected) <= 5 and wanted(found := solve(query, graph, distributions)):
+                assert found.is_supplied_by(sources_of(graph.structure, distributions))
+                return diagram, values, query, found
+
+
+def model_of(rng, diagram, values=None):
+    return oracle.random_model(rng, diagram, values, spare=int(len(diagram.variables) < 5))
+
+
+def lines_of(solution):
+    steps = solution.steps()
+    lines = [solution.query, *(step.right for step in steps)]
+    assert [step.left for step in steps] == lines[:-1]
+    assert lines[-1] == solution.result()
+    return lines
+
+
+def size_of(term):
+    return sum(isinstance(part, n.Average) for part in subterms(term))
+
+
+@pytest.mark.parametrize("kind", queries.KINDS)
+@settings(max_examples=40)
+@given(oracle.rngs())
+def test_every_line_has_the_true_value(kind, rng):
+    options = {"known": rng.random() < 0.3, "binary": rng.random() < 0.2}
+    diagram, values, query, solution = identified(rng, kind, **options)
+    solution.notation = rng.choice(("do", "counterfactual"))
+    queries.assert_equal(rng, model_of(rng, diagram, values), query, lines_of(solution))
+    assert without_shadows(solution.result()) == solution.result()
+
+
+@pytest.mark.parametrize("kind", [queries.effect, queries.on_the_treated, queries.nested])
+@settings(max_examples=12)
+@given(oracle.rngs())
+def test_long_formulas_are_true_and_the_kernel_follows_each_step(kind, rng):
+    diagram, values, query, solution = identified(
+        rng, kind, (5, 6), binary=True, wanted=lambda found: size_of(found.result()) >= 4
+    )
+    queries.assert_equal(rng, model_of(rng, diagram, values), query, lines_of(solution), tries=1)
+    assert all(UNCHECKED[0] not in step.reason for step in solution.steps())
+
+
+@settings(max_examples=10)
+@given(oracle.rngs())
+def test_named_parts_keep_the_value(rng):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(writing, "MAX_WRITTEN_OUT", 1)
+        patch.setattr(writing, "MAX_LEVELS", 1)
+        diagram, _, query, solution = identified(
+            rng, queries.effect, (4, 5), wanted=lambda found: definitions_in(found.result())
+        )
+    queries.assert_equal(rng, model_of(rng, diagram), query, lines_of(solution))
+
+
+@pytest.mark.parametrize("form", FORMS)
+@settings(max_examples=40)
+@given(oracle.rngs())
+def test_other_forms_have_the_true_value(form, rng):
+    def has_the_form(found):
+        summed = any(isinstance(part, n.Sum) for part in subterms(found.sums))
+        found.form = form
+        return summed and found.result()
+
+    kind = rng.choice([queries.effect, queries.on_the_treated, queries.nested, queries.average])
+    diagram, _, query, solution = identified(rng, kind, wanted=has_the_form)
+    queries.assert_equal(rng, model_of(rng, diagram), query, [solution.result()])
+
+
+@settings(max_examples=60)
+@given(oracle.rngs())
+def test_a_named_set_is_used_or_refused(rng):
+    while True:
+        diagram = oracle.random_diagram(rng, 4, 0.5, 0.15)
+        query = rng.choice([queries.effect, queries.on_the_treated])(rng, diagram.variables)
+        with suppress(InputError, Obstructed):
+            solution = solve(query, Graph(str(diagram)), adjust=rng.sample(diagram.variables, 1))
+            break
+    queries.assert_equal(rng, model_of(rng, diagram), query, lines_of(solution))
+
+
+@settings(max_examples=30)
+@given(oracle.rngs())
+def test_a_true_assumption_gives_a_true_formula(rng):
+    """The model's own diagram implies the assumptions; the search sees a more confounded one."""
+    while True:
+        diagram = oracle.random_diagram(rng, 4, 0.6, 0.15)
+        own, names = Graph(str(diagram)), diagram.variables
+        vague = Graph.from_edges(
+            diagram.directed, itertools.combinations(names, 2), variables=names
+        )
+        kind = rng.choice([queries.effect, queries.on_the_treated, queries.nested])
+        query = kind(rng, names)
+        assume = [each for each in independences(rng, names) if is_implied(own, each)]
+        with suppress(Obstructed, InputError):
+            solution = solve(query, vague, assume=assume)
+            if any(step.rule == "assumption" for step in solution.steps()):
+                break
+    queries.assert_equal(rng, model_of(rng, diagram), query, lines_of(solution))
+
+
+def independences(rng, names):
+    for x, y in itertools.combinations(names, 2):
+        others = [name for name in names if name not in (x, y)]
+        given = tuple(map(n.Variable, rng.sample(others, rng.randint(0, 2))))
+        outcome = n.Variable(y, ((x, n.Symbol(x.lower(), x)),))
+        yield n.Independent((outcome,), (n.Variable(x),), given)
+
+
+def is_implied(graph, statement):
+    sides = statement.left, statement.right, statement.given
+    return open_counterfactual_path(graph.structure, *sides) is None
+
+
+@settings(max_examples=150)
+@given(oracle.rngs())
+def test_the_listed_conditions_are_enough_where_some_strata_are_empty(rng):
+    kind = rng.choice([queries.effect, queries.on_the_treated, queries.nested])
+    diagram, values, query, solution = identified(
+        rng, kind, (3, 4), binary=True, wanted=lambda found: size_of(found.result()) > 1
+    )
+    full = oracle.random_model(rng, diagram, values)
+    tables = {
+        name: {row: value if rng.random() < 0.6 else 0 for row, value in table.items()}
+        for name, table in full.tables.items()
+    }
+    model = oracle.Model(full.domains, full.noise, full.inputs, tables)
+    free = dict.fromkeys((*free_symbols(query), *free_symbols(solution.result())))
+    for at in model.assignments(list(free)):
+        if all(is_met(model, condition, at) for condition, *_ in solution.conditions()):
+            assert model.value(solution.result(), at) == model.value(query, at)
+
+
+def is_met(model, condition, at):
+    ranging = [symbol for symbol in free_symbols(condition) if symbol.name not in at]
+    try:
+        return all(model.value(condition, at | more) for more in model.assignments(ranging))
+    except ZeroDivisionError:
+        return False
+
+
+def test_a_twice_nested_napkin():
+    diagram = oracle.Diagram(
+        list("ABCDXY"), list(itertools.pairwise("ABCDXY")), ["CX", "CY", "AY", "AD"]
+    )
+    query = n.Probability((takes("Y", n.Constant(1)),), (), (("X", n.Constant(0)),))
+    solution = solve(query, Graph(str(diagram)))
+    rng = random.Random(0)
+    assert queries.assert_equal(rng, model_of(rng, diagram), query, lines_of(solution)) == 3
+    assert {symbol.name for symbol in solution.arbitrary()} == {"b", "d"}
