@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from symcausal.errors import SymcausalError as SymcausalError
     from symcausal.errors import TooLarge as TooLarge
     from symcausal.errors import Undecided as Undecided
+    from symcausal.graphs.answers import NoSuchSet as NoSuchSet
     from symcausal.graphs.graph import Graph as Graph
     from symcausal.models.scm import SCM as SCM
     from symcausal.notation.style import Style as Style
@@ -30,6 +31,7 @@ _HOMES = {
     "Derivation": "results.derivation",
     "Graph": "graphs.graph",
     "InputError": "errors",
+    "NoSuchSet": "graphs.answers",
     "NotIdentifiable": "errors",
     "SCM": "models.scm",
     "Style": "notation.style",

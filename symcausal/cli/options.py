@@ -50,23 +50,28 @@ def note_input(*paths: str) -> None:
     click.get_current_context().meta.setdefault("inputs", []).extend(paths)
 
 
+def model_from(model: str, values: Sequence[str], latent: Sequence[str]) -> Any:
+    """The model that MODEL, --values and --latent describe."""
+    from symcausal.verbs.load import load, names_a_file, read_model
+
+    domains = {
+        name.strip(): [_value(value) for value in listed.strip("{}[]").split(",")]
+        for names, listed in _pairs(values, "--values", "X=0,1")
+        for name in names.split(",")
+    }
+    hidden = [name.strip() for names in latent for name in names.split(",")]
+    is_file = names_a_file(model)
+    note_input(*[model] * is_file)
+    read = load if is_file else read_model
+    return read(model, values=domains, latent=hidden)
+
+
 def model_argument(command: Command) -> Command:
     """MODEL, as a file or the text itself. Passes `model`."""
 
     @wraps(command)
     def run(*, model: str, values: Sequence[str], latent: Sequence[str], **rest: Any) -> Any:
-        from symcausal.verbs.load import load, names_a_file, read_model
-
-        domains = {
-            name.strip(): [_value(value) for value in listed.strip("{}[]").split(",")]
-            for names, listed in _pairs(values, "--values", "X=0,1")
-            for name in names.split(",")
-        }
-        hidden = [name.strip() for names in latent for name in names.split(",")]
-        is_file = names_a_file(model)
-        note_input(*[model] * is_file)
-        read = load if is_file else read_model
-        return command(model=read(model, values=domains, latent=hidden), **rest)
+        return command(model=model_from(model, values, latent), **rest)
 
     return _with(
         run,
