@@ -223,11 +223,17 @@ def _by_truth_table(
     domains: dict[str, tuple[Value, ...]] = {}
 
     def at(level: Value, term: Term, tested: bool = False) -> Term:
+        used = [variable.name for variable in random_variables(term)]
         if isinstance(term, Variable) and term.name in affected:
             inner = Constant(level) if term.name == cause else at(level, model.equations[term.name])
         elif isinstance(term, Variable) and term.name in graph.values:
             domains[term.name], inner = graph.values[term.name], term
-        elif tested and not any(each.name in affected for each in random_variables(term)):
+        elif (
+            (tested or isinstance(term, Relation))
+            and not _tested(term)
+            and used
+            and affected.isdisjoint(used)
+        ):
             name = atoms.setdefault(term, f"test {len(atoms)}")
             domains[name] = (0, 1)
             return Variable(name)

@@ -17,16 +17,18 @@ from symcausal.bounds.linear import in_subscripts, weighted
 from symcausal.bounds.parts import PartBounds
 from symcausal.bounds.relaxation import LOWER, Relaxation, Summand, seen
 from symcausal.bounds.response import ResponseTypes, Spread
-from symcausal.bounds.simplex import Number
+from symcausal.bounds.simplex import Number, minimize
 from symcausal.bounds.writing import Spelling
 from symcausal.rules.step import Step
 from symcausal.terms.arithmetic import ONE, add, divide, multiply, subtract, sum_over, takes
+from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import (
     Constant,
     Indicator,
     Mul,
     Phrase,
     Probability,
+    Ratio,
     Term,
     Terms,
     Variable,
@@ -43,6 +45,7 @@ class Lines(NamedTuple):
     by_types: Term
     possible: Term
     certificate: Term
+    evidence: Term
     known: Term
 
 
@@ -78,11 +81,11 @@ def point_steps(query: Term, interval: Interval) -> list[Step]:
 def _point(piece: Piece) -> Lines:
     start = piece.part.average((), piece.part.given)
     if not isinstance(piece.found, PartBounds):
-        return Lines(start, start, start, start, start, piece.found)
+        return Lines(start, start, start, start, start, start, piece.found)
     (relaxation,) = piece.found.best
     (known,) = relaxation.terms(LOWER)
     if len(relaxation.summands) != 1:
-        return Lines(start, start, start, known, known, known)
+        return Lines(start, start, start, known, known, known, known)
     (summand,) = relaxation.summands
     ((spelling, _),) = relaxation.spellings(summand, LOWER)
     return _whole(relaxation, partial(_lines, relaxation, summand, spelling), known)
@@ -102,26 +105,38 @@ def _whole(relaxation: Relaxation, inner: Callable[[], Lines], known: Term) -> L
     given = (*seen(summand.setting), *stratum.pinned)
     weight = Probability(stratum.covariates, given) if stratum.covariates else ONE
     evidence = Probability(relaxation.evidence, given) if relaxation.evidence else ONE
-    lines = [divide(sum_over(stratum.indices, multiply((weight, e))), evidence) for e in inner()]
-    return Lines(part.average((), part.given), *lines[1:-1], known)  # type: ignore[call-arg]
+    _, *lines, _ = (sum_over(stratum.indices, multiply((weight, line))) for line in inner())
+    counted = evidence
+    if relaxation.share and relaxation.evidence and relaxation.knowledge.formula(evidence) is None:
+        share = _total(relaxation, summand, _used(relaxation, relaxation.share))
+        counted = sum_over(stratum.indices, multiply((weight, share)))
+    stages = [*(divide(line, evidence) for line in lines[:-1]), divide(lines[-1], counted), known]
+    return Lines(part.average((), part.given), *stages)
 
 
-def _lines(relaxation: Relaxation, summand: Summand, spelling: Spelling) -> Lines:
-    stratum, program, given = relaxation.stratum, relaxation.program, _given(relaxation, summand)
-    graph = relaxation.knowledge.graph
+def _used(relaxation: Relaxation, spelling: Spelling) -> Weighted:
+    """The events of a spelling, as statements about response types."""
+    stratum, blocks = relaxation.stratum, relaxation.program.blocks
     used: Weighted = [
-        (Fraction(weight, spelling.divisor), stratum.counterfactual(program.blocks[index], cube))
+        (Fraction(weight, spelling.divisor), stratum.counterfactual(blocks[index], cube))
         for weight, index, cube in sorted(spelling.entries, key=lambda entry: entry[0] < 0)
     ]
     constant = [(Fraction(spelling.constant, spelling.divisor), ())] if spelling.constant else []
-    used = [*constant, *used] if spelling.constant > 0 else [*used, *constant]
+    return [*constant, *used] if spelling.constant > 0 else [*used, *constant]
 
-    def total(*sums: Weighted) -> Term:
-        return add(
-            weighted(weight, in_subscripts(Probability(events, given), graph) if events else ONE)
-            for each in sums
-            for weight, events in each
-        )
+
+def _total(relaxation: Relaxation, summand: Summand, *sums: Weighted) -> Term:
+    given, graph = _given(relaxation, summand), relaxation.knowledge.graph
+    return add(
+        weighted(weight, in_subscripts(Probability(events, given), graph) if events else ONE)
+        for each in sums
+        for weight, events in each
+    )
+
+
+def _lines(relaxation: Relaxation, summand: Summand, spelling: Spelling) -> Lines:
+    stratum, program = relaxation.stratum, relaxation.program
+    used, total = _used(relaxation, spelling), partial(_total, relaxation, summand)
 
     def remainder(*sums: Weighted) -> Spread:
         taken = add(weighted(w, Indicator(events)) for each in sums for w, events in each)
@@ -132,8 +147,10 @@ def _lines(relaxation: Relaxation, summand: Summand, spelling: Spelling) -> Line
     slack = _cover(stratum.types, remainder(used), program.allowed)
     ruled_out = _cover(stratum.types, remainder(used, slack), stratum.types.everything)
     subject, known = _subject(relaxation, summand), program.written(spelling)
-    possible = total(used, slack)
-    return Lines(subject, subject, total(used, slack, ruled_out), possible, total(used), known)
+    possible, certificate = total(used, slack), total(used)
+    return Lines(
+        subject, subject, total(used, slack, ruled_out), possible, certificate, certificate, known
+    )
 
 
 def _cover(types: ResponseTypes, spread: Spread, within: int) -> Weighted:
@@ -178,24 +195,49 @@ def _meet(types: ResponseTypes, events: Sequence[tuple[Term, int]]) -> int:
 
 
 def _steps(make: Callable[[], Lines], end: int, knowledge: Knowledge) -> list[Step]:
+    """Have the kernel check each line against the one before."""
+    from symcausal.rules.chains import inside
     from symcausal.rules.laws import factorization
     from symcausal.rules.order import bounded
 
     lines, graph, assume = make(), knowledge.graph, knowledge.assume
-    relation: Literal["<=", ">="] = ">=" if end == LOWER else "<="
-    of_units, of_averages = list(knowledge.of_units), list(knowledge.of_averages)
-    signs = _listed(of_averages) if of_averages else ("probabilities are never negative",)
+
+    def equal(rule: str, reason: Phrase, left: Term, right: Term) -> Step:
+        return factorization(graph, left, right, rule, reason, assume)
+
+    def ruled_out(left: Term, right: Term) -> Step:
+        if (
+            isinstance(left, Ratio)
+            and isinstance(right, Ratio)
+            and left.numerator == right.numerator
+        ):
+            return inside(left, ruled_out(left.denominator, right.denominator))
+        reason = _listed(list(knowledge.of_units))
+        bounded(graph, left, "<=", right, "assumption", reason, assume, minimize)
+        step = bounded(graph, left, ">=", right, "assumption", reason, assume, minimize)
+        return step._replace(relation="=")
+
+    def dropped(left: Term, right: Term) -> Step:
+        reason = _listed([*knowledge.of_averages, "probabilities are never negative"])
+        relation: Literal["<=", ">="] = ">=" if end == LOWER else "<="
+        return bounded(graph, left, relation, right, "order", reason, assume, minimize)
+
     rules: list[Callable[[Term, Term], Step]] = [
-        lambda a, b: factorization(graph, a, b, "laws of probability", (), assume),
-        lambda a, b: factorization(graph, a, b, "response types", ("true of each unit",), assume),
-        lambda a, b: factorization(graph, a, b, "assumption", _listed(of_units), assume),
-        lambda a, b: bounded(graph, a, relation, b, "order", signs, assume),
-        lambda a, b: factorization(
-            graph, a, b, "identification", _listed(knowledge.independences), assume
-        ),
+        partial(equal, "laws of probability", ()),
+        partial(equal, "response types", ("count each type on both sides",)),
+        ruled_out,
+        dropped,
+        ruled_out,
+        partial(equal, *_why_known(lines, knowledge)),
     ]
     return [rule(a, b) for rule, a, b in zip(rules, lines, lines[1:], strict=False) if a != b]
 
 
-def _listed(statements: Sequence[Term]) -> Phrase:
+def _why_known(lines: Lines, knowledge: Knowledge) -> tuple[str, Phrase]:
+    if canonical(in_subscripts(lines.known, knowledge.graph)) == canonical(lines.evidence):
+        return "definition of do", ()
+    return "identification", ("from ", *_listed(["the diagram", *knowledge.independences]))
+
+
+def _listed(statements: Sequence[str | Term]) -> Phrase:
     return tuple(part for statement in statements for part in (", ", statement))[1:]

@@ -79,6 +79,9 @@ class Relaxation:
             self.condition = (*seen(self.chosen), *stratum.pinned)
             self.evidence = tuple(e for e in self.evidence if e not in self.condition)
         self._mass = masses[self.chosen] if self.chosen else _common(masses)
+        fixed = program.fixed(self._mass) if self._mass else None
+        self.share = program.spell(fixed) if fixed else None
+        """The probability of the evidence in a stratum, if the rows fix it."""
         self.denominator = self._denominator()
         self.summands = self._summands(means)
         self.open = [summand for summand in self.summands if summand.fixed is None]
@@ -98,10 +101,9 @@ class Relaxation:
         return formula
 
     def _denominator(self) -> Term:
-        fixed = self.program.fixed(self._mass) if self._mass else None
-        if fixed is None:
+        if self.share is None:
             return self._known(self.evidence)
-        written = self.program.written(self.program.spell(fixed))
+        written = self.program.written(self.share)
         if not self.stratum.indices or isinstance(written, Constant):
             return written
         return self.knowledge.formula(Probability(self.evidence, self.condition)) or sum_over(
