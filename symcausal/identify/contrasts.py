@@ -26,6 +26,10 @@ def cancellations(query: Term, graph: Admg, domains: Domains) -> Iterator[Term]:
                 return minimise(graph, term)
             case Expectation(Add(terms), given):
                 return add(spread(Expectation(part, given)) for part in terms)
+            case Expectation(Expectation(body, inner), given) if {*given} == {
+                entry for entry in inner if not isinstance(entry, Variable)
+            }:
+                return spread(Expectation(body, given))
             case Expectation(body, given):
                 number, factors = coefficient(body)
                 if number != 1:

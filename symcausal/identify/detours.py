@@ -98,7 +98,16 @@ class Detours(Chances):
 class NamedAdjustment(Detours):
     """Adjusts for the covariates that the user names, idle ones too."""
 
-    covariates: tuple[str, ...] = ()
+    def __init__(
+        self,
+        graph: Admg,
+        sources: Sequence[Source],
+        writer: Writer,
+        assume: Sequence[Term],
+        covariates: Sequence[str],
+    ) -> None:
+        super().__init__(graph, sources, writer, assume)
+        self.covariates = covariates
 
     def flat(self, events: Events, given: Events, scope: Scope) -> Term:
         graph, do = self.graph, events[0].do

@@ -121,8 +121,11 @@ class Prover:
         """The step by the plainest rule that gives it; failing those, by factorization."""
         if move.rule == DEFINITION:
             assert isinstance(after, Named)
-            rules = dict.fromkeys(step.rule for step in self.lemmas[after.definition])
-            reason = (after.definition.name, f" is derived by {', '.join(rules)}")
+            lemma = self.lemmas[after.definition]
+            rules = ", ".join(dict.fromkeys(step.rule for step in lemma))
+            reason: Phrase = (after.definition.name, f" is derived by {rules}")
+            if any(UNCHECKED[0] in step.reason for step in lemma):
+                reason += ("; ", *UNCHECKED)
             return laws.computed(before, after, DEFINITION, reason)
         if move.assumed is not None:
             with suppress(Inapplicable, TooLarge):

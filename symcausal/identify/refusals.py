@@ -95,10 +95,12 @@ class _Case:
         across = query.given and (is_nested(tuple(events)) or not in_one_world(tuple(events)))
         if across and self.refuses(Probability(query.given), self.graph):
             return False
-        graph = self.obstacle.graph
-        relevant = graph.ancestors(graph.mask(variable.name for variable in variables))
-        if self.graph.values and not self.graph.values.keys().isdisjoint(graph.named(relevant)):
+        # A declared domain may identify more, even that of a hidden variable, through its proxies.
+        graph, names = self.graph.full, [variable.name for variable in variables]
+        ancestors = graph.ancestors(graph.mask(names))
+        if ancestors & graph.mask(self.graph.values):
             return False
+        relevant = ancestors & self.obstacle.graph.nodes
         sources = sources_of(self.graph.structure, self.known)
         return len(sources) >= len(self.known) and all(
             not (source.given or source.fixed or relevant & ~source.nodes) for source in sources

@@ -118,10 +118,8 @@ class Solution:
         if adjust is not None or assume or graph.values:
             from symcausal.identify.detours import Detours, NamedAdjustment
 
-            kind = Detours if adjust is None else NamedAdjustment
-            chances = kind(chances.graph, sources, self.writer, assume)
-            if isinstance(chances, NamedAdjustment):
-                chances.covariates = tuple(adjust or ())
+            setting = chances.graph, sources, self.writer, assume
+            chances = Detours(*setting) if adjust is None else NamedAdjustment(*setting, adjust)
         self.root = Goal(lambda: query, self._opening(plain, chances))
 
     def _opening(self, plain: Term, chances: Chances) -> Move:
