@@ -178,7 +178,7 @@ class Effects:
         return self._equations[node]
 
     def _half_treks(self, parent: int, child: int) -> None:
-        """Solve nodes in turn, each with the residuals of those before, until the arrow is found."""
+        """Solve nodes in turn, each with the residuals of those before, until the arrow is."""
         graph, nodes = self.graph, [child, *self._nearest(child)]
 
         def open_arrows(node: int) -> list[int]:
@@ -207,7 +207,7 @@ class Effects:
     def _instruments(
         self, rest: Admg, effect: Effect, causes: int, barred: int
     ) -> Iterator[Equation]:
-        """`rest` lacks the arrows that carry the effects of `causes`. Simple equations come first."""
+        """`rest` lacks the arrows that carry the effects of `causes`. The simplest come first."""
         cause, outcome, _ = effect
         later = []
         for node in [cause, *self._nearest(cause)]:

@@ -20,7 +20,7 @@ from symcausal.models.inference import answer
 from symcausal.models.quotients import HALF
 from symcausal.models.reduction import reduced
 from symcausal.models.scm import SCM
-from symcausal.notation.symbolic import to_sympy
+from symcausal.notation.symbolic import from_sympy, to_sympy
 from symcausal.terms.arithmetic import ZERO, add, multiply, subtract
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Constant, Power, Term, Variable
@@ -114,7 +114,7 @@ def _as_model(numbers: Numbers) -> SCM:
             for parent in members(graph.parents[node])
         ]
         equations[names[node]] = add([*inputs, Variable(own)])
-        spread = Power(Constant(as_value(covariances[node, node])), HALF)
+        spread = from_sympy(to_sympy(Power(Constant(as_value(covariances[node, node])), HALF)))
         laws[own] = Distribution("Normal", (ZERO, spread))
     shared: dict[tuple[str, str], Term] = {
         (noise[a], noise[b]): Constant(as_value(w)) for (a, b), w in covariances.items() if a < b

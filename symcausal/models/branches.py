@@ -4,7 +4,7 @@ Whether the event `a*U = 1` can happen depends on `a`. A calculation asks its `B
 answer is open, it is run once for each answer, and its results are joined as `Cases`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import pairwise
 from typing import TypeVar
 
@@ -68,6 +68,11 @@ class Branch:
         """False if a quantity is zero. Else it is taken not to be, and that is a condition."""
         if self.ledger.vanishes(quantity):
             return False
+        if self.ledger.seems_zero(quantity):
+            raise Undecided(
+                "a variance or a coefficient seems to be zero, but is too long to multiply out; "
+                "leave out any evidence that the rest implies, or give the parameters values"
+            )
         if quantity.is_nonzero:
             return True
         possible = self.signs(quantity)
@@ -82,11 +87,16 @@ class Branch:
             )
         return True
 
+    def points(self, symbols: Container[Expr]) -> dict[Expr, Expr]:
+        """Those of the symbols that have one value in this branch."""
+        bounded = dict.fromkeys((k, t) for k, t, s in self.facts if k in symbols and s & Sign.ZERO)
+        return {k: t for k, t in bounded if self._possible(k, t) == Sign.ZERO}
+
     def settled(self, value: Expr) -> Expr:
-        """A value, with each symbol that this branch has fixed put in."""
-        points = {k: t for k, t, signs in self.facts if signs == Sign.ZERO and k.is_Symbol}
+        """A value in lowest terms, with each symbol that this branch has fixed put in."""
         value = self.ledger.plain(value)
-        return self.ledger.plain(value.xreplace(points)) if points else value
+        value = value.xreplace(self.points(value.free_symbols))
+        return value if value.has(sympy.nan, sympy.zoo) else self.ledger.plain(value)
 
     def _fact(self, quantity: Expr, signs: Sign) -> Fact:
         factors = []
@@ -122,16 +132,6 @@ class Branch:
             if all(Sign.of(point - t) & signs for t, signs in bounds):
                 found |= Sign.of(point - threshold)
         return found & _assumed(key - threshold)
-
-    def case(self) -> list[Term]:
-        """The choices made, without those that the others imply."""
-        kept = list(self.chosen)
-        for fact in self.chosen:
-            key, threshold, signs = fact
-            others = Branch(self.ledger, [other for other in kept if other != fact])
-            if not others._possible(key, threshold) & ~signs:
-                kept.remove(fact)
-        return [self.ledger.relation(key - threshold, signs) for key, threshold, signs in kept]
 
 
 def _assumed(quantity: Expr) -> Sign:
@@ -180,9 +180,31 @@ def by_cases(
 
 def any_of(branches: Sequence[Branch]) -> Term:
     """The event that one of the branches is the case."""
-    cases = [branch.case() for branch in branches]
-    each = [case[0] if len(case) == 1 else Logic("and", tuple(case)) for case in cases]
+    cases: list[list[Fact]] = []
+    for branch in branches:
+        case = branch.chosen
+        # Branches come in the order of a walk of their tree, so siblings meet here.
+        while cases and case and cases[-1][:-1] == case[:-1] and len(cases[-1]) == len(case):
+            case = cases.pop()[:-1]
+        cases.append(case)
+    each = [_all_of(case, branches[0].ledger) for case in cases]
     return each[0] if len(each) == 1 else Logic("or", tuple(each))
+
+
+def _all_of(case: Sequence[Fact], ledger: Ledger) -> Term:
+    """The facts as an event, without those that the others imply."""
+    signs: dict[tuple[Expr, Expr], Sign] = {}
+    for key, threshold, allowed in case:
+        signs[key, threshold] = signs.get((key, threshold), Sign.ANY) & allowed
+    for key, threshold in list(signs):
+        others = [(*place, s) for place, s in signs.items() if place != (key, threshold)]
+        if (
+            len(signs) > 1
+            and not Branch(ledger, others).signs(key - threshold) & ~signs[key, threshold]
+        ):
+            del signs[key, threshold]
+    each = [ledger.relation(key - threshold, s) for (key, threshold), s in signs.items()]
+    return each[0] if len(each) == 1 else Logic("and", tuple(each))
 
 
 def admissible(ledger: Ledger) -> Branch:

@@ -18,6 +18,7 @@ from symcausal.models.ledger import Ledger
 from symcausal.models.reduction import reduced
 from symcausal.models.scm import SCM
 from symcausal.models.solving import Solution
+from symcausal.models.special import Holds
 from symcausal.models.twin import Network
 from symcausal.terms.arithmetic import ZERO, add, multiply, subtract, sum_over, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
@@ -67,15 +68,18 @@ class Calculation:
         ledger = self.ledger
         found = by_cases(start or self.start, lambda branch: self.value(term, branch))
         groups: dict[Term, list[Branch]] = {}
+        values = [value for _, value in found if value is not None]
         for branch, value in found:
             if value is not None:
-                groups.setdefault(self._written(value), []).append(branch)
+                # Where a case is one point, the formula of another case often serves there too.
+                fitting = (v for v in values if v == value or _coincide(v, value, branch))
+                groups.setdefault(self._written(next(fitting)), []).append(branch)
         conditions = {c: None for group in groups.values() for b in group for c in b.conditions}
         for result in groups:
             for symbol in free_symbols(result) if ledger.unknown else ():
                 if reason := ledger.unknown.get(ledger.symbol(symbol)):
                     raise Undecided(reason)
-        defined = [branch for group in groups.values() for branch in group]
+        defined = [branch for branch, value in found if value is not None]
         if len(defined) < len(found):
             conditions[any_of(defined), ", so that the evidence is possible"] = None
         if len(groups) == 1:
@@ -280,6 +284,13 @@ class Calculation:
         for inner, _ in possible:
             branch.conditions.update(inner.conditions)
         return all(_is_sure(each[0].mass, each[0].abduction.has_density) for _, each in possible)
+
+
+def _coincide(first: Expr, second: Expr, branch: Branch) -> bool:
+    if first.has(Holds) or not branch.points(first.free_symbols | second.free_symbols):
+        return False
+    settled = branch.settled(first)
+    return bool(settled == branch.settled(second)) and not settled.has(S.NaN, S.ComplexInfinity)
 
 
 def _is_sure(mass: Expr, has_density: bool) -> bool:

@@ -1,4 +1,4 @@
-"""Decide a relation between two terms on a model, by exact algebra or by an exact counterexample."""
+"""Decide a relation between two terms on a model, by exact algebra or by a counterexample."""
 
 import random
 from collections.abc import Iterator, Mapping
@@ -56,7 +56,7 @@ class Decision(NamedTuple):
 
 
 def decide(claim: Relation, model: SCM) -> Decision:
-    """Whether a claim holds for all values of its symbols, and in all units, where it is defined."""
+    """Whether a claim holds for all values of its symbols and all units, where it is defined."""
     subscripted = counterfactual_form(unfold(claim))
     assert isinstance(subscripted, Relation)
     calculation, reason = Calculation(model), "the closed forms do not settle it"
@@ -236,9 +236,9 @@ def _trials(
 
 
 def _pool(symbol: Symbol, calculation: Calculation) -> list[Value]:
-    if (domain := calculation.domain(symbol)) is not None:
-        if values := [each.value for each in domain if isinstance(each, Constant)]:
-            return values
+    domain = calculation.domain(symbol) or []
+    if values := [each.value for each in domain if isinstance(each, Constant)]:
+        return values
     small: list[Value] = [
         Fraction(1, 3),
         Fraction(1, 4),

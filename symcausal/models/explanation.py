@@ -12,6 +12,7 @@ from symcausal.errors import SymcausalError
 from symcausal.models.abduction import Abduction, evidence_cells
 from symcausal.models.branches import Branch
 from symcausal.models.calculation import Calculation
+from symcausal.models.folding import folded
 from symcausal.models.laws import Law, affine
 from symcausal.models.quotients import HALF, Unwieldy
 from symcausal.models.reduction import has_names, reduced, vanishes
@@ -51,6 +52,7 @@ def explained(query: Term, result: Term, calculation: Calculation) -> list[Step]
     steps: list[Step] = []
     current = query
     for term, rule, reason in _Explanation(calculation, result).lines(query):
+        term = term if term is result else folded(term)
         if term != current and current != result and (term is result or _is_short(term)):
             steps.append(Step(current, "=", term, rule, reason))
             current = term
@@ -252,7 +254,8 @@ class _Explanation:
 
     def _mixture(self, query: Average) -> Iterator[Line]:
         coins = [name for name, family in self._families(query).items() if family == "finite"]
-        if len(coins) != 1 or isinstance(query, Covariance):
+        asked = type(query)(query.fields()[0]) if not isinstance(query, Covariance) else None
+        if len(coins) != 1 or asked is None or len(self._families(asked)) == 1:
             return
         law, coin = self.model.noise[coins[0]], Variable(coins[0])
         assert law is not None

@@ -5,7 +5,7 @@ an exponent is integrated between its bounds. What is left is a polynomial times
 over a region of the Gaussian noise.
 """
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from math import perm
 
 import sympy
@@ -15,13 +15,13 @@ from symcausal.models.branches import Impossible
 from symcausal.models.cells import Cell, cells
 from symcausal.models.laws import Affine, Law, NoClosedForm
 from symcausal.models.regions import Region
-from symcausal.models.special import Sign, greatest, holds, least
+from symcausal.models.special import Holds, Phi, Sign, greatest, holds, least
 
 MAX_MONOMIALS = 5_000
 
 
 def expectation(value: Expr, law: Law) -> Expr:
-    if not law.noise.ledger.noise_in(value):
+    if not law.noise.ledger.noise_in(value) and not value.has(Holds):
         return value
     if not law.noise.form(value).is_linear:
         value = law.settled(value)
@@ -29,9 +29,9 @@ def expectation(value: Expr, law: Law) -> Expr:
     whole, parts = law.noise.form(value), []
     rough = {p: c for p, c in whole.loadings.items() if _functions([p], law)}
     smooth = Affine(whole.constant, {p: c for p, c in whole.loadings.items() if p not in rough})
-    for piece, loading in [(smooth.value(), S.One), *rough.items()]:
-        found = cells([piece], lambda values: _functions(values, law), law)
-        parts += [loading * cell.mass * _within(cell, law) for cell in found]
+    for part in [smooth.value(), *(loading * piece for piece, loading in rough.items())]:
+        found = cells([part], lambda values: _functions(values, law), law)
+        parts += [cell.mass * _within(cell, law) for cell in found]
     return sympy.Add(*parts)
 
 
@@ -44,7 +44,7 @@ def _functions(values: Sequence[Expr], law: Law) -> list[Expr]:
             pending += part.args
         elif part.is_Pow and part.exp.is_Integer and part.exp > 0:
             pending.append(part.base)
-        elif part.args and law.noise.ledger.noise_in(part):
+        elif part.args and (law.noise.ledger.noise_in(part) or part.has(Holds)):
             found.append(part)
     return found
 
@@ -55,7 +55,10 @@ def _within(cell: Cell, law: Law) -> Expr:
         if noise.ledger.vanishes(expectation(cell.indicator(), law)):
             return S.Zero
         raise NoClosedForm("the query is undefined for some units: it divides by zero, say")
-    inside = noise.ledger.noise_in(*_functions([value], law), *cell.bounds)
+    functions = _functions([value], law)
+    if probit := next((f for f in functions if isinstance(f, Phi)), None):
+        return expectation(_as_thresholds(value, probit, law) * cell.indicator(), law)
+    inside = noise.ledger.noise_in(*functions, *cell.bounds)
     if unspecified := [term for term in inside if noise.family(term) is None]:
         return leaving_open(value * cell.indicator(), noise.tied_to(unspecified), law)
     for term in inside:
@@ -66,6 +69,18 @@ def _within(cell: Cell, law: Law) -> Expr:
     for exponent, polynomial in _by_exponent(value, law).items():
         parts.append(_tilted(polynomial, _linear(exponent, law), bounds, law))
     return sympy.Add(*parts)
+
+
+def _as_thresholds(value: Expr, probit: Expr, law: Law) -> Expr:
+    """`Phi(L)` is the chance that a new standard normal term falls below `L`."""
+
+    def below() -> Expr:
+        return holds(probit.args[0] - law.noise.standard_normal(), Sign.POSITIVE)
+
+    powers = _monomials(value, [probit])
+    if any(coefficient.has(probit) for _, coefficient in powers):
+        raise _beyond(probit, law)
+    return sympy.Add(*(c * sympy.Mul(*(below() for _ in range(n))) for (n,), c in powers))
 
 
 def leaving_open(
@@ -117,9 +132,9 @@ def _by_exponent(value: Expr, law: Law) -> dict[Expr, Expr]:
     return found
 
 
-def _monomials(value: Expr, generators: list[Expr]) -> Iterator[tuple[tuple[int, ...], Expr]]:
+def _monomials(value: Expr, generators: list[Expr]) -> list[tuple[tuple[int, ...], Expr]]:
     """Multiply out in the generators alone, and leave each coefficient as it stands."""
-    yield from _polynomial(value, {g: i for i, g in enumerate(generators)}).items()
+    return list(_polynomial(value, {g: i for i, g in enumerate(generators)}).items())
 
 
 def _polynomial(value: Expr, index: dict[Expr, int]) -> dict[tuple[int, ...], Expr]:

@@ -16,8 +16,10 @@ from sympy import Expr, S
 
 from symcausal.errors import Undecided
 from symcausal.models.branches import Branch
+from symcausal.models.distributions import Distribution
 from symcausal.models.ledger import Ledger
 from symcausal.models.special import Sign, holds, phi
+from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.nodes import Constant, Variable
 
 
@@ -71,12 +73,22 @@ class Noise:
 
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
+        self._laws = dict(ledger.model.noise)
         self.partners: dict[Expr, dict[Expr, Expr]] = {}
         for pair, covariance in ledger.model.covariances.items():
             first, second = (ledger.symbol(Variable(name)) for name in pair)
             if first != second and (value := ledger.expression(covariance)) != 0:
                 self.partners.setdefault(first, {})[second] = value
                 self.partners.setdefault(second, {})[first] = value
+
+    def _law(self, term: Expr) -> Distribution | None:
+        return self._laws[self.ledger.noise[term]]
+
+    def standard_normal(self) -> Expr:
+        """A new noise term, independent of all others."""
+        name = f"standard normal {len(self._laws)}"
+        self._laws[name] = Distribution("Normal", (ZERO, ONE))
+        return self.ledger.symbol(Variable(name))
 
     def form(self, value: Expr) -> Affine:
         """A value as a sum of random pieces, each with a loading that is not zero."""
@@ -94,22 +106,21 @@ class Noise:
 
     @cached_property
     def _entangled(self) -> set[Expr]:
-        laws, names = self.ledger.model.noise, self.ledger.noise
-        return self.tied_to([u for u in self.partners if laws[names[u]] is None])
+        return self.tied_to([term for term in self.partners if self._law(term) is None])
 
     def family(self, term: Expr) -> str | None:
         """None where the law is unspecified, or is tied to one that is."""
-        law = self.ledger.model.noise[self.ledger.noise[term]]
+        law = self._law(term)
         if law is None or term in self._entangled:
             return None
         return "finite" if law.finite else law.family
 
     def arguments(self, term: Expr) -> list[Expr]:
-        law = self.ledger.model.noise[self.ledger.noise[term]]
+        law = self._law(term)
         return [self.ledger.expression(argument) for argument in law.arguments] if law else []
 
     def masses(self, term: Expr) -> dict[Expr, Expr]:
-        law = self.ledger.model.noise[self.ledger.noise[term]]
+        law = self._law(term)
         assert law is not None
         convert = self.ledger.expression
         return {convert(Constant(value)): convert(mass) for value, mass in law.masses().items()}
@@ -132,9 +143,10 @@ class Noise:
         return 1 / (second[0] - first) if second else first * sympy.exp(-first * value)
 
     def cumulant(self, term: Expr, order: int) -> Expr:
-        arguments = self.arguments(term)
-        if arguments and self.ledger.model.noise[self.ledger.noise[term]].family == "Normal":  # type: ignore[union-attr]
-            return arguments[order - 1] ** order if order <= 2 else S.Zero
+        if (law := self._law(term)) and law.family == "Normal":
+            return (
+                self.ledger.expression(law.arguments[order - 1]) ** order if order <= 2 else S.Zero
+            )
         moments = [S.One, *(self._moment(term, n) for n in range(1, order + 1))]
         cumulants = [S.Zero]
         for n in range(1, order + 1):

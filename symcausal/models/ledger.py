@@ -12,7 +12,7 @@ from fractions import Fraction
 import sympy
 from sympy import Expr, S
 
-from symcausal.errors import InputError, Undecided
+from symcausal.errors import InputError
 from symcausal.models.distributions import Distribution
 from symcausal.models.quotients import Unwieldy
 from symcausal.models.reduction import has_names, reduced, vanishes
@@ -137,11 +137,11 @@ class Ledger:
             return Constant(as_value(value))
         if value.is_Add:
             return arithmetic.add(map(self.term, value.args))
-        if value.is_Mul:
-            top, bottom = sympy.fraction(value, exact=True)
-            if bottom != 1:
-                return Ratio(self.term(top), self.term(bottom))
-            return arithmetic.multiply(map(self.term, value.args))
+        if value.is_Mul or _is_below(value):
+            factors = sympy.Mul.make_args(value)
+            above = (self.term(factor) for factor in factors if not _is_below(factor))
+            below = (self.term(factor.base**-factor.exp) for factor in factors if _is_below(factor))
+            return arithmetic.divide(arithmetic.multiply(above), arithmetic.multiply(below))
         if value.is_Pow:
             if value.base in self._events and value.exp.is_positive:
                 return self.term(value.base)
@@ -209,6 +209,8 @@ class Ledger:
             or not self.unknown.keys().isdisjoint(value.atoms())
         ):
             return value
+        if value.could_extract_minus_sign():
+            return -self.name(-value, letter)
         if value not in self._symbols:
             symbol = sympy.Symbol(f"~{letter}_{len(self._symbols)}", real=True)
             self._symbols[value], self._bodies[symbol] = symbol, value
@@ -232,19 +234,19 @@ class Ledger:
         return self._plain[value]
 
     def root(self, value: Expr) -> Expr:
-        return sympy.sqrt(sympy.factor_terms(self.plain(value)))
+        return sympy.sqrt(sympy.factor_terms(sympy.together(self.plain(value))))
 
     def vanishes(self, value: Expr) -> bool:
         """Whether a value is proved to be zero, whatever its symbols are."""
-        if value.is_Rational or self._residue(value):
+        if value.is_Rational or not self.seems_zero(value):
             return bool(value == 0)
         try:
             return vanishes(self.term(value))
         except Unwieldy:
-            raise Undecided(
-                "a variance or a coefficient seems to be zero, but is too long to multiply out; "
-                "leave out any evidence that the rest implies, or give the parameters values"
-            ) from None
+            return False
+
+    def seems_zero(self, value: Expr) -> bool:
+        return not value.is_Rational and not self._residue(value)
 
     def _residue(self, value: Expr) -> int:
         """The value at one point modulo a prime. Unless that is 0, the quotient is not zero."""
@@ -262,6 +264,10 @@ class Ledger:
         if value not in self._residues:
             self._residues[value] = self._random.randrange(1, _PRIME)
         return self._residues[value]
+
+
+def _is_below(factor: Expr) -> bool:
+    return bool(factor.is_Pow and factor.exp.is_Rational and factor.exp < 0)
 
 
 def _is_long(value: Expr) -> bool:

@@ -17,6 +17,9 @@ from symcausal.terms.walks import children, definitions_in
 
 MAX_TERMS = 20_000
 """The terms of any one polynomial on the way to a reduced formula."""
+MAX_ATOMS = 44
+MAX_TERMS_IN_MANY_ATOMS = 120
+"""With more atoms than a model of ten variables has, only what is short is multiplied out."""
 MAX_WORK = 6_000_000
 """Products of two terms, each weighted by the machine words that its exponents fill."""
 
@@ -62,9 +65,17 @@ class Field:
         self.one = self.ring.constant(1)
         self._index = {atom: i for i, atom in enumerate(self.atoms)}
         self._work = 0
+        is_wide = definitions and len(self.atoms) > MAX_ATOMS
+        self._longest = MAX_TERMS_IN_MANY_ATOMS if is_wide else MAX_TERMS
         self._parts: dict[Definition, Quotient] = {}
         for definition in definitions:
             self._parts[definition] = self._of(definition.body)
+        self.roots = [
+            (self.ring.gen(i), self._of(atom.base))
+            for i, atom in enumerate(self.atoms)
+            if isinstance(atom, Power) and atom.exponent == HALF
+        ]
+        """Each square root, with its square."""
         self.value = self._without_squared_roots(self._of(term))
 
     def _atoms_of(self, terms: list[Term]) -> list[Term]:
@@ -103,7 +114,7 @@ class Field:
 
     def _times(self, left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
         self._work += len(left) * len(right) * (1 + len(self.atoms) // 8)
-        if self._work > MAX_WORK or len(product := left * right) > MAX_TERMS:
+        if self._work > MAX_WORK or len(product := left * right) > self._longest:
             raise Unwieldy
         return product
 
@@ -135,11 +146,9 @@ class Field:
         return raised
 
     def _without_squared_roots(self, value: Quotient) -> Quotient:
-        for i, atom in enumerate(self.atoms):
-            if isinstance(atom, Power) and atom.exponent == HALF:
-                square, base = self.ring.gen(i) ** 2, self._of(atom.base)
-                top, bottom = (self._substituted(part, square, base) for part in value)
-                value = self._product(top, self._power(bottom, -1))
+        for root, base in self.roots:
+            top, bottom = (self._substituted(part, root**2, base) for part in value)
+            value = self._product(top, self._power(bottom, -1))
         return value
 
     def _substituted(self, polynomial: fmpq_mpoly, square: fmpq_mpoly, base: Quotient) -> Quotient:

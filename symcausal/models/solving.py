@@ -15,7 +15,7 @@ from symcausal.models.branches import Branch
 from symcausal.models.laws import Affine, affine
 from symcausal.models.twin import Network
 from symcausal.notation.text import to_text
-from symcausal.terms.nodes import Term
+from symcausal.terms.nodes import Term, Variable
 
 MAX_NONLINEAR_NODES = 20_000
 MAX_NONLINEAR_DEPTH = 80
@@ -23,23 +23,24 @@ MAX_SYMBOLS_IN_LOOP = 24
 
 
 class Solution:
-    """The nodes `wanted`. An `observed` node passes on its observed value, as consistency allows."""
+    """The nodes `wanted`, given the `observed` ones, each of which passes on its value."""
 
     def __init__(
         self, network: Network, wanted: Iterable[int], observed: Mapping[int, Expr], branch: Branch
     ) -> None:
         self.network, self.branch, self.ledger = network, branch, branch.ledger
-        self._observed = observed
+        self._observed, self._wanted = observed, set(wanted)
         self._own: dict[int, Expr] = {}
         self._linear: dict[Expr, Affine] = {}
         """The stand-in of each node that is linear in its inputs, in causal order."""
         self._expanded: dict[Expr, Expr] = {}
+        self._residuals: dict[str, Expr] = {}
         loops = {loop[0]: loop for loop in network.loops}
-        for index in network.ancestors(wanted):
+        for index in network.ancestors(self._wanted):
             if index in loops:
                 self._solve_loop(loops[index])
             elif index not in self._own:
-                self._record(index, self._equation(index, {}))
+                self._record(index, self._abduced(index, self._equation(index, {})))
 
     def value(self, index: int) -> Expr:
         return self._in_noise(self._passed_on(index))
@@ -62,10 +63,28 @@ class Solution:
         }
         return self.ledger.expression(label if equation is None else equation, values)
 
+    def _abduced(self, index: int, value: Expr) -> Expr:
+        """A copy of an observed variable, without the noise that it shares with the original.
+
+        `Y = c*H + U` and `Y = y` make `Y_x = y + c*(H_x - H)`, however `H` depends on the noise.
+        """
+        label = self.network.nodes[index].label
+        if not isinstance(label, Variable):
+            return value
+        if label.name not in self._residuals:
+            if index in self._observed and label.name in self.network.model.equations:
+                self._residuals[label.name] = value - self._observed[index]
+            return value
+        if not value.free_symbols & self.ledger.noise.keys():
+            return value
+        shorter = value - self._residuals[label.name]
+        before, after = (each.free_symbols & self.ledger.noise.keys() for each in (value, shorter))
+        return shorter if after < before else value
+
     def _record(self, index: int, value: Expr) -> None:
         constant, loadings = affine(value, self._is_random)
         if not loadings:
-            self._own[index] = self.ledger.name(value, "mu")
+            self._own[index] = value if index in self._wanted else self.ledger.name(value, "mu")
         elif value.is_Symbol:
             self._own[index] = value
         elif not any(piece.is_Symbol for piece in loadings):
