@@ -1,6 +1,6 @@
 """An adjustment formula as an iterated expectation, or by inverse-probability weighting."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 
 from symcausal.errors import InputError
 from symcausal.graphs.admg import Admg
@@ -8,7 +8,7 @@ from symcausal.graphs.separation import separated
 from symcausal.identify.events import as_event
 from symcausal.identify.folding import symbols_in
 from symcausal.identify.simplify import factors_of, gathered
-from symcausal.terms.arithmetic import ONE, divide, multiply, sum_over
+from symcausal.terms.arithmetic import ONE, divide, multiply, sum_over, takes
 from symcausal.terms.nodes import (
     Average,
     Expectation,
@@ -16,7 +16,6 @@ from symcausal.terms.nodes import (
     Mul,
     Probability,
     Ratio,
-    Relation,
     Sum,
     Symbol,
     Term,
@@ -77,14 +76,10 @@ def _own(weight: Term, indices: Collection[Symbol]) -> dict[Symbol, Variable]:
 def _as_random(term: Term, own: dict[Symbol, Variable]) -> Term:
     """The term with the unit's own values for indices. One that is out of reach stays as it is."""
 
-    def entries(parts: Terms) -> Terms:
-        return tuple(own[p.right] if is_own(p) else p for p in parts)  # type: ignore[attr-defined]
+    bare: dict[Term, Term] = {takes(variable, index): variable for index, variable in own.items()}
 
-    def is_own(part: Term) -> bool:
-        match part:
-            case Relation(left, "=", Symbol() as index):
-                return own.get(index) == left
-        return False
+    def entries(parts: Terms) -> Terms:
+        return tuple(bare.get(part, part) for part in parts)
 
     match term:
         case Symbol():
@@ -109,43 +104,40 @@ def _weighted(term: Term, graph: Admg) -> Term | None:
         return None
     if not len(own) == len(term.indices) == sum(len(weight.events) for weight in chain):
         return None
-    context = tuple(event for event in chain[0].given if event in head.given)
-    untreated = tuple(event for event in chain[0].given if event not in head.given)
-    if len(chain) > 1 or not untreated:
-        context, untreated = _context(chain[0], head, len(chain)), ()
-    history, treatments, propensities = list(context), [], []
-    for factor in (*chain, head):
-        taken = tuple(e for e in factor.given if e not in history and e not in untreated)
-        if not symbols_in(Indicator(taken)).isdisjoint(own):
-            return None
-        if taken:
-            propensities.append(Probability(taken, tuple(history)))
-        treatments += taken
-        history += taken
-        if not _is_screened(factor, history, graph):
-            return None
-        history += factor.events if factor is not head else ()  # type: ignore[union-attr]
+    # With one weight, what the two terms share is the stratum asked about, and the rest of the
+    # weight's condition is another treatment, as in the effect on the treated.
+    stratum = chain[0].given if len(chain) == 1 else ()
+    context = tuple(event for event in stratum if event in head.given)
+    other = tuple(event for event in stratum if event not in head.given)
+    propensities = _propensities([*chain, head], context, other, graph)
+    if propensities is None:
+        return None
+    treatments = tuple(event for propensity in propensities for event in propensity.events)
     outcome = head.body if isinstance(head, Expectation) else Indicator(head.events)
-    odds = Probability(untreated, (*context, *chain[0].events)) if untreated else ONE
-    chosen = Indicator(tuple(treatments)) if treatments else ONE
-    above = multiply((chosen, outcome, _as_random(odds, own)))
+    odds = Probability(other, (*context, *chain[0].events)) if other else ONE
+    above = multiply((Indicator(treatments) if treatments else ONE, outcome, _as_random(odds, own)))
     mean = Expectation(divide(above, _as_random(multiply(propensities), own)), context)
     if not symbols_in(mean).isdisjoint(own):
         return None
-    return Ratio(mean, Probability(untreated, context)) if untreated else mean
+    return Ratio(mean, Probability(other, context)) if other else mean
 
 
-def _context(first: Probability, head: Average, times: int) -> Terms:
-    """What every term is conditional on. In a sequence, that is the first treatment."""
-    return tuple(event for event in first.given if event in head.given) if times == 1 else ()
+def _propensities(
+    chain: Sequence[Probability | Expectation], history: Terms, other: Terms, graph: Admg
+) -> list[Probability] | None:
+    """The chance of each treatment given its past, if each term may be given its whole past."""
 
-
-def _is_screened(factor: Average, history: Terms | list[Term], graph: Admg) -> bool:
-    """Is the factor unchanged by conditioning on the whole history?"""
-
-    def nodes(parts: Terms) -> int:
+    def nodes(parts: Iterable[Term]) -> int:
         return graph.mask(v.name for part in parts for v in random_variables(part))
 
-    asked = nodes(factor.events if isinstance(factor, Probability) else (factor.body,))  # type: ignore[union-attr]
-    given, more = nodes(factor.given), nodes(tuple(e for e in history if e not in factor.given))
-    return not more & (given | asked) and (not more or separated(graph, asked, more, given))
+    found = []
+    for factor in chain:
+        if taken := tuple(e for e in factor.given if e not in history and e not in other):
+            found.append(Probability(taken, history))
+        history += taken
+        asked = factor.events if isinstance(factor, Probability) else (factor.body,)
+        more, given = nodes(e for e in history if e not in factor.given), nodes(factor.given)
+        if more & (given | nodes(asked)) or not separated(graph, nodes(asked), more, given):
+            return None
+        history += asked
+    return found

@@ -25,6 +25,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
+from symcausal.terms.vocabulary import Names, as_names
 from symcausal.terms.walks import definitions_in, subterms
 from symcausal.terms.worlds import counterfactual_form, random_variables
 
@@ -38,7 +39,7 @@ def identify(
     *,
     known: Sequence[Probability] = (),
     assume: Sequence[Term] = (),
-    adjust: Sequence[str] | None = None,
+    adjust: Names | None = None,
     form: str | None = None,
     notation: str | None = None,
 ) -> Answer:
@@ -56,7 +57,7 @@ def identify(
             "P(...), or give the model's equations"
         )
     try:
-        solution = solve(query, graph, known, assume, adjust)
+        solution = solve(query, graph, known, assume, None if adjust is None else as_names(adjust))
     except Obstructed as obstacle:
         from symcausal.identify.refusals import refusal
 

@@ -5,6 +5,7 @@ No index of the formula may hide another symbol. Factors keep their order where 
 
 from collections import Counter
 from collections.abc import Sequence
+from fractions import Fraction
 
 from symcausal.identify.folding import fold, symbols_in
 from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, negate, sum_over
@@ -23,7 +24,6 @@ from symcausal.terms.nodes import (
     Symbol,
     Term,
     Terms,
-    Value,
 )
 from symcausal.terms.walks import map_children
 
@@ -85,13 +85,13 @@ def _rank(factor: Term) -> int:
     return 0 if isinstance(factor, Indicator | Symbol) else 1
 
 
-def coefficient(term: Term) -> tuple[Value, list[Term]]:
+def coefficient(term: Term) -> tuple[int | Fraction, list[Term]]:
     """The number in a product, and its other factors."""
-    number: Value = 1
+    number: int | Fraction = 1
     others = []
     for factor in factors_of(term):
         if isinstance(factor, Constant) and not isinstance(factor.value, str):
-            number *= factor.value  # type: ignore[assignment]
+            number *= factor.value
         else:
             others.append(factor)
     return number, others
@@ -187,14 +187,14 @@ def _is_a_value_for(index: Term, value: Term) -> bool:
 
 def _collected(terms: Sequence[Term]) -> Term:
     """Like terms added up, and brackets that follow a sign opened."""
-    numbers: dict[Term, Value] = {}
+    numbers: dict[Term, int | Fraction] = {}
     for term in terms:
         number, factors = coefficient(term)
         opened = factors[0].terms if len(factors) == 1 and isinstance(factors[0], Add) else None
         for part in opened or [multiply(factors)]:
             inner, rest = coefficient(part)
             key = multiply(rest)
-            numbers[key] = numbers.get(key, 0) + number * inner  # type: ignore[operator]
+            numbers[key] = numbers.get(key, 0) + number * inner
     return add(multiply((Constant(n), key)) for key, n in numbers.items() if n != 0)
 
 

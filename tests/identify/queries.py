@@ -1,10 +1,18 @@
 """Random queries of every kind, and the check of an answer against a model."""
 
 import itertools
+from contextlib import suppress
 
+from symcausal.errors import InputError
+from symcausal.graphs.graph import Graph
+from symcausal.identify.known import sources_of
+from symcausal.identify.obstacles import Obstructed
+from symcausal.identify.search import solve
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import subtract, takes
 from symcausal.terms.binding import free_symbols
+from symcausal.terms.walks import subterms
+from tests import oracle
 
 
 def value(rng, name):
@@ -120,3 +128,21 @@ def assert_equal(rng, model, query, terms, tries=3):
             assert model.value(term, values) == truth, (term, values)
         checked += 1
     return checked
+
+
+def identified(rng, kind, sizes=(3, 4, 5), known=False, binary=False, wanted=lambda found: True):
+    """A diagram, its domains, a query on it and the query's solution."""
+    while True:
+        diagram = oracle.random_diagram(rng, rng.choice(sizes), 0.55, rng.choice((0.2, 0.4)))
+        query = kind(rng, diagram.variables)
+        values = dict.fromkeys(diagram.variables, (0, 1)) if binary else None
+        graph = Graph(str(diagram), values=values)
+        distributions = experiments(rng, diagram.variables) if known else []
+        with suppress(Obstructed, InputError):
+            if len(diagram.bidirected) <= 5 and wanted(found := solve(query, graph, distributions)):
+                assert found.is_supplied_by(sources_of(graph.structure, distributions))
+                return diagram, values, query, found
+
+
+def size_of(term):
+    return sum(isinstance(part, n.Average) for part in subterms(term))

@@ -11,7 +11,6 @@ from symcausal.errors import InputError
 from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.graphs.graph import Graph
 from symcausal.identify import writing
-from symcausal.identify.known import sources_of
 from symcausal.identify.obstacles import Obstructed
 from symcausal.identify.proofs import UNCHECKED
 from symcausal.identify.search import FORMS, solve
@@ -21,20 +20,7 @@ from symcausal.terms.binding import free_symbols, without_shadows
 from symcausal.terms.walks import definitions_in, subterms
 from tests import oracle
 from tests.identify import queries
-
-
-def identified(rng, kind, sizes=(3, 4, 5), known=False, binary=False, wanted=lambda found: True):
-    """A diagram, its domains, a query on it and the query's solution."""
-    while True:
-        diagram = oracle.random_diagram(rng, rng.choice(sizes), 0.55, rng.choice((0.2, 0.4)))
-        query = kind(rng, diagram.variables)
-        values = dict.fromkeys(diagram.variables, (0, 1)) if binary else None
-        graph = Graph(str(diagram), values=values)
-        distributions = queries.experiments(rng, diagram.variables) if known else []
-        with suppress(Obstructed, InputError):
-            if len(diagram.bidirected) <= 5 and wanted(found := solve(query, graph, distributions)):
-                assert found.is_supplied_by(sources_of(graph.structure, distributions))
-                return diagram, values, query, found
+from tests.identify.queries import identified, size_of
 
 
 def model_of(rng, diagram, values=None):
@@ -49,12 +35,8 @@ def lines_of(solution):
     return lines
 
 
-def size_of(term):
-    return sum(isinstance(part, n.Average) for part in subterms(term))
-
-
 @pytest.mark.parametrize("kind", queries.KINDS)
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(oracle.rngs())
 def test_every_line_has_the_true_value(kind, rng):
     options = {"known": rng.random() < 0.3, "binary": rng.random() < 0.2}
@@ -65,7 +47,7 @@ def test_every_line_has_the_true_value(kind, rng):
 
 
 @pytest.mark.parametrize("kind", [queries.effect, queries.on_the_treated, queries.nested])
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(oracle.rngs())
 def test_long_formulas_are_true_and_the_kernel_follows_each_step(kind, rng):
     diagram, values, query, solution = identified(

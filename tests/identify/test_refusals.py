@@ -1,0 +1,66 @@
+"""A refusal names its obstacle, says what would help, and claims no more than is proved."""
+
+import pytest
+from hypothesis import given, settings
+
+import symcausal as sc
+from symcausal.identify.search import identify
+from tests import oracle
+from tests.identify import queries
+from tests.identify.diagrams import BOW
+
+
+def message(query, diagram, **options):
+    with pytest.raises(sc.NotIdentifiable) as refusal:
+        sc.derive(query, diagram, **options)
+    return str(refusal.value)
+
+
+def test_a_hedge_is_named_with_the_ways_round_it():
+    text = message("P(y | do(x))", "Z -> X -> Y; Z <-> X; Z <-> Y")
+    assert "{Z, X, Y} and {Y} form a hedge" in text
+    for way in ("experiment that sets X", "experiment that sets Z", "edge Z <-> Y", "`bound`"):
+        assert way in text
+
+
+def test_an_edge_is_offered_only_if_its_absence_is_enough():
+    text = message("P(y | do(x))", "Z -> X -> Y; X <-> Y; Z <-> X")
+    assert "X <-> Y" in text
+    assert "Z <-> X" not in text
+
+
+def test_an_arrow_from_a_hidden_variable_is_offered():
+    assert "edge U -> X" in message("P(y | do(x))", sc.Graph("U -> X -> Y; U -> Y", latent="U"))
+
+
+def test_no_experiment_is_offered_for_two_worlds_that_conflict():
+    text = message("E[Y_{x, M_{x'}}]", "X -> L -> M -> Y; L -> Y; X -> M; X -> Y")
+    assert "L_x and L_{x'}" in text
+    assert "L is a recanting witness" in text
+    assert "experiment" not in text
+
+
+def test_a_confounder_with_declared_values_is_beyond_the_theorem():
+    graph = sc.Graph("U -> X -> Y; U -> Y; U -> W; U -> Z", latent="U", values={"U": [0, 1]})
+    with pytest.raises(sc.Undecided):
+        sc.derive("P(Y=1 | do(X=1))", graph)
+
+
+def test_a_contrast_is_refused_with_a_witness():
+    with pytest.raises(sc.NotIdentifiable) as refusal:
+        sc.derive("TE(X, Y)", BOW)
+    assert len({sc.derive("TE(X, Y)", model).formula for model in refusal.value.witness}) == 2
+
+
+@settings(max_examples=30)
+@given(oracle.rngs())
+def test_every_refusal_by_the_theorem_has_a_witness(rng):
+    while True:
+        diagram = oracle.random_diagram(rng, 4, 0.6, 0.5)
+        query = rng.choice([queries.effect, queries.nested])(rng, diagram.variables)
+        try:
+            identify(query, sc.Graph(str(diagram)))
+        except sc.NotIdentifiable as refusal:
+            first, second = refusal.witness.values
+            assert first != second
+            return
