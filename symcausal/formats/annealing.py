@@ -1,4 +1,4 @@
-"""Move nodes about a grid towards what authors draw: short arrows that run one way and seldom cross.
+"""Move nodes about a grid towards what authors draw: short arrows that seldom cross.
 
 The method is that of Davidson and Harel, "Drawing graphs nicely using simulated annealing" (1996).
 Its seed and its number of moves are fixed, so a diagram always gets the same picture.

@@ -35,10 +35,8 @@ def from_positions(
 
     def stretched(aspect: float) -> list[complex]:
         points = [complex(p.real, p.imag * aspect) for p in unit]
-        scale = max(
-            (_clearing(p - q, g + h) for (p, g), (q, h) in combinations(zip(points, halves), 2)),
-            default=1,
-        )
+        pairs = combinations(zip(points, halves, strict=True), 2)
+        scale = max((_clearing(p - q, g + h) for (p, g), (q, h) in pairs), default=1)
         scale = max(scale, min(width - widest, 26.0 * len(points)))
         return [point * scale for point in points] if scale < 1000 * len(points) else []
 

@@ -151,6 +151,8 @@ class LatexPrinter(Printer):
 
     def in_world(self, head: str, slots: str) -> str:
         manner = self.style.counterfactuals
+        if manner == "function" and head in ("P", "E"):
+            manner = "subscript"  # before a bracket, these two are always the operators
         if manner == "function" or not self.fits(slots, 0.7):
             return head + self.bracket(slots)
         script = "_" if manner == "subscript" else "^"

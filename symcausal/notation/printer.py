@@ -110,6 +110,8 @@ class Printer:
 
     def times(self, left: Term, right: Term, printed: str) -> str:
         """What stands between two factors, of which the second is `printed`."""
+        if _is_starred(left):
+            return " * "
         is_applied = isinstance(left, Average) or (isinstance(left, Named) and left.arguments)
         return " " if is_applied and isinstance(right, Average | Named | Sum) else "*"
 
@@ -191,7 +193,9 @@ class Printer:
             ):
                 if not variable.do:
                     return self.value(value)
-                if self.style.events == "short" and value.name != variable.name:
+                # With a superscript, `y^x` would be a power.
+                manner = self.style.events, self.style.counterfactuals == "superscript"
+                if manner == ("short", False) and value.name != variable.name:
                     return self.in_world(self.value(value), self.world(variable.do))
         return self(term)
 
@@ -268,7 +272,8 @@ class Printer:
     def tight(self, term: Term, in_power: bool = True) -> str:
         """A term as a divisor or in a power, where even a product needs brackets."""
         loose = isinstance(term, Mul) or self.is_loose_factor(term, last=False)
-        loose |= isinstance(term, nodes.Power) and term.exponent != HALF and in_power
+        is_raised = _is_starred(term) or (isinstance(term, nodes.Power) and term.exponent != HALF)
+        loose |= is_raised and in_power
         return self.enclosed(self(term)) if loose else self(term)
 
     def visit_ratio(self, term: Ratio) -> str:
@@ -360,6 +365,10 @@ class Printer:
 
 def _flat(product: Mul) -> list[Term]:
     return [f for g in product.factors for f in (_flat(g) if type(g) is Mul else (g,))]
+
+
+def _is_starred(term: Term) -> bool:
+    return isinstance(term, Symbol) and term.name.endswith("*")
 
 
 def _is_fraction(term: Term) -> bool:

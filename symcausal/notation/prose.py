@@ -1,4 +1,4 @@
-"""Wrap words and the formulas among them. A formula is broken only if it needs a line of its own."""
+"""Wrap words and the formulas among them. A formula is broken only if a line is too short."""
 
 from collections.abc import Callable
 

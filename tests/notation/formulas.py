@@ -97,7 +97,7 @@ ODD_NAMES = [
     "two words",
     "a&b#c$d{e}~^",
     r"\input{x}",
-    "<|>\"`'",
+    '<|>"`!',
     "größe",
     "Łódź",
     "βeta",

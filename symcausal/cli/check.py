@@ -1,0 +1,76 @@
+"""`symcausal check`: the derivations in a paper, or one given with its model."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from symcausal.cli import options
+from symcausal.errors import InputError, SymcausalError
+from symcausal.files import read_text
+from symcausal.results.report import Report
+from symcausal.verbs import check as verb
+
+_SUFFIXES = (".tex", ".md", ".qmd", ".txt")
+
+
+@click.command()
+@click.argument("sources", metavar="PAPER...", nargs=-1, required=True)
+@click.option("--model", metavar="MODEL", help="Check a bare derivation against this model.")
+@click.option("--values", multiple=True, metavar="X=0,1", help="With --model: declare values.")
+@click.option("--latent", multiple=True, metavar="NAME", help="With --model: a hidden variable.")
+@click.option("--assume", multiple=True, metavar="STATEMENT", help="With --model: assume this.")
+@click.option("--treatment", multiple=True, metavar="NAME", help="With --model: X, for Y(1).")
+@click.option("--allow", multiple=True, metavar="FOLDER", help="Let a paper read files from here.")
+@click.option("--html", is_flag=True, help="Print a self-contained page.")
+@click.option("-q", "--quiet", is_flag=True, help="Leave out the steps that are proved.")
+@options.output_options
+def check(
+    sources: Sequence[str],
+    allow: Sequence[str],
+    html: bool,
+    quiet: bool,
+    as_json: bool,
+    output: str | None,
+    **setting: Any,
+) -> None:
+    """Check each step of the derivations in PAPER, a LaTeX, Markdown or Quarto file.
+
+    The paper's `symcausal:` comments name the model and the displays to check. With --model,
+    PAPER is instead a bare derivation: a file, or the text itself.
+
+    Exits with 0 if every step is proved, 1 if one is refuted, and otherwise 3.
+    """
+    if html and as_json:
+        raise InputError("give --html or --json, not both")
+    if setting["model"]:
+        reports = [_check_bare(source, **setting) for source in sources]
+    elif unused := [name for name, value in setting.items() if value]:
+        raise InputError(f"--{unused[0]} needs --model; in a paper, a comment says it instead")
+    else:
+        options.note_input(*sources)
+        reports = [verb.check_file(source, allow=allow) for source in sources]
+    report = Report([step for each in reports for step in each.steps])
+    options.note_input(*{step.file for step in report.steps if step.file})
+    if as_json:
+        options.emit_json("report", report.as_dict(), output)
+    else:
+        is_page = html or (output or "").lower().endswith((".html", ".htm"))
+        options.emit(report.html() if is_page else report.text(proved=not quiet), output)
+    raise click.exceptions.Exit(1 if report.tally["refuted"] else 0 if report.ok else 3)
+
+
+def _check_bare(
+    source: str, model: str, values: Sequence[str], latent: Sequence[str], **setting: Any
+) -> Report:
+    judge = options.model_from(model, values, latent)
+    if not (os.path.isfile(source) or source.lower().endswith(_SUFFIXES)):  # noqa: PTH113
+        return verb.check(source, judge, **setting)
+    try:
+        report = verb.check(read_text(source), judge, **setting)
+    except SymcausalError as error:
+        if error.place and error.place.text not in setting["assume"]:
+            error.file = source
+        raise
+    return Report([step._replace(file=source) for step in report.steps])

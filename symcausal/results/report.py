@@ -1,0 +1,109 @@
+"""What `check` gives: a verdict on each step, for a terminal, for JSON and for a browser."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from symcausal.notation import display
+from symcausal.notation.latex import to_latex
+from symcausal.notation.style import DEFAULT
+from symcausal.notation.text import to_text
+from symcausal.results.report_parts import details, grounds, headline, location, rows, tally_line
+from symcausal.results.verdicts import Counterexample, Verdict
+from symcausal.terms.nodes import Constant
+
+_INDENT = "    "
+_INDENTED = DEFAULT._replace(columns=(DEFAULT.columns or 0) - len(_INDENT))
+
+
+class Report:
+    def __init__(self, steps: Sequence[Verdict]) -> None:
+        self.steps = tuple(steps)
+
+    @property
+    def ok(self) -> bool:
+        """Whether every step is proved."""
+        return all(step.verdict == "proved" for step in self.steps)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    @property
+    def tally(self) -> dict[str, int]:
+        counts = Counter(step.verdict for step in self.steps)
+        return {verdict: counts[verdict] for verdict in ("proved", "refuted", "unproved")}
+
+    def text(self, *, proved: bool = True) -> str:
+        """A line `file:line: verdict: reason` for each step, as compilers write, then a tally.
+
+        A note is given once, at the first step shown that it bears on.
+        """
+        lines: list[str] = []
+        noted: set[str] = set()
+        for number, step in enumerate(self.steps, 1):
+            if step.verdict == "proved" and not proved:
+                continue
+            where = location(step, number)
+            lines.append(f"{where}: {step.verdict}: {to_text(headline(step))}")
+            if step.verdict != "proved":
+                lines += [_INDENT + line for line in _explanation(step)]
+            lines += [f"{where}: note: {note}" for note in step.notes if note not in noted]
+            noted.update(step.notes)
+        return "\n".join([*lines, tally_line(self.tally)])
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain data, ready for JSON."""
+        return {"ok": self.ok, "tally": self.tally, "steps": [*map(_as_dict, self.steps)]}
+
+    def html(self) -> str:
+        """A page that needs no other file, no script and no network."""
+        from symcausal.results.report_page import page
+
+        return page(self.steps, self.tally)
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        from symcausal.results.report_page import fragment
+
+        return fragment(self.steps, self.tally)
+
+
+def _explanation(step: Verdict) -> list[str]:
+    lines = display.text_block(rows(step.statement), _INDENTED).splitlines()
+    said, repairs = details(step)
+    if step.counterexample:
+        lines += display.text_paragraph(said, _INDENTED).splitlines()
+        lines += [_INDENT + line for line in str(step.counterexample).splitlines()]
+    return lines + [
+        line for each in repairs for line in display.text_paragraph(each, _INDENTED).splitlines()
+    ]
+
+
+def _as_dict(step: Verdict) -> dict[str, Any]:
+    place, counterexample = step.place, step.counterexample
+    return {
+        "file": step.file,
+        "line": place.line if place else None,
+        "column": place.column if place else None,
+        "statement": to_text(step.statement),
+        "latex": to_latex(step.statement),
+        "verdict": step.verdict,
+        "rule": step.rule,
+        "grounds": [to_text(ground) for ground in grounds(step)],
+        "why": to_text(step.why),
+        "counterexample": counterexample and _counterexample_as_dict(counterexample),
+        "repairs": [to_text(repair) for repair in step.repairs],
+        "assumptions": [to_text(assumption) for assumption in step.assumptions],
+        "notes": list(step.notes),
+    }
+
+
+def _counterexample_as_dict(counterexample: Counterexample) -> dict[str, Any]:
+    model, values, sides = counterexample
+    return {
+        "model": str(model),
+        "values": {symbol.name: to_text(Constant(value)) for symbol, value in values.items()},
+        "sides": [{"term": to_text(term), "value": to_text(value)} for term, value in sides],
+    }

@@ -1,0 +1,127 @@
+"""A report as HTML: MathML for the steps, SVG for the diagrams, and no script."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from html import escape
+from itertools import groupby
+from typing import Any
+
+from symcausal.graphs.graph import Graph
+from symcausal.notation.mathml import to_html
+from symcausal.results.report_parts import details, grounds, headline, joined, location, tally_line
+from symcausal.results.verdicts import Verdict
+from symcausal.terms.nodes import Constant, Named, Relation, Term
+from symcausal.terms.walks import definitions_in
+
+MAX_PICTURED_NODES = 40
+"""A larger model is shown as text alone."""
+
+# Every rule is under `.symcausal`, since a notebook shares its page with others.
+_STYLE = """
+.symcausal { max-width: 56rem; margin: 0 auto; font: 16px/1.5 system-ui, sans-serif; }
+.symcausal h1 { font-size: 1.4em; margin: 0.8em 0 0.2em; }
+.symcausal h2 { font-size: 1.05em; margin: 1.6em 0 0.4em; }
+.symcausal p, .symcausal ul { margin: 0.3em 0; }
+.symcausal a { color: inherit; }
+.symcausal svg { padding: 0.4em; box-sizing: border-box; border-radius: 4px; }
+.symcausal math { font-size: 1.1em;
+  font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", math; }
+.symcausal pre { margin: 0.4em 0; padding: 0.5em 0.7em; background: #8881; overflow-x: auto; }
+.symcausal .step { margin: 0.7em 0; padding: 0.3em 0.9em; border-left: 4px solid var(--tone);
+  overflow-x: auto; }
+.symcausal .proved { --tone: #2a8a4a; }
+.symcausal .refuted { --tone: #d2392b; background: #d2392b0d; }
+.symcausal .unproved { --tone: #b97800; background: #b978000d; }
+.symcausal .verdict { color: var(--tone); font-weight: 600; }
+.symcausal .place, .symcausal .note { opacity: 0.75; font-size: 0.9em; }
+.symcausal .formula { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0.4em 0.3em;
+  margin: 0.5em 0; }
+"""
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{title}</title>
+</head>
+<body>
+{body}
+</body>
+</html>
+"""
+
+
+def page(steps: Sequence[Verdict], tally: Mapping[str, int]) -> str:
+    files = ", ".join(dict.fromkeys(step.file for step in steps if step.file))
+    title = escape(f"Check of {files or 'a derivation'}")
+    faults = [
+        f'<li><a href="#step-{number}">{escape(location(step, number))}</a>: {step.verdict}</li>'
+        for number, step in enumerate(steps, 1)
+        if step.verdict != "proved"
+    ]
+    head = [f"<h1>{title}</h1>", f"<p>{tally_line(tally)}</p>", "<ul>", *faults, "</ul>"]
+    return _PAGE.format(title=title, body=_styled([*head, *_sections(steps)]))
+
+
+def fragment(steps: Sequence[Verdict], tally: Mapping[str, int]) -> str:
+    return _styled([*_sections(steps), f"<p>{tally_line(tally)}</p>"])
+
+
+def _styled(parts: Sequence[str]) -> str:
+    # The last two classes keep a notebook's MathJax from reading `$` in a name as mathematics.
+    opening = '<div class="symcausal tex2jax_ignore mathjax_ignore">'
+    return "\n".join((opening, f"<style>{_STYLE}</style>", *parts, "</div>"))
+
+
+def _sections(steps: Sequence[Verdict]) -> Iterator[str]:
+    """Each run of steps below the model and the assumptions that it was judged by."""
+    shown = None
+    runs = groupby(enumerate(steps, 1), lambda pair: (pair[1].model, pair[1].assumptions))
+    for (model, assumptions), run in runs:
+        if model is not None and model is not shown:
+            yield from _model(model)
+            shown = model
+        said = joined([(assumption,) for assumption in assumptions], "; ")
+        yield f"<p>Assumed: {to_html(said)}.</p>" if said else "<p>Nothing else is assumed.</p>"
+        noted: set[str] = set()
+        for number, step in run:
+            yield from _step(step, number, [note for note in step.notes if note not in noted])
+            noted.update(step.notes)
+
+
+def _model(model: Any) -> Iterator[str]:
+    yield "<h2>Model</h2>"
+    is_diagram = isinstance(model, Graph)
+    is_pictured = len(model.variables) <= MAX_PICTURED_NODES and not getattr(model, "loops", ())
+    if is_pictured:
+        yield (model if is_diagram else model.graph).to_svg()
+    if not is_diagram or not is_pictured:
+        yield f"<pre>{escape(str(model))}</pre>"
+    elif model.values:
+        domains = [
+            (f"{name} takes ", *joined([(Constant(value),) for value in domain], ", "))
+            for name, domain in model.values.items()
+        ]
+        yield f"<p>{to_html(joined(domains, '; '))}.</p>"
+
+
+def _step(step: Verdict, number: int, notes: list[str]) -> Iterator[str]:
+    yield f'<section class="step {step.verdict}" id="step-{number}">'
+    place = escape(location(step, number))
+    yield f'<p><span class="verdict">{step.verdict}</span> <span class="place">{place}</span></p>'
+    yield _formula(step.statement)
+    for part in reversed(definitions_in(step.statement)):
+        yield _formula(Relation(Named(part, part.parameters), "=", part.body), "where ")
+    for reason in grounds(step) if step.verdict == "proved" else [headline(step)]:
+        yield f"<p>{to_html(reason)}</p>"
+    said, repairs = details(step)
+    if step.counterexample:
+        yield f"<p>{to_html(said)}</p><pre>{escape(str(step.counterexample))}</pre>"
+    yield from (f"<p>{to_html(repair)}</p>" for repair in repairs)
+    yield from (f'<p class="note">Note: {escape(note)}</p>' for note in notes)
+    yield "</section>"
+
+
+def _formula(statement: Term, lead: str = "") -> str:
+    return f'<div class="formula">{lead}{to_html(statement, display=True)}</div>'

@@ -1,0 +1,54 @@
+"""What a report says of a step, in words that each of its forms then sets."""
+
+from collections.abc import Iterable, Mapping
+
+from symcausal.notation.display import Row
+from symcausal.results.verdicts import Verdict
+from symcausal.terms.nodes import Constant, Phrase, Relation, Term
+
+
+def location(step: Verdict, number: int) -> str:
+    return f"{step.file}:{step.place.line}" if step.file and step.place else f"step {number}"
+
+
+def rows(statement: Term) -> list[Row]:
+    if isinstance(statement, Relation):
+        return [Row(statement.left, statement.comparison, statement.right)]
+    return [Row(None, "", statement)]
+
+
+def grounds(step: Verdict) -> list[Phrase]:
+    return [
+        (f"{rule}: ", *reason) if reason else (rule,)
+        for rule, reason in dict.fromkeys(step.grounds)
+    ]
+
+
+def headline(step: Verdict) -> Phrase:
+    if step.verdict == "proved":
+        return joined(grounds(step), "; ")
+    fallback = "it fails in the model below" if step.counterexample else "no reason was found"
+    return step.why or (fallback,)
+
+
+def details(step: Verdict) -> tuple[Phrase, list[Phrase]]:
+    """The words that bring in the counterexample, if there is one, and the repairs."""
+    repairs: list[Phrase] = [("Repair: ", *repair) for repair in step.repairs]
+    if step.counterexample is None:
+        return (), repairs
+    _, values, sides = step.counterexample
+    chosen = [(Relation(symbol, "=", Constant(value)),) for symbol, value in values.items()]
+    found = [(term, " is ", value) for term, value in sides if term != value]
+    at = (", at ", *joined(chosen, ", ")) if chosen else ()
+    outcome = joined(found, ", but " if len(found) == 2 else ", ") or ("it is false",)
+    return ("In this model", *at, ", ", *outcome, ":"), repairs
+
+
+def joined(phrases: Iterable[Phrase], between: str) -> Phrase:
+    return tuple(part for phrase in phrases for part in (between, *phrase))[1:]
+
+
+def tally_line(tally: Mapping[str, int]) -> str:
+    total = sum(tally.values())
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in tally.items() if count)
+    return f"{total} step{'s' * (total != 1)}" + (f": {counts}" if counts else "")
