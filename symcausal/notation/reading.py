@@ -7,9 +7,11 @@ from symcausal.errors import InputError, unknown_name
 from symcausal.notation.parser.conventions import settle
 from symcausal.notation.parser.grammar import Parser
 from symcausal.notation.parser.phrases import as_number, as_statement, as_variables
-from symcausal.notation.parser.tokens import tokenize
+from symcausal.notation.parser.tokens import Token, tokenize
 from symcausal.terms.nodes import Logic, Relation, Term, Variable
 from symcausal.terms.vocabulary import Names, Vocabulary, as_names
+
+_LAYOUT = frozenset(("where", "remark", "forall", ".", "&"))
 
 
 class Reading(NamedTuple):
@@ -35,7 +37,7 @@ def read_variables(
 ) -> tuple[Variable, ...]:
     """Variables, which may be counterfactual: `Y_x`, or `{Y_m, X}`."""
     parser = parser_for(text, vocabulary, treatment)
-    tokens = tokenize(text, vocabulary.has)
+    tokens = tokenize(text, parser.is_name)
     return parser.within(tokens, lambda: as_variables(parser, parser.statement(), tokens[0]))
 
 
@@ -53,11 +55,27 @@ def _read(
     text: str, vocabulary: Vocabulary, treatment: Names, read: Callable[[Parser], Term]
 ) -> Reading:
     parser = parser_for(text, vocabulary, treatment)
-    tokens = tokenize(text, vocabulary.has)
+    tokens = _tokens(parser)
     term = parser.within(tokens, lambda: read(parser))
     name = parser.effect[0] if parser.effect and parser.effect[1] is term else None
     (term,) = settle(parser, [term])
     return Reading(term, name, tuple(parser.notes))
+
+
+def _tokens(parser: Parser) -> list[Token]:
+    """The tokens of one formula, once any layout is gone and its `where` parts are defined."""
+    text = parser.text
+    if not any(sign in text for sign in ("\\", "$", "\n")):
+        tokens = tokenize(text, parser.is_name)
+        if _LAYOUT.isdisjoint([token.kind for token in tokens]):
+            return tokens
+    from symcausal.notation.parser.definitions import define_parts, read_part
+    from symcausal.notation.parser.layout import joined, read_runs
+    from symcausal.notation.parser.sources import read_stretches
+
+    runs = read_runs(parser, read_stretches(parser, (0, len(text)), {}))
+    define_parts(parser, [read_part(parser, run) for run in runs if run.is_where])
+    return joined(parser, [run for run in runs if not run.is_where])
 
 
 def _query(parser: Parser) -> Term:

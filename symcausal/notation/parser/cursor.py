@@ -47,7 +47,17 @@ class Cursor(ABC):
         self.is_chain = False
         self.defined: dict[str, Defined | None] = {}
         """A name maps to None while its definition is known to follow, but is not yet read."""
+        self.free_in: dict[Definition, frozenset[Symbol]] = {}
         self.folded: dict[str, str] | None = None
+
+    def is_name(self, word: str) -> bool:
+        """Whether the model has a word, or the variable of which it is the value."""
+        has = self.vocabulary.has
+        return has(word) or has(word.upper()) or has(word.capitalize())
+
+    @abstractmethod
+    def side(self, other: Term | None = None) -> Term:
+        """One side of a step, of which `other` is the side before."""
 
     @abstractmethod
     def statement(self) -> Term:

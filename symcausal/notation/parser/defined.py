@@ -11,8 +11,18 @@ from symcausal.notation.parser.phrases import as_quantity, members
 from symcausal.notation.parser.scripts import Scripts, read_scripts, spelling
 from symcausal.notation.parser.tokens import Token
 from symcausal.terms.arithmetic import multiply, takes
-from symcausal.terms.binding import free_symbols, fresh, substitute
-from symcausal.terms.nodes import Average, Indicator, Named, Relation, Sum, Symbol, Term, Variable
+from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
+from symcausal.terms.nodes import (
+    Average,
+    Constant,
+    Indicator,
+    Named,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Variable,
+)
 from symcausal.terms.walks import map_children, subterms
 from symcausal.terms.worlds import random_variables
 
@@ -112,10 +122,11 @@ def _applied(cursor: Cursor, defined: Defined, arguments: list[Term], first: Tok
         }
     )
     is_captured = defined.free and (cursor.integrals or not defined.free.isdisjoint(cursor.bound))
-    if not (random or defined.random or is_captured):
+    if not (random or defined.random or is_captured or isinstance(definition.body, Constant)):
         return Named(definition, tuple(arguments))
     cursor.has_bare_variables = True
-    body = _opened(cursor, definition.body, first)
+    body = unfold(definition.body)
+    cursor.spend(sum(1 for _ in subterms(body)), first)
     taken = {*free_symbols(body), *(symbol for each in arguments for symbol in free_symbols(each))}
     for symbol in random:
         values[symbol] = fresh(symbol, taken)
@@ -123,14 +134,6 @@ def _applied(cursor: Cursor, defined: Defined, arguments: list[Term], first: Tok
     body = substitute(body, values)
     for symbol, value in random.items():
         body = _at_own_value(body, values[symbol], value)  # type: ignore[arg-type]
-    return body
-
-
-def _opened(cursor: Cursor, body: Term, first: Token) -> Term:
-    from symcausal.terms.binding import unfold
-
-    body = unfold(body)
-    cursor.spend(sum(1 for _ in subterms(body)), first)
     return body
 
 

@@ -156,7 +156,7 @@ def _read_values(cursor: Cursor, name: str) -> Terms:
 def _implied_roles(cursor: Cursor, first: Token) -> list[list[Role]]:
     """The treatment and the outcome, for a name such as `benefit` that is given neither."""
     vocabulary = cursor.vocabulary
-    outcomes = list(getattr(vocabulary, "outcomes", ()))
+    outcomes = list(vocabulary.outcomes)
     if not outcomes:
         causes = {parent for name in vocabulary.variables for parent in vocabulary.parents(name)}
         stated = set(cursor.treatment or vocabulary.exposures)

@@ -13,19 +13,31 @@ from symcausal.notation.parser.tokens import WIDE, Token
 from symcausal.terms.arithmetic import ONE, add, negate, subtract
 from symcausal.terms.nodes import Call, Cases, Constant, Indicator, Power, Ratio, Term
 
+_ARGUMENTS = {"Phi2": 3, "pow": 2, "mod": 2, "atan2": 2, "binomial": 2}
+
 
 def is_function(cursor: Cursor) -> bool:
     token = cursor.token
     if token.kind != "word" or token.text not in FUNCTIONS:
         return token.text in ("Φ", "φ") and cursor.peek().kind in BRACKETS
-    if token.text in ("Phi", "phi", "varphi") and cursor.peek().kind not in BRACKETS:
+    if token.text == "gamma" and (token.font == "letter" or cursor.peek().gap):
         return False
+    if token.text in ("Phi", "phi", "varphi", "gamma") and cursor.peek().kind not in BRACKETS:
+        return token.text == "Phi" and _is_bivariate(cursor)
     return token.font == "operator" or not exact(cursor, token.text)
 
 
+def _is_bivariate(cursor: Cursor) -> bool:
+    return [cursor.peek(ahead).text for ahead in (1, 2, 3)] == ["_", "2", "("]
+
+
 def read_function(cursor: Cursor) -> Term:
-    first = cursor.advance()
+    first = cursor.token
     name = FUNCTIONS[{"Φ": "Phi", "φ": "phi"}.get(first.text, first.text)]
+    if name == "Phi" and _is_bivariate(cursor):
+        name = "Phi2"
+        cursor.move_to(cursor.position + 2)
+    cursor.advance()
     is_extreme = name in ("max", "min")
     if is_extreme and cursor.token.kind == "_":
         return read_extreme(cursor, name, first)
@@ -34,7 +46,12 @@ def read_function(cursor: Cursor) -> Term:
         arguments = _stacked(cursor, inside) if is_extreme else [inside]
     elif is_extreme and cursor.token.kind == "begin":
         arguments = _stacked(cursor, _environment(cursor))
-    elif is_extreme or first.font != "operator" or cursor.token.kind in ("^", "_"):
+    elif (
+        is_extreme
+        or name in _ARGUMENTS
+        or first.font != "operator"
+        or cursor.token.kind in ("^", "_")
+    ):
         raise cursor.unexpected(f"a bracket after `{first.text}`")
     else:
         return _call(name, as_number(cursor, cursor.factor(), first))
@@ -43,11 +60,13 @@ def read_function(cursor: Cursor) -> Term:
         for tokens in arguments
         for member in members(cursor.within(tokens, cursor.statement))
     ]
-    if is_extreme and terms:
-        return Call(name, tuple(terms))
-    if len(terms) != 1:
-        raise cursor.error(f"`{first.text}` takes one argument", first, cursor.previous())
-    return _call(name, terms[0])
+    count = len(terms) or 1 if is_extreme or name == "xor" else _ARGUMENTS.get(name, 1)
+    if len(terms) != count:
+        message = f"`{first.text}` takes {count} argument{'s' * (count > 1)}"
+        raise cursor.error(message, first, cursor.previous())
+    if name == "pow":
+        return raised(cursor, terms[0], terms[1], first)
+    return Call(name, tuple(terms)) if count > 1 else _call(name, terms[0])
 
 
 def _call(name: str, argument: Term) -> Term:

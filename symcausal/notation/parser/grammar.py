@@ -44,11 +44,17 @@ _READERS = {
     "begin": functions.read_environment,
     "|": functions.read_absolute,
 }
-_OPENS_FACTOR = {*NAMES, *CLOSERS, *ACCENTS, *_READERS, "number"}
+_OPENS_FACTOR = {*NAMES, *CLOSERS, *ACCENTS, *_READERS, "number", "infinity"}
 _TRUTHS = {"True": 1, "true": 1, "TRUE": 1, "False": 0, "false": 0, "FALSE": 0}
 
 
 class Parser(Cursor):
+    def side(self, other: Term | None = None) -> Term:
+        first = self.token
+        if isinstance(other, Variable) and self.peek().kind == "stop":
+            return as_quantity(self, read_value(self, other.name), first)
+        return as_quantity(self, self.formula(), first)
+
     def statement(self) -> Term:
         first = self.token
         premise = self._clause()
@@ -234,19 +240,22 @@ class Parser(Cursor):
             return self._accented()
         if kind in _READERS:
             return _READERS[kind](self)
+        if self.accept("infinity"):
+            return Call("oo")
         raise self.unexpected("a quantity")
 
     def _bracket(self) -> Term:
-        if self.token.kind == "{" and self.peek().kind in NAMES and self.peek(2).kind == "}":
+        is_one_name = self.peek().kind in (*NAMES, "number") and self.peek(2).kind == "}"
+        if self.token.kind == "{" and is_one_name and self.peek(3).kind != "^":
             self.replace(3, [self.peek()])
-            return self._named()
+            return self._primary()
         opener = self.advance()
         term = self.statement()
         self.close(opener)
         if opener.kind not in BRACKETS:
             return Call(opener.kind, (as_number(self, term, opener),))
         if isinstance(term, Independent):
-            return statements.in_diagram(self, term) if self.token.kind == "_" else term
+            return statements.in_diagram(self, term)
         if self.token.kind == "_" or (opener.kind == "{" and self.token.kind in ("^", "(", "'")):
             return references.with_world(self, term, opener)
         return term
@@ -277,6 +286,9 @@ class Parser(Cursor):
         first = self.token
         if first.kind == "quoted":
             return Constant(self.advance().text)
+        if first.text in ("oo", "inf"):
+            self.advance()
+            return Call("oo")
         if first.text in _TRUTHS:
             return Constant(_TRUTHS[self.advance().text])
         is_compared = self.peek().kind in COMPARISONS and self.previous().kind in (

@@ -284,14 +284,31 @@ def skip_unit(cursor: Cursor) -> bool:
     return True
 
 
+def _is_world_on_braces(cursor: Cursor, term: Term) -> bool:
+    """`{Y}^2` is a power, but a macro may leave `{Y}^1`, `{Y}^{a=1}` or `{x}^*`."""
+    start = cursor.position
+    scripts = read_scripts(cursor)
+    cursor.move_to(start)
+    if not scripts.upper or not isinstance(term, Variable) or term.do:
+        return not scripts.upper
+    script = scripts.upper[0]
+    if [token.text for token in script] in (["0"], ["1"]) or any(t.kind == "=" for t in script):
+        return True
+    if _sets_a_cause(cursor, script, term.name):
+        cursor.note(f"a superscript on `{{{term.name}}}`, in braces, is read as a power")
+    return False
+
+
 def with_world(cursor: Cursor, term: Term, first: Token) -> Term:
     """A subscript on a bracket, as in `(Y + M)_x` or `{L_1}_{a}`."""
+    if cursor.token.kind == "^" and not _is_world_on_braces(cursor, term):
+        return term
     if first.kind == "{" and isinstance(term, Variable) and not term.do:
         scripts = read_scripts(cursor)
         if scripts.marks:
             return _marked(cursor, cursor.vocabulary.value_of(term.name), "", scripts, first)
         return _counterfactual(cursor, term, scripts, first)
-    if first.kind == "{" and isinstance(term, Symbol) and cursor.token.kind != "(":
+    if isinstance(term, Symbol) and cursor.token.kind != "(":
         return _marked(cursor, term, "", read_scripts(cursor), first)
     if cursor.token.kind != "_":
         return term

@@ -6,7 +6,25 @@ from symcausal.notation.parser.spellings import CLOSERS
 from symcausal.notation.parser.tokens import Token
 
 _STARS = ("*", "∗", "⋆", r"\ast", r"\star")
-_AFTER_STAR = (*CLOSERS.values(), ",", "|", "=", "!=", "<", "<=", ">", ">=", "stop", "versus", "/")
+_AFTER_STAR = (
+    *CLOSERS.values(),
+    ",",
+    "|",
+    "=",
+    "!=",
+    "<",
+    "<=",
+    ">",
+    ">=",
+    "stop",
+    "versus",
+    "/",
+    "else",
+    "if",
+    "and",
+    "or",
+    "->",
+)
 
 
 class Scripts:
@@ -44,6 +62,8 @@ def read_mark(cursor: Cursor) -> str:
     if token.kind == "*" and _is_star(cursor):
         cursor.advance()
         return "*"
+    if token.kind == "**" and cursor.peek().kind in _AFTER_STAR:
+        return cursor.advance().kind
     if token.kind != "^":
         return ""
     braced = cursor.peek().kind == "{"
@@ -65,7 +85,7 @@ def _is_star(cursor: Cursor) -> bool:
     token, after = cursor.token, cursor.peek()
     if token.gap or token.text not in _STARS:
         return False
-    return after.kind in (*_AFTER_STAR, "+", "'", "*") or bool(after.gap)
+    return after.kind in (*_AFTER_STAR, "+", "'", "*") or (after.kind == "-" and bool(after.gap))
 
 
 def read_script(cursor: Cursor, lower: bool = False) -> list[Token]:

@@ -17,8 +17,8 @@ SIGNS = _table(
         r"\}": r"\} \rbrace",
         "floor": r"\lfloor ⌊",
         "/floor": r"\rfloor ⌋",
-        "ceiling": r"\lceil ⌈",
-        "/ceiling": r"\rceil ⌉",
+        "ceil": r"\lceil ⌈",
+        "/ceil": r"\rceil ⌉",
         ",": ", ; ，",
         ".": ".",
         ":": r": \colon",
@@ -53,6 +53,9 @@ SIGNS = _table(
         "in": r"\in ∈",
         "not in": r"\notin ∉",
         "forall": r"\forall ∀",
+        "because": r"\because ∵",
+        "therefore": r"\therefore \iff \Leftrightarrow \Longleftrightarrow ∴ ⇔",
+        "=:": r"=: \eqqcolon \eqcolon ≕",
         "infinity": r"\infty ∞",
         "sum": r"\sum ∑",
         "product": r"\prod ∏",
@@ -82,6 +85,7 @@ KEYWORDS = _table(
         "=>": "implies",
         "versus": "vs vs. versus against",
         "where": "where Where",
+        "forall": "for forall",
         "sum": "sum Sum Σ",
         "product": "prod",
         "integral": "int integral",
@@ -115,7 +119,19 @@ GREEK_LETTERS = {
 GREEK = {*GREEK_LETTERS.values(), "varepsilon", "vartheta", "varphi", "varrho", "varpi"}
 
 TEXT_FONTS = set(
-    [r"\text", r"\textrm", r"\textit", r"\textbf", r"\textsf", r"\texttt", r"\textup", r"\textnormal", r"\textsc", r"\mbox", r"\emph"]
+    [
+        r"\text",
+        r"\textrm",
+        r"\textit",
+        r"\textbf",
+        r"\textsf",
+        r"\texttt",
+        r"\textup",
+        r"\textnormal",
+        r"\textsc",
+        r"\mbox",
+        r"\emph",
+    ]
 )
 MATH_FONTS = _table(
     {
@@ -128,7 +144,20 @@ MATH_FONTS = _table(
 
 WIDE_SPACES = {r"\quad", r"\qquad", r"\hfill"}
 SPACES = {
-    *[r"~", r"\,", r"\;", r"\:", r"\!", r"\>", r"\enspace", r"\thinspace", r"\medspace", r"\thickspace", r"\negthinspace", r"\space"],
+    *[
+        r"~",
+        r"\,",
+        r"\;",
+        r"\:",
+        r"\!",
+        r"\>",
+        r"\enspace",
+        r"\thinspace",
+        r"\medspace",
+        r"\thickspace",
+        r"\negthinspace",
+        r"\space",
+    ],
     *("\\ ", "\\\n", "\\\t"),
 }
 SIZES = {
@@ -139,15 +168,87 @@ KERNS = {r"\mkern", r"\kern", r"\mskip", r"\hskip"}
 
 CLUTTER = {
     **dict.fromkeys(
-        [r"\nonumber", r"\notag", r"\limits", r"\nolimits", r"\displaystyle", r"\textstyle", r"\scriptstyle", r"\pause", r"\protect", r"\allowbreak", r"\displaybreak", r"\relax", r"\rm", r"\bf", r"\it", r"\sf", r"\tt", r"\cal", r"\small", r"\footnotesize", r"\qedhere", r"\scriptsize", r"\normalsize", r"\ignorespaces", r"\onslide", r"\MoveEqLeft", r"\strut", r"\mathstrut", r"\xspace", r"\allowdisplaybreaks", r"\numberthis", r"\nobreak"],
+        [
+            r"\nonumber",
+            r"\notag",
+            r"\limits",
+            r"\nolimits",
+            r"\displaystyle",
+            r"\textstyle",
+            r"\scriptstyle",
+            r"\pause",
+            r"\protect",
+            r"\allowbreak",
+            r"\displaybreak",
+            r"\relax",
+            r"\rm",
+            r"\bf",
+            r"\it",
+            r"\sf",
+            r"\tt",
+            r"\cal",
+            r"\small",
+            r"\footnotesize",
+            r"\qedhere",
+            r"\scriptsize",
+            r"\normalsize",
+            r"\ignorespaces",
+            r"\onslide",
+            r"\MoveEqLeft",
+            r"\strut",
+            r"\mathstrut",
+            r"\xspace",
+            r"\allowdisplaybreaks",
+            r"\numberthis",
+            r"\nobreak",
+        ],
         (0, False),
     ),
     **dict.fromkeys(
-        [r"\label", r"\color", r"\phantom", r"\hphantom", r"\vphantom", r"\hspace", r"\vspace", r"\mspace", r"\noalign", r"\footnote", r"\index"],
+        [
+            r"\label",
+            r"\color",
+            r"\phantom",
+            r"\hphantom",
+            r"\vphantom",
+            r"\hspace",
+            r"\vspace",
+            r"\mspace",
+            r"\noalign",
+            r"\footnote",
+            r"\index",
+        ],
         (1, False),
     ),
     **dict.fromkeys(
-        [r"\alert", r"\boxed", r"\Aboxed", r"\uncover", r"\visible", r"\only", r"\lefteqn", r"\ensuremath", r"\smash", r"\mathop", r"\mathrel", r"\mathbin", r"\mathord", r"\mathopen", r"\mathclose", r"\mathinner", r"\mathclap", r"\mathllap", r"\mathrlap", r"\underbrace", r"\overbrace", r"\underbracket", r"\overbracket", r"\shoveleft", r"\shoveright", r"\cancel"],
+        [
+            r"\alert",
+            r"\boxed",
+            r"\Aboxed",
+            r"\uncover",
+            r"\visible",
+            r"\only",
+            r"\lefteqn",
+            r"\ensuremath",
+            r"\smash",
+            r"\mathop",
+            r"\mathrel",
+            r"\mathbin",
+            r"\mathord",
+            r"\mathopen",
+            r"\mathclose",
+            r"\mathinner",
+            r"\mathclap",
+            r"\mathllap",
+            r"\mathrlap",
+            r"\underbrace",
+            r"\overbrace",
+            r"\underbracket",
+            r"\overbracket",
+            r"\shoveleft",
+            r"\shoveright",
+            r"\cancel",
+        ],
         (0, True),
     ),
     **dict.fromkeys([r"\textcolor", r"\mathcolor", r"\colorbox"], (1, True)),
@@ -167,14 +268,16 @@ WITH_COLUMNS = {
     "IEEEeqnarray*",
 }
 
-CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "floor": "/floor", "ceiling": "/ceiling"}
+CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "floor": "/floor", "ceil": "/ceil"}
 BRACKETS = ("(", "[", "{", r"\{")
 COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
 
 FUNCTIONS = _table(
     {
         **{name: name for name in ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "Phi")},
-        **{name: name for name in ("erf", "erfc", "floor", "logit")},
+        **{name: name for name in ("erf", "erfc", "erfinv", "floor", "logit", "Phi2", "pow")},
+        **{name: name for name in ("mod", "xor", "atan2", "asinh", "acosh", "atanh", "LambertW")},
+        **{name: name for name in ("gamma", "factorial", "binomial")},
         "max": "max Max",
         "min": "min Min",
         "log": "log ln",
@@ -182,7 +285,7 @@ FUNCTIONS = _table(
         "abs": "abs Abs",
         "phi": "phi varphi",
         "sign": "sign sgn",
-        "ceiling": "ceiling ceil",
+        "ceil": "ceiling ceil",
         "expit": "expit sigmoid logistic",
         "asin": "asin arcsin",
         "acos": "acos arccos",

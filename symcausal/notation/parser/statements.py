@@ -32,8 +32,33 @@ def read_independence(cursor: Cursor, left: Term, first: Token) -> Term:
 
 
 def in_diagram(cursor: Cursor, statement: Independent) -> Independent:
-    """The suffix of `(Y _||_ X)_{G_{\\overline{X}}}`."""
-    return Independent(statement.left, statement.right, statement.given, *_subscript(cursor))
+    """The suffix of `(Y _||_ X)_{G_{\\overline{X}}}`, or of `(Y _||_ X) in G(cut into X)`."""
+    if cursor.token.kind not in ("_", "in"):
+        return statement
+    cuts = _cuts_in_words(cursor) if cursor.accept("in") else _subscript(cursor)
+    return Independent(statement.left, statement.right, statement.given, *cuts)
+
+
+def _cuts_in_words(cursor: Cursor) -> Cuts:
+    if cursor.peek().kind != "(":
+        return read_cuts(cursor)
+    cursor.expect("word", "the name of a diagram, such as `G`")
+    opener = cursor.advance()
+    cuts: dict[str, list[str]] = {"bar": [], "underline": []}
+    side = None
+    while side is None or cursor.accept(","):
+        words = [cursor.peek(ahead).text for ahead in range(3)]
+        if cursor.token.kind in cuts:
+            side = cuts[cursor.advance().kind]
+        elif words[:2] == ["cut", "into"] or words == ["cut", "out", "of"]:
+            side = cuts["bar" if words[1] == "into" else "underline"]
+            cursor.move_to(cursor.position + 2 + (words[1] == "out"))
+        elif side is None:
+            raise cursor.unexpected("`cut into` or `cut out of`")
+        first = cursor.token
+        side += [variable.name for variable in as_variables(cursor, cursor.expression(), first)]
+    cursor.close(opener)
+    return tuple(cuts["bar"]), tuple(cuts["underline"])
 
 
 def _subscript(cursor: Cursor) -> Cuts:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 from symcausal.errors import InputError, Place, TooLarge
 from symcausal.notation.parser import spellings
@@ -18,17 +19,19 @@ _LETTER = rf"(?![{_SMALL}ˆ])[^\W_]"
 _TOKEN = re.compile(
     rf"([\s\u200b\ufeff\u2061-\u2063]*)(?:(\d+\.\d+(?:[eE][-+]?\d+)?|\d+(?:[eE][-+]?\d+)?|(?<![\w)\]}}])\.\d+)"
     rf"|({_LETTER}(?:{_LETTER}|\.(?=\w)|[\u0300-\u036f])*)"
-    r"|(\\[A-Za-z]+|\\.|_\|\|?_|==?>|\*\*|[<>=!:]=|->|\$\$|.)|\Z)",
+    r"|(\\[A-Za-z]+|\\.|_\|\|?_|==?>|(?<!\^)\*\*|[<>=!:]=|=:|->|\$\$|.)|\Z)",
     re.DOTALL,
 )
-_QUOTES = {'"': '"', "“": "”", "‘": "’", "`": "`", "'": "'"}
+_QUOTES = {
+    '"': r'(?:[^"\\\n]|\\.)*+"',
+    "`": r"(?:[^`\n]|``)*+`",
+    "“": r"[^”\n]*”",
+    "‘": r"[^’\n]*’",
+    "'": r"[^'\n]*'",
+}
+"""For each opening quotation mark, the pattern of the rest."""
 _BEFORE_LABEL = ("=", "!=", ",", "(", "[", "versus")
 _ACCENTS = {"\u0302": "hat", "\u0304": "bar", "\u0305": "bar", "\u0303": "tilde"}
-_TEXT_ESCAPES = {
-    "textbackslash": "\\", "textasciitilde": "~", "textasciicircum": "^", "textbar": "|",
-    "textless": "<", "textgreater": ">", "textunderscore": "_", "textquotedbl": '"',
-    "textquotesingle": "'", "textasciigrave": "`", "textdollar": "$",
-}
 
 
 class Token:
@@ -82,18 +85,16 @@ def argument_at(text: str, position: int) -> tuple[int, int, int]:
     raise InputError("this `{` is never closed", Place(text, position, position + 1))
 
 
-def plain(latex: str) -> str:
-    """What the content of `\\text{...}` shows."""
+def _shown(latex: str) -> str:
+    """What the content of `\\text{...}` shows, less any switch of font within it."""
+    if "\\" not in latex and "{" not in latex and "[" not in latex:
+        return latex.replace("~", " ")
+    from symcausal.notation.names import unescaped
 
-    def shown(match: re.Match[str]) -> str:
-        command = match[1] or ""
-        return _TEXT_ESCAPES.get(
-            command, command if not command.isalpha() or command in GREEK else match[0]
-        )
-
-    if not any(sign in latex for sign in "\\{$~"):
-        return latex
-    return re.sub(r"\\([A-Za-z]+|.)|[{}$]", shown, latex.replace("~", " "))
+    inner = re.fullmatch(
+        r"\s*(?:\\(?:rm|it|sf|tt|bf|normalfont)\b\s*(\w+)|\\text\w\w\{(\w+)\})\s*", latex
+    )
+    return inner[1] or inner[2] if inner else unescaped(latex)
 
 
 class _Lexer:
@@ -140,10 +141,13 @@ class _Lexer:
                 self.emit(accent, word, start)
                 word = letter
             word = normalize("NFKC", word)
-        if word in KEYWORDS and not self.is_name(word) and not self.is_name(word.upper()):
+        if word in KEYWORDS and not self.is_name(word):
             self.emit(KEYWORDS[word], word, start, font)
         else:
-            self.emit("number" if word.isdecimal() else "word", word, start, font)
+            is_number = word.isdecimal() and not (
+                font in ("upright", "text") and self.is_name(word)
+            )
+            self.emit("number" if is_number else "word", word, start, font)
 
     def sign(self, sign: str, start: int) -> None:
         if start in self.jumps:
@@ -188,22 +192,29 @@ class _Lexer:
         return False
 
     def quoted(self, quote: str, start: int) -> None:
-        closer = _QUOTES[quote]
-        if self.text.startswith("``", start):
-            self.position, closer = start + 2, "''"
-        end = self.text.find(closer, self.position)
-        if end < 0 or "\n" in self.text[start:end]:
-            raise InputError(
-                "this quotation mark is never closed", Place(self.text, start, start + 1)
-            )
-        content, self.position = self.text[self.position : end], end + len(closer)
-        self.emit("name" if closer == "`" else "quoted", content, start)
+        """A name in backticks, where a backtick is doubled; or a label, with JSON's escapes."""
+        is_tex = quote == "`" and self.skip(r"`[^`\n]*?''")
+        if not is_tex and not self.skip(_QUOTES[quote]):
+            place = Place(self.text, start, start + 1)
+            raise InputError("this quotation mark is never closed", place)
+        content = self.text[start + 1 + is_tex : self.position - 1 - is_tex]
+        if quote == "`" and not is_tex:
+            self.emit("name", content.replace("``", "`"), start)
+            return
+        if quote == '"' and "\\" in content:
+            import json
+
+            with suppress(ValueError):
+                content = json.loads(f'"{content}"')
+        self.emit("quoted", content, start)
 
     def comment(self, sign: str, start: int) -> None:
         if sign == "%" and self.last() == "number" and not self.gap and "\\" not in self.text:
             message = "`%` starts a comment; write a decimal, or put a name in backticks"
             raise InputError(message, Place(self.text, start, start + 1))
         self.skip(r"[^\n]*")
+        if sign == "#":
+            self.emit("remark", self.text[start + 1 : self.position].strip(), start)
 
     def pasted(self, sign: str, start: int) -> None:
         """Small raised or lowered characters, as a PDF gives them, and whatever else is left."""
@@ -249,7 +260,9 @@ class _Lexer:
             self.skip(r"\s*[-+]?\s*[\d.]+\s*[a-z]{2}")
         elif command in spellings.STACKED or command in spellings.REMARKS:
             self.skip(r"\*?")
-            self.emit("remark", self.argument(), start, command)
+            words = self.argument()
+            is_where = "intertext" in command and words.strip(", :") == "where"
+            self.emit("where" if is_where else "remark", words, start, command)
             if command in spellings.STACKED:
                 self.keep_argument()
         elif name in ("begin", "end"):
@@ -266,19 +279,21 @@ class _Lexer:
         self.skip(r"\*?")
         font, before = spellings.MATH_FONTS.get(command, "text"), self.position
         latex = self.argument()
-        content = plain(latex).strip()
-        if content.isalnum() and (font == "text" or not content[0].isdigit() or content.isdigit()):
-            self.word("l" if latex == r"\ell" else content, start, font)
+        shown = _shown(latex)
+        content = shown if self.is_name(shown) else shown.strip()
+        is_words = font == "text" or not re.search(r"\\[A-Za-z,;!]|(?<!\\)[_^(,']", latex)
+        if content.isalnum() and (font == "text" or content[0].isalpha() or content.isdigit()):
+            self.word(content, start, font)
+        elif self.is_name(content) and is_words:
+            self.emit("text", content, start, font)
         elif content[:2] + content[-2:] == "``''" or content[:1] + content[-1:] in ('""', "“”"):
             quotes = 2 if content[0] == "`" else 1
             self.emit("quoted", content[quotes:-quotes], start)
-        elif content in KEYWORDS:
-            self.word(content, start, font)
-        elif not content:
+        elif content.strip(", :") in KEYWORDS:
+            self.word(content.strip(", :"), start, font)
+        elif content in ("", ",", "."):
             self.gap |= SPACE
-        elif (font == "text" and not content.startswith("do(")) or (
-            font != "text" and "_" not in latex.replace(r"\_", "") and self.is_name(content)
-        ):
+        elif (font == "text" and not content.startswith("do(")) or (is_words and "\\" in latex):
             self.emit("text", content, start, font)
         else:
             self.position = before
@@ -291,7 +306,7 @@ class _Lexer:
             self.skip(r"\[\w*\]")
         for _ in range(dropped):
             self.argument()
-        if command == r"\hspace":
+        if command in (r"\hspace", r"\phantom", r"\hphantom"):
             self.gap |= SPACE | WIDE
         if keeps or (command == r"\onslide" and self.text.startswith("{", self.position)):
             self.keep_argument(captioned=command in spellings.BRACES)

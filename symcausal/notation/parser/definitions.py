@@ -1,0 +1,210 @@
+"""Definitions of names: at the head of a chain, under `where`, or by `let`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from symcausal.errors import InputError, TooLarge
+from symcausal.notation.parser import averages, functions
+from symcausal.notation.parser.conventions import at_values, outermost
+from symcausal.notation.parser.cursor import Cursor, Defined
+from symcausal.notation.parser.defined import ACCENTS, ANY_SUBSCRIPT, NotYetRead, key_of, read_head
+from symcausal.notation.parser.layout import Run
+from symcausal.notation.parser.names import (
+    NAMES,
+    is_own_value,
+    join_underscores,
+    loose,
+    meaning,
+    spelt_out,
+    split_word,
+)
+from symcausal.notation.parser.phrases import members
+from symcausal.notation.parser.scripts import spelling
+from symcausal.notation.parser.spellings import EFFECTS
+from symcausal.notation.parser.tokens import Token
+from symcausal.terms.nodes import Definition, Named, Sum, Symbol, Term, Variable
+from symcausal.terms.walks import children
+from symcausal.terms.worlds import random_variables
+
+
+class Head(NamedTuple):
+    """The left side of a definition, such as `e(X)` or `\\mu_a(x)`."""
+
+    key: str
+    name: str
+    parameters: tuple[Symbol, ...]
+    bare: tuple[Symbol, ...]
+    """The parameters that were typed as variables."""
+    subscript: Symbol | None
+    stem: str
+    token: Token
+
+
+Part = tuple[Head, list[Token]]
+
+
+def head_of(cursor: Cursor, tokens: list[Token], is_announced: bool) -> Head | None:
+    """The name that some tokens would define. Unless `is_announced`, it must be a new one."""
+    if not tokens or tokens[0].kind not in (*NAMES, *ACCENTS):
+        return None
+    saved = dict(cursor.notes), cursor.depth, cursor.defined
+    cursor.defined = {}
+    try:
+        head = cursor.within(tokens, lambda: _read_head(cursor, is_announced))
+    except TooLarge:
+        raise
+    except InputError:
+        head = None
+    cursor.notes, cursor.depth, cursor.defined = saved
+    if (
+        head
+        and not is_announced
+        and (head.key in cursor.defined or head.stem + ANY_SUBSCRIPT in cursor.defined)
+    ):
+        return None
+    return head
+
+
+def _read_head(cursor: Cursor, is_announced: bool) -> Head | None:
+    join_underscores(cursor)
+    first, word = cursor.token, next((t for t in cursor.tokens if t.kind in NAMES), cursor.token)
+    if word.text in ("P", "E") or (word.font == "operator" and averages.is_average(cursor)):
+        return None
+    found = meaning(cursor, word.text)
+    is_taken = isinstance(found, Variable) or bool(found and (found.of or loose(cursor, word.text)))
+    is_operator = (
+        averages.is_average(cursor)
+        or functions.is_function(cursor)
+        or functions.is_indicator(cursor)
+    )
+    if not is_announced and (
+        is_taken or is_operator or (found is None and _is_product(cursor, word))
+    ):
+        return None
+    stem, scripts = read_head(cursor)
+    indices = [spelt_out(spelling(cursor, script)) for script in scripts.lower]
+    name = "_".join([stem, *indices])
+    parameters: list[Term] = []
+    if cursor.token.kind in ("(", "["):
+        opener = cursor.advance()
+        while not parameters or cursor.accept(",") or cursor.accept("|"):
+            parameters += members(cursor.expression())
+        cursor.close(opener)
+    symbols = [
+        cursor.vocabulary.value_of(p.name) if isinstance(p, Variable) and not p.do else p
+        for p in parameters
+    ]
+    checked = tuple(each for each in symbols if isinstance(each, Symbol))
+    is_effect = word.text in EFFECTS and len(parameters) > 1 and isinstance(parameters[1], Variable)
+    is_models = (
+        loose(cursor, name) is not None and not (parameters and not isinstance(found, Variable))
+    ) or (
+        isinstance(found, Variable)
+        and not scripts.upper
+        and not (indices and indices[0].isdecimal() and parameters)
+    )
+    if (
+        len(set(checked)) < len(parameters)
+        or is_effect
+        or is_models
+        or (is_operator and word.font == "operator")
+    ):
+        return None
+    subscript = loose(cursor, indices[0]) if len(indices) == 1 else None
+    return Head(
+        key_of(cursor, stem, scripts),
+        name,
+        checked,
+        tuple(each for each, typed in zip(checked, parameters, strict=True) if each is not typed),
+        subscript if isinstance(subscript, Symbol) and subscript.of else None,
+        stem,
+        first,
+    )
+
+
+def _is_product(cursor: Cursor, word: Token) -> bool:
+    """Whether a word is `ZY` or `Y1`, which the model gives a meaning."""
+    if word.text in EFFECTS:
+        return False
+    return cursor.vocabulary.has(word.text.rstrip("01")) or split_word(cursor)
+
+
+def define(cursor: Cursor, head: Head, body: Term, is_part: bool = False) -> Term:
+    """Add a definition, and give the term for its left side."""
+    values = {Variable(symbol.of): symbol for symbol in head.bare if symbol.of}
+    if is_part:
+        # In a named part of a formula, as in the formula, a variable such as `age` is its own value.
+        own = [v for part in outermost(body) for v in random_variables(part) if not v.do]
+        values |= {v: Symbol(v.name, v.name) for v in own if is_own_value(cursor, v.name)}
+    fixed = at_values(body, values) if values else body
+    free = _free(cursor, fixed, frozenset(head.parameters))
+    key, parameters = head.key, head.parameters
+    if head.subscript in free and head.subscript is not None:
+        key, parameters = head.stem + ANY_SUBSCRIPT, (head.subscript, *parameters)
+        free -= {head.subscript}
+    name = Symbol(head.name if key == head.key else head.stem)
+    is_random = bool(random_variables(fixed))
+    definition = Definition(name, parameters, fixed)
+    cursor.defined.pop(head.key, None)
+    cursor.defined[key] = Defined(definition, frozenset(free), is_random)
+    cursor.free_in[definition] = frozenset(free)
+    return body if is_random or head.bare else Named(definition, parameters)
+
+
+def _free(cursor: Cursor, term: Term, bound: frozenset[Symbol]) -> set[Symbol]:
+    """As `free_symbols`, but without a new walk of each definition that the term uses."""
+    if isinstance(term, Symbol):
+        return set() if term in bound else {term}
+    inner = bound.union(term.indices) if isinstance(term, Sum) else bound
+    free = set(cursor.free_in.get(term.definition, ())) if isinstance(term, Named) else set()
+    return free.union(*(_free(cursor, child, inner) for child in children(term)))
+
+
+def part_in(cursor: Cursor, run: Run) -> Part | None:
+    """The head of `name = body`, and the tokens of the body."""
+    tokens, signs = run.tokens, run.signs()
+    if not signs or tokens[signs[0]].kind not in ("=", ":="):
+        return None
+    head = head_of(cursor, tokens[: signs[0]], is_announced=True)
+    return (head, tokens[signs[0] + 1 : signs[1] if signs[1:] else None]) if head else None
+
+
+def read_part(cursor: Cursor, run: Run) -> Part:
+    part = part_in(cursor, run)
+    if part is None or len(run.signs()) > 1:
+        message = "a definition sets a new name equal to one formula, as in `e(X) = P(A=1 | X)`"
+        raise cursor.error(message, run.tokens[0], run.tokens[-1])
+    return part
+
+
+def define_parts(cursor: Cursor, parts: Sequence[Part]) -> dict[str, Term]:
+    """Read definitions that may use each other in any order, and give the body of each."""
+    by_key: dict[str, Part] = {}
+    for head, tokens in parts:
+        if head.key in by_key:
+            raise cursor.error(f"`{head.name}` is defined twice", head.token)
+        by_key[head.key] = head, tokens
+    cursor.defined.update(dict.fromkeys(by_key))
+    bodies: dict[str, Term] = {}
+    # A list of parts runs from the top down, as a rule, so the last one needs no other.
+    for key in reversed(by_key):
+        pending = {} if key in bodies else {key: None}
+        while pending:
+            head, tokens = by_key[next(reversed(pending))]
+            state = cursor.depth, cursor.bound, cursor.integrals, cursor.counters
+            try:
+                cursor.bound = list(head.parameters)
+                body = cursor.within(tokens, cursor.side)
+            except NotYetRead as need:
+                if need.key in pending:
+                    raise cursor.error(
+                        f"`{head.name}` is defined in terms of itself", need.token
+                    ) from None
+                cursor.spend(len(tokens), need.token)
+                pending[need.key] = None
+                continue
+            finally:
+                cursor.depth, cursor.bound, cursor.integrals, cursor.counters = state
+            define(cursor, head, body, is_part=bool(head.parameters) or head.name != head.stem)
+            bodies[pending.popitem()[0]] = body
+    return bodies

@@ -1,0 +1,209 @@
+"""Join rows into runs: the tokens of one chain, claim or definition each."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+from symcausal.notation.parser.cursor import Cursor
+from symcausal.notation.parser.rows import (
+    CLAIMS,
+    OPERATORS,
+    SIGNS,
+    Row,
+    has_sign,
+    is_prose,
+    outer,
+    read_rows,
+)
+from symcausal.notation.parser.sources import Stretch
+from symcausal.notation.parser.spellings import CLOSERS
+from symcausal.notation.parser.tokens import LINE, SPACE, Token
+
+
+class Run:
+    __slots__ = ("is_closed", "is_where", "lines", "reasons", "stands_alone")
+
+    def __init__(self, is_where: bool) -> None:
+        self.lines: list[list[Token]] = [[]]
+        """Each but the first opens with a relation that opened its row."""
+        self.reasons: list[tuple[int, list[Token]]] = []
+        """Each reason, with the number of tokens up to the end of its row."""
+        self.is_where = is_where
+        self.is_closed = False
+        """Whether it has ended with a comma or a full stop."""
+        self.stands_alone = False
+        """Whether its left side has a row to itself."""
+
+    @property
+    def tokens(self) -> list[Token]:
+        return [token for line in self.lines for token in line]
+
+    def signs(self) -> list[int]:
+        """Where its relations stand. Those in the conditions of `a if c else b` do not count."""
+        found, offset = [], 0
+        for line in self.lines:
+            in_condition = False
+            for position in outer(line):
+                kind = line[position].kind
+                in_condition = kind == "if" or (in_condition and kind != "else")
+                if kind in SIGNS and not in_condition:
+                    found.append(offset + position)
+            offset += len(line)
+        return found
+
+
+def joined(cursor: Cursor, runs: list[Run]) -> list[Token]:
+    """The tokens of one formula, or of a list of statements, where no reason is expected."""
+    for run in runs:
+        for _, reason in run.reasons:
+            cursor.note(f"`{cursor.typed(reason[0], reason[-1])}` is read as a comment")
+    return [token for run in runs for token in (run.lines[0][0].but(",", ","), *run.tokens)][1:]
+
+
+def read_runs(cursor: Cursor, stretches: Iterable[Stretch]) -> list[Run]:
+    runs: list[Run] = []
+    for stretch in stretches:
+        rows = [part for row in read_rows(cursor, stretch.tokens) for part in _equations(row)]
+        is_where, is_apart = stretch.is_where, True
+        following = _next_with_tokens(rows)
+        for row, after in zip(rows, following, strict=True):
+            if row.tokens and row.tokens[0].kind == "where":
+                is_where = is_apart = True
+                row = row._replace(tokens=row.tokens[1:])
+            if (
+                row.tokens
+                and row.tokens[0].kind in ("therefore", "=>")
+                and _drops_arrow(cursor, row)
+            ):
+                row, is_apart = row._replace(tokens=row.tokens[1:]), True
+            if row.tokens and runs and not is_apart:
+                row = _without_left_words(cursor, runs[-1], row)
+            if row.tokens:
+                if not runs or _opens_run(cursor, runs[-1], row, after, is_apart):
+                    runs.append(Run(is_where))
+                    runs[-1].stands_alone = not has_sign(row.tokens)
+                _extend(runs[-1], row, after)
+                is_apart = False
+            if row.reasons and runs:
+                runs[-1].reasons.append((sum(map(len, runs[-1].lines)), row.reasons))
+    return [run for run in runs if run.lines[0]]
+
+
+def _next_with_tokens(rows: list[Row]) -> list[Row | None]:
+    following: list[Row | None] = []
+    after = None
+    for row in reversed(rows):
+        following.append(after)
+        after = row if row.tokens else after
+    return following[::-1]
+
+
+def _drops_arrow(cursor: Cursor, row: Row) -> bool:
+    """A row of a display that opens with an arrow is a new chain, to be judged on its own."""
+    return row.tokens[0].kind == "therefore" or (
+        not row.is_indented and row.tokens[0].text[0] == "\\"
+    )
+
+
+def _equations(row: Row) -> list[Row]:
+    """Part a row at `where`, and at a comma or an `and` between two equations."""
+    tokens = row.tokens
+    marks = [i for i in outer(tokens) if tokens[i].kind in (",", "and", "where", "therefore")]
+    if row.is_in_brackets or not marks:
+        return [row]
+    is_claim = has_sign(tokens, (*CLAIMS, "if"))
+    parts, start, reasons = [], 0, row.reasons
+    for mark, end in pairwise([*marks, len(tokens)]):
+        kind, after = tokens[mark].kind, tokens[mark + 1 : end]
+        if kind in ("where", "therefore"):
+            parts.append(tokens[start:mark])
+            start = mark
+        elif not is_claim and has_sign(after) and has_sign(tokens[start:mark]):
+            parts.append(
+                tokens[start:mark] + [tokens[mark].but(",", ",")] * (tokens[mark - 1].kind != ",")
+            )
+            start = mark + 1
+            if _is_range(tokens[start:]):
+                reasons, start = [*tokens[start:], *reasons], len(tokens)
+                break
+    parts = [part for part in (*parts, tokens[start:]) if part]
+    first = row._replace(tokens=parts[0], reasons=[] if parts[1:] else reasons)
+    rest = [
+        Row(part, reasons if part is parts[-1] else [], True, False, False) for part in parts[1:]
+    ]
+    return [first, *rest]
+
+
+def _is_range(tokens: list[Token]) -> bool:
+    """Whether a formula goes on with `, x = 0, 1`, which says for what it holds."""
+    kinds = [token.kind for token in tokens[:5]]
+    return kinds == ["word", "=", "number", ",", "number"]
+
+
+def _without_left_words(cursor: Cursor, run: Run, row: Row) -> Row:
+    """Words to the left of `&=` give a reason, unless they are a name that opens a new chain."""
+    first, rest = row.tokens[0], row.tokens[1:]
+    is_name = run.is_closed or run.is_where or first.text.isupper()
+    if rest and rest[0].kind in SIGNS and is_prose(cursor, first) and not is_name:
+        cursor.note(f"`{first.text}`, to the left of a relation, is read as a reason")
+        return row._replace(tokens=rest, reasons=[first, *row.reasons], has_left_side=False)
+    return row
+
+
+def _opens_run(cursor: Cursor, run: Run, row: Row, after: Row | None, is_apart: bool) -> bool:
+    first, last = row.tokens[0], run.lines[-1][-1] if run.lines[-1] else None
+    if last is None or first.kind in SIGNS or row.is_in_brackets:
+        return False
+    if last.kind in (*SIGNS, *CLAIMS, *OPERATORS, *CLOSERS, ",", "not") and last.font != r"\right":
+        return last.kind == "|" and row.has_left_side
+    if row.has_left_side:
+        return True
+    if first.kind in (*OPERATORS, *CLAIMS) and first.font != r"\left":
+        return is_apart and first.kind == "-" and has_sign(row.tokens)
+    if is_apart or run.is_closed:
+        return True
+    is_plain = bool(first.gap & LINE) and "\\" not in cursor.text
+    if row.is_indented and not is_plain:
+        return False
+    if has_sign(row.tokens, (*SIGNS, *CLAIMS)) or any(t.kind == "independent" for t in row.tokens):
+        return (
+            has_sign(run.lines[-1], (*SIGNS, *CLAIMS))
+            or any(t.kind == "independent" for t in run.lines[-1])
+            or run.is_where
+        )
+    return _is_lone_left_side(cursor, run, row, after, is_plain)
+
+
+def _is_lone_left_side(
+    cursor: Cursor, run: Run, row: Row, after: Row | None, is_plain: bool
+) -> bool:
+    """Whether a row with no relation is a new left side, and not more factors of the last row."""
+    line = run.lines[-1]
+    sign = next((line[i] for i in outer(line) if line[i].kind in SIGNS), None)
+    if sign is None or after is None or not (after.tokens[0].kind in SIGNS or after.is_in_brackets):
+        return False
+    if is_plain:
+        return cursor.place(row.tokens[0]).column <= cursor.place(sign).column
+    if run.is_where or (run.stands_alone and not after.is_in_brackets):
+        return True
+    typed = cursor.typed(row.tokens[0], row.tokens[-1])
+    cursor.note(f"the row `{typed}` is read as more factors of the row before")
+    return False
+
+
+def _extend(run: Run, row: Row, after: Row | None) -> None:
+    tokens, line = list(row.tokens), run.lines[-1]
+    run.is_closed = tokens[-1].kind in (",", ".") and not (after and after.is_in_brackets)
+    while run.is_closed and tokens and tokens[-1].kind in (",", "."):
+        tokens.pop()
+    if not tokens:
+        return
+    tokens[0].gap |= SPACE
+    # An operator at a break may be typed on both sides of it.
+    if line and line[-1].kind == tokens[0].kind in ("+", "*", *SIGNS):
+        line.pop()
+    elif line and line[-1].kind == tokens[0].kind == "-":
+        tokens[0] = tokens[0].but("command", "- at the end of one row and the start of the next")
+    if line and tokens[0].kind in SIGNS and not row.is_in_brackets:
+        run.lines.append(tokens)
+    else:
+        line += tokens

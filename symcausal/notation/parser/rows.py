@@ -1,0 +1,229 @@
+"""The rows of a display, each parted into mathematics and the author's reasons for it."""
+
+from typing import NamedTuple
+
+from symcausal.notation.parser.cursor import Cursor
+from symcausal.notation.parser.names import loose, spelt_out
+from symcausal.notation.parser.spellings import (
+    AVERAGES,
+    CLOSERS,
+    COMPARISONS,
+    EFFECTS,
+    FUNCTIONS,
+    RESPONSE_TYPES,
+)
+from symcausal.notation.parser.tokens import LINE, WIDE, Token
+
+SIGNS = (*COMPARISONS, ":=", "=:")
+"""What may stand between the sides of a step."""
+CLAIMS = ("independent", "dependent", "=>")
+OPERATORS = ("+", "-", "*", "/", "**", "|", "and", "or", "if", "else", "in")
+_CONNECTIVES = ("by", "since", "because", "as", "using", "from", "via", "rule", "Rule")
+_CLOSING = frozenset(CLOSERS.values())
+
+
+class Row(NamedTuple):
+    tokens: list[Token]
+    reasons: list[Token]
+    has_left_side: bool
+    """Whether something stands before a relation at the point of alignment."""
+    is_indented: bool
+    is_in_brackets: bool
+
+
+def nesting(token: Token) -> int:
+    return (token.kind in CLOSERS or token.kind == "begin") - (
+        token.kind in _CLOSING or token.kind == "end"
+    )
+
+
+def outer(tokens: list[Token], depth: int = 0) -> list[int]:
+    """The positions of the tokens that stand in no bracket."""
+    found = []
+    for position, token in enumerate(tokens):
+        change = nesting(token)
+        if depth <= 0 and change >= 0:
+            found.append(position)
+        depth += change
+    return found
+
+
+def has_sign(tokens: list[Token], kinds: tuple[str, ...] = SIGNS) -> bool:
+    return any(tokens[position].kind in kinds for position in outer(tokens))
+
+
+def read_rows(cursor: Cursor, tokens: list[Token]) -> list[Row]:
+    rows: list[Row] = []
+    depth = 0
+    for line in _lines(tokens):
+        pending = [line]
+        while pending:
+            row, beside = _parted(cursor, pending.pop(), depth)
+            depth = max(0, depth + sum(map(nesting, row.tokens)))
+            rows.append(row)
+            pending += [beside] if beside else []
+    return rows
+
+
+def _lines(tokens: list[Token]) -> list[list[Token]]:
+    """Split at each `\\\\`; or, in plain text, at the end of each line."""
+    is_plain = not any(token.kind in ("row", "display", "begin") for token in tokens)
+    lines: list[list[Token]] = [[]]
+    inner: list[bool] = []
+    depth = braces = 0
+    for token in tokens:
+        kind = token.kind
+        if kind == "begin":
+            follows_max = bool(lines[-1]) and lines[-1][-1].text in ("max", "min")
+            is_inner = "cases" in token.text or "matrix" in token.text or follows_max
+            inner.append(is_inner or (depth > 0 and bool(lines[-1])))
+        is_kept = any(inner)
+        if kind == "end" and inner:
+            is_kept = inner.pop()
+        if kind == "display" or (kind in ("begin", "end") and not is_kept):
+            continue
+        depth += nesting(token)
+        braces += (kind == "{") - (kind == "}")
+        if kind == "row" and not is_kept and (braces <= 0 or depth > braces):
+            lines.append([])
+        elif is_plain and token.gap & LINE and lines[-1]:
+            lines.append([token])
+        else:
+            lines[-1].append(token)
+    return [line for line in lines if line]
+
+
+def is_prose(cursor: Cursor, token: Token) -> bool:
+    """Whether a token set as text is words, and not a name or an operator."""
+    if token.kind != "text" and not (token.kind == "word" and token.font == "text"):
+        return token.kind == "remark"
+    text = token.text
+    is_operator = (
+        text in AVERAGES or text in FUNCTIONS or text in EFFECTS or text in ("do", "I", "d")
+    )
+    return not (
+        is_operator
+        or text in RESPONSE_TYPES
+        or spelt_out(text) in cursor.defined
+        or loose(cursor, text)
+    )
+
+
+def _parted(cursor: Cursor, line: list[Token], depth: int) -> tuple[Row, list[Token]]:
+    """One row; and the tokens of another, if two equations stand side by side."""
+    reasons = [token for token in line if token.kind == "remark"]
+    line = [token for token in line if token.kind != "remark"]
+    kept: list[Token] = []
+    beside: list[Token] = []
+    tabs, environments, has_left_side, is_in_brackets = 0, 0, False, depth > 0
+    position = 0
+    while position < len(line):
+        token = line[position]
+        environments += (token.kind == "begin") - (token.kind == "end")
+        is_tab = token.kind == "&" and environments <= 0
+        if environments <= 0 and _starts_reason(cursor, line, position, kept, depth, tabs):
+            end, beside = _end_of_reason(line, position)
+            reasons += [each for each in line[position:end] if each.kind != "&"]
+            if beside:
+                break
+            position = end
+            continue
+        if is_tab:
+            if kept and not tabs and depth <= 0:
+                after = line[position + 1 : position + 2]
+                has_left_side = kept[0].kind not in SIGNS and any(
+                    t.kind in SIGNS for t in (kept[-1], *after)
+                )
+            tabs += 1
+        else:
+            kept.append(token)
+            depth += nesting(token)
+        position += 1
+    is_indented = bool(kept) and bool(kept[0].gap & WIDE) and not has_left_side
+    return Row(kept, reasons, has_left_side, is_indented, is_in_brackets), beside
+
+
+def _starts_reason(
+    cursor: Cursor, line: list[Token], position: int, kept: list[Token], depth: int, tabs: int
+) -> bool:
+    token, rest = line[position], line[position + 1 : position + 4]
+    awaits_more = bool(kept) and (
+        kept[-1].kind in (*SIGNS, *CLAIMS, *OPERATORS, *CLOSERS, "_", "^", "where")
+    )
+    if token.kind == "&":
+        after = next((each for each in rest if each.kind != "&"), None)
+        if after is None or not kept or after.kind in (*SIGNS, "+", "-", "*", "/", "where"):
+            return False
+        if is_prose(cursor, after):
+            return kept[-1].kind not in SIGNS
+        return (
+            not awaits_more
+            and (tabs > 0 or rest[0].kind == "&")
+            and not (depth > 0 and kept[-1].kind == ",")
+        )
+    if is_prose(cursor, token):
+        if not kept:
+            return (
+                not rest
+                or (token.kind == "text" and not token.text[0].isupper() and depth <= 0)
+                or token.text[0] in "(["
+            )
+        is_apart = bool(token.gap & WIDE) or kept[-1].kind in (",", ".")
+        if awaits_more:
+            return is_apart and not rest and kept[-1].kind not in SIGNS
+        return (is_apart or token.kind == "text" or not rest) and (depth <= 0 or not rest)
+    if depth > 0 or not kept or awaits_more:
+        return False
+    return _starts_remark_in_symbols(cursor, line, position, kept)
+
+
+def _starts_remark_in_symbols(
+    cursor: Cursor, line: list[Token], position: int, kept: list[Token]
+) -> bool:
+    """`for all x`, `by rule 2`, or after a wide space `(Y _||_ X)` and `[consistency]`."""
+    token = line[position]
+    if token.kind in ("forall", "because"):
+        return True
+    if token.kind == "word" and token.text in _CONNECTIVES and token.gap:
+        return not loose(cursor, token.text)
+    if token.kind == "if" and token.font == "text":
+        return not any(each.kind == "else" for each in line[position:])
+    if not token.gap & WIDE or not (token.kind in ("(", "[") or "\\" in cursor.text):
+        return False
+    rest = line[position : position + 200]
+    if any(each.kind in ("independent", "because") for each in rest[1:]):
+        return has_sign(kept) and kept[-1].kind != ","
+    if (
+        token.kind not in ("(", "[")
+        or len(rest) < 2
+        or [i for i in outer(rest) if rest[i].kind not in ",."] != [0]
+    ):
+        return False
+    inside = rest[1]
+    is_word = inside.kind == "word" and len(inside.text) > 2 and not inside.font
+    return (
+        is_prose(cursor, inside)
+        or inside.kind in _CLOSING
+        or (is_word and is_prose(cursor, inside.but("text", inside.text)))
+        or (inside.kind == "number" and len(rest) == 3 and "\\" in cursor.text)
+    )
+
+
+def _end_of_reason(line: list[Token], start: int) -> tuple[int, list[Token]]:
+    """A reason runs to the end of its row, unless steps go on after it or stand beside it."""
+    rest = line[start:]
+    while rest[0].kind == "&":
+        rest = rest[1:]
+    first = len(line) - len(rest)
+    if rest[0].kind == "text" or rest[0].font == "text":
+        after = next((each for each in rest[1:3] if each.kind != "&"), None)
+        if after is not None and (
+            after.kind in (*SIGNS, "where")
+            or (start == 0 and has_sign(rest, (*SIGNS, *CLAIMS)) and rest[-1].kind != "text")
+        ):
+            return first + 1, []
+    elif line[start].kind == "&":
+        tabs = [i for i, token in enumerate(rest[:-1]) if token.kind == "&" and i]
+        if tabs and (rest[tabs[0] + 1].kind in SIGNS or rest[tabs[0] - 1].kind in SIGNS):
+            return first, rest
+    return len(line), []

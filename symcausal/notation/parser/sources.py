@@ -1,0 +1,86 @@
+"""The tokens of each stretch of mathematics in a text, with macros expanded and prose left out."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from symcausal.errors import InputError, Place, TooLarge
+from symcausal.notation.displays import Math, find_math, where_clause
+from symcausal.notation.macros import DEFINER, Macros, expand
+from symcausal.notation.parser.cursor import Cursor
+from symcausal.notation.parser.tokens import MAX_CHARACTERS, Token, tokenize
+
+_RELATION = re.compile(r"\\.(?<=%)|%[^\n]*|(=|≤|≥|_\|\|_|\\(?:[lg]eq?|perp)(?![A-Za-z]))")
+
+
+class Stretch(NamedTuple):
+    tokens: list[Token]
+    is_where: bool = False
+    """Whether it follows the word `where` in the prose."""
+
+
+def read_stretches(cursor: Cursor, span: tuple[int, int], macros: Macros) -> list[Stretch]:
+    start, end = span
+    if end - start > MAX_CHARACTERS:
+        raise TooLarge(f"the text is longer than the limit of {MAX_CHARACTERS:,} characters")
+    text = cursor.text[start:end]
+    origin: Callable[[int, int], tuple[int, int]] = lambda first, last: (
+        start + first,
+        start + last,
+    )
+    if re.search(DEFINER, text) or not macros.keys().isdisjoint(
+        re.findall(r"\\[A-Za-z]+|\\.", text)
+    ):
+        expansion = expand(cursor.text, start, end, macros)
+        text, origin = expansion.text, expansion.origin
+    offset = 0
+    try:
+        stretches = []
+        for math, is_where in _mathematics(cursor, text):
+            offset = math.start
+            tokens = tokenize(text[math.start : math.end], cursor.is_name)
+            for token in tokens:
+                token.start, token.end = origin(offset + token.start, offset + token.end)
+            stretches.append(Stretch(tokens, is_where))
+    except InputError as error:
+        if place := error.place:
+            error.place = Place(cursor.text, *origin(offset + place.start, offset + place.end))
+        raise
+    return stretches
+
+
+def _relation_in(text: str, start: int, end: int) -> re.Match[str] | None:
+    return next((mark for mark in _RELATION.finditer(text, start, end) if mark[1]), None)
+
+
+def _mathematics(cursor: Cursor, text: str) -> list[tuple[Math, bool]]:
+    """The displays and their `where` clauses; failing those, inline mathematics, or all the text."""
+    whole = [(Math(0, len(text), is_inline=False), False)]
+    if not re.search(r"\$|\\[\[(]|\\begin", text) or re.match(r"[^$\\]*[`\"]", text):
+        return whole
+    found = list(find_math(text))
+    if not found or _relation_in(text, 0, found[0].start):
+        return whole
+    displays = [math for math in found if not math.is_inline]
+    if not displays and re.search(r"[(\[]|\\[A-Za-z]", text[: found[0].start]):
+        return whole
+    for math, after in zip(found, [*(each.start for each in found[1:]), len(text)], strict=True):
+        if mark := _relation_in(text, math.end, after):
+            raise InputError(
+                "this relation stands outside the mathematics", Place(text, *mark.span())
+            )
+    clauses = {each for math in displays or found for each in where_clause(text, math, len(text))}
+    kept = []
+    for math in found:
+        has_relation = _relation_in(text, math.start, math.end) is not None
+        if (
+            not math.is_inline
+            or len(found) == 1
+            or (has_relation and (math in clauses or not displays))
+        ):
+            kept.append((math, math in clauses))
+        elif has_relation:
+            cursor.note(
+                f"`{text[math.start : math.end][:60]}` stands in the prose, and is not checked"
+            )
+    return kept
