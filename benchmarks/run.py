@@ -1,0 +1,31 @@
+"""Install the peers in an environment of their own, and time symcausal beside them.
+
+    python benchmarks/run.py [JOB ...] [--seed N] [--plot FILE]
+
+It needs Linux, and `cddexec` (Debian's libcdd-tools) for the row on bounds.
+"""
+
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+HOME = HERE / ".venv"
+PEERS = [
+    "antecedent==2.4.1",
+    "ciflypy==0.1.3",
+    "dowhy==0.14",
+    "pgmpy==1.1.2",
+    "pqp==0.3.5",
+    "pyagrum==3.3.1",
+    "y0==0.2.11",
+]
+
+if __name__ == "__main__":
+    python = HOME / "bin" / "python"
+    if not python.exists():
+        venv.create(HOME, with_pip=True)
+    install = [python, "-m", "pip", "install", "--quiet", *PEERS, "matplotlib", "-e", HERE.parent]
+    subprocess.run(install, check=True, stdout=sys.stderr)
+    sys.exit(subprocess.call([python, HERE / "compare.py", *sys.argv[1:]]))
