@@ -73,7 +73,8 @@ def boolean_text(m: BinaryModel, symbolic: bool = False) -> str:
         return " or ".join(rows) or "0"
 
     return "\n".join(
-        f"U_{v} ~ Bernoulli({f'p_{v}' if symbolic else m.flips[v]})\n{v} = ({true_rows(v)}) != U_{v}"
+        f"U_{v} ~ Bernoulli({f'p_{v}' if symbolic else m.flips[v]})\n"
+        f"{v} = ({true_rows(v)}) != U_{v}"
         for v in m.parents
     )
 

@@ -28,4 +28,6 @@ if __name__ == "__main__":
         venv.create(HOME, with_pip=True)
     install = [python, "-m", "pip", "install", "--quiet", *PEERS, "matplotlib", "-e", HERE.parent]
     subprocess.run(install, check=True, stdout=sys.stderr)
+    # pip compiles what it installs, but not an editable checkout.
+    subprocess.run([python, "-m", "compileall", "-q", HERE.parent / "symcausal"], check=True)
     sys.exit(subprocess.call([python, HERE / "compare.py", *sys.argv[1:]]))

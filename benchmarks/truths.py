@@ -19,7 +19,7 @@ def rounded(number: Any) -> float:
 
 
 def at_a_point(formula: Any) -> str:
-    """A linear-Gaussian formula at fixed numbers. The peer's `s` is a variance, and ours its root."""
+    """A linear-Gaussian formula at fixed numbers. The peer's `s` is a variance, ours its root."""
     import sympy
 
     expression, squared = formula
