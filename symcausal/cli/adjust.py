@@ -1,14 +1,22 @@
 """`symcausal adjust`: the sets of variables that let an effect be estimated."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
 import click
 
 from symcausal.cli.options import model_argument, output_options
-from symcausal.cli.questions import diagram_of, finish, limit_option, listing, names_in, report
-from symcausal.graphs.answers import NoSuchSet
+from symcausal.cli.questions import (
+    diagram_of,
+    finish,
+    limit_option,
+    listing,
+    names_in,
+    report,
+    shown,
+)
+from symcausal.graphs.answers import NoSuchSet, VariableSet
 from symcausal.graphs.graph import Graph
 
 KINDS = ("minimal", "all", "smallest", "optimal", "frontdoor", "instruments")
@@ -69,26 +77,32 @@ def _listed(
     graph: Graph, find: str, effect: Sequence[Any], bounds: dict[str, Any], limit: int
 ) -> list[tuple[str, object]]:
     """Each result as a line of text and as JSON. Raises `NoSuchSet` if there is none."""
-    found: list[tuple[str, object]]
     if find == "instruments":
-        found = [
+        instruments = list(islice(graph.instruments(*effect, **bounds), limit))
+        if not instruments:
+            raise NoSuchSet("no instrument exists")
+        return [
             (f"{name} given {given}" if given else name, {"instrument": name, "given": list(given)})
-            for name, given in islice(graph.instruments(*effect, **bounds), limit)
+            for name, given in instruments
         ]
-    else:
-        sets = {
-            "minimal": lambda: graph.adjustment_sets(*effect, **bounds),
-            "all": lambda: graph.adjustment_sets(*effect, **bounds, minimal=False),
-            "smallest": lambda: [graph.smallest_adjustment_set(*effect, **bounds)],
-            "optimal": lambda: [graph.optimal_adjustment_set(*effect, **bounds)],
-            "frontdoor": lambda: graph.frontdoor_sets(*effect, **bounds),
-        }[find]()
-        found = [
-            (str(s) if s else "{} (the empty set will do)", list(s)) for s in islice(sets, limit)
-        ]
-    if found:
-        return found
-    if find in ("minimal", "all"):
-        reason = graph.has_adjustment_set(*effect, **bounds).reason
-        raise NoSuchSet(f"no adjustment set exists: {reason}")
-    raise NoSuchSet("no instrument exists" if find == "instruments" else "no front-door set exists")
+    sets = list(islice(_sets(graph, find, effect, bounds), limit))
+    if sets:
+        return [(shown(each), list(each)) for each in sets]
+    if find == "frontdoor":
+        raise NoSuchSet("no front-door set exists")
+    raise NoSuchSet(
+        f"no adjustment set exists: {graph.has_adjustment_set(*effect, **bounds).reason}"
+    )
+
+
+def _sets(
+    graph: Graph, find: str, effect: Sequence[Any], bounds: dict[str, Any]
+) -> Iterable[VariableSet]:
+    match find:
+        case "smallest":
+            return [graph.smallest_adjustment_set(*effect, **bounds)]
+        case "optimal":
+            return [graph.optimal_adjustment_set(*effect, **bounds)]
+        case "frontdoor":
+            return graph.frontdoor_sets(*effect, **bounds)
+    return graph.adjustment_sets(*effect, **bounds, minimal=find == "minimal")

@@ -7,7 +7,15 @@ from typing import Any
 import click
 
 from symcausal.cli.options import model_argument, output_options
-from symcausal.cli.questions import diagram_of, finish, limit_option, listing, names_in, report
+from symcausal.cli.questions import (
+    diagram_of,
+    finish,
+    limit_option,
+    listing,
+    names_in,
+    report,
+    shown,
+)
 from symcausal.graphs.graph import Graph
 
 
@@ -47,7 +55,7 @@ def separate(
         report("separation", answer, "separated", "not separated", as_json, output)
         return
     found = list(islice(graph.minimal_separators(one, other, include=held), limit + 1))
-    lines = [str(each) if each else "{} (the empty set will do)" for each in found]
+    lines = [shown(each) for each in found]
     text = listing(lines, limit) or "no set of observed variables separates them"
     payload = {"sets": [list(each) for each in found[:limit]], "complete": len(found) <= limit}
     finish("separators", bool(found), text, payload, as_json, output)

@@ -86,6 +86,13 @@ def _statements(text: str) -> Iterator[list[Token]]:
     statement: list[Token] = []
     for match in TOKEN.finditer(text):
         kind = match.lastgroup or ""
+        if kind == "sign" and match[kind] in '"“`':
+            raise InputError("this quote is never closed", Place(text, *match.span(kind)))
+        if kind == "sign" and not match[kind].isprintable():
+            code = f"U+{ord(match[kind]):04X}"
+            raise InputError(
+                f"remove the invisible character {code}", Place(text, *match.span(kind))
+            )
         if kind != "end":
             statement.append(Token(kind, match[kind], match.start(kind), match.end()))
         elif statement:

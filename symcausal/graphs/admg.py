@@ -63,12 +63,14 @@ class Admg:
     ) -> "Admg":
         """Number the variables as they are listed, but for moving causes ahead of their effects.
 
-        `names` has no repeats. An edge with an end that is not among them raises `KeyError`.
+        Raises `KeyError` if a name is listed twice, or if an edge has an end that is not listed.
         """
         size = len(names)
         if size > MAX_VARIABLES:
             raise TooLarge(f"the diagram has {size:,} variables; the limit is {MAX_VARIABLES:,}")
         index = dict(zip(names, range(size), strict=True))
+        if len(index) < size:
+            raise KeyError("a name is listed twice")
         bits = [1 << node for node in range(size)]
         parents, siblings = [0] * size, [0] * size
         for cause, effect in directed:
@@ -159,16 +161,15 @@ class Admg:
         A walk may end at a node of `stop`, but does not pass it.
         """
         bits = self.bits
-        unseen = allowed = self.nodes & within & ~start
-        passable = allowed & ~stop
-        pending = start
+        allowed = self.nodes & within
+        unvisited = allowed & ~stop | start
+        found = pending = start
         while pending:
             node = pending.bit_length() - 1
-            pending ^= bits[node]
-            if new := steps[node] & unseen:
-                pending |= new & passable
-                unseen ^= new
-        return start | (allowed ^ unseen)
+            unvisited ^= bits[node]
+            found |= steps[node]
+            pending = found & unvisited
+        return start | found & allowed
 
     def cut(self, into: int = 0, out_of: int = 0) -> "Admg":
         """The graph with no arrowhead at a node of `into`, and no tail at a node of `out_of`."""

@@ -43,7 +43,8 @@ class Graph(IndependenceQuestions, EffectQuestions):
         values: Values | None = None,
     ) -> "Graph":
         """A diagram from pairs of names. `variables` gives their order, and those with no edge."""
-        diagram = Diagram(as_names(variables), as_edges(directed), as_edges(bidirected))
+        names = variables if isinstance(variables, list | tuple) else as_names(variables)
+        diagram = Diagram(names, as_edges(directed), as_edges(bidirected))
         return cls(diagram, latent=latent, values=values)
 
     def latent_projection(self, keep: Names | None = None) -> "Graph":

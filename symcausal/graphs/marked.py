@@ -183,12 +183,13 @@ def _build(diagram: Diagram) -> Admg:
     edges = diagram.directed, diagram.bidirected
     try:
         graph = Admg.build(diagram.variables, *edges)
+        _check_names(graph.index)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError):
-        # The edges hold names that are not listed, or are not pairs of names at all.
+        # Names are missing from the list or repeated in it, or some are not names at all.
         graph = Admg.build(_all_names(diagram), *edges)
-    _check_names(graph.index)
+        _check_names(graph.index)
     return graph
 
 
@@ -199,7 +200,8 @@ def _all_names(diagram: Diagram) -> list[str]:
                 pass
             case _:
                 raise InputError(f"an edge is a pair of names, such as ('X', 'Y'), not {edge!r}")
-    return list(dict.fromkeys(chain(diagram.variables, *diagram.directed, *diagram.bidirected)))
+    listed = as_names(diagram.variables)
+    return list(dict.fromkeys(chain(listed, *diagram.directed, *diagram.bidirected)))
 
 
 def _check_names(names: Mapping[str, int]) -> None:

@@ -47,11 +47,18 @@ def joined(graph: Admg, start: int, given: int, area: int, goal: int = 0) -> int
             break
         free = climbed & ~given
         unpassed &= ~(entered | free)
-        entered = graph.siblings_of(entered | free)
-        # A child comes later than its parent, so late nodes often have no child left to enter.
-        entered |= graph.children_of(free & ((1 << unpassed.bit_length()) - 1))
-        entered &= unpassed
+        entered = _entered(graph, entered | free, free, unpassed)
     return reached
+
+
+def _entered(graph: Admg, passed: int, free: int, among: int) -> int:
+    """The nodes of `among` with a sibling in `passed` or a parent in `free`."""
+    if among.bit_count() < passed.bit_count():
+        near = (i for i in members(among) if graph.siblings[i] & passed or graph.parents[i] & free)
+        return sum(graph.bits[node] for node in near)
+    # A child comes later than its parent, so often the children need never be worked out.
+    early = free & ((1 << among.bit_length()) - 1)
+    return (graph.siblings_of(passed) | graph.children_of(early)) & among
 
 
 def separated(graph: Admg, left: int, right: int, given: int = 0) -> bool:
