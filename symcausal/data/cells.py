@@ -10,6 +10,7 @@ from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import as_value
 
 MISSING = {"", ".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "nat"}
+TOTALS = {"total", "totals", "subtotal", "grand total", "sum"}
 _TRUTH = {"true": 1, "false": 0}
 _NUMBER = (
     r"[+-]?(?=[{point}]?\d)(?:[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|\d{{0,400}})"
@@ -112,6 +113,12 @@ def _check(values: dict[object, Value], column: Column) -> None:
         )
     spellings: dict[str, str] = {}
     for label, cell in labels.items():
+        if label.casefold() in TOTALS:
+            raise BadCell(
+                f"`{name}` has {label!r}, which looks like a row of totals; remove that row, or "
+                "declare the variable's values",
+                cell,
+            )
         other = spellings.setdefault(label.casefold(), label)
         if other != label:
             raise BadCell(

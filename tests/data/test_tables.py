@@ -88,6 +88,12 @@ def test_a_column_that_looks_like_counts_is_never_ignored_unasked(name):
     assert effect(columns, count=name) == EFFECT
 
 
+def test_a_row_of_totals_is_not_one_more_label():
+    rows = {"X": ["a", "b", "Total"], "n": [1, 2, 3]}
+    with pytest.raises(sc.InputError, match="row of totals"):
+        sc.evaluate(sc.parse('P(X = "a")', GRAPH), sc.Table(rows, count="n"))
+
+
 def test_a_value_outside_the_declared_ones_is_refused():
     derivation = sc.derive("P(Y=1 | X=1)", sc.Graph("X -> Y", values={"Y": [0, 1]}))
     with pytest.raises(sc.InputError, match="`Y` has `2`"):
