@@ -27,7 +27,7 @@ def diagram_of(model: Equations) -> Graph:
     for (first, second), covariance in model.covariances.items():
         if number_in(covariance) != 0:
             pairs += [(a, b) for a, b in product(children[first], children[second]) if a != b]
-    bidirected = dict.fromkeys((min(pair), max(pair)) for pair in pairs)
+    bidirected = list(dict.fromkeys((min(pair), max(pair)) for pair in pairs))
     return Graph.from_edges(directed, bidirected, variables=model.variables, values=model.values)
 
 

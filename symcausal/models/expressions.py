@@ -127,7 +127,7 @@ class ExpressionReader:
     def _caret(self, match: re.Match[str]) -> str:
         """Python's `^` is xor; but beside a parameter, or a number past 0 and 1, it is a power."""
         for side in match[1], match[2]:
-            if side and side not in ("0", "1", "True", "False"):
+            if side and side.strip("( )") not in ("0", "1", "True", "False"):
                 words = re.findall(r"(?<![\w.])[A-Za-z_]\w*", side)
                 if not any(map(self._is_random, words)):
                     self._powers.append(match.end() + len(self._powers) - 1)
