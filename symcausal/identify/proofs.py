@@ -7,7 +7,7 @@ from functools import partial
 from symcausal.errors import TooLarge
 from symcausal.graphs.graph import Graph
 from symcausal.identify.folding import with_expectations
-from symcausal.identify.goals import DEFINITION, DO_CALCULUS, Goal, Move, map_goals, stated
+from symcausal.identify.goals import DEFINITION, DO_CALCULUS, LAWS, Goal, Move, map_goals, stated
 from symcausal.identify.notations import halfway, with_do, with_subscripts
 from symcausal.rules import calculus, laws
 from symcausal.rules.step import Inapplicable, Step
@@ -37,10 +37,10 @@ class Prover:
         self.moves: dict[Goal, tuple[Step | None, Term]] = {}
         self.lemmas: dict[Definition, list[Step]] = {}
         for definition, goal in lemmas.items():
-            self.lemmas[definition] = self.steps(goal, [("laws of probability", definition.body)])
+            self.lemmas[definition] = self.steps(goal, [Move(LAWS, definition.body)])
 
-    def steps(self, root: Goal, endings: Sequence[tuple[str, Term]]) -> list[Step]:
-        """From the goal, through its moves, and then to each of `endings` by the rule named."""
+    def steps(self, root: Goal, endings: Sequence[Move]) -> list[Step]:
+        """From the goal, through its moves, and then through `endings`."""
         first = line = root.stated()
         steps = []
         if not _alike(line, opening := self.shown(line)):
@@ -55,11 +55,11 @@ class Prover:
             if not _alike(line, following):
                 steps.append(made[0]._replace(left=line, right=following, reason=_reasons(made)))
                 line = following
-        for rule, ending in endings:
-            if not _alike(line, ending):
-                steps.append(self.checked(Move(rule, ending), line, ending))
-                line = ending
-        result = endings[-1][1]
+        for ending in endings:
+            if not _alike(line, ending.result):
+                steps.append(self.checked(ending, line, ending.result))
+                line = ending.result
+        result = endings[-1].result
         if steps:
             return [*steps[:-1], steps[-1]._replace(right=result)]
         return [] if first == result else [laws.probability(first, result, "notation")]

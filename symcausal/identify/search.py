@@ -9,7 +9,8 @@ from symcausal.graphs.graph import Graph
 from symcausal.identify.averages import goals_in
 from symcausal.identify.chances import Chances
 from symcausal.identify.folding import symbols_in
-from symcausal.identify.goals import Goal, Move, solved
+from symcausal.identify.goals import LAWS, Goal, Move, solved
+from symcausal.identify.idle import averages_in, drop_idle
 from symcausal.identify.known import Source, sources_of, supplies
 from symcausal.identify.obstacles import Obstructed
 from symcausal.identify.simplify import gathered, simplified
@@ -103,6 +104,8 @@ class Solution:
         adjust: Sequence[str] | None,
     ) -> None:
         self.query, self.graph, self.assume = query, graph, assume
+        # A named set stays whole, and so does the condition with which a distribution is known.
+        self.may_drop = adjust is None and not any(s.given or s.fixed for s in sources)
         structure = graph.structure
         plain = counterfactual_form(query)
         parts = list(subterms(plain))
@@ -136,8 +139,20 @@ class Solution:
             raise
 
     @cached_property
+    def _endings(self) -> list[Move]:
+        """The moves from the formula that the goals leave to its shortest form."""
+        raw = solved(self.root)
+        moves = [Move(LAWS, simplified(raw))]
+        if self.may_drop:
+            minimal = averages_in(raw)
+            while dropped := drop_idle(moves[-1].result, minimal, self.graph.structure):
+                moves += dropped, Move(LAWS, simplified(dropped.result))
+        return moves
+
+    @property
     def sums(self) -> Term:
-        return simplified(solved(self.root))
+        """The formula before its contrasts are gathered, or another form is chosen."""
+        return self._endings[-1].result
 
     @cached_property
     def _result(self) -> Term:
@@ -154,7 +169,7 @@ class Solution:
         from symcausal.identify.notations import notation_of
         from symcausal.identify.proofs import Prover
 
-        endings = [("laws of probability", self.sums), (self.form or "algebra", self._result)]
+        endings = [*self._endings, Move(self.form or "algebra", self._result)]
         notation = self.notation or notation_of(self.query, *self.assume)
         prover = Prover(self.graph, self.writer.lemmas, notation)
         return prover.steps(self.root, endings)

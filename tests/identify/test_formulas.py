@@ -72,7 +72,7 @@ def test_other_forms(diagram, query, form, expected):
 
 def test_a_formula_that_is_no_adjustment_has_no_weighting_form():
     with pytest.raises(sc.InputError, match="no weighting form"):
-        formula("P(y | do(x))", NAPKIN, form="weighting")
+        formula("P(y | do(x))", FRONT_DOOR, form="weighting")
 
 
 def test_a_named_set_is_kept_whole():
@@ -95,7 +95,7 @@ def test_a_wrong_set_is_refused_with_the_reason(diagram, adjust, message):
     [
         ("Z -> X -> Y; Z <-> X; Z <-> Y", ["P(X, Y | do(Z))"], "P(y | do(z), x)"),
         (BACK_DOOR, ["P(Y | X, Z)", "P(Z)"], "sum_z P(y | x, z) P(z)"),
-        ("X -> M -> Y; X <-> M", ["P(M | do(X))", "P(X, M, Y)"], "sum_m P(y | x, m) P(m | do(x))"),
+        ("X -> M -> Y; X <-> M", ["P(M | do(X))", "P(X, M, Y)"], "sum_m P(y | m) P(m | do(x))"),
         (FRONT_DOOR + "; X <-> M", ["P(Y | do(X))"], "P(y | do(x))"),
     ],
 )

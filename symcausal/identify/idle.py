@@ -1,0 +1,69 @@
+"""Conditions that the laws of probability bring into a formula and the diagram makes idle."""
+
+from collections.abc import Collection
+
+from symcausal.graphs.admg import Admg
+from symcausal.identify.effects import Effect, component
+from symcausal.identify.events import as_event
+from symcausal.identify.goals import Move
+from symcausal.identify.tian import inputs
+from symcausal.terms.nodes import (
+    Average,
+    Expectation,
+    Independent,
+    Named,
+    Probability,
+    Term,
+    Terms,
+    Variable,
+)
+from symcausal.terms.walks import children, map_children
+from symcausal.terms.worlds import random_variables
+
+
+def averages_in(term: Term) -> set[Term]:
+    found: set[Term] = set()
+    pending = [term]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Average):
+            found.add(part)
+        elif not isinstance(part, Named):
+            pending += children(part)
+    return found
+
+
+def drop_idle(formula: Term, minimal: Collection[Term], graph: Admg) -> Move | None:
+    """Rule 1 of do-calculus, on the averages that are not already known to be `minimal`."""
+    reasons: dict[Term, None] = {}
+
+    def dropped(term: Term) -> Term:
+        if not isinstance(term, Probability | Expectation):
+            return term if isinstance(term, Named) else map_children(term, dropped)
+        found = None if term in minimal else _idle(term, graph)
+        if found is None:
+            return term
+        given, statement = found
+        reasons[statement] = None
+        return type(term)(term.fields()[0], given, term.do)
+
+    result = dropped(formula)
+    reason = tuple(part for statement in reasons for part in ("; ", statement))[1:]
+    return Move("independence", result, reason=lambda: reason) if reasons else None
+
+
+def _idle(term: Probability | Expectation, graph: Admg) -> tuple[Terms, Independent] | None:
+    """The conditions that matter, and the independence from the others, if there are any."""
+    asked = term.events if isinstance(term, Probability) else (term.body,)
+    outcome = graph.mask(v.name for part in asked for v in random_variables(part))
+    bits = [graph.mask([event.name]) for each in term.given if (event := as_event(each))]
+    given, do = sum({*bits}), graph.mask(dict(term.do))
+    if not bits or given.bit_count() < len(term.given) or given & outcome:
+        return None
+    joined = component(graph, Effect(outcome, given, do))
+    idle = given & ~joined & ~inputs(graph, joined)
+    if not idle:
+        return None
+    sides = (tuple(map(Variable, graph.named(n))) for n in (outcome, idle, given ^ idle | do))
+    kept = tuple(each for each, bit in zip(term.given, bits, strict=True) if not bit & idle)
+    return kept, Independent(next(sides), next(sides), next(sides), graph.named(do))
