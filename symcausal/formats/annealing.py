@@ -152,7 +152,7 @@ class Annealing:
         """The cost of an arrow's length and direction."""
         step = self.points[effect] - self.points[cause]
         along, across = self._resolved(step)
-        cost = 0.25 * abs(complex(along, across)) ** 1.5 + 0.15 * (step.imag < 0)
+        cost: float = 0.25 * abs(complex(along, across)) ** 1.5 + 0.15 * (step.imag < 0)
         if step.real <= 0 and (cause in self.sketch.split or effect in self.sketch.split):
             cost += 2.5 if step.real else 0.2
         if cause in self.common_causes and across:

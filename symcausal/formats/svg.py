@@ -122,8 +122,7 @@ def _runs(math: Element, size: float, drop: float) -> Iterator[tuple[Element, fl
         yield math, size, drop
     shifts = {"msub": (0.2,), "msup": (-0.38,), "msubsup": (0.2, -0.38)}.get(math.tag, ())
     for i, child in enumerate(math):
-        # The glyph of a prime is raised already.
-        if i and shifts and set("".join(child.itertext())) - set("′″‴"):
+        if i and shifts:
             yield from _runs(child, max(0.5, size * 0.7), drop + size * shifts[i - 1])
         else:
             yield from _runs(child, size, drop)

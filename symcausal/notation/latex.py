@@ -23,6 +23,7 @@ from symcausal.terms.nodes import (
     Call,
     Cases,
     Constant,
+    Indicator,
     Named,
     Phrase,
     Power,
@@ -36,6 +37,7 @@ from symcausal.terms.nodes import (
 MAX_STACKED_ROWS = 24
 """A taller stack is set as separate lines, between which a page can break."""
 
+_APPLIED = Average | Named | Indicator
 _FUNCTIONS = "max min exp log sin cos tan sinh cosh tanh Phi pi"
 _FENCES = {"abs": "||", "floor": "⌊⌋", "ceil": "⌈⌉", "max": "{}", "min": "{}"}
 _DELIMITERS = {
@@ -196,10 +198,12 @@ class LatexPrinter(Printer):
         is_bracket = opening.startswith(("(", "[", r"\big", r"\Big"))
         if is_number or (is_bracket and _could_be_applied(left)):
             return r" \cdot "
-        is_letter = isinstance(left, Constant) or (
-            isinstance(left, Symbol | Variable) and "it{" not in self(left)
-        )
-        return " " if isinstance(right, Sum) or (is_letter and "it{" not in opening) else r" \, "
+        # A thin space parts words and functions, as in `P(y) \, x`, but not letters.
+        base = left.base if isinstance(left, Power) else left
+        is_word = isinstance(base, Symbol | Variable) and "it{" in self(base)
+        is_apart = is_word or "it{" in opening or isinstance(base, _APPLIED)
+        is_apart |= isinstance(right, _APPLIED) and not isinstance(left, Constant)
+        return r" \, " if is_apart and not isinstance(right, Sum) else " "
 
     def visit_ratio(self, term: Ratio) -> str:
         above, below = self(term.numerator), self(term.denominator)

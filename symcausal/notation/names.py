@@ -70,11 +70,15 @@ def unescaped(latex: str) -> str:
     return re.sub(pattern, characters, latex)
 
 
-def latex_words(words: str, unicode: bool = False) -> str:
-    """Prose for text mode, in which arrows are arrows and backticks are quotation marks."""
+def with_arrows(words: str) -> str:
     for typed, arrow in _ARROWS.items():
         words = words.replace(typed, arrow)
-    parts = [escaped(part, unicode) for part in words.replace("\n", " ").split("`")]
+    return words
+
+
+def latex_words(words: str, unicode: bool = False) -> str:
+    """Prose for text mode, in which arrows are arrows and backticks are quotation marks."""
+    parts = [escaped(part, unicode) for part in with_arrows(words).replace("\n", " ").split("`")]
     if len(parts) % 2 == 0:
         return _ESCAPES["`"].join(parts)
     return "".join(f"`{part}'" if i % 2 else part for i, part in enumerate(parts))

@@ -9,7 +9,7 @@ from symcausal.graphs.graph import Graph
 from symcausal.notation.mathml import to_html
 from symcausal.results.report_parts import details, grounds, headline, joined, location, tally_line
 from symcausal.results.verdicts import Verdict
-from symcausal.terms.nodes import Constant, Named, Relation, Term
+from symcausal.terms.nodes import Constant, Named, Relation, Term, Variable
 from symcausal.terms.walks import definitions_in
 
 MAX_PICTURED_NODES = 40
@@ -33,8 +33,8 @@ _STYLE = """
 .symcausal .unproved { --tone: #b97800; background: #b978000d; }
 .symcausal .verdict { color: var(--tone); font-weight: 600; }
 .symcausal .place, .symcausal .note { opacity: 0.75; font-size: 0.9em; }
-.symcausal .formula { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0.4em 0.3em;
-  margin: 0.5em 0; }
+.symcausal .formula { margin: 0.4em 0; }
+.symcausal .formula math { margin: 0.2em 0; }
 """
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
@@ -100,7 +100,11 @@ def _model(model: Any) -> Iterator[str]:
         yield f"<pre>{escape(str(model))}</pre>"
     elif model.values:
         domains = [
-            (f"{name} takes ", *joined([(Constant(value),) for value in domain], ", "))
+            (
+                Variable(name),
+                " takes the values ",
+                *joined([(Constant(value),) for value in domain], ", "),
+            )
             for name, domain in model.values.items()
         ]
         yield f"<p>{to_html(joined(domains, '; '))}.</p>"
@@ -119,7 +123,7 @@ def _step(step: Verdict, number: int, notes: list[str]) -> Iterator[str]:
     if step.counterexample:
         yield f"<p>{to_html(said)}</p><pre>{escape(str(step.counterexample))}</pre>"
     yield from (f"<p>{to_html(repair)}</p>" for repair in repairs)
-    yield from (f'<p class="note">Note: {escape(note)}</p>' for note in notes)
+    yield from (f'<p class="note">Note: {to_html((note,))}</p>' for note in notes)
     yield "</section>"
 
 
