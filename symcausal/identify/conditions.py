@@ -38,7 +38,11 @@ def positivity(
                 continue
             wider.append(events)
         kept.add(need)
-    return [_phrase(need, asked) for need in dict.fromkeys(needs) if need in kept]
+    phrases = [_phrase(need, asked) for need in dict.fromkeys(needs) if need in kept]
+    if arbitrary:
+        verb = " is" if len(arbitrary) == 1 else " are"
+        phrases.append((*_listed(arbitrary), f"{verb} arbitrary: any choice gives the same result"))
+    return phrases
 
 
 def _divisors(term: Term, vocabulary: Vocabulary) -> Iterator[Term]:
@@ -63,5 +67,8 @@ def _divisors(term: Term, vocabulary: Vocabulary) -> Iterator[Term]:
 
 def _phrase(need: Term, asked: set[Symbol]) -> Phrase:
     ranging = [symbol for symbol in free_symbols(need) if symbol not in asked]
-    listed = [part for symbol in ranging for part in (", ", symbol)][1:]
-    return (Relation(need, ">", ZERO), *([" for all ", *listed] if listed else []))
+    return (Relation(need, ">", ZERO), *([" for all ", *_listed(ranging)] if ranging else []))
+
+
+def _listed(symbols: Sequence[Symbol]) -> Phrase:
+    return tuple(part for symbol in symbols for part in (", ", symbol))[1:]

@@ -13,12 +13,12 @@ from symcausal.identify.effects import Effect
 from symcausal.identify.events import Events, as_probability, in_one_world
 from symcausal.identify.factors import Event
 from symcausal.identify.goals import Goal, Move
-from symcausal.identify.independences import Use, uses_of
+from symcausal.identify.independences import Use, mediators, uses_of
 from symcausal.identify.known import Source
 from symcausal.identify.obstacles import Obstructed
 from symcausal.identify.writing import Scope, Writer
 from symcausal.terms.arithmetic import multiply, subtract, sum_over
-from symcausal.terms.nodes import Constant, Independent, Term
+from symcausal.terms.nodes import Constant, Independent, Term, Variable
 
 MAX_DETOURS = 300
 """The most uses of assumptions and complements that are tried for one query."""
@@ -65,6 +65,8 @@ class Detours(Chances):
     def attempts(self, events: Events, given: Events, scope: Scope) -> Iterator[Callable[[], Term]]:
         for use in uses_of(self.independences, events, given):
             yield partial(self.assumed, use, events, given, scope)
+        for mediator, covariates in dict.fromkeys(mediators(self.independences, events, given)):
+            yield partial(self.through, mediator, covariates, events, given, scope)
         domains = self.writer.vocabulary.values
         for event in reversed(() if given else events):
             domain = [Constant(value) for value in domains.get(event.name, ())]
@@ -88,6 +90,26 @@ class Detours(Chances):
         law = "total probability" if strata else "chain rule"
         expanded = sum_over(indices, multiply((goal, *others)))
         return Goal(partial(as_probability, events, given), Move(law, expanded))
+
+    def through(
+        self,
+        mediator: Variable,
+        covariates: Sequence[str],
+        events: Events,
+        given: Events,
+        scope: Scope,
+    ) -> Term:
+        """Total probability on a variable whose own distribution an assumption may give."""
+        (*values, value), scope = self.writer.bind([*covariates, mediator.name], scope)
+        strata = tuple(Event(n, (), i) for n, i in zip(covariates, values, strict=True))
+        passed = Event(mediator.name, mediator.do, value)
+        terms = (
+            self.chance(events, (passed, *given, *strata), scope),
+            self.chance((passed,), (*given, *strata), scope),
+            self.chance(strata, given, scope),
+        )
+        expanded = sum_over((*values, value), multiply(terms))
+        return Goal(partial(as_probability, events, given), Move("total probability", expanded))
 
     def complement(self, events: Events, event: Event, other: Event, scope: Scope) -> Term:
         rest = tuple(each for each in events if each != event)

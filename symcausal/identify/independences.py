@@ -33,6 +33,22 @@ def uses_of(statements: Sequence[Independent], events: Events, given: Events) ->
                     yield from _uses(statement, far, asked, condition, binding)
 
 
+def mediators(
+    statements: Sequence[Independent], events: Events, given: Events
+) -> Iterator[tuple[Variable, tuple[str, ...]]]:
+    """Other variables of the events' world that a statement speaks of, each with its covariates."""
+    forced = dict(events[0].do)
+    present = {event.name for event in (*events, *given)}
+    for statement in statements:
+        factual = (each for each in statement.given if isinstance(each, Variable) and not each.do)
+        covariates = tuple(each.name for each in factual if each.name not in present)
+        for side in (*statement.left, *statement.right):
+            if not isinstance(side, Variable) or not side.do or side.name in (*present, *forced):
+                continue
+            if dict(side.do).keys() <= forced.keys():
+                yield Variable(side.name, tuple((n, forced[n]) for n, _ in side.do)), covariates
+
+
 def _uses(
     statement: Independent, far: Terms, events: Events, condition: Events, bound: Binding
 ) -> Iterator[Use]:

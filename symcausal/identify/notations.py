@@ -31,9 +31,7 @@ def with_subscripts(term: Term, graph: Admg) -> Term:
             return part
         return Variable(part.name, _reaching(graph, part.name, part.do))
 
-    if isinstance(term, Average) and term.do:
-        return rewrite(counterfactual_form(term), trimmed)
-    return map_children(term, lambda child: with_subscripts(child, graph))
+    return rewrite(counterfactual_form(term), trimmed)
 
 
 def with_do(term: Term, graph: Admg) -> Term:

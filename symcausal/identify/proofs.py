@@ -146,7 +146,7 @@ class Prover:
         if not isinstance(before, Average) or not isinstance(after, Average):
             return [partial(laws.probability, rule=name)] if name != "independence" else []
         by_name: dict[str, Callable[[Term, Term], Step]] = {
-            DO_CALCULUS: partial(calculus.do_calculus, graph),
+            DO_CALCULUS: self.do_calculus,
             "consistency": calculus.consistency,
             "exclusion": partial(calculus.exclusion, graph),
             "independence": partial(calculus.independence, graph),
@@ -154,6 +154,10 @@ class Prover:
         by_name["notation"] = partial(laws.probability, rule="notation")
         order = dict.fromkeys((name, "notation", "exclusion", "consistency", DO_CALCULUS))
         return [by_name[each] for each in order if each in by_name]
+
+    def do_calculus(self, before: Term, after: Term) -> Step:
+        sides = (with_do(side, self.graph.structure) for side in (before, after))
+        return calculus.do_calculus(self.graph, *sides)
 
 
 _BY_FACTORS = {"consistency": "consistency and exclusion", "notation": "exclusion"}

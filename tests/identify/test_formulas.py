@@ -119,6 +119,7 @@ def test_an_experiment_on_a_cause_is_not_taken_for_an_observation():
     ("diagram", "query", "assume", "expected"),
     [
         (BACK_DOOR + "; X <-> Y", "P(y | do(x))", ["Y_x _||_ X | Z"], "sum_z P(y | x, z) P(z)"),
+        ("X -> M -> Y; X <-> M", "P(y | do(x))", ["M_x _||_ X"], "sum_m P(y | m) P(m | x)"),
         (BOW, "E[Y_{X=0} | X=1]", ["{Y_{X=0}, Y_{X=1}} _||_ X"], "E[Y | X = 0]"),
         (
             SEQUENCE + "; A0 <-> Y; A1 <-> Y",
