@@ -13,8 +13,7 @@ from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
 from symcausal.identify.linear_covariances import named, shortened
 from symcausal.identify.linear_effects import Effect, Effects, Found
-from symcausal.models.folding import folded
-from symcausal.models.reduction import has_names, numbered, reduced
+from symcausal.models.reduction import has_names, numbered, reduced, tidied
 from symcausal.notation.text import to_text
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract
@@ -169,7 +168,7 @@ def _answer(lines: list[Term], rewriting: _Rewriting, found: dict[Symbol, Found]
     values = {
         s: named("tau", f.formula) if uses.count(s) > 1 else f.formula for s, f in found.items()
     }
-    result = numbered(folded(substitute(formula, values)), effects.graph.index.__contains__)
+    result = numbered(tidied(substitute(formula, values)), effects.graph.index.__contains__)
 
     def conditions() -> list[Phrase]:
         listed: list[Phrase] = [("the equations are linear",)]
@@ -222,7 +221,7 @@ def _replaced(term: Term, old: Term, new: Term) -> Term:
 def _chained(query: Term, lines: list[tuple[Term, str, Phrase]]) -> list[Step]:
     steps, current = [], query
     for term, rule, reason in lines:
-        term = term if term is lines[-1][0] or term == query else folded(term)
+        term = term if term is lines[-1][0] or term == query else tidied(term)
         if term != current:
             steps.append(Step(current, "=", term, rule, reason))
             current = term

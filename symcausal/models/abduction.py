@@ -12,7 +12,7 @@ import sympy
 from sympy import Expr, S
 
 from symcausal.models.branches import Impossible
-from symcausal.models.cells import Cell, cells
+from symcausal.models.cells import Cell, cells, implied
 from symcausal.models.integration import expectation, leaving_open
 from symcausal.models.inversion import TO_INVERT, peeled
 from symcausal.models.laws import Affine, Law, NoClosedForm
@@ -120,7 +120,8 @@ class Share(NamedTuple):
 
 def evidence_cells(evidence: Evidence, bodies: Sequence[Expr], law: Law) -> list[Cell]:
     count = 1 + len(evidence.equations)
-    return list(cells([evidence.event, *evidence.equations, *bodies], lambda v: v[:count], law))
+    found = cells([evidence.event, *evidence.equations, *bodies], lambda v: v[:count], law)
+    return [implied(cell, law) for cell in found]
 
 
 def _weighed(cell: Cell, count: int, law: Law) -> Share | None:

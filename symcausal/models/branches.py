@@ -14,7 +14,7 @@ from sympy import Expr
 from symcausal.errors import InputError, Undecided
 from symcausal.models.ledger import Ledger
 from symcausal.models.reduction import has_names
-from symcausal.models.special import Sign
+from symcausal.models.special import Label, Sign
 from symcausal.terms.nodes import Logic, Phrase, Term
 
 MAX_CASES = 200
@@ -82,9 +82,8 @@ class Branch:
             key, threshold, _ = fact = self._fact(quantity, Sign.NOT_ZERO)
             self.facts.append(fact)
             relation = self.ledger.relation(key - threshold, Sign.NOT_ZERO)
-            self.conditions[(why,) if has_names(relation) else (relation, f", so that {why}")] = (
-                None
-            )
+            is_hidden = has_names(relation) or not key.free_symbols.isdisjoint(self.ledger.unknown)
+            self.conditions[(why,) if is_hidden else (relation, f", so that {why}")] = None
         return True
 
     def points(self, symbols: Container[Expr]) -> dict[Expr, Expr]:
@@ -121,7 +120,7 @@ class Branch:
         """The signs of `key - threshold`, found at a point of each stretch between thresholds."""
         if key.is_number:
             return _sign_of_number(key - threshold)
-        if key.free_symbols <= self.ledger.labels:
+        if all(isinstance(symbol, Label) for symbol in key.free_symbols):
             return Sign.NOT_ZERO
         bounds = [(t, signs) for k, t, signs in self.facts if k == key]
         bounds.append((sympy.S.Zero, _assumed(key)))

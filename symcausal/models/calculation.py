@@ -1,24 +1,23 @@
 """The closed form of any term on a model: averages, arithmetic on them, sums, and single units."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
-from math import prod
 from typing import NamedTuple
 
 import sympy
 from sympy import Expr, S
 
-from symcausal.errors import TooLarge, Undecided
+from symcausal.errors import Undecided
 from symcausal.models import finite
 from symcausal.models.abduction import Evidence, independent_parts, mixed, shares
 from symcausal.models.branches import Branch, Impossible, admissible, any_of, by_cases
 from symcausal.models.cells import cells
 from symcausal.models.laws import Law, Noise
 from symcausal.models.ledger import Ledger
-from symcausal.models.reduction import reduced
+from symcausal.models.ranges import averaged_by, instances
+from symcausal.models.reduction import has_average, reduced, tidied
 from symcausal.models.scm import SCM
 from symcausal.models.solving import Solution
-from symcausal.models.special import Holds
+from symcausal.models.special import Holds, Label, Sign
 from symcausal.models.twin import Network
 from symcausal.terms.arithmetic import ZERO, add, multiply, subtract, sum_over, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
@@ -32,17 +31,17 @@ from symcausal.terms.nodes import (
     Logic,
     Mul,
     Phrase,
+    Power,
     Probability,
+    Ratio,
     Relation,
     Sum,
     Symbol,
     Term,
     Variable,
 )
-from symcausal.terms.walks import map_children
+from symcausal.terms.walks import map_children, rewrite, subterms
 from symcausal.terms.worlds import own_values, random_variables
-
-MAX_SUMMANDS = 4_096
 
 NO_DENSITY: Phrase = (
     "a continuous quantity takes any one value with probability 0; this is no density",
@@ -68,7 +67,8 @@ class Calculation:
         ledger = self.ledger
         found = by_cases(start or self.start, lambda branch: self.value(term, branch))
         groups: dict[Term, list[Branch]] = {}
-        values = [value for _, value in found if value is not None]
+        by_extent = sorted(found, key=lambda pair: any(f[2] == Sign.ZERO for f in pair[0].chosen))
+        values = [value for _, value in by_extent if value is not None]
         for branch, value in found:
             if value is not None:
                 # Where a case is one point, the formula of another case often serves there too.
@@ -90,12 +90,25 @@ class Calculation:
         return ClosedForm(result, tuple(conditions))
 
     def _written(self, value: Expr) -> Term:
+        ledger = self.ledger
         try:
             # Roots and normal functions are simplified by SymPy, once their parts are in view.
             smooth = all(power.exp.is_Integer for power in value.atoms(sympy.Pow))
-            return reduced(self.ledger.term(value if smooth else self.ledger.plain(value)))
+            term = reduced(ledger.term(value if smooth else ledger.plain(value)))
         except ZeroDivisionError:
             raise Impossible("the query is undefined: it divides by zero") from None
+        if ledger.noise_in(value) and (lowered := rewrite(term, self._idempotent)) != term:
+            term = reduced(lowered)
+        if value.has(Label):
+            tidied(term)  # refuses a label that is used as a number
+        return term
+
+    def _idempotent(self, term: Term) -> Term:
+        """What is 0 or 1 is its own square."""
+        match term:
+            case Power(Indicator() | Variable() as base, Constant(int(n))) if n > 0:
+                return base if self.ledger.is_event(self.ledger.expression(base)) else term
+        return term
 
     def value(self, term: Term, branch: Branch) -> Expr:
         """A term as an expression in the parameters and, if it is random, in the noise."""
@@ -109,6 +122,8 @@ class Calculation:
     def _without_averages(self, term: Term, branch: Branch) -> Term:
         if isinstance(term, Sum):
             return self._sum(term, branch)
+        if isinstance(term, Ratio):
+            return self._ratio(term, branch)
         if isinstance(term, Mul):
             return self._product(term, branch)
         if isinstance(term, Average) and (own := own_values(term)):
@@ -128,45 +143,37 @@ class Calculation:
             raise failure
         return multiply(factors)
 
+    def _ratio(self, term: Ratio, branch: Branch) -> Term:
+        term = map_children(term, lambda child: self._without_averages(child, branch))
+        if not random_variables(term.denominator):
+            below = self.ledger.expression(term.denominator)
+            if not branch.nonzero(below, "the query does not divide by zero"):
+                raise Impossible("the query is undefined: it divides by zero")
+        return term
+
     def _sum(self, term: Sum, branch: Branch) -> Term:
-        domains = {i: domain for i in term.indices if (domain := self.domain(i)) is not None}
-        if not domains:
-            return self._integral(term, branch)
-        if prod(map(len, domains.values())) > MAX_SUMMANDS:
-            raise TooLarge(f"a sum has more than {MAX_SUMMANDS:,} terms")
-        body = sum_over((index for index in term.indices if index not in domains), term.body)
         return add(
-            self._without_averages(substitute(body, dict(zip(domains, row, strict=True))), branch)
-            for row in product(*domains.values())
+            self._integral(body, left, branch) if left else self._without_averages(body, branch)
+            for body, left in instances(term.body, term.indices, self.model)
         )
 
-    def domain(self, symbol: Symbol) -> list[Term] | None:
-        """The values of a symbol's variable, if they are finitely many."""
-        if symbol.of in self.model.values:
-            return [Constant(value) for value in self.model.values[symbol.of]]
-        if symbol.of is None or not finite.applies(Variable(symbol.of), self.model):
-            return None
-        values = finite.support(Variable(symbol.of), self.model)
-        return [self._as_term(value) for value in values]
-
-    def _as_term(self, value: object) -> Term:
-        from symcausal.notation.symbolic import from_sympy
-
-        return from_sympy(value) if isinstance(value, Expr) else Constant(value)  # type: ignore[arg-type]
-
-    def _integral(self, term: Sum, branch: Branch) -> Term:
-        """`sum_z f(z) P(z | w)` is `E[f(Z) | w]`, whether or not `Z` is continuous."""
-        factors = list(term.body.factors if isinstance(term.body, Mul) else [term.body])
-        for weight in factors:
-            if averaged := _averaged_by(weight, term.indices):
-                assert isinstance(weight, Probability)
+    def _integral(self, body: Term, indices: Sequence[Symbol], branch: Branch) -> Term:
+        """`sum_z f(z) P(z, A | w)` is `E[f(Z) 1(A) | w]`, whether or not `Z` is continuous."""
+        while isinstance(body, Sum) and set(indices).isdisjoint(body.indices):
+            indices, body = (*indices, *body.indices), body.body
+        factors = list(body.factors if isinstance(body, Mul) else [body])
+        for weight in (factor for factor in factors if isinstance(factor, Probability)):
+            variables, events = averaged_by(weight, indices)
+            if variables:
                 factors.remove(weight)
-                rest = sum_over((i for i in term.indices if i not in averaged), multiply(factors))
-                body = self._at_random_values(rest, averaged, branch)
-                return self._without_averages(Expectation(body, weight.given), branch)
+                rest = sum_over((i for i in indices if i not in variables), multiply(factors))
+                value = self._at_random_values(rest, variables, branch)
+                if events:
+                    value = Cases(((value, Indicator(tuple(events))),), ZERO)
+                return self._without_averages(Expectation(value, weight.given), branch)
         raise Undecided(
-            f"the sum over `{term.indices[0].name}` has no finite range, and is not weighted by "
-            "the distribution of that variable"
+            f"the sum over `{indices[0].name}` has no finite range, and is not weighted by the "
+            "distribution of that variable"
         )
 
     def _at_own_values(self, average: Average, own: Sequence[Variable], branch: Branch) -> Term:
@@ -191,12 +198,19 @@ class Calculation:
     def _at_random_values(self, term: Term, values: dict[Symbol, Term], branch: Branch) -> Term:
         """The closed form of a term, with variables then put for some of its symbols."""
         inner, conditions = self.closed_form(term, branch)
+        needed = []
         for condition in conditions:
-            put = tuple(p if isinstance(p, str) else substitute(p, values) for p in condition)
-            if put == condition:
-                branch.conditions[put] = None
-            elif isinstance(put[0], Relation) and put[0].comparison == "!=":
-                branch.conditions[put[0], " in almost every unit"] = None
+            symbols = {
+                s for part in condition if isinstance(part, Term) for s in free_symbols(part)
+            }
+            if symbols.isdisjoint(values):
+                branch.conditions[condition] = None
+            elif isinstance(event := condition[0], Term) and not has_average(event):
+                needed.append(event)
+        if needed:  # in a unit that fails these, the average has no value
+            inner = Cases(
+                ((inner, needed[0] if len(needed) == 1 else Logic("and", tuple(needed))),), None
+            )
         return substitute(unfold(inner), values)
 
     def _average(self, average: Average, branch: Branch) -> Expr:
@@ -204,11 +218,7 @@ class Calculation:
             return self._finite(average, branch)
         match average:
             case Probability(events, given):
-                branch.met_null_event = False
-                (chance,) = self._means([Indicator(events)], given, branch)
-                if branch.met_null_event and any(_is_equation(e) for e in _conjuncts(events)):
-                    branch.conditions[NO_DENSITY] = None
-                return chance
+                return self._means([Indicator(events)], given, branch)[0]
             case Expectation(body, given):
                 return self._means([body], given, branch)[0]
             case Covariance(left, right, given):
@@ -260,7 +270,10 @@ class Calculation:
         law = Law(self.noise, branch)
         relevant, *apart = independent_parts(evidence, values, law)
         sure = all([self._is_possible(part, branch) for part in apart])  # noqa: C419 - each may refuse
+        branch.met_null_event = False
         found = shares(relevant, values, law)
+        if branch.met_null_event and any(map(_asks_for_a_value, bodies)):
+            branch.conditions[NO_DENSITY] = None
         total = sympy.Add(*(share.mass for share in found))
         if given and not (sure and _is_sure(total, found[0].abduction.has_density)):
             if any(share.abduction.pivots for share in found) or len(apart):
@@ -305,19 +318,10 @@ def _conjuncts(events: Sequence[Term]) -> Iterator[Term]:
             yield event
 
 
+def _asks_for_a_value(body: Term) -> bool:
+    events = (part.events for part in subterms(body) if isinstance(part, Indicator))
+    return any(_is_equation(event) for each in events for event in _conjuncts(each))
+
+
 def _is_equation(event: Term) -> bool:
     return isinstance(event, Relation) and event.comparison == "="
-
-
-def _averaged_by(weight: Term, indices: Sequence[Symbol]) -> dict[Symbol, Term]:
-    """For a probability of some indices, given none of them: the variable of each."""
-    if not isinstance(weight, Probability):
-        return {}
-    found: dict[Symbol, Term] = {}
-    for event in weight.events:
-        match event:
-            case Relation(Variable() as variable, "=", Symbol() as index) if index in indices:
-                found[index] = variable
-    others = [*weight.given, *found.values()]
-    bound = any(symbol in indices for other in others for symbol in free_symbols(other))
-    return {} if bound or len(found) < len(weight.events) else found

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import sympy
 from sympy import Expr, S
 
+from symcausal.models.branches import Branch
 from symcausal.models.inversion import simpler_event
 from symcausal.models.laws import Law, NoClosedForm
 from symcausal.models.special import Holds, If, Sign, as_choice, holds
@@ -83,6 +84,30 @@ def _innermost(value: Expr, law: Law) -> Expr | None:
             return found
     kinked = isinstance(value, _KINKED) and law.noise.ledger.noise_in(value)
     return value if kinked or isinstance(value, Holds) else None
+
+
+def implied(cell: Cell, law: Law) -> Cell:
+    """The cell, with each choice made that its bounds decide: `U > 1` makes `U + 2 > 0` true."""
+    ledger = law.noise.ledger
+    if not cell.bounds or not any(value.has(Holds, *_KINKED) for value in cell.values):
+        return cell
+    within = Branch(ledger, law.branch.facts)
+    for quantity, signs in cell.bounds.items():
+        within.assume(quantity, signs)
+
+    def chosen(value: Expr) -> Expr:
+        if not value.has(Holds, *_KINKED):
+            return value
+        value = value.func(*map(chosen, value.args))
+        if isinstance(value, _KINKED) and not (opened := chosen(as_choice(value))).has(Holds):
+            return opened
+        if isinstance(value, Holds) and not value.args[0].has(Holds, *_KINKED):
+            possible = within.signs(value.args[0])
+            if not possible & value.signs or not possible & ~value.signs:
+                return S(int(bool(possible & value.signs)))
+        return value
+
+    return cell._replace(values=tuple(map(chosen, cell.values)))
 
 
 def _bounded(cell: Cell, quantity: Expr, signs: Sign) -> Cell:

@@ -3,32 +3,31 @@
 import random
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from itertools import islice, product
+from functools import partial
 from typing import NamedTuple
 
 import sympy
 from sympy import Expr
 
-from symcausal.errors import InputError, SymcausalError, Undecided
+from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
 from symcausal.models import finite
 from symcausal.models.branches import Branch, Impossible, by_cases
 from symcausal.models.calculation import NO_DENSITY, Calculation
 from symcausal.models.cells import cells
 from symcausal.models.laws import Law
 from symcausal.models.quotients import Unwieldy
-from symcausal.models.reduction import reduced, vanishes
+from symcausal.models.ranges import finite_range, instances
+from symcausal.models.reduction import has_average, reduced, vanishes
 from symcausal.models.scm import SCM
 from symcausal.models.special import SIGNS, Phi, Sign
-from symcausal.terms.arithmetic import ZERO, subtract
+from symcausal.terms.arithmetic import ONE, ZERO, subtract
 from symcausal.terms.binding import free_symbols, substitute, unfold
 from symcausal.terms.nodes import (
-    Average,
     Constant,
     Logic,
     Phrase,
     Probability,
     Relation,
-    Sum,
     Symbol,
     Term,
     Variable,
@@ -39,8 +38,6 @@ from symcausal.terms.worlds import counterfactual_form, random_variables
 
 MAX_TRIALS = 40
 """Values of the parameters that are tried for a counterexample."""
-MAX_ASSIGNMENTS = 256
-"""Values of the free symbols that a proof goes through, where their domains are finite."""
 MAX_SIMPLIFIED_OPERATIONS = 150
 
 
@@ -62,7 +59,7 @@ def decide(claim: Relation, model: SCM) -> Decision:
     calculation, reason = Calculation(model), "the closed forms do not settle it"
     try:
         conditions = _proof(subscripted, calculation)
-    except Undecided as failure:
+    except (Undecided, TooLarge) as failure:
         conditions, reason = None, failure.message
     except (Unwieldy, ZeroDivisionError):
         conditions = None
@@ -71,27 +68,31 @@ def decide(claim: Relation, model: SCM) -> Decision:
     if conditions is not None:
         how = "are the same" if claim.comparison == "=" else "stand in this order"
         return Decision(True, (f"the closed forms of the two sides {how}",), conditions)
-    return _refutation(subscripted, calculation) or Decision(None, (reason,))
+    refutation = _refutation(subscripted, calculation)
+    if refutation is None and _is_finite_statement(subscripted, model):
+        # The units that break it may be too rare to be drawn.
+        refutation = _refutation(Relation(Probability((subscripted,)), "=", ONE), calculation)
+        refutation = refutation and refutation._replace(reason=("its probability is less than 1",))
+    return refutation or Decision(None, (reason,))
 
 
 def _proof(claim: Relation, calculation: Calculation) -> tuple[Phrase, ...] | None:
     """The conditions under which the claim is proved, or None."""
-    domains = {s: d for s in free_symbols(claim) if (d := calculation.domain(s)) is not None}
-    rows = list(islice(product(*domains.values()), MAX_ASSIGNMENTS + 1))
-    instances = [substitute(claim, dict(zip(domains, row, strict=True))) for row in rows]
+    bounded = [symbol for symbol in free_symbols(claim) if symbol.of in calculation.model.domains]
     conditions: dict[Phrase, None] = {}
     failures = []
-    for instance in instances if len(rows) <= MAX_ASSIGNMENTS else [claim]:
+    cases = instances(claim, bounded, calculation.model)
+    for instance, _ in cases:
         assert isinstance(instance, Relation)
         try:
-            found = by_cases(calculation.start, lambda b, c=instance: _shown(c, calculation, b))  # type: ignore[misc]
+            found = by_cases(calculation.start, partial(_shown, instance, calculation))
         except Impossible as failure:
             failures.append(failure)
             continue
         if any(shown is False for _, shown in found):
             return None
         conditions |= {c: None for branch, shown in found if shown for c in branch.conditions}
-    if len(failures) == (len(rows) if len(rows) <= MAX_ASSIGNMENTS else 1):
+    if len(failures) == len(cases):
         raise failures[0]
     return tuple(conditions)
 
@@ -116,8 +117,7 @@ def _shown(claim: Relation, calculation: Calculation, branch: Branch) -> bool:
 
 
 def _is_finite_statement(claim: Relation, model: SCM) -> bool:
-    has_average = any(isinstance(part, Average | Sum) for part in subterms(claim))
-    return bool(random_variables(claim)) and not has_average and finite.applies(claim, model)
+    return bool(random_variables(claim)) and not has_average(claim) and finite.applies(claim, model)
 
 
 def _signs(value: Expr, branch: Branch, wanted: Sign) -> Sign:
@@ -195,6 +195,11 @@ def _at(
         if NO_DENSITY in conditions:
             return None
         sides.append(rewrite(unfold(term), in_unit))
+    if unit and model.values:
+        # Only a unit that keeps every variable to its declared values is a unit of the model.
+        for name in model.noise:
+            in_unit(Variable(name))
+        model.solve(unit)
     ledger, branch = calculation.ledger, Branch(calculation.ledger)
     left, right = (calculation.decided(ledger.expression(side), branch) for side in sides)
     if branch.holds(left - right, SIGNS[claim.comparison]) or branch.chosen:
@@ -208,8 +213,8 @@ def _noise_value(term: Variable, calculation: Calculation, generator: random.Ran
     law = model.noise[term.name]
     if law and law.finite:
         return generator.choice([v for v, mass in law.masses().items() if reduced(mass) != ZERO])
-    if term.name in model.values:
-        return generator.choice(model.values[term.name])
+    if law is None and model.values and generator.random() < 0.8:
+        return generator.randint(0, 1)
     if symbol in noise.partners and _may_be_degenerate(symbol, calculation):
         raise Undecided("the noise is so correlated that not every unit exists")
     lows, highs = noise.ends(symbol)
@@ -236,8 +241,7 @@ def _trials(
 
 
 def _pool(symbol: Symbol, calculation: Calculation) -> list[Value]:
-    domain = calculation.domain(symbol) or []
-    if values := [each.value for each in domain if isinstance(each, Constant)]:
+    if values := finite_range(symbol, symbol, calculation.model):
         return values
     small: list[Value] = [
         Fraction(1, 3),

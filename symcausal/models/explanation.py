@@ -12,10 +12,9 @@ from symcausal.errors import SymcausalError
 from symcausal.models.abduction import Abduction, evidence_cells
 from symcausal.models.branches import Branch
 from symcausal.models.calculation import Calculation
-from symcausal.models.folding import folded
 from symcausal.models.laws import Law, affine
 from symcausal.models.quotients import HALF, Unwieldy
-from symcausal.models.reduction import has_names, reduced, vanishes
+from symcausal.models.reduction import has_average, has_names, reduced, tidied, vanishes
 from symcausal.rules.step import Step
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract, takes
 from symcausal.terms.nodes import (
@@ -52,7 +51,7 @@ def explained(query: Term, result: Term, calculation: Calculation) -> list[Step]
     steps: list[Step] = []
     current = query
     for term, rule, reason in _Explanation(calculation, result).lines(query):
-        term = term if term is result else folded(term)
+        term = term if term is result else tidied(term)
         if term != current and current != result and (term is result or _is_short(term)):
             steps.append(Step(current, "=", term, rule, reason))
             current = term
@@ -63,27 +62,24 @@ def _is_short(term: Term) -> bool:
     return not has_names(term) and sum(1 for _ in subterms(term)) <= MAX_LINE_NODES
 
 
-def _holds_average(term: Term) -> bool:
-    return any(isinstance(part, Average | Sum) for part in subterms(term))
-
-
 class _Explanation:
     def __init__(self, calculation: Calculation, result: Term) -> None:
         self.calculation, self.result = calculation, result
         self.model, self.ledger = calculation.model, calculation.ledger
 
     def lines(self, query: Term) -> Iterator[Line]:
-        if not _holds_average(query):
+        if not has_average(query):
             yield self.result, _ACTION, _SOLVED
         elif isinstance(query, Sum):
             yield self.result, "total probability", ("each term of the sum has a closed form",)
         elif not isinstance(query, Average):
             yield from self._by_parts(query, "closed forms", ("each part is worked out alone",))
-        elif own_values(query) or any(map(_holds_average, children(query))):
+        elif own_values(query) or any(map(has_average, children(query))):
             yield from self._iterated(query)
         else:
-            ways = self._one_unit, self._linear, self._tail, self._mixture, self._in_general
-            yield from next(filter(None, (self._attempt(way, query) for way in ways)))
+            ways = self._one_unit, self._linear, self._tail, self._mixture
+            attempts = (self._attempt(way, query) for way in ways)
+            yield from next(filter(None, attempts), None) or self._in_general(query)
 
     def _attempt(self, way: Callable[[Average], Iterator[Line]], query: Average) -> list[Line]:
         try:
@@ -120,7 +116,10 @@ class _Explanation:
             return map_children(term, self._solved)
         if not random_variables(term):
             return term
-        solved = self.calculation.closed_form(term).term
+        try:
+            solved = self.calculation.closed_form(term).term
+        except SymcausalError:
+            return term
         return term if any(isinstance(part, Cases) for part in subterms(solved)) else solved
 
     def _acted(self, average: Average) -> Average:
@@ -139,7 +138,7 @@ class _Explanation:
         return {n: self.calculation.noise.family(self.ledger.symbol(Variable(n))) for n in names}
 
     def _method(self, average: Average) -> tuple[str, Phrase]:
-        if any(map(_holds_average, children(average))) or not average.given:
+        if any(map(has_average, children(average))) or not average.given:
             return "law of the noise", ("the noise is integrated out",)
         if set(self._families(average).values()) == {"Normal"}:
             return "Gaussian conditioning", ("the noise is updated on the evidence, jointly",)

@@ -218,13 +218,29 @@ def _integrated(cell: Cell, term: Expr, law: Law) -> Expr:
             above = bool(signs & Sign.POSITIVE) == law.branch.holds(slope, Sign.POSITIVE)
             (lows if above else highs).append(form.solved_for(term))
     integrand = cell.values[0] * law.noise.density(term, term)
-    primitive = _antiderivative(integrand, term, law, to_infinity=not highs)
     low = greatest(lows)
+    if highs and _is_in_powers_and_logs(integrand, term, [*lows, *highs], law):
+        positive, high = sympy.Dummy(positive=True), least(highs)
+        area = sympy.integrate(integrand.xreplace({term: positive}), (positive, low, high))
+        if area.has(S.Infinity, S.NegativeInfinity, S.NaN):
+            raise Impossible("the expectation is infinite")
+        return others * holds(high - low, Sign.POSITIVE) * area
+    primitive = _antiderivative(integrand, term, law, to_infinity=not highs)
     if not highs:
         return -others * primitive.xreplace({term: low})
     high = least(highs)
     rise = primitive.xreplace({term: high}) - primitive.xreplace({term: low})
     return others * holds(high - low, Sign.POSITIVE) * rise
+
+
+def _is_in_powers_and_logs(value: Expr, term: Expr, ends: list[Expr], law: Law) -> bool:
+    """Such as `sqrt(U)` or `-log(U)`, between numbers on the positive side: SymPy's part."""
+    functions = _functions([value], law)
+    simple = (
+        f == sympy.log(term) or (f.is_Pow and f.base == term and f.exp.is_Rational)
+        for f in functions
+    )
+    return bool(functions) and all(simple) and all(end.is_Rational for end in ends) and ends[0] >= 0
 
 
 def _antiderivative(value: Expr, term: Expr, law: Law, *, to_infinity: bool) -> Expr:

@@ -10,7 +10,7 @@ import sympy
 from sympy import Expr, S
 
 from symcausal.models.laws import Affine, Law
-from symcausal.models.special import Sign, holds
+from symcausal.models.special import Phi, Sign, holds
 
 TO_INVERT = "an equation can be solved for its noise"
 
@@ -25,13 +25,21 @@ class Inverse(NamedTuple):
     reaches_low: bool = False
 
 
+_INCREASING: dict[type, tuple[Callable[[Expr], Expr], Expr | None, Expr | None]] = {
+    sympy.exp: (sympy.log, S.Zero, None),
+    sympy.log: (sympy.exp, None, None),
+    sympy.sinh: (sympy.asinh, None, None),
+    sympy.asinh: (sympy.sinh, None, None),
+    sympy.tanh: (lambda y: sympy.log((1 + y) / (1 - y)) / 2, -S.One, S.One),
+    sympy.atan: (sympy.tan, -sympy.pi / 2, sympy.pi / 2),
+    sympy.erf: (sympy.erfinv, -S.One, S.One),
+    Phi: (lambda y: sympy.sqrt(2) * sympy.erfinv(2 * y - 1), S.Zero, S.One),
+}
+
+
 def _inverse(piece: Expr, law: Law) -> Inverse | None:
-    if isinstance(piece, sympy.exp):
-        return Inverse(piece.args[0], sympy.log, S.Zero)
-    if isinstance(piece, sympy.log):
-        return Inverse(piece.args[0], sympy.exp)
-    if isinstance(piece, sympy.tanh):
-        return Inverse(piece.args[0], lambda y: sympy.log((1 + y) / (1 - y)) / 2, -S.One, S.One)
+    if type(piece) in _INCREASING:
+        return Inverse(piece.args[0], *_INCREASING[type(piece)])
     if piece.is_Mul and all(isinstance(factor, sympy.exp) for factor in piece.args):
         return Inverse(sympy.Add(*(factor.args[0] for factor in piece.args)), sympy.log, S.Zero)
     if not piece.is_Pow:

@@ -14,10 +14,11 @@ from sympy import Expr, S
 
 from symcausal.errors import InputError
 from symcausal.models.distributions import Distribution
+from symcausal.models.folding import bounded
 from symcausal.models.quotients import Unwieldy
 from symcausal.models.reduction import has_names, reduced, vanishes
 from symcausal.models.scm import SCM
-from symcausal.models.special import SIGNS, Holds, If, Phi, Phi2, Sign, holds, phi
+from symcausal.models.special import SIGNS, Holds, If, Label, Phi, Phi2, Sign, holds, phi
 from symcausal.notation.symbolic import from_sympy, to_sympy
 from symcausal.terms import arithmetic
 from symcausal.terms.binding import substitute
@@ -53,7 +54,6 @@ class Ledger:
     def __init__(self, model: SCM) -> None:
         self.model = model
         self.noise: dict[Expr, str] = {}
-        self.labels: set[Expr] = set()
         self.unknown: dict[Expr, str] = {}
         """Quantities that the model leaves open, each with the reason. They may yet cancel."""
         self._positive = {s for s in map(_scale, model.noise.values()) if s is not None}
@@ -70,11 +70,10 @@ class Ledger:
         if term not in self._symbols:
             spelling = f"~{len(self._symbols)}" if isinstance(term, Named) else repr(term.fields())
             facts = {"positive": True} if term in self._positive else {"real": True}
-            symbol = self._symbols[term] = sympy.Symbol(spelling, **facts)
+            kind = Label if isinstance(term, Constant) else sympy.Symbol
+            symbol = self._symbols[term] = kind(spelling, **facts)
             self._terms[symbol] = term
-            if isinstance(term, Constant):
-                self.labels.add(symbol)
-            elif isinstance(term, Variable):
+            if isinstance(term, Variable):
                 self.noise[symbol] = term.name
                 law = self.model.noise.get(term.name)
                 if law and law.family == "Bernoulli":
@@ -96,7 +95,7 @@ class Ledger:
             case Ratio(numerator, denominator):
                 return self.expression(numerator, slots) / self.expression(denominator, slots)
             case Power(base, exponent):
-                return self.expression(base, slots) ** self.expression(exponent, slots)
+                return _power(self.expression(base, slots), self.expression(exponent, slots))
             case Relation() | Logic() | Indicator() | Call("xor"):
                 return self.event(term, slots)
             case Cases(branches, otherwise):
@@ -130,6 +129,9 @@ class Ledger:
         self._events.add(found)
         return found
 
+    def is_event(self, value: Expr) -> bool:
+        return value in self._events
+
     def term(self, value: Expr) -> Term:
         if value.is_Symbol:
             return self._term_of_symbol(value)
@@ -143,8 +145,6 @@ class Ledger:
             below = (self.term(factor.base**-factor.exp) for factor in factors if _is_below(factor))
             return arithmetic.divide(arithmetic.multiply(above), arithmetic.multiply(below))
         if value.is_Pow:
-            if value.base in self._events and value.exp.is_positive:
-                return self.term(value.base)
             return Power(self.term(value.base), self.term(value.exp))
         return self._term_of_call(value)
 
@@ -193,7 +193,7 @@ class Ledger:
         right = [p for p in parts if p.is_number or p.could_extract_minus_sign()]
         left = [p for p in parts if p not in right]
         sides = self.term(sympy.Add(*left)), self.term(-sympy.Add(*right))
-        if sympy.Add(*left) in self.labels:
+        if isinstance(sympy.Add(*left), Label):
             sides, signs = sides[::-1], signs.mirrored()
         return Relation(reduced(sides[0]), _COMPARISONS[signs], reduced(sides[1]))
 
@@ -264,6 +264,16 @@ class Ledger:
         if value not in self._residues:
             self._residues[value] = self._random.randrange(1, _PRIME)
         return self._residues[value]
+
+
+def _power(base: Expr, exponent: Expr) -> Expr:
+    if (
+        (number := base.as_coeff_Mul()[0]).is_Rational
+        and exponent.is_Rational
+        and abs(exponent) > 1
+    ):
+        bounded(Fraction(number.p, number.q), abs(int(exponent)))
+    return base**exponent
 
 
 def _is_below(factor: Expr) -> bool:

@@ -4,17 +4,22 @@ from collections import Counter
 from collections.abc import Callable
 
 from symcausal.models.collecting import collected
+from symcausal.models.folding import product, total
 from symcausal.models.quotients import Field, Unwieldy, is_arithmetic
 from symcausal.terms.nodes import (
+    Add,
+    Average,
     Call,
     Cases,
     Constant,
     Definition,
     Indicator,
     Logic,
+    Mul,
     Named,
     Power,
     Relation,
+    Sum,
     Symbol,
     Term,
     Variable,
@@ -53,6 +58,21 @@ def vanishes(term: Term) -> bool:
     """Whether polynomial algebra proves a term zero. Raises `Unwieldy` if it cannot finish."""
     term = _with_reduced_atoms(term, MAX_WRITTEN_TERMS)
     return any(Field(term, opening=how).value.numerator.is_zero() for how in (False, True))
+
+
+def tidied(term: Term) -> Term:
+    """The term as it stands, but with the numbers in each product or sum worked out."""
+
+    def folded(part: Term) -> Term:
+        if isinstance(part, Mul):
+            return product(part.factors)
+        return total(part.terms) if isinstance(part, Add) else part
+
+    return rewrite(term, folded)
+
+
+def has_average(term: Term) -> bool:
+    return any(isinstance(part, Average | Sum) for part in subterms(term))
 
 
 def has_names(term: Term) -> bool:

@@ -110,10 +110,13 @@ class Solution:
             constants = []
             for symbol, (constant, loadings) in reversed(self._linear.items()):
                 if symbol in paths:
-                    effect = self.ledger.name(sympy.Add(*paths.pop(symbol)), "tau")
-                    constants.append(effect * constant)
-                    for piece, coefficient in loadings.items():
-                        paths.setdefault(piece, []).append(effect * coefficient)
+                    # With its sign apart, an effect cancels against its opposite in another world.
+                    total = sympy.Add(*paths.pop(symbol))
+                    sign = -1 if total.could_extract_minus_sign() else 1
+                    effect = self.ledger.name(sign * total, "tau")
+                    constants.append(sympy.Mul(sign, effect, constant))
+                    for piece, slope in loadings.items():
+                        paths.setdefault(piece, []).append(sympy.Mul(sign, effect, slope))
             effects = {p: self.ledger.name(sympy.Add(*parts), "tau") for p, parts in paths.items()}
             constant = self.ledger.name(sympy.Add(*constants), "mu")
             self._expanded[node] = Affine(constant, effects).value()

@@ -44,6 +44,10 @@ SIGNS: dict[Comparison, Sign] = {
 }
 
 
+class Label(sympy.Symbol):  # type: ignore[misc]
+    """A value that is a word. It differs from every number, and from every other word."""
+
+
 class Holds(Function):  # type: ignore[misc]
     """1 where the first argument has one of the signs in the second, and 0 elsewhere."""
 
@@ -53,6 +57,9 @@ class Holds(Function):  # type: ignore[misc]
     def eval(cls, quantity: Expr, signs: Expr) -> Expr | None:
         if quantity.is_Rational:
             return S(int(bool(Sign.of(quantity) & int(signs))))
+        symbols = quantity.free_symbols if int(signs) in (Sign.ZERO, Sign.NOT_ZERO) else ()
+        if symbols and all(isinstance(symbol, Label) for symbol in symbols):
+            return S(int(int(signs) == Sign.NOT_ZERO))
         if int(signs) in (0, Sign.ANY):
             return S(int(bool(signs)))
         if quantity.could_extract_minus_sign():

@@ -156,7 +156,10 @@ def test_a_free_value_of_a_coin_gives_cases():
 
 
 def test_labels_choose_among_equations():
-    equations = 'C ~ Categorical({"F": p, "M": 1 - p}); U ~ Normal(0, 1); G = C; Y = (a if G == "F" else b) + U'
+    equations = """
+        C ~ Categorical({"F": p, "M": 1 - p}); U ~ Normal(0, 1)
+        G = C; Y = (a if G == "F" else b) + U
+    """
     assert formula('E[Y | G = "F"]', equations) == a
     assert sympy.expand(formula("E[Y]", equations) - (a * p + b * (1 - p))) == 0
 
