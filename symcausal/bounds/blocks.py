@@ -24,6 +24,7 @@ from symcausal.terms.nodes import (
     Value,
     Variable,
 )
+from symcausal.terms.worlds import under
 
 Setting = tuple[tuple[str, Value], ...]
 
@@ -54,9 +55,11 @@ class Stratum:
         self.pinned = tuple(pins[name] for name in g.named(frame.pinned))
         self.covariates = tuple(takes(index.of or "", index) for index in self.indices)
         self.events = (*self.pinned, *self.covariates)
-        projected = g.project(frame.typed | frame.inputs | frame.strata | frame.pinned)
+        # A path through a covariate is closed in a stratum, but not one through other evidence.
+        kept = frame.typed | frame.inputs
+        projected = g.project(kept | (frame.strata | frame.pinned) & ~g.descendants(kept))
         parents = {
-            name: g.named(projected.parents[g.index[name]] & (frame.typed | frame.inputs))
+            name: g.named(projected.parents[g.index[name]] & kept)
             for name in self.typed
         }
         self.types = ResponseTypes(parents, self.domains, knowledge.most_types)
@@ -129,6 +132,11 @@ class Stratum:
             tuple((name, Constant(value)) for name, value in setting)
             for setting in (block.inputs, block.forced)
         )
+        g = self.knowledge.structure
+        if self.frame.pinned & g.descendants(g.mask(name for name, _ in forced)):
+            # The evidence was seen in the actual world, and under `do` it would be another event.
+            forcing = tuple(under(event, forced) for event in events)
+            return self.knowledge.formula(Probability(forcing, self.events))
         seen = tuple(takes(name, value) for name, value in inputs)
         return self.knowledge.formula(
             Probability(events, (*seen, *self.events), forced)

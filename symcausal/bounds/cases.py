@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from math import prod
 
-from symcausal.bounds.frames import pins
+from symcausal.bounds.frames import affected_in, pins
 from symcausal.bounds.interval import Interval
 from symcausal.bounds.knowledge import Knowledge
 from symcausal.bounds.linear import in_subscripts, named_in, parts_of
@@ -61,7 +61,12 @@ class Intervals:
         """The free values that a program looks into. One that only names a stratum stays free."""
         found: dict[Symbol, None] = {}
         for part in parts_of(self.query, self.knowledge.graph.values):
-            pinned = pins(part, self.knowledge).values()
+            affected = self.knowledge.structure.named(affected_in(part, self.knowledge))
+            pinned = [
+                event
+                for name, event in pins(part, self.knowledge).items()
+                if name not in affected or name not in self.knowledge.graph.values
+            ]
             for term in (part.body, *(event for event in part.given if event not in pinned)):
                 found |= {symbol: None for symbol in free_symbols(term) if symbol.of}
         return list(found)

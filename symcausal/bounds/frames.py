@@ -25,31 +25,36 @@ class Frame(NamedTuple):
     strata: int
     """Covariates: the program is solved in each of their strata (Mueller, Li and Pearl, 2022)."""
     pinned: int
-    """Covariates whose value the query's evidence gives."""
+    """Variables whose value the query's evidence gives. Most often they are covariates."""
 
 
 def pins(part: Part, knowledge: Knowledge) -> dict[str, Term]:
-    """The events of the evidence that name a stratum, and that a program need not look into."""
-    g = knowledge.structure
-    assumed = [*knowledge.of_units.values(), *knowledge.of_averages.values()]
+    """The events of the evidence that give the value of a variable that nothing else names."""
     found: dict[str, Term] = {}
     for event in part.given:
         match event:
             case Relation(Variable(name, ()), "=", Constant() | Symbol()):
                 others = [each for each in part.given if each != event]
-                read, forced = named_in(part.body, *others, *assumed)
-                if name not in read and not g.mask([name]) & g.descendants(g.mask(forced)):
+                if not any(
+                    name in names for names in named_in(part.body, *others, *knowledge.linear)
+                ):
                     found[name] = event
     return found
+
+
+def affected_in(part: Part, knowledge: Knowledge) -> int:
+    """The variables that the interventions in the query and the assumptions may change."""
+    g = knowledge.structure
+    return g.descendants(g.mask(named_in(part.body, *part.given, *knowledge.linear)[1]))
 
 
 def frames_for(part: Part, knowledge: Knowledge) -> list[Frame]:
     """The frames worth a try, from the finest to the coarsest."""
     g = knowledge.structure
     pinning = pins(part, knowledge)
-    assumed = [*knowledge.of_units.values(), *knowledge.of_averages.values()]
-    read, forced = (g.mask(names) for names in named_in(part.body, *part.given, *assumed))
-    pinned = g.mask(pinning)
+    read, forced = (g.mask(each) for each in named_in(part.body, *part.given, *knowledge.linear))
+    late = g.mask(pinning) & affected_in(part, knowledge)
+    pinned = g.mask(pinning) & ~late
     named = (read | forced) & ~pinned
     declared = g.mask(name for name in g.named(g.nodes) if name in knowledge.graph.values)
     covariates = g.nodes & ~g.descendants(named) & ~pinned
@@ -71,6 +76,7 @@ def frames_for(part: Part, knowledge: Knowledge) -> list[Frame]:
     fixed = all(isinstance(each.fields()[2], Constant) for each in pinning.values())
     if fixed and not pinned & ~declared:
         found.append(Frame(named | pinned, 0, 0, 0))
+    found.append(Frame(named & ~late, 0, 0, pinned | late))
     return list(dict.fromkeys(found))
 
 

@@ -62,6 +62,8 @@ class Knowledge:
                 sort = self.of_averages if averaged else self.of_units
                 sort[statement] = in_subscripts(statement, graph)
 
+        self.linear = [*self.of_units.values(), *self.of_averages.values()]
+
         names = set().union(*named_in(*assume), *(each for r in self.regimes for each in r[:3]))
         visible = graph.full.mask(sorted(names)) | graph.structure.mask(
             sorted(set().union(*named_in(query)))

@@ -39,7 +39,8 @@ class PartBounds:
         found: list[Relaxation] = []
         for frame in frames_for(self.part, self._knowledge):
             if any(
-                each.frame.pinned > frame.pinned and keeps_known(each.program) for each in found
+                not frame.pinned and each.frame.pinned and keeps_known(each.program)
+                for each in found
             ):
                 continue
             try:

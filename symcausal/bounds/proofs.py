@@ -6,6 +6,7 @@ and to drop them leaves the bound.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import product
@@ -19,7 +20,7 @@ from symcausal.bounds.relaxation import LOWER, Relaxation, Summand, seen
 from symcausal.bounds.response import ResponseTypes, Spread
 from symcausal.bounds.simplex import Number, minimize
 from symcausal.bounds.writing import Spelling
-from symcausal.rules.step import Step
+from symcausal.rules.step import Inapplicable, Step
 from symcausal.terms.arithmetic import ONE, add, divide, multiply, subtract, sum_over, takes
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import (
@@ -200,10 +201,16 @@ def _steps(make: Callable[[], Lines], end: int, knowledge: Knowledge) -> list[St
     from symcausal.rules.laws import factorization
     from symcausal.rules.order import bounded
 
-    lines, graph, assume = make(), knowledge.graph, knowledge.assume
+    lines, graph = make(), knowledge.graph
+    assume = [*knowledge.of_units, *knowledge.of_averages]
 
-    def equal(rule: str, reason: Phrase, left: Term, right: Term) -> Step:
-        return factorization(graph, left, right, rule, reason, assume)
+    def identified(left: Term, right: Term) -> Step:
+        if canonical(in_subscripts(right, graph)) == canonical(left):
+            return factorization(graph, left, right, "definition of do")
+        with suppress(Inapplicable):
+            return factorization(graph, left, right, "identification", ("from the diagram",))
+        reason = ("from ", *_listed(knowledge.independences))
+        return factorization(graph, left, right, "identification", reason, knowledge.independences)
 
     def ruled_out(left: Term, right: Term) -> Step:
         if (
@@ -223,20 +230,14 @@ def _steps(make: Callable[[], Lines], end: int, knowledge: Knowledge) -> list[St
         return bounded(graph, left, relation, right, "order", reason, assume, minimize)
 
     rules: list[Callable[[Term, Term], Step]] = [
-        partial(equal, "laws of probability", ()),
-        partial(equal, "response types", ("count each type on both sides",)),
+        partial(factorization, graph, rule="laws of probability"),
+        partial(factorization, graph, rule="response types", reason=("true type by type",)),
         ruled_out,
         dropped,
         ruled_out,
-        partial(equal, *_why_known(lines, knowledge)),
+        identified,
     ]
     return [rule(a, b) for rule, a, b in zip(rules, lines, lines[1:], strict=False) if a != b]
-
-
-def _why_known(lines: Lines, knowledge: Knowledge) -> tuple[str, Phrase]:
-    if canonical(in_subscripts(lines.known, knowledge.graph)) == canonical(lines.evidence):
-        return "definition of do", ()
-    return "identification", ("from ", *_listed(["the diagram", *knowledge.independences]))
 
 
 def _listed(statements: Sequence[str | Term]) -> Phrase:

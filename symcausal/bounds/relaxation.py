@@ -188,6 +188,8 @@ class Relaxation:
         mine, theirs = self.frame, other.frame
         if theirs.inputs & ~mine.inputs or theirs.typed & ~(mine.typed | mine.inputs):
             return False
+        if theirs.pinned & ~mine.pinned:
+            return False
         inputs = set(self.stratum.inputs)
         return set(other.program.used) <= set(self.program.used) and all(
             any(

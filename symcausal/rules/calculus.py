@@ -31,10 +31,6 @@ from symcausal.terms.worlds import random_variables, under
 class FailedCondition(Inapplicable):
     """The step has the shape of a rule, but the diagram does not meet the rule's condition."""
 
-    def __init__(self, needed: Term | None, *why: str | Term) -> None:
-        super().__init__(*why)
-        self.needed = needed
-
 
 class _Parts(NamedTuple):
     """An average in subscript notation. The head is its events, or the one term averaged."""
@@ -161,7 +157,7 @@ def independence(graph: Graph, before: Term, after: Term) -> Step:
     head, changed, given = _split(one, other)
     needed = Independent(head, changed, given)
     if path := open_counterfactual_path(graph.full, head, changed, given):
-        raise FailedCondition(needed, "independence needs ", needed, f", but {path} is open")
+        raise FailedCondition("independence needs ", needed, f", but {path} is open")
     return Step(before, "=", after, "independence", (needed,))
 
 
@@ -207,8 +203,7 @@ def do_calculus(graph: Graph, before: Term, after: Term) -> Step:
     left, right, held = (tuple(map(Variable, full.named(nodes))) for nodes in sets)
     needed = Independent(left, right, held, full.named(into), full.named(out_of))
     if path := open_path(full.cut(into, out_of), *sets):
-        why = f"{rule[:6]} needs {_in_words(needed)}, but {path} is open"
-        raise FailedCondition(needed, why)
+        raise FailedCondition(f"{rule[:6]} needs {_in_words(needed)}, but {path} is open")
     return Step(before, "=", after, rule, (needed,))
 
 

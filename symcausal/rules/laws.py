@@ -37,10 +37,17 @@ def factorization(
     return Step(before, "=", after, rule, reason)
 
 
-def assumption(statement: Term, before: Term, after: Term, graph: Graph | None = None) -> Step:
+def assumption(
+    statement: Term,
+    before: Term,
+    after: Term,
+    graph: Graph | None = None,
+    values: Domains | None = None,
+) -> Step:
     """A step that a stated independence or equation gives."""
-    settings = [(None, {})] if graph is None else [(None, graph.values), (graph.full, graph.values)]
-    if not any(are_equal(before, after, *setting, (statement,)) for setting in settings):
+    domains = values or (graph.values if graph else {})
+    diagrams = (None, graph.full) if graph else (None,)
+    if not any(are_equal(before, after, each, domains, (statement,)) for each in diagrams):
         raise Inapplicable(statement, " does not turn ", before, " into ", after)
     return Step(before, "=", after, "assumption", (statement,))
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 from symcausal.graphs.admg import Admg
-from symcausal.terms.arithmetic import ONE, takes
-from symcausal.terms.binding import substitute
+from symcausal.terms.arithmetic import ONE
+from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (
     Average,
     Constant,
@@ -19,8 +19,9 @@ from symcausal.terms.nodes import (
     Terms,
     Variable,
 )
+from symcausal.terms.vocabulary import Vocabulary
 from symcausal.terms.walks import definitions_in, subterms
-from symcausal.terms.worlds import random_variables
+from symcausal.terms.worlds import random_variables, under
 
 MAX_SPLIT = 4
 """An assumed independence of up to so many variables is also used for each subset of them."""
@@ -56,15 +57,22 @@ def certain(statement: Term) -> Relation:
     return Relation(Probability((statement,)), "=", ONE)
 
 
-def product_form(statement: Independent) -> Relation:
-    """`P(a, b, c) P(c) = P(a, c) P(b, c)`, with a new symbol for each value."""
+def product_form(statement: Independent, vocabulary: Vocabulary | None = None) -> Relation:
+    """`P(a, b, c) P(c) = P(a, c) P(b, c)`, with a new symbol for each value.
+
+    With a vocabulary, the symbols are fit to print.
+    """
     values: dict[Term, Symbol] = {}
 
     def event(part: Term) -> Term:
         if isinstance(part, Relation | Logic):
             return part
         of = part.name if isinstance(part, Variable) else "#"
-        return takes(part, values.setdefault(part, Symbol(f"#{len(values)}", of)))  # type: ignore[arg-type]
+        symbol = Symbol(f"#{len(values)}", of)
+        if vocabulary:
+            usual = vocabulary.value_of(of) if isinstance(part, Variable) else Symbol("k")
+            symbol = fresh(usual, {*free_symbols(statement), *values.values()})
+        return Relation(part, "=", values.setdefault(part, symbol))
 
     left, right, given = (tuple(map(event, parts)) for parts in statement.fields()[:3])
     both = Mul((Probability(left + right + given), Probability(given)))
@@ -126,3 +134,23 @@ def _idle(graph: Admg, node: int, one: dict[str, Term], other: dict[str, Term]) 
         return 0
     used = {part for value in other.values() for part in subterms(value)}
     return graph.mask(name for name, value in one.items() if value not in used)
+
+
+def in_each_stratum(graph: Admg, statement: Term) -> list[Term]:
+    """An assumption on one variable's responses, with its other parents forced too, if it follows.
+
+    It does where those parents are the same in every world and independent of the variable's noise,
+    since by positivity some units have any values of them.
+    """
+    variables = random_variables(statement)
+    own, forced = graph.mask([variables[0].name]), graph.mask(dict(variables[0].do))
+    alike = all(
+        graph.mask([v.name]) == own and graph.mask(dict(v.do)) == forced for v in variables
+    ) and not any(random_variables(value) for v in variables for _, value in v.do)
+    others = graph.parents_of(own) & ~forced
+    averages = any(isinstance(part, Average) for part in subterms(statement))
+    if averages or not alike or not others:
+        return []
+    if graph.ancestors(others) & (forced | graph.siblings_of(own)):
+        return []
+    return [under(statement, tuple((v, Symbol(f"#{v}", v)) for v in graph.named(others)))]

@@ -68,7 +68,7 @@ def _solved(algebra: Algebra, vanishing: Polynomial) -> tuple[Monomial, Polynomi
     if len(vanishing) == 1:
         return vanishing[0][0], ()
     common, _ = algebra.content(vanishing)
-    divisors = [algebra.inverse(((b, 1),)) for b in common.elements() if _is_positive(b)]
+    divisors = [algebra.inverse(((b, 1),)) for b in common.elements() if is_positive(b)]
     vanishing = algebra.times(vanishing, *divisors)
     *_, second, first = sorted((_heft(m), m, c) for m, c in vanishing)
     if first[0] == second[0]:
@@ -76,7 +76,7 @@ def _solved(algebra: Algebra, vanishing: Polynomial) -> tuple[Monomial, Polynomi
     _, monomial, c = first
     value = scaled(minus(vanishing, ((monomial, c),)), -1 / Fraction(c))
     *lighter, heaviest = sorted(blocks(monomial).elements(), key=_size)
-    if first[0][0] == second[0][0] or not all(map(_is_positive, lighter)):
+    if first[0][0] == second[0][0] or not all(map(is_positive, lighter)):
         return monomial, value
     return heaviest, algebra.times(value, *(algebra.inverse(((b, 1),)) for b in lighter))
 
@@ -89,7 +89,7 @@ def _heft(monomial: Monomial) -> list[tuple[object, ...]]:
     return [*sorted(map(_size, blocks(monomial).elements()), reverse=True), ()]
 
 
-def _is_positive(block: Monomial) -> bool:
+def is_positive(block: Monomial) -> bool:
     """Is it made of factors that each speak of one world?"""
     return all(
         factor.kind == "joint" and len({e.variable for e in factor.entries}) == len(factor.entries)

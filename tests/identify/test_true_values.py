@@ -143,7 +143,8 @@ def test_the_listed_conditions_are_enough_where_some_strata_are_empty(rng):
     model = oracle.Model(full.domains, full.noise, full.inputs, tables)
     free = dict.fromkeys((*free_symbols(query), *free_symbols(solution.result())))
     for at in model.assignments(list(free)):
-        if all(is_met(model, condition, at) for condition, *_ in solution.conditions()):
+        conditions = [first for first, *_ in solution.conditions() if isinstance(first, n.Relation)]
+        if all(is_met(model, condition, at) for condition in conditions):
             assert model.value(solution.result(), at) == model.value(query, at)
 
 

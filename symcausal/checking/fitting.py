@@ -1,0 +1,181 @@
+"""Bring a model to keep to the assumptions, and vary it while it does.
+
+Each mean is linear in the weights of any one noise term. So those weights may move in any direction
+along which the means that the assumptions speak of stay as they are.
+"""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from itertools import product
+from math import gcd, lcm
+
+from symcausal.checking.population import Column, Mechanism, Noise, Population
+from symcausal.checking.sampling import Sampler
+from symcausal.checking.trials import Trial, trial, trials
+from symcausal.errors import InputError, TooLarge
+from symcausal.graphs.admg import members
+from symcausal.rules.premises import is_unit_level, mentioned
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import Relation, Symbol, Term, Value
+from symcausal.terms.worlds import random_variables
+
+MAX_MOVES = 150
+"""Changes of one response each, in the search for a model whose units keep to the assumptions."""
+MAX_DIRECTIONS = 12
+
+
+class Fitter:
+    def __init__(self, sampler: Sampler, assume: Sequence[Term]) -> None:
+        self._sampler, self._random = sampler, sampler.random
+        self._on_units = [statement for statement in assume if is_unit_level(statement)]
+        self._on_means = [statement for statement in assume if not is_unit_level(statement)]
+        self.parameters: Mapping[Symbol, Value] = {}
+
+    def fits(self, model: Population) -> bool:
+        statements = self._on_units + self._on_means
+        return all(t.holds for each in statements for t in trials(each, model, self.parameters))
+
+    def fitted(self, model: Population, positive: bool) -> Population | None:
+        """A model near this one that keeps to all the assumptions."""
+        found = self._with_good_units(model, positive)
+        for count, statement in enumerate(self._on_means):
+            if found and isinstance(statement, Relation):
+                found = self._with_relation(found, statement, self._on_means[:count])
+        return found if found and self.fits(found) else None
+
+    def _offenders(self, model: Population) -> list[tuple[Term, int]]:
+        found = []
+        for statement in self._on_units:
+            for values in model.assignments([s for s in free_symbols(statement) if s.of]):
+                try:
+                    good = model.truth(statement, {**self.parameters, **values}, model.everyone)
+                except TooLarge:
+                    raise
+                except InputError:
+                    good = 0
+                found += [(statement, model.everyone ^ good)] * (good != model.everyone)
+        return found
+
+    def _with_good_units(self, model: Population, positive: bool) -> Population | None:
+        """Change a response of a unit that breaks an assumption, unless that makes things worse."""
+        offenders = self._offenders(model)
+        for _ in range(MAX_MOVES):
+            if not offenders:
+                return model
+            statement, units = self._random.choice(offenders)
+            names = [variable.name for variable in random_variables(statement)]
+            names = self._random.choice([names] * 3 + [mentioned([statement]), list(model.domains)])
+            moved = self._sampler.mutated(model, names, self._random.choice(members(units)), positive)
+            after = self._offenders(moved)
+            if sum(u.bit_count() for _, u in after) <= sum(u.bit_count() for _, u in offenders):
+                model, offenders = moved, after
+        return None
+
+    def _with_relation(
+        self, model: Population, relation: Relation, earlier: Sequence[Term]
+    ) -> Population | None:
+        """Reach equality at each value of the symbols where the relation fails."""
+        settled: list[Trial] = []
+        for each in list(trials(relation, model, self.parameters)):
+            for _ in range(MAX_DIRECTIONS):
+                if trial(relation, model, each.values).holds is not False:
+                    break
+                fresh = model.changed()
+                for done in settled:
+                    trial(relation, fresh, done.values)
+                noise = self._random.choice(list(model.weights))
+                direction = self._direction(fresh, noise, earlier)
+                model = _solved(model, noise, direction, relation, each.values) or model
+            else:
+                return None
+            settled.append(each)
+        return model
+
+    def _direction(self, model: Population, noise: Noise, kept: Sequence[Term]) -> list[int]:
+        """A change of weights that keeps the model's moments so far, and those of `kept`."""
+        from flint import fmpz_mat
+
+        for statement in kept:
+            list(trials(statement, model, self.parameters))
+        size = len(model.weights[noise])
+        matrix = {(1,) * size} | {_slopes(model, noise, column) for column in model.moments}
+        basis, nullity = fmpz_mat([list(row) for row in sorted(matrix)]).nullspace()
+        direction = [0] * size
+        for column in self._random.sample(range(nullity), min(nullity, 3)):
+            vector = [int(basis[row, column]) for row in range(size)]
+            scale = Fraction(self._random.choice((-1, 1)), gcd(*vector))
+            direction = [int(d + scale * v) for d, v in zip(direction, vector, strict=True)]
+        return direction
+
+    def confounded(self, model: Population, pair: tuple[str, str]) -> Population | None:
+        """Let the noise of two variables depend on each other as far as the assumptions allow."""
+        if not all(name in model.domains for name in pair) or pair in model.weights:
+            return None
+        joined = _joined(model, pair)
+        direction = self._direction(joined, pair, self._on_means)
+        steps = [Fraction(w, -d) for w, d in zip(joined.weights[pair], direction, strict=True) if d < 0]
+        moved = _moved(joined, pair, direction, min(steps) / 2) if steps else None
+        return moved if moved and self.fits(moved) else None
+
+
+def _slopes(model: Population, noise: Noise, column: Column) -> tuple[int, ...]:
+    return _whole(
+        [
+            sum(Fraction(str(v)) * model.mass(units & level) for v, units in column.items())
+            / Fraction(weight)
+            for level, weight in zip(model.levels[noise], model.weights[noise], strict=True)
+        ]
+    )
+
+
+def _whole(numbers: Sequence[Fraction]) -> tuple[int, ...]:
+    """The smallest whole numbers in the same proportions."""
+    scale = lcm(*(number.denominator for number in numbers))
+    whole = [int(number * scale) for number in numbers]
+    return tuple(number // (gcd(*whole) or 1) for number in whole)
+
+
+def _moved(
+    model: Population, noise: Noise, direction: Sequence[int], step: Fraction
+) -> Population | None:
+    weights = [w + step * d for w, d in zip(model.weights[noise], direction, strict=True)]
+    return model.changed(weights={noise: _whole(weights)}) if min(weights) > 0 else None
+
+
+def _solved(
+    model: Population,
+    noise: Noise,
+    direction: Sequence[int],
+    relation: Relation,
+    values: Mapping[Symbol, Value],
+) -> Population | None:
+    """Go to where the two sides meet, if their difference is `(a + b t)/(1 + c t)` on the way."""
+    if not any(direction):
+        return None
+    step = Fraction(min(model.weights[noise]), 2 * max(map(abs, direction)))
+    gaps = []
+    for t in (-1, 0, 1):
+        moved = _moved(model, noise, direction, t * step)
+        gaps.append(trial(relation, moved, values).slack if moved else 0)
+    before, now, after = gaps
+    if before == after or not (slope := now * (before + after) - 2 * before * after):
+        return None
+    moved = _moved(model, noise, direction, step * now * (before - after) / slope)
+    return moved if moved and trial(relation, moved, values).holds else None
+
+
+def _joined(model: Population, pair: tuple[str, str]) -> Population:
+    """The same model, with the two variables' own noise terms made one."""
+    own = [model.weights[name,] for name in pair]
+    levels = list(product(*(range(len(weights)) for weights in own)))
+    mechanisms = {}
+    for side, name in enumerate(pair):
+        parents, shared, table = model.mechanisms[name]
+        longer = {
+            (*row, number): (responses[level[side]],)
+            for row, responses in table.items()
+            for number, level in enumerate(levels)
+        }
+        mechanisms[name] = Mechanism(parents, (*shared, pair), longer)
+    weights: dict[Noise, Sequence[int]] = {(name,): [1] for name in pair}
+    return model.changed(mechanisms, {**weights, pair: [own[0][i] * own[1][j] for i, j in levels]})

@@ -1,0 +1,184 @@
+"""The search for a small exact model that fits diagram and assumptions, and breaks a statement."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import count
+from typing import Any, NamedTuple
+
+from symcausal.checking.fitting import Fitter
+from symcausal.checking.population import Budget, Noise, Population
+from symcausal.checking.problem import Problem, is_proved
+from symcausal.checking.sampling import Sampler
+from symcausal.checking.shrinking import Edge, edges_of, fewest, shrunk, with_edges
+from symcausal.checking.trials import Trial, trials
+from symcausal.errors import TooLarge
+from symcausal.models.tables import from_tables
+from symcausal.results.verdicts import Counterexample
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import Constant, Independent, Relation, Term, Value
+
+MAX_OPERATIONS = 100_000
+"""The work allowed for one search, in averages worked out."""
+MAX_MODELS = 400
+MAX_ASSIGNMENTS = 256
+"""Values of the free symbols that are tried in one model."""
+MAX_CLIMBS = 60
+MODELS_PER_GRADE = 10
+PATIENCE = 12
+"""If so many models in a row cannot be fitted to the assumptions, these may rule out positivity."""
+
+_NUMBERS: list[Value] = [1, 0, 2, Fraction(1, 2), -1, Fraction(1, 4), 3, Fraction(3, 4)]
+
+
+class Refutation(NamedTuple):
+    model: Population
+    trial: Trial
+
+
+class Search:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._sampler = Sampler(problem, Budget(MAX_OPERATIONS))
+        self._fitter = Fitter(self._sampler, problem.assume)
+        terms = (problem.statement, *problem.assume)
+        self._parameters = list(dict.fromkeys(s for t in terms for s in free_symbols(t) if not s.of))
+        self._positive = self._has_model = self._has_value = False
+
+    def refutation(self) -> Refutation | None:
+        """Raises `TooLarge` where the budget ends."""
+        small, constant = shrunk(self._problem)
+        statement = self._problem.statement
+        climbs = isinstance(statement, Relation) and statement.comparison[0] in "<>"
+        for number, model in self._models([(small, constant), (edges_of(self._problem), [])]):
+            worst = self._worst(model)
+            if worst and worst.holds and climbs and number % 4 == 3 and number > MODELS_PER_GRADE:
+                model, worst = self._climbed(model, worst)
+            if worst and not worst.holds:
+                return Refutation(model, worst)
+        return None
+
+    def example(self) -> Refutation | None:
+        """A model of the assumptions in which the statement is defined, true or not."""
+        edges = edges_of(self._problem)
+        for _, model in self._models([(edges, []), ([], []), (edges, [])]):
+            if worst := self._worst(model):
+                return Refutation(model, worst)
+        return None
+
+    def is_satisfiable(self) -> bool:
+        found = self.example()
+        return found is not None and bool(found.trial.holds)
+
+    def obstacle(self) -> str:
+        """What kept a search that has ended from testing the statement at all, if anything did."""
+        if not self._has_model:
+            return "no model was found that keeps to all the assumptions; they may conflict"
+        if not self._has_value:
+            return "a side is undefined in every model tried, as when a condition cannot hold"
+        return ""
+
+    def _models(
+        self, parts: Sequence[tuple[list[Edge], list[str]]]
+    ) -> Iterator[tuple[int, Population]]:
+        """Models of each part of the diagram in turn. At first, the first part has most turns."""
+        sampler, fitter, random = self._sampler, self._fitter, self._sampler.random
+        for number in range(MAX_MODELS):
+            edges, constant = parts[number % len(parts) if number > 2 or not parts[0][0] else 0]
+            grade = min(number // MODELS_PER_GRADE, random.randint(1, 3))
+            fitter.parameters = {s: random.choice(_NUMBERS[: 2 + number]) for s in self._parameters}
+            kept = self._independent_part(edges)
+            try:
+                model = sampler.model(with_edges(self._problem.graph, kept), grade, constant)
+            except TooLarge:
+                if sampler.budget.left < 0 or number == MAX_MODELS - 1:
+                    raise
+                continue
+            fitted = fitter.fitted(model, positive=self._positive or number < PATIENCE)
+            if fitted is None:
+                continue
+            self._positive |= number < PATIENCE
+            self._has_model = True
+            yield number, fitted
+            for edge in edges:
+                if edge not in kept and edge.arrow == "<->":
+                    varied = fitter.confounded(fitted, (edge.tail, edge.head))
+                    yield from [(number, varied)] if varied else []
+
+    def _independent_part(self, edges: list[Edge]) -> list[Edge]:
+        """A large random subset of the edges on which the assumed equations hold by themselves."""
+        problem, random = self._problem, self._sampler.random
+        wanted = [s for s in problem.assume if isinstance(s, Independent) or random.random() < 0.3]
+        wanted = [
+            s for s in wanted if is_proved(Problem(s, with_edges(problem.graph, []), problem.domains))
+        ]
+
+        def suffices(dropped: list[Edge]) -> bool:
+            graph = with_edges(problem.graph, [edge for edge in edges if edge not in dropped])
+            return all(is_proved(Problem(each, graph, problem.domains)) for each in wanted)
+
+        if not wanted:
+            return edges
+        order = random.sample(edges, len(edges))
+        if random.random() < 0.7:
+            order.sort(key=lambda edge: edge.arrow)
+        dropped = fewest(order, suffices)
+        return [edge for edge in edges if edge not in dropped]
+
+    def _worst(self, model: Population) -> Trial | None:
+        worst = None
+        for each in trials(self._problem.statement, model, self._fitter.parameters, MAX_ASSIGNMENTS):
+            self._has_value |= each.holds is not None
+            if each.holds is False:
+                return each
+            if each.holds and (worst is None or each.slack < worst.slack):
+                worst = each
+        return worst
+
+    def _climbed(self, model: Population, worst: Trial) -> tuple[Population, Trial]:
+        """Keep each small change that brings an inequality nearer to failing."""
+        sampler = self._sampler
+        for step in range(MAX_CLIMBS):
+            names = list(model.domains)
+            if not worst.holds or not names:
+                break
+            moved = sampler.reweighted(model) if step % 2 else sampler.mutated(model, names)
+            after = self._worst(moved) if self._fitter.fits(moved) else None
+            if after and (not after.holds or after.slack <= worst.slack):
+                model, worst = moved, after
+        return model, worst
+
+
+def as_counterexample(found: Refutation, problem: Problem) -> Counterexample:
+    """A variable on which nothing depends is constant; or uniform, if its values are declared."""
+    model, names = found.model, problem.graph.names
+    weights: dict[Noise, Sequence[int]] = dict(model.weights)
+    domains = {v: model.domains.get(v) or problem.domains.get(v, (0,)) for v in names}
+    weights |= {(v,): [1] * len(domains[v]) for v in names if v not in model.domains}
+    taken, labels = set(names), {}
+    for noise in weights:
+        stem = "U_" + ("" if all(len(name) == 1 for name in noise) else "_").join(noise)
+        stem = stem if stem.isidentifier() else "U"
+        labels[noise] = next(n for i in count() if (n := f"{stem}{i or ''}") not in taken)
+        taken.add(labels[noise])
+    mechanisms: dict[str, Any] = {}
+    for name in names:
+        parents, shared, table = model.mechanisms.get(name, ((), (), {(): domains[name]}))
+        inputs = [*parents, *(labels[noise] for noise in (*shared, (name,)))]
+        cells = {(*row, i): value for row, own in table.items() for i, value in enumerate(own)}
+        mechanisms[name] = inputs, cells
+    noise_terms: dict[str, dict[Value, Fraction]] = {
+        labels[noise]: {level: Fraction(weight, sum(each)) for level, weight in enumerate(each)}
+        for noise, each in weights.items()
+    }
+    sides = tuple((term, _as_term(value)) for term, value in found.trial.sides)
+    return Counterexample(from_tables(noise_terms, mechanisms, domains), found.trial.values, sides)
+
+
+def _as_term(value: Any) -> Term:
+    if isinstance(value, Fraction):
+        return Constant(value.numerator if value.denominator == 1 else value)
+    if isinstance(value, int | str):
+        return Constant(value)
+    from symcausal.notation.symbolic import from_sympy
+
+    return from_sympy(value)

@@ -1,0 +1,187 @@
+"""A few kernel steps that lead from one probability or expectation to another."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import combinations
+
+from symcausal.errors import SymcausalError
+from symcausal.graphs.counterfactuals import minimise
+from symcausal.graphs.graph import Graph
+from symcausal.rules import calculus, laws
+from symcausal.rules.calculus import FailedCondition
+from symcausal.rules.step import Step
+from symcausal.terms.arithmetic import takes
+from symcausal.terms.canonical import canonical
+from symcausal.terms.nodes import (
+    Expectation,
+    Intervention,
+    Probability,
+    Relation,
+    Term,
+    Terms,
+    Variable,
+)
+from symcausal.terms.walks import children, map_children, subterms
+from symcausal.terms.worlds import counterfactual_form
+
+Mean = Probability | Expectation
+
+
+def means_in(term: Term) -> list[Mean]:
+    """The probabilities and expectations that hold no other one."""
+    inner = [mean for child in children(term) for mean in means_in(child)]
+    return [term] if not inner and isinstance(term, Mean) else inner
+
+
+def only_in(term: Term, other: Term) -> list[Mean]:
+    shared = {canonical(mean) for mean in means_in(other)}
+    return [mean for mean in dict.fromkeys(means_in(term)) if canonical(mean) not in shared]
+
+
+def replaced(term: Term, changes: dict[Term, Term]) -> Term:
+    return changes.get(term) or map_children(term, lambda child: replaced(child, changes))
+
+
+def rebuilt(mean: Mean, given: Terms, do: Intervention = ()) -> Mean:
+    return type(mean)(mean.fields()[0], given, do)
+
+
+def subject(mean: Mean) -> Term:
+    """What is averaged, with no word of worlds or conditions."""
+
+    def bare(term: Term) -> Term:
+        return Variable(term.name) if isinstance(term, Variable) else map_children(term, bare)
+
+    return canonical(bare(rebuilt(mean, ())))
+
+
+def fixed_by(event: Term) -> tuple[str, Term] | None:
+    match event:
+        case Relation(Variable(name, ()), "=", value):
+            return name, value
+    return None
+
+
+class Router:
+    def __init__(self, graph: Graph, assume: Sequence[Term]) -> None:
+        self._graph, self._assume = graph, assume
+        self.failures: list[FailedCondition] = []
+        """The conditions that stood in the way of the last route sought, nearest first."""
+
+    def route(self, start: Mean, end: Mean) -> list[Step] | None:
+        """A shortest route through some likely stops."""
+        self.failures = []
+        if subject(start) != subject(end):
+            return None
+        has_subscripts = any(
+            isinstance(part, Variable) and part.do for mean in (start, end) for part in subterms(mean)
+        )
+        rules: list[Callable[[Term, Term], Step]] = [partial(calculus.do_calculus, self._graph)]
+        if has_subscripts or not (start.do or end.do):
+            rules = [calculus.consistency]
+            rules += [partial(rule, self._graph) for rule in (calculus.exclusion, calculus.independence)]
+            found = self._search(start, end, self._mixtures(start, end), rules)
+        else:
+            found = self._search(start, end, _partway(start, end), rules)
+        if found is None and self._assume:
+            rules += [calculus.consistency]
+            rules += [partial(_by_assumption, each, self._graph) for each in self._assume]
+            found = self._search(start, end, self._mixtures(start, end), rules)
+        return found
+
+    def _search(
+        self, start: Term, end: Term, stops: Iterator[Term], rules: list[Callable[[Term, Term], Step]]
+    ) -> list[Step] | None:
+        ahead = {canonical(stop): stop for stop in (end, *stops)} | {canonical(end): end}
+        ahead.pop(canonical(start), None)
+        routes: list[tuple[Term, list[Step]]] = [(start, [])]
+        for here, steps in routes:
+            for key, stop in list(ahead.items()):
+                if step := self._link(here, stop, rules):
+                    if stop is end:
+                        return [*steps, step]
+                    routes.append((stop, [*steps, step]))
+                    del ahead[key]
+        return None
+
+    def _link(
+        self, start: Term, end: Term, rules: list[Callable[[Term, Term], Step]]
+    ) -> Step | None:
+        for rule in rules:
+            try:
+                return rule(start, end)
+            except FailedCondition as failure:
+                self.failures.append(failure)
+            except SymcausalError:
+                continue
+        return None
+
+    def _mixtures(self, start: Mean, end: Mean) -> Iterator[Term]:
+        """Either head under either condition, or under both; with idle subscripts and without."""
+        try:
+            one, other = counterfactual_form(start), counterfactual_form(end)
+        except SymcausalError:
+            return
+        assert isinstance(one, Mean) and isinstance(other, Mean)
+        plain = [e for e in other.given if fixed_by(e) and e not in one.given]
+        wider = (*one.given, *(e for e in plain if all(_clashes(e, f) is False for f in one.given)))
+        for head in (one, other):
+            for given in (one.given, other.given, wider):
+                mixture = rebuilt(head, given)
+                yield mixture
+                yield map_children(mixture, partial(minimise, self._graph.full))
+
+
+def _clashes(event: Term, other: Term) -> bool:
+    return children(event)[:1] == children(other)[:1]
+
+
+def _by_assumption(statement: Term, graph: Graph, start: Term, end: Term) -> Step:
+    """Only where the conditions alone differ, so that no use of consistency goes unnamed."""
+    one, other = counterfactual_form(start), counterfactual_form(end)
+    assert isinstance(one, Mean) and isinstance(other, Mean)
+    if canonical(rebuilt(one, ())) != canonical(rebuilt(other, ())):
+        raise SymcausalError("the heads differ")
+    return laws.assumption(statement, start, end, values=graph.values)
+
+
+def _partway(start: Mean, end: Mean) -> Iterator[Term]:
+    """The terms in which some kinds of change from start to end are made, and others not yet."""
+    before, after = _roles(start), _roles(end)
+    kinds: dict[object, list[object]] = {}
+    for name in {**before, **after}:
+        if before.get(name) != after.get(name):
+            kind = tuple(role[0] if role else "" for role in (before.get(name), after.get(name)))
+            kinds.setdefault(kind, []).append(name)
+    changes = [name for names in kinds.values() for name in names]
+    groups = [[name] for name in changes] if len(changes) <= 3 else list(kinds.values())[:4]
+    for size in range(1, len(groups)):
+        for chosen in combinations(groups, size):
+            roles = {**before, **{name: after.get(name) for group in chosen for name in group}}
+            given = tuple(role[1] for role in roles.values() if role and role[0] == "given")
+            do = tuple((str(v), role[1]) for v, role in roles.items() if role and role[0] == "do")
+            yield rebuilt(start, given, do)
+
+
+def _roles(mean: Mean) -> dict[object, tuple[str, Term]]:
+    seen: dict[object, tuple[str, Term]] = {
+        (fixed_by(event) or (event,))[0]: ("given", event) for event in mean.given
+    }
+    return seen | {name: ("do", value) for name, value in mean.do}
+
+
+def in_world_of(mean: Mean, other: Mean) -> Mean | None:
+    """An observational term as it would stand under the intervention that `other` speaks of."""
+    worlds = [part.do for part in subterms(other) if isinstance(part, Variable | Mean) and part.do]
+    if not worlds or any(isinstance(p, Variable | Mean) and p.do for p in subterms(mean)):
+        return None
+    do = worlds[0]
+    given = tuple(event for event in mean.given if event not in [takes(*pair) for pair in do])
+    forced = rebuilt(mean, given, do)
+    if any(isinstance(part, Variable) and part.name in dict(do) for part in subterms(forced)):
+        return None
+    if other.do:
+        return forced
+    head = counterfactual_form(rebuilt(mean, (), do))
+    assert isinstance(head, Mean)
+    return rebuilt(head, given) if subject(mean) == subject(other) else None

@@ -1,0 +1,115 @@
+"""Random finite models of a diagram, and small changes to them."""
+
+from collections.abc import Collection, Sequence
+from itertools import product
+from random import Random
+
+from symcausal.checking.population import Budget, Mechanism, Noise, Population
+from symcausal.checking.problem import Problem
+from symcausal.graphs.admg import Admg
+from symcausal.rules.premises import mentioned
+from symcausal.terms.nodes import Average, Constant, Relation, Symbol, Term, Value, Variable
+from symcausal.terms.vocabulary import Domains
+from symcausal.terms.walks import definitions_in, subterms
+
+
+def named_values(terms: Sequence[Term]) -> tuple[dict[str, list[Value]], list[Value]]:
+    """The constants that each variable is said to take, and all the numbers compared with."""
+    named: dict[str, list[Value]] = {}
+    thresholds: list[Value] = []
+    for term in (*terms, *(definition.body for definition in definitions_in(*terms))):
+        for part in subterms(term):
+            pairs = list(part.do) if isinstance(part, Variable | Average) else []
+            sides = (part.left, part.right) if isinstance(part, Relation) else ()
+            for one, other in zip(sides, reversed(sides), strict=True):
+                name = one.name if isinstance(one, Variable) else getattr(one, "of", None)
+                if name and part.fields()[1] in ("=", "!="):
+                    pairs.append((name, other))
+                elif isinstance(other, Constant) and not isinstance(other.value, str):
+                    thresholds.append(other.value)
+            for name, value in pairs:
+                if isinstance(value, Constant) and value.value not in named.setdefault(name, []):
+                    named[name].append(value.value)
+    return named, thresholds
+
+
+class Sampler:
+    """Draws models that grow richer with the `grade`, so that the first one found is simple."""
+
+    def __init__(self, problem: Problem, budget: Budget) -> None:
+        self.random, self.budget, self._declared = Random(0), budget, problem.domains
+        terms = (problem.statement, *problem.assume)
+        self._named, thresholds = named_values(terms)
+        self._numbers = [0, 1, 2, -1, 3, *(t + step for t in thresholds for step in (-1, 0, 1))]  # type: ignore[operator]
+        parts = [part for term in terms for part in subterms(term)]
+        self.variables = [*mentioned(terms), *(p.of for p in parts if isinstance(p, Symbol) and p.of)]
+
+    def _domain(self, name: str, grade: int) -> tuple[Value, ...]:
+        if name in self._declared:
+            return self._declared[name]
+        values = list(self._named.get(name, ()))
+        size = max(2, len(values)) + (grade > 0 and self.random.random() < 0.5)
+        if any(isinstance(value, str) for value in values):
+            spare: list[Value] = ["other", "another"]
+        elif grade > 1 and self.random.random() < 0.6:
+            spare = self.random.sample(self._numbers, len(self._numbers))
+        else:
+            spare = list(range(size))
+        values = list(dict.fromkeys(values + spare))[:size]
+        return tuple(sorted(values, key=lambda value: (isinstance(value, str), value)))
+
+    def weights(self, count: int, grade: int) -> list[int]:
+        if count == 2 and grade < 2:
+            first = self.random.choice((1, 2, 3))
+            return [first, 4 - first]
+        return self.random.choices((1, 1, 2) if grade < 2 else (1, 1, 2, 5, 20), k=count)
+
+    def model(self, graph: Admg, grade: int, constant: Collection[str] = ()) -> Population:
+        """Every value has positive probability, whatever the values of the other variables."""
+        graph = graph.subgraph(graph.ancestors(graph.mask(self.variables)))
+        names = graph.named(graph.nodes)
+        domains: Domains = {v: self._domain(v, grade)[: 1 if v in constant else None] for v in names}
+        weights: dict[Noise, list[int]] = {
+            arc: self.weights(2 + (grade > 2 and self.random.random() < 0.5), grade)
+            for arc in graph.bidirected()
+        }
+        mechanisms = {}
+        for name, domain in domains.items():
+            parents = graph.named(graph.parents[graph.index[name]])
+            shared = tuple(noise for noise in weights if name in noise)
+            inputs = [*(domains[p] for p in parents), *(range(len(weights[u])) for u in shared)]
+            spare = self.random.randint(0, min(grade + 1, 2)) if inputs and len(domain) > 1 else 0
+            table = {}
+            for row in product(*inputs):
+                self.budget.spend(len(table) % 10 == 9)
+                responses = [*domain, *self.random.choices(domain, k=spare)]
+                table[row] = tuple(self.random.sample(responses, len(responses)) if row else domain)
+            mechanisms[name] = Mechanism(parents, shared, table)
+            weights[name,] = self.weights(len(domain) + spare, grade)
+        return Population(domains, mechanisms, weights, self.budget)
+
+    def mutated(
+        self, model: Population, names: Sequence[str], unit: int | None = None, positive: bool = True
+    ) -> Population:
+        """Change one response of one of the variables; of the given unit, if there is one."""
+        name = self.random.choice(names)
+        parents, shared, table = model.mechanisms[name]
+        unit = self.random.randrange(model.size) if unit is None else unit
+        *noise, level = (
+            next(i for i, units in enumerate(model.levels[each]) if units >> unit & 1)
+            for each in (*shared, (name,))
+        )
+        row = (*(self.random.choice(model.domains[parent]) for parent in parents), *noise)
+        responses = list(table[row])
+        old = responses[level]
+        new = self.random.choice([v for v in model.domains[name] if v != old] or [old])
+        if positive and responses.count(old) == 1:
+            responses[self.random.choice([i for i, v in enumerate(responses) if v == new])] = old
+        responses[level] = new
+        return model.changed({name: Mechanism(parents, shared, {**table, row: tuple(responses)})})
+
+    def reweighted(self, model: Population) -> Population:
+        noise = self.random.choice(list(model.weights))
+        weights = list(model.weights[noise])
+        weights[self.random.randrange(len(weights))] = self.random.choice((1, 2, 5, 20, 100))
+        return model.changed(weights={noise: weights})

@@ -1,0 +1,80 @@
+"""The small part of a diagram that keeps a statement from being proved.
+
+A model of a part of a diagram is a model of the diagram, so a counterexample is sought there first.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from symcausal.checking.problem import Problem, is_proved
+from symcausal.graphs.admg import Admg
+from symcausal.rules.premises import mentioned
+
+MAX_PROOFS = 250
+"""Attempts at a proof, in shrinking one list of edges or variables."""
+MAX_VARYING = 6
+"""With more variables than this, we look for some that may be constant."""
+
+Item = TypeVar("Item")
+
+
+class Edge(NamedTuple):
+    tail: str
+    arrow: str
+    head: str
+
+    def __str__(self) -> str:
+        return " ".join(self)
+
+
+def edges_of(problem: Problem) -> list[Edge]:
+    """The edges among the ancestors of the variables mentioned; the bidirected ones first."""
+    graph = problem.graph
+    graph = graph.subgraph(graph.ancestors(graph.mask(mentioned([problem.statement, *problem.assume]))))
+    arcs = [Edge(one, "<->", other) for one, other in graph.bidirected()]
+    return arcs + [Edge(cause, "->", effect) for cause, effect in graph.directed()]
+
+
+def with_edges(graph: Admg, edges: Sequence[Edge]) -> Admg:
+    parents, siblings = [0] * len(graph.bits), [0] * len(graph.bits)
+    for edge in edges:
+        tail, head = graph.index[edge.tail], graph.index[edge.head]
+        if edge.arrow == "->":
+            parents[head] |= 1 << tail
+        else:
+            siblings[head] |= 1 << tail
+            siblings[tail] |= 1 << head
+    return graph.with_edges(graph.nodes, parents, siblings)
+
+
+def fewest(items: Sequence[Item], enough: Callable[[list[Item]], bool]) -> list[Item]:
+    """Drop runs of items, ever shorter, as long as what is left is enough."""
+    kept, run, tries = list(items), len(items), 0
+    while run:
+        start = 0
+        while start < len(kept) and (tries := tries + 1) <= MAX_PROOFS:
+            fewer = kept[:start] + kept[start + run :]
+            kept, start = (fewer, start) if enough(fewer) else (kept, start + run)
+        run = min(run, len(kept) + 1) // 2
+    return kept
+
+
+def shrunk(problem: Problem) -> tuple[list[Edge], list[str]]:
+    """Edges on which there is still no proof, even with some variables held constant."""
+    graph = problem.graph
+    edges = fewest(
+        edges_of(problem), lambda kept: not is_proved(problem._replace(graph=with_edges(graph, kept)))
+    )
+    names = mentioned([problem.statement, *problem.assume])
+    ends = {name for edge in edges for name in (edge.tail, edge.head)}
+    idle = [name for name in names if name not in ends and name not in problem.domains]
+    if len(ends.union(names)) <= MAX_VARYING:
+        return edges, []
+
+    def stays_unproved(varying: list[str]) -> bool:
+        single = {name: (0,) for name in idle if name not in varying}
+        small = problem._replace(graph=with_edges(graph, edges), domains={**problem.domains, **single})
+        return not is_proved(small)
+
+    varying = fewest(idle, stays_unproved)
+    return edges, [name for name in idle if name not in varying]

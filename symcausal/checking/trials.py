@@ -1,0 +1,101 @@
+"""Try a statement in one model, at the values of its free symbols."""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from itertools import islice
+from typing import Any, NamedTuple
+
+from symcausal.checking.population import Population, rows
+from symcausal.errors import InputError, TooLarge
+from symcausal.rules.premises import is_unit_level
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import (
+    Constant,
+    Independent,
+    Logic,
+    Mul,
+    Probability,
+    Relation,
+    Symbol,
+    Term,
+    Terms,
+    Value,
+)
+
+IRRATIONAL_DIGITS = 40
+"""Irrational sides count as different only if they differ within so many digits."""
+
+
+class Trial(NamedTuple):
+    holds: bool | None
+    """None where a side is undefined."""
+    values: Mapping[Symbol, Value]
+    sides: tuple[tuple[Term, Any], ...] = ()
+    slack: Any = 0
+    """How far an inequality is from failing."""
+
+
+def trials(
+    statement: Term, model: Population, parameters: Mapping[Symbol, Value], limit: int | None = None
+) -> Iterator[Trial]:
+    symbols = [symbol for symbol in free_symbols(statement) if symbol.of]
+    for values in islice(model.assignments(symbols), limit):
+        yield trial(statement, model, {**parameters, **values})
+
+
+def trial(statement: Term, model: Population, values: Mapping[Symbol, Value]) -> Trial:
+    try:
+        if isinstance(statement, Independent):
+            return _independence(statement, model, values)
+        if isinstance(statement, Relation) and not is_unit_level(statement):
+            return _comparison(statement, model, values)
+        failure = Probability((Logic("not", (statement,)),))
+        chance = model.value(failure, values)
+        return Trial(chance == 0, values, ((failure, chance),))
+    except TooLarge:
+        raise
+    except InputError:
+        return Trial(None, values)
+
+
+def _comparison(claim: Relation, model: Population, values: Mapping[Symbol, Value]) -> Trial:
+    left, right = model.value(claim.left, values), model.value(claim.right, values)
+    sides = (claim.left, left), (claim.right, right)
+    if isinstance(left, str) or isinstance(right, str):
+        return Trial({"=": left == right, "!=": left != right}.get(claim.comparison), values, sides)
+    excess = left - right
+    if not isinstance(excess, int | Fraction):
+        excess = Fraction(str(excess.evalf(2 * IRRATIONAL_DIGITS)))
+        if abs(excess) * 10**IRRATIONAL_DIGITS < 1:
+            return Trial(True if claim.comparison in ("=", "<=", ">=") else None, values, sides)
+    holds = model.value(Relation(Constant(excess), claim.comparison, Constant(0)), {})
+    return Trial(bool(holds), values, sides, -excess if "<" in claim.comparison else excess)
+
+
+def _independence(claim: Independent, model: Population, values: Mapping[Symbol, Value]) -> Trial:
+    def classes(terms: Terms, units: int) -> list[tuple[Terms, int]]:
+        return [
+            (tuple(map(_event, terms, row)), part)
+            for row, part in rows([model.column(term, values, units) for term in terms], units)
+        ]
+
+    stated = tuple(part for part in claim.given if isinstance(part, Relation | Logic))
+    within = model.truth(Logic("and", stated), values, model.everyone)
+    for given, stratum in classes(claim.given, within):
+        size = model.total({1: stratum})
+        for left, one in classes(claim.left, stratum):
+            for right, other in classes(claim.right, stratum):
+                model.budget.spend(1)
+                both = model.total({1: one & other}) / size
+                apart = model.total({1: one}) * model.total({1: other}) / size**2
+                if both != apart:
+                    factored = Mul((Probability(left, given), Probability(right, given)))
+                    sides = (Probability(left + right, given), both), (factored, apart)
+                    return Trial(False, values, sides)
+    return Trial(True, values)
+
+
+def _event(term: Term, value: Value) -> Term:
+    if isinstance(term, Relation | Logic):
+        return term if value else Logic("not", (term,))
+    return Relation(term, "=", Constant(value))

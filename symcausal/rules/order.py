@@ -1,0 +1,333 @@
+"""Order: is a formula never negative, in any model of a diagram that keeps to the assumptions?
+
+Clear the denominators, split on each maximum and indicator, and go into one stratum of each sum
+over an open domain. What is left is a polynomial in the masses of cells. It is never negative if no
+coefficient is, once multiples of what is known to be non-negative have been taken away.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from typing import Any, Literal, NamedTuple
+
+from symcausal.graphs.admg import Admg
+from symcausal.graphs.graph import Graph
+from symcausal.rules.algebra import ONE
+from symcausal.rules.cells import Cells, facts_of
+from symcausal.rules.equality import Comparison, arguments_of, is_undefined
+from symcausal.rules.factors import (
+    BOUND,
+    FREE,
+    INDICATORS,
+    LABEL,
+    UNIT,
+    Argument,
+    Factor,
+    Polynomial,
+    added,
+    arguments_in,
+    as_number,
+    closed,
+    factors_in,
+    minus,
+    scaled,
+)
+from symcausal.rules.facts import Fact, are_compatible
+from symcausal.rules.premises import certain, in_each_stratum, is_unit_level
+from symcausal.rules.rewriting import is_positive
+from symcausal.rules.step import Inapplicable, Step
+from symcausal.rules.strata import first_slot, in_stratum
+from symcausal.terms.nodes import Phrase, Relation, Term
+from symcausal.terms.vocabulary import Domains
+
+MAX_STRATA = 40
+
+Minimize = Callable[..., Any]
+"""An exact linear program, as `bounds.simplex.minimize`. It is not trusted: we check its answer."""
+
+
+class Case(NamedTuple):
+    known: tuple[Polynomial, ...] = ()
+    """Each is non-negative."""
+    pooled: tuple[Polynomial, ...] = ()
+    """Each has a non-negative sum over the strata, so it needs the same weight in all of them."""
+    facts: tuple[Fact, ...] = ()
+    strata: int = 0
+
+
+def bounded(
+    graph: Graph,
+    left: Term,
+    relation: Literal["<=", ">="],
+    right: Term,
+    rule: str = "order",
+    reason: Phrase = (),
+    assume: Sequence[Term] = (),
+    minimize: Minimize | None = None,
+) -> Step:
+    """An inequality that holds on the diagram."""
+    claim = Relation(left, relation, right)
+    if not is_ordered(claim, graph.full, graph.values, assume, minimize):
+        raise Inapplicable("no certificate was found for ", claim)
+    return Step(left, relation, right, rule, reason)
+
+
+def is_ordered(
+    claim: Relation,
+    graph: Admg,
+    domains: Domains,
+    assume: Sequence[Term] = (),
+    minimize: Minimize | None = None,
+) -> bool:
+    """True is a proof of the comparison, under positivity; False proves nothing."""
+    comparison = Comparison((claim,), graph, domains, assume)
+    return Order(comparison, minimize).proves(claim)
+
+
+class Order:
+    def __init__(self, comparison: Comparison, minimize: Minimize | None) -> None:
+        self._comparison, self._algebra, self._minimize = comparison, comparison.algebra, minimize
+        form, graph = comparison.form, comparison.algebra.graph
+        assert graph is not None
+        stated = [statement for statement in comparison.assume if is_unit_level(statement)]
+        self._on_units = stated + [s for each in stated for s in in_each_stratum(graph, each)]
+        self._certain = [form(certain(statement).left) for statement in stated]
+        self._assumed = [scaled(each, sign) for each in comparison.vanishing for sign in (1, -1)]
+        self._assumed += [
+            scaled(minus(form(s.left), form(s.right)), -1 if "<" in s.comparison else 1)
+            for s in comparison.assume
+            if isinstance(s, Relation) and s.comparison[0] in "<>" and s not in stated
+        ]
+
+    def proves(self, claim: Relation) -> bool:
+        comparison, algebra = self._comparison, self._algebra
+        sides = comparison.form(claim.left), comparison.form(claim.right)
+        *_, listed = [], *comparison.listings(*sides, *self._assumed, *self._certain)
+        comparison.enter(listed)
+        laws, defined = algebra.laws, False
+        for values in comparison.assignments(*sides):
+            algebra.laws = []
+            left, right = (algebra.put(side, values) for side in sides)
+            if is_undefined(left) or is_undefined(right):
+                continue
+            excess = minus(left, right)
+            algebra.laws = laws
+            variants = dict.fromkeys((algebra.put(excess, {}) if laws else excess, excess))
+            algebra.laws = []
+            if not any(self._compares(variant, claim.comparison) for variant in variants):
+                return False
+            defined = True
+        return defined
+
+    def _compares(self, excess: Polynomial, comparison: str) -> bool:
+        if comparison in ("!=", "<", ">"):
+            signs = {"!=": (1, -1), "<": (-1,), ">": (1,)}[comparison]
+            return any(_is_above_zero(scaled(excess, sign)) for sign in signs)
+        case = Case(tuple(each for each in self._instances(excess) if _has_sum(each)))
+        if comparison == "=":
+            excess, _ = self._algebra.cleared(excess)
+        signs = {"=": (1, -1), "<=": (-1,), ">=": (1,)}[comparison]
+        return all(self._holds(scaled(excess, sign), case) for sign in signs)
+
+    def _instances(self, form: Polynomial) -> Iterator[Polynomial]:
+        """The assumed inequalities, at the values that the form names."""
+        for assumed in self._assumed if self._minimize else ():
+            for instance in self._at_values(assumed, form):
+                numerator, denominators = self._algebra.cleared(instance)
+                if numerator and not is_undefined(instance) and all(map(_is_plain, denominators)):
+                    yield self._primitive(numerator)
+
+    def _at_values(self, assumed: Polynomial, form: Polynomial) -> Iterator[Polynomial]:
+        entries = [entry for factor in factors_in(form) for entry in factor.entries]
+        pairs = sorted({pair for e in entries for pair in (*e.under, (e.variable, e.value))})
+        symbols = sorted(a for a in arguments_of([assumed]) if a.kind == FREE and a.of)
+        choices = [
+            self._algebra.domains.get(symbol.of)
+            or [v for name, v in pairs if name == symbol.of and _is_value_of(v, name)]
+            or [symbol]
+            for symbol in symbols
+        ]
+        for values in product(*choices):
+            yield self._algebra.put(assumed, dict(zip(symbols, values, strict=True)))
+
+    def _primitive(self, form: Polynomial) -> Polynomial:
+        """Without the factors of every monomial that are positive."""
+        algebra = self._algebra
+        common, _ = algebra.content(form)
+        divisors = [algebra.inverse(((b, 1),)) for b in common.elements() if is_positive(b)]
+        return algebra.times(form, *divisors) if divisors and not self._on_units else form
+
+    def _holds(self, form: Polynomial, case: Case) -> bool:
+        """Is the form at least 0, or at least some multiple of the pooled polynomials?"""
+        if _is_plain(form):
+            return True
+        self._algebra.spend(len(form))
+        outer = sorted({f for monomial, _ in form for f in _outside(monomial)})
+        if indicator := next((f for f in outer if f.kind in INDICATORS), None):
+            return self._either_way(form, case, indicator)
+        numerator, denominators = self._algebra.cleared(form)
+        if denominators:
+            return self._cleared(numerator, denominators, case)
+        if maxima := [factor for factor in outer if factor.kind == "max"]:
+            return self._by_largest(form, case, maxima)
+        summed = tuple(each for each in case.known if _has_sum(each))
+        if (slot := first_slot((form, *case.pooled, *summed))) and case.strata < MAX_STRATA:
+            value = self._algebra.index(slot[0])
+            form, *pooled = (
+                in_stratum(self._algebra, each, slot, value)
+                for each in (form, *case.pooled, *summed)
+            )
+            known = tuple(each for each in case.known if each not in summed)
+            return self._holds(form, Case(known, tuple(pooled), case.facts, case.strata + 1))
+        return self._on_cells(form if case.pooled or case.known else self._primitive(form), case)
+
+    def _sign(self, form: Polynomial, case: Case) -> int:
+        """1 or -1 if the form is proved never to have the other sign; else 0."""
+        local = case._replace(pooled=())
+        return next((sign for sign in (1, -1) if self._holds(scaled(form, sign), local)), 0)
+
+    def _cleared(self, numerator: Polynomial, denominators: list[Polynomial], case: Case) -> bool:
+        times, multiplier = self._algebra.times, ONE
+        for denominator in denominators:
+            sign = self._sign(denominator, case)
+            further = scaled(ONE, sign) if sign else denominator
+            numerator, multiplier = (
+                times(numerator, further),
+                times(multiplier, denominator, further),
+            )
+        known = (*case.known, *(times(each, multiplier) for each in case.known))
+        pooled = tuple(times(each, multiplier) for each in case.pooled)
+        return self._holds(numerator, case._replace(known=known, pooled=pooled))
+
+    def _replaced(self, form: Polynomial, factor: Factor, value: Polynomial) -> Polynomial:
+        """Put a value for a factor, wherever no sum or function holds it."""
+        found = []
+        for monomial, c in form:
+            rest = closed(monomial.indices, [f for f in monomial.factors if f != factor])
+            values = [value] * monomial.factors.count(factor)
+            found.append(self._algebra.times(((rest, c),), *values) if values else ((monomial, c),))
+        return added(found)
+
+    def _given(
+        self, form: Polynomial, case: Case, factor: Factor, value: Polynomial, *more: Polynomial
+    ) -> tuple[Polynomial, Case]:
+        known = tuple(self._replaced(each, factor, value) for each in (*case.known, *more))
+        return self._replaced(form, factor, value), case._replace(known=known, pooled=())
+
+    def _either_way(self, form: Polynomial, case: Case, indicator: Factor) -> bool:
+        algebra = self._algebra
+        excess = minus(*map(algebra.value, indicator.arguments)) if indicator.arguments else ()
+        excess = indicator.parts[0] if indicator.parts else excess
+        relations = (">", "<=") if indicator.kind == "positive" else ("=", "!=")
+        for truth, relation in zip((ONE, ()), relations, strict=True):
+            part, within = self._given(form, case, indicator, truth)
+            facts = (*case.facts, *facts_of(relation, excess))
+            if truth and indicator.arguments:
+                kept, replaced = indicator.arguments
+                part = algebra.put(part, {replaced: kept})
+            if are_compatible(facts) and not self._holds(part, within._replace(facts=facts)):
+                return False
+        return True
+
+    def _by_largest(self, form: Polynomial, case: Case, maxima: list[Factor]) -> bool:
+        """Take each part as the largest in turn. If the form rises with it, any one part may do."""
+        choices = []
+        for factor in maxima:
+            slope = minus(self._replaced(form, factor, ONE), self._replaced(form, factor, ()))
+            linear = all(monomial.factors.count(factor) < 2 for monomial, _ in form)
+            sign = self._sign(slope, Case()) if linear else 0
+            choices.append((sign, factor, scaled(slope, sign)))
+        sign, factor, size = min(choices)
+        if sign > 0 and any(
+            self._holds(self._replaced(form, factor, p), case) for p in factor.parts
+        ):
+            return True
+        for part in factor.parts:
+            gaps = [minus(part, other) for other in factor.parts if other != part]
+            if as_number(size) is None:
+                gaps += [self._algebra.times(gap, size) for gap in gaps]
+            if not self._holds(*self._given(form, case, factor, part, *gaps)):
+                return False
+        return True
+
+    def _on_cells(self, form: Polynomial, case: Case) -> bool:
+        if self._certifies(form, (), case.facts):
+            return True
+        if self._minimize is None:
+            return False
+        known = (*case.known, *case.pooled, *self._instances(form))
+        usable = [each for each in dict.fromkeys(known) if not _has_sum(each)]
+        return bool(usable) and self._certifies(form, usable, case.facts)
+
+    def _certifies(
+        self, form: Polynomial, known: Sequence[Polynomial], facts: Sequence[Fact]
+    ) -> bool:
+        """Take away multiples of what is known, and look at each coefficient that is left."""
+        needed = [
+            entry
+            for certain_form in self._certain
+            for instance in self._at_values(certain_form, form)
+            for factor in factors_in(instance)
+            for entry in factor.entries
+            if all(a.kind <= LABEL for a in arguments_in(Factor("joint", (entry,))))
+        ]
+        cells = Cells(self._comparison, (form, *known), self._on_units, needed)
+        left = cells.expanded(form)
+        if known:
+            columns = [cells.expanded(each) for each in known]
+            rows = sorted({masses for column in (left, *columns) for masses in column})
+            rows = [masses for masses in rows if are_compatible(cells.facts(masses))]
+            weights = self._weights([[c.get(row, ()) for c in (left, *columns)] for row in rows])
+            for place, weight in weights.items():
+                for masses, coefficient in columns[place].items():
+                    left[masses] = minus(left.get(masses, ()), scaled(coefficient, max(weight, 0)))
+        return all(
+            _is_plain(coefficient)
+            or not are_compatible(
+                [*facts, *cells.facts(masses), Fact(scaled(coefficient, -1), ">")]
+            )
+            for masses, coefficient in left.items()
+        )
+
+    def _weights(self, rows: list[list[Polynomial]]) -> dict[int, Any]:
+        """Weights with which the later columns add up to no more than the first, in each row."""
+        equal, at_least = {}, {}
+        for row in rows:
+            for monomial in sorted({monomial for entry in row for monomial, _ in entry}):
+                first, *others = (-dict(entry).get(monomial, 0) for entry in row)
+                (at_least if monomial == UNIT else equal)[tuple(others), first] = None
+        if not rows or self._minimize is None:
+            return {}
+        self._algebra.spend((len(equal) + len(at_least)) * len(rows[0]))
+        found = self._minimize([0] * (len(rows[0]) - 1), list(equal), list(at_least))
+        return dict(getattr(found, "primal", {}))
+
+
+def _is_value_of(argument: Argument, variable: str) -> bool:
+    return argument.kind <= LABEL or (argument.kind != BOUND and argument.of == variable)
+
+
+def _outside(monomial: tuple[Sequence[Argument], Sequence[Factor]]) -> list[Factor]:
+    indices, factors = monomial
+    return [f for f in factors if f.kind != "joint" and set(indices).isdisjoint(arguments_in(f))]
+
+
+def _has_sum(form: Polynomial) -> bool:
+    return any(monomial.indices for monomial, _ in form)
+
+
+def _is_plain(form: Polynomial) -> bool:
+    """Is it non-negative on its face?"""
+    return all(
+        c > 0 and all(_is_plain_factor(f) or m.factors.count(f) % 2 == 0 for f in m.factors)
+        for m, c in form
+    )
+
+
+def _is_plain_factor(factor: Factor) -> bool:
+    if factor.kind in ("inverse", "max"):
+        return any(map(_is_plain, factor.parts))
+    return factor.kind in ("joint", "exp()", *INDICATORS)
+
+
+def _is_above_zero(form: Polynomial) -> bool:
+    return _is_plain(form) and any(is_positive(monomial) for monomial, _ in form)
