@@ -58,10 +58,7 @@ class Stratum:
         # A path through a covariate is closed in a stratum, but not one through other evidence.
         kept = frame.typed | frame.inputs
         projected = g.project(kept | (frame.strata | frame.pinned) & ~g.descendants(kept))
-        parents = {
-            name: g.named(projected.parents[g.index[name]] & kept)
-            for name in self.typed
-        }
+        parents = {name: g.named(projected.parents[g.index[name]] & kept) for name in self.typed}
         self.types = ResponseTypes(parents, self.domains, knowledge.most_types)
         self.settings = self._settings(self.inputs)
         self.exogenous = is_exogenous(g, frame.inputs, frame.typed, frame.strata | frame.pinned)

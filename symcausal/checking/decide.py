@@ -36,10 +36,14 @@ def _speaks_of_units(statement: Term) -> bool:
     return any(map(is_unit_level, conjuncts([statement])))
 
 
-def on_diagram(statement: Term, graph: Graph, assume: Sequence[Term], refutes: bool = True) -> Verdict:
+def on_diagram(
+    statement: Term, graph: Graph, assume: Sequence[Term], refutes: bool = True
+) -> Verdict:
     problem = Problem(statement, graph.full, graph.values, tuple(assume))
     if isinstance(statement, Independent) and (statement.cut_into or statement.cut_out_of):
-        cut = graph.full.cut(graph.full.mask(statement.cut_into), graph.full.mask(statement.cut_out_of))
+        cut = graph.full.cut(
+            graph.full.mask(statement.cut_into), graph.full.mask(statement.cut_out_of)
+        )
         problem = Problem(Independent(*statement.fields()[:3]), cut, graph.values)
     method, stopped = None, "no proof was found"
     try:
@@ -61,7 +65,9 @@ def on_diagram(statement: Term, graph: Graph, assume: Sequence[Term], refutes: b
             return Verdict(statement, "proved", grounds)
         return Verdict(statement, "unproved", why=(f"{stopped}, and {error.message}",))
     if found is None:
-        return Verdict(statement, "unproved", why=(search.obstacle() or f"{stopped}, and no counterexample",))
+        return Verdict(
+            statement, "unproved", why=(search.obstacle() or f"{stopped}, and no counterexample",)
+        )
     if found.trial.holds:
         return Verdict(statement, "proved", grounds)
     return _refuted(problem, graph, found)
@@ -101,5 +107,7 @@ def _why(problem: Problem, graph: Graph, found: Refutation) -> Phrase:
     if failure := failed_condition(statement, graph, problem.assume):
         return failure
     if not any(m.parents or m.shared for m in found.model.mechanisms.values()):
-        return ("no law of probability gives it: the sides differ even with no edge in the diagram",)
+        return (
+            "no law of probability gives it: the sides differ even with no edge in the diagram",
+        )
     return ("neither the laws of probability nor the diagram's independences give it",)

@@ -88,7 +88,9 @@ def read_document(
     if not passages:
         is_markdown = paper.path.lower().endswith(MARKDOWN)
         example = "<!-- symcausal: check -->" if is_markdown else "% symcausal: check"
-        raise InputError(f"there is nothing to check; put `{example}` before a display", file=paper.path)
+        raise InputError(
+            f"there is nothing to check; put `{example}` before a display", file=paper.path
+        )
     return passages
 
 
@@ -110,11 +112,15 @@ def read_passages(
             before = settings
         with _in_file(passage.file):
             text, start, end = passage.place
-            chains = read_chains(text, vocabulary, treatment=settings.treatment, scope=scope, span=(start, end))
+            chains = read_chains(
+                text, vocabulary, treatment=settings.treatment, scope=scope, span=(start, end)
+            )
         yield passage, assumptions, chains
 
 
-def _prepared(settings: Settings, before: Settings | None, vocabulary: Vocabulary, scope: Scope) -> list[Term]:
+def _prepared(
+    settings: Settings, before: Settings | None, vocabulary: Vocabulary, scope: Scope
+) -> list[Term]:
     """Add the new definitions to the scope, and read the assumptions."""
     treatment = settings.treatment
     for _, file, (text, start, end) in settings.let[len(before.let) if before else 0 :]:
@@ -123,7 +129,9 @@ def _prepared(settings: Settings, before: Settings | None, vocabulary: Vocabular
     assumptions = []
     for _, file, (text, start, end) in settings.assume:
         with _in_file(file):
-            reading = read_assumption(text, vocabulary, scope, treatment=treatment, span=(start, end))
+            reading = read_assumption(
+                text, vocabulary, scope, treatment=treatment, span=(start, end)
+            )
         assumptions.append(reading.term)
     return assumptions
 
@@ -150,7 +158,10 @@ def _read_comment(comment: Comment) -> tuple[str, Setting]:
     keyword, place = words[2].lower(), Place(text, *words.span(2))
     if keyword not in _KEYWORDS:
         error = unknown_name("instruction", words[2], _KEYWORDS, place, owner="symcausal")
-        raise InputError(f"{error.message.rstrip('?')}{'?' if '?' in error.message else '; it has ' + ', '.join(_KEYWORDS)}", place)
+        raise InputError(
+            f"{error.message.rstrip('?')}{'?' if '?' in error.message else '; it has ' + ', '.join(_KEYWORDS)}",
+            place,
+        )
     start = words.end()
     # The later lines of a long comment each open with a percent sign.
     value = re.sub(r"(?<=\n)[ \t]*%+", lambda marks: " " * len(marks[0]), text[start:end])
@@ -194,7 +205,7 @@ def _changed(settings: Settings, keyword: str, setting: Setting) -> Settings:
 
 
 def _names(listed: str) -> tuple[str, ...]:
-    return tuple(name.strip("\"`$") for name in re.findall(_NAME, listed))
+    return tuple(name.strip('"`$') for name in re.findall(_NAME, listed))
 
 
 def _domains(setting: Setting) -> dict[str, list[Value]]:

@@ -8,7 +8,9 @@ from symcausal.notation.displays import ENVIRONMENTS, find_math, where_clause
 from symcausal.notation.parser.tokens import argument_at
 
 _BLANK = r"(?:\s|%[^\n]*+|<!--(?s:.*?)-->|^[ \t]*>)*+"
-_NEXT_CHECK = re.compile(r"(?:%|<!--)\s*symcausal\s*:\s*(?:check|model)\b|\\(?:sub)*section\b|^#+ ", re.I | re.M)
+_NEXT_CHECK = re.compile(
+    r"(?:%|<!--)\s*symcausal\s*:\s*(?:check|model)\b|\\(?:sub)*section\b|^#+ ", re.I | re.M
+)
 _END = rf"\\end\s*\{{(?:{ENVIRONMENTS})\*?\}}|\\\]"
 
 
@@ -31,9 +33,17 @@ def display_after(comment: Comment) -> Place:
             break
         if re.search(_END, prose):
             break
-        if not math.is_inline or (math.start == start and _has_relation(text[math.start : math.end])):
-            return Place(text, math.start, [math, *where_clause(text, math, max(limit, math.end))][-1].end)
-        if inline is None and _has_relation(text[math.start : math.end]) and not re.search(r"\n\s*\n", prose):
+        if not math.is_inline or (
+            math.start == start and _has_relation(text[math.start : math.end])
+        ):
+            return Place(
+                text, math.start, [math, *where_clause(text, math, max(limit, math.end))][-1].end
+            )
+        if (
+            inline is None
+            and _has_relation(text[math.start : math.end])
+            and not re.search(r"\n\s*\n", prose)
+        ):
             inline = Place(text, math.start, math.end)
     if inline is None:
         raise InputError("no display follows this comment; put it just before one", comment.place)
@@ -73,7 +83,9 @@ def _whole_environment(comment: Comment, text: str, start: int) -> Place | None:
         body = bodies.get(opener[0], "")
         if not re.match(rf"\s*(\\begin\{{({ENVIRONMENTS})|\\\[)", body):
             return None
-        closers = [re.escape(name) + "(?![A-Za-z])" for name in bodies if re.search(_END, bodies[name])]
+        closers = [
+            re.escape(name) + "(?![A-Za-z])" for name in bodies if re.search(_END, bodies[name])
+        ]
         if re.search(_END, body) and text.startswith("{", opener.end()):
             return Place(text, start, argument_at(text, opener.end())[2])
         closers += [] if closers else [_END]

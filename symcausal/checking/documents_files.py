@@ -108,7 +108,9 @@ class Paper:
             elif found.get("html"):
                 end = _after(text, "-->", position)
                 if word := re.compile(r"-*\s*symcausal\b", re.IGNORECASE).match(text, position):
-                    yield self._comment(file, Place(text, word.end(), max(word.end(), end - 3)), end)
+                    yield self._comment(
+                        file, Place(text, word.end(), max(word.end(), end - 3)), end
+                    )
                 position = end
             elif found["definer"]:
                 position = self._define(text, mark.start(), position)
@@ -140,7 +142,9 @@ class Paper:
             return _after(text, rf"\\end\s*\{{{re.escape(found['verbatim'])}\}}", position)
         if found.get("code"):
             end = _after(text, rf"(?m)^[ \t>]*{found['code']}+[ \t]*$", position)
-            for definer in re.compile(DEFINER).finditer(text, position, end if MATH_FENCE.fullmatch(found["language"]) else position):
+            for definer in re.compile(DEFINER).finditer(
+                text, position, end if MATH_FENCE.fullmatch(found["language"]) else position
+            ):
                 self._define(text, *definer.span())
             return end
         if switch == "iffalse":
@@ -152,13 +156,26 @@ class Paper:
     def _included(self, file: str, mark: re.Match[str]) -> list[str]:
         found, place = mark.groupdict(), Place(mark.string, *mark.span())
         command, here = found["include"] or "import", Path(file).parent
-        name = found["name"] or found.get("bare") or f"{found.get('folder') or '.'}/{found.get('inner') or ''}"
+        name = (
+            found["name"]
+            or found.get("bare")
+            or f"{found.get('folder') or '.'}/{found.get('inner') or ''}"
+        )
         if "#" in name:
             return []
-        name = expand(name, 0, len(name), dict(self.macros)).text.strip().strip('"') if "\\" in name else name.strip().strip('"')
+        name = (
+            expand(name, 0, len(name), dict(self.macros)).text.strip().strip('"')
+            if "\\" in name
+            else name.strip().strip('"')
+        )
         if command in ("usepackage", "RequirePackage"):
-            styles = [self.locate([f"{each.strip()}.sty"], [self.folder], place) for each in name.split(",")]
-            new = [style for style in styles if style and Path(style).resolve() not in self._packages]
+            styles = [
+                self.locate([f"{each.strip()}.sty"], [self.folder], place)
+                for each in name.split(",")
+            ]
+            new = [
+                style for style in styles if style and Path(style).resolve() not in self._packages
+            ]
             self._packages.update(Path(style).resolve() for style in new)
             return new
         is_markdown = file.lower().endswith(MARKDOWN)
@@ -172,7 +189,9 @@ class Paper:
         if Path(path).resolve() in self._open:
             raise InputError(f"`{name}` includes itself", place)
         if len(self._open) >= MAX_INCLUDE_DEPTH:
-            raise TooLarge(f"files are included deeper than the limit of {MAX_INCLUDE_DEPTH}", place)
+            raise TooLarge(
+                f"files are included deeper than the limit of {MAX_INCLUDE_DEPTH}", place
+            )
         return [path]
 
 
@@ -202,4 +221,6 @@ def _after_false(text: str, position: int) -> int:
         if depth == 0 and word in ("else", "fi"):
             return mark.end()
         depth += word.startswith("if") - (word == "fi")
-    raise InputError("this `\\iffalse` has no `\\fi`", Place(text, position - len(r"\iffalse"), position))
+    raise InputError(
+        "this `\\iffalse` has no `\\fi`", Place(text, position - len(r"\iffalse"), position)
+    )

@@ -34,9 +34,16 @@ def on_equations(
             return by_rules
     values = _parameter_values(assume, model)
     claim, is_equivalent = _as_relation(statement, model)
-    found = decision.decide(_with(claim, values), model.subs(**{s.name: v.value for s, v in values.items()}))
+    found = decision.decide(
+        _with(claim, values), model.subs(**{s.name: v.value for s, v in values.items()})
+    )
     if found.holds is False and _keeps_to(assume, model, found, values):
-        return _refuted(statement, claim, model, found._replace(values={**found.values, **{s.name: v.value for s, v in values.items()}}))
+        return _refuted(
+            statement,
+            claim,
+            model,
+            found._replace(values={**found.values, **{s.name: v.value for s, v in values.items()}}),
+        )
     if by_rules and by_rules.verdict == "proved":
         return by_rules
     if found.holds and is_equivalent:
@@ -46,8 +53,14 @@ def on_equations(
         stated = [Ground("assumption", (Relation(s, "=", v),)) for s, v in values.items()]
         return Verdict(statement, "proved", (Ground("equations", reason), *stated))
     if found.holds is False:
-        return Verdict(statement, "unproved", why=("it fails only at values that may break an assumption",))
-    return Verdict(statement, "unproved", why=found.reason if is_equivalent else ("a covariance of 0 is not yet independence",))
+        return Verdict(
+            statement, "unproved", why=("it fails only at values that may break an assumption",)
+        )
+    return Verdict(
+        statement,
+        "unproved",
+        why=found.reason if is_equivalent else ("a covariance of 0 is not yet independence",),
+    )
 
 
 def _parameter_values(assume: Sequence[Term], model: SCM) -> dict[Symbol, Constant]:
@@ -61,7 +74,9 @@ def _parameter_values(assume: Sequence[Term], model: SCM) -> dict[Symbol, Consta
 
 
 def _with(claim: Relation, values: dict[Symbol, Constant]) -> Relation:
-    return Relation(substitute(claim.left, values), claim.comparison, substitute(claim.right, values))
+    return Relation(
+        substitute(claim.left, values), claim.comparison, substitute(claim.right, values)
+    )
 
 
 def _as_relation(statement: Term, model: SCM) -> tuple[Relation, bool]:
@@ -73,7 +88,9 @@ def _as_relation(statement: Term, model: SCM) -> tuple[Relation, bool]:
     if all(law and law.finite for law in model.noise.values()):
         return product_form(statement, model.vocabulary), True
     given = tuple(
-        Relation(part, "=", model.vocabulary.value_of(part.name)) if isinstance(part, Variable) else part
+        Relation(part, "=", model.vocabulary.value_of(part.name))
+        if isinstance(part, Variable)
+        else part
         for part in statement.given
     )
     left, right = (
@@ -86,7 +103,9 @@ def _as_relation(statement: Term, model: SCM) -> tuple[Relation, bool]:
 def _keeps_to(
     assume: Sequence[Term], model: SCM, found: decision.Decision, fixed: dict[Symbol, Constant]
 ) -> bool:
-    values = {Symbol(v): Constant(found.values[v]) for v in model.parameters if v in found.values} | fixed
+    values = {
+        Symbol(v): Constant(found.values[v]) for v in model.parameters if v in found.values
+    } | fixed
     numeric = model.subs(**{symbol.name: value.value for symbol, value in values.items()})
     try:
         return all(
@@ -102,5 +121,11 @@ def _refuted(statement: Term, claim: Relation, model: SCM, found: decision.Decis
     symbols = {symbol.name: symbol for symbol in free_symbols(claim)}
     values = {symbols.get(name) or Symbol(name): value for name, value in found.values.items()}
     sides = (claim.left, found.left), (claim.right, found.right)
-    why = ("the closed forms of the two sides differ" if claim.comparison == "=" else "the closed forms stand in another order",)
-    return Verdict(statement, "refuted", why=why, counterexample=Counterexample(numeric, values, sides))
+    why = (
+        "the closed forms of the two sides differ"
+        if claim.comparison == "="
+        else "the closed forms stand in another order",
+    )
+    return Verdict(
+        statement, "refuted", why=why, counterexample=Counterexample(numeric, values, sides)
+    )

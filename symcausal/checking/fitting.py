@@ -65,7 +65,9 @@ class Fitter:
             statement, units = self._random.choice(offenders)
             names = [variable.name for variable in random_variables(statement)]
             names = self._random.choice([names] * 3 + [mentioned([statement]), list(model.domains)])
-            moved = self._sampler.mutated(model, names, self._random.choice(members(units)), positive)
+            moved = self._sampler.mutated(
+                model, names, self._random.choice(members(units)), positive
+            )
             after = self._offenders(moved)
             if sum(u.bit_count() for _, u in after) <= sum(u.bit_count() for _, u in offenders):
                 model, offenders = moved, after
@@ -113,7 +115,9 @@ class Fitter:
             return None
         joined = _joined(model, pair)
         direction = self._direction(joined, pair, self._on_means)
-        steps = [Fraction(w, -d) for w, d in zip(joined.weights[pair], direction, strict=True) if d < 0]
+        steps = [
+            Fraction(w, -d) for w, d in zip(joined.weights[pair], direction, strict=True) if d < 0
+        ]
         moved = _moved(joined, pair, direction, min(steps) / 2) if steps else None
         return moved if moved and self.fits(moved) else None
 

@@ -65,7 +65,9 @@ def _by_method(problem: Problem, method: str) -> list[Ground]:
         return [Ground("consistency, exclusion", ("it holds in every unit",))]
     if method == "cells":
         is_equation = isinstance(statement, Relation) and statement.comparison == "="
-        how = "the sides agree on each response type" if is_equation else "no type has negative mass"
+        how = (
+            "the sides agree on each response type" if is_equation else "no type has negative mass"
+        )
         return [Ground("response types" if is_equation else "order", (how,))]
     graph = restricted(problem.graph, [statement], problem.assume)
     districts = ["{" + ", ".join(graph.named(district)) + "}" for district in graph.districts()]

@@ -76,7 +76,9 @@ class Population:
         weights: Mapping[Noise, Sequence[int]] | None = None,
     ) -> "Population":
         mechanisms = {**self.mechanisms, **(mechanisms or {})}
-        return Population(self.domains, mechanisms, {**self.weights, **(weights or {})}, self.budget)
+        return Population(
+            self.domains, mechanisms, {**self.weights, **(weights or {})}, self.budget
+        )
 
     @cached_property
     def levels(self) -> dict[Noise, list[int]]:
@@ -166,7 +168,9 @@ class Population:
             set(term.indices).intersection(free_symbols(v)) for v in random_variables(term.body)
         ):
             choices = product(*(map(n.Constant, self.domains[i.of or ""]) for i in term.indices))
-            bodies = (substitute(term.body, dict(zip(term.indices, c, strict=True))) for c in choices)
+            bodies = (
+                substitute(term.body, dict(zip(term.indices, c, strict=True))) for c in choices
+            )
             term = n.Add(tuple(bodies))
         return map_children(term, self._written_out)
 
@@ -174,7 +178,9 @@ class Population:
         found: Column = {}
         names = [name for name, _ in variable.do]
         for row, part in rows([self.column(v, values, units) for _, v in variable.do], units):
-            for value, some in self._world(tuple(zip(names, row, strict=True)))[variable.name].items():
+            for value, some in self._world(tuple(zip(names, row, strict=True)))[
+                variable.name
+            ].items():
                 if some & part:
                     found[value] = found.get(value, 0) | some & part
         return found

@@ -41,7 +41,9 @@ class Search:
         self._sampler = Sampler(problem, Budget(MAX_OPERATIONS))
         self._fitter = Fitter(self._sampler, problem.assume)
         terms = (problem.statement, *problem.assume)
-        self._parameters = list(dict.fromkeys(s for t in terms for s in free_symbols(t) if not s.of))
+        self._parameters = list(
+            dict.fromkeys(s for t in terms for s in free_symbols(t) if not s.of)
+        )
         self._positive = self._has_model = self._has_value = False
 
     def refutation(self) -> Refutation | None:
@@ -109,7 +111,9 @@ class Search:
         problem, random = self._problem, self._sampler.random
         wanted = [s for s in problem.assume if isinstance(s, Independent) or random.random() < 0.3]
         wanted = [
-            s for s in wanted if is_proved(Problem(s, with_edges(problem.graph, []), problem.domains))
+            s
+            for s in wanted
+            if is_proved(Problem(s, with_edges(problem.graph, []), problem.domains))
         ]
 
         def suffices(dropped: list[Edge]) -> bool:
@@ -126,7 +130,9 @@ class Search:
 
     def _worst(self, model: Population) -> Trial | None:
         worst = None
-        for each in trials(self._problem.statement, model, self._fitter.parameters, MAX_ASSIGNMENTS):
+        for each in trials(
+            self._problem.statement, model, self._fitter.parameters, MAX_ASSIGNMENTS
+        ):
             self._has_value |= each.holds is not None
             if each.holds is False:
                 return each

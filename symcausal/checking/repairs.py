@@ -90,7 +90,10 @@ def _near(mean: Mean, events: Sequence[Term], problem: Problem) -> Iterator[Term
             yield rebuilt(mean, (*mean.given, event), mean.do)
     symbols = list(dict.fromkeys(p for p in subterms(problem.statement) if isinstance(p, Symbol)))
     for name in present:
-        options = [*map(Constant, problem.domains.get(name, ())), *(s for s in symbols if s.of == name)]
+        options = [
+            *map(Constant, problem.domains.get(name, ())),
+            *(s for s in symbols if s.of == name),
+        ]
         for value in options:
             if (changed := _with_value(mean, name, value)) != mean:
                 yield changed
@@ -128,7 +131,9 @@ def _assumptions(problem: Problem) -> Iterator[Term]:
     parts = list(subterms(counterfactual_form(problem.statement)))
     variables = list(dict.fromkeys(part for part in parts if isinstance(part, Variable)))
     graph = problem.graph
-    for outcome, treatment in dict.fromkeys((v.name, v.do[0][0]) for v in variables if len(v.do) == 1):
+    for outcome, treatment in dict.fromkeys(
+        (v.name, v.do[0][0]) for v in variables if len(v.do) == 1
+    ):
         affected = graph.descendants(graph.mask([treatment]))
         if outcome == treatment or not graph.mask([outcome]) & affected:
             continue

@@ -74,12 +74,16 @@ class Router:
         if subject(start) != subject(end):
             return None
         has_subscripts = any(
-            isinstance(part, Variable) and part.do for mean in (start, end) for part in subterms(mean)
+            isinstance(part, Variable) and part.do
+            for mean in (start, end)
+            for part in subterms(mean)
         )
         rules: list[Callable[[Term, Term], Step]] = [partial(calculus.do_calculus, self._graph)]
         if has_subscripts or not (start.do or end.do):
             rules = [calculus.consistency]
-            rules += [partial(rule, self._graph) for rule in (calculus.exclusion, calculus.independence)]
+            rules += [
+                partial(rule, self._graph) for rule in (calculus.exclusion, calculus.independence)
+            ]
             found = self._search(start, end, self._mixtures(start, end), rules)
         else:
             found = self._search(start, end, _partway(start, end), rules)
@@ -90,7 +94,11 @@ class Router:
         return found
 
     def _search(
-        self, start: Term, end: Term, stops: Iterator[Term], rules: list[Callable[[Term, Term], Step]]
+        self,
+        start: Term,
+        end: Term,
+        stops: Iterator[Term],
+        rules: list[Callable[[Term, Term], Step]],
     ) -> list[Step] | None:
         ahead = {canonical(stop): stop for stop in (end, *stops)} | {canonical(end): end}
         ahead.pop(canonical(start), None)

@@ -42,7 +42,10 @@ class Sampler:
         self._named, thresholds = named_values(terms)
         self._numbers = [0, 1, 2, -1, 3, *(t + step for t in thresholds for step in (-1, 0, 1))]  # type: ignore[operator]
         parts = [part for term in terms for part in subterms(term)]
-        self.variables = [*mentioned(terms), *(p.of for p in parts if isinstance(p, Symbol) and p.of)]
+        self.variables = [
+            *mentioned(terms),
+            *(p.of for p in parts if isinstance(p, Symbol) and p.of),
+        ]
 
     def _domain(self, name: str, grade: int) -> tuple[Value, ...]:
         if name in self._declared:
@@ -68,7 +71,9 @@ class Sampler:
         """Every value has positive probability, whatever the values of the other variables."""
         graph = graph.subgraph(graph.ancestors(graph.mask(self.variables)))
         names = graph.named(graph.nodes)
-        domains: Domains = {v: self._domain(v, grade)[: 1 if v in constant else None] for v in names}
+        domains: Domains = {
+            v: self._domain(v, grade)[: 1 if v in constant else None] for v in names
+        }
         weights: dict[Noise, list[int]] = {
             arc: self.weights(2 + (grade > 2 and self.random.random() < 0.5), grade)
             for arc in graph.bidirected()
@@ -89,7 +94,11 @@ class Sampler:
         return Population(domains, mechanisms, weights, self.budget)
 
     def mutated(
-        self, model: Population, names: Sequence[str], unit: int | None = None, positive: bool = True
+        self,
+        model: Population,
+        names: Sequence[str],
+        unit: int | None = None,
+        positive: bool = True,
     ) -> Population:
         """Change one response of one of the variables; of the given unit, if there is one."""
         name = self.random.choice(names)

@@ -30,7 +30,9 @@ class Edge(NamedTuple):
 def edges_of(problem: Problem) -> list[Edge]:
     """The edges among the ancestors of the variables mentioned; the bidirected ones first."""
     graph = problem.graph
-    graph = graph.subgraph(graph.ancestors(graph.mask(mentioned([problem.statement, *problem.assume]))))
+    graph = graph.subgraph(
+        graph.ancestors(graph.mask(mentioned([problem.statement, *problem.assume])))
+    )
     arcs = [Edge(one, "<->", other) for one, other in graph.bidirected()]
     return arcs + [Edge(cause, "->", effect) for cause, effect in graph.directed()]
 
@@ -63,7 +65,8 @@ def shrunk(problem: Problem) -> tuple[list[Edge], list[str]]:
     """Edges on which there is still no proof, even with some variables held constant."""
     graph = problem.graph
     edges = fewest(
-        edges_of(problem), lambda kept: not is_proved(problem._replace(graph=with_edges(graph, kept)))
+        edges_of(problem),
+        lambda kept: not is_proved(problem._replace(graph=with_edges(graph, kept))),
     )
     names = mentioned([problem.statement, *problem.assume])
     ends = {name for edge in edges for name in (edge.tail, edge.head)}
@@ -73,7 +76,9 @@ def shrunk(problem: Problem) -> tuple[list[Edge], list[str]]:
 
     def stays_unproved(varying: list[str]) -> bool:
         single = {name: (0,) for name in idle if name not in varying}
-        small = problem._replace(graph=with_edges(graph, edges), domains={**problem.domains, **single})
+        small = problem._replace(
+            graph=with_edges(graph, edges), domains={**problem.domains, **single}
+        )
         return not is_proved(small)
 
     varying = fewest(idle, stays_unproved)

@@ -15,7 +15,11 @@ from symcausal.verbs.arguments import as_model, as_text, read_setting
 
 
 def check(
-    text: str, model: Graph | SCM | str, *, assume: Names | None = (), treatment: Names | None = None
+    text: str,
+    model: Graph | SCM | str,
+    *,
+    assume: Names | None = (),
+    treatment: Names | None = None,
 ) -> Report:
     """Judge each step of a derivation on its own two sides: proved, refuted or unproved.
 
