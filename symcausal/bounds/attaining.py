@@ -16,7 +16,7 @@ from symcausal.data.elimination import Undefined
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, Undecided
 from symcausal.graphs.admg import members
-from symcausal.models.finite import joint
+from symcausal.models.finite.averages import joint
 from symcausal.models.scm import SCM
 from symcausal.models.tables import from_tables
 from symcausal.notation.text import to_text

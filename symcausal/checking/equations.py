@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from symcausal.errors import InputError
-from symcausal.models import decision
+from symcausal.models.queries import decision
 from symcausal.models.scm import SCM
 from symcausal.results.verdicts import Counterexample, Ground, Verdict
 from symcausal.rules.premises import mentioned, product_form

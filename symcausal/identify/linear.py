@@ -13,7 +13,7 @@ from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
 from symcausal.identify.linear_covariances import named, shortened
 from symcausal.identify.linear_effects import Effect, Effects, Found
-from symcausal.models.reduction import has_names, numbered, reduced, tidied
+from symcausal.models.polynomials.reduction import has_names, numbered, reduced, tidied
 from symcausal.notation.text import to_text
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from flint import fmpq, fmpq_mat
 
 from symcausal.graphs.admg import Admg, members
-from symcausal.models.reduction import has_names, reduced
+from symcausal.models.polynomials.reduction import has_names, reduced
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, negate, subtract
 from symcausal.terms.nodes import Covariance, Definition, Named, Ratio, Symbol, Term, Variable
 

@@ -33,7 +33,7 @@ from symcausal.identify.linear_covariances import (
     named,
     shortened,
 )
-from symcausal.models.reduction import has_names
+from symcausal.models.polynomials.reduction import has_names
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract
 from symcausal.terms.nodes import Expectation, Named, Phrase, Ratio, Term, Variable
 

@@ -14,12 +14,12 @@ from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
 from symcausal.identify.linear_covariances import Numbers, dependencies
 from symcausal.identify.witness import Witness
-from symcausal.models.distributions import Distribution
-from symcausal.models.equations import Parts
-from symcausal.models.inference import answer
-from symcausal.models.quotients import HALF
-from symcausal.models.reduction import reduced
+from symcausal.models.polynomials.quotients import HALF
+from symcausal.models.polynomials.reduction import reduced
+from symcausal.models.queries.inference import answer
 from symcausal.models.scm import SCM
+from symcausal.models.structure.distributions import Distribution
+from symcausal.models.structure.equations import Parts
 from symcausal.notation.symbolic import from_sympy, to_sympy
 from symcausal.terms.arithmetic import ZERO, add, multiply, subtract
 from symcausal.terms.binding import free_symbols, substitute

@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from symcausal.errors import Undecided
-from symcausal.models.inference import answer
+from symcausal.models.queries.inference import answer
 from symcausal.models.scm import SCM
 from symcausal.notation import display
 from symcausal.notation.style import Style, style_from

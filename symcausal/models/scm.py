@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from symcausal.errors import InputError, unknown_name
-from symcausal.models.equations import Equations, Parts, is_binary
-from symcausal.models.folding import folded
-from symcausal.models.mappings import mapping_text, name_of, term_of
-from symcausal.models.reading import read_equations, read_expression
-from symcausal.models.twin import replace_variables
-from symcausal.models.writing import write_statements
+from symcausal.models.structure.equations import Equations, Parts, is_binary
+from symcausal.models.structure.folding import folded
+from symcausal.models.structure.twin import replace_variables
+from symcausal.models.text.mappings import mapping_text, name_of, term_of
+from symcausal.models.text.reading import read_equations, read_expression
+from symcausal.models.text.writing import write_statements
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import Constant, Symbol, Term, Variable
 from symcausal.terms.vocabulary import as_domains
@@ -58,14 +58,14 @@ class SCM(Equations):
     def linear(cls, graph: "Graph") -> "SCM":
         """The linear-Gaussian model of a diagram, with a symbol of its own for every number."""
         from symcausal.graphs.graph import Graph
-        from symcausal.models.diagrams import linear_parts
+        from symcausal.models.structure.diagrams import linear_parts
 
         return cls.from_parts(linear_parts(graph if isinstance(graph, Graph) else Graph(graph)))
 
     @cached_property
     def graph(self) -> "Graph":
         """The diagram. Shared or correlated noise gives a bidirected edge."""
-        from symcausal.models.diagrams import diagram_of
+        from symcausal.models.structure.diagrams import diagram_of
 
         return diagram_of(self)
 
@@ -94,7 +94,7 @@ class SCM(Equations):
         Text is a label if the variable has that label, and otherwise an expression. A variable in
         its own expression stands for its old equation, so `do(X="X + q")` shifts `X`.
         """
-        from symcausal.models.units import check_declared
+        from symcausal.models.running.units import check_declared
 
         equations = dict(self.equations)
         for name, value in _merged(values, named).items():
@@ -108,7 +108,7 @@ class SCM(Equations):
 
     def solve(self, unit: Mapping[Any, object] | None = None, /, **named: object) -> dict[str, Any]:
         """Each variable's exact value in one unit. Noise that is not given stays a symbol."""
-        from symcausal.models.units import solve
+        from symcausal.models.running.units import solve
 
         return solve(self, _merged(unit, named))
 
@@ -116,13 +116,13 @@ class SCM(Equations):
         self, size: int = 1, *, seed: int | None = None, noise: bool = False
     ) -> list[dict[str, Any]]:
         """A row of the variables' values for each of `size` random units; on request, the noise."""
-        from symcausal.models.units import sample
+        from symcausal.models.running.units import sample
 
         return sample(self, size, seed, noise)
 
     def latex(self, *, standalone: bool = False, **style: Any) -> str:
         """The equations and distributions as an `align*` block, or as a whole document."""
-        from symcausal.models.typesetting import model_rows
+        from symcausal.models.text.typesetting import model_rows
         from symcausal.notation import display
         from symcausal.notation.style import style_from
 
@@ -130,7 +130,7 @@ class SCM(Equations):
         return display.document([block]) if standalone else block
 
     def _repr_latex_(self) -> str:
-        from symcausal.models.typesetting import model_rows
+        from symcausal.models.text.typesetting import model_rows
         from symcausal.notation import display
 
         return display.notebook(model_rows(self))

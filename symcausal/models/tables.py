@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 
-from symcausal.models.diagrams import Namer
-from symcausal.models.distributions import Distribution, exact
-from symcausal.models.equations import Parts, components
 from symcausal.models.scm import SCM
-from symcausal.models.writing import write_term
+from symcausal.models.structure.diagrams import Namer
+from symcausal.models.structure.distributions import Distribution, exact
+from symcausal.models.structure.equations import Parts, components
+from symcausal.models.text.writing import write_term
 from symcausal.terms.arithmetic import ONE, add, subtract, takes
 from symcausal.terms.nodes import Call, Cases, Constant, Logic, Term, Value, Variable
 from symcausal.terms.vocabulary import as_value

@@ -75,7 +75,7 @@ def _on_diagram(query: Term, graph: Graph, setting: Setting, options: dict[str, 
 
 
 def _on_equations(query: Term, model: "SCM", setting: Setting, options: dict[str, Any]) -> Answer:
-    from symcausal.models.inference import answer
+    from symcausal.models.queries.inference import answer
 
     form = options.pop("form") if options.get("form") == RISK_RATIO else None
     _refuse(list(options), "equations; use the model's `graph`")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import symcausal as sc
 from symcausal.identify.linear import identify_linear
-from symcausal.models.decision import decide
+from symcausal.models.queries.decision import decide
 from symcausal.notation.reading import read_query
 from symcausal.terms import nodes as n
 

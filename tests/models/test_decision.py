@@ -3,8 +3,8 @@
 import pytest
 
 import symcausal as sc
-from symcausal.models.decision import decide
-from symcausal.models.inference import answer
+from symcausal.models.queries.decision import decide
+from symcausal.models.queries.inference import answer
 from symcausal.notation.reading import read_query, read_statement
 from symcausal.notation.symbolic import to_sympy
 from symcausal.terms.nodes import Relation

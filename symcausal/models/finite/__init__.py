@@ -1,0 +1,1 @@
+"""Exact inference where the noise is Bernoulli or Categorical."""

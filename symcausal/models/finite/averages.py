@@ -1,0 +1,260 @@
+"""Probabilities, means and covariances in a model whose noise is Bernoulli or Categorical."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from symcausal.errors import InputError, SymcausalError
+from symcausal.models.finite.cases import Case, by_cases, explore
+from symcausal.models.finite.circuits import Unsolvable
+from symcausal.models.finite.sweep import Diagram, Sweeper
+from symcausal.models.finite.sweep import Impossible as Impossible
+from symcausal.models.finite.weights import Weights
+from symcausal.models.running.computing import PLAIN, Arithmetic, Compiler, Missing, number, outcome
+from symcausal.models.running.units import check_declared
+from symcausal.models.structure.equations import Equations
+from symcausal.models.structure.folding import product, ratio, total
+from symcausal.models.structure.linearity import Combination, combination
+from symcausal.models.structure.twin import Network
+from symcausal.rules.step import Answer, Step
+from symcausal.terms.arithmetic import ONE, ZERO, negate
+from symcausal.terms.nodes import (
+    Average,
+    Constant,
+    Covariance,
+    Expectation,
+    Indicator,
+    Phrase,
+    Probability,
+    Ratio,
+    Relation,
+    Symbol,
+    Term,
+    Value,
+    Variable,
+)
+from symcausal.terms.walks import children, subterms
+
+_FEW_PARTS = 300  # with more named parts than this, and many probabilities, none is multiplied out
+_FEW_MASSES = 16
+
+
+class Undefined(InputError):
+    """Some unit of positive probability gives a term no value."""
+
+
+def applies(term: Term, model: Equations) -> bool:
+    """Is all the noise finite that the variables in a term depend on?"""
+    others = {name for name, each in model.noise.items() if not (each and each.finite)}
+    if not others:
+        return True
+    network = Network(model)
+    return others.isdisjoint(network.noise(map(network.add, _variables(term))))
+
+
+def _variables(term: Term) -> Iterator[Variable]:
+    if isinstance(term, Variable):
+        yield term
+    else:
+        for child in children(term):
+            yield from _variables(child)
+
+
+def support(term: Term, model: Equations) -> list[Any]:
+    """The values that a random term takes with positive probability."""
+    values = [row[0] for row in _tabulate([term], model)[0].outcomes]
+    return sorted(values, key=lambda v: (0, v) if type(v) in PLAIN else (1, str(v)))
+
+
+def joint(terms: Sequence[Term], model: Equations) -> dict[tuple[Any, ...], Term]:
+    """The probability of each tuple of values that some random terms and events take together."""
+    diagram, weights = _tabulate(terms, model)
+    picks = (
+        [ONE if row is each else ZERO for each in diagram.outcomes] for row in diagram.outcomes
+    )
+    masses = [weights.total(diagram, pick) for pick in picks]
+    return {row: _tidy(mass, weights) for row, mass in zip(diagram.outcomes, masses, strict=True)}
+
+
+def _tabulate(terms: Sequence[Term], model: Equations) -> tuple[Diagram, Weights]:
+    network = Network(model)
+    nodes = [network.add(term) for term in terms]
+    diagram = Sweeper(network, Arithmetic()).sweep(nodes)
+    require_values(diagram, nodes, network)
+    return diagram, Weights(model.vocabulary)
+
+
+def require_values(diagram: Diagram, nodes: Sequence[int], network: Network) -> None:
+    for row in diagram.outcomes:
+        for node, value in zip(nodes, row, strict=True):
+            if isinstance(value, Missing):
+                from symcausal.notation.text import to_text
+
+                name = to_text(network.nodes[node].label)
+                raise Undefined(f"`{name}` has no value in some units: {value.why}")
+
+
+class _Found(NamedTuple):
+    result: Term
+    sums: Term | None
+    evidence: Term
+
+
+def answer(average: Average, model: Equations) -> Answer:
+    """One average, with no `do` and no other average within it."""
+    network, domains = Network(model), free_domains(average, model)
+    weights = Weights(model.vocabulary)
+    found: list[_Found] = []
+    faults: list[SymcausalError] = []
+
+    def compute(case: Case) -> Term | None:
+        try:
+            found.append(_Calculation(average, network, case, weights).run())
+        except (Impossible, Unsolvable, Undefined) as fault:
+            faults.append(fault)
+            return None
+        return found[-1].result
+
+    tree = explore(compute, domains)
+    if (result := by_cases(tree, _agree)) is None:
+        raise faults[-1]
+    only = None if tree.parts else found[0]
+
+    def steps() -> list[Step]:
+        from symcausal.models.finite.narration import narrate
+
+        return narrate(average, network, only and only.sums, result)
+
+    def conditions() -> list[Phrase]:
+        listed = _positive(average, only and only.evidence) + _normalised(network)
+        tested = {test.left for tests, _ in tree.leaves() for test in tests}
+        for symbol in sorted((s for s in tested if isinstance(s, Symbol)), key=repr):
+            if symbol.name in domains and symbol.of not in model.values:
+                listed.append((symbol, " is 0 or 1"))
+        if any(not isinstance(fault, Impossible) for fault in faults):
+            listed.append(("outside the cases shown, the model gives the query no one value",))
+        return listed
+
+    return Answer(lambda: result, cache(steps), cache(conditions))
+
+
+def free_domains(term: Term, model: Equations) -> dict[str, tuple[Value, ...]]:
+    """The values of each free symbol that has a domain. Constants are checked against theirs."""
+    domains = {}
+    for part in subterms(term):
+        if isinstance(part, Symbol) and part.of in model.values:
+            domains[part.name] = model.values[part.of]
+        for name, value in part.do if isinstance(part, Variable) else ():
+            if isinstance(value, Constant):
+                check_declared(model, name, value.value)
+            elif isinstance(value, Symbol) and value.of == name and name in model.domains:
+                domains[value.name] = model.domains[name]
+    return domains
+
+
+def _positive(average: Average, mass: Term | None) -> list[Phrase]:
+    if not average.given or isinstance(mass, Constant):
+        return []
+    positive = Relation(Probability(average.given), ">", ZERO)
+    return [("the evidence has positive probability, ", positive)]
+
+
+def _normalised(network: Network) -> list[Phrase]:
+    """Symbolic probabilities that are not seen to add up to 1 must do so."""
+    found = (network.model.noise[name] for name in network.noise(range(len(network.nodes))))
+    sums = dict.fromkeys(total(each.arguments) for each in found if each and each.labels)
+    return [(Relation(each, "=", ONE),) for each in sums if not _agree(each, ONE)]
+
+
+def _agree(left: Term, right: Term) -> bool:
+    if isinstance(left, Constant) and isinstance(right, Constant):
+        return left == right
+    from symcausal.models.finite.phrasing import agree
+
+    return agree(left, right)
+
+
+def _tidy(term: Term, weights: Weights) -> Term:
+    too_long = len(weights.parts) > _FEW_PARTS and len(weights.masses) > _FEW_MASSES
+    if isinstance(term, Constant) or too_long:
+        return term
+    from symcausal.models.finite.phrasing import phrased
+
+    return phrased(term, weights.masses)
+
+
+class _Calculation:
+    """One average, in one case."""
+
+    def __init__(self, average: Average, network: Network, case: Case, weights: Weights) -> None:
+        self.average, self.network, self.case, self.weights = average, network, case, weights
+        self.evidence = [network.add(event) for event in average.given]
+        self.sweeper = Sweeper(network, case)
+        self._mass: Term | None = None if self.evidence else ONE
+        self._moments: dict[tuple[int, ...], Term] = {}
+
+    def run(self) -> _Found:
+        match self.average:
+            case Probability(events):
+                event = events[0] if len(events) == 1 else Indicator(events)
+                above = self._moment(self.network.add(event))
+            case Expectation(body):
+                above = self._sum(self._linear(body))
+            case Covariance(left, right):
+                result = self._covariance(self._linear(left), self._linear(right))
+                return _Found(_tidy(result, self.weights), None, self._mass_of_evidence())
+        above, below = _tidy(above, self.weights), _tidy(self._mass_of_evidence(), self.weights)
+        if not self.evidence:
+            return _Found(above, None, below)
+        return _Found(_tidy(ratio(above, below), self.weights), Ratio(above, below), below)
+
+    def _linear(self, term: Term) -> Combination:
+        return combination(self.network, self.network.add(term), self._fixed, self.weights.shared)
+
+    def _fixed(self, term: Term) -> Term:
+        if isinstance(term, Constant | Symbol) and not self.case.bindings:
+            return term
+        if isinstance(value := outcome(Compiler((), self.case).value(term), ()), Missing):
+            raise Undefined(f"a term of the query has no value: {value.why}")
+        return self.case.term(value)
+
+    def _moment(self, *nodes: int) -> Term:
+        """The mean of the product of some nodes and the indicator of the evidence."""
+        key = tuple(sorted(nodes))
+        if key not in self._moments:
+            diagram = self.sweeper.sweep(key, self.evidence)
+            if not diagram.outcomes:
+                raise self._impossible()
+            require_values(diagram, key, self.network)
+            values = [product([self.case.term(number(v)) for v in row]) for row in diagram.outcomes]
+            self._moments[key] = self.weights.total(diagram, values)
+            self._mass = self._mass or self.weights.total(diagram, [ONE] * len(values))
+        return self._moments[key]
+
+    def _mass_of_evidence(self) -> Term:
+        return self._mass or self._moment()
+
+    def _sum(self, linear: Combination) -> Term:
+        terms = [product([c, self._moment(node)]) for node, c in linear.coefficients.items()]
+        return total([product([linear.constant, self._mass_of_evidence()]), *terms])
+
+    def _covariance(self, left: Combination, right: Combination) -> Term:
+        """Bilinear. Parts that share no noise, even through the evidence, are uncorrelated."""
+        nodes = [*left.coefficients, *right.coefficients]
+        noise = {node: set(self.network.noise([node])) for node in nodes}
+        observed = set(self.network.noise(self.evidence))
+        noise = {node: each | observed if each & observed else each for node, each in noise.items()}
+        mass, terms = self._mass_of_evidence(), []
+        for i, a in left.coefficients.items():
+            for j, b in right.coefficients.items():
+                if not noise[i].isdisjoint(noise[j]):
+                    means = product([self._moment(i), self._moment(j)])
+                    spread = total([product([self._moment(i, j), mass]), negate(means)])
+                    terms.append(product([a, b, spread]))
+        return ratio(total(terms), product([mass, mass]))
+
+    def _impossible(self) -> Impossible:
+        from symcausal.notation.text import to_text
+
+        listed = ", ".join(map(to_text, self.average.given))
+        return Impossible(f"the evidence `{listed}` is impossible: it has probability 0")

@@ -1,0 +1,245 @@
+"""Answers by cases, where an event hangs on a parameter or on a free value.
+
+A computation runs until it meets a comparison that its case does not settle. The case is then
+split in two, or over a declared domain, and the computation starts again in each part. So no
+symbol is ever taken to be generic.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from symcausal.errors import TooLarge
+from symcausal.models.running.computing import Arithmetic, normal
+from symcausal.terms.nodes import Cases, Comparison, Constant, Logic, Relation, Term, Value
+
+MAX_CASES = 256
+
+Result = TypeVar("Result")
+Signs = frozenset[int]
+
+_SIGNS: dict[Comparison, Signs] = {
+    "=": frozenset({0}),
+    "!=": frozenset({-1, 1}),
+    "<": frozenset({-1}),
+    "<=": frozenset({-1, 0}),
+    ">": frozenset({1}),
+    ">=": frozenset({0, 1}),
+}
+_COMPARISONS = {signs: comparison for comparison, signs in _SIGNS.items()}
+_ANY = frozenset({-1, 0, 1})
+
+
+class Fact(NamedTuple):
+    """The sign of `quantity - level` is among `signs`. The level may be a label."""
+
+    quantity: Any
+    level: Value
+    signs: Signs
+
+
+class _Unsettled(Exception):
+    def __init__(self, fact: Fact) -> None:
+        self.fact = fact
+
+
+class Case(Arithmetic):
+    """Values for some symbols, and facts about the others."""
+
+    def __init__(
+        self, bindings: Mapping[str, Any] | None = None, facts: tuple[Fact, ...] = ()
+    ) -> None:
+        super().__init__(bindings)
+        self.facts = facts
+
+    def has_sign(self, difference: Any, comparison: Comparison) -> bool:
+        return self._settled(_fact(difference, _SIGNS[comparison]))
+
+    def is_label(self, symbol: Any, label: str) -> bool:
+        return self._settled(Fact(symbol, label, _SIGNS["="]))
+
+    def _settled(self, fact: Fact) -> bool:
+        possible = self._possible(fact)
+        if possible <= fact.signs or not possible & fact.signs:
+            return possible <= fact.signs
+        raise _Unsettled(fact)
+
+    def _possible(self, asked: Fact) -> Signs:
+        possible = _ANY
+        for quantity, level, signs in self.facts:
+            if quantity != asked.quantity:
+                continue
+            if level == asked.level:
+                possible &= signs
+            elif not isinstance(level, str) and not isinstance(asked.level, str):
+                side = 1 if level > asked.level else -1
+                possible &= _ANY if -side in signs else {side}
+        return possible
+
+    def parts(self, fact: Fact, domains: Mapping[str, tuple[Value, ...]]) -> "list[Part]":
+        """The cases into which this one falls, so that the fact is nearer to being settled."""
+        for name in sorted(symbol.name for symbol in fact.quantity.free_symbols):
+            if name in domains:
+                tests = [Relation(self.symbols[name], "=", Constant(v)) for v in domains[name]]
+                cases = [self._binding(name, value) for value in domains[name]]
+                return [Part(test, case) for test, case in zip(tests, cases, strict=True) if case]
+        possible = self._possible(fact)
+        halves = sorted((fact.signs, _ANY - fact.signs), key=lambda signs: signs != {0})
+        found = [self._part(fact._replace(signs=signs & possible)) for signs in halves]
+        return [part for part in found if part]
+
+    def _part(self, fact: Fact) -> "Part | None":
+        solved = self._solved(fact) if fact.signs in (_SIGNS["="], _SIGNS["!="]) else None
+        left, right = solved or (fact.quantity, fact.level)
+        test = Relation(self.term(left), _COMPARISONS[fact.signs], self.term(right))
+        if solved and fact.signs == {0}:
+            case = self._binding(left.name, right)
+            return case and Part(test, case)
+        return Part(test, self._child(self.bindings, (*self.facts, fact)))
+
+    def _solved(self, fact: Fact) -> tuple[Any, Any] | None:
+        """A symbol, and the value at which the quantity meets the level. Free values go first."""
+        if isinstance(fact.level, str):
+            return fact.quantity, fact.level
+        symbols = sorted(
+            fact.quantity.free_symbols, key=lambda s: (not self.symbols[s.name].of, s.name)
+        )
+        for symbol in symbols:
+            slope = fact.quantity.coeff(symbol)
+            rest = fact.quantity - slope * symbol
+            if slope.is_Rational and slope and not rest.has(symbol):
+                return symbol, normal((fact.level - rest) / slope)
+        return None
+
+    def _binding(self, name: str, value: Any) -> "Case | None":
+        """This case with a value for one more symbol; None if a fact rules that out."""
+
+        def changed(old: Any) -> Any:
+            found = [s for s in getattr(old, "free_symbols", ()) if s.name == name]
+            if not found or old.is_Symbol:
+                return value if found else old
+            return old if isinstance(value, str) else normal(old.subs(found[0], value))
+
+        case = self._child({**{n: changed(v) for n, v in self.bindings.items()}, name: value}, ())
+        for quantity, level, signs in self.facts:
+            try:
+                if not case.holds(changed(quantity), _COMPARISONS[signs], level):
+                    return None
+            except _Unsettled as unsettled:
+                fact = unsettled.fact
+                case.facts += (fact._replace(signs=signs) if isinstance(level, str) else fact,)
+        return case
+
+    def _child(self, bindings: Mapping[str, Any], facts: tuple[Fact, ...]) -> "Case":
+        case = Case(bindings, facts)
+        case.symbols = self.symbols
+        return case
+
+
+def _fact(difference: Any, signs: Signs) -> Fact:
+    """`2 - 2*a < 0` as `a > 1`, so that facts about one quantity are seen to be so."""
+    constant, rest = difference.as_coeff_Add()
+    scale, quantity = rest.as_content_primitive()
+    if quantity.could_extract_minus_sign():
+        scale, quantity, signs = -scale, -quantity, frozenset(-sign for sign in signs)
+    return Fact(quantity, normal(-constant / scale), signs)
+
+
+class Part(NamedTuple):
+    test: Relation
+    case: Case
+
+
+class Tree(Generic[Result]):
+    """A result for a case; or else its parts, each with its test."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.result: Result | None = None
+        self.parts: list[tuple[Relation, Tree[Result]]] = []
+        self.is_binary = False
+        """The two parts are each other's complement."""
+
+    def leaves(
+        self, tests: tuple[Relation, ...] = ()
+    ) -> "list[tuple[tuple[Relation, ...], Tree[Result]]]":
+        if not self.parts:
+            return [(tests, self)]
+        return [leaf for test, part in self.parts for leaf in part.leaves((*tests, test))]
+
+
+def explore(
+    compute: Callable[[Case], Result | None], domains: Mapping[str, tuple[Value, ...]]
+) -> Tree[Result]:
+    """Run a computation in every case that it needs. `domains` are those of free symbols."""
+    root: Tree[Result] = Tree(Case())
+    pending, count = [root], 0
+    while pending:
+        tree = pending.pop()
+        try:
+            tree.result = compute(tree.case)
+            count += 1
+        except _Unsettled as unsettled:
+            parts = tree.case.parts(unsettled.fact, domains)
+            tree.parts = [(test, Tree(case)) for test, case in parts]
+            symbols = unsettled.fact.quantity.free_symbols
+            tree.is_binary = len(parts) == 2 and not any(s.name in domains for s in symbols)
+            pending += [part for _, part in reversed(tree.parts)]
+        if count + len(pending) > MAX_CASES:
+            raise TooLarge(
+                f"the answer falls into more than the limit of {MAX_CASES} cases; give numbers to "
+                "the free values, or to some parameters with `subs`"
+            ) from None
+    return root
+
+
+_Branches = list[tuple[tuple[Relation, ...], Term]]
+
+
+def by_cases(tree: Tree[Term], agree: Callable[[Term, Term], bool]) -> Term | None:
+    """The results as one term, which is undefined in the cases that have none."""
+    branches = _branches(tree, agree)
+    if not branches or not branches[0][0]:
+        return branches[0][1] if branches else None
+    otherwise = None if branches[-1][0] else branches.pop()[1]
+    return Cases(tuple((value, _conjunction(tests)) for tests, value in branches), otherwise)
+
+
+def _branches(tree: Tree[Term], agree: Callable[[Term, Term], bool]) -> _Branches:
+    """In order: a branch leaves out the tests that those before it make idle."""
+    if not tree.parts:
+        return [] if tree.result is None else [((), tree.result)]
+    found = [_branches(part, agree) for _, part in tree.parts]
+    if all(len(each) == 1 and not each[0][0] for each in found):
+        last, cases = found[-1][0][1], [part.case for _, part in tree.parts]
+        if all(_covers(last, each[0][1], c, agree) for each, c in zip(found, cases, strict=True)):
+            return found[-1]
+    if len(found) == 1 and tree.parts[0][0].comparison != "=":  # the other part cannot occur
+        return found[0]
+    tests: list[tuple[Relation, ...]] = [(test,) for test, _ in tree.parts]
+    if tree.is_binary and found[0] and not found[0][-1][0]:
+        tests[1] = ()
+    return [
+        ((*test, *inner), value)
+        for test, each in zip(tests, found, strict=True)
+        for inner, value in each
+    ]
+
+
+def _covers(general: Term, special: Term, case: Case, agree: Callable[[Term, Term], bool]) -> bool:
+    if general == special:
+        return True
+    try:
+        return agree(case.bound(general), special)
+    except (ZeroDivisionError, ValueError):
+        return False
+
+
+def _conjunction(tests: tuple[Relation, ...]) -> Term:
+    """`a != 0` says nothing beside `a = 1`."""
+    fixed = {t.left for t in tests if t.comparison == "=" and isinstance(t.right, Constant)}
+    kept = tuple(
+        test
+        for test in tests
+        if test.comparison == "=" or test.left not in fixed or not isinstance(test.right, Constant)
+    )
+    return kept[0] if len(kept) == 1 else Logic("and", kept)

@@ -1,0 +1,150 @@
+"""The steps from a probability or an expectation to its value over finite noise."""
+
+from symcausal.errors import SymcausalError
+from symcausal.models.running.computing import COMPARISONS
+from symcausal.models.structure.algebra import as_event, well_typed
+from symcausal.models.structure.distributions import number_in
+from symcausal.models.structure.equations import is_binary
+from symcausal.models.structure.folding import folded
+from symcausal.models.structure.twin import Network, replace_variables
+from symcausal.rules.step import Step
+from symcausal.terms.arithmetic import ONE, ZERO, multiply, subtract
+from symcausal.terms.nodes import (
+    Average,
+    Call,
+    Cases,
+    Constant,
+    Covariance,
+    Expectation,
+    Indicator,
+    Logic,
+    Phrase,
+    Power,
+    Probability,
+    Ratio,
+    Relation,
+    Term,
+    Terms,
+)
+from symcausal.terms.walks import map_children, rewrite, subterms
+
+_LEGIBLE = 40  # nodes; a longer term in the noise would explain nothing
+
+
+def narrate(average: Average, network: Network, sums: Term | None, result: Term) -> list[Step]:
+    """`sums` is the result before its numerator and denominator are reduced together."""
+    steps: list[Step] = []
+
+    def step(right: Term | None, rule: str, reason: Phrase) -> None:
+        left = steps[-1].right if steps else average
+        if right is not None and right != left:
+            steps.append(Step(left, "=", right, rule, reason))
+
+    in_noise = _in_noise(average, network)
+    step(in_noise, "structural equations", ("each world in the shared noise",))
+    step(_defined(in_noise or average), *_definition(in_noise or average))
+    reason = ("summing over the noise",)
+    step(sums or result, "elimination", reason)
+    step(result, "algebra", ("in lowest terms",))
+    return steps
+
+
+def _definition(average: Average) -> tuple[str, Phrase]:
+    if isinstance(average, Covariance):
+        return "covariance", ("by its definition",)
+    return "conditioning", ("on the evidence",)
+
+
+def _defined(average: Average) -> Term:
+    match average:
+        case Covariance(left, right, given) if left == right:
+            square = Expectation(Power(left, Constant(2)), given)
+            return subtract(square, Power(Expectation(left, given), Constant(2)))
+        case Covariance(left, right, given):
+            means = multiply([Expectation(left, given), Expectation(right, given)])
+            return subtract(Expectation(multiply([left, right]), given), means)
+        case Probability(events, given) if given:
+            return Ratio(Probability(tuple(dict.fromkeys((*events, *given)))), Probability(given))
+        case Expectation(body, given) if given:
+            return Ratio(Expectation(multiply([body, Indicator(given)])), Probability(given))
+    return average
+
+
+def _in_noise(average: Average, network: Network) -> Average | None:
+    """The average with each variable written in the noise, if that is short enough to read."""
+    binary = network.model.binary
+    try:
+        solved = map_children(average, lambda part: _solved(network, network.add(part)))
+    except (SymcausalError, OverflowError):
+        return None
+
+    def events(listed: Terms) -> Terms:
+        flat = (_parts("and", event) for event in listed if event != ONE)
+        return tuple(dict.fromkeys(as_event(part, binary) for parts in flat for part in parts))
+
+    given = events(solved.given)
+    match solved:
+        case Probability(listed) if ZERO not in listed and events(listed):
+            return Probability(events(listed), given)
+        case Expectation(body):
+            return Expectation(well_typed(body, binary), given)
+        case Covariance(left, right):
+            return Covariance(well_typed(left, binary), well_typed(right, binary), given)
+    return None
+
+
+def _solved(network: Network, top: int) -> Term:
+    if network.loops:
+        raise OverflowError
+    terms: dict[int, Term] = {}
+    binary = {name for name in network.model.noise if name in network.model.binary}
+    for index in network.ancestors([top]):
+        label, equation, slots, inputs = network.nodes[index]
+        values = {slot: terms[source] for slot, source in zip(slots, inputs, strict=True)}
+        written = replace_variables(equation, values) if equation else label
+        terms[index] = rewrite(folded(written), lambda part: _simplified(part, binary))
+        if sum(1 for _ in subterms(terms[index])) > _LEGIBLE:
+            raise OverflowError
+    return terms[top]
+
+
+def _parts(connective: str, term: Term) -> Terms:
+    return term.parts if isinstance(term, Logic) and term.connective == connective else (term,)
+
+
+def _simplified(term: Term, binary: set[str]) -> Term:
+    """One node with its constant parts worked out."""
+    match term:
+        case Relation(Constant(left), "=" | "!=" as comparison, Constant(right)):
+            return Constant(int(COMPARISONS[comparison](left, right)))
+        case Relation(Logic() | Relation() | Call("xor") as event, "=", Constant(0 | 1 as value)):
+            return event if value else _simplified(Logic("not", (event,)), binary)
+        case Logic("not", (Constant(value),)):
+            return Constant(int(value == 0))
+        case Logic("not", (Logic("not", (inner,)),)) if is_binary(inner, binary):
+            return inner
+        case Logic("and" | "or" as connective, parts):
+            decisive = connective == "or"
+            if any(isinstance(p, Constant) and (p.value != 0) == decisive for p in parts):
+                return Constant(int(decisive))
+            flat = (each for part in parts for each in _parts(connective, part))
+            kept = tuple(dict.fromkeys(part for part in flat if not isinstance(part, Constant)))
+            if len(kept) == 1 and is_binary(kept[0], binary):
+                return kept[0]
+            if len(kept) == 1:
+                return Relation(kept[0], "!=", ZERO)
+            return Logic(connective, kept) if kept else Constant(int(not decisive))
+        case Cases(branches, otherwise):
+            return _chosen(branches, otherwise) or term
+    return term
+
+
+def _chosen(branches: tuple[tuple[Term, Term], ...], otherwise: Term | None) -> Term | None:
+    left = []
+    for value, event in branches:
+        if number_in(event):
+            otherwise = value
+            break
+        if event != ZERO:
+            left.append((value, event))
+    return Cases(tuple(left), otherwise) if left else otherwise

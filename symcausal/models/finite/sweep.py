@@ -1,0 +1,193 @@
+"""Exact inference over finite noise, by eliminating one noise term at a time.
+
+The sweep draws a noise term, works out every gate that this completes, forgets the gates that
+nothing needs any more, and merges the partial units that now look alike. Its cost follows the
+number of such states, and so the width of the twin network, never the number of units. Only
+states that can occur are met. The record of the merges is a layered decision diagram (Bryant,
+1986), from which probabilities are read in numbers or in symbols.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import repeat
+from typing import Any, NamedTuple
+
+from symcausal.errors import InputError, TooLarge
+from symcausal.models.finite.circuits import Circuit
+from symcausal.models.running.computing import Arithmetic
+from symcausal.models.structure.distributions import Distribution
+from symcausal.models.structure.twin import Network
+from symcausal.terms.nodes import Term, Value, Variable
+
+MAX_STATES = 400_000
+"""Partial units that are told apart at any one time."""
+MAX_WORK = 30_000_000
+"""Partial units met in all, for one query."""
+
+_SLIM = 10  # an order that keeps no more gates than this is not worth trying to better
+
+
+class Impossible(InputError):
+    """The evidence has probability zero."""
+
+
+class Layer(NamedTuple):
+    noise: str
+    masses: dict[Value, Term]
+    targets: list[list[int]]
+    """For each value of the noise, the state that each state goes to; -1 if evidence fails."""
+
+
+class Diagram(NamedTuple):
+    layers: list[Layer]
+    """The first starts from the one state 0."""
+    outcomes: list[tuple[Any, ...]]
+    """The last layer's states: the values of the nodes that were asked for."""
+
+
+class _Stage(NamedTuple):
+    noise: int | None
+    gates: list[int]
+    kept: tuple[int, ...]
+
+
+class Sweeper:
+    """Sweeps of one network, which share their tables and their budget."""
+
+    def __init__(self, network: Network, arithmetic: Arithmetic) -> None:
+        self.network, self.arithmetic = network, arithmetic
+        self.circuit = Circuit(network, arithmetic)
+        self._work = 0
+
+    def sweep(self, wanted: Sequence[int], evidence: Sequence[int] = ()) -> Diagram:
+        gates, layers, observed = self.circuit.gates, [], set(evidence)
+        columns: dict[int, Sequence[Any]] = {}
+        size = 1
+        for noise, ready, kept in self._stages(wanted, evidence):
+            name, masses = self._masses(noise)
+            count = len(masses) or 1
+            self._charge(size * count)
+            columns = {gate: column * count for gate, column in columns.items()}  # type: ignore[operator]
+            if noise is not None:
+                columns[noise] = [value for value in masses for _ in range(size)]
+            for gate in ready:
+                table, inputs = gates[gate]
+                rows = _rows([columns[source] for source in inputs], size * count)
+                columns[gate] = list(map(table.__getitem__, rows))  # type: ignore[union-attr]
+            states: dict[tuple[Any, ...], int] = {}
+            rows = _rows([columns[gate] for gate in kept], size * count)
+            if tests := [columns[gate] for gate in ready if gate in observed]:
+                passed = (all(v == 1 for v in test) for test in zip(*tests, strict=True))
+                pairs = zip(rows, passed, strict=True)
+                targets = [states.setdefault(row, len(states)) if ok else -1 for row, ok in pairs]
+            else:
+                targets = [states.setdefault(row, len(states)) for row in rows]
+            if not states:
+                return Diagram([], [])
+            if noise is not None:
+                parts = [targets[i : i + size] for i in range(0, size * count, size)]
+                layers.append(Layer(name, masses, parts))
+            columns, size = dict(zip(kept, zip(*states, strict=True), strict=True)), len(states)
+        return Diagram(layers, list(_rows([columns[node] for node in wanted], size)))
+
+    def _charge(self, states: int) -> None:
+        self._work += states + 50
+        if states > MAX_STATES or self._work > MAX_WORK:
+            raise TooLarge(
+                f"exact inference passes the limit of {MAX_STATES:,} states at once or "
+                f"{MAX_WORK:,} in all: too many variables matter to each other at the same time"
+            )
+
+    def _masses(self, noise: int | None) -> tuple[str, dict[Value, Term]]:
+        label = None if noise is None else self.network.nodes[noise].label
+        if not isinstance(label, Variable):
+            return "", {}
+        distribution = self.network.model.noise[label.name]
+        if not distribution or not distribution.finite:
+            raise InputError(f"`{label.name}` is not Bernoulli or Categorical")
+        if self.arithmetic.bindings:
+            arguments = tuple(map(self.arithmetic.bound, distribution.arguments))
+            distribution = Distribution(distribution.family, arguments, distribution.labels)
+            if fault := distribution.fault():
+                raise Impossible(fault)
+        return label.name, distribution.masses()
+
+    def _stages(self, wanted: Sequence[int], evidence: Sequence[int]) -> list[_Stage]:
+        """A gate is best worked out as soon as it can be, so only the noise needs an order."""
+        order = self.circuit.ancestors([*evidence, *wanted])
+        users: dict[int, list[int]] = {gate: [] for gate in order}
+        for gate in order:
+            for source in self.circuit.gates[gate].inputs:
+                users[source].append(gate)
+        best: tuple[int, list[_Stage]] | None = None
+        for noise in self._orders(order, users):
+            stages = self._schedule(noise, order, users, wanted)
+            widths = [len(stage.kept) for stage in stages]
+            cost = sum(1 << width for width in widths)
+            best = best if best and best[0] <= cost else (cost, stages)
+            if max(widths) <= _SLIM:
+                break
+        return best[1] if best else []
+
+    def _orders(self, order: list[int], users: dict[int, list[int]]) -> Iterator[list[int]]:
+        """As the model was written; level by level, for ladders; and depth first, for trees."""
+        gates, nodes = self.circuit.gates, self.network.nodes
+        noise = [gate for gate in order if gates[gate].table is None]
+        inputs = self.network.model.inputs
+        written = [source for name in self.network.model.variables for source in inputs[name]]
+        rank = {name: i for i, name in enumerate(dict.fromkeys(written))}
+        yield sorted(noise, key=lambda gate: rank.get(getattr(nodes[gate].label, "name", ""), 0))
+        level: dict[int, int] = {}
+        for gate in order:
+            level[gate] = 1 + max((level[source] for source in gates[gate].inputs), default=0)
+        for gate in reversed(order):
+            level[gate] = min((level[user] - 1 for user in users[gate]), default=level[gate])
+        yield sorted(noise, key=level.__getitem__)
+        yield noise
+
+    def _schedule(
+        self, noise: list[int], order: list[int], users: dict[int, list[int]], wanted: Sequence[int]
+    ) -> list[_Stage]:
+        gates = self.circuit.gates
+        waiting = {gate: len(gates[gate].inputs) for gate in order}
+        needed = {gate: len(users[gate]) for gate in order}
+        for gate in wanted:
+            needed[gate] += 1
+        constants = [gate for gate in order if not waiting[gate] and gates[gate].table is not None]
+        stages: list[_Stage] = []
+        kept: tuple[int, ...] = ()
+        for source in (None, *noise):
+            done = constants if source is None else [source]
+            for gate in done:  # it grows as gates become ready
+                for used in gates[gate].inputs:
+                    needed[used] -= 1
+                for user in users[gate]:
+                    waiting[user] -= 1
+                    if not waiting[user]:
+                        done.append(user)
+            kept = tuple([gate for gate in (*kept, *done) if needed[gate]])
+            stages.append(_Stage(source, done if source is None else done[1:], kept))
+        return stages
+
+
+def _rows(columns: list[Sequence[Any]], size: int) -> Iterator[tuple[Any, ...]]:
+    return zip(*columns, strict=True) if columns else repeat((), size)
+
+
+def simplest_unit(diagram: Diagram, outcomes: Sequence[int]) -> tuple[dict[str, Value], int]:
+    """A unit that ends in one of the outcomes, with the least noise; and the outcome it ends in.
+
+    Each value of a noise term costs its position among that term's values.
+    """
+    never = float("inf")
+    costs = [[never] * (len(diagram.outcomes) + 1)]
+    for index in outcomes:
+        costs[0][index] = 0
+    for layer in reversed(diagram.layers):
+        after = costs[-1]
+        rows = zip(*layer.targets, strict=True)
+        costs.append([*(min(i + after[t] for i, t in enumerate(row)) for row in rows), never])
+    unit, state = {}, 0
+    for layer, after in zip(diagram.layers, reversed(costs[:-1]), strict=True):
+        choice = min((i + after[row[state]], i) for i, row in enumerate(layer.targets))[1]
+        unit[layer.noise], state = list(layer.masses)[choice], layer.targets[choice][state]
+    return unit, state

@@ -1,0 +1,1 @@
+"""Expectations over noise of any kind, given evidence, worked out in SymPy."""

@@ -1,0 +1,251 @@
+"""Abduction: what the evidence says of the noise, and the means that follow.
+
+Within a cell, an equation of the evidence is solved for a noise term or, if it is linear and
+Gaussian, is conditioned on. The cells are then weighed by the density of the evidence in each.
+Where that has no closed form, the evidence may still fix the answer, and no law is needed.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import sympy
+from sympy import Expr, S
+
+from symcausal.models.integrals.branches import Impossible
+from symcausal.models.integrals.cells import Cell, cells, implied
+from symcausal.models.integrals.integration import expectation, leaving_open
+from symcausal.models.integrals.inversion import TO_INVERT, peeled
+from symcausal.models.integrals.laws import Affine, Law, NoClosedForm
+from symcausal.models.integrals.special import Sign
+
+
+class Evidence(NamedTuple):
+    equations: tuple[Expr, ...]
+    """Quantities that are zero."""
+    event: Expr = S.One
+    """1 where the rest of the evidence holds."""
+
+
+class Abduction:
+    """The equations of one cell, solved. With `weighing`, their density is kept track of."""
+
+    def __init__(self, law: Law, *, weighing: bool) -> None:
+        self.law, self.weighing = law, weighing
+        self.solved: dict[Expr, Expr] = {}
+        self.pivots: list[int] = []
+        """The equations that narrow the continuous noise down by one dimension."""
+        self.slope = self.density = self.event = S.One
+        self.has_density = weighing
+
+    def put_in(self, value: Expr) -> Expr:
+        for piece, solution in self.solved.items():
+            value = (
+                value.xreplace({piece: solution})
+                if piece.is_Symbol
+                else value.subs(piece, solution)
+            )
+        return value
+
+    def solve(self, equations: Sequence[Expr]) -> bool:
+        """False if the equations cannot all hold."""
+        for number, equation in enumerate(equations):
+            equation = self.put_in(equation)
+            if not self.law.noise.form(equation).is_linear:
+                equation = self.law.settled(equation)
+            found = peeled(equation, self.law)
+            if found is None:
+                return False
+            form, slope = found
+            if self._narrow(form):
+                self.pivots.append(number)
+                self.slope *= slope
+            elif not self.law.branch.holds(self.law.mean(self._gaussian(form)), Sign.ZERO):
+                return False
+        return True
+
+    def _gaussian(self, form: Affine) -> Affine:
+        family = self.law.noise.family
+        kept = {u: c for u, c in form.loadings.items() if u.is_Symbol and family(u) == "Normal"}
+        return form._replace(loadings=kept if self.weighing else {})
+
+    def _narrow(self, form: Affine) -> bool:
+        """Use an equation. False if it says nothing new of the noise."""
+        if self.weighing and not form.is_linear:
+            raise NoClosedForm("the evidence is not linear in the noise, and cannot be made so")
+        gaussian = self._gaussian(form)
+        others = [piece for piece in form.loadings if piece not in gaussian.loadings]
+        for piece in sorted(others, key=lambda piece: _difficulty(piece, form)):
+            if self.law.branch.nonzero(form.loadings[piece], TO_INVERT):
+                self._pin(piece, form)
+                return True
+        if self.law.varies(gaussian):
+            self.law = self.law.given(gaussian)
+            return True
+        return False
+
+    def _pin(self, piece: Expr, form: Affine) -> None:
+        noise, solution = self.law.noise, form.solved_for(piece)
+        self.solved[piece] = solution
+        if piece.is_Symbol:
+            self.event *= noise.within_range(piece, solution)
+        if not self.weighing:
+            return
+        self.slope *= form.loadings[piece]
+        if noise.family(piece) is not None:
+            self.density *= noise.density(piece, solution)
+        elif len(form.loadings) == 1 and piece not in noise.partners:
+            self.has_density = False
+        else:
+            raise NoClosedForm(f"the model does not give the distribution of {noise.listed(piece)}")
+
+
+def _difficulty(piece: Expr, form: Affine) -> tuple[bool, bool, bool]:
+    """Best is a noise term that stands nowhere else, with a number for its coefficient."""
+    elsewhere = any(other != piece and other.has(piece) for other in form.loadings)
+    return elsewhere, not piece.is_Symbol, not form.loadings[piece].is_number
+
+
+class Share(NamedTuple):
+    """What one cell adds to the conditional means."""
+
+    means: list[Expr]
+    mass: Expr
+    """Its weight, but for the densities and the slopes that `abduction` holds."""
+    abduction: Abduction
+
+    def weight(self) -> Expr:
+        law, slope = self.abduction.law, self.abduction.slope
+        return self.mass * law.density() / sympy.Abs(law.noise.ledger.plain(slope))
+
+
+def evidence_cells(evidence: Evidence, bodies: Sequence[Expr], law: Law) -> list[Cell]:
+    count = 1 + len(evidence.equations)
+    found = cells([evidence.event, *evidence.equations, *bodies], lambda v: v[:count], law)
+    return [implied(cell, law) for cell in found]
+
+
+def _weighed(cell: Cell, count: int, law: Law) -> Share | None:
+    abduction = Abduction(law, weighing=True)
+    if not abduction.solve(cell.values[1 : 1 + count]):
+        return None
+    inside = abduction.put_in(cell.indicator() * abduction.event * abduction.density)
+    ledger = law.noise.ledger
+    mass = expectation(inside, abduction.law)
+    if ledger.vanishes(mass := ledger.plain(mass)):
+        return None
+    bodies = map(abduction.put_in, cell.values[1 + count :])
+    means = [
+        expectation(body * inside, abduction.law) / mass
+        if ledger.noise_in(inside) and ledger.noise_in(body)
+        else expectation(body, abduction.law)
+        for body in bodies
+    ]
+    return Share(means, cell.mass * mass, abduction)
+
+
+def _unweighed(cell: Cell, count: int, law: Law, why: str) -> Share | None:
+    """The means in a cell as far as its equations fix them, whatever the law of their noise."""
+    abduction, noise = Abduction(law, weighing=False), law.noise
+    equations = cell.values[1 : 1 + count]
+    if not abduction.solve(equations):
+        return None
+    inside = abduction.put_in(cell.indicator() * abduction.event)
+    if not any(True for _ in cells([inside], lambda values: values, law)):
+        return None
+    hidden = noise.tied_to(noise.ledger.noise_in(*equations, *cell.bounds))
+    key = equations, cell.indicator()
+    means = []
+    for body in map(abduction.put_in, cell.values[1 + count :]):
+        form = noise.form(body)
+        left = noise.listed(*(u for u in noise.ledger.noise_in(*form.loadings) if u in hidden))
+        reason = f"the evidence does not fix {left}, on which the answer depends, and {why}"
+        means.append(leaving_open(form.value(), hidden, law, key, reason))
+    return Share(means, cell.mass, abduction)
+
+
+def shares(evidence: Evidence, bodies: Sequence[Expr], law: Law) -> list[Share]:
+    """The cells that the evidence can come from, but for those that others outweigh entirely."""
+    found = []
+    for cell in evidence_cells(evidence, bodies, law):
+        try:
+            found.append(_weighed(cell, len(evidence.equations), law))
+        except NoClosedForm as failure:
+            if not (evidence.equations or cell.bounds):
+                raise
+            found.append(_unweighed(cell, len(evidence.equations), law, failure.message))
+    possible = [share for share in found if share]
+    if not possible:
+        raise Impossible("the evidence is impossible in this model, or has probability zero")
+    if not all(share.abduction.has_density for share in possible):
+        return possible
+    # An atom outweighs any density, and a density on a line any on a plane.
+    fewest = min(len(share.abduction.pivots) for share in possible)
+    kept = [share for share in possible if len(share.abduction.pivots) == fewest]
+    if len(kept) < len(possible):
+        law.branch.nonzero(sympy.Add(*(s.mass for s in kept)), "the evidence is an atom")
+    return kept
+
+
+def mixed(found: Sequence[Share], evidence: Evidence, law: Law) -> list[Expr]:
+    """The means over all cells, by Bayes' rule."""
+    ledger, first = law.noise.ledger, found[0]
+
+    def agree(k: int) -> bool:
+        gaps = (share.means[k] - first.means[k] for share in found[1:])
+        return all(ledger.vanishes(ledger.plain(gap)) for gap in gaps)
+
+    agreed = list(map(agree, range(len(first.means))))
+    if all(agreed):
+        return first.means
+    weights = _weights(found, evidence, law)
+    return [
+        first.means[k]
+        if agreed[k]
+        else sympy.Add(*(w * share.means[k] for w, share in zip(weights, found, strict=True)))
+        / sympy.Add(*weights)
+        for k in range(len(agreed))
+    ]
+
+
+def _weights(found: Sequence[Share], evidence: Evidence, law: Law) -> list[Expr]:
+    ledger = law.noise.ledger
+    if all(share.abduction.has_density for share in found):
+        smooth = (law.branch.nonzero(s.abduction.slope, "a density is finite") for s in found)
+        if len({tuple(share.abduction.pivots) for share in found}) == 1 and all(smooth):
+            return [share.weight() for share in found]
+        reason = "the evidence has no density here, so conditioning on it has no single meaning"
+    else:
+        involved = law.noise.listed(evidence.event, *evidence.equations)
+        reason = (
+            f"the evidence leaves several cases open for {involved}, and their weights need a "
+            "distribution that the model does not give, or that has no closed form"
+        )
+    return [ledger.left_open((evidence, len(found), i), reason) for i in range(len(found))]
+
+
+def independent_parts(evidence: Evidence, bodies: Sequence[Expr], law: Law) -> list[Evidence]:
+    """The evidence that bears on the bodies, and then the parts that are independent of it."""
+    noise = law.noise
+    items = [(e, True) for e in evidence.equations]
+    items += [(e, False) for e in sympy.Mul.make_args(evidence.event) if e != 1]
+    groups: list[tuple[set[Expr], list[int]]] = [
+        (noise.tied_to(noise.ledger.noise_in(*bodies)), [])
+    ]
+    for number, (item, _) in enumerate(items):
+        reach = noise.tied_to(noise.ledger.noise_in(item))
+        joined = [i for i, (terms, _) in enumerate(groups) if not terms.isdisjoint(reach)]
+        if not joined:
+            groups.append((set(), []))
+        home, *others = joined or [len(groups) - 1]
+        groups[home][0].update(reach)
+        groups[home][1].append(number)
+        for terms, numbers in map(groups.pop, reversed(others)):
+            groups[home][0].update(terms)
+            groups[home][1].extend(numbers)
+    return [
+        Evidence(
+            tuple(items[n][0] for n in sorted(numbers) if items[n][1]),
+            sympy.Mul(*(items[n][0] for n in numbers if not items[n][1])),
+        )
+        for _, numbers in groups
+    ]

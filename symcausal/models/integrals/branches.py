@@ -1,0 +1,223 @@
+"""Cases on the parameters and free values of a calculation.
+
+Whether the event `a*U = 1` can happen depends on `a`. A calculation asks its `Branch`; where the
+answer is open, it is run once for each answer, and its results are joined as `Cases`.
+"""
+
+from collections.abc import Callable, Container, Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+import sympy
+from sympy import Expr
+
+from symcausal.errors import InputError, Undecided
+from symcausal.models.integrals.ledger import Ledger
+from symcausal.models.integrals.special import Label, Sign
+from symcausal.models.polynomials.reduction import has_names
+from symcausal.terms.nodes import Logic, Phrase, Term
+
+MAX_CASES = 200
+
+Result = TypeVar("Result")
+Fact = tuple[Expr, Expr, Sign]
+"""A quantity, less a rational threshold, has one of these signs."""
+
+
+class Impossible(InputError):
+    """No unit fits the evidence."""
+
+
+class Branch:
+    """What is taken to hold of the parameters, in one run of a calculation."""
+
+    def __init__(self, ledger: Ledger, facts: Sequence[Fact] = (), choices: Sequence[bool] = ()):
+        self.ledger = ledger
+        self.facts = list(facts)
+        self.chosen: list[Fact] = []
+        self.conditions: dict[Phrase, None] = {}
+        self.choices = list(choices)
+        self.met_null_event = False
+        """Whether a continuous quantity was asked to take one value."""
+
+    def holds(self, quantity: Expr, signs: Sign) -> bool:
+        """Whether a quantity that is free of noise has one of the signs, in this branch."""
+        key, threshold, wanted = self._fact(quantity, signs)
+        possible = self._possible(key, threshold)
+        if not possible & wanted or not possible & ~wanted:
+            return bool(possible & wanted)
+        if not key.free_symbols.isdisjoint(self.ledger.unknown):
+            raise Undecided(next(r for s, r in self.ledger.unknown.items() if key.has(s)))
+        if len(self.chosen) == len(self.choices):
+            self.choices.append(True)
+        choice = self.choices[len(self.chosen)]
+        self.chosen.append((key, threshold, wanted if choice else ~wanted))
+        self.facts.append(self.chosen[-1])
+        return choice
+
+    def signs(self, quantity: Expr) -> Sign:
+        """The signs that a quantity may have, for all that is known."""
+        key, threshold, positive = self._fact(quantity, Sign.POSITIVE)
+        possible = self._possible(key, threshold)
+        return possible if positive == Sign.POSITIVE else possible.mirrored()
+
+    def assume(self, quantity: Expr, signs: Sign) -> None:
+        self.facts.append(self._fact(quantity, signs))
+
+    def nonzero(self, quantity: Expr, why: str) -> bool:
+        """False if a quantity is zero. Else it is taken not to be, and that is a condition."""
+        if self.ledger.vanishes(quantity):
+            return False
+        if self.ledger.seems_zero(quantity):
+            raise Undecided(
+                "a variance or a coefficient seems to be zero, but is too long to multiply out; "
+                "leave out any evidence that the rest implies, or give the parameters values"
+            )
+        if quantity.is_nonzero:
+            return True
+        possible = self.signs(quantity)
+        if possible == Sign.ZERO:
+            return False
+        if possible & Sign.ZERO:
+            key, threshold, _ = fact = self._fact(quantity, Sign.NOT_ZERO)
+            self.facts.append(fact)
+            relation = self.ledger.relation(key - threshold, Sign.NOT_ZERO)
+            is_hidden = has_names(relation) or not key.free_symbols.isdisjoint(self.ledger.unknown)
+            self.conditions[(why,) if is_hidden else (relation, f", so that {why}")] = None
+        return True
+
+    def points(self, symbols: Container[Expr]) -> dict[Expr, Expr]:
+        """Those of the symbols that have one value in this branch."""
+        bounded = dict.fromkeys((k, t) for k, t, s in self.facts if k in symbols and s & Sign.ZERO)
+        return {k: t for k, t in bounded if self._possible(k, t) == Sign.ZERO}
+
+    def settled(self, value: Expr) -> Expr:
+        """A value in lowest terms, with each symbol that this branch has fixed put in."""
+        value = self.ledger.plain(value)
+        value = value.xreplace(self.points(value.free_symbols))
+        return value if value.has(sympy.nan, sympy.zoo) else self.ledger.plain(value)
+
+    def _fact(self, quantity: Expr, signs: Sign) -> Fact:
+        factors = []
+        for factor in sympy.Mul.make_args(sympy.factor_terms(self._one_fraction(quantity))):
+            base, exponent = factor.as_base_exp()
+            if factor.is_negative:
+                signs = signs.mirrored()
+            elif not (factor.is_positive or (exponent.is_negative and factor.is_nonnegative)):
+                only_zero = signs in (Sign.ZERO, Sign.NOT_ZERO) and exponent.is_Rational
+                if not (only_zero and exponent < 0):
+                    factors.append(base if only_zero or exponent.is_odd else factor)
+        constant, rest = sympy.Mul(*factors).as_coeff_Add(rational=True)
+        scale, key = rest.primitive() if rest != 0 else (1, rest)
+        if key.could_extract_minus_sign():
+            return -key, constant / scale, signs.mirrored()
+        return key, -constant / scale, signs
+
+    def _one_fraction(self, quantity: Expr) -> Expr:
+        return quantity if quantity.is_Rational else sympy.together(self.settled(quantity))
+
+    def _possible(self, key: Expr, threshold: Expr) -> Sign:
+        """The signs of `key - threshold`, found at a point of each stretch between thresholds."""
+        if key.is_number:
+            return _sign_of_number(key - threshold)
+        if all(isinstance(symbol, Label) for symbol in key.free_symbols):
+            return Sign.NOT_ZERO
+        bounds = [(t, signs) for k, t, signs in self.facts if k == key]
+        bounds.append((sympy.S.Zero, _assumed(key)))
+        marks = sorted({threshold, *(t for t, _ in bounds)})
+        points = [marks[0] - 1, *marks, marks[-1] + 1, *((a + b) / 2 for a, b in pairwise(marks))]
+        found = Sign(0)
+        for point in points:
+            if all(Sign.of(point - t) & signs for t, signs in bounds):
+                found |= Sign.of(point - threshold)
+        return found & _assumed(key - threshold)
+
+
+def _assumed(quantity: Expr) -> Sign:
+    tests = quantity.is_negative, quantity.is_zero, quantity.is_positive
+    return Sign(sum(1 << i for i, test in enumerate(tests) if test is not False))
+
+
+def _sign_of_number(number: Expr) -> Sign:
+    if number.is_Rational:
+        return Sign.of(number)
+    try:
+        return Sign.of(number.evalf(20, strict=True))
+    except ArithmeticError:
+        if sympy.simplify(number) == 0:
+            return Sign.ZERO
+    except TypeError:
+        raise Impossible("an equation or the query leaves the real line") from None
+    raise Undecided("two numbers in the query are too close to tell whether they are equal")
+
+
+def by_cases(
+    start: Branch, compute: Callable[[Branch], Result]
+) -> list[tuple[Branch, Result | None]]:
+    """Each branch with its result, which is None where the evidence is impossible."""
+    found: list[tuple[Branch, Result | None]] = []
+    pending: list[list[bool]] = [[]]
+    failure = None
+    while pending:
+        if len(found) == MAX_CASES:
+            raise Undecided(
+                f"the answer falls into more than {MAX_CASES} cases of the parameters and free "
+                "values; give some of them numbers"
+            )
+        given = pending.pop()
+        branch = Branch(start.ledger, start.facts, given)
+        try:
+            found.append((branch, compute(branch)))
+        except Impossible as error:
+            found.append((branch, None))
+            failure = error
+        pending += [[*branch.choices[:i], False] for i in range(len(given), len(branch.choices))]
+    if failure and all(result is None for _, result in found):
+        raise failure
+    return found
+
+
+def any_of(branches: Sequence[Branch]) -> Term:
+    """The event that one of the branches is the case."""
+    cases: list[list[Fact]] = []
+    for branch in branches:
+        case = branch.chosen
+        # Branches come in the order of a walk of their tree, so siblings meet here.
+        while cases and case and cases[-1][:-1] == case[:-1] and len(cases[-1]) == len(case):
+            case = cases.pop()[:-1]
+        cases.append(case)
+    each = [_all_of(case, branches[0].ledger) for case in cases]
+    return each[0] if len(each) == 1 else Logic("or", tuple(each))
+
+
+def _all_of(case: Sequence[Fact], ledger: Ledger) -> Term:
+    """The facts as an event, without those that the others imply."""
+    signs: dict[tuple[Expr, Expr], Sign] = {}
+    for key, threshold, allowed in case:
+        signs[key, threshold] = signs.get((key, threshold), Sign.ANY) & allowed
+    for key, threshold in list(signs):
+        others = [(*place, s) for place, s in signs.items() if place != (key, threshold)]
+        if (
+            len(signs) > 1
+            and not Branch(ledger, others).signs(key - threshold) & ~signs[key, threshold]
+        ):
+            del signs[key, threshold]
+    each = [ledger.relation(key - threshold, s) for (key, threshold), s in signs.items()]
+    return each[0] if len(each) == 1 else Logic("and", tuple(each))
+
+
+def admissible(ledger: Ledger) -> Branch:
+    """The branch that knows only what the distributions of the noise ask of their parameters."""
+    start = Branch(ledger)
+    for law in filter(None, ledger.model.noise.values()):
+        arguments = [ledger.expression(argument) for argument in law.arguments]
+        if law.finite:
+            demands = [(q, Sign.NOT_NEGATIVE) for p in arguments for q in (p, 1 - p)]
+        elif law.family == "Uniform":
+            demands = [(arguments[1] - arguments[0], Sign.POSITIVE)]
+        else:
+            demands = [(arguments[-1], Sign.POSITIVE)]
+        for quantity, signs in demands:
+            if not quantity.is_number and not quantity.is_positive:
+                start.assume(quantity, signs)
+    return start

@@ -1,0 +1,119 @@
+"""Split the space of the noise into cells, within which expressions have no choices left.
+
+A cell fixes the finite noise, and the truth of each comparison. This is the law of total
+probability for mixed models: each cell is a smooth problem in the continuous noise.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import sympy
+from sympy import Expr, S
+
+from symcausal.models.integrals.branches import Branch
+from symcausal.models.integrals.inversion import simpler_event
+from symcausal.models.integrals.laws import Law, NoClosedForm
+from symcausal.models.integrals.special import Holds, If, Sign, as_choice, holds
+
+MAX_CELLS = 2_000
+
+_KINKED = sympy.Abs, sympy.sign, sympy.Max, sympy.Min
+
+
+class Cell(NamedTuple):
+    values: tuple[Expr, ...]
+    mass: Expr
+    """The probability of the values that the finite noise has here."""
+    bounds: dict[Expr, Sign]
+    """The signs that quantities in the continuous noise have here."""
+
+    def indicator(self) -> Expr:
+        return sympy.Mul(*(holds(quantity, signs) for quantity, signs in self.bounds.items()))
+
+    def replaced(self, change: dict[Expr, Expr]) -> "Cell":
+        return self._replace(values=tuple(value.xreplace(change) for value in self.values))
+
+
+def cells(
+    values: Sequence[Expr], watched: Callable[[Sequence[Expr]], Sequence[Expr]], law: Law
+) -> Iterator[Cell]:
+    """The cells where the first value is not 0, split until the `watched` parts are smooth."""
+    pending = [Cell(tuple(values), S.One, {})]
+    for _ in range(4 * MAX_CELLS):
+        if not pending:
+            return
+        cell = pending.pop()
+        if cell.values[0] != 0:
+            parts = _split(cell, watched(cell.values), law)
+            if parts is None:
+                yield cell
+            else:
+                pending += reversed(parts)
+    raise NoClosedForm(
+        f"the finite noise and the comparisons in the query make more than {MAX_CELLS:,} cases"
+    )
+
+
+def _split(cell: Cell, watched: Sequence[Expr], law: Law) -> list[Cell] | None:
+    noise, ledger = law.noise, law.noise.ledger
+    for term in ledger.noise_in(*watched):
+        if noise.family(term) == "finite":
+            return [
+                cell.replaced({term: value})._replace(mass=cell.mass * mass)
+                for value, mass in noise.masses(term).items()
+            ]
+    choice = next(filter(None, (_innermost(value, law) for value in watched)), None)
+    if choice is None:
+        return None
+    if not isinstance(choice, Holds):
+        return [cell.replaced({choice: as_choice(choice)})]
+    quantity, wanted = choice.args[0], choice.signs
+    form = noise.form(quantity)
+    if not form.loadings:
+        return [cell.replaced({choice: S(int(law.branch.holds(form.constant, wanted)))})]
+    if (simpler := simpler_event(quantity, wanted, law)) is not None:
+        return [cell.replaced({choice: simpler})]
+    possible = cell.bounds.get(quantity, Sign.ANY)
+    return [_bounded(cell, quantity, s) for s in (possible & wanted, possible & ~wanted) if s]
+
+
+def _innermost(value: Expr, law: Law) -> Expr | None:
+    """A comparison with no choice inside it, and none deciding whether it is looked at."""
+    for part in value.args[:1] if isinstance(value, If) else value.args:
+        if part.args and (found := _innermost(part, law)) is not None:
+            return found
+    kinked = isinstance(value, _KINKED) and law.noise.ledger.noise_in(value)
+    return value if kinked or isinstance(value, Holds) else None
+
+
+def implied(cell: Cell, law: Law) -> Cell:
+    """The cell, with each choice made that its bounds decide: `U > 1` makes `U + 2 > 0` true."""
+    ledger = law.noise.ledger
+    if not cell.bounds or not any(value.has(Holds, *_KINKED) for value in cell.values):
+        return cell
+    within = Branch(ledger, law.branch.facts)
+    for quantity, signs in cell.bounds.items():
+        within.assume(quantity, signs)
+
+    def chosen(value: Expr) -> Expr:
+        if not value.has(Holds, *_KINKED):
+            return value
+        value = value.func(*map(chosen, value.args))
+        if isinstance(value, _KINKED) and not (opened := chosen(as_choice(value))).has(Holds):
+            return opened
+        if isinstance(value, Holds) and not value.args[0].has(Holds, *_KINKED):
+            possible = within.signs(value.args[0])
+            if not possible & value.signs or not possible & ~value.signs:
+                return S(int(bool(possible & value.signs)))
+        return value
+
+    return cell._replace(values=tuple(map(chosen, cell.values)))
+
+
+def _bounded(cell: Cell, quantity: Expr, signs: Sign) -> Cell:
+    decided = {
+        holds(quantity, test): S(int(bool(signs & test)))
+        for test in map(Sign, range(1, Sign.ANY))
+        if not (signs & test and signs & ~test)
+    }
+    return cell.replaced(decided)._replace(bounds={**cell.bounds, quantity: signs})

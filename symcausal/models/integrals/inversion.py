@@ -1,0 +1,128 @@
+"""Undo the functions that stand between the noise and an equation or an inequality.
+
+Only a function that is one-to-one is undone, so no root is ever picked from among several.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import sympy
+from sympy import Expr, S
+
+from symcausal.models.integrals.laws import Affine, Law
+from symcausal.models.integrals.special import Phi, Sign, holds
+
+TO_INVERT = "an equation can be solved for its noise"
+
+
+class Inverse(NamedTuple):
+    """A function of `argument` that increases, from `low` to `high` (None for no end)."""
+
+    argument: Expr
+    undo: Callable[[Expr], Expr]
+    low: Expr | None = None
+    high: Expr | None = None
+    reaches_low: bool = False
+
+
+_INCREASING: dict[type, tuple[Callable[[Expr], Expr], Expr | None, Expr | None]] = {
+    sympy.exp: (sympy.log, S.Zero, None),
+    sympy.log: (sympy.exp, None, None),
+    sympy.sinh: (sympy.asinh, None, None),
+    sympy.asinh: (sympy.sinh, None, None),
+    sympy.tanh: (lambda y: sympy.log((1 + y) / (1 - y)) / 2, -S.One, S.One),
+    sympy.atan: (sympy.tan, -sympy.pi / 2, sympy.pi / 2),
+    sympy.erf: (sympy.erfinv, -S.One, S.One),
+    Phi: (lambda y: sympy.sqrt(2) * sympy.erfinv(2 * y - 1), S.Zero, S.One),
+}
+
+
+def _inverse(piece: Expr, law: Law) -> Inverse | None:
+    if type(piece) in _INCREASING:
+        return Inverse(piece.args[0], *_INCREASING[type(piece)])
+    if piece.is_Mul and all(isinstance(factor, sympy.exp) for factor in piece.args):
+        return Inverse(sympy.Add(*(factor.args[0] for factor in piece.args)), sympy.log, S.Zero)
+    if not piece.is_Pow:
+        return None
+    base, power = piece.args
+    if base.is_positive and not law.noise.ledger.noise_in(base):
+        return Inverse(power * sympy.log(base), sympy.log, S.Zero)
+    if power.is_Rational and power > 0 and not power.is_Integer:
+        return Inverse(base, lambda y: y ** (1 / power), S.Zero, reaches_low=True)
+    if power.is_Integer and power > 0 and power.is_odd:
+        return Inverse(base, lambda y: _odd_root(y, power))
+    return None
+
+
+def _odd_root(value: Expr, power: Expr) -> Expr:
+    return sympy.sign(value) * sympy.Abs(value) ** (1 / power)
+
+
+def _outside(inverse: Inverse, value: Expr, law: Law) -> Sign | None:
+    """The sign of the function less a value that is out of its range."""
+    below = Sign.NEGATIVE if inverse.reaches_low else Sign.NOT_POSITIVE
+    if inverse.low is not None and law.branch.holds(value - inverse.low, below):
+        return Sign.POSITIVE
+    if inverse.high is not None and law.branch.holds(value - inverse.high, Sign.NOT_NEGATIVE):
+        return Sign.NEGATIVE
+    return None
+
+
+def peeled(equation: Expr, law: Law) -> tuple[Affine, Expr] | None:
+    """A simpler form that is zero just where `equation` is, or None if that is nowhere.
+
+    With it comes the slope of the equation in that form, which divides its density.
+    """
+    noise, slope, hole = law.noise, S.One, sympy.Symbol("~", real=True)
+    form = noise.form(equation)
+    while len(form.loadings) == 1 and not form.is_linear:
+        ((piece, loading),) = form.loadings.items()
+        if not law.branch.nonzero(loading, TO_INVERT):
+            return Affine(form.constant, {}), slope
+        value = noise.ledger.plain(form.solved_for(piece))
+        top, bottom = piece.as_numer_denom()
+        if inverse := _inverse(piece, law):
+            if _outside(inverse, value, law):
+                return None
+            slope *= loading / inverse.undo(hole).diff(hole).subs(hole, value)
+            form = noise.form(inverse.argument - inverse.undo(value))
+        elif len((cleared := noise.form(top - value * bottom)).loadings) == 1 and bottom != 1:
+            (inner,) = cleared.loadings  # a ratio of two lines in one piece, such as the logistic
+            if not law.branch.nonzero(cleared.loadings[inner], TO_INVERT):
+                return None
+            slope *= loading / bottom.subs(inner, cleared.solved_for(inner))
+            form = cleared
+        elif bottom != 1 and not cleared.loadings:
+            return (cleared, slope) if noise.ledger.vanishes(cleared.constant) else None
+        elif piece.is_nonnegative and law.branch.holds(value, Sign.NEGATIVE):
+            return None
+        else:
+            break
+    return form, slope
+
+
+def simpler_event(quantity: Expr, signs: Sign, law: Law) -> Expr | None:
+    """The event that a nonlinear quantity has one of the signs, by events nearer to the noise."""
+    form = law.noise.form(quantity)
+    if form.is_linear or len(form.loadings) != 1:
+        return None
+    ((piece, loading),) = form.loadings.items()
+    if law.branch.holds(loading, Sign.ZERO):
+        return holds(form.constant, signs)
+    if law.branch.holds(loading, Sign.NEGATIVE):
+        signs = signs.mirrored()
+    value = law.noise.ledger.plain(form.solved_for(piece))
+    if inverse := _inverse(piece, law):
+        if side := _outside(inverse, value, law):
+            return S(int(bool(side & signs)))
+        return holds(inverse.argument - inverse.undo(value), signs)
+    if piece.is_Pow and piece.exp.is_even and piece.exp > 0:
+        if law.branch.holds(value, Sign.NEGATIVE):
+            return S(int(bool(signs & Sign.POSITIVE)))
+        return holds(sympy.Abs(piece.base) - value ** (1 / piece.exp), signs)
+    top, bottom = piece.as_numer_denom()
+    if bottom != 1 and bottom.is_positive:
+        return holds(top - value * bottom, signs)
+    if value == 0 and piece.is_Mul:
+        return holds(sympy.Mul(*(sympy.sign(factor) for factor in piece.args)), signs)
+    return None

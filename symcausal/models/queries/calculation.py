@@ -1,0 +1,327 @@
+"""The closed form of any term on a model: averages, arithmetic on them, sums, and single units."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import sympy
+from sympy import Expr, S
+
+from symcausal.errors import Undecided
+from symcausal.models.finite import averages as finite
+from symcausal.models.integrals.abduction import Evidence, independent_parts, mixed, shares
+from symcausal.models.integrals.branches import Branch, Impossible, admissible, any_of, by_cases
+from symcausal.models.integrals.cells import cells
+from symcausal.models.integrals.laws import Law, Noise
+from symcausal.models.integrals.ledger import Ledger
+from symcausal.models.integrals.solving import Solution
+from symcausal.models.integrals.special import Holds, Label, Sign
+from symcausal.models.polynomials.reduction import has_average, reduced, tidied
+from symcausal.models.queries.ranges import averaged_by, instances
+from symcausal.models.scm import SCM
+from symcausal.models.structure.twin import Network
+from symcausal.terms.arithmetic import ZERO, add, multiply, subtract, sum_over, takes
+from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
+from symcausal.terms.nodes import (
+    Average,
+    Cases,
+    Constant,
+    Covariance,
+    Expectation,
+    Indicator,
+    Logic,
+    Mul,
+    Phrase,
+    Power,
+    Probability,
+    Ratio,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.walks import map_children, rewrite, subterms
+from symcausal.terms.worlds import own_values, random_variables
+
+NO_DENSITY: Phrase = (
+    "a continuous quantity takes any one value with probability 0; this is no density",
+)
+
+
+class ClosedForm(NamedTuple):
+    term: Term
+    conditions: tuple[Phrase, ...]
+
+
+class Calculation:
+    """One model, for the time of one query."""
+
+    def __init__(self, model: SCM) -> None:
+        self.model, self.network = model, Network(model)
+        self.ledger = Ledger(model)
+        self.noise = Noise(self.ledger)
+        self.start = admissible(self.ledger)
+
+    def closed_form(self, term: Term, start: Branch | None = None) -> ClosedForm:
+        """A term with no `do` in its averages, by cases where its parameters call for them."""
+        ledger = self.ledger
+        found = by_cases(start or self.start, lambda branch: self.value(term, branch))
+        groups: dict[Term, list[Branch]] = {}
+        by_extent = sorted(found, key=lambda pair: any(f[2] == Sign.ZERO for f in pair[0].chosen))
+        values = [value for _, value in by_extent if value is not None]
+        for branch, value in found:
+            if value is not None:
+                # Where a case is one point, the formula of another case often serves there too.
+                fitting = (v for v in values if v == value or _coincide(v, value, branch))
+                groups.setdefault(self._written(next(fitting)), []).append(branch)
+        conditions = {c: None for group in groups.values() for b in group for c in b.conditions}
+        for result in groups:
+            for symbol in free_symbols(result) if ledger.unknown else ():
+                if reason := ledger.unknown.get(ledger.symbol(symbol)):
+                    raise Undecided(reason)
+        defined = [branch for branch, value in found if value is not None]
+        if len(defined) < len(found):
+            conditions[any_of(defined), ", so that the evidence is possible"] = None
+        if len(groups) == 1:
+            return ClosedForm(next(iter(groups)), tuple(conditions))
+        cases = tuple((result, any_of(group)) for result, group in groups.items())
+        complete = len(defined) == len(found)
+        result = Cases(cases[:-1], cases[-1][0]) if complete else Cases(cases, None)
+        return ClosedForm(result, tuple(conditions))
+
+    def _written(self, value: Expr) -> Term:
+        ledger = self.ledger
+        try:
+            # Roots and normal functions are simplified by SymPy, once their parts are in view.
+            smooth = all(power.exp.is_Integer for power in value.atoms(sympy.Pow))
+            term = reduced(ledger.term(value if smooth else ledger.plain(value)))
+        except ZeroDivisionError:
+            raise Impossible("the query is undefined: it divides by zero") from None
+        if ledger.noise_in(value) and (lowered := rewrite(term, self._idempotent)) != term:
+            term = reduced(lowered)
+        if value.has(Label):
+            tidied(term)  # refuses a label that is used as a number
+        return term
+
+    def _idempotent(self, term: Term) -> Term:
+        """What is 0 or 1 is its own square."""
+        match term:
+            case Power(Indicator() | Variable() as base, Constant(int(n))) if n > 0:
+                return base if self.ledger.is_event(self.ledger.expression(base)) else term
+        return term
+
+    def value(self, term: Term, branch: Branch) -> Expr:
+        """A term as an expression in the parameters and, if it is random, in the noise."""
+        term = self._without_averages(term, branch)
+        node = self.network.add(term)
+        value = Solution(self.network, [node], {}, branch).value(node)
+        if value.has(S.ComplexInfinity) or value is S.NaN:
+            raise Impossible("the query is undefined: it divides by zero")
+        return value
+
+    def _without_averages(self, term: Term, branch: Branch) -> Term:
+        if isinstance(term, Sum):
+            return self._sum(term, branch)
+        if isinstance(term, Ratio):
+            return self._ratio(term, branch)
+        if isinstance(term, Mul):
+            return self._product(term, branch)
+        if isinstance(term, Average) and (own := own_values(term)):
+            return self._at_own_values(term, own, branch)
+        term = map_children(term, lambda child: self._without_averages(child, branch))
+        return self.ledger.term(self._average(term, branch)) if isinstance(term, Average) else term
+
+    def _product(self, term: Mul, branch: Branch) -> Term:
+        """A factor of zero makes a product zero, even where another factor is undefined."""
+        factors, failure = [], None
+        for factor in term.factors:
+            try:
+                factors.append(self._without_averages(factor, branch))
+            except Impossible as error:
+                failure = error
+        if failure and ZERO not in factors:
+            raise failure
+        return multiply(factors)
+
+    def _ratio(self, term: Ratio, branch: Branch) -> Term:
+        term = map_children(term, lambda child: self._without_averages(child, branch))
+        if not random_variables(term.denominator):
+            below = self.ledger.expression(term.denominator)
+            if not branch.nonzero(below, "the query does not divide by zero"):
+                raise Impossible("the query is undefined: it divides by zero")
+        return term
+
+    def _sum(self, term: Sum, branch: Branch) -> Term:
+        return add(
+            self._integral(body, left, branch) if left else self._without_averages(body, branch)
+            for body, left in instances(term.body, term.indices, self.model)
+        )
+
+    def _integral(self, body: Term, indices: Sequence[Symbol], branch: Branch) -> Term:
+        """`sum_z f(z) P(z, A | w)` is `E[f(Z) 1(A) | w]`, whether or not `Z` is continuous."""
+        while isinstance(body, Sum) and set(indices).isdisjoint(body.indices):
+            indices, body = (*indices, *body.indices), body.body
+        factors = list(body.factors if isinstance(body, Mul) else [body])
+        for weight in (factor for factor in factors if isinstance(factor, Probability)):
+            variables, events = averaged_by(weight, indices)
+            if variables:
+                factors.remove(weight)
+                rest = sum_over((i for i in indices if i not in variables), multiply(factors))
+                value = self._at_random_values(rest, variables, branch)
+                if events:
+                    value = Cases(((value, Indicator(tuple(events))),), ZERO)
+                return self._without_averages(Expectation(value, weight.given), branch)
+        raise Undecided(
+            f"the sum over `{indices[0].name}` has no finite range, and is not weighted by the "
+            "distribution of that variable"
+        )
+
+    def _at_own_values(self, average: Average, own: Sequence[Variable], branch: Branch) -> Term:
+        taken = set(free_symbols(average))
+        symbols: dict[Term, Symbol] = {}
+        for variable in own:
+            symbols[variable] = fresh(Symbol(f"own {variable.name}", variable.name), taken)
+            taken.add(symbols[variable])
+
+        def fixed(entries: tuple[Term, ...]) -> tuple[Term, ...]:
+            return tuple(takes(e, symbols[e]) if isinstance(e, Variable) else e for e in entries)
+
+        match average:
+            case Probability(events, given):
+                average = Probability(fixed(events), fixed(given))
+            case Expectation(body, given):
+                average = Expectation(body, fixed(given))
+            case Covariance(left, right, given):
+                average = Covariance(left, right, fixed(given))
+        return self._at_random_values(average, {s: v for v, s in symbols.items()}, branch)
+
+    def _at_random_values(self, term: Term, values: dict[Symbol, Term], branch: Branch) -> Term:
+        """The closed form of a term, with variables then put for some of its symbols."""
+        inner, conditions = self.closed_form(term, branch)
+        needed = []
+        for condition in conditions:
+            symbols = {
+                s for part in condition if isinstance(part, Term) for s in free_symbols(part)
+            }
+            if symbols.isdisjoint(values):
+                branch.conditions[condition] = None
+            elif isinstance(event := condition[0], Term) and not has_average(event):
+                needed.append(event)
+        if needed:  # in a unit that fails these, the average has no value
+            inner = Cases(
+                ((inner, needed[0] if len(needed) == 1 else Logic("and", tuple(needed))),), None
+            )
+        return substitute(unfold(inner), values)
+
+    def _average(self, average: Average, branch: Branch) -> Expr:
+        if finite.applies(average, self.model):
+            return self._finite(average, branch)
+        match average:
+            case Probability(events, given):
+                return self._means([Indicator(events)], given, branch)[0]
+            case Expectation(body, given):
+                return self._means([body], given, branch)[0]
+            case Covariance(left, right, given):
+                first, second, both = self._means([left, right, Mul((left, right))], given, branch)
+                return both - first * second
+
+    def _finite(self, average: Average, branch: Branch) -> Expr:
+        try:
+            answer = finite.answer(average, self.model)
+            value = self.ledger.expression(answer.result())
+        except finite.Impossible as error:
+            raise Impossible(error.message) from None
+        value = self.decided(value, branch)
+        branch.conditions.update(dict.fromkeys(answer.conditions()))
+        return value
+
+    def decided(self, value: Expr, branch: Branch) -> Expr:
+        """A value that is free of noise, with its cases chosen as the branch has them."""
+        (cell,) = cells([S.One, value], lambda values: values, Law(self.noise, branch))
+        if cell.values[1].has(S.NaN, S.ComplexInfinity):
+            raise Impossible("the evidence is impossible in this model")
+        return cell.values[1]
+
+    def abduced(
+        self, bodies: Sequence[Term], given: Sequence[Term], branch: Branch
+    ) -> tuple[list[Expr], Evidence]:
+        """The bodies and the evidence, in terms of the noise."""
+        network, observed, repeats, events = self.network, dict[int, Expr](), [], []
+        for event in _conjuncts(given):
+            if not _is_equation(event):
+                events.append(network.add(Indicator((event,))))
+                continue
+            assert isinstance(event, Relation)
+            left, right = sorted((event.left, event.right), key=lambda s: not random_variables(s))
+            if random_variables(right):
+                left, right = subtract(left, right), ZERO
+            value = self.ledger.expression(right)
+            repeats.append(observed.setdefault(network.add(left), value) - value)
+        nodes = [network.add(body) for body in bodies]
+        solution = Solution(network, [*nodes, *observed, *events], observed, branch)
+        equations = [solution.residual(node) for node in sorted(observed)]
+        evidence = Evidence(
+            (*equations, *filter(None, repeats)), sympy.Mul(*map(solution.value, events))
+        )
+        return [solution.value(node) for node in nodes], evidence
+
+    def _means(self, bodies: Sequence[Term], given: Sequence[Term], branch: Branch) -> list[Expr]:
+        values, evidence = self.abduced(bodies, given, branch)
+        law = Law(self.noise, branch)
+        relevant, *apart = independent_parts(evidence, values, law)
+        sure = all([self._is_possible(part, branch) for part in apart])  # noqa: C419 - each may refuse
+        branch.met_null_event = False
+        found = shares(relevant, values, law)
+        if branch.met_null_event and any(map(_asks_for_a_value, bodies)):
+            branch.conditions[NO_DENSITY] = None
+        total = sympy.Add(*(share.mass for share in found))
+        if given and not (sure and _is_sure(total, found[0].abduction.has_density)):
+            if any(share.abduction.pivots for share in found) or len(apart):
+                branch.conditions[
+                    "the evidence is possible: its probability or density is positive",
+                ] = None
+            else:
+                branch.conditions[Relation(Probability(tuple(given)), ">", ZERO),] = None
+        return mixed(found, relevant, law)
+
+    def _is_possible(self, evidence: Evidence, branch: Branch) -> bool:
+        """Whether evidence that has no bearing on the query is sure to be possible."""
+        try:
+            found = by_cases(branch, lambda inner: shares(evidence, [], Law(self.noise, inner)))
+        except Undecided:
+            return False
+        possible = [(inner, each) for inner, each in found if each]
+        if len(possible) < len(found):
+            event = any_of([inner for inner, _ in possible])
+            branch.conditions[event, ", so that the evidence is possible"] = None
+        for inner, _ in possible:
+            branch.conditions.update(inner.conditions)
+        return all(_is_sure(each[0].mass, each[0].abduction.has_density) for _, each in possible)
+
+
+def _coincide(first: Expr, second: Expr, branch: Branch) -> bool:
+    if first.has(Holds) or not branch.points(first.free_symbols | second.free_symbols):
+        return False
+    settled = branch.settled(first)
+    return bool(settled == branch.settled(second)) and not settled.has(S.NaN, S.ComplexInfinity)
+
+
+def _is_sure(mass: Expr, has_density: bool) -> bool:
+    return has_density and bool(mass.is_number or mass.is_positive)
+
+
+def _conjuncts(events: Sequence[Term]) -> Iterator[Term]:
+    for event in events:
+        if isinstance(event, Logic) and event.connective == "and":
+            yield from _conjuncts(event.parts)
+        else:
+            yield event
+
+
+def _asks_for_a_value(body: Term) -> bool:
+    events = (part.events for part in subterms(body) if isinstance(part, Indicator))
+    return any(_is_equation(event) for each in events for event in _conjuncts(each))
+
+
+def _is_equation(event: Term) -> bool:
+    return isinstance(event, Relation) and event.comparison == "="

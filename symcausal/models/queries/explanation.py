@@ -1,0 +1,275 @@
+"""The steps from a query to its closed form, as a textbook would set them out.
+
+Each line is an equation that holds in the model on its own. A line that would be too long to read
+is left out.
+"""
+
+from collections.abc import Callable, Iterator
+
+from sympy import Expr
+
+from symcausal.errors import SymcausalError
+from symcausal.models.integrals.abduction import Abduction, evidence_cells
+from symcausal.models.integrals.branches import Branch
+from symcausal.models.integrals.laws import Law, affine
+from symcausal.models.polynomials.quotients import HALF, Unwieldy
+from symcausal.models.polynomials.reduction import has_average, has_names, reduced, tidied, vanishes
+from symcausal.models.queries.calculation import Calculation
+from symcausal.rules.step import Step
+from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract, takes
+from symcausal.terms.nodes import (
+    Average,
+    Call,
+    Cases,
+    Constant,
+    Covariance,
+    Expectation,
+    Intervention,
+    Phrase,
+    Power,
+    Probability,
+    Ratio,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.walks import children, map_children, subterms
+from symcausal.terms.worlds import own_values, random_variables
+
+MAX_LINE_NODES = 250
+
+Line = tuple[Term, str, Phrase]
+
+_ACTION = "action and prediction"
+_SOLVED: Phrase = ("the equations of each world are solved for the noise",)
+_ALGEBRA = "algebra", ()
+
+
+def explained(query: Term, result: Term, calculation: Calculation) -> list[Step]:
+    steps: list[Step] = []
+    current = query
+    for term, rule, reason in _Explanation(calculation, result).lines(query):
+        term = term if term is result else tidied(term)
+        if term != current and current != result and (term is result or _is_short(term)):
+            steps.append(Step(current, "=", term, rule, reason))
+            current = term
+    return steps or [Step(query, "=", result, *_ALGEBRA)]
+
+
+def _is_short(term: Term) -> bool:
+    return not has_names(term) and sum(1 for _ in subterms(term)) <= MAX_LINE_NODES
+
+
+class _Explanation:
+    def __init__(self, calculation: Calculation, result: Term) -> None:
+        self.calculation, self.result = calculation, result
+        self.model, self.ledger = calculation.model, calculation.ledger
+
+    def lines(self, query: Term) -> Iterator[Line]:
+        if not has_average(query):
+            yield self.result, _ACTION, _SOLVED
+        elif isinstance(query, Sum):
+            yield self.result, "total probability", ("each term of the sum has a closed form",)
+        elif not isinstance(query, Average):
+            yield from self._by_parts(query, "closed forms", ("each part is worked out alone",))
+        elif own_values(query) or any(map(has_average, children(query))):
+            yield from self._iterated(query)
+        else:
+            ways = self._one_unit, self._linear, self._tail, self._mixture
+            attempts = (self._attempt(way, query) for way in ways)
+            yield from next(filter(None, attempts), None) or self._in_general(query)
+
+    def _attempt(self, way: Callable[[Average], Iterator[Line]], query: Average) -> list[Line]:
+        try:
+            return list(way(query))
+        except (SymcausalError, Unwieldy):
+            return []
+
+    def _closed_parts(self, term: Term) -> Term:
+        if isinstance(term, Average | Sum):
+            return self.calculation.closed_form(term).term
+        return map_children(term, self._closed_parts)
+
+    def _by_parts(self, term: Term, rule: str, reason: Phrase) -> Iterator[Line]:
+        try:
+            parts = self._closed_parts(term)
+        except SymcausalError:  # the whole may have a closed form where its parts have none
+            parts, reason = self.result, ("what the model leaves open cancels",)
+        if parts is not self.result and _is_short(parts):
+            yield parts, rule, reason
+            rule, reason = _ALGEBRA
+        yield self.result, rule, reason
+
+    def _iterated(self, query: Average) -> Iterator[Line]:
+        try:
+            inner = map_children(query, self._closed_parts)
+        except SymcausalError:
+            inner = query
+        yield inner, "iterated expectation", ("the inner average is a function of the unit",)
+        yield self.result, *self._method(query)
+
+    def _solved(self, term: Term) -> Term:
+        """A random term or an event, with its variables written in the noise."""
+        if isinstance(term, Relation):
+            return map_children(term, self._solved)
+        if not random_variables(term):
+            return term
+        try:
+            solved = self.calculation.closed_form(term).term
+        except SymcausalError:
+            return term
+        return term if any(isinstance(part, Cases) for part in subterms(solved)) else solved
+
+    def _acted(self, average: Average) -> Average:
+        match average:
+            case Probability(events, given):
+                solved = (self._solved(e) if isinstance(e, Relation) else e for e in events)
+                return Probability(tuple(solved), given)
+            case Expectation(body, given):
+                return Expectation(self._solved(body), given)
+            case Covariance(left, right, given):
+                return Covariance(self._solved(left), self._solved(right), given)
+
+    def _families(self, average: Average) -> dict[str, str | None]:
+        network = self.calculation.network
+        names = network.noise(network.add(part) for part in children(average))
+        return {n: self.calculation.noise.family(self.ledger.symbol(Variable(n))) for n in names}
+
+    def _method(self, average: Average) -> tuple[str, Phrase]:
+        if any(map(has_average, children(average))) or not average.given:
+            return "law of the noise", ("the noise is integrated out",)
+        if set(self._families(average).values()) == {"Normal"}:
+            return "Gaussian conditioning", ("the noise is updated on the evidence, jointly",)
+        return "abduction", ("the noise is updated on the evidence",)
+
+    def _in_general(self, query: Average) -> Iterator[Line]:
+        acted = self._acted(query)
+        if _is_short(acted):
+            yield acted, _ACTION, _SOLVED
+        if isinstance(acted, Expectation) and not random_variables(acted.body):
+            yield self.result, "constant", ("no noise is left, so every unit has this value",)
+        else:
+            yield self.result, *self._method(query)
+
+    def _one_unit(self, query: Average) -> Iterator[Line]:
+        """Pearl's three steps, where the evidence gives the value of all the noise that matters."""
+        branch = Branch(self.ledger, self.calculation.start.facts)
+        law = Law(self.calculation.noise, branch)
+        _, evidence = self.calculation.abduced([], query.given, branch)
+        cells = evidence_cells(evidence, [], law)
+        if len(cells) != 1 or cells[0].bounds or cells[0].mass != 1:
+            return
+        abduction = Abduction(law, weighing=False)
+        if not abduction.solve(cells[0].values[1:]) or branch.chosen:
+            return
+        unit = {piece: abduction.put_in(piece) for piece in abduction.solved}
+        if not all(u.is_Symbol and not self.ledger.noise_in(value) for u, value in unit.items()):
+            return
+        given = tuple(
+            takes(self.ledger.noise[u], reduced(self.ledger.term(v))) for u, v in unit.items()
+        )
+        match query:
+            case Probability(events):
+                abduced: Average = Probability(events, given)
+            case Expectation(body):
+                abduced = Expectation(body, given)
+            case _:
+                return
+        acted = self._acted(abduced)
+        needed = {v for part in children(acted) for v in random_variables(part)}
+        if needed <= {event.left for event in given} and given and not self._is_constant(acted):
+            yield abduced, "abduction", ("the evidence fixes the noise of the unit",)
+            yield acted, "action", ("the changed equations are solved for the noise",)
+            yield self.result, "prediction", ("the noise of the unit is put in",)
+
+    def _is_constant(self, average: Average) -> bool:
+        return isinstance(average, Expectation) and not random_variables(average.body)
+
+    def _linear(self, query: Average) -> Iterator[Line]:
+        """`E[Y_x | z] = E[Y | z] + TE*(x - E[X | z])` (Pearl, Glymour and Jewell, 2016, 4.3.2)."""
+        match query:
+            case Expectation(Variable(name, do), given) if do and given:
+                outcome = Variable(name)
+            case _:
+                return
+        if any(random_variables(value) for _, value in do):
+            return
+        dials = [(cause, Symbol(f"set {cause}")) for cause, _ in do]
+        response = self.calculation.closed_form(Variable(name, tuple(dials))).term
+        symbols = [self.ledger.symbol(dial) for _, dial in dials]
+        form = affine(self.ledger.expression(response), symbols.__contains__)
+        if not form.is_linear or not form.loadings or self.ledger.noise_in(*form.loadings.values()):
+            return
+        shifts = [
+            (self._effect(form.loadings[symbol], outcome, cause, do), Variable(cause), value)
+            for symbol, (cause, value) in zip(symbols, do, strict=True)
+            if symbol in form.loadings
+        ]
+        unit = add([outcome, *(multiply([te, subtract(x, cause)]) for te, cause, x in shifts)])
+        effect, cause, _ = shifts[0]
+        reason = "a unit change of ", cause, " changes ", outcome, " by ", effect, " in every unit"
+        yield Expectation(unit, given), "linear equations", reason
+        means = add(
+            [
+                Expectation(outcome, given),
+                *(multiply([te, subtract(x, Expectation(v, given))]) for te, v, x in shifts),
+            ]
+        )
+        yield means, "linearity of expectation", ()
+        yield from self._by_parts(means, *self._method(query))
+
+    def _effect(self, slope: Expr, outcome: Variable, cause: str, do: Intervention) -> Term:
+        """A slope as a formula, or by its definition where that is long."""
+        written = reduced(self.ledger.term(slope))
+        if _is_short(multiply([written] * 3)):
+            return written
+        high, low = (
+            Variable(outcome.name, tuple((v, level if v == cause else x) for v, x in do))
+            for level in (ONE, ZERO)
+        )
+        return Expectation(subtract(high, low))
+
+    def _agrees(self, term: Term) -> bool:
+        found = self.calculation.closed_form(term).term
+        return found == self.result or vanishes(subtract(found, self.result))
+
+    def _tail(self, query: Average) -> Iterator[Line]:
+        match query:
+            case Probability((Relation(left, "<" | "<=" | ">" | ">=" as side, right),), given):
+                if random_variables(right):
+                    left, right = subtract(left, right), ZERO
+            case _:
+                return
+        if set(self._families(query).values()) != {"Normal"}:
+            return
+        mean, spread = Expectation(left, given), Power(Covariance(left, left, given), HALF)
+        gap = subtract(mean, right) if ">" in side else subtract(right, mean)
+        tail = Call("Phi", (Ratio(gap, spread),))
+        if self._agrees(tail):
+            yield tail, "normal tail", (left, " is Gaussian" + " given the evidence" * bool(given))
+            yield from self._by_parts(tail, *self._method(query))
+
+    def _mixture(self, query: Average) -> Iterator[Line]:
+        coins = [name for name, family in self._families(query).items() if family == "finite"]
+        asked = type(query)(query.fields()[0]) if not isinstance(query, Covariance) else None
+        if len(coins) != 1 or asked is None or len(self._families(asked)) == 1:
+            return
+        law, coin = self.model.noise[coins[0]], Variable(coins[0])
+        assert law is not None
+        copies = (Variable(name) for name, side in self.model.equations.items() if side == coin)
+        shown, parts = next(copies, coin), []
+        if any(shown in random_variables(event) for event in query.given):
+            return
+        for value in law.masses():
+            case = takes(shown, Constant(value))
+            within = type(query)(query.fields()[0], (*query.given, case))
+            weight = Probability((case,), query.given)
+            parts.append(multiply([within, weight]))
+        if self._agrees(total := add(parts)):
+            yield total, "total probability", ("by the values of ", shown)
+            weights = "; the weights are by Bayes' rule" * bool(query.given)
+            yield from self._by_parts(
+                total, "closed forms", (f"each case is worked out alone{weights}",)
+            )

@@ -1,0 +1,1 @@
+"""Run the equations on given noise."""

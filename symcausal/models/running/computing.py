@@ -1,0 +1,350 @@
+"""Turn an equation into a function of its inputs.
+
+A value is an exact number, a label, or a SymPy expression where parameters are left in it. SymPy
+is imported only when such a value first arises.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from symcausal.errors import InputError, TooLarge, Undecided
+from symcausal.models.structure.distributions import exact
+from symcausal.models.structure.folding import MAX_EXPONENT, bounded, folded
+from symcausal.terms.binding import free_symbols, substitute, unfold
+from symcausal.terms.nodes import (
+    Add,
+    Call,
+    Cases,
+    Comparison,
+    Constant,
+    Indicator,
+    Logic,
+    Mul,
+    Named,
+    Power,
+    Ratio,
+    Relation,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.walks import rewrite
+
+Row = Sequence[Any]
+Function = Callable[[Row], Any]
+
+COMPARISONS: dict[Comparison, Callable[[Any, Any], bool]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+PLAIN = frozenset((bool, int, Fraction, float))
+_ON_NUMBERS: dict[str, Callable[..., Any]] = {
+    "abs": abs,
+    "max": max,
+    "min": min,
+    "floor": math.floor,
+    "ceil": math.ceil,
+    "mod": operator.mod,
+    "sign": lambda x: (x > 0) - (x < 0),
+}
+
+
+class NoValue(Exception):
+    """An equation has no value at these inputs, as where it divides by zero."""
+
+
+class Missing:
+    """Stands for the value that an equation lacked. It spoils only what goes on to use it."""
+
+    def __init__(self, why: str) -> None:
+        self.why = why
+
+
+class Arithmetic:
+    """Exact arithmetic. A subclass says what to do where a comparison hangs on a symbol."""
+
+    def __init__(self, bindings: Mapping[str, Any] | None = None) -> None:
+        self.bindings = bindings or {}
+        self.symbols: dict[str, Symbol] = {}
+        """The symbols met so far."""
+
+    def symbol(self, symbol: Symbol) -> Any:
+        self.symbols[symbol.name] = symbol
+        if symbol.name in self.bindings:
+            return self.bindings[symbol.name]
+        import sympy
+
+        return sympy.Symbol(symbol.name)
+
+    def term(self, value: Any) -> Term:
+        if type(value) in PLAIN or type(value) is str:
+            return Constant(value)
+        from symcausal.notation.symbolic import from_sympy
+
+        def owned(part: Term) -> Term:
+            return self.symbols.get(part.name, part) if isinstance(part, Symbol) else part
+
+        return rewrite(from_sympy(value), owned)
+
+    def bound(self, term: Term) -> Term:
+        """A term that is the same in every unit, with the bindings put in."""
+        symbols = [symbol for symbol in free_symbols(term) if symbol.name in self.bindings]
+        if not symbols:
+            return term
+        return folded(substitute(term, {s: self.term(self.bindings[s.name]) for s in symbols}))
+
+    def holds(self, left: Any, comparison: Comparison, right: Any) -> bool:
+        if type(left) in PLAIN and type(right) in PLAIN:
+            return COMPARISONS[comparison](left, right)
+        left, right = normal(left), normal(right)
+        if isinstance(left, str) or isinstance(right, str):
+            if comparison not in ("=", "!="):
+                raise InputError(f"labels have no order, so `{left} {comparison} {right}` is void")
+            label, other = (left, right) if isinstance(left, str) else (right, left)
+            is_open = getattr(other, "is_Symbol", False)
+            same = self.is_label(other, label) if is_open else type(other) is str and other == label
+            return same == (comparison == "=")
+        difference = normal(left - right)
+        if type(difference) in PLAIN:
+            return COMPARISONS[comparison](difference, 0)
+        if difference.is_number:
+            return COMPARISONS[comparison](_sign(difference), 0)
+        return self.has_sign(difference, comparison)
+
+    def has_sign(self, difference: Any, comparison: Comparison) -> bool:
+        raise Undecided(f"the answer hangs on whether `{difference} {comparison} 0`")
+
+    def is_label(self, symbol: Any, label: str) -> bool:
+        raise Undecided(f'the answer hangs on whether `{symbol}` is "{label}"')
+
+    def true(self, value: Any) -> bool:
+        return bool(value) if type(value) in PLAIN else self.holds(number(value), "!=", 0)
+
+    def call(self, function: str, arguments: Sequence[Any]) -> Any:
+        from symcausal.notation.symbolic import to_sympy
+
+        names = tuple(Symbol(f"#{i}") for i in range(len(arguments)))
+        slots = {to_sympy(name): _symbolic(a) for name, a in zip(names, arguments, strict=True)}
+        try:
+            return _real(to_sympy(Call(function, names)).xreplace(slots))
+        except (TypeError, ValueError):
+            raise NoValue(f"`{function}` is not defined there") from None
+
+    def power(self, base: Any, exponent: Any) -> Any:
+        base, exponent = normal(base), normal(exponent)
+        if type(exponent) in PLAIN and abs(exponent) > MAX_EXPONENT:
+            raise TooLarge(f"an exponent passes the limit of {MAX_EXPONENT:,}")
+        if type(base) in PLAIN and type(exponent) is int:
+            return bounded(base, exponent)
+        return _real(_symbolic(base) ** _symbolic(exponent))
+
+
+def number(value: Any) -> Any:
+    if type(value) is Missing:
+        raise NoValue(value.why)
+    if type(value) is str:
+        raise InputError(f'the label "{value}" is used as a number; compare it, with `==`')
+    return value
+
+
+def normal(value: Any) -> Any:
+    """One spelling for each value, so that equal values are merged."""
+    kind = type(value)
+    if kind is bool:
+        return int(value)
+    if kind is int or kind is Fraction:
+        return bounded(value)
+    if kind is str or kind is float or kind is tuple:
+        return value
+    if number(value).is_Rational:
+        return exact(Fraction(value.p, value.q))
+    if value.is_Atom:
+        return value
+    import sympy
+
+    powers = [p.exp for p in value.atoms(sympy.Pow) if p.exp.is_Rational and p.base.is_Add]
+    if any(abs(exponent) > 8 for exponent in powers):  # too long to multiply out
+        return value
+    value = value.cancel() if any(exponent < 0 for exponent in powers) else value.expand()
+    return normal(value) if value.is_Rational else value
+
+
+def _symbolic(value: Any) -> Any:
+    import sympy
+
+    value = normal(value)
+    return sympy.Rational(value.numerator, value.denominator) if type(value) in PLAIN else value
+
+
+def _real(value: Any) -> Any:
+    import sympy
+
+    if value.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I) or (
+        value.is_number and value.is_real is False
+    ):
+        raise NoValue("the result is not a real number")
+    return value
+
+
+def _sign(value: Any) -> int:
+    """The sign of an irrational number."""
+    if value.is_positive or value.is_negative:
+        return 1 if value.is_positive else -1
+    if value.equals(0):
+        return 0
+    raise Undecided(f"cannot tell the sign of `{value}`")
+
+
+class Compiler:
+    """Makes functions of a row, which holds a value for each slot."""
+
+    def __init__(self, slots: Sequence[Variable], arithmetic: Arithmetic) -> None:
+        self.arithmetic = arithmetic
+        self.positions = {(slot.name, slot.do): i for i, slot in enumerate(slots)}
+
+    def value(self, term: Term) -> Function:
+        if type(term) is Variable:
+            return operator.itemgetter(self.positions[term.name, term.do])
+        if (build := _BUILDERS.get(type(term))) is None:
+            raise Undecided(f"a {type(term).__name__} cannot be worked out for one unit")
+        return build(self, term)
+
+    def truth(self, term: Term) -> Function:
+        function, true = self.value(term), self.arithmetic.true
+        if type(term) is Logic or type(term) is Relation:
+            return function
+        return lambda row: v != 0 if type(v := function(row)) is int else true(v)
+
+    def number(self, term: Term) -> Function:
+        function = self.value(term)
+        return lambda row: v if type(v := function(row)) is int else number(v)
+
+    def _constant(self, term: Constant | Symbol) -> Function:
+        value = term.value if isinstance(term, Constant) else self.arithmetic.symbol(term)
+        return lambda row: value
+
+    def _named(self, term: Named) -> Function:
+        return self.value(unfold(term))
+
+    def _relation(self, term: Relation) -> Function:
+        left, right = self.value(term.left), self.value(term.right)
+        holds, comparison = self.arithmetic.holds, term.comparison
+        return lambda row: holds(left(row), comparison, right(row))
+
+    def _logic(self, term: Logic) -> Function:
+        parts = [self.truth(part) for part in term.parts]
+        if term.connective == "not":
+            part = parts[0]
+            return lambda row: not part(row)
+        if term.connective == "implies":
+            return lambda row: not all(each(row) for each in parts[:-1]) or parts[-1](row)
+        decisive = term.connective == "or"
+
+        def joined(row: Row) -> bool:
+            for part in parts:
+                if part(row) is decisive:
+                    return decisive
+            return not decisive
+
+        return joined
+
+    def _indicator(self, term: Indicator) -> Function:
+        return self._logic(Logic("and", term.events))
+
+    def _cases(self, term: Cases) -> Function:
+        branches = [(self.value(value), self.truth(event)) for value, event in term.branches]
+        otherwise = term.otherwise and self.value(term.otherwise)
+
+        def chosen(row: Row) -> Any:
+            for value, event in branches:
+                if event(row):
+                    return value(row)
+            if otherwise is None:
+                raise NoValue("its table has no such entry")
+            return otherwise(row)
+
+        return chosen
+
+    def _add(self, term: Add) -> Function:
+        parts = [self.number(part) for part in term.terms]
+        return lambda row: sum([part(row) for part in parts])
+
+    def _mul(self, term: Mul) -> Function:
+        parts = [self.number(part) for part in term.factors]
+
+        def product(row: Row) -> Any:
+            found, fault = 1, None
+            for part in parts:
+                try:
+                    found = found * part(row)
+                except (NoValue, ZeroDivisionError) as error:
+                    fault = error
+            if fault and found != 0:  # a factor of zero makes up for an undefined one
+                raise fault
+            return found
+
+        return product
+
+    def _ratio(self, term: Ratio) -> Function:
+        top, bottom = self.number(term.numerator), self.number(term.denominator)
+
+        def ratio(row: Row) -> Any:
+            if (divisor := normal(bottom(row))) == 0:
+                raise ZeroDivisionError
+            return top(row) / (Fraction(divisor) if type(divisor) is int else divisor)
+
+        return ratio
+
+    def _power(self, term: Power) -> Function:
+        base, exponent = self.number(term.base), self.number(term.exponent)
+        power = self.arithmetic.power
+        return lambda row: power(base(row), exponent(row))
+
+    def _call(self, term: Call) -> Function:
+        if term.function == "xor":
+            truths = [self.truth(argument) for argument in term.arguments]
+            return lambda row: sum([truth(row) for truth in truths]) & 1
+        parts = [self.number(argument) for argument in term.arguments]
+        on_numbers, arithmetic = _ON_NUMBERS.get(term.function), self.arithmetic
+
+        def called(row: Row) -> Any:
+            arguments = [normal(part(row)) for part in parts]
+            if on_numbers and PLAIN.issuperset(map(type, arguments)):
+                return on_numbers(*arguments)
+            return arithmetic.call(term.function, arguments)
+
+        return called
+
+
+_BUILDERS: dict[type, Callable[[Compiler, Any], Function]] = {
+    Constant: Compiler._constant,
+    Symbol: Compiler._constant,
+    Named: Compiler._named,
+    Relation: Compiler._relation,
+    Logic: Compiler._logic,
+    Indicator: Compiler._indicator,
+    Cases: Compiler._cases,
+    Add: Compiler._add,
+    Mul: Compiler._mul,
+    Ratio: Compiler._ratio,
+    Power: Compiler._power,
+    Call: Compiler._call,
+}
+
+
+def outcome(function: Function, row: Row) -> Any:
+    """The function's value in its normal spelling, or a `Missing` that says why it has none."""
+    try:
+        value = function(row)
+        return +value if type(value) is bool else normal(value)
+    except ZeroDivisionError:
+        return Missing("it divides by zero")
+    except NoValue as error:
+        return Missing(str(error))

@@ -1,0 +1,142 @@
+"""What a structural model consists of, and the order in which its equations are solved."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from symcausal.models.structure.distributions import Distribution
+from symcausal.terms.nodes import (
+    Add,
+    Call,
+    Cases,
+    Constant,
+    Logic,
+    Mul,
+    Relation,
+    Term,
+    Value,
+    Variable,
+)
+from symcausal.terms.vocabulary import Domains, Vocabulary
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Parts(NamedTuple):
+    """The four kinds of statement. In a term, a `Variable` is a variable or a noise term, and a
+    `Symbol` is a parameter. An event used as a number is 0 or 1, and a number used as an event is
+    true unless it is 0.
+    """
+
+    equations: dict[str, Term]
+    noise: dict[str, Distribution | None]
+    covariances: dict[tuple[str, str], Term]
+    values: dict[str, tuple[Value, ...]]
+
+
+class Equations:
+    """A model as inference sees it. `SCM` adds what users call."""
+
+    def __init__(
+        self,
+        parts: Parts,
+        inputs: dict[str, tuple[str, ...]],
+        parameters: tuple[str, ...],
+    ) -> None:
+        self.inputs = inputs
+        """The variables and noise terms in each variable's equation."""
+        blocks = list(components(inputs, lambda name: [p for p in inputs[name] if p in inputs]))
+        self.equations = {name: parts.equations[name] for block in blocks for name in block}
+        self.variables = tuple(self.equations)
+        self.loops = tuple(b for b in blocks if len(b) > 1 or b[0] in inputs[b[0]])
+        """The variables of each feedback loop."""
+        self.noise, self.covariances = parts.noise, parts.covariances
+        self.values: Domains = parts.values
+        self.parameters = parameters
+
+    @property
+    def parts(self) -> Parts:
+        return Parts(self.equations, self.noise, self.covariances, dict(self.values))
+
+    def parents(self, name: str) -> tuple[str, ...]:
+        return tuple(each for each in self.inputs.get(name, ()) if each in self.equations)
+
+    @cached_property
+    def binary(self) -> set[str]:
+        """The variables and noise terms that are 0 or 1, by declaration or by their form."""
+        found = {name for name, values in self.values.items() if set(values) <= {0, 1}}
+        for name, distribution in self.noise.items():
+            if distribution and distribution.finite and set(distribution.labels) <= {0, 1}:
+                found.add(name)
+        for name, equation in self.equations.items():
+            if name not in self.values and is_binary(equation, found):
+                found.add(name)
+        return found
+
+    @cached_property
+    def domains(self) -> Domains:
+        """The declared values, and 0 and 1 for each other variable that is binary by its form."""
+        return {
+            name: self.values.get(name, (0, 1))
+            for name in self.variables
+            if name in self.values or (name in self.binary and self.inputs[name])
+        }
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        parameters = dict.fromkeys(self.parameters)
+        return Vocabulary(self.equations, self.parents, self.domains, (), self.noise, parameters)
+
+
+def is_binary(term: Term, binary: set[str]) -> bool:
+    """Does its form show that a term is 0 or 1, where the names in `binary` are?"""
+    match term:
+        case Variable(name):
+            return name in binary
+        case Logic() | Relation() | Call("xor"):
+            return True
+        case Constant(value):
+            return value in (0, 1)
+        case Cases(branches, otherwise):
+            results = [value for value, _ in branches] + ([otherwise] if otherwise else [])
+            return all(is_binary(result, binary) for result in results)
+        case Mul(parts) | Call("min" | "max", parts):
+            return all(is_binary(part, binary) for part in parts)
+        case Add((Constant(1), Mul((Constant(-1), *parts)))):
+            return all(is_binary(part, binary) for part in parts)
+        case Call("mod", (Add(parts), Constant(2))):
+            return all(is_binary(part, binary) for part in parts)
+    return False
+
+
+def components(
+    roots: Iterable[Key], inputs: Callable[[Key], Iterable[Key]]
+) -> Iterator[tuple[Key, ...]]:
+    """The strong components of all that `roots` depend on, each after those that it depends on.
+
+    This is the path-based algorithm of Gabow (2000), with a stack in place of recursion.
+    """
+    done: set[Key] = set()
+    positions: dict[Key, int] = {}
+    path: list[Key] = []
+    starts: list[int] = []
+    pending: list[tuple[int, Iterator[Key]]] = [(-1, iter(roots))]
+    while pending:
+        for key in pending[-1][1]:
+            if key in done:
+                continue
+            if key not in positions:
+                positions[key] = len(path)
+                starts.append(len(path))
+                pending.append((len(path), iter(inputs(key))))
+                path.append(key)
+                break
+            while starts[-1] > positions[key]:
+                starts.pop()
+        else:
+            position = pending.pop()[0]
+            if starts and starts[-1] == position:
+                block = tuple(path[starts.pop() :])
+                del path[position:]
+                done.update(block)
+                yield block

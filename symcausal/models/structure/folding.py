@@ -1,0 +1,106 @@
+"""Builders for an equation's arithmetic. They work out what is all numbers, within limits."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from symcausal.errors import InputError, TooLarge
+from symcausal.models.structure.distributions import exact, number_in
+from symcausal.terms.arithmetic import ZERO, add, divide, multiply
+from symcausal.terms.nodes import Add, Constant, Mul, Power, Ratio, Term
+from symcausal.terms.walks import rewrite
+
+MAX_DIGITS = 3_000
+MAX_EXPONENT = 1_000
+
+_MAX_BITS = MAX_DIGITS * 10 // 3
+
+
+def bounded(number: int | Fraction, exponent: int = 1) -> int | Fraction:
+    """`number ** exponent`, unless that would pass the limit on digits."""
+    bits = max(number.numerator.bit_length(), number.denominator.bit_length())
+    if (bits - 1) * abs(exponent) > _MAX_BITS:
+        raise _too_long()
+    return exact(number if exponent == 1 else Fraction(number) ** exponent)
+
+
+def _too_long() -> TooLarge:
+    return TooLarge(f"a number passes the limit of {MAX_DIGITS:,} digits")
+
+
+def constant(number: int | Fraction) -> Constant:
+    return Constant(bounded(number))
+
+
+def decimal(text: str) -> Constant:
+    """A decimal as the exact rational that it spells."""
+    if len(text) > MAX_DIGITS or abs(int(text.lower().partition("e")[2] or 0)) > MAX_DIGITS:
+        raise _too_long()
+    return constant(Fraction(text))
+
+
+def numeric(term: Term) -> Term:
+    if type(term) is Constant and isinstance(term.value, str):
+        raise InputError(f'the label "{term.value}" is not a number; a quoted name takes backticks')
+    return term
+
+
+def total(terms: Sequence[Term]) -> Term:
+    numbers = [number_in(numeric(term)) for term in terms]
+    known = [number for number in numbers if number is not None]
+    return Constant(exact(sum(known))) if len(known) == len(terms) else add(terms)
+
+
+def product(factors: Sequence[Term]) -> Term:
+    """The factors, with all their numbers in one that stands first."""
+    coefficient: int | Fraction = 1
+    rest = []
+    for factor in factors:
+        for part in factor.factors if type(factor) is Mul else (factor,):
+            if (number := number_in(numeric(part))) is None:
+                rest.append(part)
+            else:
+                coefficient = exact(coefficient * number)
+    return multiply([Constant(coefficient), *rest]) if coefficient else ZERO
+
+
+def ratio(numerator: Term, denominator: Term) -> Term:
+    top, bottom = number_in(numeric(numerator)), number_in(numeric(denominator))
+    if bottom == 0:
+        raise InputError("this divides by zero")
+    if top is None or bottom is None:
+        return divide(numerator, denominator)
+    return Constant(exact(Fraction(top, bottom)))
+
+
+def power(base: Term, exponent: Term) -> Term:
+    low, high = number_in(numeric(base)), number_in(numeric(exponent))
+    if high is not None and abs(high) > MAX_EXPONENT:
+        raise TooLarge(f"an exponent passes the limit of {MAX_EXPONENT:,}")
+    if low is not None and high is not None:
+        if low == 0 and high < 0:
+            raise InputError("this divides by zero")
+        if high.denominator == 1:
+            return Constant(bounded(low, int(high)))
+        if low < 0:
+            raise InputError("this root of a negative number is not real")
+    if isinstance(base, Power) and high is not None and (inner := number_in(base.exponent)):
+        power(base.base, Constant(inner * high))  # (X**999)**999 passes the limit too
+    return Power(base, exponent)
+
+
+def folded(term: Term) -> Term:
+    """A term with its arithmetic on numbers worked out, as it is after a parameter gets a value."""
+    return rewrite(term, _folded)
+
+
+def _folded(term: Term) -> Term:
+    match term:
+        case Add(terms):
+            return total(terms)
+        case Mul(factors):
+            return product(factors)
+        case Ratio(numerator, denominator):
+            return ratio(numerator, denominator)
+        case Power(base, exponent):
+            return power(base, exponent)
+    return term

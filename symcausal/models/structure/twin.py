@@ -1,0 +1,130 @@
+"""The twin network: every world that a query speaks of, with the noise shared among them.
+
+A variable has one copy for each intervention that can reach it, so worlds are merged wherever they
+must agree (Balke and Pearl, 1994; Shpitser and Pearl, 2007). Only ancestors are ever built.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from symcausal.errors import InputError, unknown_name
+from symcausal.models.structure.equations import Equations, components
+from symcausal.terms.nodes import Intervention, Term, Variable
+from symcausal.terms.walks import map_children
+from symcausal.terms.worlds import random_variables
+
+Forcing = frozenset[tuple[str, int]]
+"""Variables, each with the node whose value it is forced to take."""
+
+_NOTHING: Forcing = frozenset()
+
+
+class Node(NamedTuple):
+    label: Term
+    """A variable with the subscripts that matter to it, or the term that the node computes."""
+    equation: Term | None
+    """None for a noise term."""
+    slots: tuple[Variable, ...] = ()
+    inputs: tuple[int, ...] = ()
+    """Each slot in the equation stands for the node at the same position here."""
+
+
+class Network:
+    def __init__(self, model: Equations) -> None:
+        self.model = model
+        self.nodes: list[Node] = []
+        """Inputs come before a node, except within a loop."""
+        self.loops: list[tuple[int, ...]] = []
+        self._terms: dict[Term, int] = {}
+        self._copies: dict[tuple[str, Forcing], int] = {}
+        self._worlds: dict[Forcing, dict[str, tuple[int, Forcing]]] = {}
+        self._subscripts: dict[Forcing, Intervention] = {}
+        self._plain = {name: Variable(name) for name in (*model.noise, *model.equations)}
+
+    def add(self, term: Term) -> int:
+        """The node of a random term or an event, which must hold no probability or expectation."""
+        if term not in self._terms:
+            if isinstance(term, Variable):
+                forcing = frozenset([(name, self.add(value)) for name, value in term.do])
+                self._terms[term] = self._copy(term.name, forcing)
+            else:
+                slots = random_variables(term)
+                self.nodes.append(Node(term, term, slots, tuple(map(self.add, slots))))
+                self._terms[term] = len(self.nodes) - 1
+        return self._terms[term]
+
+    def ancestors(self, nodes: Iterable[int]) -> list[int]:
+        found = set(nodes)
+        pending = list(found)
+        while pending:
+            for source in self.nodes[pending.pop()].inputs:
+                if source not in found:
+                    found.add(source)
+                    pending.append(source)
+        return sorted(found)
+
+    def noise(self, nodes: Iterable[int]) -> list[str]:
+        """The noise terms that the nodes depend on."""
+        found = (self.nodes[index] for index in self.ancestors(nodes))
+        return [n.label.name for n in found if n.equation is None and isinstance(n.label, Variable)]
+
+    def written(self, index: int) -> Term:
+        """A node's equation in terms of the labels of its inputs."""
+        label, equation, slots, inputs = self.nodes[index]
+        labels = {slot: self.nodes[i].label for slot, i in zip(slots, inputs, strict=True)}
+        return label if equation is None else replace_variables(equation, labels)
+
+    def _copy(self, name: str, forcing: Forcing) -> int:
+        if name not in self._plain:
+            raise unknown_name("variable", name, self._plain)
+        if forcing not in self._worlds:
+            self._worlds[forcing] = {n: (node, frozenset([(n, node)])) for n, node in forcing}
+            if len(self._worlds[forcing]) < len(forcing):
+                raise InputError("an intervention gives one variable two values")
+        world, inputs = self._worlds[forcing], self.model.inputs
+
+        def unbuilt(variable: str) -> list[str]:
+            return [source for source in inputs.get(variable, ()) if source not in world]
+
+        for block in components([] if name in world else [name], unbuilt):
+            self._build(block, world)
+        return world[name][0]
+
+    def _build(self, block: tuple[str, ...], world: dict[str, tuple[int, Forcing]]) -> None:
+        """Find or make the copies, in one world, of variables that are solved together."""
+        inputs, nodes = self.model.inputs, self.nodes
+        reaching, looped = _NOTHING, False
+        for name in block:
+            for source in inputs.get(name, ()):
+                if source not in world:
+                    looped = True
+                elif (forcing := world[source][1]) is not reaching and forcing:
+                    reaching = reaching | forcing if reaching else forcing
+        start = len(nodes)
+        for offset, name in enumerate(block):
+            world[name] = self._copies.setdefault((name, reaching), start + offset), reaching
+        if world[block[0]][0] < start:
+            return
+        for name in block:
+            sources = inputs.get(name, ())
+            label = Variable(name, self._subscript(reaching)) if reaching else self._plain[name]
+            slots = tuple([self._plain[source] for source in sources])
+            found = tuple([world[source][0] for source in sources])
+            nodes.append(Node(label, self.model.equations.get(name), slots, found))
+        if looped:
+            self.loops.append(tuple(range(start, len(nodes))))
+
+    def _subscript(self, forcing: Forcing) -> Intervention:
+        if forcing not in self._subscripts:
+            forced = dict(forcing)
+            self._subscripts[forcing] = tuple(
+                (name, self.nodes[forced[name]].label) for name in self._plain if name in forced
+            )
+        return self._subscripts[forcing]
+
+
+def replace_variables(term: Term, values: dict[Variable, Term]) -> Term:
+    """Put terms for whole variables, without looking into their subscripts."""
+    if isinstance(term, Variable):
+        return values.get(term, term)
+    return map_children(term, lambda child: replace_variables(child, values))

@@ -1,0 +1,1 @@
+"""A model from its text, and back to text or a display."""
