@@ -23,8 +23,8 @@ from symcausal.bounds.response import ResponseTypes, members
 from symcausal.bounds.simplex import Number
 from symcausal.errors import SymcausalError
 from symcausal.graphs.admg import Admg
-from symcausal.identify.witness import Witness, satisfies, value_in
 from symcausal.identify.witnesses.instances import instance
+from symcausal.identify.witnesses.witness import Witness, satisfies, value_in
 from symcausal.models.scm import SCM
 from symcausal.terms.nodes import Constant, Term, Variable
 from symcausal.terms.vocabulary import Domains

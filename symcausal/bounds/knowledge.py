@@ -7,7 +7,7 @@ from symcausal.bounds.linear import in_subscripts, named_in
 from symcausal.bounds.response import MAX_TYPES
 from symcausal.errors import Undecided
 from symcausal.graphs.graph import Graph
-from symcausal.identify.obstacles import Obstructed
+from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.search import solve
 from symcausal.terms.binding import unfold
 from symcausal.terms.nodes import (

@@ -132,7 +132,7 @@ def _correction(interval: Interval) -> list[Term] | None:
 
 def _refusal(query: Term, knowledge: Knowledge, why: str) -> Exception:
     from symcausal.bounds.apart import models_apart
-    from symcausal.identify.witness_search import find_witness
+    from symcausal.identify.witnesses.search import find_witness
 
     graph, witness = knowledge.graph, models_apart(query, knowledge)
     if witness is None and not any(name in graph.values for name in graph.latent):

@@ -9,11 +9,11 @@ from symcausal import errors
 from symcausal.errors import SymcausalError, Undecided
 from symcausal.graphs.admg import Admg, Edge, members
 from symcausal.graphs.graph import Graph
-from symcausal.identify.effects import Hedge
-from symcausal.identify.events import as_event, in_one_world, is_nested
-from symcausal.identify.factors import Conflict, Response
-from symcausal.identify.known import sources_of
-from symcausal.identify.obstacles import Obstructed
+from symcausal.identify.engine.effects import Hedge
+from symcausal.identify.engine.events import as_event, in_one_world, is_nested
+from symcausal.identify.engine.factors import Conflict, Response
+from symcausal.identify.engine.known import sources_of
+from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.notation.text import to_text
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import Constant, Expectation, Probability, Symbol, Term, Variable
@@ -54,7 +54,7 @@ def refusal(
     case = _Case(query, graph, known, assume, obstacle, solve)
     if case.is_proved():
         return NotIdentifiable(case.explanation, case.required_witness)
-    from symcausal.identify.witness_search import find_witness
+    from symcausal.identify.witnesses.search import find_witness
 
     witness = find_witness(query, graph, known=known, assume=assume, refuses=case.refuses)
     if witness is not None:
@@ -107,7 +107,7 @@ class _Case:
         )
 
     def required_witness(self) -> Any:
-        from symcausal.identify.witness_search import require_witness
+        from symcausal.identify.witnesses.search import require_witness
 
         return require_witness(self.query, self.graph, known=self.known, refuses=self.refuses)
 

@@ -6,15 +6,15 @@ from functools import cached_property
 
 from symcausal.errors import InputError, unknown_name
 from symcausal.graphs.graph import Graph
-from symcausal.identify.averages import goals_in
-from symcausal.identify.chances import Chances
-from symcausal.identify.folding import symbols_in
-from symcausal.identify.goals import LAWS, Goal, Move, solved
-from symcausal.identify.idle import averages_in, drop_idle
-from symcausal.identify.known import Source, sources_of, supplies
-from symcausal.identify.obstacles import Obstructed
-from symcausal.identify.simplify import gathered, simplified
-from symcausal.identify.writing import Writer
+from symcausal.identify.engine.known import Source, sources_of, supplies
+from symcausal.identify.engine.obstacles import Obstructed
+from symcausal.identify.formulas.folding import symbols_in
+from symcausal.identify.formulas.goals import LAWS, Goal, Move, solved
+from symcausal.identify.formulas.idle import averages_in, drop_idle
+from symcausal.identify.formulas.simplify import gathered, simplified
+from symcausal.identify.formulas.writing import Writer
+from symcausal.identify.reductions.averages import goals_in
+from symcausal.identify.reductions.chances import Chances
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.binding import without_shadows
 from symcausal.terms.nodes import (
@@ -120,7 +120,7 @@ class Solution:
         self.writer = Writer(structure, graph.vocabulary, used, treated)
         chances = Chances(structure.project(recorded), sources, self.writer)
         if adjust is not None or assume or graph.values:
-            from symcausal.identify.detours import Detours, NamedAdjustment
+            from symcausal.identify.reductions.detours import Detours, NamedAdjustment
 
             setting = chances.graph, sources, self.writer, assume
             chances = Detours(*setting) if adjust is None else NamedAdjustment(*setting, adjust)
@@ -131,7 +131,7 @@ class Solution:
             return Move("notation", goals_in(plain, chances, frozenset()))
         except Obstructed:
             if not isinstance(plain, Probability):
-                from symcausal.identify.contrasts import cancellations
+                from symcausal.identify.formulas.contrasts import cancellations
 
                 for other in cancellations(plain, chances.graph, self.graph.values):
                     with suppress(Obstructed):
@@ -158,7 +158,7 @@ class Solution:
     def _result(self) -> Term:
         if self.form is None:
             return gathered(self.sums)
-        from symcausal.identify.forms import in_form
+        from symcausal.identify.formulas.forms import in_form
 
         return in_form(self.sums, self.form, self.graph.structure)
 
@@ -166,8 +166,8 @@ class Solution:
         return self._result
 
     def steps(self) -> list[Step]:
-        from symcausal.identify.notations import notation_of
-        from symcausal.identify.proofs import Prover
+        from symcausal.identify.steps.notations import notation_of
+        from symcausal.identify.steps.proofs import Prover
 
         endings = [*self._endings, Move(self.form or "algebra", self._result)]
         notation = self.notation or notation_of(self.query, *self.assume)
@@ -175,7 +175,7 @@ class Solution:
         return prover.steps(self.root, endings)
 
     def conditions(self) -> list[Phrase]:
-        from symcausal.identify.conditions import positivity
+        from symcausal.identify.formulas.conditions import positivity
 
         return positivity(self.query, self.sums, self.graph.vocabulary, self.arbitrary())
 

@@ -55,7 +55,7 @@ def derive(
 
 def _on_diagram(query: Term, graph: Graph, setting: Setting, options: dict[str, Any]) -> Answer:
     if setting.linear:
-        from symcausal.identify.linear import identify_linear
+        from symcausal.identify.linear.search import identify_linear
 
         _refuse([*options, *(["known"] if setting.known else [])], "a linear diagram")
         return identify_linear(query, graph)

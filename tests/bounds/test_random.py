@@ -10,7 +10,7 @@ from scipy.optimize import linprog
 
 import symcausal as sc
 from symcausal.bounds.response import assignments
-from symcausal.identify.witness import satisfies, value_in
+from symcausal.identify.witnesses.witness import satisfies, value_in
 from symcausal.notation.reading import read_query, read_statement
 from symcausal.terms.binding import free_symbols, substitute
 from tests import oracle

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from symcausal.errors import InputError
 from symcausal.graphs.graph import Graph
-from symcausal.identify.known import sources_of
-from symcausal.identify.obstacles import Obstructed
+from symcausal.identify.engine.known import sources_of
+from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.search import solve
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import subtract, takes

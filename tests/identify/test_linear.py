@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symcausal as sc
-from symcausal.identify.linear import identify_linear
+from symcausal.identify.linear.search import identify_linear
 from symcausal.models.queries.decision import decide
 from symcausal.notation.reading import read_query
 from symcausal.terms import nodes as n

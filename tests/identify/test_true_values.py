@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from symcausal.errors import InputError
 from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.graphs.graph import Graph
-from symcausal.identify import writing
-from symcausal.identify.obstacles import Obstructed
-from symcausal.identify.proofs import UNCHECKED
+from symcausal.identify.engine.obstacles import Obstructed
+from symcausal.identify.formulas import writing
 from symcausal.identify.search import FORMS, solve
+from symcausal.identify.steps.proofs import UNCHECKED
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.binding import free_symbols, without_shadows

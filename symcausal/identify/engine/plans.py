@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from symcausal.graphs.admg import Admg
-from symcausal.identify.effects import (
+from symcausal.identify.engine.effects import (
     Effect,
     Hedge,
     Part,
@@ -21,9 +21,9 @@ from symcausal.identify.effects import (
     normal_form,
     parts_of,
 )
-from symcausal.identify.known import Source
-from symcausal.identify.pruning import MAX_PRUNED, pruned
-from symcausal.identify.tian import inputs, runs
+from symcausal.identify.engine.known import Source
+from symcausal.identify.engine.pruning import MAX_PRUNED, pruned
+from symcausal.identify.engine.tian import inputs, runs
 
 Law = Literal["total probability", "chain rule", "conditioning", "factorization by district"]
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from symcausal.errors import InputError
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.separation import separated
-from symcausal.identify.events import as_event
-from symcausal.identify.folding import symbols_in
-from symcausal.identify.simplify import factors_of, gathered
+from symcausal.identify.engine.events import as_event
+from symcausal.identify.formulas.folding import symbols_in
+from symcausal.identify.formulas.simplify import factors_of, gathered
 from symcausal.terms.arithmetic import ONE, divide, multiply, sum_over, takes
 from symcausal.terms.nodes import (
     Average,

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from symcausal.graphs.admg import Admg, members
-from symcausal.identify.effects import Effect, component, depth, is_known
-from symcausal.identify.factors import Conflict, Event, Network, Response, Values
-from symcausal.identify.known import Source
-from symcausal.identify.pruning import pruned
-from symcausal.identify.tian import inputs
+from symcausal.identify.engine.effects import Effect, component, depth, is_known
+from symcausal.identify.engine.factors import Conflict, Event, Network, Response, Values
+from symcausal.identify.engine.known import Source
+from symcausal.identify.engine.pruning import pruned
+from symcausal.identify.engine.tian import inputs
 from symcausal.terms.nodes import Independent, Phrase, Term, Terms, Variable
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from symcausal.identify.chances import Chances
-from symcausal.identify.events import Events, as_event
-from symcausal.identify.factors import Event
-from symcausal.identify.goals import Goal, Move
-from symcausal.identify.writing import Scope
+from symcausal.identify.engine.events import Events, as_event
+from symcausal.identify.engine.factors import Event
+from symcausal.identify.formulas.goals import Goal, Move
+from symcausal.identify.formulas.writing import Scope
+from symcausal.identify.reductions.chances import Chances
 from symcausal.terms.arithmetic import add, multiply, subtract, sum_over, takes
 from symcausal.terms.nodes import (
     Add,

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from symcausal.identify.events import Events, as_event
-from symcausal.identify.factors import Event
+from symcausal.identify.engine.events import Events, as_event
+from symcausal.identify.engine.factors import Event
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Independent, Relation, Symbol, Term, Terms, Variable
 

@@ -5,8 +5,8 @@ from itertools import product
 
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import minimise
-from symcausal.identify.events import as_event
-from symcausal.identify.simplify import coefficient, simplified
+from symcausal.identify.engine.events import as_event
+from symcausal.identify.formulas.simplify import coefficient, simplified
 from symcausal.terms.arithmetic import ONE, add, multiply
 from symcausal.terms.canonical import in_order
 from symcausal.terms.nodes import Add, Constant, Expectation, Probability, Term, Variable

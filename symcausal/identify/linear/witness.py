@@ -12,8 +12,8 @@ from itertools import combinations_with_replacement
 from symcausal.errors import SymcausalError
 from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
-from symcausal.identify.linear_covariances import Numbers, dependencies
-from symcausal.identify.witness import Witness
+from symcausal.identify.linear.covariances import Numbers, dependencies
+from symcausal.identify.witnesses.witness import Witness
 from symcausal.models.polynomials.quotients import HALF
 from symcausal.models.polynomials.reduction import reduced
 from symcausal.models.queries.inference import answer

@@ -26,7 +26,7 @@ from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.graph import Graph
 from symcausal.graphs.separation import separated
 from symcausal.graphs.separators import minimal_separators
-from symcausal.identify.linear_covariances import (
+from symcausal.identify.linear.covariances import (
     Formulas,
     Numbers,
     dependencies,

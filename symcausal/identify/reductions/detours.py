@@ -8,15 +8,15 @@ from symcausal.errors import InputError
 from symcausal.graphs.adjustment import back_door_problem, is_adjustment_set
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.separation import open_path
-from symcausal.identify.chances import Chances
-from symcausal.identify.effects import Effect
-from symcausal.identify.events import Events, as_probability, in_one_world
-from symcausal.identify.factors import Event
-from symcausal.identify.goals import Goal, Move
-from symcausal.identify.independences import Use, mediators, uses_of
-from symcausal.identify.known import Source
-from symcausal.identify.obstacles import Obstructed
-from symcausal.identify.writing import Scope, Writer
+from symcausal.identify.engine.effects import Effect
+from symcausal.identify.engine.events import Events, as_probability, in_one_world
+from symcausal.identify.engine.factors import Event
+from symcausal.identify.engine.known import Source
+from symcausal.identify.engine.obstacles import Obstructed
+from symcausal.identify.formulas.goals import Goal, Move
+from symcausal.identify.formulas.writing import Scope, Writer
+from symcausal.identify.reductions.chances import Chances
+from symcausal.identify.reductions.independences import Use, mediators, uses_of
 from symcausal.terms.arithmetic import multiply, subtract, sum_over
 from symcausal.terms.nodes import Constant, Independent, Term, Variable
 

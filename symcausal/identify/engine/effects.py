@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from symcausal.graphs.adjustment import minimal_set
 from symcausal.graphs.admg import Admg
-from symcausal.identify.known import Source
-from symcausal.identify.tian import Descent, descents, inputs
+from symcausal.identify.engine.known import Source
+from symcausal.identify.engine.tian import Descent, descents, inputs
 
 
 class Effect(NamedTuple):

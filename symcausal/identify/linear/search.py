@@ -11,8 +11,8 @@ from functools import cache
 from symcausal.errors import InputError, NotIdentifiable, SymcausalError, Undecided
 from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
-from symcausal.identify.linear_covariances import named, shortened
-from symcausal.identify.linear_effects import Effect, Effects, Found
+from symcausal.identify.linear.covariances import named, shortened
+from symcausal.identify.linear.effects import Effect, Effects, Found
 from symcausal.models.polynomials.reduction import has_names, numbered, reduced, tidied
 from symcausal.notation.text import to_text
 from symcausal.rules.step import Answer, Step
@@ -229,7 +229,7 @@ def _chained(query: Term, lines: list[tuple[Term, str, Phrase]]) -> list[Step]:
 
 
 def _refusal(query: Term, graph: Graph, effects: Effects, missing: list[Effect]) -> SymcausalError:
-    from symcausal.identify.linear_witness import linear_witness
+    from symcausal.identify.linear.witness import linear_witness
 
     names, (cause, outcome, _) = effects.graph.names, missing[0]
     nodes = 0

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 
-from symcausal.identify.folding import fold, symbols_in
+from symcausal.identify.formulas.folding import fold, symbols_in
 from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, negate, sum_over
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import (

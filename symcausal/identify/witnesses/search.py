@@ -9,11 +9,11 @@ from random import Random
 from symcausal.errors import SymcausalError, TooLarge
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.graph import Graph
-from symcausal.identify.witness import Witness, satisfies, value_in
 from symcausal.identify.witnesses.blueprint import Blueprint, Node, Study, agree, realise
 from symcausal.identify.witnesses.instances import Instance, Refuses, instance, obstacle
 from symcausal.identify.witnesses.parity import Pair, Parities, recoupled
 from symcausal.identify.witnesses.perturbation import perturbed, random_model
+from symcausal.identify.witnesses.witness import Witness, satisfies, value_in
 from symcausal.terms import nodes as n
 from symcausal.terms.nodes import Probability, Term
 from symcausal.terms.walks import subterms

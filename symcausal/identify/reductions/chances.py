@@ -12,7 +12,7 @@ from functools import partial
 from symcausal.errors import InputError
 from symcausal.graphs.adjustment import minimal_set
 from symcausal.graphs.admg import Admg
-from symcausal.identify.effects import (
+from symcausal.identify.engine.effects import (
     Effect,
     Hedge,
     adjustment,
@@ -20,7 +20,7 @@ from symcausal.identify.effects import (
     is_known,
     parts_of,
 )
-from symcausal.identify.events import (
+from symcausal.identify.engine.events import (
     Events,
     as_probability,
     in_one_world,
@@ -29,13 +29,13 @@ from symcausal.identify.events import (
     substituted,
     unnested,
 )
-from symcausal.identify.factors import Conflict, Event, Network, Repeat
-from symcausal.identify.goals import DO_CALCULUS, Goal, Move
-from symcausal.identify.known import Source
-from symcausal.identify.obstacles import Obstructed
-from symcausal.identify.plans import plan_for
-from symcausal.identify.worlds import independence, needed_network, single_worlds
-from symcausal.identify.writing import Scope, Writer
+from symcausal.identify.engine.factors import Conflict, Event, Network, Repeat
+from symcausal.identify.engine.known import Source
+from symcausal.identify.engine.obstacles import Obstructed
+from symcausal.identify.engine.plans import plan_for
+from symcausal.identify.engine.worlds import independence, needed_network, single_worlds
+from symcausal.identify.formulas.goals import DO_CALCULUS, Goal, Move
+from symcausal.identify.formulas.writing import Scope, Writer
 from symcausal.terms.arithmetic import ONE, ZERO, multiply, sum_over
 from symcausal.terms.nodes import Constant, Indicator, Probability, Ratio, Relation, Symbol, Term
 

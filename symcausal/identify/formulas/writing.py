@@ -5,11 +5,11 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import partial
 
 from symcausal.graphs.admg import Admg, members
-from symcausal.identify.effects import Effect, restatements
-from symcausal.identify.folding import symbols_in
-from symcausal.identify.goals import DEFINITION, DO_CALCULUS, Goal, Move, solved
-from symcausal.identify.plans import Plan
-from symcausal.identify.simplify import simplified
+from symcausal.identify.engine.effects import Effect, restatements
+from symcausal.identify.engine.plans import Plan
+from symcausal.identify.formulas.folding import symbols_in
+from symcausal.identify.formulas.goals import DEFINITION, DO_CALCULUS, Goal, Move, solved
+from symcausal.identify.formulas.simplify import simplified
 from symcausal.terms.arithmetic import multiply, sum_over
 from symcausal.terms.nodes import (
     Definition,

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from symcausal.graphs.admg import Admg
-from symcausal.identify.effects import Hedge
-from symcausal.identify.factors import Conflict
+from symcausal.identify.engine.effects import Hedge
+from symcausal.identify.engine.factors import Conflict
 from symcausal.terms.nodes import Term
 
 

@@ -1,7 +1,7 @@
 """The lines of a derivation in do-notation or with subscripts."""
 
 from symcausal.graphs.admg import Admg
-from symcausal.identify.events import as_event, is_random
+from symcausal.identify.engine.events import as_event, is_random
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import (
     Average,

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 from symcausal.graphs.admg import Admg
-from symcausal.identify.effects import Effect, component
-from symcausal.identify.events import as_event
-from symcausal.identify.goals import Move
-from symcausal.identify.tian import inputs
+from symcausal.identify.engine.effects import Effect, component
+from symcausal.identify.engine.events import as_event
+from symcausal.identify.engine.tian import inputs
+from symcausal.identify.formulas.goals import Move
 from symcausal.terms.nodes import (
     Average,
     Expectation,

@@ -6,9 +6,17 @@ from functools import partial
 
 from symcausal.errors import TooLarge
 from symcausal.graphs.graph import Graph
-from symcausal.identify.folding import with_expectations
-from symcausal.identify.goals import DEFINITION, DO_CALCULUS, LAWS, Goal, Move, map_goals, stated
-from symcausal.identify.notations import halfway, with_do, with_subscripts
+from symcausal.identify.formulas.folding import with_expectations
+from symcausal.identify.formulas.goals import (
+    DEFINITION,
+    DO_CALCULUS,
+    LAWS,
+    Goal,
+    Move,
+    map_goals,
+    stated,
+)
+from symcausal.identify.steps.notations import halfway, with_do, with_subscripts
 from symcausal.rules import calculus, laws
 from symcausal.rules.step import Inapplicable, Step
 from symcausal.terms.canonical import canonical

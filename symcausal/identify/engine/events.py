@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import minimise
-from symcausal.identify.factors import Event
+from symcausal.identify.engine.factors import Event
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import Constant, Probability, Relation, Symbol, Term, Variable
 from symcausal.terms.walks import map_children, subterms

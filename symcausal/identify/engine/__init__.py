@@ -1,0 +1,1 @@
+"""What follows from the known distributions, worked out on sets of nodes."""

@@ -1,0 +1,1 @@
+"""Formulas under construction: how they are written, shortened and restated."""

@@ -1,0 +1,1 @@
+"""Identification on a diagram whose equations are linear."""

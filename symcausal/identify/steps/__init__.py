@@ -1,0 +1,1 @@
+"""A derivation as lines that the kernel has checked."""
