@@ -10,9 +10,9 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
-from symcausal.bounds.linear import named_in
 from symcausal.bounds.point import settle
-from symcausal.bounds.response import ResponseTypes, Unsupported
+from symcausal.bounds.problem.linear import named_in
+from symcausal.bounds.problem.response import ResponseTypes, Unsupported
 from symcausal.errors import NotIdentifiable, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM

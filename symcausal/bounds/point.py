@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 
-from symcausal.bounds.cases import Intervals
-from symcausal.bounds.interval import Interval
-from symcausal.bounds.knowledge import Knowledge
-from symcausal.bounds.linear import named_in, weighted
-from symcausal.bounds.proofs import point_steps
-from symcausal.bounds.relaxation import LOWER
-from symcausal.bounds.response import Unsupported
+from symcausal.bounds.intervals.cases import Intervals
+from symcausal.bounds.intervals.interval import Interval
+from symcausal.bounds.intervals.proofs import point_steps
+from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.bounds.problem.linear import named_in, weighted
+from symcausal.bounds.problem.response import Unsupported
+from symcausal.bounds.programs.relaxation import LOWER
 from symcausal.errors import InputError, NotIdentifiable, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.notation.text import to_text
@@ -131,7 +131,7 @@ def _correction(interval: Interval) -> list[Term] | None:
 
 
 def _refusal(query: Term, knowledge: Knowledge, why: str) -> Exception:
-    from symcausal.bounds.apart import models_apart
+    from symcausal.bounds.models.apart import models_apart
     from symcausal.identify.witnesses.search import find_witness
 
     graph, witness = knowledge.graph, models_apart(query, knowledge)

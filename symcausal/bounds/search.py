@@ -6,14 +6,14 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from symcausal.bounds.cases import Intervals
-from symcausal.bounds.knowledge import Knowledge
-from symcausal.bounds.linear import in_subscripts, named_in, parts_of
-from symcausal.bounds.numeric import Values
-from symcausal.bounds.parts import PartBounds
-from symcausal.bounds.proofs import Proof, proofs_of
-from symcausal.bounds.relaxation import LOWER, UPPER
-from symcausal.bounds.response import MAX_TYPES, Unsupported, assignments
+from symcausal.bounds.intervals.cases import Intervals
+from symcausal.bounds.intervals.parts import PartBounds
+from symcausal.bounds.intervals.proofs import Proof, proofs_of
+from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.bounds.problem.linear import in_subscripts, named_in, parts_of
+from symcausal.bounds.problem.response import MAX_TYPES, Unsupported, assignments
+from symcausal.bounds.programs.numeric import Values
+from symcausal.bounds.programs.relaxation import LOWER, UPPER
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
@@ -95,7 +95,7 @@ class Solution:
         return lower, upper
 
     def attaining(self, end: int, data: Evaluator, values: Values) -> "SCM":
-        from symcausal.bounds.attaining import attaining_model
+        from symcausal.bounds.models.attaining import attaining_model
 
         if self.intervals is None:
             raise InputError(

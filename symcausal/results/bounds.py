@@ -5,8 +5,8 @@ from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING, Any, Literal
 
-from symcausal.bounds import proofs
-from symcausal.bounds.relaxation import LOWER, UPPER
+from symcausal.bounds.intervals import proofs
+from symcausal.bounds.programs.relaxation import LOWER, UPPER
 from symcausal.bounds.search import Solution
 from symcausal.data.evaluation import Evaluator
 from symcausal.data.table import as_tables

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from scipy.optimize import linprog
 
 import symcausal as sc
-from symcausal.bounds.response import assignments
+from symcausal.bounds.problem.response import assignments
 from symcausal.identify.witnesses.witness import satisfies, value_in
 from symcausal.notation.reading import read_query, read_statement
 from symcausal.terms.binding import free_symbols, substitute

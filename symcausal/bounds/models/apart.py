@@ -15,17 +15,17 @@ from random import Random
 
 from flint import fmpz_mat
 
-from symcausal.bounds.frames import is_clique
-from symcausal.bounds.knowledge import Knowledge, Regime
-from symcausal.bounds.linear import in_subscripts, named_in
-from symcausal.bounds.realize import model_of
-from symcausal.bounds.response import ResponseTypes, members
-from symcausal.bounds.simplex import Number
+from symcausal.bounds.models.realize import model_of
+from symcausal.bounds.problem.knowledge import Knowledge, Regime
+from symcausal.bounds.problem.linear import in_subscripts, named_in
+from symcausal.bounds.problem.response import ResponseTypes, members
+from symcausal.bounds.programs.frames import is_clique
 from symcausal.errors import SymcausalError
 from symcausal.graphs.admg import Admg
 from symcausal.identify.witnesses.instances import instance
 from symcausal.identify.witnesses.witness import Witness, satisfies, value_in
 from symcausal.models.scm import SCM
+from symcausal.simplex import Number
 from symcausal.terms.nodes import Constant, Term, Variable
 from symcausal.terms.vocabulary import Domains
 

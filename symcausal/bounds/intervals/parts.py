@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from symcausal.bounds.frames import frames_for, is_instrument
-from symcausal.bounds.knowledge import Knowledge
-from symcausal.bounds.linear import Part
-from symcausal.bounds.relaxation import LOWER, UPPER, Relaxation
-from symcausal.bounds.response import Unsupported
-from symcausal.bounds.sharpness import fits_diagram, is_exact, keeps_known
+from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.bounds.problem.linear import Part
+from symcausal.bounds.problem.response import Unsupported
+from symcausal.bounds.programs.frames import frames_for, is_instrument
+from symcausal.bounds.programs.relaxation import LOWER, UPPER, Relaxation
+from symcausal.bounds.programs.sharpness import fits_diagram, is_exact, keeps_known
 from symcausal.errors import SymcausalError, TooLarge, Undecided
 from symcausal.graphs.admg import members
 from symcausal.notation.text import to_text

@@ -9,16 +9,16 @@ from operator import and_, mul, or_
 
 from flint import fmpq, fmpq_mat, fmpz_mat
 
-from symcausal.bounds.blocks import Stratum
-from symcausal.bounds.linear import parts_of, weighted
-from symcausal.bounds.polyhedra import Dual, Vector, solve_dual
-from symcausal.bounds.response import Spread, Unsupported, assignments
-from symcausal.bounds.simplex import Number
-from symcausal.bounds.work import metered
-from symcausal.bounds.writing import Cube, Speller, Spelling
+from symcausal.bounds.problem.linear import parts_of, weighted
+from symcausal.bounds.problem.response import Spread, Unsupported, assignments
+from symcausal.bounds.programs.blocks import Stratum
+from symcausal.bounds.programs.writing import Cube, Speller, Spelling
+from symcausal.bounds.solving.polyhedra import Dual, Vector, solve_dual
+from symcausal.bounds.solving.work import metered
 from symcausal.errors import InputError, TooLarge
 from symcausal.notation.text import to_text
 from symcausal.rules.step import Constraint
+from symcausal.simplex import Number
 from symcausal.terms.arithmetic import ONE, ZERO, add, subtract
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Indicator, Mul, Phrase, Relation, Term

@@ -7,8 +7,8 @@ response types of the variables kept. Frames differ in how much of what is known
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from symcausal.bounds.knowledge import Knowledge
-from symcausal.bounds.linear import Part, named_in
+from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.bounds.problem.linear import Part, named_in
 from symcausal.graphs.adjustment import minimal_set
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.separation import separated

@@ -5,12 +5,12 @@ from fractions import Fraction
 from itertools import product
 from math import lcm
 
-from symcausal.bounds.program import Costs, Program
-from symcausal.bounds.relaxation import Relaxation
-from symcausal.bounds.simplex import Infeasible, minimize
-from symcausal.bounds.work import metered
+from symcausal.bounds.programs.program import Costs, Program
+from symcausal.bounds.programs.relaxation import Relaxation
+from symcausal.bounds.solving.work import metered
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError
+from symcausal.simplex import Infeasible, minimize
 from symcausal.terms.nodes import Symbol, Term, Value
 
 MAX_NUMERIC_WORK = 5_000_000_000

@@ -10,13 +10,13 @@ from fractions import Fraction
 from operator import mul, sub
 from typing import NamedTuple
 
-from symcausal.bounds.blocks import Setting, Stratum
-from symcausal.bounds.frames import Frame, pins
-from symcausal.bounds.knowledge import Knowledge
-from symcausal.bounds.linear import Part, named_in, weighted
-from symcausal.bounds.polyhedra import Dual, Vector
-from symcausal.bounds.program import Costs, Program
-from symcausal.bounds.writing import Spelling, reading_order
+from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.bounds.problem.linear import Part, named_in, weighted
+from symcausal.bounds.programs.blocks import Setting, Stratum
+from symcausal.bounds.programs.frames import Frame, pins
+from symcausal.bounds.programs.program import Costs, Program
+from symcausal.bounds.programs.writing import Spelling, reading_order
+from symcausal.bounds.solving.polyhedra import Dual, Vector
 from symcausal.errors import InputError, Undecided
 from symcausal.notation.text import to_text
 from symcausal.rules.step import Constraint

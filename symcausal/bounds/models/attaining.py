@@ -6,12 +6,12 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
-from symcausal.bounds.frames import is_clique
-from symcausal.bounds.interval import Interval
-from symcausal.bounds.knowledge import Knowledge
-from symcausal.bounds.numeric import Values, optimum, strata_in
-from symcausal.bounds.realize import coupled
-from symcausal.bounds.relaxation import Relaxation
+from symcausal.bounds.intervals.interval import Interval
+from symcausal.bounds.models.realize import coupled
+from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.bounds.programs.frames import is_clique
+from symcausal.bounds.programs.numeric import Values, optimum, strata_in
+from symcausal.bounds.programs.relaxation import Relaxation
 from symcausal.data.elimination import Undefined
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, Undecided

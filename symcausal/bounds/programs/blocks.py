@@ -5,12 +5,12 @@ from functools import cached_property
 from itertools import combinations, product
 from typing import NamedTuple
 
-from symcausal.bounds.frames import Frame, is_exogenous
-from symcausal.bounds.knowledge import Knowledge
-from symcausal.bounds.linear import named_in
-from symcausal.bounds.polyhedra import Vector
-from symcausal.bounds.response import ResponseTypes, Unsupported, assignments
-from symcausal.bounds.writing import Cube
+from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.bounds.problem.linear import named_in
+from symcausal.bounds.problem.response import ResponseTypes, Unsupported, assignments
+from symcausal.bounds.programs.frames import Frame, is_exogenous
+from symcausal.bounds.programs.writing import Cube
+from symcausal.bounds.solving.polyhedra import Vector
 from symcausal.terms.arithmetic import ONE, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from math import prod
 
-from symcausal.bounds.frames import affected_in, pins
-from symcausal.bounds.interval import Interval
-from symcausal.bounds.knowledge import Knowledge
-from symcausal.bounds.linear import in_subscripts, named_in, parts_of
-from symcausal.bounds.response import Unsupported, assignments
+from symcausal.bounds.intervals.interval import Interval
+from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.bounds.problem.linear import in_subscripts, named_in, parts_of
+from symcausal.bounds.problem.response import Unsupported, assignments
+from symcausal.bounds.programs.frames import affected_in, pins
 from symcausal.errors import TooLarge
 from symcausal.terms.binding import free_symbols, substitute, without_shadows
 from symcausal.terms.nodes import (

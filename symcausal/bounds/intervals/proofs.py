@@ -12,15 +12,15 @@ from functools import partial
 from itertools import product
 from typing import Literal, NamedTuple
 
-from symcausal.bounds.interval import Interval, Piece, scaled
-from symcausal.bounds.knowledge import Knowledge
-from symcausal.bounds.linear import in_subscripts, weighted
-from symcausal.bounds.parts import PartBounds
-from symcausal.bounds.relaxation import LOWER, Relaxation, Summand, seen
-from symcausal.bounds.response import ResponseTypes, Spread
-from symcausal.bounds.simplex import Number, minimize
-from symcausal.bounds.writing import Spelling
+from symcausal.bounds.intervals.interval import Interval, Piece, scaled
+from symcausal.bounds.intervals.parts import PartBounds
+from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.bounds.problem.linear import in_subscripts, weighted
+from symcausal.bounds.problem.response import ResponseTypes, Spread
+from symcausal.bounds.programs.relaxation import LOWER, Relaxation, Summand, seen
+from symcausal.bounds.programs.writing import Spelling
 from symcausal.rules.step import Inapplicable, Step
+from symcausal.simplex import Number, minimize
 from symcausal.terms.arithmetic import ONE, add, divide, multiply, subtract, sum_over, takes
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import (

@@ -5,11 +5,11 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from symcausal.bounds.knowledge import Knowledge
-from symcausal.bounds.linear import Part, named_in, not_linear, parts_of, weighted
-from symcausal.bounds.numeric import Values, numeric_end
-from symcausal.bounds.parts import PartBounds
-from symcausal.bounds.relaxation import LOWER, UPPER, extreme
+from symcausal.bounds.intervals.parts import PartBounds
+from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.bounds.problem.linear import Part, named_in, not_linear, parts_of, weighted
+from symcausal.bounds.programs.numeric import Values, numeric_end
+from symcausal.bounds.programs.relaxation import LOWER, UPPER, extreme
 from symcausal.data.evaluation import Evaluator
 from symcausal.rules.step import Constraint
 from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
 
-from symcausal.bounds.polyhedra import Spend
+from symcausal.bounds.solving.polyhedra import Spend
 from symcausal.errors import TooLarge
 
 QUIET_SECONDS = 1.0

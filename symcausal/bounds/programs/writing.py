@@ -11,7 +11,7 @@ from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
 
-from symcausal.bounds.polyhedra import Vector
+from symcausal.bounds.solving.polyhedra import Vector
 
 Cube = tuple[int | None, ...]
 """An event: for each variable, the position of its value in its domain, or None for any value."""

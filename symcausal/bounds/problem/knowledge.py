@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from symcausal.bounds.linear import in_subscripts, named_in
-from symcausal.bounds.response import MAX_TYPES
+from symcausal.bounds.problem.linear import in_subscripts, named_in
+from symcausal.bounds.problem.response import MAX_TYPES
 from symcausal.errors import Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
-from symcausal.bounds.response import ResponseTypes
+from symcausal.bounds.problem.response import ResponseTypes
 from symcausal.models.scm import SCM
 from symcausal.models.tables import from_tables
 from symcausal.terms.nodes import Value

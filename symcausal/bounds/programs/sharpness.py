@@ -8,10 +8,10 @@ sufficient only: bounds that fail them are valid, and may or may not be sharp.
 
 from math import prod
 
-from symcausal.bounds.frames import Frame, is_clique
-from symcausal.bounds.knowledge import Knowledge, Regime
-from symcausal.bounds.linear import named_in
-from symcausal.bounds.program import Program
+from symcausal.bounds.problem.knowledge import Knowledge, Regime
+from symcausal.bounds.problem.linear import named_in
+from symcausal.bounds.programs.frames import Frame, is_clique
+from symcausal.bounds.programs.program import Program
 from symcausal.graphs.admg import members
 from symcausal.graphs.separation import separated
 from symcausal.terms.nodes import Independent, Term

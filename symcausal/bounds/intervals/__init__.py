@@ -1,0 +1,1 @@
+"""The programs' bounds put together for a whole query, with their derivations."""

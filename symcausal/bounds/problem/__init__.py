@@ -1,0 +1,1 @@
+"""A query and what is known, in terms of response types."""

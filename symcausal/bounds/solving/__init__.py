@@ -1,0 +1,1 @@
+"""Exact vertex enumeration, under a limit on work."""
