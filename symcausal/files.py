@@ -28,11 +28,18 @@ def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> str:
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     """Write beside the target and then rename, so that a failure never leaves half a file."""
+    import shutil
+
     target = Path(path).resolve()
-    draft = target.parent / f".{target.name}.{os.getpid()}.tmp"
+    draft = target.parent / f".symcausal.{os.getpid()}.tmp"
     try:
+        if Path(path).exists() and not target.is_file():  # a device or a pipe is not replaced
+            Path(path).write_text(text, encoding="utf-8")
+            return
         try:
             draft.write_text(text, encoding="utf-8")
+            if target.exists():
+                shutil.copymode(target, draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from symcausal.errors import InputError, TooLarge
@@ -41,3 +43,18 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
     with pytest.raises(InputError):
         write_text(tmp_path / "folder", "text")
     assert [path.name for path in tmp_path.iterdir()] == ["folder"]
+
+
+def test_a_rewritten_file_keeps_its_permissions(tmp_path):
+    path = tmp_path / "private.tex"
+    path.touch(mode=0o600)
+    write_text(path, "new")
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        write_text(pipe, "through")
+        assert (reader.read(), pipe.is_fifo()) == ("through", True)

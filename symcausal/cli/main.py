@@ -1,6 +1,7 @@
-"""The `symcausal` command. Exit status: 0 yes; 1 no; 2 bad input; 3 undecided; 130 interrupted."""
+"""The `symcausal` command, which turns each outcome into an exit status."""
 
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -47,11 +48,22 @@ def classify(error: SymcausalError) -> tuple[str, int]:
 def commands() -> None:
     """Derive, bound and check causal formulas.
 
-    Exit status: 0 answered or proved; 1 not identifiable or refuted; 2 bad input; 3 undecided.
+    Exit status: 0 answered or proved; 1 not identifiable or refuted; 2 bad input; 3 undecided;
+    4 a fault of ours; 130 interrupted.
     """
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # names may be in any script, also in a pipe
-    commands(prog_name="symcausal")
+    try:
+        commands(prog_name="symcausal")
+    except Exception as fault:  # Python's own status would be 1, which here is a verdict
+        if os.environ.get("SYMCAUSAL_DEBUG"):
+            raise
+        click.echo(
+            f"internal error: {type(fault).__name__}: {fault}\n"
+            "This is a fault in symcausal. Set SYMCAUSAL_DEBUG=1 for the details, and report it.",
+            err=True,
+        )
+        sys.exit(4)

@@ -105,7 +105,7 @@ class Frequencies:
             if name not in counts.columns:
                 raise counts.lacks(name)
         *fields, given, _ = map_children(spread, _factual).fields()
-        return counts, type(spread)(*fields, (*given, *(takes(*pair) for pair in do)))  # type: ignore[call-arg,arg-type]
+        return counts, type(spread)(*fields, (*given, *(takes(*pair) for pair in do)))  # type: ignore[call-arg]
 
     def _narrow(self, stratum: _Stratum, events: Terms, values: Values) -> _Stratum:
         fixed, others = list(stratum.fixed), list(stratum.others)

@@ -41,7 +41,7 @@ def read_model(text: str, *, values: Declared = None, latent: Names | None = Non
 
 def names_a_file(text: str) -> bool:
     """Where a model may be a path or the text itself: is it meant as a path, found or not?"""
-    return os.path.isfile(text) or not re.search(r"[=~{\n;<>→←↔]", text)  # noqa: PTH113
+    return not re.search(r"[=~{\n;<>→←↔]", text) or os.path.isfile(text)  # noqa: PTH113
 
 
 def _has_equations(text: str) -> bool:

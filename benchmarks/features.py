@@ -1,0 +1,197 @@
+"""Each feature as a call and as a command, on an input of a given size.
+
+A feature writes its input files into the current folder. Its call starts from text or a file.
+"""
+
+import random
+import subprocess
+import sys
+from collections.abc import Callable
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import ours
+import workloads as w
+
+import symcausal as sc
+
+
+class Use(NamedTuple):
+    call: Callable[[], Any]
+    command: list[str] | None = None
+
+
+class Feature(NamedTuple):
+    name: str
+    unit: str
+    sizes: tuple[int, ...]
+    use: Callable[[int, int], Use]
+
+
+FEATURES: list[Feature] = []
+FRONT_DOOR = "X -> M -> Y; X <-> Y"
+
+
+def feature(name: str, unit: str, *sizes: int) -> Callable[[Callable[[int, int], Use]], None]:
+    return lambda use: FEATURES.append(Feature(name, unit, sizes, use))
+
+
+def _saved(text: object, name: str = "model") -> str:
+    Path(name).write_text(str(text), encoding="utf-8")
+    return name
+
+
+def _effect(size: int, seed: int, kind: w.Kind) -> tuple[str, str]:
+    workload = w.random_admg(size, seed, kind)
+    return ours.effect_query(workload), _saved(ours.graph(workload))
+
+
+def _derivation(query: str, model: str, *assume: str, steps: bool = False) -> Use:
+    flags = [*(f"--assume={each}" for each in assume), *["--steps"] * steps]
+    return Use(
+        lambda: sc.derive(query, sc.load(model), assume=assume).latex(steps=steps),
+        ["derive", query, model, "--latex", *flags],
+    )
+
+
+@feature("parse a formula", "terms", 10, 100, 1000)
+def _(size: int, seed: int) -> Use:
+    text = " + ".join(rf"\sum_m P(m \mid x) P(Y={i} \mid m)" for i in range(size))
+    return Use(lambda: sc.parse(text, FRONT_DOOR))
+
+
+@feature("read dagitty, give one adjustment set", "nodes", 100, 1000, 10_000)
+def _(size: int, seed: int) -> Use:
+    workload = w.random_admg(size, seed, "adjustable")
+    model, x, y = _saved(ours.graph(workload).to_dagitty()), workload.treatment, workload.outcome
+    return Use(
+        lambda: next(iter(sc.load(model).adjustment_sets(x, y))),
+        ["adjust", model, x, y, "--limit=1"],
+    )
+
+
+@feature("identify, as LaTeX", "nodes", 10, 100, 1000)
+def _(size: int, seed: int) -> Use:
+    return _derivation(*_effect(size, seed, "confounded"))
+
+
+@feature("identify, with steps", "nodes", 10, 100, 1000)
+def _(size: int, seed: int) -> Use:
+    return _derivation(*_effect(size, seed, "confounded"), steps=True)
+
+
+@feature("identify, as SymPy", "nodes", 10, 100, 1000)
+def _(size: int, seed: int) -> Use:
+    query, model = _effect(size, seed, "confounded")
+    return Use(lambda: sc.derive(query, sc.load(model)).formula)
+
+
+@feature("refuse, with a witness", "nodes", 10, 100, 1000)
+def _(size: int, seed: int) -> Use:
+    query, model = _effect(size, seed, "hedge")
+
+    def call() -> str:
+        try:
+            sc.derive(query, sc.load(model))
+        except sc.NotIdentifiable as refusal:
+            return str(refusal.witness)
+        raise AssertionError("a hedge was identified")
+
+    return Use(call, ["derive", query, model, "--witness"])
+
+
+@feature("identify on a linear diagram", "nodes", 10, 100, 1000)
+def _(size: int, seed: int) -> Use:
+    workload = w.random_admg(size, seed, "confounded")
+    query = f"TE({workload.treatment}, {workload.outcome})"
+    return _derivation(query, _saved(ours.graph(workload)), "linear")
+
+
+@feature("linear-Gaussian, all symbols, four observed", "nodes", 10, 100, 1000)
+def _(size: int, seed: int) -> Use:
+    workload = w.random_admg(size, seed, "adjustable")
+    seen = ", ".join(f"{v} = e{i}" for i, v in enumerate(workload.nodes[:: -(size // 4)][:4]))
+    query = f"E[{workload.outcome}_{{{workload.treatment}=x}} | {seen}]"
+    return _derivation(query, _saved(ours.gaussian_text(workload)))
+
+
+@feature("Boolean model, all symbols", "nodes", 30, 300, 3000)
+def _(size: int, seed: int) -> Use:
+    model = w.binary_model(size, seed)
+    text = ours.boolean_text(model, symbolic=True)
+    return _derivation(ours.counterfactual_query(model), _saved(text))
+
+
+@feature("bound, as LaTeX", "instrument levels", 2, 5, 6)
+def _(size: int, seed: int) -> Use:
+    values = {"Z": list(range(size)), "X": [0, 1], "Y": [0, 1]}
+    model = _saved(sc.Graph("Z -> X -> Y; X <-> Y", values=values))
+    return Use(
+        lambda: sc.bound("TE(X, Y)", sc.load(model)).latex(),
+        ["bound", "TE(X, Y)", model, "--latex"],
+    )
+
+
+@feature("draw", "nodes", 14, 140)
+def _(size: int, seed: int) -> Use:
+    _, model = _effect(size, seed, "confounded")
+    return Use(lambda: sc.load(model).to_svg(), ["draw", model, "--svg"])
+
+
+def _evaluation(size: int, seed: int, name: str) -> Use:
+    rng, rows = random.Random(seed), [",".join(row) + "\n" for row in product("012", repeat=3)]
+    with Path("rows.csv").open("w") as file:
+        file.write("X,M,Y\n")
+        for _ in range(size // 1000):
+            file.writelines(rng.choices(rows, k=1000))
+    if name.endswith(".parquet"):  # in another process, whose memory is not counted as ours
+        code = "from pyarrow import csv, parquet as p; "
+        code += f"p.write_table(csv.read_csv('rows.csv'), {name!r})"
+        subprocess.run([sys.executable, "-c", code], check=True)
+    return Use(
+        lambda: sc.derive("TE(X, Y)", FRONT_DOOR).evaluate(name),
+        ["derive", "TE(X, Y)", FRONT_DOOR, "--data", name],
+    )
+
+
+@feature("evaluate on CSV", "rows", 1000, 1_000_000, 10_000_000)
+def _(size: int, seed: int) -> Use:
+    return _evaluation(size, seed, "rows.csv")
+
+
+@feature("evaluate on Parquet", "rows", 1000, 1_000_000, 10_000_000)
+def _(size: int, seed: int) -> Use:
+    return _evaluation(size, seed, "rows.parquet")
+
+
+@feature("check a paper, a tenth of it wrong", "steps", 10, 100, 1000)
+def _(size: int, seed: int) -> Use:
+    rng, passages, steps = random.Random(seed), [], 0
+    while steps < size:
+        workload = w.random_admg(6, rng.randrange(10**6), rng.choice(w.KINDS[:2]))
+        graph, query = ours.graph(workload), ours.effect_query(workload)
+        right = sc.derive(query, graph)
+        heading = f"% symcausal: model {'; '.join(str(graph).splitlines())}\n% symcausal: check\n"
+        wrong = rf"\[ {query} = P({workload.outcome.lower()}) \]"
+        passages += [heading + right.latex(steps=True), heading + wrong]
+        steps += len(right.steps) + 1
+    paper = _saved("\n\n".join(passages), "paper.tex")
+    return Use(lambda: str(sc.check_file(paper)), ["check", paper])
+
+
+@feature("check an adjustment", "nodes", 10, 100, 1000)
+def _(size: int, seed: int) -> Use:
+    query, model = _effect(size, seed, "adjustable")
+    step = sc.derive(query, sc.load(model)).latex()
+
+    def call() -> None:
+        assert sc.check(step, sc.load(model)).ok
+
+    return Use(call, ["check", step, "--model", model])
+
+
+@feature("axioms of a Boolean model", "variables", 5, 50, 500)
+def _(size: int, seed: int) -> Use:
+    model = _saved(ours.boolean_text(w.binary_model(size, seed)))
+    return Use(lambda: str(sc.check_axioms(sc.load(model))), ["axioms", model])
