@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from symcausal.notation.style import Style as Style
     from symcausal.results.bounds import Bounds as Bounds
     from symcausal.results.derivation import Derivation as Derivation
+    from symcausal.results.report import Report as Report
     from symcausal.verbs.bound import bound as bound
     from symcausal.verbs.check import check as check
+    from symcausal.verbs.check import check_file as check_file
     from symcausal.verbs.check_axioms import check_axioms as check_axioms
     from symcausal.verbs.derive import derive as derive
     from symcausal.verbs.formulas import evaluate as evaluate
@@ -33,6 +35,7 @@ _HOMES = {
     "InputError": "errors",
     "NoSuchSet": "graphs.answers",
     "NotIdentifiable": "errors",
+    "Report": "results.report",
     "SCM": "models.scm",
     "Style": "notation.style",
     "SymcausalError": "errors",
@@ -42,6 +45,7 @@ _HOMES = {
     "bound": "verbs.bound",
     "check": "verbs.check",
     "check_axioms": "verbs.check_axioms",
+    "check_file": "verbs.check",
     "derive": "verbs.derive",
     "evaluate": "verbs.formulas",
     "latex": "verbs.formulas",

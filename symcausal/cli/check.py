@@ -13,6 +13,7 @@ from symcausal.results.report import Report
 from symcausal.verbs import check as verb
 
 _SUFFIXES = (".tex", ".md", ".qmd", ".txt")
+_PAGES = (".html", ".htm")
 
 
 @click.command()
@@ -23,7 +24,7 @@ _SUFFIXES = (".tex", ".md", ".qmd", ".txt")
 @click.option("--assume", multiple=True, metavar="STATEMENT", help="With --model: assume this.")
 @click.option("--treatment", multiple=True, metavar="NAME", help="With --model: X, for Y(1).")
 @click.option("--allow", multiple=True, metavar="FOLDER", help="Let a paper read files from here.")
-@click.option("--html", is_flag=True, help="Print a self-contained page.")
+@click.option("--html", is_flag=True, help="Print a self-contained page, or write NAME.html.")
 @click.option("-q", "--quiet", is_flag=True, help="Leave out the steps that are proved.")
 @options.output_options
 def check(
@@ -44,19 +45,21 @@ def check(
     """
     if html and as_json:
         raise InputError("give --html or --json, not both")
+    pages = [source for source in sources if source.lower().endswith(_PAGES)]
+    if html and output is None and len(pages) == 1 < len(sources):
+        output, sources = pages[0], [source for source in sources if source not in pages]
     if setting["model"]:
         reports = [_check_bare(source, **setting) for source in sources]
     elif unused := [name for name, value in setting.items() if value]:
         raise InputError(f"--{unused[0]} needs --model; in a paper, a comment says it instead")
     else:
-        options.note_input(*sources)
         reports = [verb.check_file(source, allow=allow) for source in sources]
     report = Report([step for each in reports for step in each.steps])
-    options.note_input(*{step.file for step in report.steps if step.file})
+    options.note_input(*(file for each in reports for file in each.files))
     if as_json:
         options.emit_json("report", report.as_dict(), output)
     else:
-        is_page = html or (output or "").lower().endswith((".html", ".htm"))
+        is_page = html or (output or "").lower().endswith(_PAGES)
         options.emit(report.html() if is_page else report.text(proved=not quiet), output)
     raise click.exceptions.Exit(1 if report.tally["refuted"] else 0 if report.ok else 3)
 
@@ -73,4 +76,4 @@ def _check_bare(
         if error.place and error.place.text not in setting["assume"]:
             error.file = source
         raise
-    return Report([step._replace(file=source) for step in report.steps])
+    return Report([step._replace(file=source) for step in report.steps], [source])

@@ -17,8 +17,10 @@ _INDENTED = DEFAULT._replace(columns=(DEFAULT.columns or 0) - len(_INDENT))
 
 
 class Report:
-    def __init__(self, steps: Sequence[Verdict]) -> None:
+    def __init__(self, steps: Sequence[Verdict], files: Sequence[str] = ()) -> None:
         self.steps = tuple(steps)
+        self.files = tuple(dict.fromkeys(files))
+        """Every file that was read for it."""
 
     @property
     def ok(self) -> bool:

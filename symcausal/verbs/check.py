@@ -1,17 +1,22 @@
-"""`check`: a verdict on each step of a derivation."""
+"""`check` and `check_file`: a verdict on each step of a derivation, or of a paper."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from symcausal.checking.decide import decide
+from symcausal.checking.papers.reading import Context, read_paper
+from symcausal.checking.papers.walk import Paper
+from symcausal.errors import InputError, SymcausalError
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.notation.chains import Chain, read_chains
 from symcausal.results.report import Report
 from symcausal.results.verdicts import Ground, Verdict
-from symcausal.terms.nodes import Term
 from symcausal.terms.vocabulary import Names
 from symcausal.verbs.arguments import as_model, as_text, read_setting
+from symcausal.verbs.load import read_model
+
+PathName = str | os.PathLike[str]
 
 
 def check(
@@ -28,17 +33,48 @@ def check(
     """
     model = as_model(model)
     setting = read_setting(model, assume=assume, treatment=treatment)
+    context = Context(model, setting.treatment, setting.assume, setting.notes, setting.linear)
     chains = read_chains(as_text(text, "derivation"), model.vocabulary, treatment=setting.treatment)
-    return Report(list(_verdicts(chains, model, setting.assume, setting.notes)))
+    return Report(list(_verdicts(chains, context)))
+
+
+def check_file(path: PathName, *, allow: PathName | Iterable[PathName] = ()) -> Report:
+    """Check what the `symcausal:` comments of a LaTeX, Markdown or Quarto file point to.
+
+    The paper may include files of its own repository or folder, and of the folders in `allow`.
+    """
+    is_several = isinstance(allow, Iterable) and not isinstance(allow, str)
+    paper = Paper(_as_path(path), [*map(_as_path, allow if is_several else [allow])])  # type: ignore[arg-type]
+    passages = list(read_paper(paper, read_model))  # a misprint is reported before any long work
+    steps = [
+        step for file, context, chains in passages for step in _verdicts(chains, context, file)
+    ]
+    return Report(steps, paper.files)
+
+
+def _as_path(path: object) -> str:
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str) or "\0" in name:
+        raise InputError(f"expected the path of a file or folder, but got {path!r}")
+    return name
 
 
 def _verdicts(
-    chains: Sequence[Chain], model: Graph | SCM, assume: Sequence[Term], notes: tuple[str, ...] = ()
+    chains: Sequence[Chain], context: Context, file: str | None = None
 ) -> Iterator[Verdict]:
+    model, _, assume, notes, is_linear = context
+    if is_linear and isinstance(model, Graph):
+        model = SCM.linear(model)
+        notes += ("`linear` is read as the diagram's linear model with Gaussian noise",)
     for chain in chains:
         for claim in chain.claims:
-            if claim.defines:
-                verdict = Verdict(claim.statement, "proved", (Ground("definition"),), model=model)
-            else:
-                verdict = decide(claim.statement, model, assume)
-            yield verdict._replace(place=claim.place, notes=(*notes, *chain.notes, *verdict.notes))
+            grounds = (Ground("definition"),)
+            verdict = Verdict(claim.statement, "proved", grounds, model=model, assumptions=assume)
+            try:
+                verdict = verdict if claim.defines else decide(claim.statement, model, assume)
+            except SymcausalError as error:
+                error.file, error.place = file, claim.place
+                raise
+            yield verdict._replace(
+                place=claim.place, file=file, notes=(*notes, *chain.notes, *verdict.notes)
+            )

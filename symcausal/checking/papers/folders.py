@@ -1,0 +1,54 @@
+"""Which files a paper may name. A paper may come from anyone, as a pull request does."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from symcausal.errors import InputError, Place
+
+
+class Folders:
+    """The paper's repository, or failing that its folder; and those that the user allows."""
+
+    def __init__(self, folder: Path, allow: Sequence[str]) -> None:
+        self._root = _root(folder)
+        self._allowed = [Path(os.path.realpath(each)) for each in allow]
+
+    def locate(self, names: Sequence[str], folders: Sequence[Path], place: Place) -> str | None:
+        """The first of these files that exists. Nothing is learnt of one that may not be read."""
+        paths = [folder / name for folder in folders for name in names]
+        try:
+            readable = [path for path in paths if self._may_read(path.resolve())]
+            found = next((path for path in readable if path.is_file()), None)
+        except (OSError, ValueError, RuntimeError):
+            raise InputError("this is not a path that can be read", place) from None
+        if found is not None:
+            short = os.path.normpath(found)
+            return short if Path(short).resolve() == found.resolve() else str(found)
+        if len(readable) < len(paths):
+            message = (
+                f"`{names[-1]}` is hidden, or outside the paper's repository or folder; "
+                "to read it, name its folder with `--allow` (in Python, `allow=`)"
+            )
+            raise InputError(message, place)
+        return None
+
+    def _may_read(self, path: Path) -> bool:
+        """Hidden files, such as `.env` and `.git/config`, are where a repository keeps secrets."""
+        return any(
+            path.is_relative_to(root)
+            and not any(part.startswith(".") for part in path.relative_to(root).parts)
+            for root in (self._root, *self._allowed)
+        )
+
+
+def _root(folder: Path) -> Path:
+    """The repository that holds a folder. A home folder under version control does not count."""
+    folder = Path(os.path.realpath(folder))
+    too_wide = (Path(os.path.realpath(os.path.expanduser("~"))), Path(folder.anchor))  # noqa: PTH111
+    for each in (folder, *folder.parents):
+        if each in too_wide or each.name.startswith("."):
+            break
+        if os.path.exists(each / ".git"):  # noqa: PTH110
+            return each
+    return folder

@@ -1,0 +1,126 @@
+"""Read each passage of a paper against its model, with the names that the paper has defined."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from symcausal.checking.papers.instructions import Instruction
+from symcausal.checking.papers.passages import passages_of
+from symcausal.checking.papers.settings import Settings, domains_in, names_in
+from symcausal.checking.papers.walk import Paper
+from symcausal.errors import Place, SymcausalError, unknown_name
+from symcausal.files import read_text
+from symcausal.graphs.graph import Graph
+from symcausal.models.scm import SCM
+from symcausal.notation.chains import Chain, Scope, read_assumption, read_chains, read_definition
+from symcausal.terms.nodes import Term
+
+ModelReader = Callable[..., Graph | SCM]
+"""From a text, with `values` and `latent`."""
+
+
+class Context(NamedTuple):
+    """What a passage is read with, and judged by."""
+
+    model: Graph | SCM
+    treatment: tuple[str, ...]
+    assume: tuple[Term, ...]
+    notes: tuple[str, ...]
+    """How anything ambiguous in the assumptions was read."""
+    is_linear: bool
+
+
+def read_paper(paper: Paper, read_model: ModelReader) -> Iterator[tuple[str, Context, list[Chain]]]:
+    """The file, the context and the chains of each passage."""
+    before: Settings | None = None
+    for file, place, settings, macros in passages_of(paper):
+        if before is None or before.model is not settings.model:
+            scope, before = Scope(), None
+        scope.macros = dict(macros)
+        if before is None or (before.values, before.latent) != (settings.values, settings.latent):
+            model = _model(paper, settings, read_model)
+        if settings is not before:
+            context = _context(model, settings, before.let if before else (), scope)
+        before = settings
+        if place is not None:
+            with _in_file(file):
+                chains = read_chains(
+                    place.text,
+                    model.vocabulary,
+                    treatment=context.treatment,
+                    scope=scope,
+                    span=(place.start, place.end),
+                )
+            yield file, context, chains
+
+
+def _model(paper: Paper, settings: Settings, read_model: ModelReader) -> Graph | SCM:
+    """The declarations are added one by one, so that an error is laid at the right comment."""
+    source = settings.model
+    text, path = source.value, None
+    if not re.search(r"[=~{\n;<>→←↔]|\\(?:to|\w*arrow)\b", text):
+        with _at(source):
+            path = paper.model_file(text.strip("\"'`"), source.file, source.place)
+        text = read_text(path)
+    elif text.startswith("$") and text.endswith("$"):
+        text = text.replace("$", " ")
+    with _in_file(path) if path else _at(source):
+        model = read_model(text)
+    values, latent = {}, []
+    for instruction in (*settings.latent, *settings.values):
+        with _at(instruction):
+            if instruction.keyword == "values":
+                values |= domains_in(instruction)
+            else:
+                latent += names_in(instruction.value)
+            model = read_model(text, values=values, latent=latent)
+    return model
+
+
+def _context(
+    model: Graph | SCM, settings: Settings, known: tuple[Instruction, ...], scope: Scope
+) -> Context:
+    """Add the definitions that are not yet `known` to the scope, and read the assumptions."""
+    vocabulary = model.vocabulary
+    treatment = tuple(name for each in settings.treatment for name in names_in(each.value))
+    for name in treatment:
+        if name not in vocabulary.variables:
+            with _at(settings.treatment[0]):
+                raise unknown_name("variable", name, vocabulary.variables)
+    for _, file, (text, start, end) in settings.let[len(known) :]:
+        with _in_file(file):
+            read_definition(text, vocabulary, scope, treatment=treatment, span=(start, end))
+    stated = [each for each in settings.assume if each.value.lower() != "linear"]
+    readings = []
+    for _, file, (text, start, end) in stated:
+        with _in_file(file):
+            readings.append(
+                read_assumption(text, vocabulary, scope, treatment=treatment, span=(start, end))
+            )
+    assume = tuple(reading.term for reading in readings)
+    notes = tuple(note for reading in readings for note in reading.notes)
+    return Context(model, treatment, assume, notes, len(stated) < len(settings.assume))
+
+
+@contextmanager
+def _in_file(file: str) -> Iterator[None]:
+    try:
+        yield
+    except SymcausalError as error:
+        error.file = error.file or file
+        raise
+
+
+@contextmanager
+def _at(instruction: Instruction) -> Iterator[None]:
+    """Move an error from the value of an instruction to its place in the paper."""
+    text, start, end = instruction.place
+    try:
+        yield
+    except SymcausalError as error:
+        place = error.place
+        if place and place.text.replace(" ", "$") == instruction.value.replace(" ", "$"):
+            start, end = start + place.start, start + place.end
+        error.file, error.place = instruction.file, Place(text, start, end)
+        raise

@@ -1,0 +1,58 @@
+"""What a paper's comments have said so far, other than `check`."""
+
+import re
+from typing import NamedTuple
+
+from symcausal.checking.papers.instructions import Instruction
+from symcausal.errors import InputError
+from symcausal.formats.edge_text import read_values
+from symcausal.terms.nodes import Value
+
+_NAME = r"(?:\"[^\"\n]*\"|`[^`\n]*`|[^\s,;=:{}\[\]()\"`$\\]++)"
+_TAKES = r"(?:=|:|∈|\\in\b|\bin\b)"
+_DECLARATION = re.compile(
+    rf"[\s,;$]*+(?P<names>{_NAME}(?:\s*+,\s*+{_NAME})*+)\s*+{_TAKES}\s*+"
+    rf"(?:\\?[{{\[(](?P<braced>[^{{}}\[\]()]*?)\\?[}}\])]"
+    rf"|(?P<bare>{_NAME}(?:(?:\s*+,\s*+|[ \t]++){_NAME}(?!\s*+{_TAKES}))*+))[\s,;$]*+"
+)
+
+
+class Settings(NamedTuple):
+    """They hold until the next `model`, which starts afresh.
+
+    An assumption that outlived its model would prove steps that the author never meant it to.
+    """
+
+    model: Instruction
+    values: tuple[Instruction, ...] = ()
+    latent: tuple[Instruction, ...] = ()
+    treatment: tuple[Instruction, ...] = ()
+    assume: tuple[Instruction, ...] = ()
+    let: tuple[Instruction, ...] = ()
+
+    def after(self, instruction: Instruction) -> "Settings":
+        keyword = instruction.keyword
+        kept = () if keyword == "treatment" else getattr(self, keyword)
+        is_none = keyword != "let" and instruction.value.lower() in ("none", "nothing")
+        return self._replace(**{keyword: () if is_none else (*kept, instruction)})  # type: ignore[arg-type]
+
+
+def names_in(listed: str) -> list[str]:
+    return [name.strip('"`') for name in re.findall(_NAME, listed)]
+
+
+def domains_in(instruction: Instruction) -> dict[str, list[Value]]:
+    """`X = 0, 1; G = F, M`, or `X, Y in {0, 1}`."""
+    domains: dict[str, list[Value]] = {}
+    text, position = instruction.value, 0
+    if text.startswith("{") and text.endswith("}"):
+        text = text[1:-1]
+    while position < len(text):
+        found = _DECLARATION.match(text, position)
+        listed = re.findall(_NAME, found["braced"] or found["bare"] or "") if found else []
+        if not found or not listed or re.search(r"\.\.|…|\\[lc]?dots", found[0]):
+            message = "list values as in `values X = 0, 1; G = F, M` or `values X, Y in {0, 1}`"
+            raise InputError(message, instruction.place, instruction.file)
+        domains |= dict.fromkeys(names_in(found["names"]), read_values(f"{{{', '.join(listed)}}}"))
+        position = found.end()
+    return domains
