@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from symcausal.data.sources import Frame, Records, Row
+from symcausal.data.sources import Frame, Records
 from symcausal.errors import InputError
 from symcausal.files import read_text
 
@@ -27,7 +27,7 @@ class Sheet(NamedTuple):
 def open_sheets(path: Path) -> list[Sheet]:
     if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
         return _worksheets(path)
-    text = read_text(path, MAX_TABLE_BYTES)
+    text = read_text(path, MAX_TABLE_BYTES).encode()  # a StringIO takes four times the room
     # Where semicolons part the cells, a point may well mark thousands.
     return [Sheet(partial(_lines, text, mark), None if mark == ";" else ".") for mark in ",;\t| "]
 
@@ -68,8 +68,9 @@ def _worksheets(path: Path) -> list[Sheet]:
         raise InputError(f"cannot read the workbook: {error}", file=str(path)) from None
 
 
-def _lines(text: str, separator: str) -> Iterator[list[str]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def _lines(text: bytes, separator: str) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         yield from reader
     except csv.Error as error:
@@ -99,13 +100,14 @@ def read_sheet(sheets: Sequence[Sheet], variables: Collection[str]) -> Records:
             f"the worksheets {', '.join(map(repr, rivals))} all name the model's variables; save "
             "the one that you mean as a file of its own"
         )
-    return Records(names, partial(_body, sheet, start + 1, len(names)), sheet.usual_decimal)
+    body = partial(_body, sheet, start + 1, len(names))
+    return Records(names, body, variables, sheet.usual_decimal)
 
 
-def _body(sheet: Sheet, start: int, width: int) -> Iterator[tuple[int, Row]]:
+def _body(sheet: Sheet, start: int, width: int) -> Iterator[tuple[int, Sequence[Any]]]:
     for number, row in enumerate(islice(sheet.rows(), start, None), start + 1):
         if len(row) == width and row[0] != "":
-            yield number, tuple(row)
+            yield number, row
         elif any(str(cell).strip() for cell in row[width:]):
             raise InputError(f"row {number} has {len(row)} cells, but the header has {width}")
         elif any(str(cell).strip() for cell in row):

@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import reduce
-from operator import mul
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial, reduce
+from operator import itemgetter, mul
 from typing import Any, Protocol
 
 from symcausal.errors import InputError, TooLarge
@@ -32,22 +32,34 @@ class Rows(Protocol):
 
 
 class Records:
-    """Rows in memory, with equal ones kept once. `numbered` gives them afresh at each call."""
+    """Rows that `numbered` gives afresh at each call. The `wanted` columns are counted once."""
 
     def __init__(
         self,
         columns: Sequence[str],
-        numbered: Callable[[], Iterable[tuple[int, Row]]],
+        numbered: Callable[[], Iterable[tuple[int, Sequence[Any]]]],
+        wanted: Collection[str],
         usual_decimal: str | None = ".",
     ) -> None:
         self.columns, self.usual_decimal, self._numbered = columns, usual_decimal, numbered
+        folded = {name.casefold() for name in wanted}
+        self._kept = [name for name in columns if name.strip().casefold() in folded]
+        self._rows = self._count(self._kept)
+
+    def _count(self, keys: Sequence[str]) -> Counter[Row]:
+        places = [self.columns.index(key) for key in keys]
+        rows = map(itemgetter(1), self._numbered())
         try:
-            self._rows = Counter(row for _, row in numbered())
+            if len(places) > 1:  # of fewer, `itemgetter` makes no tuple
+                return Counter(map(itemgetter(*places), rows))
+            return Counter(tuple(row[i] for i in places) for row in rows)
         except TypeError:
             raise InputError("each cell of a table must be one number or one label") from None
 
     def totals(self, keys: Sequence[str], summed: Sequence[Centred] = ()) -> Mapping[Row, Any]:
-        places = [self.columns.index(key) for key in keys]
+        if not set(keys) <= set(self._kept):
+            return self._count(keys)
+        places = [self._kept.index(key) for key in keys]
         totals: Counter[Row] = Counter()
         for row, count in self._rows.items():
             totals[tuple([row[i] for i in places])] += count
@@ -62,7 +74,7 @@ class Records:
         return next((f"row {i}: " for i in found), "")
 
 
-def records(source: Iterable[Any]) -> Records:
+def records(source: Iterable[Any]) -> Callable[[Collection[str]], Records]:
     """From a list of mappings, or a mapping of columns."""
     if isinstance(source, Mapping):
         try:
@@ -76,7 +88,7 @@ def records(source: Iterable[Any]) -> Records:
             raise InputError("each row of a table must map names to values, as in {'X': 1}")
         names = list({name: None for row in listed for name in row})
         rows = [tuple(map(row.get, names)) for row in listed]
-    return Records([str(name) for name in names], lambda: enumerate(rows, 1))
+    return partial(Records, [str(name) for name in names], lambda: enumerate(rows, 1))
 
 
 class Frame:

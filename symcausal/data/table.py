@@ -1,15 +1,19 @@
 """A user's data, with what must be said about it."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from symcausal.data.sheets import Sheet, open_parquet, open_sheets, read_sheet
+from symcausal.data.sheets import open_parquet, open_sheets, read_sheet
 from symcausal.data.sources import Frame, Rows, records
 from symcausal.errors import InputError
 from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import Names, as_names, as_value
+
+_Source = Frame | Callable[[Collection[str]], Rows]
+"""A frame, or rows that are read once the wanted columns are known."""
 
 
 class Table:
@@ -42,9 +46,9 @@ class Table:
         self._source = _open(Path(self.file)) if self.file is not None else _adopt(source)
 
     def rows(self, variables: Collection[str]) -> Rows:
-        if not isinstance(self._source, list):
+        if isinstance(self._source, Frame):
             return self._source
-        return read_sheet(self._source, [*variables, self.count] if self.count else variables)
+        return self._source([*variables, *self.do, *([self.count] if self.count else [])])
 
     def labels_for(self, variable: str) -> dict[str, Value]:
         own = self._labels.get(variable)
@@ -66,11 +70,13 @@ def as_tables(sources: Iterable[Any]) -> list[Table]:
     return [source if isinstance(source, Table) else Table(source) for source in sources]
 
 
-def _open(path: Path) -> Rows | list[Sheet]:
-    return open_parquet(path) if path.suffix.lower() == ".parquet" else open_sheets(path)
+def _open(path: Path) -> _Source:
+    if path.suffix.lower() == ".parquet":
+        return open_parquet(path)
+    return partial(read_sheet, open_sheets(path))
 
 
-def _adopt(source: Any) -> Rows:
+def _adopt(source: Any) -> _Source:
     if not isinstance(source, list | tuple | Mapping):
         import narwhals as nw
 
