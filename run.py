@@ -3,6 +3,7 @@
 python run.py derive "E[Y_x | H=h]" examples/homework.scm    any symcausal command
 python run.py test [PYTEST OPTIONS]
 python run.py lint                                           ruff, mypy and the import order
+python run.py docs                                           the manual as a site, in site/
 """
 
 import os
@@ -40,6 +41,9 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["lint"]:
         install("lint")
         return max(subprocess.call([TOOLS / tool, *rest], cwd=ROOT) for tool, *rest in LINT)
+    if arguments[:1] == ["docs"]:
+        install("docs")
+        return subprocess.call([TOOLS / "sphinx-build", "-qW", "docs", "site"], cwd=ROOT)
     install("")
     return subprocess.call([TOOLS / "python", "-m", "symcausal", *arguments])
 

@@ -1,0 +1,13 @@
+"""Sphinx's settings for the manual: `python run.py docs`."""
+
+project = "symcausal"
+author = copyright = "The symcausal maintainers"
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx_click"]
+myst_enable_extensions = ["amsmath", "dollarmath"]
+myst_fence_as_directive = ["math"]
+myst_heading_anchors = 3
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+default_role = "code"
+html_theme = "furo"
+html_title = "symcausal"
