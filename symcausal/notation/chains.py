@@ -1,5 +1,6 @@
 """Read a hand derivation into steps, each with its place in the text as it was typed."""
 
+from bisect import bisect_right
 from itertools import pairwise
 from typing import NamedTuple, cast
 
@@ -14,13 +15,13 @@ from symcausal.notation.parser.definitions import (
     part_in,
     read_part,
 )
-from symcausal.notation.parser.layout import Run, joined, read_runs
+from symcausal.notation.parser.layout import Run, joined, read_runs, with_premise_first
 from symcausal.notation.parser.phrases import as_statement
-from symcausal.notation.parser.rows import CLAIMS, SIGNS, has_sign
+from symcausal.notation.parser.rows import CLAIMS, SIGNS, has_sign, outer
 from symcausal.notation.parser.sources import read_stretches
 from symcausal.notation.parser.tokens import Token
 from symcausal.notation.reading import Reading, parser_for
-from symcausal.terms.nodes import Comparison, Definition, Relation, Symbol, Term
+from symcausal.terms.nodes import Comparison, Definition, Logic, Relation, Symbol, Term
 from symcausal.terms.vocabulary import Names, Vocabulary
 
 Span = tuple[int, int]
@@ -144,15 +145,20 @@ def _read_claim(cursor: Cursor, tokens: list[Token]) -> Term:
 
 def _read_chain(cursor: Cursor, run: Run, scope: Scope, is_part: bool) -> Chain:
     tokens, signs = run.tokens, run.signs()
-    if has_sign(tokens, (*CLAIMS, "or")) or not signs:
-        if not signs and not any(token.kind in (*CLAIMS, *SIGNS) for token in tokens):
+    _note_unchecked(cursor, run)
+    if has_sign(turned := with_premise_first(tokens), (*CLAIMS, "or")) or not signs:
+        if not signs and not any(token.kind in (*CLAIMS, *SIGNS, "in") for token in tokens):
             cursor.within(tokens, cursor.statement)
             message = "this formula is in no step; join it to another by `=`, `<=` or `>=`"
             raise cursor.error(message, tokens[0], tokens[-1])
-        (statement,) = settle(cursor, [_read_claim(cursor, tokens)])
+        (statement,) = settle(cursor, [_read_claim(cursor, turned)])
         place = cursor.place(tokens[0], tokens[-1])
-        claim = Claim(statement, place, _source(place), False, _reason(cursor, run, 0, None))
-        return Chain((claim,), tuple(cursor.notes))
+        # `Q \in [L, U]` is two steps.
+        is_interval = isinstance(statement, Logic) and statement.connective == "and" and not signs
+        parts = statement.fields()[1] if is_interval else (statement,)
+        reason = _reason(cursor, run.reasons)
+        found = tuple(Claim(part, place, _source(place), False, reason) for part in parts)
+        return Chain(found, tuple(cursor.notes))
     earlier: list[Term] = []
     if signs[0] == 0:
         if not scope.sides:
@@ -161,15 +167,15 @@ def _read_chain(cursor: Cursor, run: Run, scope: Scope, is_part: bool) -> Chain:
     sides = _read_sides(cursor, tokens, signs, earlier)[is_part:]
     scope.sides, scope.symbols = [*earlier[:-1], *(side.term for side in sides)], cursor.symbols
     terms = settle(cursor, scope.sides)[-len(sides) :]
-    claims = []
+    claims, ends = [], [end for end, _ in run.reasons]
     for i, side in enumerate(sides[1:]):
         assert side.sign is not None
         comparison = cast("Comparison", "=" if ":" in side.sign.kind else side.sign.kind)
         place = cursor.place(side.sign, side.last)
         source = _source(place if i else cursor.place(sides[0].first, side.last))
-        reason = _reason(
-            cursor, run, side.start if i else 0, sides[i + 2].start if sides[i + 2 :] else None
-        )
+        low = bisect_right(ends, side.start if i else 0)
+        high = bisect_right(ends, sides[i + 2].start) if i + 2 < len(sides) else len(ends)
+        reason = _reason(cursor, run.reasons[low:high])
         claims.append(
             Claim(Relation(terms[i], comparison, terms[i + 1]), place, source, side.defines, reason)
         )
@@ -190,6 +196,10 @@ def _read_sides(
         sign, right = tokens[start], tokens[start + 1 : end]
         if not right:
             raise cursor.error("this relation has no right side", sign)
+        if within := [right[i] for i in outer(right) if right[i].kind in ("in", "not in")]:
+            message = "a chain cannot go on with a set; write `<=` and `>=`, or a claim of its own"
+            if not has_sign(right, ("if",)):
+                raise cursor.error(message, within[0])
         closing = head_of(cursor, right, is_announced=True) if sign.kind == "=:" and sides else None
         if closing:
             term = define(cursor, closing, sides[-1].term)
@@ -209,15 +219,23 @@ def _source(place: Place) -> str:
     return place.text[place.start : place.end]
 
 
-def _reason(cursor: Cursor, run: Run, start: int, end: int | None) -> str:
-    """The reasons on the rows that end after token `start`, and no later than token `end`."""
+def _note_unchecked(cursor: Cursor, run: Run) -> None:
+    """Say so where what is read as a reason might be a step, a term or a condition."""
+    for _, reason in run.reasons:
+        tokens = [token for token in reason if token.kind != "remark"]
+        after_words = [b.kind for a, b in pairwise(tokens) if a.kind == "text"]
+        if has_sign(tokens, (*SIGNS, "if")) or {"+", "-", "*"}.intersection(after_words):
+            typed = cursor.typed(tokens[0], tokens[-1])
+            cursor.note(f"`{typed}` is read as a reason: it is neither checked nor assumed")
+
+
+def _reason(cursor: Cursor, reasons: list[tuple[int, list[Token]]]) -> str:
     words = []
-    for position, tokens in run.reasons:
-        if start < position and (end is None or position <= end):
-            words += [token.text for token in tokens if token.kind == "remark"]
-            rest = [token for token in tokens if token.kind != "remark"]
-            if len(rest) == 1:
-                words.append(rest[0].text)
-            elif rest:
-                words.append(_source(cursor.place(rest[0], rest[-1])))
+    for _, tokens in reasons:
+        words += [token.text for token in tokens if token.kind == "remark"]
+        rest = [token for token in tokens if token.kind != "remark"]
+        if len(rest) == 1:
+            words.append(rest[0].text)
+        elif rest:
+            words.append(_source(cursor.place(rest[0], rest[-1])))
     return " ".join(" ".join(words).split())

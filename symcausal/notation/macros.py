@@ -73,7 +73,7 @@ def define(text: str, position: int, macros: Macros) -> int:
         body, position = _argument(text, position)
         macro = Macro(None if kinds.strip("m ") else body, kinds.count("m"))
     else:
-        options = []
+        options: list[str] = []
         while len(options) < 2 and (option := _OPTION.match(text, position)):
             options.append(option[1])
             position = option.end()

@@ -6,7 +6,7 @@ from symcausal.notation.parser.conventions import at_values, outermost
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.effects import read_response_type
 from symcausal.notation.parser.interventions import as_forced, read_slots, variable_of
-from symcausal.notation.parser.names import exact
+from symcausal.notation.parser.names import exact, meaning
 from symcausal.notation.parser.phrases import (
     Forced,
     as_number,
@@ -15,7 +15,7 @@ from symcausal.notation.parser.phrases import (
     read_conditions,
     read_events,
 )
-from symcausal.notation.parser.scripts import read_script
+from symcausal.notation.parser.scripts import read_script, read_scripts
 from symcausal.notation.parser.spellings import AVERAGES, BRACKETS
 from symcausal.notation.parser.statements import read_cuts
 from symcausal.notation.parser.tokens import Token
@@ -47,7 +47,7 @@ def is_average(cursor: Cursor) -> bool:
         return False
     if token.font == "operator" or (token.text in ("P", "E") and after in BRACKETS):
         return True
-    if token.text in cursor.defined or cursor.vocabulary.has(token.text):
+    if cursor.defines(token.text) or cursor.vocabulary.has(token.text):
         return False
     if token.text == "E":
         return after not in ("stop", "=", ",", "|", ")", "]")
@@ -55,14 +55,14 @@ def is_average(cursor: Cursor) -> bool:
         return after in BRACKETS
     is_value = exact(cursor, token.text) is not None
     return (after in BRACKETS and not (is_value and cursor.peek().gap)) or (
-        after == "_" and not is_value and _bracket_follows_script(cursor)
+        after in ("_", "^") and not is_value and _bracket_follows_script(cursor)
     )
 
 
 def _bracket_follows_script(cursor: Cursor) -> bool:
     start = cursor.position
-    cursor.move_to(start + 2)
-    read_script(cursor, lower=True)
+    cursor.advance()
+    read_scripts(cursor)
     found = cursor.token.kind in BRACKETS
     cursor.move_to(start)
     return found
@@ -71,9 +71,20 @@ def _bracket_follows_script(cursor: Cursor) -> bool:
 def read_average(cursor: Cursor) -> Term:
     first = cursor.advance()
     operator = AVERAGES[first.text]
-    script = read_script(cursor, lower=True) if cursor.accept("_") else []
-    if len(script) == 1 and script[0].text in ("P", "p") and not exact(cursor, script[0].text):
-        script = []
+    scripts: dict[str, list[Token]] = {}
+    while (kind := cursor.token.kind) in ("_", "^") and kind not in scripts:
+        cursor.advance()
+        if kind == "^" and cursor.token.kind == "*":
+            scripts[kind] = [cursor.advance()]
+        else:
+            scripts[kind] = read_script(cursor, lower=kind == "_")
+    if scripts.get("^"):
+        regime = _regime(cursor, scripts["^"], first)
+        if regime and (scripts.get("_") or operator not in ("P", "E")):
+            message = f"write this intervention after the bar of `{first.text}`, as `do(...)`"
+            raise cursor.error(message, first, cursor.previous())
+        scripts["_"] = regime or scripts.get("_", [])
+    script = _without_model(cursor, scripts["_"], first) if scripts.get("_") else []
     if operator == "P":
         return _probability(cursor, script, first)
     if operator == "E":
@@ -94,11 +105,56 @@ def read_average(cursor: Cursor) -> Term:
     return Power(covariance, half) if operator == "SD" else covariance
 
 
+def _is_model(cursor: Cursor, token: Token) -> bool:
+    """Whether a letter on `P` or `E` names the model or its law."""
+    is_letter = token.kind == "word" and token.text in ("P", "p", "M", "C", "S", "G", "obs")
+    return is_letter and (token.font in ("set", "operator") or not exact(cursor, token.text))
+
+
+def _regime(cursor: Cursor, script: list[Token], first: Token) -> list[Token]:
+    """The intervention in `P^{C; do(X := x)}` (Peters, Janzing and Schölkopf, 2017)."""
+    if _is_model(cursor, script[0]) and (len(script) == 1 or script[1].kind == ","):
+        script = script[2:]
+    if script and script[0].text != "do":
+        message = (
+            f"a superscript on `{first.text}` is read only if it is an intervention, `do(...)`"
+        )
+        raise cursor.error(message, script[0], script[-1])
+    return script
+
+
+def _without_model(cursor: Cursor, script: list[Token], first: Token) -> list[Token]:
+    """A subscript less the name of the model: `P_M` is `P`, and `P_{M_x}` is `P_x`."""
+    head = script[0]
+    if _is_model(cursor, head) and len(script) == 1:
+        return []
+    if head.text == "M" and script[1:2] and script[1].kind == "_":
+        if _is_model(cursor, head):
+            return cursor.within(script[2:], lambda: read_script(cursor, lower=True))
+        cursor.note(f"in `{cursor.since(first)}`, `M` is read as the variable, and not as a model")
+    if len(script) == 1 and head.kind == "word" and first.text[0] in "PpfE":
+        found = meaning(cursor, head.text)
+        is_free = found not in cursor.bound and head.text not in cursor.vocabulary.parameters
+        if isinstance(found, Symbol) and found.of is None and is_free:
+            advice = "an estimate cannot be checked" if head.text == "n" else "write `do(...)`"
+            message = (
+                f"the subscript of `{cursor.since(first)}` is no value of a variable; {advice}"
+            )
+            raise cursor.error(message, first, head)
+    return script
+
+
 def _probability(cursor: Cursor, script: list[Token], first: Token) -> Term:
     opener = cursor.open()
     events: list[Term] = []
     while not events or cursor.accept(","):
         start = cursor.token
+        if events and cursor.previous().text == ";":
+            if start.text == "do":
+                cursor.move_to(cursor.position - 1)
+                cursor.replace(1, [cursor.token.but("|", ";")])
+                break
+            cursor.note("a `;` between events is read as `and`")
         events += read_response_type(cursor) or read_events(cursor)
         if not events:
             raise cursor.error("a probability needs an event", start)
@@ -109,6 +165,8 @@ def _probability(cursor: Cursor, script: list[Token], first: Token) -> Term:
         return probability
     if script[0].text in ("G", "D") and script[1:2] and script[1].kind == "_":
         return _in_cut_diagram(cursor, probability, script)
+    if any(token.kind == "|" for token in script):
+        return _conditional_law(cursor, script, probability)
     if _labels_density(cursor, script, probability):
         return probability
     forced = cursor.within(script, lambda: as_forced(cursor, read_slots(cursor), first))
@@ -120,24 +178,34 @@ def _subject(entry: Term) -> str | None:
 
 
 def _labels_density(cursor: Cursor, script: list[Token], probability: Probability) -> bool:
-    """Whether the subscript only repeats the variables, as in `f_X(x)` and `f_{Y|X}(y|x)`."""
+    """Whether the subscript only repeats the variables, as in `f_X(x)`."""
     if any(token.kind in ("=", "'") for token in script):
         return False
-
-    def read() -> list[Term]:
-        found = members(cursor.statement())
-        return found + members(cursor.statement()) if cursor.accept("|") else found
-
-    listed = [
-        factor
-        for each in cursor.within(script, read)
-        for factor in (each.factors if isinstance(each, Mul) else (each,))
-    ]
+    listed = _letters(cursor.within(script, cursor.statement))
     if not all(isinstance(each, Variable) and not each.do for each in listed):
         return False
     named = {variable_of(each) for each in listed}
     events = {_subject(event) for event in probability.events}
     return named in (events, events | {_subject(each) for each in probability.given})
+
+
+def _letters(term: Term) -> list[Term]:
+    """The members of a list, which may have no commas."""
+    return [f for each in members(term) for f in (each.factors if type(each) is Mul else (each,))]
+
+
+def _conditional_law(cursor: Cursor, script: list[Token], probability: Probability) -> Term:
+    """`f_{Y|X}(y|x)` only repeats its variables; `P_{Y|X=x}(y)` adds a condition."""
+    named, (more, do) = cursor.within(script, lambda: (cursor.statement(), read_conditions(cursor)))
+    subjects = [each.left if isinstance(each, Relation) else each for each in probability.events]
+    if set(_letters(named)) != set(subjects):
+        message = "the subscript names other variables than the bracket has"
+        raise cursor.error(message, script[0], script[-1])
+    stated = {each.left for each in probability.given if isinstance(each, Relation)}
+    given = dict.fromkeys((*probability.given, *(each for each in more if each not in stated)))
+    return Probability(
+        probability.events, tuple(given), _joined(cursor, do, probability.do, script[0])
+    )
 
 
 def _in_cut_diagram(cursor: Cursor, probability: Probability, script: list[Token]) -> Term:
@@ -153,7 +221,10 @@ def _in_cut_diagram(cursor: Cursor, probability: Probability, script: list[Token
             case _:
                 given.append(entry)
     if out_of or not set(into) <= do.keys():
-        message = "a probability in a cut diagram must condition on each variable whose incoming arrows are cut, and can cut no outgoing ones"
+        message = (
+            "a probability in a cut diagram must condition on each variable whose incoming arrows "
+            "are cut, and can cut no outgoing ones"
+        )
         raise cursor.error(message, script[0], script[-1])
     return Probability(probability.events, tuple(given), tuple(do.items()))
 
@@ -209,20 +280,14 @@ def _averaged_over(cursor: Cursor, expectation: Expectation, first: Token) -> Te
         variables = [v for each in subjects for v in as_variables(cursor, each, start)]
         more, forced = named.given, named.do
     elif _sets_values(named, body):
-        cursor.note(
-            f"the subscript of `{cursor.typed(first, cursor.previous())}` is read as an intervention"
-        )
+        typed = cursor.typed(first, cursor.previous())
+        cursor.note(f"the subscript of `{typed}` is read as an intervention")
         cursor.move_to(0)
         return Expectation(
             body, given, _joined(cursor, as_forced(cursor, read_slots(cursor), first).do, do, first)
         )
     else:
-        parts = [
-            f
-            for each in members(named)
-            for f in (each.factors if isinstance(each, Mul) else (each,))
-        ]
-        variables = [v for each in parts for v in as_variables(cursor, each, start)]
+        variables = [v for each in _letters(named) for v in as_variables(cursor, each, start)]
         more, forced = read_conditions(cursor)
     given, do = tuple(dict.fromkeys((*given, *more))), _joined(cursor, do, forced, first)
     return _over(cursor, variables, body, given, do)

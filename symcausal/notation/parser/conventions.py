@@ -75,7 +75,7 @@ def _with_strays_placed(cursor: Cursor, terms: list[Term]) -> list[Term]:
 
 
 def _with_truth_values(cursor: Cursor, terms: list[Term]) -> list[Term]:
-    """Pearl's reading: of a binary variable, `x` is 1 and `x'` is 0; or `x_1` is 1 and `x_0` is 0."""
+    """Pearl's reading of a binary variable: `x` is 1 and `x'` is 0; `x_1` is 1 and `x_0` is 0."""
     vocabulary = cursor.vocabulary
     marks = {
         symbol: symbol.name[len(symbol.of) :].lstrip("_")
@@ -128,7 +128,7 @@ def _for_all_values(cursor: Cursor, terms: list[Term]) -> list[Term]:
     values: dict[Variable, Symbol] = {}
     if loose:
         free = _free(terms)
-        values = {v: own for v in loose if not v.do and (own := Symbol(v.name, v.name)) in free}
+        values = {v: same for v in loose if not v.do and (same := Symbol(v.name, v.name)) in free}
         if len(values) < len(loose):
             return terms
     clashes = {variable: set[Term]() for variable in bare}
@@ -145,9 +145,8 @@ def _for_all_values(cursor: Cursor, terms: list[Term]) -> list[Term]:
             )
     for variable in bare:
         symbol = cursor.vocabulary.value_of(variable.name)
-        taken = {
-            values.get(each) if isinstance(each, Variable) else each for each in clashes[variable]
-        }
+        found = [values.get(e) if isinstance(e, Variable) else e for e in clashes[variable]]
+        taken = {each for each in found if isinstance(each, Symbol)}
         if symbol in taken:
             typed = {part for term in terms for part in subterms(term) if isinstance(part, Symbol)}
             symbol = fresh(symbol, taken | typed)

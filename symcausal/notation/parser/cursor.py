@@ -5,12 +5,15 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from symcausal.errors import InputError, Place, TooLarge
-from symcausal.notation.parser.spellings import BRACKETS, CLOSERS
+from symcausal.notation.parser.spellings import BRACKETS, CLOSERS, REFUSED
 from symcausal.notation.parser.tokens import MAX_NESTING, Token
 from symcausal.terms.nodes import Definition, Symbol, Term
 from symcausal.terms.vocabulary import Vocabulary
 
 MAX_REPEATED_NODES = 200_000
+
+WITH_ARGUMENTS = "()"
+"""Ends the key of a defined function, since `e(X)` and `e` are two names."""
 
 Result = TypeVar("Result")
 
@@ -28,6 +31,7 @@ class Cursor(ABC):
 
     def __init__(self, text: str, vocabulary: Vocabulary, treatment: Sequence[str]) -> None:
         self.text = text
+        self.is_latex = "\\" in text
         self.vocabulary = vocabulary
         self.treatment = treatment
         self.token = Token("stop", "", 0, 0)
@@ -54,6 +58,9 @@ class Cursor(ABC):
         """Whether the model has a word, or the variable of which it is the value."""
         has = self.vocabulary.has
         return has(word) or has(word.upper()) or has(word.capitalize())
+
+    def defines(self, name: str) -> bool:
+        return name in self.defined or name + WITH_ARGUMENTS in self.defined
 
     @abstractmethod
     def side(self, other: Term | None = None) -> Term:
@@ -178,12 +185,12 @@ class Cursor(ABC):
         if token.kind == "stop":
             return self.error(f"expected {wanted}, but nothing follows", token)
         if token.kind == "command":
-            hint = (
-                "; if it is a macro, define it with \\newcommand"
-                if token.text[1:2].isalpha()
-                else ""
-            )
+            advice = "if it is a macro, define it with \\newcommand" * token.text[1:2].isalpha()
+            advice = REFUSED.get(token.text, advice)
+            hint = advice and f"; {advice}"
             return self.error(f"cannot read `{token.text}`{hint}", token)
+        if token.kind == "dots":
+            return self.error(f"cannot read `{token.text}`; write out what it stands for", token)
         if token.kind in CLOSERS.values() and wanted == "the end of the formula":
             return self.error(f"this `{token.text}` closes no bracket", token)
         return self.error(f"expected {wanted}, but found `{self.typed(token)}`", token)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from symcausal.notation.parser.conventions import outermost, with_entries
-from symcausal.notation.parser.cursor import Cursor, Defined
+from symcausal.notation.parser.cursor import WITH_ARGUMENTS, Cursor, Defined
 from symcausal.notation.parser.interventions import read_value
 from symcausal.notation.parser.names import spelt_out
 from symcausal.notation.parser.numbers import raised
@@ -61,6 +61,8 @@ def read_defined(cursor: Cursor) -> Term | None:
     first, start = cursor.token, cursor.position
     stem, scripts = read_head(cursor)
     keys = [key_of(cursor, stem, scripts), key_of(cursor, stem, scripts, upper=False)]
+    applied = [key + WITH_ARGUMENTS for key in keys]
+    keys = applied + keys if cursor.token.kind in ("(", "[") else keys + applied
     if len(scripts.lower) == 1:
         keys.append(stem + ANY_SUBSCRIPT)
     key = next((key for key in keys if key in cursor.defined), None)

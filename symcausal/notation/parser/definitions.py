@@ -6,7 +6,7 @@ from typing import NamedTuple
 from symcausal.errors import InputError, TooLarge
 from symcausal.notation.parser import averages, functions
 from symcausal.notation.parser.conventions import at_values, outermost
-from symcausal.notation.parser.cursor import Cursor, Defined
+from symcausal.notation.parser.cursor import WITH_ARGUMENTS, Cursor, Defined
 from symcausal.notation.parser.defined import ACCENTS, ANY_SUBSCRIPT, NotYetRead, key_of, read_head
 from symcausal.notation.parser.layout import Run
 from symcausal.notation.parser.names import (
@@ -112,7 +112,7 @@ def _read_head(cursor: Cursor, is_announced: bool) -> Head | None:
         return None
     subscript = loose(cursor, indices[0]) if len(indices) == 1 else None
     return Head(
-        key_of(cursor, stem, scripts),
+        key_of(cursor, stem, scripts) + WITH_ARGUMENTS * bool(parameters),
         name,
         checked,
         tuple(each for each, typed in zip(checked, parameters, strict=True) if each is not typed),
@@ -133,7 +133,7 @@ def define(cursor: Cursor, head: Head, body: Term, is_part: bool = False) -> Ter
     """Add a definition, and give the term for its left side."""
     values = {Variable(symbol.of): symbol for symbol in head.bare if symbol.of}
     if is_part:
-        # In a named part of a formula, as in the formula, a variable such as `age` is its own value.
+        # In a named part, as in the formula, a variable such as `age` is its own value.
         own = [v for part in outermost(body) for v in random_variables(part) if not v.do]
         values |= {v: Symbol(v.name, v.name) for v in own if is_own_value(cursor, v.name)}
     fixed = at_values(body, values) if values else body

@@ -206,7 +206,7 @@ def _contrast(cursor: Cursor, role: Role, first: Token) -> tuple[Term, Term]:
         return role.values[0], role.values[1]
     domain = cursor.vocabulary.values.get(role.name)
     active = role.values[0] if role.values else ONE
-    if role.values and domain and len(domain) == 2 and active in map(Constant, domain):
+    if role.values and domain and len(domain) == 2 and active in [*map(Constant, domain)]:
         return active, next(Constant(value) for value in domain if Constant(value) != active)
     lacks_default = domain and not (0 in domain and (role.values or 1 in domain))
     if (

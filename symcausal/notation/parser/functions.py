@@ -11,7 +11,17 @@ from symcausal.notation.parser.spellings import BRACKETS, CLOSERS, COMPARISONS, 
 from symcausal.notation.parser.sums import read_extreme
 from symcausal.notation.parser.tokens import WIDE, Token
 from symcausal.terms.arithmetic import ONE, add, negate, subtract
-from symcausal.terms.nodes import Call, Cases, Constant, Indicator, Power, Ratio, Term
+from symcausal.terms.nodes import (
+    Call,
+    Cases,
+    Constant,
+    Indicator,
+    Power,
+    Ratio,
+    Relation,
+    Symbol,
+    Term,
+)
 
 _ARGUMENTS = {"Phi2": 3, "pow": 2, "mod": 2, "atan2": 2, "binomial": 2}
 
@@ -154,11 +164,9 @@ def read_environment(cursor: Cursor) -> Term:
         split = _own_tab(row, tabs)
         value = as_quantity(cursor, cursor.within(_trimmed(row[:split]), cursor.formula), row[0])
         condition = _trimmed([token for token in row[split:] if token.kind != "&"])
-        if condition and (condition[0].kind == "if" or condition[0].text in ("for", "when")):
+        if condition and (condition[0].kind == "if" or condition[0].text == "for"):
             del condition[0]
-        if len(condition) == 1 and (
-            condition[0].kind == "else" or condition[0].text == "otherwise."
-        ):
+        if len(condition) == 1 and condition[0].kind == "else":
             otherwise = value
         else:
             branches.append(
@@ -227,9 +235,15 @@ def is_indicator(cursor: Cursor) -> bool:
 
 def read_indicator(cursor: Cursor) -> Term:
     first = cursor.advance()
-    tokens = read_script(cursor) if cursor.accept("_") else read_group(cursor)
+    is_lowered = cursor.accept("_")
+    tokens = read_script(cursor) if is_lowered else read_group(cursor)
     start = tokens[0] if tokens else first
-    return Indicator(as_events(cursor, cursor.within(tokens, cursor.statement), start))
+    content = cursor.within(tokens, cursor.statement)
+    if not is_lowered or cursor.token.kind != "(" or not isinstance(content, Symbol | Constant):
+        return Indicator(as_events(cursor, content, start))
+    subject = cursor.within(read_group(cursor), cursor.statement)
+    cursor.note(f"`{cursor.since(first)}` is read as 1 where its bracket equals its subscript")
+    return Indicator((Relation(as_number(cursor, subject, first), "=", content),))
 
 
 def read_absolute(cursor: Cursor) -> Term:

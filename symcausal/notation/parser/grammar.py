@@ -5,10 +5,17 @@ from typing import cast
 from symcausal.notation.parser import averages, effects, functions, references, statements, sums
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.defined import ACCENTS, read_defined
-from symcausal.notation.parser.interventions import as_forced, as_slots, read_do, read_value
-from symcausal.notation.parser.names import NAMES, join_underscores, split_word, unknown
+from symcausal.notation.parser.interventions import (
+    ancestors,
+    as_forced,
+    as_slots,
+    read_do,
+    read_value,
+)
+from symcausal.notation.parser.names import NAMES, exact, join_underscores, split_word, unknown
 from symcausal.notation.parser.numbers import raised, ratio, read_number
 from symcausal.notation.parser.phrases import (
+    Forced,
     Listed,
     Outcome,
     as_event,
@@ -20,6 +27,7 @@ from symcausal.notation.parser.scripts import read_group, read_script
 from symcausal.notation.parser.spellings import AVERAGES, BRACKETS, CLOSERS, COMPARISONS
 from symcausal.notation.parser.tokens import Token
 from symcausal.terms.arithmetic import negate
+from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
     Add,
     Call,
@@ -111,11 +119,13 @@ class Parser(Cursor):
             return negated
         first = self.token
         left = self.expression()
-        if self.token.kind in ("in", "not in"):
+        if self.token.kind in ("in", "not in") and self.peek().text not in ("G", "D"):
             return self._membership(as_quantity(self, left, first))
         relations: list[Term] = []
         while self.token.kind in COMPARISONS:
             comparison = cast("Comparison", self.advance().kind)
+            if isinstance(left, Forced) and len(left.do) == 1 and comparison == "=":
+                return self._forced_to(left, first)
             variable = left.variable if isinstance(left, Outcome) else left
             right = read_value(self, variable.name if isinstance(variable, Variable) else None)
             relations += self._related(left, comparison, right, first)
@@ -123,6 +133,13 @@ class Parser(Cursor):
         return (
             Logic("and", tuple(relations)) if relations[1:] else relations[0] if relations else left
         )
+
+    def _forced_to(self, left: Forced, first: Token) -> Forced:
+        """The value of `do(X) = x`, which stands outside the bracket."""
+        ((name, value),) = left.do
+        if value != self.vocabulary.value_of(name):
+            raise self.error(f"`{name}` is set to two values at once", first, self.token)
+        return Forced(((name, as_quantity(self, read_value(self, name), first)),))
 
     def _related(self, left: Term, comparison: Comparison, right: Term, first: Token) -> list[Term]:
         """One relation; or, between two lists, one for each pair."""
@@ -249,9 +266,21 @@ class Parser(Cursor):
         if self.token.kind == "{" and is_one_name and self.peek(3).kind != "^":
             self.replace(3, [self.peek()])
             return self._primary()
+        if self.token.kind == "{" and sums.is_braced_sign(self):
+            self._drop_braces()
+            return self._primary()
         opener = self.advance()
         term = self.statement()
+        if self.accept("over"):
+            below = as_number(self, self.formula(), opener)
+            term = ratio(self, as_number(self, term, opener), below, opener)
+        elif opener.kind == r"\{" and self.accept(":"):
+            term = statements.read_family(self, term, opener)
         self.close(opener)
+        if opener.kind == r"\{" and self.token.kind == "_" and self._indexes_family(term):
+            self.advance()
+            script = read_script(self, lower=True)
+            return self.within(script, lambda: statements.read_family(self, term, opener))
         if opener.kind not in BRACKETS:
             return Call(opener.kind, (as_number(self, term, opener),))
         if isinstance(term, Independent):
@@ -259,6 +288,18 @@ class Parser(Cursor):
         if self.token.kind == "_" or (opener.kind == "{" and self.token.kind in ("^", "(", "'")):
             return references.with_world(self, term, opener)
         return term
+
+    def _indexes_family(self, term: Term) -> bool:
+        """Whether the subscript is an index, as in `\\{Y_x\\}_x`, and so no intervention."""
+        index = self.peek(2 if self.peek().kind == "{" else 1).text
+        return any(symbol.name == index for symbol in free_symbols(term))
+
+    def _drop_braces(self) -> None:
+        start = self.position
+        inside = read_group(self)
+        end = self.position
+        self.move_to(start)
+        self.replace(end - start, inside)
 
     def _named(self) -> Term:
         join_underscores(self)
@@ -296,6 +337,7 @@ class Parser(Cursor):
             ",",
             "|",
         )
+        self._refuse_flattened(first)
         if not is_compared and split_word(self):
             return self._named()
         if first.text in AVERAGES:
@@ -306,6 +348,15 @@ class Parser(Cursor):
                 f'{error.message}; a label needs quotes, as in "{first.text}"', first
             )
         raise error
+
+    def _refuse_flattened(self, word: Token) -> None:
+        """A PDF gives `Yx` for `Y_x`, which looks like a product."""
+        outcome, value = exact(self, word.text[:1]), exact(self, word.text[1:])
+        if not (isinstance(outcome, Variable) and isinstance(value, Symbol)):
+            return
+        if value.of in ancestors(self.vocabulary, outcome.name):
+            options = (f"`{outcome.name}{sign}{value.name}`" for sign in "_*")
+            raise self.error(f"write {' or '.join(options)} for `{word.text}`", word)
 
     def _refuse_call(self, term: Term, first: Token) -> None:
         """`e(X)` and `Q(x, a)` are no products: they were defined in prose, which is not read."""
@@ -326,14 +377,13 @@ class Parser(Cursor):
     def _accented(self) -> Term:
         if self.defined and (term := read_defined(self)):
             return term
+        is_compared = self.previous().kind == "="
         accent = self.advance()
         if self.token.kind == "{":
-            start = self.position
-            inside = read_group(self)
-            end = self.position
-            self.move_to(start)
-            self.replace(end - start, inside)
+            self._drop_braces()
         first = self.token
+        if accent.kind == "bar" and first.kind == "number":
+            return self._constant_history(is_compared, accent)
         is_hat = accent.kind == "hat"
         term = (
             references.read_reference(self, "" if is_hat else accent.kind)
@@ -348,3 +398,14 @@ class Parser(Cursor):
         if term is None:
             raise unknown(self, first.text, first)
         return term
+
+    def _constant_history(self, is_compared: bool, accent: Token) -> Term:
+        """A barred 1 is 1 at every time."""
+        number = read_number(self)
+        treated = self.treatment or self.vocabulary.exposures
+        if not is_compared and not treated:
+            message = (
+                f"`{self.since(accent)}` does not say which variables are set; give `treatment`"
+            )
+            raise self.error(message, accent, self.previous())
+        return number if is_compared else Listed((number,) * len(treated))

@@ -40,7 +40,7 @@ def _is_label(cursor: Cursor, variable: str) -> bool:
     found = loose(cursor, token.text)
     if token.kind == "quoted":
         return not (isinstance(found, Symbol) and found.of == variable and not token.text.isalnum())
-    return found is None and token.text not in cursor.defined
+    return found is None and not cursor.defines(token.text)
 
 
 def read_slots(cursor: Cursor) -> list[Slot]:

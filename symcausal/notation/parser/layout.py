@@ -16,17 +16,18 @@ from symcausal.notation.parser.rows import (
 )
 from symcausal.notation.parser.sources import Stretch
 from symcausal.notation.parser.spellings import CLOSERS
-from symcausal.notation.parser.tokens import LINE, SPACE, Token
+from symcausal.notation.parser.tokens import LINE, QUAD, SPACE, Token
 
 
 class Run:
-    __slots__ = ("is_closed", "is_where", "lines", "reasons", "stands_alone")
+    __slots__ = ("is_closed", "is_where", "lines", "reasons", "size", "stands_alone")
 
     def __init__(self, is_where: bool) -> None:
         self.lines: list[list[Token]] = [[]]
         """Each but the first opens with a relation that opened its row."""
         self.reasons: list[tuple[int, list[Token]]] = []
         """Each reason, with the number of tokens up to the end of its row."""
+        self.size = 0
         self.is_where = is_where
         self.is_closed = False
         """Whether it has ended with a comma or a full stop."""
@@ -56,7 +57,22 @@ def joined(cursor: Cursor, runs: list[Run]) -> list[Token]:
     for run in runs:
         for _, reason in run.reasons:
             cursor.note(f"`{cursor.typed(reason[0], reason[-1])}` is read as a comment")
-    return [token for run in runs for token in (run.lines[0][0].but(",", ","), *run.tokens)][1:]
+    return [
+        token
+        for run in runs
+        for token in (run.lines[0][0].but(",", ","), *with_premise_first(run.tokens))
+    ][1:]
+
+
+def with_premise_first(tokens: list[Token]) -> list[Token]:
+    """`Y_x = Y if X = x` as `X = x => Y_x = Y`."""
+    marks = [i for i in outer(tokens) if tokens[i].kind in ("if", "else")]
+    if len(marks) != 1 or tokens[marks[0]].kind != "if" or not has_sign(tokens[: marks[0]]):
+        return tokens
+    claim, sign, premise = tokens[: marks[0]], tokens[marks[0]], tokens[marks[0] + 1 :]
+    if sum(claim[position].kind in SIGNS for position in outer(claim)) > 1:
+        return tokens
+    return [*premise, sign.but("=>", sign.text), *(claim[:-1] if claim[-1].kind == "," else claim)]
 
 
 def read_runs(cursor: Cursor, stretches: Iterable[Stretch]) -> list[Run]:
@@ -84,7 +100,7 @@ def read_runs(cursor: Cursor, stretches: Iterable[Stretch]) -> list[Run]:
                 _extend(runs[-1], row, after)
                 is_apart = False
             if row.reasons and runs:
-                runs[-1].reasons.append((sum(map(len, runs[-1].lines)), row.reasons))
+                runs[-1].reasons.append((runs[-1].size, row.reasons))
     return [run for run in runs if run.lines[0]]
 
 
@@ -106,7 +122,7 @@ def _drops_arrow(cursor: Cursor, row: Row) -> bool:
 
 def _equations(row: Row) -> list[Row]:
     """Part a row at `where`, and at a comma or an `and` between two equations."""
-    tokens = row.tokens
+    tokens = row.tokens if row.is_in_brackets else _with_commas(row.tokens)
     marks = [i for i in outer(tokens) if tokens[i].kind in (",", "and", "where", "therefore")]
     if row.is_in_brackets or not marks:
         return [row]
@@ -126,11 +142,31 @@ def _equations(row: Row) -> list[Row]:
                 reasons, start = [*tokens[start:], *reasons], len(tokens)
                 break
     parts = [part for part in (*parts, tokens[start:]) if part]
+    if not parts:
+        return [row._replace(tokens=[])]
     first = row._replace(tokens=parts[0], reasons=[] if parts[1:] else reasons)
     rest = [
         Row(part, reasons if part is parts[-1] else [], True, False, False) for part in parts[1:]
     ]
     return [first, *rest]
+
+
+def _with_commas(tokens: list[Token]) -> list[Token]:
+    """Put in the comma where only a `\\quad` parts two equations."""
+    positions = outer(tokens)
+    signs = [i for i in positions if tokens[i].kind in SIGNS]
+    joins = (*SIGNS, *CLAIMS, *OPERATORS, ",", "where", "therefore")
+    gaps = {
+        i
+        for i in positions
+        if tokens[i].gap & QUAD and signs and signs[0] < i < signs[-1]
+        if tokens[i].kind not in joins and tokens[i - 1].kind not in joins
+    }
+    return [
+        each
+        for i, token in enumerate(tokens)
+        for each in ((token.but(",", ","), token) if i in gaps else (token,))
+    ]
 
 
 def _is_range(tokens: list[Token]) -> bool:
@@ -161,7 +197,7 @@ def _opens_run(cursor: Cursor, run: Run, row: Row, after: Row | None, is_apart: 
         return is_apart and first.kind == "-" and has_sign(row.tokens)
     if is_apart or run.is_closed:
         return True
-    is_plain = bool(first.gap & LINE) and "\\" not in cursor.text
+    is_plain = bool(first.gap & LINE) and not cursor.is_latex
     if row.is_indented and not is_plain:
         return False
     if has_sign(row.tokens, (*SIGNS, *CLAIMS)) or any(t.kind == "independent" for t in row.tokens):
@@ -198,9 +234,11 @@ def _extend(run: Run, row: Row, after: Row | None) -> None:
     if not tokens:
         return
     tokens[0].gap |= SPACE
+    run.size += len(tokens)
     # An operator at a break may be typed on both sides of it.
     if line and line[-1].kind == tokens[0].kind in ("+", "*", *SIGNS):
         line.pop()
+        run.size -= 1
     elif line and line[-1].kind == tokens[0].kind == "-":
         tokens[0] = tokens[0].but("command", "- at the end of one row and the start of the next")
     if line and tokens[0].kind in SIGNS and not row.is_in_brackets:

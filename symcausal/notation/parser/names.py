@@ -109,7 +109,7 @@ def join_underscores(cursor: Cursor) -> None:
 
 
 def split_word(cursor: Cursor) -> bool:
-    """Part the letters of `ZY`, `xm` or `yP(...)`, if each is a name and no variable comes twice."""
+    """Part the letters of `ZY`, `xm` or `yP(...)`, if each is a name and none comes twice."""
     token = cursor.token
     word = token.text
     if token.kind != "word" or token.font or len(word) > MAX_JOINED_LETTERS:
@@ -126,7 +126,7 @@ def split_word(cursor: Cursor) -> bool:
         found = meaning(cursor, piece)
         if isinstance(found, Symbol) and (found.of or piece in cursor.vocabulary.parameters):
             used.append(found.of or piece)
-        elif isinstance(found, Variable) or piece in cursor.defined or not piece.isascii():
+        elif isinstance(found, Variable) or cursor.defines(piece) or not piece.isascii():
             used.append(piece)
         elif piece != "i" or piece is not pieces[-1] or cursor.peek().kind != "stop":
             return False

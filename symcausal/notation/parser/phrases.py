@@ -152,7 +152,7 @@ def _entry_events(cursor: Cursor, term: Term, first: Token, known: int) -> Terms
 
 def read_conditions(cursor: Cursor) -> tuple[Terms, Intervention]:
     """The evidence and the interventions after a bar, if there is one."""
-    if not cursor.accept("|"):
+    if not cursor.accept("|") or cursor.accept("nothing"):
         return (), ()
     given: list[Term] = []
     do: dict[str, Term] = {}

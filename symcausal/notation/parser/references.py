@@ -29,7 +29,8 @@ from symcausal.terms.nodes import Add, Average, Call, Constant, Relation, Symbol
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import random_variables, under
 
-_ATTACHED = ("_", "^", "'", "*", "(")
+_WORLD_BRACKETS = ("(", "[", r"\{")
+_ATTACHED = ("_", "^", "'", "*", *_WORLD_BRACKETS)
 
 
 def read_reference(cursor: Cursor, accent: str = "") -> Term | None:
@@ -122,7 +123,7 @@ def _marked(cursor: Cursor, symbol: Symbol, accent: str, scripts: Scripts, head:
         )
     if lower and symbol.of and not scripts.braced and lower[0][-1].kind == "'" and not marks:
         # TeX sets the prime of `y_x'` on the `y`; in plain text it can only be meant for the `x`.
-        if owner_is_head := "\\" in cursor.text:
+        if owner_is_head := cursor.is_latex:
             lower[0], marks = lower[0][:-1], "'"
         owner = head.text if owner_is_head else lower[0][0].text
         cursor.note(f"the prime in `{cursor.since(head)}` is read as belonging to `{owner}`")
@@ -184,7 +185,7 @@ def _is_world_in_brackets(cursor: Cursor, variable: str) -> bool:
     """Whether `y(x)`, with nothing but values of its causes in the bracket, is `y_x`."""
     if cursor.token.kind != "(" or cursor.token.gap or cursor.token.font:
         return False
-    inside = []
+    inside: list[Token] = []
     while (token := cursor.peek(len(inside) + 1)).kind in ("word", "number", ",", "'", "="):
         inside.append(token)
     return token.kind == ")" and _sets_a_cause(cursor, inside, variable)
@@ -206,30 +207,43 @@ def _slots(cursor: Cursor, script: list[Token]) -> list[Slot]:
 
 
 def _counterfactual(cursor: Cursor, variable: Variable, scripts: Scripts, head: Token) -> Term:
-    slots = [slot for script in scripts.lower for slot in _slots(cursor, script)]
+    lower, upper = (
+        [script for script in each if not _says_observed(cursor, script)]
+        for each in (scripts.lower, scripts.upper)
+    )
+    slots = [slot for script in lower for slot in _slots(cursor, script)]
     powers = []
-    for script in scripts.upper:
+    for script in upper:
         if _is_power(cursor, variable.name, script, bool(slots)):
             cursor.note(f"the superscript in `{cursor.since(head)}` is read as a power")
             powers.append(script)
         else:
             slots += _slots(cursor, script)
     factor = None
-    if not skip_unit(cursor) and cursor.token.kind == "(" and not powers:
+    if not skip_unit(cursor) and cursor.token.kind in _WORLD_BRACKETS and not powers:
         opener, is_plain = cursor.advance(), not slots
         content = cursor.statement()
         cursor.close(opener)
-        if _is_intervention(cursor, variable.name, content, is_plain and not opener.gap):
+        # `Y [X = x]` has the indicator of an event.
+        is_factor = opener.kind != "(" and isinstance(content, Relation)
+        is_adjacent = is_plain and not opener.gap
+        if not is_factor and _is_intervention(cursor, variable.name, content, is_adjacent):
             slots += as_slots(cursor, content, opener)
             skip_unit(cursor)
         else:
-            cursor.note(f"`{cursor.since(head)}` is read as a product")
+            if opener.kind == "(" or is_factor:
+                cursor.note(f"`{cursor.since(head)}` is read as a product")
             factor = as_number(cursor, content, opener)
             factor = _with_powers(cursor, factor, read_scripts(cursor).upper, opener)
     if slots:
         variable = Variable(variable.name, assign(cursor, variable.name, slots, head))
     term = _with_powers(cursor, variable, powers, head)
     return term if factor is None else multiply((term, factor))
+
+
+def _says_observed(cursor: Cursor, script: list[Token]) -> bool:
+    """`Y^{obs}` is `Y`."""
+    return spelling(cursor, script) in ("obs", "observed") and not loose(cursor, script[0].text)
 
 
 def _is_power(cursor: Cursor, variable: str, script: list[Token], has_world: bool) -> bool:
@@ -257,7 +271,11 @@ def _is_intervention(cursor: Cursor, variable: str, content: Term, adjacent: boo
     if isinstance(content, Symbol):
         return adjacent or content.of is not None
     if isinstance(content, Variable):
-        return content.name in ancestors(vocabulary, variable)
+        if content.name in ancestors(vocabulary, variable):
+            return True
+        if adjacent:
+            cursor.note(f"the bracket after `{variable}` is read as setting `{content.name}`")
+        return adjacent
     random = random_variables(content)
     if random and not (isinstance(content, Add) and content.terms[:1] == random):
         return False

@@ -8,17 +8,17 @@ from symcausal.notation.parser.spellings import (
     AVERAGES,
     CLOSERS,
     COMPARISONS,
+    CONNECTIVES,
     EFFECTS,
     FUNCTIONS,
     RESPONSE_TYPES,
 )
-from symcausal.notation.parser.tokens import LINE, WIDE, Token
+from symcausal.notation.parser.tokens import LINE, QUAD, WIDE, Token
 
 SIGNS = (*COMPARISONS, ":=", "=:")
 """What may stand between the sides of a step."""
 CLAIMS = ("independent", "dependent", "=>")
 OPERATORS = ("+", "-", "*", "/", "**", "|", "and", "or", "if", "else", "in")
-_CONNECTIVES = ("by", "since", "because", "as", "using", "from", "via", "rule", "Rule")
 _CLOSING = frozenset(CLOSERS.values())
 
 
@@ -104,7 +104,7 @@ def is_prose(cursor: Cursor, token: Token) -> bool:
     return not (
         is_operator
         or text in RESPONSE_TYPES
-        or spelt_out(text) in cursor.defined
+        or cursor.defines(spelt_out(text))
         or loose(cursor, text)
     )
 
@@ -152,7 +152,7 @@ def _starts_reason(
     )
     if token.kind == "&":
         after = next((each for each in rest if each.kind != "&"), None)
-        if after is None or not kept or after.kind in (*SIGNS, "+", "-", "*", "/", "where"):
+        if after is None or not kept or after.kind in (*SIGNS, "+", "-", "*", "/", "where", "if"):
             return False
         if is_prose(cursor, after):
             return kept[-1].kind not in SIGNS
@@ -172,9 +172,28 @@ def _starts_reason(
         if awaits_more:
             return is_apart and not rest and kept[-1].kind not in SIGNS
         return (is_apart or token.kind == "text" or not rest) and (depth <= 0 or not rest)
+    if not kept and depth <= 0 and token.kind in ("(", "[") and rest:
+        return rest[0].kind == "text" and is_prose(cursor, rest[0])
     if depth > 0 or not kept or awaits_more:
         return False
+    if _is_row_number(line, position, kept):
+        typed = cursor.typed(token, line[-1])
+        if not (token.gap & WIDE or kept[-1].kind in (",", ".")):
+            message = f"`{typed}` may number the row or multiply it; remove it, or write `*`"
+            raise cursor.error(message, token, line[-1])
+        cursor.note(f"`{typed}` is read as the number of its row")
+        return True
     return _starts_remark_in_symbols(cursor, line, position, kept)
+
+
+def _is_row_number(line: list[Token], position: int, kept: list[Token]) -> bool:
+    """Whether a row ends with `(3)`, `(3.19)` or `(*)`, after a space."""
+    if len(line) - position != 3 or not line[position].gap:
+        return False
+    opener, inside, closer = line[position:]
+    is_label = inside.kind == "*" or (inside.kind == "number" and inside.text[0] not in "0.")
+    is_after_end = kept[-1].kind in (*_CLOSING, ",", ".") or bool(opener.gap & QUAD)
+    return (opener.kind, closer.kind) == ("(", ")") and is_label and is_after_end
 
 
 def _starts_remark_in_symbols(
@@ -184,11 +203,12 @@ def _starts_remark_in_symbols(
     token = line[position]
     if token.kind in ("forall", "because"):
         return True
-    if token.kind == "word" and token.text in _CONNECTIVES and token.gap:
+    if token.kind == "word" and token.text.lower() in CONNECTIVES and token.gap:
         return not loose(cursor, token.text)
     if token.kind == "if" and token.font == "text":
-        return not any(each.kind == "else" for each in line[position:])
-    if not token.gap & WIDE or not (token.kind in ("(", "[") or "\\" in cursor.text):
+        kinds = {each.kind for each in line[position:]}
+        return "else" not in kinds and not _is_premise(cursor, line[position + 1 :], kept)
+    if not token.gap & WIDE or not (token.kind in ("(", "[") or cursor.is_latex):
         return False
     rest = line[position : position + 200]
     if any(each.kind in ("independent", "because") for each in rest[1:]):
@@ -205,7 +225,21 @@ def _starts_remark_in_symbols(
         is_prose(cursor, inside)
         or inside.kind in _CLOSING
         or (is_word and is_prose(cursor, inside.but("text", inside.text)))
-        or (inside.kind == "number" and len(rest) == 3 and "\\" in cursor.text)
+        or (inside.text.lower() in CONNECTIVES and not loose(cursor, inside.text))
+    )
+
+
+def _is_premise(cursor: Cursor, rest: list[Token], kept: list[Token]) -> bool:
+    """Whether `if X = x` limits a claim about units, such as `Y_x = Y`, to some of them."""
+    tokens = [*kept, *rest]
+    return (
+        kept[0].kind not in SIGNS
+        and sum(kept[position].kind in SIGNS for position in outer(kept)) == 1
+        and has_sign(rest)
+        and not any(
+            token.kind in CLAIMS or is_prose(cursor, token) or token.text in ("P", "E", "Pr")
+            for token in tokens
+        )
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from symcausal.errors import InputError, Place, TooLarge
@@ -24,15 +25,14 @@ def read_stretches(cursor: Cursor, span: tuple[int, int], macros: Macros) -> lis
     if end - start > MAX_CHARACTERS:
         raise TooLarge(f"the text is longer than the limit of {MAX_CHARACTERS:,} characters")
     text = cursor.text[start:end]
-    origin: Callable[[int, int], tuple[int, int]] = lambda first, last: (
-        start + first,
-        start + last,
-    )
+    origin: Callable[[int, int], tuple[int, int]] = partial(_shifted, start)
     if re.search(DEFINER, text) or not macros.keys().isdisjoint(
         re.findall(r"\\[A-Za-z]+|\\.", text)
     ):
         expansion = expand(cursor.text, start, end, macros)
         text, origin = expansion.text, expansion.origin
+    if re.search(r"\\[bx]?cancel", text):
+        cursor.note("what is struck out is read as if it still stood")
     offset = 0
     try:
         stretches = []
@@ -49,12 +49,16 @@ def read_stretches(cursor: Cursor, span: tuple[int, int], macros: Macros) -> lis
     return stretches
 
 
+def _shifted(offset: int, start: int, end: int) -> tuple[int, int]:
+    return offset + start, offset + end
+
+
 def _relation_in(text: str, start: int, end: int) -> re.Match[str] | None:
     return next((mark for mark in _RELATION.finditer(text, start, end) if mark[1]), None)
 
 
 def _mathematics(cursor: Cursor, text: str) -> list[tuple[Math, bool]]:
-    """The displays and their `where` clauses; failing those, inline mathematics, or all the text."""
+    """The displays and their `where` clauses; failing those, inline mathematics, or all."""
     whole = [(Math(0, len(text), is_inline=False), False)]
     if not re.search(r"\$|\\[\[(]|\\begin", text) or re.match(r"[^$\\]*[`\"]", text):
         return whole

@@ -5,10 +5,14 @@ def _table(spellings: dict[str, str]) -> dict[str, str]:
     return {each: meaning for meaning, listed in spellings.items() for each in listed.split()}
 
 
+def _set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
 SIGNS = _table(
     {
-        "(": r"( \lp \lparen （",
-        ")": r") \rp \rparen ）",
+        "(": r"( \lp \lparen",
+        ")": r") \rp \rparen",
         "[": r"[ \lbrack",
         "]": r"] \rbrack",
         "{": "{",
@@ -19,12 +23,12 @@ SIGNS = _table(
         "/floor": r"\rfloor ⌋",
         "ceil": r"\lceil ⌈",
         "/ceil": r"\rceil ⌉",
-        ",": ", ; ，",
+        ",": ", ;",
         ".": ".",
         ":": r": \colon",
-        "|": r"| \mid \vert \lvert \rvert \given \cond ∣ │ ｜",
+        "|": r"| \mid \vert \lvert \rvert \given \cond ∣ │",
         "_": r"_ \_",
-        "^": "^ ˆ",
+        "^": "^",
         "**": "**",
         "'": r"' \prime ′ ’ ´ ʹ",
         "*": r"* \ast \star \cdot \cdotp \times ∗ ⋆ · ⋅ ∙ ×",
@@ -43,8 +47,8 @@ SIGNS = _table(
         "->": r"-> \to \rightarrow \longrightarrow → ⟶",
         "<-": r"\gets \leftarrow ←",
         "~": r"\sim ∼",
-        "independent": r"_||_ _|_ \perp \bot \indep \independent \ci \CI \Perp \Vbar \upmodels "
-        r"\amalg \coprod ⊥ ⟂ ⫫",
+        "independent": r"_||_ _|_ \perp \bot \indep \independent \ind \ci \CI \Perp \Vbar "
+        r"\upmodels \amalg \coprod ⊥ ⟂ ⫫",
         "dependent": r"\nindep \notindep \nperp",
         "and": r"\wedge \land \cap \& ∧ ∩",
         "or": r"\vee \lor \cup ∨ ∪",
@@ -57,6 +61,9 @@ SIGNS = _table(
         "therefore": r"\therefore \iff \Leftrightarrow \Longleftrightarrow ∴ ⇔",
         "=:": r"=: \eqqcolon \eqcolon ≕",
         "infinity": r"\infty ∞",
+        "nothing": r"\emptyset \varnothing ∅",
+        "dots": r"\dots \ldots \cdots \dotsb \dotsc …",
+        "over": r"\over",
         "sum": r"\sum ∑",
         "product": r"\prod ∏",
         "integral": r"\int \iint \iiint ∫ ∬",
@@ -93,6 +100,18 @@ KEYWORDS = _table(
 )
 """Words that are signs, unless the model has them as names."""
 
+PHRASES = {
+    **dict.fromkeys(("in the graph", "in graph", "in the diagram", "holds in"), "in"),
+    **dict.fromkeys(("so", "hence", "thus", "therefore", "i.e.", "that is"), "therefore"),
+    **dict.fromkeys(("and so", "and hence", "and thus", "and therefore", "so that"), "therefore"),
+    **dict.fromkeys(("when", "whenever"), "if"),
+    **dict.fromkeys(("o.w.", "o/w", "otherwise."), "else"),
+}
+"""Words that are signs where they are set as text."""
+
+CONNECTIVES = _set("by since because as using from via rule under given provided assuming all")
+"""Words that open a reason."""
+
 OPERATOR_COMMANDS = {
     **_table(
         {
@@ -102,6 +121,9 @@ OPERATOR_COMMANDS = {
             "Cov": r"\Cov \cov",
             "do": r"\do \doit \doop \Do",
             "I": r"\I \one",
+            "d": r"\dd \diff \dif \ud",
+            "max": r"\sup",
+            "min": r"\inf",
         }
     ),
     **{f"\\{name}": name for name in ("max", "min", "exp", "log", "ln", "sin", "cos", "tan")},
@@ -118,20 +140,8 @@ GREEK_LETTERS = {
 }
 GREEK = {*GREEK_LETTERS.values(), "varepsilon", "vartheta", "varphi", "varrho", "varpi"}
 
-TEXT_FONTS = set(
-    [
-        r"\text",
-        r"\textrm",
-        r"\textit",
-        r"\textbf",
-        r"\textsf",
-        r"\texttt",
-        r"\textup",
-        r"\textnormal",
-        r"\textsc",
-        r"\mbox",
-        r"\emph",
-    ]
+TEXT_FONTS = _set(
+    r"\text \textrm \textit \textbf \textsf \texttt \textup \textnormal \textsc \mbox \hbox \emph"
 )
 MATH_FONTS = _table(
     {
@@ -144,21 +154,8 @@ MATH_FONTS = _table(
 
 WIDE_SPACES = {r"\quad", r"\qquad", r"\hfill"}
 SPACES = {
-    *[
-        r"~",
-        r"\,",
-        r"\;",
-        r"\:",
-        r"\!",
-        r"\>",
-        r"\enspace",
-        r"\thinspace",
-        r"\medspace",
-        r"\thickspace",
-        r"\negthinspace",
-        r"\space",
-    ],
-    *("\\ ", "\\\n", "\\\t"),
+    *_set(r"~ \, \; \: \! \> \enspace \thinspace \medspace \thickspace \negthinspace \space"),
+    *("\\ ", "\\\n", "\\\t", "\\\r"),
 }
 SIZES = {
     *(r"\left", r"\right", r"\middle", r"\mleft", r"\mright"),
@@ -166,107 +163,46 @@ SIZES = {
 }
 KERNS = {r"\mkern", r"\kern", r"\mskip", r"\hskip"}
 
+_SWITCHES = _set(
+    r"\nonumber \notag \limits \nolimits \displaystyle \textstyle \scriptstyle \pause \protect "
+    r"\allowbreak \displaybreak \relax \rm \bf \it \sf \tt \cal \sc \small \footnotesize \tiny "
+    r"\scriptsize \normalsize \large \Large \ignorespaces \onslide \MoveEqLeft \strut \mathstrut "
+    r"\xspace \allowdisplaybreaks \numberthis \nobreak \qedhere \qed \square \blacksquare \Box "
+    r"\checkmark \boldmath \IEEEnonumber \IEEEyesnumber"
+)
+_UNSEEN = _set(
+    r"\label \color \phantom \hphantom \vphantom \hspace \vspace \mspace \noalign \footnote \index"
+)
+BRACES = _set(r"\underbrace \overbrace \underbracket \overbracket")
+_WRAPPERS = BRACES | _set(
+    r"\alert \boxed \Aboxed \uncover \visible \only \lefteqn \ensuremath \smash \mathop \mathrel "
+    r"\mathbin \mathord \mathopen \mathclose \mathinner \mathclap \mathllap \mathrlap \shoveleft "
+    r"\shoveright \cancel \bcancel \xcancel \structure"
+)
 CLUTTER = {
-    **dict.fromkeys(
-        [
-            r"\nonumber",
-            r"\notag",
-            r"\limits",
-            r"\nolimits",
-            r"\displaystyle",
-            r"\textstyle",
-            r"\scriptstyle",
-            r"\pause",
-            r"\protect",
-            r"\allowbreak",
-            r"\displaybreak",
-            r"\relax",
-            r"\rm",
-            r"\bf",
-            r"\it",
-            r"\sf",
-            r"\tt",
-            r"\cal",
-            r"\small",
-            r"\footnotesize",
-            r"\qedhere",
-            r"\scriptsize",
-            r"\normalsize",
-            r"\ignorespaces",
-            r"\onslide",
-            r"\MoveEqLeft",
-            r"\strut",
-            r"\mathstrut",
-            r"\xspace",
-            r"\allowdisplaybreaks",
-            r"\numberthis",
-            r"\nobreak",
-        ],
-        (0, False),
-    ),
-    **dict.fromkeys(
-        [
-            r"\label",
-            r"\color",
-            r"\phantom",
-            r"\hphantom",
-            r"\vphantom",
-            r"\hspace",
-            r"\vspace",
-            r"\mspace",
-            r"\noalign",
-            r"\footnote",
-            r"\index",
-        ],
-        (1, False),
-    ),
-    **dict.fromkeys(
-        [
-            r"\alert",
-            r"\boxed",
-            r"\Aboxed",
-            r"\uncover",
-            r"\visible",
-            r"\only",
-            r"\lefteqn",
-            r"\ensuremath",
-            r"\smash",
-            r"\mathop",
-            r"\mathrel",
-            r"\mathbin",
-            r"\mathord",
-            r"\mathopen",
-            r"\mathclose",
-            r"\mathinner",
-            r"\mathclap",
-            r"\mathllap",
-            r"\mathrlap",
-            r"\underbrace",
-            r"\overbrace",
-            r"\underbracket",
-            r"\overbracket",
-            r"\shoveleft",
-            r"\shoveright",
-            r"\cancel",
-        ],
-        (0, True),
-    ),
-    **dict.fromkeys([r"\textcolor", r"\mathcolor", r"\colorbox"], (1, True)),
+    **dict.fromkeys(_SWITCHES, (0, False)),
+    **dict.fromkeys(_UNSEEN, (1, False)),
+    **dict.fromkeys(_WRAPPERS, (0, True)),
+    **dict.fromkeys(_set(r"\textcolor \mathcolor \colorbox \cancelto"), (1, True)),
 }
 """Commands that change no meaning: how many arguments are dropped, and whether one is then kept."""
 
-BRACES = {r"\underbrace", r"\overbrace", r"\underbracket", r"\overbracket"}
 STACKED = {r"\stackrel", r"\overset", r"\underset"}
 REMARKS = {r"\tag", r"\intertext", r"\shortintertext", r"\eqref", r"\ref", r"\cite"}
-WITH_COLUMNS = {
-    "array",
-    "alignat",
-    "alignat*",
-    "alignedat",
-    "subarray",
-    "IEEEeqnarray",
-    "IEEEeqnarray*",
-}
+WITH_COLUMNS = _set("array alignat alignat* alignedat subarray IEEEeqnarray IEEEeqnarray*")
+
+REFUSED = _table(
+    {
+        "only exact relations can be checked": r"\approx \simeq \cong \asymp \lesssim ≈ ≃",
+        "write out the constant of proportion": r"\propto ∝",
+        "write a composition of kernels as a sum or an integral": r"\circ ∘",
+        "write `|` to condition, or `do(...)` to intervene": r"\| \Vert \parallel ‖ ∥",
+        "write each sign as a step of its own": r"\pm \mp ± ∓",
+        "keep only the overlay that is to be checked": r"\alt \temporal",
+        "derivatives are not read": r"\partial \nabla ∂",
+    }
+)
+"""What to do instead, for commands that are no macros."""
 
 CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "floor": "/floor", "ceil": "/ceil"}
 BRACKETS = ("(", "[", "{", r"\{")

@@ -1,10 +1,12 @@
 """Statements of independence."""
 
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.phrases import as_events, as_variables, members
+from symcausal.notation.parser.phrases import Listed, as_events, as_variables, members
 from symcausal.notation.parser.scripts import read_script
+from symcausal.notation.parser.sums import read_set
 from symcausal.notation.parser.tokens import Token
-from symcausal.terms.nodes import Independent, Logic, Mul, Symbol, Term, Variable
+from symcausal.terms.binding import substitute
+from symcausal.terms.nodes import Constant, Independent, Logic, Mul, Symbol, Term, Variable
 
 Cuts = tuple[tuple[str, ...], tuple[str, ...]]
 
@@ -19,7 +21,7 @@ def read_independence(cursor: Cursor, left: Term, first: Token) -> Term:
         v for each in cursor.listed(cursor.expression) for v in as_variables(cursor, each, start)
     ]
     given: list[Term] = []
-    if cursor.accept("|"):
+    if cursor.accept("|") and not cursor.accept("nothing"):
         start, used = cursor.token, set(cursor.symbols.values())
         for entry in cursor.listed(cursor.formula):
             for part in members(entry):
@@ -27,8 +29,27 @@ def read_independence(cursor: Cursor, left: Term, first: Token) -> Term:
                     given += as_variables(cursor, part, start)
                 else:
                     given += as_events(cursor, part, start)
+    if cuts == ((), ()) and cursor.accept("in"):
+        cuts = _cuts_in_words(cursor)
     statement = Independent(lefts, tuple(rights), tuple(given), *cuts)
     return statement if sign.kind == "independent" else Logic("not", (statement,))
+
+
+def read_family(cursor: Cursor, member: Term, opener: Token) -> Term:
+    """From the index of `\\{Y_x : x \\in \\mathcal{X}\\}`: `Y_x` for all values at once."""
+    indices = [part for part in cursor.listed(cursor.factor) if isinstance(part, Symbol)]
+    values = read_set(cursor) if cursor.accept("in") else None
+    copies = [Listed(as_variables(cursor, member, opener))]
+    for index in indices:
+        domain = values or tuple(map(Constant, cursor.vocabulary.values.get(index.of or "", ())))
+        if not domain:
+            message = f"a set over all `{index.name}` needs the values of its variable declared"
+            raise cursor.error(message, opener, cursor.previous())
+        cursor.spend(len(copies) * len(domain), opener)
+        copies = [Listed((substitute(each, {index: v}),)) for each in copies for v in domain]
+    if not indices:
+        raise cursor.error("expected an index, such as `x`", cursor.previous())
+    return Listed(tuple(copies))
 
 
 def in_diagram(cursor: Cursor, statement: Independent) -> Independent:
@@ -86,7 +107,13 @@ def read_cuts(cursor: Cursor) -> Cuts:
         while cursor.token.kind in cuts:
             side = cuts[cursor.advance().kind]
             first = cursor.token
-            for member in members(cursor.within(read_script(cursor), cursor.statement)):
+            script = read_script(cursor)
+            if any(token.kind == "(" for token in script[1:]):
+                message = (
+                    "list the variables whose arrows are cut; a set such as `Z(W)` is not read"
+                )
+                raise cursor.error(message, script[0], script[-1])
+            for member in members(cursor.within(script, cursor.statement)):
                 for each in member.factors if isinstance(member, Mul) else (member,):
                     side += [variable.name for variable in as_variables(cursor, each, first)]
             cursor.accept(",")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from symcausal.notation.parser.conventions import at_values, variables_taking
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.interventions import read_value
-from symcausal.notation.parser.names import NAMES, exact, meaning, parted
+from symcausal.notation.parser.names import DIGITS, NAMES, exact, meaning, parted
 from symcausal.notation.parser.phrases import as_events, as_number, members
 from symcausal.notation.parser.scripts import read_group, read_script
 from symcausal.notation.parser.spellings import BRACKETS, COMPARISONS
@@ -15,6 +15,7 @@ from symcausal.notation.parser.tokens import Token
 from symcausal.terms.arithmetic import add, multiply
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import (
+    Add,
     Call,
     Constant,
     Indicator,
@@ -43,6 +44,18 @@ def read_sum(cursor: Cursor) -> Term:
     return read_indexed(cursor, first, add if first.kind == "sum" else multiply)
 
 
+def is_braced_sign(cursor: Cursor) -> bool:
+    """Whether the braces that are next hold only a sum's sign and limits, to change its size."""
+    if cursor.peek().kind not in ("sum", "product", "integral"):
+        return False
+    start = cursor.position
+    cursor.move_to(start + 2)
+    _limits(cursor)
+    found = cursor.token.kind == "}"
+    cursor.move_to(start)
+    return found
+
+
 def read_extreme(cursor: Cursor, function: str, first: Token) -> Term:
     """`\\max_z`, over a declared domain."""
     return read_indexed(cursor, first, lambda terms: Call(function, tuple(terms)))
@@ -50,6 +63,10 @@ def read_extreme(cursor: Cursor, function: str, first: Token) -> Term:
 
 def read_indexed(cursor: Cursor, first: Token, join: Callable[[Sequence[Term]], Term]) -> Term:
     lower, upper = _limits(cursor)
+    if not lower and not first.text.isascii():
+        lower = _index_on_the_line(cursor)
+    if lower[1:] and (lower[0].kind == "forall" or lower[0].text == "all"):
+        lower = lower[1:]
     if not lower:
         raise cursor.error(f"`{first.text}` needs an index, as in `{first.text}_z`", first)
     indices, conditions = cursor.within(lower, lambda: _read_indices(cursor, upper))
@@ -68,7 +85,7 @@ def read_indexed(cursor: Cursor, first: Token, join: Callable[[Sequence[Term]], 
         if join is add and (values is None or set(values) == set(declared)):
             whole.append(symbol)
         elif values is None and not declared:
-            message = f"`{first.text}` over `{symbol.name}` needs the values of `{symbol.of}` to be declared"
+            message = f"`{first.text}` needs the values of `{symbol.of}` to be declared"
             raise cursor.error(message, first)
         else:
             listed[symbol] = declared if values is None else values
@@ -80,6 +97,19 @@ def read_indexed(cursor: Cursor, first: Token, join: Callable[[Sequence[Term]], 
         cursor.spend(size, first)
         copies.append(substitute(body, dict(zip(listed, values, strict=True))))
     return join(copies)
+
+
+def _index_on_the_line(cursor: Cursor) -> list[Token]:
+    """A PDF gives `∑z P(z)`, with the index no longer lowered."""
+    sign, start = cursor.previous(), cursor.position
+    while cursor.token.kind == "word" and isinstance(meaning(cursor, cursor.token.text), Symbol):
+        cursor.advance()
+        while cursor.accept("'"):
+            pass
+        if not cursor.accept(","):
+            cursor.note(f"`{cursor.since(sign)}` is read as having its index lowered")
+            break
+    return cursor.tokens[start : cursor.position]
 
 
 def _limits(cursor: Cursor) -> tuple[list[Token], list[Token]]:
@@ -101,7 +131,7 @@ def _read_indices(cursor: Cursor, upper: list[Token]) -> tuple[list[Index], Term
         new = _as_indices(cursor, cursor.expression(juxtapose=False), first)
         indices += new
         if cursor.accept("in"):
-            values = _read_set(cursor)
+            values = read_set(cursor)
             indices[-len(new) :] = [index._replace(values=values) for index in new]
         elif cursor.token.kind in COMPARISONS and len(new) == 1:
             kind = cursor.advance().kind
@@ -141,7 +171,7 @@ def _as_indices(cursor: Cursor, term: Term, first: Token) -> list[Index]:
     return found
 
 
-def _read_set(cursor: Cursor) -> Terms | None:
+def read_set(cursor: Cursor) -> Terms | None:
     """The values in `\\{0, 1\\}`; None for the name of a whole domain, such as `\\mathcal{Z}`."""
     first = cursor.token
     if first.kind in ("{", r"\{") and cursor.peek().font != "set":
@@ -154,7 +184,7 @@ def _read_set(cursor: Cursor) -> Terms | None:
     read_script(cursor)
     if cursor.accept("_") or cursor.token.kind == "(":
         read_script(cursor)
-    if cursor.token.kind not in (",", ":", "stop") or first.kind == "(":
+    if cursor.token.kind not in (",", ":", r"\}", "stop") or first.kind == "(":
         raise cursor.error(
             "cannot read this set; list its values, as in `\\{0, 1\\}`", first, cursor.token
         )
@@ -163,13 +193,37 @@ def _read_set(cursor: Cursor) -> Terms | None:
 
 
 def _range(cursor: Cursor, lowest: Term, upper: list[Token], first: Token) -> Terms:
-    highest = cursor.within(upper, cursor.expression) if upper[0].text not in ("n", "N") else None
+    highest = None
+    if upper[0].text not in ("n", "N"):
+        highest = cursor.within(_with_last_time(cursor, upper), cursor.expression)
+    if isinstance(highest, Add) and all(isinstance(each, Constant) for each in highest.terms):
+        numbers = [each.fields()[0] for each in highest.terms]
+        highest = Constant(sum(numbers)) if all(type(n) is int for n in numbers) else None
     match lowest, highest:
         case Constant(int(start)), Constant(int(end)) if start <= end:
             cursor.spend(end - start, first)
             return tuple(Constant(value) for value in range(start, end + 1))
-    message = "the limits of an index must be whole numbers, in order; write an average over units as `E[...]`"
+    message = (
+        "the limits of an index must be whole numbers, in order; write an average over units as "
+        "`E[...]`"
+    )
     raise cursor.error(message, first, upper[-1])
+
+
+def _with_last_time(cursor: Cursor, upper: list[Token]) -> list[Token]:
+    """A limit `K` or `T` is the last time, if all the model's series end at the same one."""
+    if upper[0].text not in ("K", "T") or exact(cursor, upper[0].text):
+        return upper
+    times: dict[str, list[int]] = {}
+    for name in cursor.vocabulary.variables:
+        stem = name.rstrip(DIGITS)
+        if 0 < len(name) - len(stem) < 6 and name not in cursor.vocabulary.hidden:
+            times.setdefault(stem, []).append(int(name[len(stem) :]))
+    ends = {max(series) for series in times.values() if series[1:]}
+    if len(ends) != 1:
+        raise cursor.error(f"write the last time for `{upper[0].text}`", upper[0])
+    cursor.note(f"`{upper[0].text}` is read as the last time, {max(ends)}")
+    return [upper[0].but("number", str(max(ends))), *upper[1:]]
 
 
 def _read_body(cursor: Cursor, indices: Sequence[Index]) -> Term:
@@ -252,11 +306,13 @@ def _region(cursor: Cursor) -> list[Index]:
 
 def at_differential(cursor: Cursor) -> bool:
     token, after = cursor.token, cursor.peek()
-    if token.kind != "word" or token.text[0] != "d":
+    if token.kind != "word":
         return False
+    if token.text[0] != "d":
+        return _at_measure(cursor)
     if token.text == "d":
         is_value = exact(cursor, "d") is not None and not token.font
-        return after.kind in ("word", "name", "text", "bar") and not (
+        return after.kind in ("word", "name", "text", "bar", "{") and not (
             is_value and cursor.peek(2).kind in BRACKETS
         )
     rest = token.text[1:]
@@ -268,18 +324,35 @@ def at_differential(cursor: Cursor) -> bool:
     return bool(known) and not exact(cursor, token.text)
 
 
+def _at_measure(cursor: Cursor) -> bool:
+    """Whether `P(dz)` is next, which is `dP(z)`."""
+    inside = cursor.peek(2)
+    if cursor.token.text not in ("P", "F") or cursor.peek().kind != "(" or inside.text[:1] != "d":
+        return False
+    if inside.text == "d":
+        return cursor.peek(3).kind == "word"
+    return not exact(cursor, inside.text) and meaning(cursor, inside.text[1:]) is not None
+
+
 def _read_differentials(cursor: Cursor, most: int | None) -> tuple[list[Index], list[Term]]:
     indices: list[Index] = []
     weights: list[Term] = []
     count = 0
     while count != most and at_differential(cursor):
         count += 1
-        if cursor.token.text != "d":
+        if cursor.token.text[0] != "d":
+            law, opener, inside = (cursor.peek(ahead) for ahead in range(3))
+            value = [inside.but("word", inside.text[1:])] if inside.text != "d" else []
+            cursor.replace(3, [law.but("word", "d"), law, opener, *value])
+        elif cursor.token.text != "d":
             cursor.replace(1, parted(cursor.token, ["d", cursor.token.text[1:]]))
         cursor.advance()
         first = cursor.token
         if first.text in ("F", "P") and cursor.peek().kind in (*BRACKETS, "_"):
             cursor.replace(1, [Token("word", "P", first.start, first.end, 0, "operator")])
+        elif first.text in ("mu", "nu", "lambda") and cursor.peek().kind == "(":
+            cursor.note(f"`{cursor.typed(first)}` is read as the measure that densities refer to")
+            cursor.advance()
         term = cursor.factor()
         if isinstance(term, Probability):
             weights.append(term)

@@ -11,8 +11,8 @@ from symcausal.notation.parser.spellings import GREEK, KEYWORDS, SIGNS
 MAX_CHARACTERS = 2_000_000
 MAX_NESTING = 60
 
-SPACE, WIDE, LINE = 1, 2, 4
-"""What may stand before a token: any space, a wide one such as `\\quad`, and the end of a line."""
+SPACE, WIDE, LINE, QUAD = 1, 2, 4, 8
+"""What may stand before a token: any space, a wide one, the end of a line, and a `\\quad`."""
 
 _SMALL = "²³¹\u2070-\u209c\u02b0-\u02b8\u02e1-\u02e3\u1d2c-\u1d6a\u1d9c-\u1dbf\u2c7c"
 _LETTER = rf"(?![{_SMALL}ˆ])[^\W_]"
@@ -117,7 +117,7 @@ class _Lexer:
             if word:
                 self.word(word, start)
             elif number:
-                self.emit("number", number, start)
+                self.number(number, start)
             elif sign:
                 self.sign(sign, start)
             else:
@@ -131,10 +131,19 @@ class _Lexer:
     def last(self) -> str:
         return self.tokens[-1].kind if self.tokens else ""
 
+    def number(self, number: str, start: int) -> None:
+        if not number.isascii():
+            from unicodedata import normalize
+
+            number = normalize("NFKC", number)
+        self.emit("number", number, start)
+
     def word(self, word: str, start: int, font: str = "") -> None:
         if not word.isascii() and not self.is_name(word):
             from unicodedata import name, normalize
 
+            if word[0] == "Σ" and not font:
+                word, self.position = "Σ", start + 1
             font = "operator" if "DOUBLE-STRUCK" in name(word[0], "") else font
             letter, accent = (marked := normalize("NFKD", word))[:-1], _ACCENTS.get(marked[-1])
             if accent and len(letter) == 1 and not self.is_name(word.upper()):
@@ -152,12 +161,16 @@ class _Lexer:
     def sign(self, sign: str, start: int) -> None:
         if start in self.jumps:
             self.position = self.jumps[start]
+        elif sign == "`" and self.skip(r"``+(\{?(math|latex|tex|text)\}?)?[ \t\r]*(?=\n|\Z)"):
+            pass  # a fence of Markdown
         elif sign in _QUOTES and (sign != "'" or self.last() in _BEFORE_LABEL):
             self.quoted(sign, start)
         elif sign in SIGNS:
             self.listed(SIGNS[sign], sign, start)
         elif sign in spellings.SPACES:
             self.gap |= SPACE
+        elif sign == "ˆ":
+            self.loose_hat(start)
         elif sign in "%#":
             self.comment(sign, start)
         elif sign[0] == "\\":
@@ -168,7 +181,13 @@ class _Lexer:
     def listed(self, kind: str, sign: str, start: int) -> None:
         last = self.last()
         if kind == "." and self.size:
+            if self.size == r"\right" and last == "end":
+                self.as_cases()
             self.size = ""
+        elif kind == "dots" and last == "=" and self.skip(r"\s*="):
+            pass
+        elif kind in ("_", "^") and last in ("=", "<=", ">="):
+            self.caption(self.argument(), start, sign)
         elif kind == "}" and self.is_needless_group():
             pass
         elif last == "slash" and kind in ("=", "in", "independent"):
@@ -178,6 +197,24 @@ class _Lexer:
             self.emit(kind, sign, start, {r"\lvert": r"\left", r"\rvert": r"\right"}.get(sign, ""))
             if kind == "row":
                 self.skip(r"\*?(\[\s*-?[\d.]*\s*(pt|em|ex|mm|cm|in|mu|\\[A-Za-z]+)\s*\])?")
+
+    def as_cases(self) -> None:
+        """An array that has a brace on its left alone lists cases."""
+        tokens = self.tokens
+        begin = len(tokens) - 2
+        while begin > 0 and tokens[begin].kind not in ("begin", "end"):
+            begin -= 1
+        if begin > 0 and (tokens[begin - 1].kind, tokens[begin].kind) == (r"\{", "begin"):
+            tokens[begin - 1 : begin + 1] = [tokens[begin - 1].but("begin", "cases")]
+
+    def loose_hat(self, start: int) -> None:
+        """A PDF gives the hat of `x` apart from it, on either side; or else it is a caret."""
+        if self.last() in ("|", ",", "("):
+            self.emit("hat", "ˆ", start)
+        elif self.last() == "word" and self.skip(r"(?=\s*[,)\]])"):
+            self.tokens.insert(-1, self.tokens[-1].but("hat", "ˆ"))
+        else:
+            self.emit("^", "^", start)
 
     def is_needless_group(self) -> bool:
         """Drop the braces of `{}` and of `{=}`, which only adjust spacing."""
@@ -227,6 +264,8 @@ class _Lexer:
         elif sign == "\u0338" and self.last() in ("=", "independent"):
             negated = "!=" if self.last() == "=" else "dependent"
             self.tokens[-1] = self.tokens[-1].but(negated, sign)
+        elif kind is None and (plain := normalize("NFKC", sign)) in SIGNS:
+            self.listed(SIGNS[plain], plain, start)
         elif kind is None:
             self.emit("command", sign, start)
         else:
@@ -247,7 +286,9 @@ class _Lexer:
         if command in spellings.SIZES:
             self.size = command.replace(r"\m", "\\") if name in ("mleft", "mright") else command
         elif command in spellings.WIDE_SPACES:
-            self.gap |= SPACE | WIDE
+            self.gap |= SPACE | WIDE | QUAD
+        elif name == "Sigma" and not self.is_name(name) and self.is_summing():
+            self.emit("sum", command, start)
         elif name in GREEK or name == "ell":
             self.emit("word", "l" if name == "ell" else name, start, "letter")
         elif command in spellings.OPERATOR_COMMANDS:
@@ -258,13 +299,10 @@ class _Lexer:
             self.clutter(command)
         elif command in spellings.KERNS:
             self.skip(r"\s*[-+]?\s*[\d.]+\s*[a-z]{2}")
-        elif command in spellings.STACKED or command in spellings.REMARKS:
-            self.skip(r"\*?")
-            words = self.argument()
-            is_where = "intertext" in command and words.strip(", :") == "where"
-            self.emit("where" if is_where else "remark", words, start, command)
-            if command in spellings.STACKED:
-                self.keep_argument()
+        elif command in spellings.STACKED or name == "xlongequal":
+            self.stacked(command, start)
+        elif command in spellings.REMARKS or name in ("eqno", "leqno"):
+            self.remark(command, start)
         elif name in ("begin", "end"):
             environment = self.argument().strip()
             self.emit(name, environment, start)
@@ -275,6 +313,41 @@ class _Lexer:
         else:
             self.emit("command", command, start)
 
+    def is_summing(self) -> bool:
+        """Whether a sigma has the index of a sum, unlike the matrix `\\Sigma_{XY}`."""
+        return bool(re.compile(r"\s*(\\limits\s*)?_\s*\{?\s*[a-z]").match(self.text, self.position))
+
+    def stacked(self, command: str, start: int) -> None:
+        """Words over a relation, or an index under a sum."""
+        offset = argument_at(self.text, self.position)[0]
+        words = self.argument()
+        operator = r"\s*\{?\s*\\(?:operatorname\*?\{)?(sum|prod|int|max|min|sup|inf)\b"
+        if command == r"\underset" and re.compile(operator).match(self.text, self.position):
+            pieces = self.argument(), "_{" + words + "}"
+            for token in tokenize("".join(pieces), self.is_name):
+                token.start, token.end = offset, self.position
+                self.tokens.append(token)
+            return
+        self.caption(words, start, command)
+        if command == r"\xlongequal":
+            self.emit("=", "=", start)
+        else:
+            self.keep_argument()
+
+    def caption(self, words: str, start: int, command: str) -> None:
+        if re.sub(r"\\[a-z]+|[{}\s.]", "", words) in ("d", "D", "dist", "law", "L"):
+            message = "equality in distribution is not read; compare probabilities instead"
+            raise InputError(message, Place(self.text, start, self.position))
+        self.emit("remark", words, start, command)
+
+    def remark(self, command: str, start: int) -> None:
+        self.skip(r"\*?")
+        before = self.position
+        is_number = "eqno" in command and self.skip(r"\s*\([^()\n]*\)")
+        words = self.text[before : self.position] if is_number else self.argument()
+        is_where = "intertext" in command and words.strip(", :") == "where"
+        self.emit("where" if is_where else "remark", words, start, command)
+
     def font(self, command: str, start: int) -> None:
         self.skip(r"\*?")
         font, before = spellings.MATH_FONTS.get(command, "text"), self.position
@@ -282,7 +355,12 @@ class _Lexer:
         shown = _shown(latex)
         content = shown if self.is_name(shown) else shown.strip()
         is_words = font == "text" or not re.search(r"\\[A-Za-z,;!]|(?<!\\)[_^(,']", latex)
-        if content.isalnum() and (font == "text" or content[0].isalpha() or content.isdigit()):
+        phrase = content.strip(", :").lower() if font == "text" else ""
+        if phrase in spellings.PHRASES and not self.is_name(content):
+            self.emit(spellings.PHRASES[phrase], content, start, font)
+        elif phrase in spellings.CONNECTIVES and not self.is_name(content):
+            self.emit("text", content, start, font)
+        elif content.isalnum() and (font == "text" or content[0].isalpha() or content.isdigit()):
             self.word(content, start, font)
         elif self.is_name(content) and is_words:
             self.emit("text", content, start, font)
@@ -306,6 +384,11 @@ class _Lexer:
             self.skip(r"\[\w*\]")
         for _ in range(dropped):
             self.argument()
+        if command == r"\only" and self.text.startswith(
+            r"\only", argument_at(self.text, self.position)[2]
+        ):
+            message = "keep only the one of these overlays that is to be checked"
+            raise InputError(message, Place(self.text, self.position, self.position + 1))
         if command in (r"\hspace", r"\phantom", r"\hphantom"):
             self.gap |= SPACE | WIDE
         if keeps or (command == r"\onslide" and self.text.startswith("{", self.position)):
