@@ -1,6 +1,7 @@
 """Every error that symcausal raises."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -65,14 +66,32 @@ class Undecided(SymcausalError):
 class NotIdentifiable(SymcausalError):
     """It is proved that what is known does not fix the query."""
 
-    def __init__(self, message: str, build_witness: Callable[[], Any]) -> None:
-        super().__init__(message)
+    def __init__(self, message: str | Callable[[], str], build_witness: Callable[[], Any]) -> None:
+        super().__init__(message if isinstance(message, str) else "the query is not identifiable")
         self._build_witness = build_witness
+        if not isinstance(message, str):  # one that takes more searches is written when it is read
+            del self.message
+            self._explain = message
+
+    @cached_property
+    def message(self) -> str:  # type: ignore[override]
+        return self._explain()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The searches cannot be pickled, so their results are."""
+        state = {}
+        with suppress(SymcausalError):
+            state["witness"] = self.witness
+        return type(self), (self.message, _no_witness), state
 
     @cached_property
     def witness(self) -> Any:
         """Two models that agree on everything known and differ on the query."""
         return self._build_witness()
+
+
+def _no_witness() -> Any:
+    raise Undecided("no witness was found within the limits of the search")
 
 
 def unknown_name(

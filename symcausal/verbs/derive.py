@@ -54,12 +54,12 @@ def derive(
 
 
 def _on_diagram(query: Term, graph: Graph, setting: Setting, options: dict[str, Any]) -> Answer:
+    given: dict[str, Any] = {"known": setting.known, "assume": setting.assume}
     if setting.linear:
         from symcausal.identify.linear.search import identify_linear
 
-        _refuse([*options, *(["known"] if setting.known else [])], "a linear diagram")
-        return identify_linear(query, graph)
-    given: dict[str, Any] = {"known": setting.known, "assume": setting.assume}
+        _refuse(list(options), "a linear diagram")
+        return identify_linear(query, graph, **given)
     if options.get("form") != RISK_RATIO:
         from symcausal.identify.search import identify
 
