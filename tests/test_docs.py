@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import symcausal as sc
 from symcausal.cli.main import commands
 
 ROOT = Path(__file__).parent.parent
@@ -47,3 +48,21 @@ def test_command_line_examples(page):
             assert same, f"{command}\n{result.output}"
         else:
             assert result.exit_code == 0, f"{command}\n{result.output}"
+
+
+def test_the_notebook_runs_and_typesets_its_results():
+    import nbclient
+    import nbformat
+
+    notebook = nbformat.read("examples/tour.ipynb", as_version=4)
+    nbclient.execute(notebook, cwd="examples")
+    results = [
+        out.data for cell in notebook.cells for out in cell.get("outputs", ()) if "data" in out
+    ]
+    assert len(results) == 8
+    assert all(len(forms) > 1 for forms in results)
+
+
+def test_the_readme_shows_the_derivation_that_is_printed():
+    printed = sc.derive("P(y | do(x))", "X -> M -> Y; X <-> Y").latex(steps=True)
+    assert blocks(ROOT / "README.md", "math") == [printed.strip() + "\n"]
