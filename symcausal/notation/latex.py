@@ -115,7 +115,7 @@ class LatexPrinter(Printer):
         return self._values[key]
 
     def _decorated(self, symbol: Symbol) -> str:
-        stem, marks = undecorated(symbol.name)
+        stem, marks = undecorated(symbol)
         letter = self._own_lower_case(symbol, stem) or self.name(stem)
         if marks and "^" in letter:
             letter = f"{{{letter}}}"
@@ -140,7 +140,7 @@ class LatexPrinter(Printer):
     def names_its_variable(self, value: Symbol, variable: str) -> bool:
         own = self.style.symbols
         if variable in own:
-            stem = undecorated(value.name)[0]
+            stem = undecorated(value)[0]
             if stem not in own and not self._own_lower_case(value, stem):
                 return False
         return super().names_its_variable(value, variable)
@@ -153,13 +153,13 @@ class LatexPrinter(Printer):
 
     def in_world(self, head: str, slots: str) -> str:
         manner = self.style.counterfactuals
-        if manner == "function" and head in ("P", "E"):
-            manner = "subscript"  # before a bracket, these two are always the operators
+        if manner == "function" and head in ("P", "E", r"\mathit{do}", r"\mathit{Do}"):
+            manner = "subscript"  # before a bracket, these are always the operators
         if manner == "function" or not self.fits(slots, 0.7):
             return head + self.bracket(slots)
         script = "_" if manner == "subscript" else "^"
         bare = head.replace(r"\_", "")
-        if script in bare or (script == "^" and "'" in bare):
+        if script in bare or (script == "^" and bare.endswith("'")):
             head = f"({head})"
         return head + script + braced(unmarked(slots))
 

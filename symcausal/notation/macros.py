@@ -13,11 +13,12 @@ MAX_EXPANDED_TOKENS = 300_000
 
 DEFINER = (
     r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand|DeclareMathOperator"
-    r"|DeclarePairedDelimiter|(?:New|Renew|Provide|Declare)DocumentCommand|[gex]?def|let)(?![A-Za-z])"
+    r"|DeclarePairedDelimiter(?:X|XPP)?|(?:New|Renew|Provide|Declare)DocumentCommand"
+    r"|[gex]?def|let)(?![A-Za-z])"
 )
 _COMMAND = r"\\(?:[A-Za-z]+|.)"
 _TEX_TOKEN = re.compile(rf"{_COMMAND}|%[^\n]*|#\d|.", re.DOTALL)
-_OPTION = re.compile(r"\s*\[([^\]]*)\]")
+_OPTION = re.compile(r"\s*\[([^\]]{0,500})\]")
 
 
 class Macro(NamedTuple):
@@ -65,24 +66,17 @@ def define(text: str, position: int, macros: Macros) -> int:
         other, position = _argument(text, position)
         macro = macros.get(other) or Macro(other, is_final=True)
     elif "Delimiter" in definer:
-        left, position = _argument(text, position)
-        right, position = _argument(text, position)
-        macro = Macro(rf"\left{left} #1\right{right}", 1, is_delimiter=True)
+        macro, position = _paired_delimiter(text, position, definer)
     elif "Document" in definer:
         kinds, position = _argument(text, position)
         body, position = _argument(text, position)
         macro = Macro(None if kinds.strip("m ") else body, kinds.count("m"))
     else:
-        options: list[str] = []
-        while len(options) < 2 and (option := _OPTION.match(text, position)):
-            options.append(option[1])
-            position = option.end()
-        body, position = _argument(text, position)
-        count = options[0].strip() if options else "0"
-        if count not in tuple("0123456789"):
-            raise InputError("a macro has from 0 to 9 arguments", Place(text, start, position))
+        count, position = _count(text, position)
+        default = _OPTION.match(text, position)
+        body, position = _argument(text, default.end() if default else position)
         body = rf"\operatorname{{{body}}}" if "Operator" in definer else body
-        macro = Macro(body, int(count), options[1] if options[1:] else None)
+        macro = Macro(body, count, default[1] if default and count else None)
     if not ("provide" in definer.lower() and name in macros):
         macros[name] = _as_sign(macro)
     return position
@@ -92,6 +86,29 @@ def _argument(text: str, position: int) -> tuple[str, int]:
     start, end, after = argument_at(text, position)
     content = text[start:end]
     return content if content.rstrip().endswith("\\") else content.strip(" "), after
+
+
+def _count(text: str, position: int) -> tuple[int, int]:
+    """The `[2]` that says how many arguments a macro has."""
+    option = _OPTION.match(text, position)
+    if option is None:
+        return 0, position
+    if option[1].strip() not in tuple("0123456789"):
+        raise InputError("a macro has from 0 to 9 arguments", Place(text, *option.span(1)))
+    return int(option[1]), option.end()
+
+
+def _paired_delimiter(text: str, position: int, definer: str) -> tuple[Macro, int]:
+    """The three forms of mathtools: brackets; with a body; and with text before and after."""
+    count, position = _count(text, position) if "X" in definer else (1, position)
+    names = ["left", "right", "body"] if "X" in definer else ["left", "right"]
+    if "PP" in definer:
+        names = ["before", "left", "right", "after", "body"]
+    parts = {"before": "", "after": "", "body": "#1"}
+    for name in names:
+        parts[name], position = _argument(text, position)
+    body = r"{before}\left{left} {body}\right{right} {after}".format_map(parts)
+    return Macro(body, count, is_delimiter=True), position
 
 
 def _plain_definition(text: str, position: int) -> tuple[Macro, int]:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from itertools import groupby
 
+from symcausal.terms.nodes import Symbol
+
 _GREEK_WORDS = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma "
     "sigma tau upsilon phi chi psi omega varepsilon vartheta varphi "
@@ -50,7 +52,7 @@ def escaped(text: str, unicode: bool = False) -> str:
         return c in _ESCAPES or (c.isprintable() and (unicode or _is_set_by_pdflatex(c)))
 
     parts = [
-        "".join(_ESCAPES.get(c, c) for c in run)
+        "".join(_ESCAPES.get(c, c) for c in run).replace("[U+", "[{}U+")
         if is_set
         else f"[U+{' '.join(f'{ord(c):04X}' for c in run)}]"
         for is_set, run in groupby(text, can_be_set)
@@ -121,7 +123,10 @@ def braced(script: str) -> str:
     return script if len(script) == 1 else f"{{{script}}}"
 
 
-def undecorated(name: str) -> tuple[str, str]:
-    """A symbol's name, parted from the primes and stars at its end."""
+def undecorated(symbol: Symbol) -> tuple[str, str]:
+    """A symbol's name, parted from the primes and stars that its variable's name has not."""
+    name, variable = symbol.name, symbol.of or ""
     stem = name.rstrip("'*") or name
+    if len(stem) < len(variable) and name.lower().startswith(variable.lower()):
+        stem = name[: len(variable)]
     return stem, name[len(stem) :]

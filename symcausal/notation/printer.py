@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, ClassVar
+from unicodedata import is_normalized
 
 from symcausal.notation.breaking import BREAK, CLOSE, FORCE, OPEN, TIMES, unmarked
 from symcausal.notation.names import undecorated
@@ -37,6 +38,7 @@ from symcausal.terms.nodes import (
 HALF = Constant(Fraction(1, 2))
 _KINDS = [kind for kind in Term.__subclasses__() if kind.__module__ == nodes.__name__]
 _STATEMENTS = (Relation, Logic, nodes.Independent)
+_RESERVED = frozenset(("and", "or", "not", "if", "else", "sum"))
 _STRENGTH = {"implies": 0, "or": 1, "and": 2, "not": 3}
 
 
@@ -86,14 +88,14 @@ class Printer:
 
     def name(self, name: str) -> str:
         plain = all(part.replace("_", "a").isalnum() for part in name.split("."))
-        if plain and name[0].isalpha() and name not in ("and", "or", "not", "if", "else"):
+        if plain and name[0].isalpha() and name not in _RESERVED and is_normalized("NFKC", name):
             return name
         shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in name)
         return "`" + shown.replace("`", "``") + "`"
 
     def value(self, symbol: Symbol) -> str:
         """A symbol where no arithmetic follows, so that its star cannot be read as a product."""
-        stem, marks = undecorated(symbol.name)
+        stem, marks = undecorated(symbol)
         return self.name(stem) + marks
 
     def label(self, label: str) -> str:
@@ -149,7 +151,7 @@ class Printer:
         return f"{numerator}/{denominator}"
 
     def visit_symbol(self, term: Symbol) -> str:
-        stem, marks = undecorated(term.name)
+        stem, marks = undecorated(term)
         return self.name(stem) + marks.replace("*", "^*", 1)
 
     def visit_variable(self, term: Variable) -> str:

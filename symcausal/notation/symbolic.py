@@ -28,6 +28,12 @@ from symcausal.terms.vocabulary import Domains, Vocabulary, as_value
 MAX_POWER_BITS = 1_000_000
 """The size of a number that a power of two numbers may come to."""
 
+MAX_ARGUMENTS = {
+    **dict.fromkeys(("exp", "sinh", "cosh"), 100_000),
+    **dict.fromkeys(("factorial", "gamma", "binomial"), 10_000),
+}
+"""The largest number that each fast-growing function is taken of."""
+
 _COMPARISONS = {
     "=": sympy.Eq,
     "!=": sympy.Ne,
@@ -142,6 +148,9 @@ class _Exporter:
             return _CONSTANTS[call.function]
         arguments = [*map(self.truth if call.function == "xor" else self.number, call.arguments)]
         function = _FUNCTIONS.get(call.function) or sympy.Function(call.function)
+        most = MAX_ARGUMENTS.get(call.function)
+        if most and any(a.is_comparable and a.is_finite and abs(a) > most for a in arguments):
+            raise TooLarge(f"`{call.function}` is taken of a number above the limit of {most:,}")
         try:
             if call.function in ("max", "min") and not all(a.is_number for a in arguments):
                 # To evaluate, SymPy would compare every pair of arguments.

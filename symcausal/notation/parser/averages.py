@@ -1,21 +1,25 @@
 """Probabilities, expectations, variances and covariances."""
 
 from fractions import Fraction
+from itertools import pairwise
 
+from symcausal.errors import TooLarge
 from symcausal.notation.parser.conventions import at_values, outermost
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.effects import read_response_type
-from symcausal.notation.parser.interventions import as_forced, read_slots, variable_of
-from symcausal.notation.parser.names import exact, meaning
+from symcausal.notation.parser.interventions import Slot, as_forced, assign, read_slots, variable_of
+from symcausal.notation.parser.names import exact, loose, meaning
 from symcausal.notation.parser.phrases import (
     Forced,
+    Listed,
+    as_events,
     as_number,
     as_variables,
     members,
     read_conditions,
     read_events,
 )
-from symcausal.notation.parser.scripts import read_script, read_scripts
+from symcausal.notation.parser.scripts import read_script, read_scripts, spelling
 from symcausal.notation.parser.spellings import AVERAGES, BRACKETS
 from symcausal.notation.parser.statements import read_cuts
 from symcausal.notation.parser.tokens import Token
@@ -39,6 +43,8 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.worlds import own_values
 
+MAX_WITHIN = 3
+
 
 def is_average(cursor: Cursor) -> bool:
     """`P` and `E` directly before a bracket are operators; otherwise the model's names win."""
@@ -49,6 +55,8 @@ def is_average(cursor: Cursor) -> bool:
         return True
     if cursor.defines(token.text) or cursor.vocabulary.has(token.text):
         return False
+    if after == "_" and cursor.peek(2).kind == "{" and _is_name_with_index(cursor):
+        return False
     if token.text == "E":
         return after not in ("stop", "=", ",", "|", ")", "]")
     if token.text == "V":
@@ -57,6 +65,16 @@ def is_average(cursor: Cursor) -> bool:
     return (after in BRACKETS and not (is_value and cursor.peek().gap)) or (
         after in ("_", "^") and not is_value and _bracket_follows_script(cursor)
     )
+
+
+def _is_name_with_index(cursor: Cursor) -> bool:
+    """Whether `E_{12}` is a variable of the model."""
+    start, letter = cursor.position, cursor.token.text
+    cursor.move_to(start + 2)
+    index = spelling(cursor, read_script(cursor))
+    cursor.move_to(start)
+    look_up = loose if index.isdecimal() else exact
+    return look_up(cursor, f"{letter}_{index}") is not None
 
 
 def _bracket_follows_script(cursor: Cursor) -> bool:
@@ -85,6 +103,10 @@ def read_average(cursor: Cursor) -> Term:
             raise cursor.error(message, first, cursor.previous())
         scripts["_"] = regime or scripts.get("_", [])
     script = _without_model(cursor, scripts["_"], first) if scripts.get("_") else []
+    # A subscript may be read twice, so that nested ones would take exponential time.
+    if sum(a.text in AVERAGES and b.kind in ("_", "^") for a, b in pairwise(script)) > MAX_WITHIN:
+        message = f"a subscript may hold at most {MAX_WITHIN} averages with subscripts of their own"
+        raise TooLarge(message, cursor.place(first))
     if operator == "P":
         return _probability(cursor, script, first)
     if operator == "E":
@@ -126,6 +148,11 @@ def _regime(cursor: Cursor, script: list[Token], first: Token) -> list[Token]:
 def _without_model(cursor: Cursor, script: list[Token], first: Token) -> list[Token]:
     """A subscript less the name of the model: `P_M` is `P`, and `P_{M_x}` is `P_x`."""
     head = script[0]
+    is_zero = script[-1].text == "0" and [token.kind for token in script[-2:-1]] in ([], [","])
+    is_zero &= first.text == "E" or not script[1:]
+    if is_zero and cursor.is_chain and not cursor.has_second_law:
+        cursor.note("a subscript 0 on `P` or `E` is read as naming the true distribution")
+        return script[:-2]
     if _is_model(cursor, head) and len(script) == 1:
         return []
     if head.text == "M" and script[1:2] and script[1].kind == "_":
@@ -196,16 +223,30 @@ def _letters(term: Term) -> list[Term]:
 
 def _conditional_law(cursor: Cursor, script: list[Token], probability: Probability) -> Term:
     """`f_{Y|X}(y|x)` only repeats its variables; `P_{Y|X=x}(y)` adds a condition."""
-    named, (more, do) = cursor.within(script, lambda: (cursor.statement(), read_conditions(cursor)))
+
+    def read() -> tuple[Term, Terms, Intervention]:
+        named = cursor.statement()
+        if cursor.peek(2).kind == "stop" and cursor.accept("|"):
+            letters = Listed(tuple(_letters(cursor.product())))
+            return named, as_events(cursor, letters, script[-1], bare=True), ()
+        return named, *read_conditions(cursor)
+
+    named, more, do = cursor.within(script, read)
     subjects = [each.left if isinstance(each, Relation) else each for each in probability.events]
     if set(_letters(named)) != set(subjects):
         message = "the subscript names other variables than the bracket has"
         raise cursor.error(message, script[0], script[-1])
-    stated = {each.left for each in probability.given if isinstance(each, Relation)}
-    given = dict.fromkeys((*probability.given, *(each for each in more if each not in stated)))
-    return Probability(
-        probability.events, tuple(given), _joined(cursor, do, probability.do, script[0])
-    )
+    stated = {e.left: e for e in probability.given if isinstance(e, Relation)}
+    # In `p_{Y|do(X)}(y|x)`, the bracket gives the value that is set.
+    setters = {
+        name: stated[Variable(name)]
+        for name, value in do
+        if Variable(name) in stated and value == cursor.vocabulary.value_of(name)
+    }
+    do = tuple((name, setters[name].right if name in setters else value) for name, value in do)
+    entries = dict.fromkeys((*probability.given, *(each for each in more if each not in stated)))
+    given = tuple(each for each in entries if each not in setters.values())
+    return Probability(probability.events, given, _joined(cursor, do, probability.do, script[0]))
 
 
 def _in_cut_diagram(cursor: Cursor, probability: Probability, script: list[Token]) -> Term:
@@ -234,21 +275,25 @@ def _joined(cursor: Cursor, left: Intervention, right: Intervention, first: Toke
 
 
 def _body(cursor: Cursor) -> Term:
-    """What is averaged. Some authors write `E[y | x]` for `E[Y | x]`."""
+    """What is averaged. Some authors write `E[y_1 - y | x]` for `E[Y_1 - Y | x]`."""
     first, known = cursor.token, len(cursor.symbols)
     body = as_number(cursor, cursor.formula(), first)
-    if len(cursor.symbols) > known and not any(True for _ in outermost(body)):
-        values = [symbol for symbol in free_symbols(body) if symbol.of]
-        new = list(cursor.symbols.values())[known:]
-        if len(values) == 1 and values[0] in new and not cursor.integrals:
-            (value,) = values
-            if value.of and value == cursor.vocabulary.value_of(value.of):
-                cursor.note(
-                    f"`{value.name}`, where it is averaged, is read as the variable `{value.of}`"
-                )
-                del cursor.symbols[value.name.replace("_", "")]
-                return substitute(body, {value: Variable(value.of)})
-    return body
+    if len(cursor.symbols) == known or cursor.integrals or any(True for _ in outermost(body)):
+        return body
+    new = cursor.met_since(known)
+    variables: dict[Symbol, Term] = {}
+    for value in free_symbols(body):
+        if value.of is None:
+            continue
+        index = value.name.removeprefix(cursor.vocabulary.value_of(value.of).name).lstrip("_")
+        if value not in new or index not in ("", "0", "1"):
+            return body
+        slots: list[Slot] = [(None, Constant(int(index)))] if index else []
+        variables[value] = Variable(value.of, assign(cursor, value.of, slots, first))
+    for value in variables:
+        cursor.note(f"`{value.name}`, where it is averaged, is read as a random variable")
+        del cursor.symbols[value.name.replace("_", "")]
+    return substitute(body, variables)
 
 
 def _expectation(cursor: Cursor, script: list[Token], first: Token) -> Term:
@@ -274,6 +319,10 @@ def _averaged_over(cursor: Cursor, expectation: Expectation, first: Token) -> Te
     body, given, do = expectation.body, expectation.given, expectation.do
     if cursor.accept("~"):
         start = cursor.token
+        if cursor.peek(2).kind == "*":
+            # The dot of `z ~ p(. | x)` stands for what is drawn.
+            drawn = cursor.tokens[: cursor.position - 1]
+            cursor.replace(3, [start, cursor.peek(), *drawn])
         named = cursor.expression() if cursor.peek().kind != "stop" else _any_law(cursor, named)
     if isinstance(named, Probability):
         subjects = [event.left if isinstance(event, Relation) else event for event in named.events]

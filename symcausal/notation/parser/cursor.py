@@ -1,7 +1,10 @@
 """A position in a list of tokens, and what has been learnt on the way there."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from symcausal.errors import InputError, Place, TooLarge
@@ -58,6 +61,15 @@ class Cursor(ABC):
         """Whether the model has a word, or the variable of which it is the value."""
         has = self.vocabulary.has
         return has(word) or has(word.upper()) or has(word.capitalize())
+
+    @cached_property
+    def has_second_law(self) -> bool:
+        """Whether the text has `P_1` or `E_1`, beside which `P_0` must be an intervention too."""
+        return re.search(r"\b(?:[PEp]|Pr)\}?_\{?1", self.text) is not None
+
+    def met_since(self, count: int) -> list[Symbol]:
+        """The symbols that are new since there were `count` of them."""
+        return list(islice(reversed(self.symbols.values()), max(0, len(self.symbols) - count)))
 
     def defines(self, name: str) -> bool:
         return name in self.defined or name + WITH_ARGUMENTS in self.defined

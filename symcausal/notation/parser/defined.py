@@ -27,7 +27,6 @@ from symcausal.terms.walks import map_children, subterms
 from symcausal.terms.worlds import random_variables
 
 ACCENTS = ("hat", "bar", "tilde")
-ANY_SUBSCRIPT = "_?"
 
 
 class NotYetRead(Exception):
@@ -46,7 +45,32 @@ def read_head(cursor: Cursor) -> tuple[str, Scripts]:
     if braced:
         cursor.advance()
     scripts = read_scripts(cursor)
+    for each in (scripts.lower, scripts.upper):
+        each[:] = [_unbracketed(script) for script in each]
+    _skip_law(cursor)
     return name + accent + scripts.marks, scripts
+
+
+def _unbracketed(script: list[Token]) -> list[Token]:
+    kinds = [token.kind for token in script[:4]]
+    return script[1:2] if kinds[::2] == ["(", ")"] and len(kinds) == 3 else script
+
+
+def _skip_law(cursor: Cursor) -> None:
+    """A functional is named with the distribution that it is taken at: `\\Psi(P_0)`."""
+    if cursor.token.kind != "(" or cursor.peek().text != "P" or cursor.vocabulary.has("P"):
+        return
+    texts = [cursor.peek(ahead).text for ahead in range(2, 7)]
+    for rest in ([")"], ["_", "0", ")"], ["_", "{", "0", "}", ")"]):
+        if texts[: len(rest)] == rest:
+            cursor.move_to(cursor.position + 2 + len(rest))
+
+
+def only_script(scripts: Scripts) -> tuple[str, list[Token]]:
+    """The script that may be an argument, as in `\\mu_a` or `\\mu^a`, and the end of its key."""
+    if len(scripts.lower) == 1:
+        return "_?", scripts.lower[0]
+    return ("^?", scripts.upper[0]) if len(scripts.upper) == 1 and not scripts.lower else ("", [])
 
 
 def key_of(cursor: Cursor, stem: str, scripts: Scripts, upper: bool = True) -> str:
@@ -63,8 +87,8 @@ def read_defined(cursor: Cursor) -> Term | None:
     keys = [key_of(cursor, stem, scripts), key_of(cursor, stem, scripts, upper=False)]
     applied = [key + WITH_ARGUMENTS for key in keys]
     keys = applied + keys if cursor.token.kind in ("(", "[") else keys + applied
-    if len(scripts.lower) == 1:
-        keys.append(stem + ANY_SUBSCRIPT)
+    ending, script = only_script(scripts)
+    keys += [stem + ending] if ending else []
     key = next((key for key in keys if key in cursor.defined), None)
     if key is None:
         cursor.move_to(start)
@@ -74,8 +98,8 @@ def read_defined(cursor: Cursor) -> Term | None:
         raise NotYetRead(key, first)
     parameters = defined.definition.parameters
     arguments: list[Term] = []
-    if key.endswith(ANY_SUBSCRIPT):
-        arguments += cursor.within(scripts.lower[0], lambda: _read_arguments(cursor, parameters))
+    if key.endswith("?"):
+        arguments += cursor.within(script, lambda: _read_arguments(cursor, parameters))
     if len(arguments) < len(parameters) and cursor.token.kind in ("(", "["):
         opener = cursor.advance()
         arguments += _read_arguments(cursor, parameters[len(arguments) :])

@@ -7,7 +7,7 @@ from symcausal.errors import InputError, TooLarge
 from symcausal.notation.parser import averages, functions
 from symcausal.notation.parser.conventions import at_values, outermost
 from symcausal.notation.parser.cursor import WITH_ARGUMENTS, Cursor, Defined
-from symcausal.notation.parser.defined import ACCENTS, ANY_SUBSCRIPT, NotYetRead, key_of, read_head
+from symcausal.notation.parser.defined import ACCENTS, NotYetRead, key_of, only_script, read_head
 from symcausal.notation.parser.layout import Run
 from symcausal.notation.parser.names import (
     NAMES,
@@ -37,6 +37,8 @@ class Head(NamedTuple):
     """The parameters that were typed as variables."""
     subscript: Symbol | None
     stem: str
+    general: str
+    """The key if the subscript turns out to be a parameter."""
     token: Token
 
 
@@ -56,11 +58,7 @@ def head_of(cursor: Cursor, tokens: list[Token], is_announced: bool) -> Head | N
     except InputError:
         head = None
     cursor.notes, cursor.depth, cursor.defined = saved
-    if (
-        head
-        and not is_announced
-        and (head.key in cursor.defined or head.stem + ANY_SUBSCRIPT in cursor.defined)
-    ):
+    if head and not is_announced and (head.key in cursor.defined or head.general in cursor.defined):
         return None
     return head
 
@@ -110,7 +108,8 @@ def _read_head(cursor: Cursor, is_announced: bool) -> Head | None:
         or (is_operator and word.font == "operator")
     ):
         return None
-    subscript = loose(cursor, indices[0]) if len(indices) == 1 else None
+    ending, script = only_script(scripts)
+    subscript = loose(cursor, spelt_out(spelling(cursor, script))) if script else None
     return Head(
         key_of(cursor, stem, scripts) + WITH_ARGUMENTS * bool(parameters),
         name,
@@ -118,6 +117,7 @@ def _read_head(cursor: Cursor, is_announced: bool) -> Head | None:
         tuple(each for each, typed in zip(checked, parameters, strict=True) if each is not typed),
         subscript if isinstance(subscript, Symbol) and subscript.of else None,
         stem,
+        stem + (ending or "?"),
         first,
     )
 
@@ -140,7 +140,7 @@ def define(cursor: Cursor, head: Head, body: Term, is_part: bool = False) -> Ter
     free = _free(cursor, fixed, frozenset(head.parameters))
     key, parameters = head.key, head.parameters
     if head.subscript in free and head.subscript is not None:
-        key, parameters = head.stem + ANY_SUBSCRIPT, (head.subscript, *parameters)
+        key, parameters = head.general, (head.subscript, *parameters)
         free -= {head.subscript}
     name = Symbol(head.name if key == head.key else head.stem)
     is_random = bool(random_variables(fixed))

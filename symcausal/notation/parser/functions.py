@@ -217,6 +217,8 @@ def is_indicator(cursor: Cursor) -> bool:
     token, after = cursor.token, cursor.peek()
     if token.text not in ("1", "I") or after.kind not in (*BRACKETS, "_"):
         return False
+    if token.text == "1" and token.kind != "number":
+        return False
     if token.font in ("operator", "bold") or after.kind == "_":
         return token.text == "1" or token.font == "operator" or not cursor.vocabulary.has("I")
     if token.text == "I":

@@ -23,16 +23,16 @@ def read_value(cursor: Cursor, variable: str | None, juxtapose: bool = True) -> 
         alone = after not in ("_", "^", "'", "(", "+", "-", "*", "/", "**")
         if first.kind != "name" and first.text in cursor.vocabulary.values.get(variable, ()):
             return Constant(cursor.advance().text)
-        if alone and first.text == variable and is_own_value(cursor, variable):
-            cursor.advance()
-            return Symbol(variable, variable)
         if (
             alone
             and (first.kind == "quoted" or first.font == "text")
             and _is_label(cursor, variable)
         ):
             return Constant(cursor.advance().text)
-    return cursor.expression(juxtapose)
+    value = cursor.expression(juxtapose)
+    if variable is not None and value == Variable(variable) and is_own_value(cursor, variable):
+        return Symbol(variable, variable)
+    return value
 
 
 def _is_label(cursor: Cursor, variable: str) -> bool:

@@ -56,6 +56,9 @@ def joined(cursor: Cursor, runs: list[Run]) -> list[Token]:
     """The tokens of one formula, or of a list of statements, where no reason is expected."""
     for run in runs:
         for _, reason in run.reasons:
+            if reason[0].kind == "if":
+                message = "cannot read this condition; write it first, as in `X = x => Y_x = Y`"
+                raise cursor.error(message, reason[0], reason[-1])
             cursor.note(f"`{cursor.typed(reason[0], reason[-1])}` is read as a comment")
     return [
         token
@@ -213,9 +216,11 @@ def _is_lone_left_side(
     cursor: Cursor, run: Run, row: Row, after: Row | None, is_plain: bool
 ) -> bool:
     """Whether a row with no relation is a new left side, and not more factors of the last row."""
+    if after is None or not (after.tokens[0].kind in SIGNS or after.is_in_brackets):
+        return False
     line = run.lines[-1]
     sign = next((line[i] for i in outer(line) if line[i].kind in SIGNS), None)
-    if sign is None or after is None or not (after.tokens[0].kind in SIGNS or after.is_in_brackets):
+    if sign is None:
         return False
     if is_plain:
         return cursor.place(row.tokens[0]).column <= cursor.place(sign).column

@@ -141,7 +141,7 @@ def read_events(cursor: Cursor) -> Terms:
 def _entry_events(cursor: Cursor, term: Term, first: Token, known: int) -> Terms:
     match term:
         case Relation(Symbol(name, of) as symbol, comparison, Constant() | Symbol() as value):
-            is_new = symbol in list(cursor.symbols.values())[known:]
+            is_new = symbol in cursor.met_since(known)
             if of is None and is_new and name not in cursor.vocabulary.parameters:
                 raise unknown(cursor, name, first)
             if of is not None and symbol not in cursor.bound and name == of.lower():

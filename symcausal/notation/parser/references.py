@@ -68,7 +68,7 @@ def _with_index(cursor: Cursor, head: Token, scripts: Scripts) -> Meaning | None
             index = spelling(cursor, script[:end])
             joined = exact(cursor, f"{name}_{index}")
             if joined is None and index.isdecimal():
-                joined = exact(cursor, name + index)
+                joined = loose(cursor, name + index)
             if joined is None and (found is None or not index.isascii()) and index:
                 joined = loose(cursor, f"{name}_{index}")
             if joined is not None:
@@ -251,6 +251,8 @@ def _is_power(cursor: Cursor, variable: str, script: list[Token], has_world: boo
     text = "".join(token.text for token in script)
     if variable not in cursor.vocabulary.variables:
         return True
+    if any(token.kind not in ("number", "-") for token in script):
+        return False
     if text in ("0", "1", "00", "01") or not text.removeprefix("-").isdecimal() or len(text) > 6:
         return False
     if has_world:

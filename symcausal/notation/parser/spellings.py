@@ -168,7 +168,7 @@ _SWITCHES = _set(
     r"\allowbreak \displaybreak \relax \rm \bf \it \sf \tt \cal \sc \small \footnotesize \tiny "
     r"\scriptsize \normalsize \large \Large \ignorespaces \onslide \MoveEqLeft \strut \mathstrut "
     r"\xspace \allowdisplaybreaks \numberthis \nobreak \qedhere \qed \square \blacksquare \Box "
-    r"\checkmark \boldmath \IEEEnonumber \IEEEyesnumber"
+    r"\checkmark \boldmath \IEEEnonumber \IEEEyesnumber \delimsize"
 )
 _UNSEEN = _set(
     r"\label \color \phantom \hphantom \vphantom \hspace \vspace \mspace \noalign \footnote \index"
@@ -177,13 +177,14 @@ BRACES = _set(r"\underbrace \overbrace \underbracket \overbracket")
 _WRAPPERS = BRACES | _set(
     r"\alert \boxed \Aboxed \uncover \visible \only \lefteqn \ensuremath \smash \mathop \mathrel "
     r"\mathbin \mathord \mathopen \mathclose \mathinner \mathclap \mathllap \mathrlap \shoveleft "
-    r"\shoveright \cancel \bcancel \xcancel \structure"
+    r"\shoveright \cancel \bcancel \xcancel \structure \rlap \llap"
 )
 CLUTTER = {
     **dict.fromkeys(_SWITCHES, (0, False)),
     **dict.fromkeys(_UNSEEN, (1, False)),
     **dict.fromkeys(_WRAPPERS, (0, True)),
     **dict.fromkeys(_set(r"\textcolor \mathcolor \colorbox \cancelto"), (1, True)),
+    **dict.fromkeys(_set(r"\multicolumn \IEEEeqnarraymulticol"), (2, True)),
 }
 """Commands that change no meaning: how many arguments are dropped, and whether one is then kept."""
 

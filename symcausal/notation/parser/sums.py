@@ -7,12 +7,12 @@ from typing import NamedTuple
 from symcausal.notation.parser.conventions import at_values, variables_taking
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.interventions import read_value
-from symcausal.notation.parser.names import DIGITS, NAMES, exact, meaning, parted
+from symcausal.notation.parser.names import DIGITS, NAMES, exact, loose, meaning, parted
 from symcausal.notation.parser.phrases import as_events, as_number, members
 from symcausal.notation.parser.scripts import read_group, read_script
 from symcausal.notation.parser.spellings import BRACKETS, COMPARISONS
 from symcausal.notation.parser.tokens import Token
-from symcausal.terms.arithmetic import add, multiply
+from symcausal.terms.arithmetic import add, multiply, negate
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import (
     Add,
@@ -307,7 +307,9 @@ def _region(cursor: Cursor) -> list[Index]:
 def at_differential(cursor: Cursor) -> bool:
     token, after = cursor.token, cursor.peek()
     if token.kind != "word":
-        return False
+        return (
+            token.kind in BRACKETS and after.text in ("dF", "dP") and not exact(cursor, after.text)
+        )
     if token.text[0] != "d":
         return _at_measure(cursor)
     if token.text == "d":
@@ -321,7 +323,7 @@ def at_differential(cursor: Cursor) -> bool:
         or meaning(cursor, rest)
         or meaning(cursor, f"{rest}_{cursor.peek(2).text}")
     )
-    return bool(known) and not exact(cursor, token.text)
+    return bool(known) and not loose(cursor, token.text)
 
 
 def _at_measure(cursor: Cursor) -> bool:
@@ -331,7 +333,7 @@ def _at_measure(cursor: Cursor) -> bool:
         return False
     if inside.text == "d":
         return cursor.peek(3).kind == "word"
-    return not exact(cursor, inside.text) and meaning(cursor, inside.text[1:]) is not None
+    return not loose(cursor, inside.text) and meaning(cursor, inside.text[1:]) is not None
 
 
 def _read_differentials(cursor: Cursor, most: int | None) -> tuple[list[Index], list[Term]]:
@@ -340,6 +342,10 @@ def _read_differentials(cursor: Cursor, most: int | None) -> tuple[list[Index], 
     count = 0
     while count != most and at_differential(cursor):
         count += 1
+        if cursor.token.kind in BRACKETS:
+            index, weight = _signed_measure(cursor)
+            indices, weights = [*indices, *index], [*weights, weight]
+            continue
         if cursor.token.text[0] != "d":
             law, opener, inside = (cursor.peek(ahead) for ahead in range(3))
             value = [inside.but("word", inside.text[1:])] if inside.text != "d" else []
@@ -363,3 +369,19 @@ def _read_differentials(cursor: Cursor, most: int | None) -> tuple[list[Index], 
         else:
             indices += _as_indices(cursor, term, first)
     return indices, weights
+
+
+def _signed_measure(cursor: Cursor) -> tuple[list[Index], Term]:
+    """A difference such as `{dF(m | 1) - dF(m | 0)}`."""
+    opener = cursor.advance()
+    cursor.descend()
+    indices, terms = _read_differentials(cursor, 1)
+    while cursor.token.kind in ("+", "-"):
+        sign = cursor.advance()
+        others, weights = _read_differentials(cursor, 1)
+        if others != indices or not weights or not terms:
+            raise cursor.error("each term must be a distribution of the same value", sign)
+        terms += map(negate, weights) if sign.kind == "-" else weights
+    cursor.close(opener)
+    cursor.depth -= 1
+    return indices, add(terms)

@@ -150,13 +150,21 @@ class _Lexer:
                 self.emit(accent, word, start)
                 word = letter
             word = normalize("NFKC", word)
-        if word in KEYWORDS and not self.is_name(word):
+        if word in KEYWORDS and self.is_keyword(word, font):
             self.emit(KEYWORDS[word], word, start, font)
         else:
             is_number = word.isdecimal() and not (
                 font in ("upright", "text") and self.is_name(word)
             )
             self.emit("number" if is_number else "word", word, start, font)
+
+    def is_keyword(self, word: str, font: str) -> bool:
+        """The model's names win, as `in_school` and `sum` may be; but `sum_z` is always a sum."""
+        rest = re.compile(r"(_[^\W_]*){0,20}").match(self.text, self.position)
+        pieces = rest[0].split("_")[1:] if rest and not font else []
+        if any(self.is_name("_".join([word, *pieces[: i + 1]])) for i in range(len(pieces))):
+            return False
+        return not self.is_name(word) or (word == "sum" and bool(pieces))
 
     def sign(self, sign: str, start: int) -> None:
         if start in self.jumps:
@@ -287,7 +295,7 @@ class _Lexer:
             self.size = command.replace(r"\m", "\\") if name in ("mleft", "mright") else command
         elif command in spellings.WIDE_SPACES:
             self.gap |= SPACE | WIDE | QUAD
-        elif name == "Sigma" and not self.is_name(name) and self.is_summing():
+        elif name == "Sigma" and self.is_summing():
             self.emit("sum", command, start)
         elif name in GREEK or name == "ell":
             self.emit("word", "l" if name == "ell" else name, start, "letter")
@@ -315,7 +323,9 @@ class _Lexer:
 
     def is_summing(self) -> bool:
         """Whether a sigma has the index of a sum, unlike the matrix `\\Sigma_{XY}`."""
-        return bool(re.compile(r"\s*(\\limits\s*)?_\s*\{?\s*[a-z]").match(self.text, self.position))
+        if self.is_name("Sigma") or self.is_name("Σ"):
+            return False
+        return self.skip(r"(?=\s*(\\limits\s*)?_\s*\{?\s*[a-z])")
 
     def stacked(self, command: str, start: int) -> None:
         """Words over a relation, or an index under a sum."""
@@ -397,9 +407,10 @@ class _Lexer:
     def keep_argument(self, captioned: bool = False) -> None:
         """Read on into an argument as if it had no braces, and then pass over its caption."""
         start, end, self.position = argument_at(self.text, self.position)
+        is_braced = self.position > end
         if captioned and self.skip(r"\s*[_^]"):
             self.argument()
-        if self.text.startswith("}", end) and self.text[start - 1] == "{":
+        if is_braced:
             self.jumps[end] = self.position
         self.position = start
 
