@@ -37,6 +37,8 @@ def settle(
     With a `form`, the formula is the one that would hold with no confounding, plus a correction.
     For PN, that is the excess risk ratio plus its correction.
     """
+    if form not in (None, "excess risk ratio"):
+        raise InputError(f"the form {form!r} does not apply to a probability of causation")
     knowledge, why = Knowledge(query, graph, known, assume), ""
     try:
         intervals = Intervals(query, knowledge, formulas=False)
@@ -69,7 +71,7 @@ def _answer(query: Term, intervals: Intervals) -> Answer:
         lambda: result,
         steps,
         intervals.conditions,
-        lambda: list(knowledge.arbitrary),
+        lambda: knowledge.arbitrary_in(result),
         lambda: list(dict.fromkeys(each for case in cases for each in case.constraints)),
     )
 
@@ -78,19 +80,17 @@ def _corrected(query: Term, answer: Answer, intervals: Intervals) -> Answer:
     knowledge = intervals.knowledge
     (interval, *others), graph = intervals.cases.values(), knowledge.graph
     read, forced = named_in(interval.query)
+    stratum = interval.bounded[0].best[0].stratum.pinned if interval.bounded else ()
+    effects = read - forced - named_in(*stratum)[0]
     if (
         others
-        or len(interval.bounded) != 1
-        or len(interval.pieces) != 1
-        or len(forced) != 1
-        or len(read - forced) != 1
+        or not len(interval.bounded) == len(interval.pieces) == len(forced) == len(effects) == 1
     ):
         raise InputError("this form is for a probability of causation, such as PN(X, Y)")
-    (cause,), (effect,) = forced, read - forced
+    (cause,), (effect,) = forced, effects
     response = Variable(effect, ((cause, graph.vocabulary.value_of(cause)),))
-    stratum = interval.bounded[0].best[0].stratum.pinned
     exogeneity = Independent(
-        (response,), (Variable(cause),), tuple(Variable(n) for n in named_in(*stratum)[0])
+        (response,), (Variable(cause),), tuple(Variable(n) for n in sorted(named_in(*stratum)[0]))
     )
     naive = Knowledge(query, graph, knowledge.known, (*knowledge.of_units, exogeneity))
     ratio = Interval(interval.query, naive, formulas=False)

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 from symcausal.bounds.intervals.cases import Intervals
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.intervals.proofs import Proof, proofs_of
-from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.bounds.problem.knowledge import Knowledge, Values
 from symcausal.bounds.problem.linear import in_subscripts, named_in, parts_of
 from symcausal.bounds.problem.response import MAX_TYPES, Unsupported, assignments
-from symcausal.bounds.programs.numeric import Values
 from symcausal.bounds.programs.relaxation import LOWER, UPPER
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, TooLarge, Undecided
@@ -75,14 +74,12 @@ class Solution:
         if self.point:
             yield Proof(self.query, self.point, lambda: self._identified().steps())
         for case in self._cases:
-            for bounds in case.bounded:
-                yield from proofs_of(bounds, end)
+            yield from proofs_of(case, end)
 
     def numbers(self, data: Evaluator, values: Values) -> tuple[Fraction, Fraction]:
         """Both ends, for data that have met the constraints."""
         if self.ends or self.intervals is None:
-            arbitrary = list(self.knowledge.arbitrary)
-            lower, upper = (data.value(term, values, arbitrary) for term in self.ends.values())
+            lower, upper = (self.knowledge.value(end, data, values) for end in self.ends.values())
         else:
             lower, upper = (
                 self.intervals.at(values).number(e, data, values) for e in (LOWER, UPPER)
@@ -138,5 +135,6 @@ def bound(
         if numeric:
             raise
         raise TooLarge(
-            f"{error.message}. For numeric bounds on given data, pass numeric=True, or --numeric"
+            f"{error.message}. For numeric bounds on given data, which allow up to {MAX_TYPES:,} "
+            "response types, pass numeric=True, or --numeric"
         ) from None

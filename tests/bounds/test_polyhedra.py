@@ -37,7 +37,7 @@ def instrument(levels):
 @pytest.mark.parametrize("levels", [3, 4])
 def test_the_walk_over_orbits_finds_what_the_whole_enumeration_does(levels):
     columns, exchanges = instrument(levels)
-    walked, whole = (solve_dual(columns, each, lambda _: None) for each in (exchanges, []))
+    walked, whole = (solve_dual(columns, each, lambda *_: None) for each in (exchanges, []))
     assert slacks(walked.vertices, columns) == slacks(whole.vertices, columns)
     assert slacks(walked.rays(), columns) == slacks(whole.rays(), columns)
 
@@ -55,4 +55,4 @@ def test_the_vertices_are_the_feasible_basic_solutions(extra):
             y = [Fraction(int(each.p), int(each.q)) for each in solved]
             slack = tuple(c - sum(a * b for a, b in zip(y, r, strict=True)) for c, *r in columns)
             expected |= {slack} if min(slack) >= 0 else set()
-    assert slacks(solve_dual(columns, [], lambda _: None).vertices, columns) == expected
+    assert slacks(solve_dual(columns, [], lambda *_: None).vertices, columns) == expected

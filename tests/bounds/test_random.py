@@ -14,102 +14,73 @@ from symcausal.identify.witnesses.witness import satisfies, value_in
 from symcausal.notation.reading import read_query, read_statement
 from symcausal.terms.binding import free_symbols, substitute
 from tests import oracle
-
-QUERIES = [
-    "TE({X}, {Y})",
-    "PNS({X}, {Y})",
-    "PN({X}, {Y})",
-    "PS({X}, {Y})",
-    "ETT({X}, {Y})",
-    "P({Y}_{{{X}=1}} = 1)",
-    "P({Y}_{{{X}=1}} = 1, {Y}_{{{X}=0}} = 0 | {M} = 1)",
-    "E[{Y}_{{{X}=1, {M}_{{{X}=0}}}} - {Y}_{{{X}=0}}]",
-    "2*PNS({X}, {Y}) - PN({X}, {Y}) + 1",
-    "3*P({Y}_{{{X}=1}} = 1, {Y}_{{{X}=0}} = 1) - P({Y}_{{{X}=0}} = 1 or {Y} = 0)",
-]
+from tests.bounds.problems import random_problem
 
 
-def make_monotone(model, diagram):
-    """Make each variable rise with its parents, and still take every value in every stratum."""
-    tables = {}
-    for name, table in model.tables.items():
-        count = sum(child == name for _, child in diagram.directed)
-        tables[name] = {
-            row: max(
-                table[(*low, *row[count:])] for low in product(*(range(p + 1) for p in row[:count]))
-            )
-            if row[-1] >= len(model.domains[name])
-            else row[-1]
-            for row in table
-        }
-    return oracle.Model(model.domains, model.noise, model.inputs, tables)
+def known_cells(problem, domains):
+    """Each probability that is known, with values for its variables."""
+    for text in problem.options["known"] or [f"P({', '.join(problem.graph.observed)})"]:
+        term = problem.read(text)
+        for values in assignments(free_symbols(term), domains):
+            yield substitute(term, values)
 
 
-def random_case(rng, size=None):
-    """A query, a diagram with what is known and assumed, and a model that keeps to them."""
-    diagram = oracle.random_diagram(rng, size or rng.choice((3, 3, 4)), arrows=0.65, arcs=0.35)
-    names = diagram.variables
-    x, y = sorted(rng.sample(names, 2))
-    diagram = diagram._replace(directed=list(dict.fromkeys([*diagram.directed, (x, y)])))
-    other = rng.choice([name for name in names if name not in (x, y)])
-    template = rng.choice(QUERIES)
-    text = template.format(X=x, Y=y, M=other)
-    named = {x, y, other} if "{M}" in template else {x, y}
-    values = {name: [0, 1] if name in named or rng.random() < 0.8 else [0, 1, 2] for name in names}
-    declared = {name: values[name] for name in names if name in named or rng.random() < 0.7}
-    hidden = [name for name in names if name not in named and rng.random() < 0.15]
-    drawn = f"{diagram}; {x} <-> {y}" if rng.random() < 0.4 else str(diagram)
-    graph = sc.Graph(drawn, values=declared, latent=hidden)
-
-    model, assume = oracle.random_model(rng, diagram, values), []
-    if rng.random() < 0.3:
-        model = make_monotone(model, diagram)
-        assume.append(f"{y}_{{{x}=1}} >= {y}_{{{x}=0}}")
-    given = "" if other in hidden or rng.random() < 0.5 else f" | {other}"
-    responses = rng.choice([f"{y}_{x.lower()}", f"{{{y}_{{{x}=0}}, {y}_{{{x}=1}}}}"])
-    exogeneity = read_statement(f"{responses} _||_ {x}{given}", graph.vocabulary).term
-    if rng.random() < 0.4 and all(model.holds(exogeneity, {x.lower(): v}) for v in (0, 1)):
-        assume.append(f"{responses} _||_ {x}{given}")
-
-    joint = f"P({', '.join(graph.observed)})"
-    rest = ", ".join(name for name in graph.observed if name != x)
-    choices = [[], [], [joint, f"P({rest} | do({x}))"], [joint, f"P({y} | do({x}))"]]
-    choices += [] if "{M}" in template else [[f"P({x}, {y})", f"P({y} | do({x}))"]]
-    tables = [sc.Table(model.rows(), count="n"), sc.Table(model.rows([x]), count="n", do=x)]
-    return text, graph, {"known": rng.choice(choices), "assume": assume}, model, tables
+def check_bounds(problem):
+    text, graph, options, model, tables = problem
+    bounds, numeric = (sc.bound(text, graph, numeric=n, **options) for n in (False, True))
+    (lower, upper), (low, high) = bounds.evaluate(*tables), numeric.evaluate(*tables)
+    assert lower <= low <= model.value(problem.read(text)) <= high <= upper
+    assert (lower, upper) == (low, high) or not bounds.sharp
+    return numeric
 
 
-def check_case(rng):
-    text, graph, options, model, tables = random_case(rng)
-    query = read_query(text, graph.vocabulary).term
-    bounds = sc.bound(text, graph, **options)
-    ends = bounds.evaluate(*tables)
-    assert ends[0] <= model.value(query) <= ends[1]
-    assert sc.bound(text, graph, numeric=True, **options).evaluate(*tables) == ends
-    for end, value in zip(("lower", "upper"), ends, strict=True):
-        if bounds.sharp and bounds.as_dict()["lower"] != bounds.as_dict()["upper"]:
-            check_attained(bounds, end, value, query, graph, options, tables)
-    return bounds
+def check_attained(problem, bounds):
+    """Whether there were models to check."""
+    _, graph, options, model, tables = problem
+    lower, upper = bounds.evaluate(*tables)
+    if not bounds.sharp or lower == upper:
+        return False
+    for end, value in ("lower", lower), ("upper", upper):
+        try:
+            attaining = bounds.attaining(end, *tables)
+        except sc.Undecided:
+            # The other variables are built from the data alone, which confounding may defeat.
+            assert len(graph.observed) > 3
+            return False
+        assert value_in(attaining, problem.read(problem.text)) == value
+        for cell in known_cells(problem, model.domains):
+            assert value_in(attaining, cell) == model.value(cell)
+        g, own = graph.structure.project(graph.structure.mask(attaining.variables)), attaining.graph
+        assert set(own.directed) <= set(g.directed())
+        assert set(map(frozenset, own.bidirected)) <= set(map(frozenset, g.bidirected()))
+        for text in options["assume"]:
+            assert satisfies(attaining, read_statement(text, graph.vocabulary).term)
+    return True
 
 
-def check_attained(bounds, end, value, query, graph, options, tables):
-    try:
-        attaining = bounds.attaining(end, *tables)
-    except sc.Undecided:
-        assert len(graph.bidirected) + len(graph.latent) > 0  # other districts are not always built
-        return
-    assert value_in(attaining, query) == value
-    g = graph.structure.project(graph.structure.mask(attaining.variables))
-    assert set(attaining.graph.directed) <= set(g.directed())
-    assert set(map(frozenset, attaining.graph.bidirected)) <= set(map(frozenset, g.bidirected()))
-    for text in options["assume"]:
-        assert satisfies(attaining, read_statement(text, graph.vocabulary).term)
+@settings(max_examples=80)
+@given(oracle.rngs().map(random_problem))
+def test_the_truth_lies_within_the_bounds_and_sharp_ends_are_attained(problem):
+    check_attained(problem, check_bounds(problem))
 
 
-@settings(max_examples=60)
-@given(oracle.rngs())
-def test_the_truth_lies_within_the_bounds_and_sharp_ends_are_attained(rng):
-    check_case(rng)
+def proof_lines(problem):
+    """Each step of the first and the last proof of each end, as it is printed."""
+    bounds = sc.bound(problem.text, problem.graph, **problem.options)
+    for end in "lower", "upper":
+        proofs = bounds.proofs(end)
+        for proof in dict.fromkeys((*proofs[:1], *proofs[-1:])):
+            for step in proof.steps:
+                yield "{left} {relation} {right}".format(**step.as_dict())
+
+
+@settings(max_examples=25)
+@given(oracle.rngs().map(lambda rng: random_problem(rng, 3)))
+def test_each_line_of_a_proof_is_true_as_printed(problem):
+    for line in proof_lines(problem):
+        claim = read_statement(line, problem.graph.vocabulary).term
+        for values in problem.model.assignments(free_symbols(claim)):
+            assert problem.model.holds(claim, values), line
 
 
 @settings(max_examples=40)
@@ -136,9 +107,20 @@ def test_no_bound_is_wider_than_tian_and_pearls_with_the_identified_effects(rng)
     )
     agree = p(f"P({x} = {y})")
     tables = [sc.Table(model.rows(), count="n"), sc.Table(model.rows([x]), count="n", do=x)]
-    lower, upper = sc.bound(f"PNS({x}, {y})", graph, known=known).evaluate(*tables)
+
+    def ends(name):
+        return sc.bound(f"{name}({x}, {y})", graph, known=known).evaluate(*tables)
+
+    lower, upper = ends("PNS")
     assert lower >= max(0, treated - untreated, seen - untreated, treated - seen)
     assert upper <= min(treated, 1 - untreated, agree, treated - untreated + 1 - agree)
+    both, neither = p(f"P({x}=1, {y}=1)"), p(f"P({x}=0, {y}=0)")
+    lower, upper = ends("PN")
+    assert max(0, (seen - untreated) / both) <= lower
+    assert upper <= min(1, (1 - untreated - neither) / both)
+    lower, upper = ends("PS")
+    assert max(0, (treated - seen) / neither) <= lower
+    assert upper <= min(1, (treated - both) / neither)
 
 
 def program(levels, rows, objective):
@@ -177,26 +159,26 @@ def test_sharp_ends_equal_an_independent_numeric_program(levels, text, objective
 
 
 @settings(max_examples=40)
-@given(oracle.rngs())
-def test_a_formula_is_right_and_a_refusal_has_a_true_witness(rng):
-    check_point(rng)
+@given(oracle.rngs().map(lambda rng: random_problem(rng, 3)))
+def test_a_formula_is_right_and_a_refusal_has_a_true_witness(problem):
+    check_point(problem)
 
 
-def check_point(rng):
-    text, graph, options, model, tables = random_case(rng, 3)
+def check_point(problem):
+    text, graph, options, model, tables = problem
+    query = problem.read(text)
     try:
         value = sc.derive(text, graph, **options).evaluate(*tables)
     except sc.Undecided:
         return "undecided"
     except sc.NotIdentifiable as refusal:
         first, second = refusal.witness
-        query = read_query(text, graph.vocabulary).term
         assert value_in(first, query) != value_in(second, query)
-        for known in options["known"] or [f"P({', '.join(graph.observed)})"]:
-            term = read_query(known, graph.vocabulary).term
-            for values in assignments(free_symbols(term), first.values):
-                cell = substitute(term, values)
-                assert value_in(first, cell) == value_in(second, cell) > 0
+        for cell in known_cells(problem, first.values):
+            assert value_in(first, cell) == value_in(second, cell) > 0
+        for assumed in options["assume"]:
+            statement = read_statement(assumed, graph.vocabulary).term
+            assert satisfies(first, statement) and satisfies(second, statement)
         return "refused"
-    assert value == Fraction(model.value(read_query(text, graph.vocabulary).term))
+    assert value == Fraction(model.value(query))
     return "derived"

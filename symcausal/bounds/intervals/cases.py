@@ -3,11 +3,14 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from math import prod
+from typing import Any
 
+from symcausal.bounds.intervals.conditions import conditions_of
 from symcausal.bounds.intervals.interval import Interval
+from symcausal.bounds.intervals.mediators import MediatedInterval
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import in_subscripts, named_in, parts_of
-from symcausal.bounds.problem.response import Unsupported, assignments
+from symcausal.bounds.problem.response import assignments, declared
 from symcausal.bounds.programs.frames import affected_in, pins
 from symcausal.errors import TooLarge
 from symcausal.terms.binding import free_symbols, substitute, without_shadows
@@ -39,23 +42,17 @@ class Intervals:
         self.query, self.knowledge = in_subscripts(query, knowledge.graph), knowledge
         domains = knowledge.graph.values
         self.symbols = self._enumerated()
-        for symbol in self.symbols:
-            if symbol.of not in domains:
-                name = symbol.of
-                raise Unsupported(
-                    f"declare the values of `{name}`, as in values={{'{name}': [0, 1]}}"
-                )
-        count = prod(len(domains[symbol.of or ""]) for symbol in self.symbols)
+        count = prod(len(declared(symbol.of or "", domains)) for symbol in self.symbols)
         if count > MAX_CASES:
             raise TooLarge(
                 f"the query's free values make {count:,} cases, past the limit of {MAX_CASES}; "
                 "write values for some of them"
             )
-        self.cases: dict[tuple[Value, ...], Interval] = {}
+        self.cases: dict[tuple[Value, ...], MediatedInterval] = {}
         for values in assignments(self.symbols, domains):
             instance = in_subscripts(substitute(self.query, values), knowledge.graph)
             key = tuple(value.fields()[0] for value in values.values())
-            self.cases[key] = Interval(instance, knowledge, formulas)
+            self.cases[key] = MediatedInterval(instance, knowledge, formulas)
 
     def _enumerated(self) -> list[Symbol]:
         """The free values that a program looks into. One that only names a stratum stays free."""
@@ -75,9 +72,14 @@ class Intervals:
         return self.cases[tuple(values[symbol] for symbol in self.symbols)]
 
     def conditions(self) -> list[Phrase]:
-        return list(
-            dict.fromkeys(each for case in self.cases.values() for each in case.conditions())
-        )
+        used = [term for case in self.cases.values() for term in case.ingredients()]
+        divisors = [
+            each.denominator
+            for case in self.cases.values()
+            for bounds in case.bounded
+            for each in bounds.best
+        ]
+        return conditions_of(self.query, used, divisors, self.knowledge)
 
     def formula(self, of: Callable[[Interval], Term]) -> Term:
         """One formula if the cases differ only in the names of values; else a list of cases."""
@@ -132,7 +134,7 @@ class Intervals:
             part = map_children(part, generic)
             if isinstance(part, Average):
                 do = tuple((name, named(name, value)) for name, value in part.do)
-                fields = (*part.fields()[:-1], do)
+                fields: tuple[Any, ...] = (*part.fields()[:-1], do)
                 return type(part)(*fields)
             return part
 

@@ -1,20 +1,20 @@
 """Bounds on a query whose values are all fixed: its parts' bounds, scaled and added."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
 from symcausal.bounds.intervals.parts import PartBounds
-from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.bounds.problem.knowledge import Knowledge, Values
 from symcausal.bounds.problem.linear import Part, named_in, not_linear, parts_of, weighted
-from symcausal.bounds.programs.numeric import Values, numeric_end
+from symcausal.bounds.programs.numeric import numeric_end
 from symcausal.bounds.programs.relaxation import LOWER, UPPER, extreme
 from symcausal.data.evaluation import Evaluator
 from symcausal.rules.step import Constraint
 from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply
 from symcausal.terms.binding import free_symbols
-from symcausal.terms.nodes import Average, Mul, Phrase, Probability, Ratio, Relation, Term
+from symcausal.terms.nodes import Average, Mul, Probability, Ratio, Term
 from symcausal.terms.walks import map_children
 
 
@@ -106,15 +106,15 @@ class Interval:
 
     def number(self, end: int, data: Evaluator, values: Values) -> Fraction:
         """An end for given data, with no list of its terms."""
-        total, arbitrary = Fraction(), list(self.knowledge.arbitrary)
+        total = Fraction()
         for _, scale, found in self.pieces:
-            factor = data.value(scale, values, arbitrary)
+            factor = self.knowledge.value(scale, data, values)
             if isinstance(found, PartBounds):
                 side = end if factor >= 0 else -end
                 ends = [numeric_end(each, side, data, values) for each in found.best]
                 total += factor * (max(ends) if side == LOWER else min(ends))
             else:
-                total += factor * data.value(found, values, arbitrary)
+                total += factor * self.knowledge.value(found, data, values)
         return total
 
     @cached_property
@@ -123,17 +123,17 @@ class Interval:
         found = [each for bounds in self.bounded for each in bounds.constraints(variables)]
         return list(dict.fromkeys(found))
 
-    def conditions(self) -> list[Phrase]:
-        """What must be positive for the formulas to have a value."""
-        found: dict[Phrase, None] = {}
-        for relaxation in (each for bounds in self.bounded for each in bounds.best):
-            if relaxation.denominator != ONE:
-                found[Relation(relaxation.denominator, ">", ZERO),] = None
-            if relaxation.frame.inputs:
-                names = ", ".join(relaxation.stratum.inputs)
-                where = " in each stratum" if relaxation.stratum.events else ""
-                found[f"each value of {names} has positive probability{where}",] = None
-        return list(found)
+    def ingredients(self) -> Iterator[Term]:
+        """Formulas that show each kind of known probability that the ends are made of."""
+        for _, scale, found in self.pieces:
+            yield scale
+            if not isinstance(found, PartBounds):
+                yield found
+                continue
+            for each in found.best:
+                yield from (summand.weight for summand in each.summands)
+                for block in each.program.blocks:
+                    yield each.stratum.known(block, next(iter(block.cells)))
 
 
 def scaled(scale: Term, term: Term) -> Term:

@@ -25,13 +25,12 @@ class PartBounds:
     ) -> None:
         self.part, self._knowledge, self._formulas = part, knowledge, formulas
         self._skipped: list[TooLarge] = []
+        self.exact: Relaxation | None = None
+        """A frame whose ends are attained."""
         self.relaxations = list(self._relaxations(taken))
         points = [each for each in self.relaxations if not each.open]
         self.point = min(points, key=lambda each: len(each.stratum.indices), default=None)
         """A frame in which the part is identified."""
-        exact = (each for each in self.relaxations if len(each.open) < 2 and is_exact(each.program))
-        self.exact = next(exact, None)
-        """A frame whose ends are attained."""
         self.sharp = bool(self.point or self.exact)
 
     def _relaxations(self, taken: Sequence[Symbol]) -> Iterator[Relaxation]:
@@ -54,10 +53,17 @@ class PartBounds:
                     raise
                 continue
             yield found[-1]
-            if not frame.strata and len(found[-1].open) < 2 and is_exact(found[-1].program):
+            if not self.exact and self._is_exact(found[-1]):
+                self.exact = found[-1]
+            if self.exact and not self.exact.frame.strata:
                 return
         if not found:
             raise (self._skipped or failures)[-1]
+
+    def _is_exact(self, relaxation: Relaxation) -> bool:
+        with suppress(TooLarge):
+            return is_exact(relaxation.program) and relaxation.moves_as_one(self._formulas)
+        return False
 
     @cached_property
     def best(self) -> list[Relaxation]:
@@ -131,6 +137,8 @@ class PartBounds:
             for statement in knowledge.assume
             if statement not in used and not isinstance(statement, Independent)
         ]
+        if any(is_exact(each.program) and each.stratum.exogenous for each in self.best):
+            notes.append("numeric bounds, for given data, are sharp and may be narrower")
         frame = self.relaxations[0].frame
         notes += [
             f"declare the values of `{g.names[node]}` to use it as an instrument"

@@ -13,14 +13,15 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from symcausal.bounds.intervals.interval import Interval, Piece, scaled
+from symcausal.bounds.intervals.mediators import MediatedInterval
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import in_subscripts, weighted
 from symcausal.bounds.problem.response import ResponseTypes, Spread
 from symcausal.bounds.programs.relaxation import LOWER, Relaxation, Summand, seen
-from symcausal.bounds.programs.writing import Spelling
+from symcausal.bounds.programs.writing import Spelling, lessened
 from symcausal.rules.step import Inapplicable, Step
-from symcausal.simplex import Number, minimize
+from symcausal.simplex import Number
 from symcausal.terms.arithmetic import ONE, add, divide, multiply, subtract, sum_over, takes
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import (
@@ -58,8 +59,32 @@ class Proof(NamedTuple):
     steps: Callable[[], Sequence[Step]]
 
 
-def proofs_of(bounds: PartBounds, end: int) -> Iterator[Proof]:
-    """One for each term of an end. Where that is a sum of maxima, the term of one stratum."""
+def proofs_of(interval: MediatedInterval, end: int) -> Iterator[Proof]:
+    """One for each term of an end. Where that is a sum of maxima, the term of one stratum.
+
+    A sum of products has one that splits the query, and then those of each factor.
+    """
+    for bounds in interval.bounded:
+        yield from _of_part(bounds, end)
+    if end != LOWER and interval.products:
+        total = add(multiply(factor.query for factor in pair) for pair in interval.products)
+        split = divide(total, interval.evidence)
+        yield Proof(interval.query, split, partial(_split, interval, split))
+        for pair in interval.products:
+            for bounds in (each for factor in pair for each in factor.bounded):
+                yield from _of_part(bounds, end)
+
+
+def _split(interval: Interval, products: Term) -> list[Step]:
+    from symcausal.rules.laws import factorization
+
+    reason = ("the mediator's responses are independent of the outcome's",)
+    return [
+        factorization(interval.knowledge.graph, interval.query, products, "independence", reason)
+    ]
+
+
+def _of_part(bounds: PartBounds, end: int) -> Iterator[Proof]:
     for relaxation in bounds.shown(end):
         for summand in relaxation.summands if relaxation.simple else relaxation.open:
             for spelling, vector in relaxation.spellings(summand, end):
@@ -107,7 +132,7 @@ def _whole(relaxation: Relaxation, inner: Callable[[], Lines], known: Term) -> L
     weight = Probability(stratum.covariates, given) if stratum.covariates else ONE
     evidence = Probability(relaxation.evidence, given) if relaxation.evidence else ONE
     _, *lines, _ = (sum_over(stratum.indices, multiply((weight, line))) for line in inner())
-    counted = evidence
+    counted: Term = evidence
     if relaxation.share and relaxation.evidence and relaxation.knowledge.formula(evidence) is None:
         share = _total(relaxation, summand, _used(relaxation, relaxation.share))
         counted = sum_over(stratum.indices, multiply((weight, share)))
@@ -180,11 +205,8 @@ def _cover(types: ResponseTypes, spread: Spread, within: int) -> Weighted:
             if not _meet(types, [each for each in events if each is not event]) & ~room:
                 events.remove(event)
         found.append((weight, tuple(event for event, _ in events)))
-        cube, before, left = _meet(types, events), left, {}
-        for value, each in before.items():
-            for new, part in (value - weight, each & cube), (value, each & ~cube):
-                if new and part:
-                    left[new] = left.get(new, 0) | part
+        left = lessened(left, weight, _meet(types, events))
+        left.pop(Fraction(), None)
     return found
 
 
@@ -202,9 +224,12 @@ def _steps(make: Callable[[], Lines], end: int, knowledge: Knowledge) -> list[St
     from symcausal.rules.order import bounded
 
     lines, graph = make(), knowledge.graph
-    assume = [*knowledge.of_units, *knowledge.of_averages]
+    assume = knowledge.linear
 
     def identified(left: Term, right: Term) -> Step:
+        if isinstance(right, Constant) and isinstance(left, Ratio):
+            with suppress(Inapplicable):
+                return factorization(graph, left, right, "cancellation")
         if canonical(in_subscripts(right, graph)) == canonical(left):
             return factorization(graph, left, right, "definition of do")
         with suppress(Inapplicable):
@@ -220,14 +245,14 @@ def _steps(make: Callable[[], Lines], end: int, knowledge: Knowledge) -> list[St
         ):
             return inside(left, ruled_out(left.denominator, right.denominator))
         reason = _listed(list(knowledge.of_units))
-        bounded(graph, left, "<=", right, "assumption", reason, assume, minimize)
-        step = bounded(graph, left, ">=", right, "assumption", reason, assume, minimize)
+        bounded(graph, left, "<=", right, "assumption", reason, assume)
+        step = bounded(graph, left, ">=", right, "assumption", reason, assume)
         return step._replace(relation="=")
 
     def dropped(left: Term, right: Term) -> Step:
         reason = _listed([*knowledge.of_averages, "probabilities are never negative"])
         relation: Literal["<=", ">="] = ">=" if end == LOWER else "<="
-        return bounded(graph, left, relation, right, "order", reason, assume, minimize)
+        return bounded(graph, left, relation, right, "order", reason, assume)
 
     rules: list[Callable[[Term, Term], Step]] = [
         partial(factorization, graph, rule="laws of probability"),

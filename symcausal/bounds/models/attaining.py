@@ -7,21 +7,25 @@ from itertools import product
 from typing import Any
 
 from symcausal.bounds.intervals.interval import Interval
-from symcausal.bounds.models.realize import coupled
-from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.bounds.models.realize import add_group, coupled
+from symcausal.bounds.problem.knowledge import Knowledge, Values
+from symcausal.bounds.problem.response import ResponseTypes
 from symcausal.bounds.programs.frames import is_clique
-from symcausal.bounds.programs.numeric import Values, optimum, strata_in
+from symcausal.bounds.programs.numeric import blended, optimum, strata_in
 from symcausal.bounds.programs.relaxation import Relaxation
 from symcausal.data.elimination import Undefined
 from symcausal.data.evaluation import Evaluator
-from symcausal.errors import InputError, Undecided
+from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.graphs.admg import members
 from symcausal.models.finite.averages import joint
 from symcausal.models.scm import SCM
 from symcausal.models.tables import from_tables
 from symcausal.notation.text import to_text
+from symcausal.simplex import Optimum, minimize
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import Constant, Probability, Term, Terms, Value, Variable
+
+MAX_CLIQUE_TYPES = 5_000
 
 Cell = tuple[Value, ...]
 
@@ -36,7 +40,7 @@ def attaining_model(interval: Interval, end: int, data: Evaluator, values: Value
             "these bounds are not known to be sharp, so no model is known to attain them"
         )
     scale = next(piece.scale for piece in interval.pieces if piece.found is interval.open[0])
-    if data.value(scale, values, list(interval.knowledge.arbitrary)) < 0:
+    if interval.knowledge.value(scale, data, values) < 0:
         end = -end
     builder = _Builder(interval.knowledge, data)
     builder.add_others(exact.frame.typed)
@@ -72,13 +76,17 @@ class _Builder:
         formula = self.knowledge.formula(term)
         with suppress(Undefined):
             if formula is not None:
-                return Fraction(self.data.value(formula, {}, list(self.knowledge.arbitrary)))
+                return self.knowledge.value(formula, self.data, {})
         return None
 
     def add_others(self, typed: int) -> None:
-        """Each variable follows the data given its parents; confounded roots are drawn together."""
+        """Each variable follows the data given its parents; a confounded clique does so as one."""
         g = self.g
         others = g.nodes & ~typed
+        for district in g.districts(others):
+            if district.bit_count() > 1 and g.parents_of(district) and is_clique(g, district):
+                with suppress(TooLarge):
+                    others &= ~district if self._add_clique(district) else others
         roots = sum(g.bits[node] for node in members(others) if not g.parents[node])
         groups = [each for each in g.districts(roots) if is_clique(g, each)]
         for group in [*groups, *(g.bits[node] for node in members(others & ~sum(groups)))]:
@@ -93,6 +101,28 @@ class _Builder:
                     for level, outcome in enumerate(listed)
                 }
                 self.mechanisms[name] = ((source, *parents), table)
+
+    def _add_clique(self, district: int) -> bool:
+        """Find a distribution of types that gives the district's factor (Tian and Pearl, 2002)."""
+        g = self.g
+        names, outside = g.named(district), g.named(g.parents_of(district) & ~district)
+        parents = {name: g.named(g.parents[g.index[name]]) for name in names}
+        types = ResponseTypes(parents, self.domains, MAX_CLIQUE_TYPES)
+        sets, chances = [types.everything], [Fraction(1)]
+        for setting, cell in product(self._cells(outside), self._cells(names)):
+            events, inputs = _events(names, cell), dict(zip(outside, setting, strict=True))
+            do = tuple(zip(outside, map(Constant, setting), strict=True))
+            if (chance := self._chance(Probability(events, (), do))) is not None:
+                sets.append(types.truth(*events, inputs=inputs))
+                chances.append(chance)
+        classes = types.classes(sets, types.everything)
+        rows = list(zip(zip(*classes, strict=True), chances, strict=True))
+        found = minimize([0] * len(classes), rows)
+        if isinstance(found, Optimum):
+            indices = list(classes.values())
+            masses = {indices[column]: mass for column, mass in found.primal.items()}
+            add_group(types, (names, masses), self.noise, self.mechanisms)
+        return isinstance(found, Optimum)
 
     def _row(self, names: Sequence[str], given: Terms) -> dict[Cell, Fraction]:
         """Where the data are silent, any distribution will do."""
@@ -119,11 +149,13 @@ class _Builder:
             tables = ((name, types.table(index, name)) for name in blind_first)
             return [self.domains[name].index(v) for name, table in tables for v in table.values()]
 
-        costs = tuple(end * cost for cost in relaxation.open[0].costs)
         solved = {}
         for point in strata_in(self.data, stratum.indices, {}):
             cell = tuple(point[index] for index in stratum.indices)
             if not cell or self._chance(Probability(_events(covariates, cell))) != 0:
+                means = relaxation.open
+                weights = [end * self.knowledge.value(s.weight, self.data, point) for s in means]
+                costs = blended(means, weights)
                 _, masses = optimum(relaxation.program, costs, self.data, point)
                 solved[cell] = {index: masses[index] for index in sorted(masses, key=order)}
         source = "U_" + "_".join(stratum.typed)
@@ -161,7 +193,8 @@ class _Builder:
                     if self._chance(term) not in (None, mass / total):
                         raise Undecided(
                             f"no model was found that gives {to_text(term)} as the data do; they "
-                            "may not obey the diagram's independences exactly"
+                            "may not obey the diagram's independences exactly, or variables that "
+                            "the bounds do not use are confounded in a way that is not rebuilt"
                         )
 
 

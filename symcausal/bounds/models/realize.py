@@ -37,15 +37,23 @@ def model_of(types: ResponseTypes, groups: Sequence[Group], coins: Domains | Non
     for name, values in free.items():
         noise[f"U_{name}"] = {level: Fraction(1, len(values)) for level in range(len(values))}
         mechanisms[name] = ((f"U_{name}",), values.__getitem__)
-    for names, masses in groups:
-        source = "U_" + "_".join(names)
-        indices = [index for index, mass in masses.items() if mass]
-        noise[source] = {level: masses[index] for level, index in enumerate(indices)}
-        for name in names:
-            tables = [types.table(index, name) for index in indices]
-            mechanisms[name] = ((source, *types.parents[name]), partial(_response, tables))
+    for group in groups:
+        add_group(types, group, noise, mechanisms)
     domains = {**free, **{name: types.domains[name] for name in types.parents}}
     return from_tables(noise, mechanisms, domains)
+
+
+def add_group(
+    types: ResponseTypes, group: Group, noise: dict[str, Any], mechanisms: dict[str, Any]
+) -> None:
+    """Enter a noise term with one level for each type, and the mechanisms that read it."""
+    names, masses = group
+    source = "U_" + "_".join(names)
+    indices = [index for index, mass in masses.items() if mass]
+    noise[source] = {level: masses[index] for level, index in enumerate(indices)}
+    for name in names:
+        tables = [types.table(index, name) for index in indices]
+        mechanisms[name] = ((source, *types.parents[name]), partial(_response, tables))
 
 
 def _response(

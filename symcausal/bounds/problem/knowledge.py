@@ -1,19 +1,22 @@
 """What is known and assumed, sorted by how a linear program can use it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 from symcausal.bounds.problem.linear import in_subscripts, named_in
 from symcausal.bounds.problem.response import MAX_TYPES
+from symcausal.data.evaluation import Evaluator
 from symcausal.errors import Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.search import solve
-from symcausal.terms.binding import unfold
+from symcausal.terms.binding import free_symbols, unfold
 from symcausal.terms.nodes import (
     Average,
     Constant,
     Independent,
+    Logic,
     Probability,
     Relation,
     Symbol,
@@ -22,6 +25,8 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import subterms
+
+Values = Mapping[Symbol, Value]
 
 
 class Regime(NamedTuple):
@@ -58,9 +63,9 @@ class Knowledge:
             read, forced = named_in(statement)
             declared = all(v in graph.values and v not in graph.latent for v in read | forced)
             if declared and not any(isinstance(p, Independent) for p in subterms(statement)):
-                averaged = any(isinstance(part, Average) for part in subterms(statement))
-                sort = self.of_averages if averaged else self.of_units
-                sort[statement] = in_subscripts(statement, graph)
+                plain = _of_every_unit(in_subscripts(statement, graph))
+                averaged = any(isinstance(part, Average) for part in subterms(plain))
+                (self.of_averages if averaged else self.of_units)[statement] = plain
 
         self.linear = [*self.of_units.values(), *self.of_averages.values()]
 
@@ -70,7 +75,7 @@ class Knowledge:
         )
         self.structure = graph.structure.project(visible)
         """The diagram without the variables of which nothing is known, assumed or asked."""
-        self.arbitrary: dict[Symbol, None] = {}
+        self._arbitrary: set[Symbol] = set()
         self._formulas: dict[Term, Term | None] = {}
 
     def formula(self, term: Term) -> Term | None:
@@ -79,12 +84,20 @@ class Knowledge:
             self._formulas[term] = term if self._is_given(term) else self._identified(term)
         return self._formulas[term]
 
+    def arbitrary_in(self, formula: Term) -> list[Symbol]:
+        """The free symbols on which a formula does not depend, such as the napkin's `z`."""
+        free = free_symbols(formula) if self._arbitrary else ()
+        return [symbol for symbol in free if symbol in self._arbitrary]
+
+    def value(self, formula: Term, data: Evaluator, values: Values) -> Fraction:
+        return Fraction(data.value(formula, values, self.arbitrary_in(formula)))
+
     def _identified(self, term: Term) -> Term | None:
         try:
             answer = solve(term, self.graph, self.known, self.independences)
         except (Obstructed, Undecided):
             return None
-        self.arbitrary |= dict.fromkeys(answer.arbitrary())
+        self._arbitrary.update(answer.arbitrary())
         return unfold(answer.result())
 
     def _is_given(self, term: Term) -> bool:
@@ -104,6 +117,16 @@ class Knowledge:
             and each.given <= asked.given <= each.given | each.measured
             for each in self.regimes
         )
+
+
+def _of_every_unit(statement: Term) -> Term:
+    """That an event has probability 0, or 1, is a statement about units."""
+    match statement:
+        case Relation(Probability(events, ()), "=" | "<=", Constant(0)):
+            return Logic("not", (Logic("and", events),))
+        case Relation(Probability(events, ()), "=" | ">=", Constant(1)):
+            return Logic("and", events)
+    return statement
 
 
 def _regime(distribution: Probability) -> Regime:

@@ -6,6 +6,7 @@ out in all types at once, by operations on bits.
 """
 
 import operator
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
@@ -34,6 +35,8 @@ from symcausal.terms.nodes import (
 from symcausal.terms.vocabulary import Domains
 
 MAX_TYPES = 300_000
+MAX_ENTRIES = 30_000_000
+"""Of the table that says which type is in which set."""
 
 Spread = dict[Value, int]
 """A random term: each value that it takes, with the types in which it does."""
@@ -54,7 +57,16 @@ class Unsupported(InputError):
 
 def members(types: int) -> list[int]:
     """The numbers of the types in a set."""
-    return [index for index, bit in enumerate(bin(types)[:1:-1]) if bit == "1"]
+    return [bit.start() for bit in re.finditer("1", bin(types)[:1:-1])]
+
+
+def declared(name: str, domains: Domains) -> Sequence[Value]:
+    if name not in domains:
+        raise Unsupported(
+            f"declare the values of `{name}`: `{name} in {{0, 1}}` in the diagram, "
+            f"values={{'{name}': [0, 1]}} in Python, or --values {name}=0,1"
+        )
+    return domains[name]
 
 
 def assignments(symbols: Sequence[Symbol], domains: Domains) -> list[dict[Symbol, Term]]:
@@ -78,13 +90,13 @@ class ResponseTypes:
     ) -> None:
         self.parents = {name: tuple(own) for name, own in parents.items()}
         self.domains = domains
-        for name in dict.fromkeys(n for child, own in parents.items() for n in (*own, child)):
-            if name not in domains:
-                raise Unsupported(
-                    f"declare the values of `{name}`, as in values={{'{name}': [0, 1]}}"
-                )
-        settings = {name: prod(len(domains[p]) for p in own) for name, own in parents.items()}
-        digits = sum(min(n, 10**9) * log10(len(domains[name])) for name, n in settings.items())
+        settings = {
+            name: prod(len(declared(parent, domains)) for parent in own)
+            for name, own in parents.items()
+        }
+        digits = sum(
+            min(n, 10**9) * log10(len(declared(name, domains))) for name, n in settings.items()
+        )
         self.count: int = 0
         if digits < 15:
             self.count = prod(len(domains[name]) ** n for name, n in settings.items())
@@ -213,17 +225,19 @@ class ResponseTypes:
                     spread[value] = spread.get(value, 0) | there & types
         return spread
 
-    def classes(self, sets: Sequence[int], within: int) -> dict[tuple[int, ...], int]:
+    def classes(self, sets: Sequence[int], within: int) -> dict[bytes, int]:
         """Merge the types of `within` that no set tells apart.
 
         Gives each pattern of membership in `sets`, as 0s and 1s, with one type that has it.
         """
+        if self.count * len(sets) > MAX_ENTRIES:
+            raise TooLarge(
+                f"the program has {self.count:,} response types in each of {len(sets):,} rows, "
+                f"past the limit of {MAX_ENTRIES:,} entries"
+            )
         digits = bytes.maketrans(b"01", b"\0\1")
-        rows = [
-            f"{each:0{self.count}b}".encode().translate(digits)[::-1] for each in (within, *sets)
-        ]
-        found = dict(zip(zip(*rows, strict=True), range(self.count), strict=True))
-        return {pattern[1:]: index for pattern, index in found.items() if pattern[0]}
+        table = b"".join(f"{each:0{self.count}b}"[::-1].encode().translate(digits) for each in sets)
+        return {table[index :: self.count]: index for index in members(within)}
 
 
 def _either(there: int, inside: Spread, outside: Spread) -> Spread:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import named_in
-from symcausal.bounds.problem.response import ResponseTypes, Unsupported, assignments
+from symcausal.bounds.problem.response import ResponseTypes, Unsupported, assignments, declared
 from symcausal.bounds.programs.frames import Frame, is_exogenous
 from symcausal.bounds.programs.writing import Cube
 from symcausal.bounds.solving.polyhedra import Vector
@@ -64,12 +64,8 @@ class Stratum:
         self.exogenous = is_exogenous(g, frame.inputs, frame.typed, frame.strata | frame.pinned)
 
     def _settings(self, names: Sequence[str]) -> list[Setting]:
-        for name in names:
-            if name not in self.domains:
-                raise Unsupported(
-                    f"declare the values of `{name}`, as in values={{'{name}': [0, 1]}}"
-                )
-        return list(product(*([(name, value) for value in self.domains[name]] for name in names)))
+        pairs = ([(name, value) for value in declared(name, self.domains)] for name in names)
+        return list(product(*pairs))
 
     def blocks(self, treatments: set[str]) -> list[Block]:
         """The largest known margins, in each world that forces some of the treatments."""

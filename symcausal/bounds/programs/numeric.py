@@ -1,26 +1,21 @@
 """Solve a program for given data, stratum by stratum, in exact numbers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import product
 from math import lcm
 
+from symcausal.bounds.problem.knowledge import Values
 from symcausal.bounds.programs.program import Costs, Program
-from symcausal.bounds.programs.relaxation import Relaxation
+from symcausal.bounds.programs.relaxation import Relaxation, Summand
 from symcausal.bounds.solving.work import metered
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError
 from symcausal.simplex import Infeasible, minimize
-from symcausal.terms.nodes import Symbol, Term, Value
+from symcausal.terms.nodes import Symbol
 
 MAX_NUMERIC_WORK = 5_000_000_000
 """In multiplications, for one end in one stratum."""
-
-Values = Mapping[Symbol, Value]
-
-
-def value_on(data: Evaluator, program: Program, term: Term, values: Values) -> Fraction:
-    return Fraction(data.value(term, values, list(program.stratum.knowledge.arbitrary)))
 
 
 def strata_in(data: Evaluator, indices: tuple[Symbol, ...], values: Values) -> Iterator[Values]:
@@ -34,7 +29,7 @@ def optimum(
     """The least mean that the data allow in a stratum, and a distribution of types that has it."""
     data.require(program.constraints([]), values)
     known = [
-        value_on(data, program, program.stratum.known(block, cell), values)
+        program.stratum.knowledge.value(program.stratum.known(block, cell), data, values)
         for block in program.blocks
         for cell in block.cells
     ]
@@ -55,14 +50,23 @@ def optimum(
     return outcome.value, masses
 
 
+def blended(summands: Sequence[Summand], weights: Sequence[Fraction]) -> Costs:
+    """The costs of a weighted sum of means."""
+    columns = zip(*(summand.costs for summand in summands), strict=True)
+    return tuple(sum(w * c for w, c in zip(weights, costs, strict=True) if c) for costs in columns)
+
+
 def numeric_end(relaxation: Relaxation, end: int, data: Evaluator, values: Values) -> Fraction:
-    program, total = relaxation.program, Fraction()
+    """Where the inputs are exogenous, all means share one distribution of types, and a program."""
+    summands, total = relaxation.summands, Fraction()
+    groups = [summands] if relaxation.stratum.exogenous else [[each] for each in summands]
     for stratum in strata_in(data, relaxation.stratum.indices, values):
-        for summand in relaxation.summands:
-            if weight := value_on(data, program, summand.weight, stratum):
-                costs = tuple(end * cost for cost in summand.costs)
-                total += weight * end * optimum(program, costs, data, stratum)[0]
-    denominator = value_on(data, program, relaxation.denominator, values)
+        for group in groups:
+            weights = [end * relaxation.knowledge.value(s.weight, data, stratum) for s in group]
+            if any(weights):
+                costs = blended(group, weights)
+                total += end * optimum(relaxation.program, costs, data, stratum)[0]
+    denominator = relaxation.knowledge.value(relaxation.denominator, data, values)
     if not denominator:
         raise InputError("the evidence has probability 0 in these data, so the query has no value")
     return total / denominator

@@ -5,15 +5,15 @@ from fractions import Fraction
 from functools import cached_property, reduce
 from itertools import pairwise
 from math import gcd, lcm
-from operator import and_, mul, or_
+from operator import and_, mul, not_, or_
 
-from flint import fmpq, fmpq_mat, fmpz_mat
+from flint import fmpq_mat, fmpz_mat
 
 from symcausal.bounds.problem.linear import parts_of, weighted
-from symcausal.bounds.problem.response import Spread, Unsupported, assignments
+from symcausal.bounds.problem.response import Spread, Unsupported, assignments, members
 from symcausal.bounds.programs.blocks import Stratum
 from symcausal.bounds.programs.writing import Cube, Speller, Spelling
-from symcausal.bounds.solving.polyhedra import Dual, Vector, solve_dual
+from symcausal.bounds.solving.polyhedra import Dual, Vector, primitive, solve_dual
 from symcausal.bounds.solving.work import metered
 from symcausal.errors import InputError, TooLarge
 from symcausal.notation.text import to_text
@@ -53,7 +53,9 @@ class Program:
         others = dict.fromkeys(types for spread in spreads for types in spread.values())
         classes = stratum.types.classes([*cells, *others], self.allowed)
         self.mixtures: list[Mixture] = [{index: 1} for index in classes.values()]
-        self.columns = [pattern[: len(cells)] for pattern in classes]
+        shared = {pattern[: len(cells)] for pattern in classes}
+        vectors = {pattern: tuple(pattern) for pattern in shared}
+        self.columns: list[Vector] = [vectors[pattern[: len(cells)]] for pattern in classes]
         for spread, equal in limits:
             self._mix(self.costs(spread), equal)
         if not self.columns:
@@ -128,43 +130,56 @@ class Program:
 
     def costs(self, spread: Spread) -> Costs:
         """The total of a random term in each column."""
-        totals: list[Number] = [0] * len(self.mixtures)
+        of_type: list[Number] = [0] * self.stratum.types.count
         for value, types in spread.items():
             if isinstance(value, str):
                 raise Unsupported(f"the label {value!r} has no mean; ask for a probability")
-            if value:
-                bits = f"{types:0{self.stratum.types.count}b}"[::-1]
-                for j, mixture in enumerate(self.mixtures):
-                    totals[j] += value * sum(n for t, n in mixture.items() if bits[t] == "1")
-        return tuple(totals)
+            for index in members(types) if value else ():
+                of_type[index] = value
+        return tuple(
+            sum([n * of_type[index] for index, n in mixture.items()]) for mixture in self.mixtures
+        )
 
     @cached_property
-    def _basis(self) -> tuple[list[int], list[int], fmpq_mat]:
-        """Rows and columns that are independent and span the rest, and that square's inverse."""
-        matrix = fmpz_mat(self.columns)
-        rows, columns = _pivots(matrix.transpose() * matrix), _pivots(matrix.transpose())
-        square = fmpq_mat([[self.columns[j][i] for i in rows] for j in columns])
-        return rows, columns, square.inv()
+    def _distinct(self) -> tuple[list[int], fmpz_mat]:
+        """One of each set of equal columns; and those, as the rows of a matrix."""
+        places = {column: j for j, column in enumerate(self.columns)}
+        return list(places.values()), fmpz_mat(list(places))
 
-    def residue(self, costs: Costs) -> tuple[Vector, Costs]:
-        """Split costs into a sum of rows, as `(divisor, *weights)`, and what is left over.
+    @cached_property
+    def _gram(self) -> fmpz_mat:
+        """It has the same linear relations as the rows, and is square however many types exist."""
+        _, matrix = self._distinct
+        return matrix.transpose() * matrix
+
+    @cached_property
+    def _basis(self) -> tuple[list[int], fmpz_mat, int]:
+        """Rows that are independent and span the rest; their Gram inverse, and its denominator."""
+        rows = _pivots(self._gram)
+        inverse = fmpq_mat([[self._gram[i, j] for j in rows] for i in rows]).inv()
+        whole, divisor = inverse.numer_denom()
+        return rows, whole, int(divisor)
+
+    def residue(self, costs: Costs) -> tuple[Vector, Vector]:
+        """Split costs into the nearest sum of rows, and what is left; each as `(divisor, *rest)`.
 
         Nothing is left just when the known probabilities fix the mean.
         """
-        rows, columns, inverse = self._basis
-        picked = fmpq_mat([[fmpq(costs[j].numerator, costs[j].denominator)] for j in columns])
-        whole, divisor = (inverse * picked).numer_denom()
-        weights, unit = [0] * len(self.columns[0]), int(divisor)
-        for row, weight in zip(rows, whole.entries(), strict=True):
+        (places, matrix), (rows, inverse, divisor) = self._distinct, self._basis
+        unit, whole = _whole(costs)
+        moments = fmpz_mat([[whole[j] for j in places]]) * matrix
+        solved = fmpz_mat([[moments[0, i] for i in rows]]) * inverse
+        weights = [0] * len(self.columns[0])
+        for row, weight in zip(rows, solved.entries(), strict=True):
             weights[row] = int(weight)
-        gaps = (
-            c * unit - sum(map(mul, weights, a)) for c, a in zip(costs, self.columns, strict=True)
-        )
-        return (unit, *weights), tuple(Fraction(gap, unit) if gap else 0 for gap in gaps)
+        totals = (matrix * fmpz_mat([[weight] for weight in weights])).entries()
+        fitted = {self.columns[j]: int(total) for j, total in zip(places, totals, strict=True)}
+        gaps = (c * divisor - fitted[a] for c, a in zip(whole, self.columns, strict=True))
+        return primitive((unit * divisor, *weights)), primitive((unit * divisor, *gaps))
 
     def fixed(self, costs: Costs) -> Vector | None:
         vector, left = self.residue(costs)
-        return None if any(left) else vector
+        return None if any(left[1:]) else vector
 
     def cheapest(self, costs: Costs) -> dict[Vector, int]:
         """Of the columns that the rows do not tell apart, only the cheapest can matter."""
@@ -179,11 +194,20 @@ class Program:
         )
         if len(cheapest) > (WIDE_COLUMNS if rank > MAX_WIDE_RANK else MAX_SYMBOLIC_COLUMNS):
             raise TooLarge(refusal)
-        unit = lcm(*(cost.denominator for cost in costs))
-        columns = [(int(costs[j] * unit), *column) for column, j in cheapest.items()]
+        unit, whole = _whole(costs)
+        columns = [(whole[j], *column) for column, j in cheapest.items()]
         with metered("finding the terms of a bound", MAX_SYMBOLIC_WORK, refusal) as spend:
             dual = solve_dual(columns, self._exchanges(), spend)
         return dual._replace(vertices=[(t * unit, *y) for t, *y in dual.vertices])
+
+    def tight(self, costs: Costs, vertices: Sequence[Vector]) -> list[int]:
+        """For each vertex, the columns in which it has no slack, as a set."""
+        unit, whole = _whole(costs)
+        walls = [
+            (c, *(-unit * a for a in each)) for c, each in zip(whole, self.columns, strict=True)
+        ]
+        slacks = (fmpz_mat(vertices) * fmpz_mat(walls).transpose()).tolist()
+        return [int.from_bytes(bytes(map(not_, row))) for row in slacks]
 
     def _exchanges(self) -> list[Vector]:
         """The permutations of the rows that swap two values of an input."""
@@ -205,7 +229,7 @@ class Program:
     @cached_property
     def equations(self) -> list[Vector]:
         """Sums of rows that vanish, other than by the cells of each block adding up to 1."""
-        basis, nullity = (fmpz_mat(self.columns).transpose() * fmpz_mat(self.columns)).nullspace()
+        basis, nullity = self._gram.nullspace()
         lines = [[int(x) for x in line] for line in basis.transpose().tolist()[:nullity]]
         vectors = [(0, *(x // gcd(*line) for x in line)) for line in lines]
         return [line for line in vectors if self.speller.spell(line).entries]
@@ -277,7 +301,7 @@ class Program:
         return max(totals) > 0 or (equal and min(totals) < 0)
 
     @cached_property
-    def _unrestricted(self) -> list[Vector]:
+    def _unrestricted(self) -> list[bytes]:
         cells = [types for block in self.blocks for types in block.cells.values()]
         return list(self.stratum.types.classes(cells, self.stratum.types.everything))
 
@@ -289,6 +313,11 @@ class Program:
             return ("the diagram",)
         listed = [part for statement in statements for part in (" and ", statement)]
         return ("the assumption " if len(statements) == 1 else "the assumptions ", *listed[1:])
+
+
+def _whole(costs: Costs) -> tuple[int, list[int]]:
+    unit = lcm(*{cost.denominator for cost in costs})
+    return unit, [int(cost * unit) for cost in costs]
 
 
 def _pivots(matrix: fmpz_mat) -> list[int]:

@@ -116,14 +116,15 @@ class Relaxation:
         costs = means[self.chosen] if self.chosen else _common(means)
         if costs and (self.chosen or len(means) == len(self.stratum.settings)):
             return [Summand(self._known(covariates), costs, self.chosen, program.fixed(costs))]
-        groups: dict[Costs, list[Setting]] = {}
+        groups: dict[Vector, list[Setting]] = {}
         for setting, costs in means.items():
             groups.setdefault(program.residue(costs)[1], []).append(setting)
         summands = []
         for residue, settings in groups.items():
             weights = [self._known((*seen(setting), *covariates)) for setting in settings]
-            shared = means[settings[0]] if any(residue) else residue
-            if any(residue):
+            shared: Costs = residue[1:]
+            if any(shared):
+                shared = means[settings[0]]
                 everyone = len(settings) == len(self.stratum.settings)
                 total = self._known(covariates) if everyone else add(weights)
                 summands.append(Summand(total, shared, settings[0], None))
@@ -176,6 +177,29 @@ class Relaxation:
 
     def is_linear(self, end: int) -> bool:
         return all(len(self.spellings(summand, end)) == 1 for summand in self.summands)
+
+    def moves_as_one(self, formulas: bool) -> bool:
+        """Whether one distribution of types brings the whole part to the end that we report.
+
+        Given data, means that share a distribution are weighted and solved together. Formulas
+        bound each mean apart. That loses nothing if the columns that are tight at each vertex for
+        the means' total are tight at some vertex for each mean: the optimum lies on such columns.
+        """
+        if len(self.open) < 2 or not formulas:
+            return len(self.open) < 2 or self.stratum.exogenous
+        total = tuple(map(sum, zip(*(summand.costs for summand in self.open), strict=True)))
+        for end in LOWER, UPPER:
+            together = self._tight(total, end)
+            for summand in self.open:
+                apart = self._tight(summand.costs, end)
+                if not all(any(not one & ~other for other in apart) for one in together):
+                    return False
+        return True
+
+    def _tight(self, costs: Costs, end: int) -> list[int]:
+        """For each vertex, the columns that have no slack, as bits."""
+        vertices = self._dual(costs, end).vertices
+        return self.program.tight(tuple(end * cost for cost in costs), vertices)
 
     def constraints(self) -> list[Constraint]:
         """The rays of the dual do not depend on the costs, so any that were solved will do."""

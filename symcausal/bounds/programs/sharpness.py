@@ -12,7 +12,7 @@ from symcausal.bounds.problem.knowledge import Knowledge, Regime
 from symcausal.bounds.problem.linear import named_in
 from symcausal.bounds.programs.frames import Frame, is_clique
 from symcausal.bounds.programs.program import Program
-from symcausal.graphs.admg import members
+from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.separation import separated
 from symcausal.terms.nodes import Independent, Term
 
@@ -22,6 +22,7 @@ def is_exact(program: Program) -> bool:
     return (
         fits_diagram(program.stratum.frame, knowledge)
         and keeps_known(program)
+        and all(_is_shown(program, node) for node in _blind(program.stratum.frame, knowledge))
         and all(_keeps(program, statement) for statement in knowledge.assume)
     )
 
@@ -39,12 +40,20 @@ def fits_diagram(frame: Frame, knowledge: Knowledge) -> bool:
     )
 
 
+def _drawn(knowledge: Knowledge) -> tuple[Admg, int]:
+    """The diagram with just the hidden variables that can carry any message; and those.
+
+    One with declared values may have too few to carry a type, or a parent's value.
+    """
+    g, graph = knowledge.structure, knowledge.graph
+    wide = graph.full.nodes & ~g.nodes & ~graph.full.mask(graph.values)
+    return graph.full.subgraph(g.nodes | wide), wide
+
+
 def _can_be_wired(frame: Frame, knowledge: Knowledge) -> bool:
     """Whether one noise term reaches all typed variables, and each can tell the unit's stratum."""
-    g, graph, typed = knowledge.structure, knowledge.graph, frame.typed
-    # A hidden variable with declared values may have too few to carry a type, or a parent's value.
-    wide = graph.full.nodes & ~g.nodes & ~graph.full.mask(graph.values)
-    drawn = graph.full.subgraph(g.nodes | wide)
+    g, typed = knowledge.structure, frame.typed
+    drawn, wide = _drawn(knowledge)
     shared = is_clique(drawn, typed) or any(
         not typed & ~drawn.children_of(drawn.descendants(drawn.bits[node], within=wide))
         for node in members(wide)
@@ -52,20 +61,30 @@ def _can_be_wired(frame: Frame, knowledge: Knowledge) -> bool:
     parents = drawn.project(g.nodes).parents
     if not shared or any(g.parents[node] & ~parents[node] for node in members(typed)):
         return False
-    given = frame.inputs | frame.strata | frame.pinned
-    telling = [
+    # One variable may be blind to a covariate, if the data show its type to be the same throughout.
+    given, blind = frame.inputs | frame.strata | frame.pinned, _blind(frame, knowledge)
+    return len(blind) < 2 and all(
+        not parents[node] & (typed | frame.inputs)
+        and separated(g, g.bits[node], given & ~parents[node], parents[node])
+        for node in blind
+    )
+
+
+def _blind(frame: Frame, knowledge: Knowledge) -> list[int]:
+    """The typed variables that lack, as a parent, some covariate that tells of the types."""
+    g, given = knowledge.structure, frame.inputs | frame.strata | frame.pinned
+    telling = sum(
         g.bits[node]
         for node in members(frame.strata | frame.pinned)
-        if not separated(g, g.bits[node], typed, given & ~g.bits[node])
-    ]
-    blind = [node for node in members(typed) if sum(telling) & ~parents[node]]
-    if len(blind) != 1:
-        return not blind
-    # One variable may be blind to a covariate, if the data show its type to be the same throughout.
-    (node,) = blind
-    return not parents[node] & (typed | frame.inputs) and separated(
-        g, g.bits[node], given & ~parents[node], parents[node]
+        if not separated(g, g.bits[node], frame.typed, given & ~g.bits[node])
     )
+    return [node for node in members(frame.typed) if telling & ~g.parents[node]]
+
+
+def _is_shown(program: Program, node: int) -> bool:
+    """Whether the rows fix a variable's distribution, so that no stratum picks its own."""
+    name = program.stratum.knowledge.structure.names[node]
+    return any(name in block.variables and not block.forced for block in program.blocks)
 
 
 def keeps_known(program: Program) -> bool:

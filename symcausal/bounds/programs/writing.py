@@ -5,13 +5,16 @@ has many spellings. We look for the one that papers print: the fewest probabilit
 constant, then events with high values, such as `Y = 1`.
 """
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from heapq import nlargest
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from symcausal.bounds.solving.polyhedra import Vector
+from symcausal.graphs.admg import members
+
+Weight = TypeVar("Weight", int, Fraction)
 
 Cube = tuple[int | None, ...]
 """An event: for each variable, the position of its value in its domain, or None for any value."""
@@ -32,13 +35,23 @@ class _Option(NamedTuple):
     entries: tuple[tuple[int, int, Cube], ...]
 
 
+class _Region(NamedTuple):
+    """A cube, with its cells as bits. Of two that clear as many cells, the lesser is taken."""
+
+    smallness: int
+    lowness: int
+    place: int
+    cells: int
+    cube: Cube
+
+
 class Speller:
     """Each distribution is given as its cells that can occur, and the sizes of its domains."""
 
     def __init__(self, distributions: Sequence[tuple[Sequence[Vector], Vector]]) -> None:
         self._distributions = distributions
         self._options: dict[tuple[int, Vector], list[_Option]] = {}
-        self._cubes: dict[int, list[tuple[Cube, list[int], int]]] = {}
+        self._cubes = [_cubes_of(*distribution) for distribution in distributions]
 
     def spell(self, vector: Vector, lines: Sequence[Vector] = ()) -> Spelling:
         """Spell `(divisor, *weights)`, to which any multiple of one of `lines` may be added."""
@@ -59,11 +72,13 @@ class Speller:
         for index, (cells, _) in enumerate(self._distributions):
             weights = vector[start : start + len(cells)]
             start += len(cells)
-            if (index, weights) not in self._options:
-                self._options[index, weights] = self._shortest(index, weights)
+            level = weights[0]
+            key = index, tuple([weight - level for weight in weights])
+            if key not in self._options:
+                self._options[key] = self._shortest(*key)
             extended: dict[int, _Option] = {}
-            for old, new in product(best.values(), self._options[index, weights]):
-                constant, lowness = old.constant + new.constant, old.lowness + new.lowness
+            for old, new in product(best.values(), self._options[key]):
+                constant, lowness = old.constant + new.constant + level, old.lowness + new.lowness
                 if constant not in extended or lowness < extended[constant].lowness:
                     extended[constant] = _Option(constant, lowness, old.entries + new.entries)
             best = extended
@@ -71,49 +86,61 @@ class Speller:
         return Spelling(chosen.constant, chosen.entries, vector[0])
 
     def _shortest(self, index: int, weights: Vector) -> list[_Option]:
-        commonest = sorted(weight for weight, _ in Counter(weights).most_common(4))
-        options = [self._cover(index, weights, constant) for constant in commonest]
+        cells_of: dict[int, int] = {}
+        for cell, weight in enumerate(weights):
+            cells_of[weight] = cells_of.get(weight, 0) | 1 << cell
+        commonest = sorted(nlargest(4, cells_of, key=lambda weight: cells_of[weight].bit_count()))
+        options = [self._cover(index, cells_of, constant) for constant in commonest]
         fewest = min(len(option.entries) for option in options)
         return [option for option in options if len(option.entries) == fewest]
 
-    def _cover(self, index: int, weights: Vector, constant: int) -> _Option:
-        """Greedily take the cube and the weight that clear the most cells."""
-        left = [weight - constant for weight in weights]
-        entries, lowness = [], 0
-        while any(left):
-            choices = []
-            for place, (_, cells, low) in enumerate(self._cubes_of(index)):
-                counts = Counter(left[cell] for cell in cells)
-                cleared = counts.pop(0, 0)
-                choices += [
-                    (cleared - count, -len(cells), abs(weight), low, place, weight)
-                    for weight, count in counts.items()
-                ]
-            *_, place, weight = min(choices)
-            cube, cells, low = self._cubes_of(index)[place]
-            for cell in cells:
-                left[cell] -= weight
-            entries.append((weight, index, cube))
-            lowness += low
-        return _Option(constant, lowness, tuple(entries))
+    def _cover(self, index: int, cells_of: dict[int, int], constant: int) -> _Option:
+        """Greedily take the cube and the weight that clear the most cells; then single cells."""
+        wide, single = self._cubes[index]
+        left = {weight - constant: cells for weight, cells in cells_of.items()}
+        taken = []
+        while choices := [
+            (-gain, region.smallness, abs(weight), region, weight)
+            for weight, cells in left.items()
+            if weight
+            for region in wide
+            if (shared := cells & region.cells)
+            if (gain := shared.bit_count() - (left.get(0, 0) & region.cells).bit_count()) > 0
+        ]:
+            *_, region, weight = min(choices)
+            taken.append((weight, region))
+            left = lessened(left, weight, region.cells)
+        rest = [(w, single[cell]) for w, cells in left.items() if w for cell in members(cells)]
+        taken += sorted(rest, key=lambda pair: (abs(pair[0]), pair[1]))
+        entries = tuple((weight, index, region.cube) for weight, region in taken)
+        return _Option(constant, sum(region.lowness for _, region in taken), entries)
 
-    def _cubes_of(self, index: int) -> list[tuple[Cube, list[int], int]]:
-        if index not in self._cubes:
-            cells, sizes = self._distributions[index]
-            inside: dict[Cube, list[int]] = {}
-            for place, cell in enumerate(cells):
-                for cube in product(*((None, position) for position in cell)):
-                    inside.setdefault(cube, []).append(place)
-            self._cubes[index] = [
-                (
-                    cube,
-                    places,
-                    sum(n - p for n, p in zip(sizes, cube, strict=True) if p is not None),
-                )
-                for cube, places in inside.items()
-                if len(places) < len(cells)
-            ]
-        return self._cubes[index]
+
+def lessened(function: Mapping[Weight, int], weight: Weight, where: int) -> dict[Weight, int]:
+    """Take a weight from a function on a set. Each of its values is given with a set of bits."""
+    found: dict[Weight, int] = {}
+    for value, each in function.items():
+        for new, part in (value - weight, each & where), (value, each & ~where):
+            if part:
+                found[new] = found.get(new, 0) | part
+    return found
+
+
+def _cubes_of(cells: Sequence[Vector], sizes: Vector) -> tuple[list[_Region], dict[int, _Region]]:
+    """The cubes that hold several cells but not all; and the best for each single cell."""
+    inside: dict[Cube, int] = {}
+    for place, cell in enumerate(cells):
+        for cube in product(*((None, position) for position in cell)):
+            inside[cube] = inside.get(cube, 0) | 1 << place
+    regions = []
+    for place, (cube, bits) in enumerate(inside.items()):
+        lowness = sum(n - p for n, p in zip(sizes, cube, strict=True) if p is not None)
+        regions.append(_Region(-bits.bit_count(), lowness, place, bits, cube))
+    single = [region for region in sorted(regions, reverse=True) if region.smallness == -1]
+    return (
+        [region for region in regions if 1 < -region.smallness < len(cells)],
+        {region.cells.bit_length() - 1: region for region in single},
+    )
 
 
 def _length(spelling: Spelling) -> tuple[int, bool]:

@@ -18,9 +18,9 @@ from typing import NamedTuple
 
 from flint import fmpz_mat
 
+from symcausal.bounds.solving.work import Spend
+
 Vector = tuple[int, ...]
-Spend = Callable[[int], None]
-"""Is told of the work done, in comparisons of rays, and may stop it by raising."""
 
 WORK_PER_VERTEX = 8_000
 """About what it costs to write a vertex out as a term."""
@@ -71,7 +71,9 @@ def extreme_rays(walls: Sequence[Vector], spend: Spend) -> tuple[list[Vector], l
             rays = [_meet(line, slope, *other) for other in zip(rays, heights, strict=True)]
             rays, touching = [*rays, line], [*(each | bit for each in touching), bit - 1]
             continue
-        edges = _cut_edges(heights, touching, size - len(lines) - 2, spend)
+        edges, work = _cut_edges(heights, touching, size - len(lines) - 2)
+        # Later walls seldom cost less, so a hopeless search is stopped early.
+        spend(work, work * (len(walls) - index) // 3)
         kept = [i for i, height in enumerate(heights) if height >= 0]
         rays = [rays[i] for i in kept] + [
             _meet(rays[i], heights[i], rays[j], heights[j]) for i, j in edges
@@ -83,13 +85,13 @@ def extreme_rays(walls: Sequence[Vector], spend: Spend) -> tuple[list[Vector], l
 
 
 def _cut_edges(
-    heights: list[int], touching: list[int], needed: int, spend: Spend
-) -> list[tuple[int, int]]:
-    """The adjacent pairs of a ray above the wall and one below.
+    heights: list[int], touching: list[int], needed: int
+) -> tuple[list[tuple[int, int]], int]:
+    """The adjacent pairs of a ray above the wall and one below; and the comparisons made.
 
     Two rays are adjacent if no third lies in every wall that they share.
     """
-    edges = []
+    edges, work = [], 0
     for below, height in enumerate(heights):
         if height >= 0:
             continue
@@ -109,18 +111,18 @@ def _cut_edges(
                 maximal.append(shared)
                 if heights[other] > 0:
                     edges.append((other, below))
-        spend(len(touching) + len(near) * len(maximal) // 4)
-    return edges
+        work += len(touching) + len(near) * len(maximal) // 4
+    return edges, work
 
 
 def _meet(first: Vector, above: int, second: Vector, height: int) -> Vector:
     """The combination of two vectors that lies in the wall, given their heights over it."""
     if not height:
         return second
-    return _primitive([above * b - height * a for a, b in zip(first, second, strict=True)])
+    return primitive([above * b - height * a for a, b in zip(first, second, strict=True)])
 
 
-def _primitive(vector: Sequence[int]) -> Vector:
+def primitive(vector: Sequence[int]) -> Vector:
     divisor = gcd(*vector)
     return tuple([x // divisor for x in vector] if divisor > 1 else vector)
 
@@ -181,7 +183,7 @@ def _walk(walls: Sequence[Vector], orbits: _Orbits, spend: Spend) -> Dual:
         found: dict[Vector, Vector] = {}
         for heights, ray in unbounded.items():
             if heights not in found:
-                orbits.add(heights, ray, found, lambda _: None)
+                orbits.add(heights, ray, found, lambda *_: None)
         return list(found.values())
 
     return Dual(list(vertices.values()), rays, _null_space(walls))
@@ -197,8 +199,8 @@ def _far_ends(
     ends = []
     for direction, slope in zip(directions, slopes, strict=True):
         least = min(map(mul, weights, map(slope.__getitem__, apart)))
-        raised = _primitive([unit * s - least * h for s, h in zip(slope, heights, strict=True)])
-        turned = _primitive([unit * d - least * r for d, r in zip(direction, ray, strict=True)])
+        raised = primitive([unit * s - least * h for s, h in zip(slope, heights, strict=True)])
+        turned = primitive([unit * d - least * r for d, r in zip(direction, ray, strict=True)])
         ends.append((raised, turned))
     return ends
 
@@ -214,7 +216,7 @@ def _first_vertex(
         free = _null_space([walls[0], *(w for w, h in zip(walls, heights, strict=True) if not h)])
         moves = [move for move in zip(free, heights_of(free), strict=True) if any(move[1])]
         if not moves:
-            return _primitive(heights), ray
+            return primitive(heights), ray
         direction, slope = moves[0]
         if min(slope) >= 0:
             direction, slope = tuple(-x for x in direction), tuple(-x for x in slope)
@@ -224,4 +226,4 @@ def _first_vertex(
 
 def _null_space(rows: Sequence[Vector]) -> list[Vector]:
     basis, nullity = fmpz_mat(rows).nullspace()
-    return [_primitive(list(map(int, vector))) for vector in basis.transpose().tolist()[:nullity]]
+    return [primitive(list(map(int, vector))) for vector in basis.transpose().tolist()[:nullity]]

@@ -1,0 +1,40 @@
+"""What must be positive for bounds to have a value."""
+
+from collections.abc import Sequence
+
+from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.identify.formulas.conditions import positivity
+from symcausal.terms.arithmetic import ONE, ZERO, add, takes
+from symcausal.terms.binding import free_symbols, fresh
+from symcausal.terms.nodes import Average, Constant, Phrase, Probability, Relation, Term, Variable
+from symcausal.terms.walks import rewrite, subterms
+
+
+def conditions_of(
+    query: Term, used: Sequence[Term], divisors: Sequence[Term], knowledge: Knowledge
+) -> list[Phrase]:
+    """`used` are formulas for the known probabilities; `divisors` those for the evidence.
+
+    A condition is stated once for all the values of a variable, unless it is about a stratum that
+    the query names.
+    """
+    vocabulary, asked = knowledge.graph.vocabulary, free_symbols(query)
+    arbitrary = knowledge.arbitrary_in(add(used))
+    averages = [part for part in subterms(query) if isinstance(part, Average)]
+    set_apart = {
+        name for part in subterms(query) if isinstance(part, Variable) for name, _ in part.do
+    }
+    evidence = {event for average in averages for event in average.given}
+
+    def for_any_value(part: Term) -> Term:
+        match part:
+            case Relation(Variable(name, ()), "=", Constant()):
+                if part not in evidence or name in set_apart:
+                    return takes(name, fresh(vocabulary.value_of(name), [*asked, *arbitrary]))
+        return part
+
+    formula = add(dict.fromkeys(rewrite(term, for_any_value) for term in used))
+    named = add(Probability((takes(symbol.of or "", symbol),)) for symbol in asked)
+    found = positivity(named, formula, vocabulary, arbitrary)
+    defined = [(Relation(each, ">", ZERO),) for each in divisors if each != ONE]
+    return list(dict.fromkeys([*defined, *found]))
