@@ -2,75 +2,111 @@
 
 from collections.abc import Sequence
 
-from symcausal.checking.naming import failed_condition, grounds_of
-from symcausal.checking.problem import Problem, prove
+from symcausal.checking.naming import grounds_of
+from symcausal.checking.problem import SHORT_PROOF, Problem, prove
+from symcausal.checking.reasons import why_false
 from symcausal.checking.refuting import Refutation, Search, as_counterexample
 from symcausal.checking.repairs import repairs_of
 from symcausal.errors import InputError, TooLarge
-from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.results.verdicts import Ground, Verdict
-from symcausal.rules.premises import conjuncts, is_unit_level
+from symcausal.rules.budget import MAX_OPERATIONS, Budget
+from symcausal.rules.premises import conjuncts, is_unit_level, mentioned
 from symcausal.rules.step import Inapplicable
-from symcausal.terms.nodes import Independent, Logic, Phrase, Relation, Term, Variable
+from symcausal.terms.nodes import Independent, Logic, Term
+
+SHORT_SEARCH = 24
+"""The models tried between a short search for a proof and a long one."""
 
 
 def decide(statement: Term, model: Graph | SCM, assume: Sequence[Term] = ()) -> Verdict:
-    """Prove or refute a relation, an independence or an implication, for all values of its symbols."""
-    claim, premises = statement, tuple(conjuncts(assume))
-    if isinstance(claim, Logic) and claim.connective == "implies":
-        *stated, conclusion = claim.parts
-        if not any(map(_speaks_of_units, stated)):
-            claim, premises = conclusion, (*premises, *conjuncts(stated))
+    """Prove or refute a relation, independence or implication, for all values of its symbols."""
+    claim, premises = _without_premises(statement)
+    premises = [*conjuncts(assume), *premises]
+    for premise in filter(_is_of_cut_diagram, premises):
+        if decide(premise, model).verdict == "refuted":
+            raise InputError("an assumed separation is false in the diagram; change the diagram")
+    premises = [premise for premise in premises if not _is_of_cut_diagram(premise)]
     if isinstance(model, Graph):
-        verdict = on_diagram(claim, model, premises)
+        verdict = _on_diagram(_problem(claim, model, premises), model)
     else:
-        from symcausal.checking.equations import on_equations
-
-        verdict = on_equations(claim, model, premises, on_diagram)
+        verdict = _on_equations(claim, model, premises)
     return verdict._replace(statement=statement, model=model, assumptions=tuple(assume))
 
 
-def _speaks_of_units(statement: Term) -> bool:
-    return any(map(is_unit_level, conjuncts([statement])))
+def _without_premises(statement: Term) -> tuple[Term, list[Term]]:
+    """The premises of an implication are assumed, but for those that pick out units or values."""
+    if not isinstance(statement, Logic) or statement.connective != "implies":
+        return statement, []
+    *stated, conclusion = statement.parts
+    kept, assumed = list[Term](), list[Term]()
+    for premise in conjuncts(stated):
+        picks_units = is_unit_level(premise) and is_unit_level(conclusion)
+        (kept if picks_units or not mentioned([premise]) else assumed).append(premise)
+    return (Logic("implies", (*kept, conclusion)) if kept else conclusion), assumed
 
 
-def on_diagram(
-    statement: Term, graph: Graph, assume: Sequence[Term], refutes: bool = True
-) -> Verdict:
-    problem = Problem(statement, graph.full, graph.values, tuple(assume))
-    if isinstance(statement, Independent) and (statement.cut_into or statement.cut_out_of):
-        cut = graph.full.cut(
-            graph.full.mask(statement.cut_into), graph.full.mask(statement.cut_out_of)
-        )
-        problem = Problem(Independent(*statement.fields()[:3]), cut, graph.values)
-    method, stopped = None, "no proof was found"
+def _is_of_cut_diagram(statement: Term) -> bool:
+    return isinstance(statement, Independent) and bool(statement.cut_into or statement.cut_out_of)
+
+
+def _problem(claim: Term, graph: Graph, assume: Sequence[Term]) -> Problem:
+    full = graph.full
+    if isinstance(claim, Independent) and _is_of_cut_diagram(claim):
+        cut = full.cut(full.mask(claim.cut_into), full.mask(claim.cut_out_of))
+        return Problem(Independent(claim.left, claim.right, claim.given), cut, graph.values)
+    return Problem(claim, full, graph.values, tuple(assume))
+
+
+def _on_equations(claim: Term, model: SCM, assume: Sequence[Term]) -> Verdict:
+    from symcausal.checking.equations import by_closed_forms
+
+    if model.loops or not all(name in model.variables for name in mentioned([claim, *assume])):
+        if _is_of_cut_diagram(claim):
+            return Verdict(claim, "unproved", why=("separation is not read from such equations",))
+        return by_closed_forms(claim, model, assume)
+    problem = _problem(claim, model.graph, assume)
+    if _is_of_cut_diagram(claim):
+        return _on_diagram(problem, model.graph)
+    # The closed forms have the last word, since equations need not have a diagram's positivity.
+    by_rules, _ = _attempt(problem, model.graph, SHORT_PROOF)
+    if by_rules.verdict == "proved" and isinstance(claim, Independent) and not assume:
+        return by_rules
+    verdict = by_closed_forms(claim, model, assume)
+    return by_rules if verdict.verdict != "refuted" and by_rules.verdict == "proved" else verdict
+
+
+def _attempt(problem: Problem, graph: Graph, effort: int) -> tuple[Verdict, bool]:
+    """Proved or unproved; and whether more effort might change that."""
+    budget, why = Budget(effort), "no proof was found"
     try:
-        method = prove(problem)
+        if method := prove(problem, budget):
+            grounds = grounds_of(problem, graph, method, budget.spent)
+            return Verdict(problem.statement, "proved", grounds), False
     except TooLarge as error:
-        stopped = error.message
-    except Inapplicable as error:
-        stopped = "no rule covers a part of it" if error.why else stopped
-    grounds = grounds_of(problem, graph, method) if method else ()
-    if method and (not refutes or not _may_be_vacuous(problem, grounds)):
-        return Verdict(statement, "proved", grounds)
-    if not refutes:
-        return Verdict(statement, "unproved", why=(stopped,))
-    search = Search(problem)
-    try:
-        found = search.example() if method else search.refutation()
-    except TooLarge as error:
-        if method:
-            return Verdict(statement, "proved", grounds)
-        return Verdict(statement, "unproved", why=(f"{stopped}, and {error.message}",))
-    if found is None:
-        return Verdict(
-            statement, "unproved", why=(search.obstacle() or f"{stopped}, and no counterexample",)
-        )
-    if found.trial.holds:
-        return Verdict(statement, "proved", grounds)
-    return _refuted(problem, graph, found)
+        why = error.message
+    except Inapplicable:
+        why = "no rule covers a part of it"
+    return Verdict(problem.statement, "unproved", why=(why,)), budget.is_spent
+
+
+def _on_diagram(problem: Problem, graph: Graph) -> Verdict:
+    verdict, was_cut_short = _attempt(problem, graph, SHORT_PROOF)
+    search, found = Search(problem), None
+    if was_cut_short and not (found := search.refutation(SHORT_SEARCH)):
+        verdict, _ = _attempt(problem, graph, MAX_OPERATIONS)
+    if verdict.verdict == "unproved":
+        found = found or search.refutation()
+        unproved = verdict._replace(why=(*verdict.why, f", and {search.obstacle()}"))
+        return _refuted(problem, graph, found) if found else unproved
+    if not _may_be_vacuous(problem, verdict.grounds):
+        return verdict
+    if found := search.example():
+        return verdict if found.trial.holds else _refuted(problem, graph, found)
+    if search.was_cut_short:
+        return verdict
+    return Verdict(problem.statement, "unproved", why=(search.obstacle(),))
 
 
 def _may_be_vacuous(problem: Problem, grounds: Sequence[Ground]) -> bool:
@@ -80,34 +116,11 @@ def _may_be_vacuous(problem: Problem, grounds: Sequence[Ground]) -> bool:
 
 
 def _refuted(problem: Problem, graph: Graph, found: Refutation) -> Verdict:
-    try:
-        repairs = repairs_of(problem, found)
-    except InputError:
-        repairs = ()
+    repairs = repairs_of(problem, found)
     return Verdict(
         problem.statement,
         "refuted",
-        why=_why(problem, graph, found),
+        why=why_false(problem, graph, found.model, repairs.slip),
         counterexample=as_counterexample(found, problem),
-        repairs=repairs,
+        repairs=repairs.phrases,
     )
-
-
-def _why(problem: Problem, graph: Graph, found: Refutation) -> Phrase:
-    statement = problem.statement
-    if isinstance(statement, Independent):
-        groups = statement.fields()[:3]
-        if all(isinstance(part, Variable) for group in groups for part in group):
-            return (f"the path {open_counterfactual_path(problem.graph, *groups)} is open",)
-        return ("they depend on each other in some model",)
-    if not isinstance(statement, Relation) or is_unit_level(statement):
-        return ("the diagram allows units in which it is false",)
-    if statement.comparison != "=":
-        return ("the diagram allows a model in which the sides stand in another order",)
-    if failure := failed_condition(statement, graph, problem.assume):
-        return failure
-    if not any(m.parents or m.shared for m in found.model.mechanisms.values()):
-        return (
-            "no law of probability gives it: the sides differ even with no edge in the diagram",
-        )
-    return ("neither the laws of probability nor the diagram's independences give it",)

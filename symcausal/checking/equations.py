@@ -1,12 +1,12 @@
 """The verdict on a statement about a model that is given by equations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from symcausal.errors import InputError
 from symcausal.models.queries import decision
 from symcausal.models.scm import SCM
 from symcausal.results.verdicts import Counterexample, Ground, Verdict
-from symcausal.rules.premises import mentioned, product_form
+from symcausal.rules.premises import product_form
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import (
@@ -22,16 +22,7 @@ from symcausal.terms.nodes import (
 )
 
 
-def on_equations(
-    statement: Term, model: SCM, assume: Sequence[Term], on_diagram: Callable[..., Verdict]
-) -> Verdict:
-    """The closed forms come first, since equations need not have the positivity of a diagram."""
-    is_cut = isinstance(statement, Independent) and (statement.cut_into or statement.cut_out_of)
-    by_rules = None
-    if not model.loops and all(name in model.variables for name in mentioned([statement, *assume])):
-        by_rules = on_diagram(statement, model.graph, assume, refutes=bool(is_cut))
-        if is_cut or (isinstance(statement, Independent) and by_rules.verdict == "proved"):
-            return by_rules
+def by_closed_forms(statement: Term, model: SCM, assume: Sequence[Term]) -> Verdict:
     values = _parameter_values(assume, model)
     claim, is_equivalent = _as_relation(statement, model)
     found = decision.decide(
@@ -44,8 +35,6 @@ def on_equations(
             model,
             found._replace(values={**found.values, **{s.name: v.value for s, v in values.items()}}),
         )
-    if by_rules and by_rules.verdict == "proved":
-        return by_rules
     if found.holds and is_equivalent:
         reason = found.reason
         for place, condition in enumerate(found.conditions):

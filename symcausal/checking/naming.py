@@ -6,35 +6,35 @@ given only if the laws of probability then do the rest.
 
 from collections.abc import Iterator, Sequence
 
-from symcausal.checking.problem import Problem, is_proved
-from symcausal.checking.routes import Mean, Router, in_world_of, only_in, replaced
+from symcausal.checking.problem import SHORT_PROOF, Method, Problem, is_proved
+from symcausal.checking.routes import MAX_PAIRS, Mean, Router, in_world_of, only_in, replaced
 from symcausal.errors import SymcausalError
 from symcausal.graphs.graph import Graph
 from symcausal.identify.search import identify
 from symcausal.results.verdicts import Ground
+from symcausal.rules.budget import Budget
 from symcausal.rules.equality import are_equal
 from symcausal.rules.premises import is_unit_level, mentioned, restricted
 from symcausal.rules.step import Step
 from symcausal.terms.binding import unfold
 from symcausal.terms.canonical import canonical
-from symcausal.terms.nodes import Independent, Phrase, Relation, Term, Variable
+from symcausal.terms.nodes import Independent, Relation, Term, Variable
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import random_variables
 
-MAX_PAIRS = 64
-"""Pairs of terms between which a route is sought. Past it, a proof is named by its method alone."""
 MAX_REPLAYED_VARIABLES = 12
 
 LAWS = Ground("laws of probability")
 
 
-def grounds_of(problem: Problem, graph: Graph, method: str) -> tuple[Ground, ...]:
+def grounds_of(problem: Problem, graph: Graph, method: Method, work: int) -> tuple[Ground, ...]:
+    """`work` is what the proof took. To name it may take a few times as much."""
     statement = problem.statement
     if method == "separation":
         return (Ground("independence", ("no path is open in the multi-world network",)),)
     if method == "assumption":
         return (Ground("assumption", (statement,)),)
-    problem = _needed(problem)
+    problem = _needed(problem, work + 500)
     is_equation = isinstance(statement, Relation) and statement.comparison == "="
     found = None
     if is_equation and not is_unit_level(statement):
@@ -45,20 +45,26 @@ def grounds_of(problem: Problem, graph: Graph, method: str) -> tuple[Ground, ...
     return tuple(dict.fromkeys([*(found or _by_method(problem, method)), *stated, *declared]))
 
 
-def _needed(problem: Problem) -> Problem:
+def _needed(problem: Problem, work: int) -> Problem:
     """Without each assumption and declared domain that the proof can do without."""
+    budget = Budget(max(2 * work, SHORT_PROOF))
+    bare = problem._replace(assume=())
+    if len(problem.assume) > 1 and is_proved(bare, budget, work):
+        problem = bare
     for statement in problem.assume:
         fewer = problem._replace(assume=tuple(s for s in problem.assume if s != statement))
-        problem = fewer if is_proved(fewer) else problem
+        problem = fewer if is_proved(fewer, budget, work) else problem
     named = mentioned([problem.statement, *problem.assume])
     problem = problem._replace(domains={v: d for v, d in problem.domains.items() if v in named})
-    if problem.domains and is_proved(problem._replace(domains={})):
+    if problem.domains and is_proved(problem._replace(domains={}), budget, work):
         return problem._replace(domains={})
     return problem
 
 
-def _by_method(problem: Problem, method: str) -> list[Ground]:
+def _by_method(problem: Problem, method: Method) -> list[Ground]:
     statement = problem.statement
+    if method == "graphoid":
+        return [Ground("graphoid axioms")]
     if isinstance(statement, Independent):
         return [Ground("independence", ("the joint probability factors",))]
     if is_unit_level(statement):
@@ -66,10 +72,12 @@ def _by_method(problem: Problem, method: str) -> list[Ground]:
     if method == "cells":
         is_equation = isinstance(statement, Relation) and statement.comparison == "="
         how = (
-            "the sides agree on each response type" if is_equation else "no type has negative mass"
+            "the sides agree on each response type"
+            if is_equation
+            else "the difference is a sum of terms that are never negative"
         )
         return [Ground("response types" if is_equation else "order", (how,))]
-    graph = restricted(problem.graph, [statement], problem.assume)
+    graph = restricted(problem.graph, [statement], problem.assume, problem.domains)
     districts = ["{" + ", ".join(graph.named(district)) + "}" for district in graph.districts()]
     listed = ", ".join(districts[:8] + ["..."] * (len(districts) > 8))
     return [Ground("factorization by district", (f"the sides agree in the factors of {listed}",))]
@@ -78,13 +86,13 @@ def _by_method(problem: Problem, method: str) -> list[Ground]:
 def _by_routes(claim: Relation, problem: Problem, graph: Graph) -> list[Ground] | None:
     if canonical(claim.left) == canonical(claim.right):
         return [Ground("rearrangement")]
-    router = Router(graph, problem.assume)
+    router, budget = Router(graph, problem.assume), Budget(SHORT_PROOF)
     try:
         for steps, left, right in _explanations(claim, router, graph, problem.assume):
             named = [Ground(step.rule, step.reason) for step in steps]
             if canonical(left) == canonical(right):
                 return named
-            if are_equal(left, right, None, problem.domains):
+            if are_equal(left, right, None, problem.domains, (), budget.part(SHORT_PROOF // 2)):
                 return [*named, LAWS]
     except SymcausalError:
         return None
@@ -150,30 +158,3 @@ def _replayed(claim: Relation, graph: Graph) -> tuple[list[Step], Term, Term]:
 def _is_causal_rule(rule: str) -> bool:
     words = ("rule ", "consistency", "independence", "exclusion", "district", "factor")
     return any(word in rule.replace("chain rule", "") for word in words)
-
-
-def failed_condition(claim: Relation, graph: Graph, assume: Sequence[Term]) -> Phrase:
-    """For a false step: a condition that does not hold, of a rule that it seems to use."""
-    olds, news = only_in(claim.left, claim.right), only_in(claim.right, claim.left)
-    if len(olds) * len(news) > MAX_PAIRS:
-        return ()
-    router, found = Router(graph, assume), []
-    pairs = [(old, new) for old in olds for new in news]
-    pairs += [
-        (forced, mean)
-        for sources, targets in ((olds, news), (news, olds))
-        for source in sources[:1]
-        for mean in targets
-        if len(targets) > len(sources) and (forced := in_world_of(mean, source))
-    ]
-    routed: set[Term] = set()
-    for old, new in pairs:
-        if router.route(old, new):
-            routed.update((old, new))
-        elif router.failures:
-            found.append((old, new, router.failures[0]))
-    found = [each for each in found if routed.isdisjoint(each[:2])]
-    found.sort(key=lambda each: len(set(each[0].given) ^ set(each[1].given)))
-    for old, new, failure in found:
-        return ("from ", old, " to ", new, ", ", *failure.why)
-    return ()

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from symcausal.data.contraction import Contraction, Values
 from symcausal.data.elimination import Undefined
 from symcausal.errors import TooLarge
+from symcausal.rules.budget import Budget
 from symcausal.terms import nodes as n
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Term, Value
@@ -30,23 +31,11 @@ Column = dict[Any, int]
 
 
 class Mechanism(NamedTuple):
-    """`table[(*parents' values, *shared noise)][level]` is the value at a level of its own noise."""
+    """`table[(*parents' values, *shared noise)][level]` is its value at a level of its noise."""
 
     parents: tuple[str, ...]
     shared: tuple[Noise, ...]
     table: Mapping[tuple[Value, ...], tuple[Value, ...]]
-
-
-class Budget:
-    """Counts the averages worked out in one search."""
-
-    def __init__(self, averages: int) -> None:
-        self.limit = self.left = averages
-
-    def spend(self, averages: int) -> None:
-        self.left -= averages
-        if self.left < 0:
-            raise TooLarge(f"the search for a counterexample ended after {self.limit:,} operations")
 
 
 class Population:
@@ -57,7 +46,7 @@ class Population:
         weights: Mapping[Noise, Sequence[int]],
         budget: Budget,
     ) -> None:
-        """The mechanisms come in causal order, and the weights of a noise term need not sum to 1."""
+        """The mechanisms come in causal order, and a noise term's weights need not sum to 1."""
         self.domains, self.mechanisms, self.weights = domains, mechanisms, weights
         self.budget = budget
         self.size = prod(map(len, weights.values()))
@@ -195,7 +184,8 @@ class Population:
                     inputs = [world[p] for p in parents]
                     inputs += [dict(enumerate(self.levels[noise])) for noise in shared]
                     own = self.levels.get((name,), [self.everyone])
-                    world[name] = column = {}
+                    column: Column = {}
+                    world[name] = column
                     for row, units in rows(inputs, self.everyone):
                         for value, level in zip(table[row], own, strict=True):
                             column[value] = column.get(value, 0) | units & level

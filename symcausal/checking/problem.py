@@ -1,19 +1,37 @@
 """A statement to be judged on a diagram, and the attempt to prove it."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from symcausal.bounds.simplex import minimize
 from symcausal.errors import TooLarge
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import open_counterfactual_path
+from symcausal.rules import graphoid
+from symcausal.rules.budget import Budget
 from symcausal.rules.equality import are_equal
 from symcausal.rules.order import is_ordered
 from symcausal.rules.premises import certain, is_unit_level, product_form
 from symcausal.rules.step import Inapplicable
+from symcausal.rules.substitution import substituted
+from symcausal.terms.arithmetic import ZERO, subtract
 from symcausal.terms.canonical import canonical
-from symcausal.terms.nodes import Call, Independent, Logic, Relation, Term, Terms, Variable
+from symcausal.terms.nodes import (
+    Call,
+    Expectation,
+    Independent,
+    Logic,
+    Mul,
+    Relation,
+    Sum,
+    Term,
+    Terms,
+)
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import subterms
+
+SHORT_PROOF = 25_000
+"""The work within which most steps are proved."""
+
+Method = Literal["separation", "assumption", "graphoid", "factors", "cells"]
 
 
 class Problem(NamedTuple):
@@ -23,53 +41,69 @@ class Problem(NamedTuple):
     assume: Terms = ()
 
 
-def is_separation(statement: Term, graph: Admg) -> bool:
-    if not isinstance(statement, Independent):
-        return False
-    groups = statement.fields()[:3]
-    plain = all(isinstance(part, Variable) for group in groups for part in group)
-    return plain and open_counterfactual_path(graph, *groups) is None
-
-
-def as_relation(statement: Term) -> Relation:
-    """The comparison of two quantities to which a statement comes."""
-    if isinstance(statement, Independent):
-        return product_form(statement)
-    if isinstance(statement, Relation) and not is_unit_level(statement):
-        return statement
-    return certain(statement)
-
-
-def prove(problem: Problem) -> str | None:
+def prove(problem: Problem, budget: Budget) -> Method | None:
     """The method that proves it, if one does. Raises `TooLarge` where the budget ends first."""
     statement, graph, domains, assume = problem
-    if is_separation(statement, graph):
+    budget.spend(20 + len(graph.bits))
+    if (groups := graphoid.groups_of(statement)) and not open_counterfactual_path(graph, *groups):
         return "separation"
-    if canonical(statement) in map(canonical, assume):
+    if assume and canonical(statement) in map(canonical, assume):
         return "assumption"
-    if isinstance(statement, Logic) and not is_unit_level(statement):
-        proofs = [prove(problem._replace(statement=part)) for part in statement.parts]
-        enough = {"and": all(proofs), "or": any(proofs)}.get(statement.connective)
-        return next(filter(None, proofs)) if enough else None
-    claim = as_relation(statement)
-    if claim.comparison == "=" and are_equal(claim.left, claim.right, graph, domains, assume):
-        return "factors"
-    if needs_order(problem) and is_ordered(claim, graph, domains, assume, minimize):
-        return "cells"
+    if graphoid.follows(statement, graph, assume, budget):
+        return "graphoid"
+    if isinstance(statement, Logic) and statement.connective in ("and", "or"):
+        proofs = [prove(problem._replace(statement=part), budget) for part in statement.parts]
+        if (all if statement.connective == "and" else any)(proofs):
+            return next(filter(None, proofs))
+        if statement.connective == "and":
+            return None
+    claim = _as_relation(statement)
+    variants = dict.fromkeys([(claim, assume), _with_equations_used(claim, assume)])
+    if claim.comparison == "=":
+        for each, premises in variants:
+            if are_equal(each.left, each.right, graph, domains, premises, budget):
+                return "factors"
+        # An independence may be plainer to see where no diagram splits its probabilities.
+        if assume and are_equal(claim.left, claim.right, None, domains, assume, budget):
+            return "factors"
+    if _needs_order(problem):
+        for each, premises in variants:
+            if is_ordered(each, graph, domains, premises, budget):
+                return "cells"
     return None
 
 
-def needs_order(problem: Problem) -> bool:
-    """Without order or assumptions, cells tell no more than the normal form does."""
+def is_proved(problem: Problem, budget: Budget, effort: int = SHORT_PROOF) -> bool:
+    """A try that takes at most `effort` out of the budget."""
+    try:
+        return prove(problem, budget.part(effort)) is not None
+    except (TooLarge, Inapplicable):
+        return False
 
+
+def _as_relation(statement: Term) -> Relation:
+    """The comparison of two quantities to which a statement comes."""
+    if isinstance(statement, Independent):
+        return product_form(statement)
+    if not isinstance(statement, Relation):
+        return certain(statement)
+    if not is_unit_level(statement):
+        return statement
+    if statement.comparison == "=" and any(isinstance(p, Sum) for p in subterms(statement)):
+        gap = subtract(statement.left, statement.right)
+        return Relation(Expectation(Mul((gap, gap))), "=", ZERO)
+    return certain(statement)
+
+
+def _with_equations_used(claim: Relation, assume: Terms) -> tuple[Relation, Terms]:
+    left, right = (substituted(side, assume) for side in (claim.left, claim.right))
+    premises = tuple(s if is_unit_level(s) else substituted(s, assume) for s in assume)
+    return Relation(left, claim.comparison, right), premises
+
+
+def _needs_order(problem: Problem) -> bool:
+    """Without order or assumptions, cells tell no more than the normal form does."""
     return bool(problem.assume) or any(
         isinstance(part, Call) or (isinstance(part, Relation) and part.comparison != "=")
         for part in subterms(problem.statement)
     )
-
-
-def is_proved(problem: Problem) -> bool:
-    try:
-        return prove(problem) is not None
-    except (TooLarge, Inapplicable):
-        return False

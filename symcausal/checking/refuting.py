@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import count
+from itertools import count, islice
 from typing import Any, NamedTuple
 
 from symcausal.checking.fitting import Fitter
-from symcausal.checking.population import Budget, Noise, Population
+from symcausal.checking.population import Noise, Population
 from symcausal.checking.problem import Problem, is_proved
 from symcausal.checking.sampling import Sampler
 from symcausal.checking.shrinking import Edge, edges_of, fewest, shrunk, with_edges
@@ -14,11 +14,14 @@ from symcausal.checking.trials import Trial, trials
 from symcausal.errors import TooLarge
 from symcausal.models.tables import from_tables
 from symcausal.results.verdicts import Counterexample
+from symcausal.rules.budget import Budget
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Independent, Relation, Term, Value
 
 MAX_OPERATIONS = 100_000
 """The work allowed for one search, in averages worked out."""
+MAX_SHRINKING = 60_000
+"""The work allowed for the proofs that find the part of the diagram that matters."""
 MAX_MODELS = 400
 MAX_ASSIGNMENTS = 256
 """Values of the free symbols that are tried in one model."""
@@ -38,46 +41,56 @@ class Refutation(NamedTuple):
 class Search:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._sampler = Sampler(problem, Budget(MAX_OPERATIONS))
+        self._sampler = Sampler(problem, Budget(MAX_OPERATIONS, "a counterexample"))
+        self._proofs = Budget()
         self._fitter = Fitter(self._sampler, problem.assume)
         terms = (problem.statement, *problem.assume)
         self._parameters = list(
             dict.fromkeys(s for t in terms for s in free_symbols(t) if not s.of)
         )
         self._positive = self._has_model = self._has_value = False
+        self._refutations = self._tried()
+        self._stopped = ""
 
-    def refutation(self) -> Refutation | None:
-        """Raises `TooLarge` where the budget ends."""
-        small, constant = shrunk(self._problem)
+    @property
+    def was_cut_short(self) -> bool:
+        return bool(self._stopped)
+
+    def refutation(self, models: int | None = None) -> Refutation | None:
+        """Try so many more models; by default, all that the budget allows."""
+        return self._first(islice(self._refutations, models))
+
+    def example(self) -> Refutation | None:
+        """A model of the assumptions in which the statement is defined, true or not."""
+        edges = edges_of(self._problem)
+        self._sampler.budget = Budget(MAX_OPERATIONS // 5, "a model")
+        models = self._models([([], []), (edges, [])])
+        return self._first(Refutation(m, worst) for _, m in models if (worst := self._worst(m)))
+
+    def obstacle(self) -> str:
+        """Why a search that has ended found nothing."""
+        if not self._has_model and self._problem.assume:
+            return "no model was found that keeps to all the assumptions; they may conflict"
+        if self._has_model and not self._has_value:
+            return "a side is undefined in every model tried, as when a condition cannot hold"
+        return self._stopped or "no counterexample either"
+
+    def _first(self, found: Iterator[Refutation | None]) -> Refutation | None:
+        try:
+            return next(filter(None, found), None)
+        except TooLarge as error:
+            self._stopped = error.message
+            return None
+
+    def _tried(self) -> Iterator[Refutation | None]:
+        small, constant = shrunk(self._problem, self._proofs.part(MAX_SHRINKING))
         statement = self._problem.statement
         climbs = isinstance(statement, Relation) and statement.comparison[0] in "<>"
         for number, model in self._models([(small, constant), (edges_of(self._problem), [])]):
             worst = self._worst(model)
             if worst and worst.holds and climbs and number % 4 == 3 and number > MODELS_PER_GRADE:
                 model, worst = self._climbed(model, worst)
-            if worst and not worst.holds:
-                return Refutation(model, worst)
-        return None
-
-    def example(self) -> Refutation | None:
-        """A model of the assumptions in which the statement is defined, true or not."""
-        edges = edges_of(self._problem)
-        for _, model in self._models([(edges, []), ([], []), (edges, [])]):
-            if worst := self._worst(model):
-                return Refutation(model, worst)
-        return None
-
-    def is_satisfiable(self) -> bool:
-        found = self.example()
-        return found is not None and bool(found.trial.holds)
-
-    def obstacle(self) -> str:
-        """What kept a search that has ended from testing the statement at all, if anything did."""
-        if not self._has_model:
-            return "no model was found that keeps to all the assumptions; they may conflict"
-        if not self._has_value:
-            return "a side is undefined in every model tried, as when a condition cannot hold"
-        return ""
+            yield Refutation(model, worst) if worst and not worst.holds else None
 
     def _models(
         self, parts: Sequence[tuple[list[Edge], list[str]]]
@@ -92,7 +105,7 @@ class Search:
             try:
                 model = sampler.model(with_edges(self._problem.graph, kept), grade, constant)
             except TooLarge:
-                if sampler.budget.left < 0 or number == MAX_MODELS - 1:
+                if sampler.budget.is_spent or number == MAX_MODELS - 1:
                     raise
                 continue
             fitted = fitter.fitted(model, positive=self._positive or number < PATIENCE)
@@ -113,12 +126,14 @@ class Search:
         wanted = [
             s
             for s in wanted
-            if is_proved(Problem(s, with_edges(problem.graph, []), problem.domains))
+            if is_proved(Problem(s, with_edges(problem.graph, []), problem.domains), self._proofs)
         ]
 
         def suffices(dropped: list[Edge]) -> bool:
             graph = with_edges(problem.graph, [edge for edge in edges if edge not in dropped])
-            return all(is_proved(Problem(each, graph, problem.domains)) for each in wanted)
+            return all(
+                is_proved(Problem(each, graph, problem.domains), self._proofs) for each in wanted
+            )
 
         if not wanted:
             return edges

@@ -1,13 +1,17 @@
 """Small changes that would make a refuted step right. Each one offered is proved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
-from symcausal.checking.problem import Problem, is_proved
+from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.checking.refuting import Refutation, Search
 from symcausal.checking.routes import Mean, fixed_by, means_in, only_in, rebuilt, replaced, subject
 from symcausal.checking.shrinking import edges_of, with_edges
 from symcausal.checking.trials import trial
+from symcausal.errors import InputError
+from symcausal.rules.budget import Budget
 from symcausal.rules.premises import is_unit_level, mentioned
 from symcausal.terms.arithmetic import ONE, add, negate, subtract, takes
 from symcausal.terms.binding import free_symbols
@@ -30,53 +34,76 @@ from symcausal.terms.worlds import counterfactual_form
 MAX_CANDIDATES = 150
 """Changes of one term that are tried in the counterexample."""
 MAX_ATTEMPTS = 12
-"""Proofs tried for each kind of repair."""
+"""Proofs tried for each kind of change to what is assumed."""
+EFFORT = 50_000
+"""The work allowed for those proofs."""
 
 _OTHER_SIGNS: dict[str, list[Comparison]] = {"<=": [">="], ">=": ["<="], "<": ["<="], ">": [">="]}
 
 
-def repairs_of(problem: Problem, found: Refutation) -> tuple[Phrase, ...]:
+class Repairs(NamedTuple):
+    phrases: tuple[Phrase, ...]
+    slip: tuple[Term, Term] | None
+    """A part of the step, and what would be right in its place."""
+
+
+def repairs_of(problem: Problem, found: Refutation) -> Repairs:
     """At most one change to the step, and one to what is assumed."""
-    kinds = _changed_step(problem, found), _changed_setting(problem)
-    return tuple(repair for kind in kinds for repair in islice(kind, 1))
+    claim, budget = problem.statement, Budget(EFFORT)
+    phrases: list[Phrase] = []
+    slip = None
+    if isinstance(claim, Relation) and not is_unit_level(claim):
+        for sign in _OTHER_SIGNS.get(claim.comparison, ()):
+            turned = problem._replace(statement=Relation(claim.left, sign, claim.right))
+            if not phrases and is_proved(turned, budget, SHORT_PROOF // 5):
+                phrases.append((f"it holds with {sign} in place of {claim.comparison}",))
+        with suppress(InputError):
+            slip = None if phrases else _slip(claim, problem, found, budget)
+        phrases += [("it holds with ", slip[1], " in place of ", slip[0])] if slip else []
+    with suppress(InputError):
+        phrases += islice(_changed_setting(problem, Budget(EFFORT)), 1)
+    return Repairs(tuple(phrases), slip)
 
 
-def _changed_step(problem: Problem, found: Refutation) -> Iterator[Phrase]:
-    claim = problem.statement
-    if not isinstance(claim, Relation) or is_unit_level(claim):
-        return
-    for sign in _OTHER_SIGNS.get(claim.comparison, ()):
-        if is_proved(problem._replace(statement=Relation(claim.left, sign, claim.right))):
-            yield (f"it holds with {sign} in place of {claim.comparison}",)
-    model, values, attempts = found.model, found.trial.values, 0
-    model.budget.left = model.budget.limit
-    for old, new in islice(_candidates(claim, problem), MAX_CANDIDATES):
-        repaired = Relation(claim.left, claim.comparison, replaced(claim.right, {old: new}))
-        is_idle = canonical(repaired.right) == canonical(claim.left)
-        if is_idle or not set(free_symbols(repaired)) <= values.keys():
-            continue
-        if attempts < MAX_ATTEMPTS and trial(repaired, model, values).holds:
-            attempts += 1
-            if is_proved(problem._replace(statement=repaired)):
-                yield ("it holds with ", new, " in place of ", old)
+def _slip(
+    claim: Relation, problem: Problem, found: Refutation, budget: Budget
+) -> tuple[Term, Term] | None:
+    """A change of one part that holds in the counterexample, and is then proved."""
+    model, values = found.model, found.trial.values
+    model.budget = Budget(EFFORT // 10)
+    for is_right in (True, False):
+        side, other = (claim.right, claim.left) if is_right else (claim.left, claim.right)
+        for old, new in islice(_candidates(side, other, problem), MAX_CANDIDATES):
+            changed = replaced(side, {old: new})
+            left, right = (other, changed) if is_right else (changed, other)
+            repaired = Relation(left, claim.comparison, right)
+            if canonical(left) == canonical(right) or not {*free_symbols(changed)} <= values.keys():
+                continue
+            if trial(repaired, model, values).holds and is_proved(
+                problem._replace(statement=repaired), budget
+            ):
+                return old, new
+        if len(means_in(claim.left)) < 2:
+            break
+    return None
 
 
-def _candidates(claim: Relation, problem: Problem) -> Iterator[tuple[Term, Term]]:
-    """A part of the right side, and what the author may have meant."""
-    news = only_in(claim.right, claim.left) or means_in(claim.right)
-    everything = means_in(claim.left) + means_in(claim.right)
+def _candidates(side: Term, opposite: Term, problem: Problem) -> Iterator[tuple[Term, Term]]:
+    """A part of one side, and what the author may have meant."""
+    news = only_in(side, opposite) or means_in(side)
+    everything = means_in(opposite) + means_in(side)
     events = list(dict.fromkeys(event for mean in everything for event in mean.given))
     events += [takes(*pair) for mean in everything for pair in mean.do]
     for mean in news:
         for other in _near(mean, list(dict.fromkeys(events)), problem):
             yield mean, other
-    for part in subterms(claim.right):
+    for part in subterms(side):
         for place, term in enumerate(part.terms) if isinstance(part, Add) else ():
             terms = children(part)
             yield part, add([*terms[:place], negate(term), *terms[place + 1 :]])
     for mean in news:
         yield mean, subtract(ONE, mean)
-        for old in only_in(claim.left, claim.right):
+        for old in only_in(opposite, side):
             yield from [(mean, old)] * (subject(old) == subject(mean))
 
 
@@ -86,16 +113,17 @@ def _near(mean: Mean, events: Sequence[Term], problem: Problem) -> Iterator[Term
         yield rebuilt(mean, tuple(e for e in mean.given if e != event), mean.do)
     present = mentioned([mean])
     for event in events:
-        if (pair := fixed_by(event)) and pair[0] not in present:
+        name = event.name if isinstance(event, Variable) else (fixed_by(event) or (None,))[0]
+        if name and name not in present:
             yield rebuilt(mean, (*mean.given, event), mean.do)
     symbols = list(dict.fromkeys(p for p in subterms(problem.statement) if isinstance(p, Symbol)))
-    for name in present:
+    for variable in present:
         options = [
-            *map(Constant, problem.domains.get(name, ())),
-            *(s for s in symbols if s.of == name),
+            *map(Constant, problem.domains.get(variable, ())),
+            *(s for s in symbols if s.of == variable),
         ]
         for value in options:
-            if (changed := _with_value(mean, name, value)) != mean:
+            if (changed := _with_value(mean, variable, value)) != mean:
                 yield changed
 
 
@@ -106,23 +134,28 @@ def _with_value(term: Term, name: str, value: Term) -> Term:
     term = map_children(term, lambda child: _with_value(child, name, value))
     if isinstance(term, Variable | Average):
         do = tuple((each, value if each == name else old) for each, old in term.do)
-        return type(term)(*term.fields()[:-1], do)
+        kind: Callable[..., Term] = type(term)
+        return kind(*term.fields()[:-1], do)
     return term
 
 
-def _changed_setting(problem: Problem) -> Iterator[Phrase]:
+def _changed_setting(problem: Problem, budget: Budget) -> Iterator[Phrase]:
     for statement in islice(_assumptions(problem), MAX_ATTEMPTS):
         stronger = problem._replace(assume=(*problem.assume, statement))
-        if is_proved(stronger) and Search(stronger).is_satisfiable():
+        if (
+            is_proved(stronger, budget)
+            and (found := Search(stronger).example())
+            and found.trial.holds
+        ):
             yield ("it holds if we assume ", statement)
     edges = edges_of(problem)
     for edge in edges[:MAX_ATTEMPTS]:
         graph = with_edges(problem.graph, [other for other in edges if other != edge])
-        if is_proved(problem._replace(graph=graph)):
+        if is_proved(problem._replace(graph=graph), budget):
             yield (f"it holds if the diagram has no edge {edge}",)
     for name in mentioned([problem.statement])[:MAX_ATTEMPTS]:
         binary = problem._replace(domains={name: (0, 1), **problem.domains})
-        if name not in problem.domains and is_proved(binary):
+        if name not in problem.domains and is_proved(binary, budget):
             yield (f"it holds if {name} is declared to take the values 0 and 1",)
 
 

@@ -7,9 +7,11 @@ from itertools import combinations
 from symcausal.errors import SymcausalError
 from symcausal.graphs.counterfactuals import minimise
 from symcausal.graphs.graph import Graph
-from symcausal.rules import calculus, laws
+from symcausal.rules import calculus
+from symcausal.rules.budget import Budget
 from symcausal.rules.calculus import FailedCondition
-from symcausal.rules.step import Step
+from symcausal.rules.equality import are_equal
+from symcausal.rules.step import Inapplicable, Step
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import (
@@ -23,6 +25,11 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.walks import children, map_children, subterms
 from symcausal.terms.worlds import counterfactual_form
+
+MAX_PAIRS = 64
+"""Pairs of terms between which a route is sought."""
+EFFORT = 10_000
+"""The work allowed for all the routes of one step."""
 
 Mean = Probability | Expectation
 
@@ -64,14 +71,14 @@ def fixed_by(event: Term) -> tuple[str, Term] | None:
 
 class Router:
     def __init__(self, graph: Graph, assume: Sequence[Term]) -> None:
-        self._graph, self._assume = graph, assume
+        self._graph, self._assume, self._budget = graph, assume, Budget(EFFORT)
         self.failures: list[FailedCondition] = []
         """The conditions that stood in the way of the last route sought, nearest first."""
 
     def route(self, start: Mean, end: Mean) -> list[Step] | None:
         """A shortest route through some likely stops."""
         self.failures = []
-        if subject(start) != subject(end):
+        if self._budget.is_spent or subject(start) != subject(end):
             return None
         has_subscripts = any(
             isinstance(part, Variable) and part.do
@@ -89,7 +96,7 @@ class Router:
             found = self._search(start, end, _partway(start, end), rules)
         if found is None and self._assume:
             rules += [calculus.consistency]
-            rules += [partial(_by_assumption, each, self._graph) for each in self._assume]
+            rules += [partial(self._by_assumption, each) for each in self._assume]
             found = self._search(start, end, self._mixtures(start, end), rules)
         return found
 
@@ -117,12 +124,23 @@ class Router:
     ) -> Step | None:
         for rule in rules:
             try:
+                self._budget.spend(10)
                 return rule(start, end)
             except FailedCondition as failure:
                 self.failures.append(failure)
             except SymcausalError:
                 continue
         return None
+
+    def _by_assumption(self, statement: Term, start: Term, end: Term) -> Step:
+        """Only where the conditions alone differ, so that no use of consistency goes unnamed."""
+        one, other = counterfactual_form(start), counterfactual_form(end)
+        assert isinstance(one, Mean) and isinstance(other, Mean)
+        if canonical(rebuilt(one, ())) != canonical(rebuilt(other, ())) or not are_equal(
+            start, end, None, {}, (statement,), self._budget.part(EFFORT // 5)
+        ):
+            raise Inapplicable(statement, " does not turn ", start, " into ", end)
+        return Step(start, "=", end, "assumption", (statement,))
 
     def _mixtures(self, start: Mean, end: Mean) -> Iterator[Term]:
         """Either head under either condition, or under both; with idle subscripts and without."""
@@ -142,15 +160,6 @@ class Router:
 
 def _clashes(event: Term, other: Term) -> bool:
     return children(event)[:1] == children(other)[:1]
-
-
-def _by_assumption(statement: Term, graph: Graph, start: Term, end: Term) -> Step:
-    """Only where the conditions alone differ, so that no use of consistency goes unnamed."""
-    one, other = counterfactual_form(start), counterfactual_form(end)
-    assert isinstance(one, Mean) and isinstance(other, Mean)
-    if canonical(rebuilt(one, ())) != canonical(rebuilt(other, ())):
-        raise SymcausalError("the heads differ")
-    return laws.assumption(statement, start, end, values=graph.values)
 
 
 def _partway(start: Mean, end: Mean) -> Iterator[Term]:

@@ -1,22 +1,24 @@
 """Random finite models of a diagram, and small changes to them."""
 
 from collections.abc import Collection, Sequence
+from fractions import Fraction
 from itertools import product
 from random import Random
 
-from symcausal.checking.population import Budget, Mechanism, Noise, Population
+from symcausal.checking.population import Mechanism, Noise, Population
 from symcausal.checking.problem import Problem
 from symcausal.graphs.admg import Admg
+from symcausal.rules.budget import Budget
 from symcausal.rules.premises import mentioned
 from symcausal.terms.nodes import Average, Constant, Relation, Symbol, Term, Value, Variable
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import definitions_in, subterms
 
 
-def named_values(terms: Sequence[Term]) -> tuple[dict[str, list[Value]], list[Value]]:
+def named_values(terms: Sequence[Term]) -> tuple[dict[str, list[Value]], list[int | Fraction]]:
     """The constants that each variable is said to take, and all the numbers compared with."""
     named: dict[str, list[Value]] = {}
-    thresholds: list[Value] = []
+    thresholds: list[int | Fraction] = []
     for term in (*terms, *(definition.body for definition in definitions_in(*terms))):
         for part in subterms(term):
             pairs = list(part.do) if isinstance(part, Variable | Average) else []
@@ -40,7 +42,8 @@ class Sampler:
         self.random, self.budget, self._declared = Random(0), budget, problem.domains
         terms = (problem.statement, *problem.assume)
         self._named, thresholds = named_values(terms)
-        self._numbers = [0, 1, 2, -1, 3, *(t + step for t in thresholds for step in (-1, 0, 1))]  # type: ignore[operator]
+        self._numbers: list[Value] = [0, 1, 2, -1, 3]
+        self._numbers += [each + step for each in thresholds for step in (-1, 0, 1)]
         parts = [part for term in terms for part in subterms(term)]
         self.variables = [
             *mentioned(terms),
@@ -84,7 +87,7 @@ class Sampler:
             shared = tuple(noise for noise in weights if name in noise)
             inputs = [*(domains[p] for p in parents), *(range(len(weights[u])) for u in shared)]
             spare = self.random.randint(0, min(grade + 1, 2)) if inputs and len(domain) > 1 else 0
-            table = {}
+            table: dict[tuple[Value, ...], tuple[Value, ...]] = {}
             for row in product(*inputs):
                 self.budget.spend(len(table) % 10 == 9)
                 responses = [*domain, *self.random.choices(domain, k=spare)]

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from symcausal.checking.problem import Problem, is_proved
 from symcausal.graphs.admg import Admg
+from symcausal.rules.budget import Budget
 from symcausal.rules.premises import mentioned
 
 MAX_PROOFS = 250
@@ -61,12 +62,15 @@ def fewest(items: Sequence[Item], enough: Callable[[list[Item]], bool]) -> list[
     return kept
 
 
-def shrunk(problem: Problem) -> tuple[list[Edge], list[str]]:
+def shrunk(problem: Problem, budget: Budget) -> tuple[list[Edge], list[str]]:
     """Edges on which there is still no proof, even with some variables held constant."""
     graph = problem.graph
+
+    def is_unproved(smaller: Problem) -> bool:
+        return not is_proved(smaller, budget) and not budget.is_spent
+
     edges = fewest(
-        edges_of(problem),
-        lambda kept: not is_proved(problem._replace(graph=with_edges(graph, kept))),
+        edges_of(problem), lambda kept: is_unproved(problem._replace(graph=with_edges(graph, kept)))
     )
     names = mentioned([problem.statement, *problem.assume])
     ends = {name for edge in edges for name in (edge.tail, edge.head)}
@@ -79,7 +83,7 @@ def shrunk(problem: Problem) -> tuple[list[Edge], list[str]]:
         small = problem._replace(
             graph=with_edges(graph, edges), domains={**problem.domains, **single}
         )
-        return not is_proved(small)
+        return is_unproved(small)
 
     varying = fewest(idle, stays_unproved)
     return edges, [name for name in idle if name not in varying]

@@ -49,6 +49,8 @@ def trial(statement: Term, model: Population, values: Mapping[Symbol, Value]) ->
             return _independence(statement, model, values)
         if isinstance(statement, Relation) and not is_unit_level(statement):
             return _comparison(statement, model, values)
+        if isinstance(statement, Logic) and not is_unit_level(statement):
+            return _compound(statement, model, values)
         failure = Probability((Logic("not", (statement,)),))
         chance = model.value(failure, values)
         return Trial(chance == 0, values, ((failure, chance),))
@@ -56,6 +58,15 @@ def trial(statement: Term, model: Population, values: Mapping[Symbol, Value]) ->
         raise
     except InputError:
         return Trial(None, values)
+
+
+def _compound(claim: Logic, model: Population, values: Mapping[Symbol, Value]) -> Trial:
+    parts = [trial(part, model, values) for part in claim.parts]
+    if any(part.holds is None for part in parts):
+        return Trial(None, values)
+    truths = tuple(Constant(int(bool(part.holds))) for part in parts)
+    shown = next((part for part in reversed(parts) if not part.holds), parts[-1])
+    return Trial(bool(model.value(Logic(claim.connective, truths), {})), values, shown.sides)
 
 
 def _comparison(claim: Relation, model: Population, values: Mapping[Symbol, Value]) -> Trial:

@@ -15,8 +15,8 @@ from fractions import Fraction
 from itertools import count, product
 from math import prod
 
-from symcausal.errors import TooLarge
 from symcausal.graphs.admg import Admg
+from symcausal.rules.budget import Budget
 from symcausal.rules.factors import (
     BOUND,
     INDICATORS,
@@ -46,8 +46,8 @@ from symcausal.rules.factors import (
 from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import Domains
 
-MAX_FACTORS_HANDLED = 300_000
-"""The work allowed for one comparison, in factors multiplied."""
+MAX_REWRITES = 40
+"""Rewrites by laws, one within another. Assumed equations may send them round in a circle."""
 
 ONE = constant(1)
 UNDEFINED = Factor("undefined")
@@ -63,23 +63,18 @@ def fixed(value: Value) -> Argument:
 class Algebra:
     """The normal form for the models of one diagram; with no diagram, for all distributions."""
 
-    def __init__(self, graph: Admg | None, domains: Domains) -> None:
-        self.graph = graph
+    def __init__(self, graph: Admg | None, domains: Domains, budget: Budget) -> None:
+        self.graph, self.spend = graph, budget.spend
         self.domains = {name: tuple(map(fixed, values)) for name, values in domains.items()}
         self.listed: Collection[str] = ()
         """The declared variables whose sums `put` writes out."""
         self.complements = False
-        self.laws: list[Law] = []
+        self.laws: Sequence[Law] = ()
         self._serial = count()
-        self._work = 0
+        self._depth = 0
 
     def index(self, variable: str) -> Argument:
         return Argument(OPEN, variable, next(self._serial))
-
-    def spend(self, work: int) -> None:
-        self._work += work
-        if self._work > MAX_FACTORS_HANDLED:
-            raise TooLarge(f"the normal form takes over {MAX_FACTORS_HANDLED:,} operations")
 
     def opened(self, monomial: Monomial) -> tuple[list[Argument], list[Factor]]:
         """A monomial's indices and factors, under names that nothing else has."""
@@ -110,8 +105,9 @@ class Algebra:
         """Substitute for arguments, and simplify afresh."""
         found = []
         for monomial, c in polynomial:
-            parts = components(*monomial) if self.listed else [monomial]
-            found.append(scaled(self.times(*(self._put_in(*part, names) for part in parts)), c))
+            parts = components(*monomial) if self.listed else [monomial[:]]
+            put = [self._put_in(indices, factors, names) for indices, factors in parts]
+            found.append(scaled(put[0] if len(put) == 1 else self.times(*put), c))
         return added(found)
 
     def _put_in(
@@ -160,7 +156,7 @@ class Algebra:
     def _merged(self, entries: Iterable[Entry]) -> tuple[list[Entry], list[Polynomial]]:
         slots: dict[object, list[Entry]] = {}
         for entry in entries:
-            slots.setdefault(entry[:2], []).append(entry)
+            slots.setdefault(entry.slot, []).append(entry)
         equalities = [self.equal(e[0].value, each.value) for e in slots.values() for each in e[1:]]
         return [first for first, *_ in slots.values()], equalities
 
@@ -214,8 +210,8 @@ class Algebra:
     def positive(self, part: Polynomial) -> Polynomial:
         if (number := as_number(part)) is not None:
             return constant(int(number > 0))
-        _, c, strictly = leading(part)
-        c = c if strictly else abs(c)
+        _, lead, strictly = leading(part)
+        c = lead if strictly or lead > 0 else -lead
         above = lone(Factor("positive", parts=(scaled(part, 1 / Fraction(c)),)))
         return above if c > 0 else minus(ONE, added((above, self.zero(part))))
 
@@ -287,14 +283,25 @@ class Algebra:
             return solved
         if indices:
             indices, factors = self._marginalised(indices, factors)
-        for law in (self._cancelled, *self.laws):
-            if (rewritten := law(indices, factors)) is not None:
-                return rewritten
+        if (rewritten := self._rewritten(indices, factors)) is not None:
+            return rewritten
         used = {a for factor in factors for a in arguments_in(factor)} if indices else set()
         idle = [index.of for index in indices if index not in used]
         sizes = [Factor(f"size of {name}") for name in idle if name not in self.domains]
         repeats = prod(len(self.domains[name]) for name in idle if name in self.domains)
         return ((closed([i for i in indices if i in used], factors + sizes), repeats),)
+
+    def _rewritten(self, indices: list[Argument], factors: list[Factor]) -> Polynomial | None:
+        if self._depth == MAX_REWRITES:
+            return None
+        self._depth += 1
+        try:
+            for law in (self._cancelled, *self.laws):
+                if (rewritten := law(indices, factors)) is not None:
+                    return rewritten
+            return None
+        finally:
+            self._depth -= 1
 
     def _solved(self, indices: list[Argument], factors: list[Factor]) -> Polynomial | None:
         """Use the indicators of equality, if any of them changes something."""

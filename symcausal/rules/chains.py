@@ -35,14 +35,14 @@ def join(first: Step, *others: Step) -> Step:
     for earlier, later in zip(steps, others, strict=False):
         if earlier.right != later.left and canonical(earlier.right) != canonical(later.left):
             raise Inapplicable("a step ends at ", earlier.right, ", not at ", later.left)
-    relation, *opposed = dict.fromkeys(s.relation for s in steps if s.relation != "=") or ["="]
-    if opposed:
+    orders = [step.relation for step in steps if step.relation != "="]
+    if len(set(orders)) > 1:
         raise Inapplicable("steps by <= and by >= cannot be joined")
     reason: Phrase = ()
     for each in dict.fromkeys(step.reason for step in steps if step.reason):
         reason += ("; ", *each) if reason else each
     rule = ", ".join(dict.fromkeys(step.rule for step in steps))
-    return Step(first.left, relation, steps[-1].right, rule, reason)
+    return Step(first.left, orders[0] if orders else "=", steps[-1].right, rule, reason)
 
 
 class Chain:

@@ -1,11 +1,13 @@
 """Are two formulas equal in every model of a diagram? Compare their normal forms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import product
 from math import prod
 
 from symcausal.graphs.admg import Admg
 from symcausal.rules.algebra import UNDEFINED, Algebra
+from symcausal.rules.budget import Budget
 from symcausal.rules.factors import (
     FREE,
     LABEL,
@@ -14,44 +16,82 @@ from symcausal.rules.factors import (
     Renaming,
     arguments_in,
     factors_in,
+    lone,
     minus,
 )
-from symcausal.rules.premises import conjuncts, equations_of, restricted
-from symcausal.rules.rewriting import law_of
+from symcausal.rules.premises import (
+    INDEPENDENT_VALUE,
+    conjuncts,
+    equations_of,
+    is_unit_level,
+    restricted,
+)
+from symcausal.rules.rewriting import Rewriter
+from symcausal.rules.scores import score_law
 from symcausal.rules.translation import Translation
+from symcausal.rules.units import Units
+from symcausal.terms import nodes as n
 from symcausal.terms.nodes import Term
 from symcausal.terms.vocabulary import Domains
-from symcausal.terms.walks import definitions_in
+from symcausal.terms.walks import children, definitions_in
+from symcausal.terms.worlds import random_variables
 
 
 class Comparison:
-    """The normal forms for some terms, given a diagram (or none), domains and assumptions."""
+    """The normal forms of two sides, given a diagram (or none), domains and assumptions."""
 
     def __init__(
         self,
-        terms: Sequence[Term],
+        sides: tuple[Term, Term],
         graph: Admg | None,
         domains: Domains,
-        assume: Sequence[Term] = (),
+        assume: Sequence[Term],
+        budget: Budget,
         unfolds: bool = True,
     ) -> None:
-        self.assume = conjuncts(assume)
-        self.algebra = Algebra(graph and restricted(graph, terms, self.assume), domains)
+        self.assume, self._terms = conjuncts(assume), sides
+        graph = graph and restricted(graph, sides, self.assume, domains)
+        self.algebra = Algebra(graph, domains, budget)
+        self._standing = [score_law(self.algebra)]
+        self.algebra.laws = self._standing
         self.form = Translation(self.algebra, unfolds)
-        self.vanishing = [
+        self.sides = self.form(sides[0]), self.form(sides[1])
+        self.on_units = [statement for statement in self.assume if is_unit_level(statement)]
+        self.units = Units(self.form, graph, self.on_units) if graph and self.on_units else None
+
+    @cached_property
+    def vanishing(self) -> list[Polynomial]:
+        """Each is assumed to be 0."""
+        return [
             minus(self.form(equation.left), self.form(equation.right))
             for statement in self.assume
             for equation in equations_of(statement)
         ]
 
-    def enter(self, listed: Sequence[str], complements: bool = False) -> None:
-        """From now on, write out the sums over `listed`, and use the assumed equations."""
+    @cached_property
+    def _denominators(self) -> list[Polynomial]:
+        terms = dict.fromkeys(part for side in self._terms for part in _needed_nonzero(side))
+        return [self.form(term) for term in terms]
+
+    def enter(self, listed: Sequence[str], complements: bool = False, assumes: bool = True) -> None:
+        """From now on, write out the sums over `listed`, and rewrite by the assumptions."""
         algebra = self.algebra
-        algebra.listed, algebra.complements, algebra.laws = listed, complements, []
-        for vanishing in self.vanishing:
-            for values in self.assignments(vanishing):
-                if law := law_of(algebra, algebra.put(vanishing, values)):
-                    algebra.laws.append(law)
+        algebra.listed, algebra.complements, algebra.laws = (), False, self._standing
+        vanishing = self.vanishing if assumes else []
+        algebra.listed, algebra.complements = listed, complements
+        if not assumes or not self.assume:
+            return
+        rewriter = Rewriter(algebra)
+        algebra.laws = [*self._standing, *([self.units.law] if self.units else []), rewriter.law]
+        for each in vanishing:
+            for values in self.assignments(each):
+                # An independence at a first value follows from those of fewer variables.
+                if not complements or not any(
+                    symbol.key.startswith(INDEPENDENT_VALUE)
+                    and value == algebra.domains[symbol.of][0]
+                    for symbol, value in values.items()
+                ):
+                    rewriter.add(algebra.put(each, values))
 
     def assignments(self, *forms: Polynomial) -> Iterator[Renaming]:
         """Each way to give values to the free symbols of the listed variables."""
@@ -61,9 +101,10 @@ class Comparison:
         for values in product(*(domains[symbol.of] for symbol in symbols)):
             yield dict(zip(symbols, values, strict=True))
 
-    def listings(self, *forms: Polynomial) -> list[list[str]]:
+    def listings(self, *more: Polynomial) -> list[list[str]]:
         """The declared variables whose values are named; then all the declared ones that occur."""
-        factors = [factor for form in (*forms, *self.vanishing) for factor in factors_in(form)]
+        forms = (*self.sides, *self.vanishing, *more)
+        factors = [factor for form in forms for factor in factors_in(form)]
         entries = [entry for factor in factors for entry in factor.entries]
         pairs = [pair for e in entries for pair in (*e.under, (e.variable, e.value))]
         named = {name for name, value in pairs if value.kind <= LABEL}
@@ -74,33 +115,64 @@ class Comparison:
         )
         return [few] * bool(few) + [every] * (every != few)
 
-    def agree(self, left: Polynomial, right: Polynomial) -> bool:
-        """Are they equal wherever both are defined, and defined somewhere?"""
+    def wherever_defined(self, holds: Callable[[Polynomial], bool]) -> bool:
+        """Does the left side less the right pass the test wherever both are defined, and are they
+        defined somewhere?
+        """
         algebra, defined = self.algebra, False
-        for values in self.assignments(left, right):
-            if algebra.listed or algebra.laws:
-                one, other = algebra.put(left, values), algebra.put(right, values)
-            else:
-                one, other = left, right
-            if is_undefined(one) or is_undefined(other):
+        is_plain = not algebra.listed and algebra.laws is self._standing
+        kinds = {factor.kind for side in self.sides for factor in factors_in(side)}
+        may_vanish = bool(self.assume) or not kinds.isdisjoint(("equal", UNDEFINED.kind))
+        denominators = self._denominators if may_vanish else []
+        for values in self.assignments(*self.sides):
+            needed = [algebra.put(each, values) for each in denominators]
+            if not all(needed):
                 continue
-            if algebra.cleared(minus(one, other))[0]:
+            left, right = (side if is_plain else algebra.put(side, values) for side in self.sides)
+            indicators = [
+                lone(block.factors[0])
+                for each in needed
+                for block in algebra.content(each)[0]
+                if not block.indices and block.factors[0].kind == "equal"
+            ]
+            excess = minus(left, right)
+            if not holds(algebra.times(excess, *indicators) if indicators else excess):
                 return False
-            defined = True
+            defined = defined or not (is_undefined(left) or is_undefined(right))
         return defined
 
-    def equal(self, left: Term, right: Term) -> bool:
-        one, other = self.form(left), self.form(right)
-        if self.agree(one, other):
+    def agree(self) -> bool:
+        return self.wherever_defined(lambda excess: not self.algebra.cleared(excess)[0])
+
+    def stages(self) -> Iterator[tuple[list[str], bool]]:
+        """Which sums to write out, and whether to take complements; the cheapest first."""
+        if self.assume:
+            yield [], False
+        for listed in self.listings():
+            yield listed, True
+            if self.assume:
+                yield listed, False
+
+    def are_equal(self) -> bool:
+        if self.agree():
             return True
-        stages: list[tuple[list[str], bool]] = [([], False)] if self.vanishing else []
-        for listed in self.listings(one, other):
-            stages += [(listed, False)] * bool(self.vanishing) + [(listed, True)]
-        for stage in stages:
+        for stage in self.stages():
             self.enter(*stage)
-            if self.agree(one, other):
+            if self.agree():
                 return True
         return False
+
+
+def _needed_nonzero(term: Term) -> list[Term]:
+    """Quantities whose being 0 leaves a term undefined. A zero factor would hide that."""
+    if isinstance(term, n.Average):
+        is_conditional = term.given and not random_variables(term)
+        return [n.Probability(term.given, (), term.do)] if is_conditional else []
+    parts = [p for p in children(term) if not isinstance(p, n.Constant) or p.value == 0]
+    if isinstance(term, n.Add | n.Ratio | n.Call) or (isinstance(term, n.Mul) and len(parts) == 1):
+        own = [term.denominator] if isinstance(term, n.Ratio) else []
+        return own + [each for part in parts for each in _needed_nonzero(part)]
+    return []
 
 
 def arguments_of(forms: Sequence[Polynomial]) -> set[Argument]:
@@ -109,7 +181,7 @@ def arguments_of(forms: Sequence[Polynomial]) -> set[Argument]:
 
 
 def is_undefined(form: Polynomial) -> bool:
-    """Is it undefined whatever the values of its free symbols?"""
+    """Does it divide by 0 whatever the values of its free symbols?"""
     return any(
         UNDEFINED in monomial.factors and all(f.kind != "equal" for f in monomial.factors)
         for monomial, _ in form
@@ -117,11 +189,16 @@ def is_undefined(form: Polynomial) -> bool:
 
 
 def are_equal(
-    left: Term, right: Term, graph: Admg | None, domains: Domains, assume: Sequence[Term] = ()
+    left: Term,
+    right: Term,
+    graph: Admg | None,
+    domains: Domains,
+    assume: Sequence[Term] = (),
+    budget: Budget | None = None,
 ) -> bool:
     """True is a proof, under positivity; False proves nothing. `TooLarge` ends the budget."""
     choices = (False, True) if definitions_in(left, right) else (True,)
     return any(
-        Comparison((left, right), graph, domains, assume, unfolds).equal(left, right)
+        Comparison((left, right), graph, domains, assume, budget or Budget(), unfolds).are_equal()
         for unfolds in choices
     )

@@ -23,12 +23,23 @@ class Argument(NamedTuple):
     key: Any
 
 
+REAL = "#"
+"""What an argument is a value of, if it may be any number."""
+
+Slot = tuple[str, tuple[tuple[str, Argument], ...]]
+"""A variable, with some variables forced."""
+
+
 class Entry(NamedTuple):
     """The event that `variable`, with the variables in `under` forced, takes `value`."""
 
     variable: str
     under: tuple[tuple[str, Argument], ...]
     value: Argument
+
+    @property
+    def slot(self) -> Slot:
+        return self.variable, self.under
 
 
 class Factor(NamedTuple):

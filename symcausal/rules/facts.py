@@ -5,22 +5,33 @@ Each monomial counts as an unknown real number of its own, so a no is right and 
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from symcausal.rules.factors import UNIT, Polynomial, added, as_number, scaled
+from symcausal.rules.factors import UNIT, Factor, Polynomial, added, as_number, factors_in, scaled
 
 MAX_FACTS = 200
 
 
 class Fact(NamedTuple):
     polynomial: Polynomial
-    comparison: Literal["=", "!=", ">", ">="]
+    comparison: str
+    """One of `=`, `!=`, `>` and `>=`."""
 
 
 FALSE = Fact((), ">")
 
 
+def facts_of(comparison: str, excess: Polynomial) -> list[Fact]:
+    """What a comparison says of its left side less its right. It says nothing of labels."""
+    if Factor("undefined") in factors_in(excess):
+        return []
+    signed = scaled(excess, -1) if "<" in comparison else excess
+    return [Fact(signed, comparison.replace("<", ">"))]
+
+
 def are_compatible(facts: Sequence[Fact]) -> bool:
+    if not facts:
+        return True
     rows = {(p, sign == ">") for p, sign in facts if sign != "!="}
     rows |= {(scaled(p, -1), False) for p, sign in facts if sign == "="}
     # A convex set lies within a union of hyperplanes only if it lies within one of them.

@@ -5,14 +5,16 @@ over an open domain. What is left is a polynomial in the masses of cells. It is 
 coefficient is, once multiples of what is known to be non-negative have been taken away.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from itertools import product
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.graph import Graph
 from symcausal.rules.algebra import ONE
-from symcausal.rules.cells import Cells, facts_of
+from symcausal.rules.budget import Budget
+from symcausal.rules.cells import Cells
 from symcausal.rules.equality import Comparison, arguments_of, is_undefined
 from symcausal.rules.factors import (
     BOUND,
@@ -31,18 +33,18 @@ from symcausal.rules.factors import (
     minus,
     scaled,
 )
-from symcausal.rules.facts import Fact, are_compatible
-from symcausal.rules.premises import certain, in_each_stratum, is_unit_level
+from symcausal.rules.facts import Fact, are_compatible, facts_of
+from symcausal.rules.premises import certain
 from symcausal.rules.rewriting import is_positive
+from symcausal.rules.squares import squares_for
 from symcausal.rules.step import Inapplicable, Step
 from symcausal.rules.strata import first_slot, in_stratum
-from symcausal.terms.nodes import Phrase, Relation, Term
+from symcausal.simplex import Optimum, Row, minimize
+from symcausal.terms.nodes import Independent, Phrase, Relation, Term
 from symcausal.terms.vocabulary import Domains
 
 MAX_STRATA = 40
-
-Minimize = Callable[..., Any]
-"""An exact linear program, as `bounds.simplex.minimize`. It is not trusted: we check its answer."""
+MULTIPLICATIONS_PER_OPERATION = 100
 
 
 class Case(NamedTuple):
@@ -62,11 +64,10 @@ def bounded(
     rule: str = "order",
     reason: Phrase = (),
     assume: Sequence[Term] = (),
-    minimize: Minimize | None = None,
 ) -> Step:
     """An inequality that holds on the diagram."""
     claim = Relation(left, relation, right)
-    if not is_ordered(claim, graph.full, graph.values, assume, minimize):
+    if not is_ordered(claim, graph.full, graph.values, assume):
         raise Inapplicable("no certificate was found for ", claim)
     return Step(left, relation, right, rule, reason)
 
@@ -76,20 +77,18 @@ def is_ordered(
     graph: Admg,
     domains: Domains,
     assume: Sequence[Term] = (),
-    minimize: Minimize | None = None,
+    budget: Budget | None = None,
 ) -> bool:
     """True is a proof of the comparison, under positivity; False proves nothing."""
-    comparison = Comparison((claim,), graph, domains, assume)
-    return Order(comparison, minimize).proves(claim)
+    comparison = Comparison((claim.left, claim.right), graph, domains, assume, budget or Budget())
+    squares = [] if claim.comparison == "=" else squares_for(claim, domains)
+    return Order(comparison, [comparison.form(each) for each in squares]).proves(claim.comparison)
 
 
 class Order:
-    def __init__(self, comparison: Comparison, minimize: Minimize | None) -> None:
-        self._comparison, self._algebra, self._minimize = comparison, comparison.algebra, minimize
-        form, graph = comparison.form, comparison.algebra.graph
-        assert graph is not None
-        stated = [statement for statement in comparison.assume if is_unit_level(statement)]
-        self._on_units = stated + [s for each in stated for s in in_each_stratum(graph, each)]
+    def __init__(self, comparison: Comparison, squares: Sequence[Polynomial]) -> None:
+        self._comparison, self._algebra, self._squares = comparison, comparison.algebra, squares
+        form, stated = comparison.form, comparison.on_units
         self._certain = [form(certain(statement).left) for statement in stated]
         self._assumed = [scaled(each, sign) for each in comparison.vanishing for sign in (1, -1)]
         self._assumed += [
@@ -98,39 +97,53 @@ class Order:
             if isinstance(s, Relation) and s.comparison[0] in "<>" and s not in stated
         ]
 
-    def proves(self, claim: Relation) -> bool:
+    def proves(self, relation: str) -> bool:
         comparison, algebra = self._comparison, self._algebra
-        sides = comparison.form(claim.left), comparison.form(claim.right)
-        *_, listed = [], *comparison.listings(*sides, *self._assumed, *self._certain)
+        *_, listed = [], *comparison.listings(*self._assumed, *self._certain)
+        comparison.enter(listed, assumes=False)
+        plain = algebra.laws
         comparison.enter(listed)
-        laws, defined = algebra.laws, False
-        for values in comparison.assignments(*sides):
-            algebra.laws = []
-            left, right = (algebra.put(side, values) for side in sides)
-            if is_undefined(left) or is_undefined(right):
-                continue
-            excess = minus(left, right)
-            algebra.laws = laws
-            variants = dict.fromkeys((algebra.put(excess, {}) if laws else excess, excess))
-            algebra.laws = []
-            if not any(self._compares(variant, claim.comparison) for variant in variants):
-                return False
-            defined = True
-        return defined
+        assumed = algebra.laws
 
-    def _compares(self, excess: Polynomial, comparison: str) -> bool:
-        if comparison in ("!=", "<", ">"):
-            signs = {"!=": (1, -1), "<": (-1,), ">": (1,)}[comparison]
-            return any(_is_above_zero(scaled(excess, sign)) for sign in signs)
+        def compares(excess: Polynomial) -> bool:
+            """With the assumed equations as rewrites; or else as multiples to take away."""
+            algebra.laws = assumed
+            rewritten = algebra.put(excess, {}) if assumed is not plain else excess
+            algebra.laws = plain
+            return any(self._compares(f, relation) for f in dict.fromkeys((rewritten, excess)))
+
+        algebra.laws = plain
+        return comparison.wherever_defined(compares)
+
+    def _compares(self, excess: Polynomial, relation: str) -> bool:
+        if relation in ("!=", "<", ">"):
+            signs = {"!=": (1, -1), "<": (-1,), ">": (1,)}[relation]
+            # Any other kind of assumption may take all mass from an event.
+            is_generic = all(isinstance(each, Independent) for each in self._comparison.assume)
+            return is_generic and any(_is_above_zero(scaled(excess, sign)) for sign in signs)
         case = Case(tuple(each for each in self._instances(excess) if _has_sum(each)))
-        if comparison == "=":
+        if relation == "=":
             excess, _ = self._algebra.cleared(excess)
-        signs = {"=": (1, -1), "<=": (-1,), ">=": (1,)}[comparison]
-        return all(self._holds(scaled(excess, sign), case) for sign in signs)
+        forms = [scaled(excess, s) for s in {"=": (1, -1), "<=": (-1,), ">=": (1,)}[relation]]
+        return all(self._is_sum_of_squares(form) or self._holds(form, case) for form in forms)
+
+    def _is_sum_of_squares(self, form: Polynomial) -> bool:
+        if not self._squares:
+            return False
+        algebra = self._algebra
+        algebra.complements = True
+        columns = [algebra.put(each, {}) for each in (form, *self._squares)]
+        algebra.complements = False
+        rows = [
+            [scaled(ONE if _is_plain(term) else term, dict(c).get(term[0][0], 0)) for c in columns]
+            for term in sorted({((monomial, 1),) for each in columns for monomial, _ in each})
+        ]
+        taken = [scaled(columns[1 + place], w) for place, w in self._weights(rows).items()]
+        return _is_plain(minus(columns[0], added(taken)))
 
     def _instances(self, form: Polynomial) -> Iterator[Polynomial]:
         """The assumed inequalities, at the values that the form names."""
-        for assumed in self._assumed if self._minimize else ():
+        for assumed in self._assumed:
             for instance in self._at_values(assumed, form):
                 numerator, denominators = self._algebra.cleared(instance)
                 if numerator and not is_undefined(instance) and all(map(_is_plain, denominators)):
@@ -154,7 +167,7 @@ class Order:
         algebra = self._algebra
         common, _ = algebra.content(form)
         divisors = [algebra.inverse(((b, 1),)) for b in common.elements() if is_positive(b)]
-        return algebra.times(form, *divisors) if divisors and not self._on_units else form
+        return algebra.times(form, *divisors) if divisors and not self._comparison.units else form
 
     def _holds(self, form: Polynomial, case: Case) -> bool:
         """Is the form at least 0, or at least some multiple of the pooled polynomials?"""
@@ -194,7 +207,8 @@ class Order:
                 times(numerator, further),
                 times(multiplier, denominator, further),
             )
-        known = (*case.known, *(times(each, multiplier) for each in case.known))
+        weights = [multiplier, *filter(_is_plain, denominators)]
+        known = (*case.known, *(times(each, by) for each in case.known for by in weights))
         pooled = tuple(times(each, multiplier) for each in case.pooled)
         return self._holds(numerator, case._replace(known=known, pooled=pooled))
 
@@ -252,8 +266,6 @@ class Order:
     def _on_cells(self, form: Polynomial, case: Case) -> bool:
         if self._certifies(form, (), case.facts):
             return True
-        if self._minimize is None:
-            return False
         known = (*case.known, *case.pooled, *self._instances(form))
         usable = [each for each in dict.fromkeys(known) if not _has_sum(each)]
         return bool(usable) and self._certifies(form, usable, case.facts)
@@ -268,9 +280,10 @@ class Order:
             for instance in self._at_values(certain_form, form)
             for factor in factors_in(instance)
             for entry in factor.entries
-            if all(a.kind <= LABEL for a in arguments_in(Factor("joint", (entry,))))
+            if entry.variable in self._algebra.domains
+            and all(a.kind <= LABEL for a in arguments_in(Factor("joint", (entry,))))
         ]
-        cells = Cells(self._comparison, (form, *known), self._on_units, needed)
+        cells = Cells(self._algebra, (form, *known), self._comparison.units, needed)
         left = cells.expanded(form)
         if known:
             columns = [cells.expanded(each) for each in known]
@@ -279,7 +292,7 @@ class Order:
             weights = self._weights([[c.get(row, ()) for c in (left, *columns)] for row in rows])
             for place, weight in weights.items():
                 for masses, coefficient in columns[place].items():
-                    left[masses] = minus(left.get(masses, ()), scaled(coefficient, max(weight, 0)))
+                    left[masses] = minus(left.get(masses, ()), scaled(coefficient, weight))
         return all(
             _is_plain(coefficient)
             or not are_compatible(
@@ -288,18 +301,29 @@ class Order:
             for masses, coefficient in left.items()
         )
 
-    def _weights(self, rows: list[list[Polynomial]]) -> dict[int, Any]:
-        """Weights with which the later columns add up to no more than the first, in each row."""
-        equal, at_least = {}, {}
+    def _weights(self, rows: list[list[Polynomial]]) -> dict[int, Fraction]:
+        """Weights with which the later columns add up to no more than the first, in each row.
+
+        The linear program is not trusted: the caller checks what is left.
+        """
+        equal: dict[Row, None] = {}
+        at_least: dict[Row, None] = {}
         for row in rows:
             for monomial in sorted({monomial for entry in row for monomial, _ in entry}):
                 first, *others = (-dict(entry).get(monomial, 0) for entry in row)
                 (at_least if monomial == UNIT else equal)[tuple(others), first] = None
-        if not rows or self._minimize is None:
+        if not equal and not at_least:
             return {}
-        self._algebra.spend((len(equal) + len(at_least)) * len(rows[0]))
-        found = self._minimize([0] * (len(rows[0]) - 1), list(equal), list(at_least))
-        return dict(getattr(found, "primal", {}))
+        spend = self._algebra.spend
+        spend((len(equal) + len(at_least)) * len(rows[0]))
+        found = minimize(
+            [0] * (len(rows[0]) - 1),
+            list(equal),
+            list(at_least),
+            lambda work: spend(work // MULTIPLICATIONS_PER_OPERATION),
+        )
+        weights = found.primal if isinstance(found, Optimum) else {}
+        return {place: weight for place, weight in weights.items() if weight > 0}
 
 
 def _is_value_of(argument: Argument, variable: str) -> bool:
@@ -330,4 +354,13 @@ def _is_plain_factor(factor: Factor) -> bool:
 
 
 def _is_above_zero(form: Polynomial) -> bool:
-    return _is_plain(form) and any(is_positive(monomial) for monomial, _ in form)
+    return _is_plain(form) and any(all(map(_is_observable, m.factors)) for m, _ in form)
+
+
+def _is_observable(factor: Factor) -> bool:
+    """Is it the chance of an outcome of one experiment, or one over such a chance?"""
+    if factor.kind == "inverse":
+        return _is_above_zero(factor.parts[0])
+    pairs = {pair for e in factor.entries for pair in (*e.under, (e.variable, e.value))}
+    are_values = all(value.kind <= LABEL or value.of == name for name, value in pairs)
+    return factor.kind == "joint" and are_values and len(dict(pairs)) == len(pairs)

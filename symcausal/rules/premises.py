@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
+from typing import TypeVar
 
 from symcausal.graphs.admg import Admg
+from symcausal.rules.factors import REAL
 from symcausal.terms.arithmetic import ONE
 from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (
@@ -16,15 +18,19 @@ from symcausal.terms.nodes import (
     Relation,
     Symbol,
     Term,
-    Terms,
     Variable,
 )
-from symcausal.terms.vocabulary import Vocabulary
+from symcausal.terms.vocabulary import Domains, Vocabulary
 from symcausal.terms.walks import definitions_in, subterms
-from symcausal.terms.worlds import random_variables, under
+from symcausal.terms.worlds import intervened, random_variables, under
+
+Item = TypeVar("Item")
 
 MAX_SPLIT = 4
 """An assumed independence of up to so many variables is also used for each subset of them."""
+
+INDEPENDENT_VALUE = "#="
+"""Opens the name of a symbol for a value of one of two things that are independent."""
 
 
 def mentioned(terms: Iterable[Term]) -> list[str]:
@@ -49,6 +55,9 @@ def conjuncts(statements: Iterable[Term]) -> list[Term]:
 
 
 def is_unit_level(statement: Term) -> bool:
+    """Does it speak of each unit, as `Y_x >= Y` does, and not of the population?"""
+    if isinstance(statement, Logic):
+        return any(map(is_unit_level, statement.parts))
     return not isinstance(statement, Independent) and bool(random_variables(statement))
 
 
@@ -67,8 +76,9 @@ def product_form(statement: Independent, vocabulary: Vocabulary | None = None) -
     def event(part: Term) -> Term:
         if isinstance(part, Relation | Logic):
             return part
-        of = part.name if isinstance(part, Variable) else "#"
-        symbol = Symbol(f"#{len(values)}", of)
+        of = part.name if isinstance(part, Variable) else REAL
+        stem = "#" if part in statement.given else INDEPENDENT_VALUE
+        symbol = Symbol(f"{stem}{len(values)}", of)
         if vocabulary:
             usual = vocabulary.value_of(of) if isinstance(part, Variable) else Symbol("k")
             symbol = fresh(usual, {*free_symbols(statement), *values.values()})
@@ -89,7 +99,7 @@ def equations_of(statement: Term) -> Iterator[Relation]:
         yield certain(statement) if is_unit_level(statement) else statement
 
 
-def _subsets(parts: Terms) -> list[Terms]:
+def _subsets(parts: Sequence[Item]) -> list[tuple[Item, ...]]:
     sizes = range(1, len(parts) + 1) if len(parts) <= MAX_SPLIT else (1, len(parts))
     return [subset for size in sizes for subset in combinations(parts, size)]
 
@@ -104,36 +114,45 @@ def _with_own_values(equation: Relation) -> Iterator[Relation]:
         for name, value in forced
         if name == symbol.of and isinstance(value, Symbol | Constant)
     ]
-    for chosen in ((), *_subsets(tuple(pairs))):  # type: ignore[arg-type]
-        case = substitute(equation, dict(chosen))  # type: ignore[arg-type]
+    for chosen in ((), *_subsets(pairs)):
+        case = substitute(equation, dict(chosen))
         assert isinstance(case, Relation)
         yield case
 
 
-def restricted(graph: Admg, terms: Sequence[Term], assume: Sequence[Term]) -> Admg:
+def restricted(
+    graph: Admg, terms: Sequence[Term], assume: Sequence[Term], domains: Domains
+) -> Admg:
     """The latent projection on the variables mentioned, less the arrows that are assumed idle."""
-    graph = graph.project(graph.mask(mentioned([*terms, *assume])))
+    statements = [*terms, *assume]
+    graph = graph.project(graph.mask(mentioned(statements)))
+    if not assume:
+        return graph
+    statements += [definition.body for definition in definitions_in(*statements)]
+    # A parent that is the same in every world needs no subscript: no other value of it matters.
+    varying = graph.descendants(graph.mask(v for each in statements for v in intervened(each)))
     parents = graph.parents.copy()
     for statement in assume:
         match statement:
             case Relation(Variable(name, do), "=", Variable(other, redo)) if name == other:
                 node = graph.index[name]
-                for one, two in ((do, redo), (redo, do)):
-                    parents[node] &= ~_idle(graph, node, dict(one), dict(two))
+                for one, two in (dict(do), dict(redo)), (dict(redo), dict(do)):
+                    if name not in one | two and not graph.parents[node] & varying & ~graph.mask(
+                        one
+                    ):
+                        parents[node] &= ~graph.mask(_idle(one, two, domains))
     return graph.with_edges(graph.nodes, parents, graph.siblings)
 
 
-def _idle(graph: Admg, node: int, one: dict[str, Term], other: dict[str, Term]) -> int:
-    """If `one` forces all the parents, at any values, those of them that `other` does not share."""
-    symbols = [v for name, v in one.items() if isinstance(v, Symbol) and v.of == name]
-    if (
-        len(symbols) < len(one)
-        or graph.parents[node] & ~graph.mask(one)
-        or graph.names[node] in one
-    ):
-        return 0
-    used = {part for value in other.values() for part in subterms(value)}
-    return graph.mask(name for name, value in one.items() if value not in used)
+def _idle(one: dict[str, Term], other: dict[str, Term], domains: Domains) -> list[str]:
+    """The forced variables that have no effect, if an outcome is the same in the two worlds."""
+    fixed = [name for name, v in one.items() if not (isinstance(v, Symbol) and v.of == name)]
+    if not fixed:
+        used = {part for value in other.values() for part in subterms(value)}
+        return [name for name, value in one.items() if value not in used]
+    name = fixed[0]
+    covers = {one[name], other.get(name)} == set(map(Constant, domains.get(name, ())))
+    return fixed if len(fixed) == 1 and covers and other == one | {name: other[name]} else []
 
 
 def in_each_stratum(graph: Admg, statement: Term) -> list[Term]:

@@ -29,33 +29,60 @@ from symcausal.rules.factors import (
 Match = dict[Argument, Argument]
 
 
-def law_of(algebra: Algebra, vanishing: Polynomial) -> Law | None:
-    """The rule that uses `vanishing = 0`, if it can be solved for one sum heavier than the rest."""
-    universal = {
-        argument: algebra.index(argument.of)
-        for factor in factors_in(vanishing)
-        for argument in arguments_in(factor)
-        if argument.kind == FREE and argument.of
-    }
-    vanishing, _ = algebra.cleared(algebra.put(vanishing, universal))
-    if not vanishing or UNDEFINED in factors_in(vanishing):
+class Rewriter:
+    """The rules of some assumed equations, filed by the first factor that each looks for."""
+
+    def __init__(self, algebra: Algebra) -> None:
+        self._algebra = algebra
+        self._laws: dict[object, list[Law]] = {}
+
+    def add(self, vanishing: Polynomial) -> None:
+        """Use `vanishing = 0`, if it can be solved for one sum that is heavier than the rest."""
+        algebra = self._algebra
+        symbols = sorted({a for f in factors_in(vanishing) for a in arguments_in(f)})
+        universal = {a: algebra.index(a.of) for a in symbols if a.kind == FREE and a.of}
+        vanishing, _ = algebra.cleared(algebra.put(vanishing, universal))
+        if not vanishing or UNDEFINED in factors_in(vanishing):
+            return
+        if (solved := _solved(algebra, vanishing)) and solved[0].factors:
+            inner, pattern = algebra.opened(solved[0])
+            pattern.sort(key=lambda factor: (bool(factor.parts), -len(factor.entries)))
+            law = _law(algebra, inner, pattern, universal, solved[1])
+            self._laws.setdefault(_outline(pattern[0]), []).append(law)
+
+    def law(self, indices: list[Argument], factors: list[Factor]) -> Polynomial | None:
+        for outline in dict.fromkeys(map(_outline, factors)):
+            for law in self._laws.get(outline, ()):
+                self._algebra.spend(1)
+                if (rewritten := law(indices, factors)) is not None:
+                    return rewritten
         return None
-    solved = _solved(algebra, vanishing)
-    if solved is None:
-        return None
-    inner, pattern = algebra.opened(solved[0])
-    pattern.sort(key=lambda factor: (bool(factor.parts), -len(factor.entries)))
+
+
+def _outline(factor: Factor) -> tuple[str, ...]:
+    return factor.kind, *(entry.variable for entry in factor.entries)
+
+
+def _law(
+    algebra: Algebra,
+    inner: list[Argument],
+    pattern: list[Factor],
+    universal: Match,
+    value: Polynomial,
+) -> Law:
+    """The sum of the pattern over `inner` is `value`, whatever the universal symbols stand for."""
     unknowns = {*inner, *universal.values()}
     # The equation holds for any value of a symbol that the pattern leaves open, so for its own.
     unmatched = {index: symbol for symbol, index in universal.items()}
 
     def law(indices: list[Argument], factors: list[Factor]) -> Polynomial | None:
         for match, rest in _matches(pattern, factors, unknowns, {}):
+            algebra.spend(len(factors))
             gone = {match.get(index) for index in inner}
             elsewhere = {a for factor in rest for a in arguments_in(factor)}
             elsewhere.update(match[index] for index in universal.values() if index in match)
             if len(gone) == len(inner) and gone <= set(indices) and gone.isdisjoint(elsewhere):
-                replacement = algebra.put(solved[1], unmatched | match)
+                replacement = algebra.put(value, unmatched | match)
                 kept = [index for index in indices if index not in gone]
                 return algebra.total(kept, [*map(lone, rest), replacement])
         return None
@@ -126,14 +153,14 @@ def _entries(
         return
     first = wanted[0]
     for place, entry in enumerate(entries):
-        if _shape(entry) == _shape(first):
+        if entry.variable == first.variable and _shape(entry) == _shape(first):
             for each in _unified(_row(first), _row(entry), unknowns, match):
                 rest = entries[:place] + entries[place + 1 :]
                 yield from _entries(wanted[1:], rest, unknowns, each)
 
 
 def _shape(entry: Entry) -> list[str]:
-    return [entry.variable, *(name for name, _ in entry.under)]
+    return [name for name, _ in entry.under]
 
 
 def _row(entry: Entry) -> list[Argument]:

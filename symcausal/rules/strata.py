@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from symcausal.rules.algebra import Algebra
-from symcausal.rules.cells import Slot
 from symcausal.rules.factors import (
     BOUND,
     OPEN,
@@ -12,6 +11,7 @@ from symcausal.rules.factors import (
     Factor,
     Monomial,
     Polynomial,
+    Slot,
     added,
     factors_in,
     lone,
@@ -22,7 +22,7 @@ from symcausal.rules.factors import (
 def first_slot(forms: Sequence[Polynomial]) -> Slot | None:
     """A slot whose value is summed over, and whose parents' values are not."""
     for form in forms:
-        slots = [e[:2] for monomial, _ in form for e in _summed(monomial) if _is_fixed(e)]
+        slots = [e.slot for monomial, _ in form for e in _summed(monomial) if _is_fixed(e)]
         if slots:
             return min(slots)
     return None
@@ -41,7 +41,7 @@ def in_stratum(algebra: Algebra, form: Polynomial, slot: Slot, value: Argument) 
     """A polynomial whose sum over `value` is the form."""
     found = []
     for monomial, c in form:
-        index = next((entry.value for entry in _summed(monomial) if entry[:2] == slot), None)
+        index = next((entry.value for entry in _summed(monomial) if entry.slot == slot), None)
         if index is None:
             part = _with_entry(algebra, monomial, Entry(*slot, value))
         else:
@@ -63,7 +63,7 @@ def _with_entry(algebra: Algebra, monomial: Monomial, entry: Entry) -> Polynomia
     joined, near, rest = [entry], 0, []
     for factor in sorted(factors, key=fit):
         nodes = graph.mask(other.variable for other in factor.entries)
-        taken = any(e[:2] == entry[:2] and e.value.kind == OPEN for e in factor.entries)
+        taken = any(e.slot == entry.slot and e.value.kind == OPEN for e in factor.entries)
         if factor.kind == "joint" and not nodes & near and not taken:
             joined += factor.entries
             near |= nodes | graph.siblings_of(nodes)

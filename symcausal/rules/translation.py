@@ -14,6 +14,7 @@ from symcausal.graphs.admg import Admg, members
 from symcausal.rules.algebra import ONE, Algebra, as_argument, fixed
 from symcausal.rules.factors import (
     FREE,
+    REAL,
     Argument,
     Entry,
     Factor,
@@ -69,7 +70,9 @@ class Translation:
                 return self._logic(connective, [self._truth(part, scope) for part in parts])
             case n.Sum(symbols, body):
                 indices = {symbol: algebra.index(symbol.of or "") for symbol in symbols}
-                return algebra.total(indices.values(), [self._number(body, {**scope, **indices})])
+                return algebra.total(
+                    indices.values(), [self._number(body, dict([*scope.items(), *indices.items()]))]
+                )
             case n.Ratio(numerator, denominator):
                 inverse = n.Power(denominator, n.Constant(-1))
                 return algebra.times(self._number(numerator, scope), self._number(inverse, scope))
@@ -169,10 +172,11 @@ class Translation:
         number = as_number(exponent)
         if number is None or Fraction(number).denominator != 1:
             return self._call("power", [base, exponent])
-        if abs(number) > MAX_EXPONENT:
+        times = abs(int(number))
+        if times > MAX_EXPONENT:
             raise TooLarge(f"an exponent is past the limit of {MAX_EXPONENT}")
         base, result = self.algebra.inverse(base) if number < 0 else base, ONE
-        for _ in range(int(abs(number))):
+        for _ in range(times):
             result = base if result is ONE else self.algebra.times(result, base)
         return result
 
@@ -192,10 +196,14 @@ class Translation:
         }
 
         def event(entry: n.Term) -> n.Term:
-            if isinstance(entry, n.Variable):
-                own = n.Symbol(f"#{len(scope)}")
-                scope[own] = argument(entry)
-                entry = n.Relation(entry, "=", own)
+            own = n.Symbol(f"#{len(scope)}")
+            match entry:
+                case n.Variable():
+                    scope[own] = argument(entry)
+                    return n.Relation(entry, "=", own)
+                case n.Relation(score, "=", level) if _is_level(level, score):
+                    scope[own] = argument(level, REAL)
+                    return n.Relation(score, "=", own)
             return entry
 
         given = self._number(under(n.Indicator(tuple(map(event, term.given))), term.do), scope)
@@ -258,6 +266,12 @@ class Translation:
                 values[name] = taken[forced]
             entries += new
         return self.algebra.joint(entries)
+
+
+def _is_level(level: n.Term, score: n.Term) -> bool:
+    """Is it a worked-out value of a function of variables, as in `e(X) = e(x)`?"""
+    is_function = not _plain(score) and bool(random_variables(score))
+    return is_function and not _plain(level) and not random_variables(level)
 
 
 def _plain(term: n.Term) -> bool:

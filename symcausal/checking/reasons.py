@@ -1,0 +1,74 @@
+"""Say why a refuted statement is false, in the words of the field."""
+
+from symcausal.checking.population import Population
+from symcausal.checking.problem import Problem
+from symcausal.checking.routes import MAX_PAIRS, Router, in_world_of, only_in
+from symcausal.graphs.counterfactuals import open_counterfactual_path
+from symcausal.graphs.graph import Graph
+from symcausal.rules.graphoid import groups_of
+from symcausal.rules.premises import is_unit_level
+from symcausal.terms.nodes import Independent, Phrase, Relation, Term
+
+MAX_EDGES_LISTED = 6
+
+
+def why_false(
+    problem: Problem, graph: Graph, model: Population, slip: tuple[Term, Term] | None
+) -> Phrase:
+    """`model` is the counterexample; `slip` is a part of the step, and what it should be."""
+    claim = problem.statement
+    despite = ", and the assumptions do not make up for it" if problem.assume else ""
+    if groups := groups_of(claim):
+        return (f"the path {open_counterfactual_path(problem.graph, *groups)} is open{despite}",)
+    allow = "the diagram and the assumptions allow" if problem.assume else "the diagram allows"
+    if isinstance(claim, Independent):
+        return (f"{allow} a model in which they depend on each other",)
+    if is_unit_level(claim):
+        return (f"{allow} units in which it is false",)
+    if not isinstance(claim, Relation):
+        return (f"{allow} a model in which it is false",)
+    if claim.comparison != "=":
+        return (f"{allow} a model in which the sides stand in another order",)
+    arrows = [(parent, name) for name, m in model.mechanisms.items() for parent in m.parents]
+    arcs = [(noise[0], noise[1]) for noise in model.weights if len(noise) > 1]
+    if problem.assume:
+        # A path that the assumptions close is not to blame, and the counterexample lacks it.
+        graph = Graph.from_edges(arrows, arcs, variables=problem.graph.names)
+    router = Router(graph, problem.assume)
+    if slip and len(only_in(claim.left, claim.right)) != len(only_in(claim.right, claim.left)):
+        failure = _failed_condition(Relation(slip[1], "=", slip[0]), router)
+        return failure or ("it has ", slip[0], " where it needs ", slip[1])
+    if not arrows and not arcs:
+        return ("no law of probability gives it: the sides differ with no edge in the diagram",)
+    if failure := _failed_condition(claim, router):
+        return failure
+    edges = [*map(" -> ".join, arrows), *map(" <-> ".join, arcs)]
+    if len(edges) > MAX_EDGES_LISTED:
+        return (f"{allow} dependence for which it does not account",)
+    return (f"it does not account for the dependence through {', '.join(edges)}",)
+
+
+def _failed_condition(claim: Relation, router: Router) -> Phrase:
+    """A condition that does not hold, of a rule that the step seems to use."""
+    olds, news = only_in(claim.left, claim.right), only_in(claim.right, claim.left)
+    if len(olds) * len(news) > MAX_PAIRS:
+        return ()
+    pairs = [(old, new) for old in olds for new in news]
+    pairs += [
+        (forced, mean)
+        for sources, targets in ((olds, news), (news, olds))
+        for source in sources[:1]
+        for mean in targets
+        if len(targets) > len(sources) and (forced := in_world_of(mean, source))
+    ]
+    routed, found = set[Term](), []
+    for old, new in pairs:
+        if router.route(old, new):
+            routed.update((old, new))
+        elif router.failures:
+            found.append((old, new, router.failures[0]))
+    found = [each for each in found if routed.isdisjoint(each[:2])]
+    if not found:
+        return ()
+    old, new, failure = min(found, key=lambda each: len(set(each[0].given) ^ set(each[1].given)))
+    return ("from ", old, " to ", new, ", ", *failure.why)
