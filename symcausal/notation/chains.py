@@ -19,6 +19,7 @@ from symcausal.notation.parser.layout import Run, joined, read_runs, with_premis
 from symcausal.notation.parser.phrases import as_statement
 from symcausal.notation.parser.rows import CLAIMS, SIGNS, has_sign, outer
 from symcausal.notation.parser.sources import read_stretches
+from symcausal.notation.parser.spellings import AVERAGES
 from symcausal.notation.parser.tokens import Token
 from symcausal.notation.reading import Reading, parser_for
 from symcausal.terms.nodes import Comparison, Definition, Logic, Relation, Symbol, Term
@@ -223,8 +224,11 @@ def _note_unchecked(cursor: Cursor, run: Run) -> None:
     """Say so where what is read as a reason might be a step, a term or a condition."""
     for _, reason in run.reasons:
         tokens = [token for token in reason if token.kind != "remark"]
-        after_words = [b.kind for a, b in pairwise(tokens) if a.kind == "text"]
-        if has_sign(tokens, (*SIGNS, "if")) or {"+", "-", "*"}.intersection(after_words):
+        goes_on = any(
+            words.kind == "text" and (after.kind in ("+", "-", "*") or after.text in AVERAGES)
+            for words, after in pairwise(tokens)
+        )
+        if goes_on or has_sign(tokens, (*SIGNS, "if")):
             typed = cursor.typed(tokens[0], tokens[-1])
             cursor.note(f"`{typed}` is read as a reason: it is neither checked nor assumed")
 

@@ -14,7 +14,10 @@ from symcausal.terms.walks import definitions_in
 
 NOTEBOOK_WIDTH = 48.0
 _FOOTNOTE_SIZE = 0.86
-_PREAMBLE = "\\documentclass{article}\n\\usepackage{amsmath, amssymb}\n\\allowdisplaybreaks\n"
+_MOST_RETRIED_LINES = 60
+_CLOSER = "\x06"
+"""Opens a row that is to stand closer to the one above."""
+_PREAMBLE = "\\documentclass{article}\n\\usepackage{amsmath, amssymb}\n\\allowdisplaybreaks[1]\n"
 
 
 class Row(NamedTuple):
@@ -82,6 +85,9 @@ class _Layout:
         column = self._column(rows)
         lines = [line for row in rows for line in self._row(row, column)]
         if not self.printer.definitions:
+            if column and 0 < _cramping(lines) - len(rows) < _MOST_RETRIED_LINES:
+                below = [line for row in rows for line in self._row(row, 0)]
+                return min(lines, below, key=_cramping)
             return lines
         # Printing showed that there are named parts, and their names share the column.
         used = definitions_in(*map(Named, reversed(self.printer.definitions)))
@@ -95,6 +101,8 @@ class _Layout:
 
     def _column(self, rows: list[Row]) -> float:
         """The width given to left sides. One that is wider stands on a line of its own."""
+        if self.printer.room is None:
+            return 0
         self._set_room(0)
         widths = [self._left_width(self.printer(row.left)) for row in rows if row.left]
         widest = max(widths, default=0)
@@ -109,7 +117,7 @@ class _Layout:
         self._set_room(column)
         left = self.printer(row.left) if row.left else ""
         lines = []
-        if left and self._left_width(left) > column:
+        if left and self.printer.room is not None and self._left_width(left) > column:
             left, lines = "", [_Line("", part) for part in self._broken(left, column)]
         sign = f"{self.printer.sign(row.relation)} " if row.relation else ""
         first, *rest = self._broken(sign + self.printer(row.right), column)
@@ -131,9 +139,21 @@ class _Layout:
         if self.printer.room is None:
             return [printed]
         room, medium = self.width - column, self.medium
-        later = room - self.measure(medium.indent)
-        first, *rest = broken(printed, room, later, self.measure, medium.times)
-        return [first, *(medium.indent + line for line in rest)]
+        indent = self.measure(medium.indent)
+        opening, *stacked = printed.split(FORCE)
+        # In a stack of arguments, what goes on with one stands deeper than the next one.
+        deep = 2 if stacked else 1
+        lines = []
+        for depth, part in ((0, opening), *((1, each) for each in stacked)):
+            rooms = room - depth * indent, room - deep * indent
+            first, *rest = broken(part, *rooms, self.measure, medium.times)
+            lines += [medium.indent * depth + first, *(medium.indent * deep + r for r in rest)]
+        return lines
+
+
+def _cramping(lines: list[_Line]) -> int:
+    """How many lines there are, with those of arrays; and worse, fractions that had to be opened."""
+    return sum(1 + line.right.count("\\\\") + 2 * line.right.count("ig/") for line in lines)
 
 
 def latex_formula(subject: Rows, style: Style = DEFAULT) -> str:
@@ -164,7 +184,7 @@ def latex_block(subject: Rows, style: Style = DEFAULT) -> str:
         # amsmath moves a tag below its row where the two do not fit side by side.
         if tags:
             rows[-1] += tags[0]
-        rows += [f"&{tag}" for tag in tags[1:]]
+        rows += [f"{_CLOSER}&{tag}" for tag in tags[1:]]
     return _environment("align*", rows)
 
 
@@ -191,7 +211,8 @@ def _with_reason(line: _Line, reason: str) -> str:
 
 
 def _environment(name: str, rows: Iterable[str]) -> str:
-    return f"\\begin{{{name}}}\n" + " \\\\\n".join(rows) + f"\n\\end{{{name}}}"
+    body = " \\\\\n".join(rows).replace(f"\n{_CLOSER}", "[-1ex]\n")
+    return f"\\begin{{{name}}}\n{body}\n\\end{{{name}}}"
 
 
 def text_block(subject: Rows, style: Style = DEFAULT) -> str:

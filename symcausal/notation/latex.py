@@ -3,10 +3,11 @@
 Brackets are sized by name and not by `\\left` and `\\right`, so that a line can break inside them.
 """
 
+import re
 from itertools import groupby
 from typing import ClassVar
 
-from symcausal.notation.breaking import FORCE, unmarked
+from symcausal.notation.breaking import FORCE, broken, unmarked
 from symcausal.notation.names import (
     braced,
     escaped,
@@ -37,6 +38,8 @@ from symcausal.terms.nodes import (
 MAX_STACKED_ROWS = 24
 """A taller stack is set as separate lines, between which a page can break."""
 
+_STACK_MARGIN = 2.5
+_NUMERIC = re.compile(r"\\frac\{(\d+)\}\{(\d+)\}")
 _APPLIED = Average | Named | Indicator
 _FUNCTIONS = "max min exp log sin cos tan sinh cosh tanh Phi pi"
 _FENCES = {"abs": "||", "floor": "⌊⌋", "ceil": "⌈⌉", "max": "{}", "min": "{}"}
@@ -166,6 +169,8 @@ class LatexPrinter(Printer):
     # Brackets
 
     def bracket(self, inner: str, pair: str = "()") -> str:
+        if inner.startswith(r"\frac") and (number := _NUMERIC.fullmatch(inner)):
+            inner = "/".join(number.groups())
         return self.delimited(inner, pair, _size(inner))
 
     def delimited(self, inner: str, pair: str, size: str) -> str:
@@ -208,6 +213,8 @@ class LatexPrinter(Printer):
     def visit_ratio(self, term: Ratio) -> str:
         above, below = self(term.numerator), self(term.denominator)
         if self.fits(above) and self.fits(below):
+            if self._too_wide:
+                self._too_wide.discard(term)
             return self.rational(unmarked(above), unmarked(below))
         self._too_wide.add(term)
         slash = f"\\{_size(above + below) or 'big'}/"
@@ -242,7 +249,8 @@ class LatexPrinter(Printer):
             values = [self.value(index) for index in run]
             if is_integral:
                 signs += [r"\iint"] if len(values) == 2 else [r"\int"] * len(values)
-                differentials += [f"{self.gap}\\,d{value}" for value in values]
+                gap = self.gap if len(indices) > 2 else " "
+                differentials += [f"{gap}\\,d{value}" for value in values]
             else:
                 signs += [f"\\sum_{braced(', '.join(part))}" for part in self._in_limits(values)]
         return f"{self.gap.join(signs)}{self.rare_gap}{body}{''.join(reversed(differentials))}"
@@ -272,10 +280,24 @@ class LatexPrinter(Printer):
         operator = self.operator(term.function)
         if not self.is_stacked(term, rows):
             return operator + self.bracket(self.listed(rows), fence)
-        if len(rows) > MAX_STACKED_ROWS or not all(self.fits(row, 0.8) for row in rows):
+        lines = self._stack(rows) if len(rows) <= MAX_STACKED_ROWS else []
+        if not lines:
             return operator + self.bracket(f",{FORCE}".join(map(self.group, rows)), fence)
-        stack = unmarked(f",{_row_end(rows)}".join(rows))
+        stack = _row_end(lines).join(lines)
         return f"{operator}\\left\\{{\\begin{{array}}{{l}} {stack} \\end{{array}}\\right\\}}"
+
+    def _stack(self, rows: list[str]) -> list[str]:
+        """The lines of an array, where a long row goes on indented; none if it would not fit."""
+        room, lines = (self.room or 0) - _STACK_MARGIN, []
+        for row in (*(f"{each}," for each in rows[:-1]), rows[-1]):
+            first, *rest = broken(row, room, room - 2, self.width, r"\times ")
+            lines += [first, *(r"\qquad {}" + line for line in rest)]
+        is_nested = any(FORCE in row or r"\begin" in row for row in rows)
+        if len(lines) > MAX_STACKED_ROWS or (is_nested and len(lines) > len(rows)):
+            return []
+        if any(self.width(line) > room for line in lines):
+            return []
+        return [r"\displaystyle " * (_size(line) in ("Big", "bigg")) + line for line in lines]
 
     def visit_cases(self, term: Cases) -> str:
         rows = [f"{self(value)} & \\text{{if }} {self(event)}" for value, event in term.branches]
@@ -304,12 +326,14 @@ def _size(inner: str) -> str:
         return "bigg"
     if r"\sum" in inner:
         return "Big"
-    return "big" if "[" in inner or inner.count("(") > inner.count("{do}") else ""
+    is_tall = "[" in inner or r"\sqrt" in inner or inner.count("(") > inner.count("{do}")
+    return "big" if is_tall else ""
 
 
 def _row_end(rows: list[str]) -> str:
     """What parts the rows of an array. The `{}` keeps a `[` from being read as a length."""
     space = "[1ex]" if any(r"\frac" in row for row in rows) else ""
+    space = "[2ex]" if any(row.startswith(r"\displaystyle") for row in rows) else space
     return f" \\\\{space} " if space or not any(unmarked(r)[0] == "[" for r in rows) else r" \\{} "
 
 

@@ -56,7 +56,7 @@ class MathPrinter(LatexPrinter):
         return sized.replace(r"\bigl", r"\left").replace(r"\bigr", r"\right").replace("\0", inner)
 
     def element(self, term: Term) -> Element:
-        root: Element = convert_to_element(self(term).replace(r"\\[1ex]", r"\\"))
+        root: Element = convert_to_element(re.sub(r"(?<=\\\\)\[\dex\]", "", self(term)))
         words = {character: word for word, character in self._stand_ins.items()}
         for node in root.iter():
             node.text = node.text and unescape(node.text)

@@ -36,7 +36,11 @@ from symcausal.terms.nodes import (
 )
 
 HALF = Constant(Fraction(1, 2))
-_KINDS = [kind for kind in Term.__subclasses__() if kind.__module__ == nodes.__name__]
+_VISITORS = {
+    kind: f"visit_{kind.__name__.lower()}"
+    for kind in Term.__subclasses__()
+    if kind.__module__ == nodes.__name__
+}
 _STATEMENTS = (Relation, Logic, nodes.Independent)
 _RESERVED = frozenset(("and", "or", "not", "if", "else", "sum"))
 _STRENGTH = {"implies": 0, "or": 1, "and": 2, "not": 3}
@@ -53,7 +57,7 @@ class Printer:
         self.gap = " " if room is None else BREAK
         self.rare_gap = self.group(self.gap)
         self._visitors: dict[type[Term], Callable[[Any], str]] = {
-            kind: getattr(self, f"visit_{kind.__name__.lower()}") for kind in _KINDS
+            kind: getattr(self, method) for kind, method in _VISITORS.items()
         }
         self._open_averages = 0
         self.definitions: dict[nodes.Definition, None] = {}
@@ -164,11 +168,16 @@ class Printer:
 
     def world(self, do: Intervention) -> str:
         """The slots of a counterfactual, in which the treatment's numbers need no name."""
-        if tuple(self.style.treatment[: len(do)]) == tuple(variable for variable, _ in do):
-            numbers = [self(value) for _, value in do if isinstance(value, Constant)]
-            if len(numbers) == len(do) and all(map(str.isdigit, numbers)):
-                return self.listed(numbers)
-        return self.slots(do)
+        forced, slots = dict(do), []
+        for variable in self.style.treatment:
+            if variable not in forced:
+                break
+            value = forced.pop(variable)
+            # `Y^2` would be a power, and `Y_{10}` two treatments.
+            numbers = range(2 if self.style.counterfactuals == "superscript" else 10)
+            is_bare = isinstance(value, Constant) and value.value in numbers
+            slots.append(self(value) if is_bare else self.slot(variable, value))
+        return self.listed([*slots, *(self.slot(*pair) for pair in forced.items())])
 
     def slots(self, do: Intervention) -> str:
         return self.listed([self.slot(variable, value) for variable, value in do])

@@ -64,6 +64,9 @@ class _Ruler:
         columns, column, width = [0.0, 0.0], 0, 0.0
         while self.tokens:
             token = self.tokens.pop()
+            if not text and token != until and token in _MATH:
+                width += _MATH[token]
+                continue
             if token == until or token.startswith(r"\end{"):
                 break
             if token in ("&", "\\\\"):
@@ -85,7 +88,11 @@ class _Ruler:
         if token in _MATH:
             return _MATH[token]
         if token in ("_", "^"):
-            return _SCRIPT * self.argument() + 0.05
+            width = self.argument()
+            if self.tokens[-1:] in (["_"], ["^"]):
+                self.tokens.pop()
+                width = max(width, self.argument())
+            return _SCRIPT * width + 0.05
         if token in _FONTS or token in _ACCENTS:
             return self.argument(text=token in _FONTS) + 0.1
         if token == r"\frac":

@@ -82,7 +82,12 @@ def test_a_formula_broken_over_lines_reads_back(term, style):
         assert to_sympy(read_query(printed, MODEL).term) == to_sympy(term), printed
 
 
-@pytest.mark.parametrize("name", [*f.ODD_NAMES, "U_X", "L1", "alpha", "θ", "E", "P", "I"])
+LIKE_NOTATION = (
+    "U_X L1 alpha θ E P I sum in_school do Σ dF x1 X' X₁ 1 P_value E12 [U+0041] max TE obs"
+)
+
+
+@pytest.mark.parametrize("name", [*f.ODD_NAMES, *LIKE_NOTATION.split()])
 def test_any_name_reads_back(name):
     model = vocabulary("X", name, "Y", parameters="")
     value = model.value_of(name)

@@ -179,5 +179,7 @@ def as_statement(cursor: Cursor, term: Term, first: Token) -> Term:
         case Listed(parts) if parts:
             joined = tuple(as_statement(cursor, part, first) for part in parts)
             return Logic("and", joined) if joined[1:] else joined[0]
+    if cursor.token.kind != "stop":
+        raise cursor.unexpected("the end of the formula")
     message = "expected a statement, such as `Y_{X=1} >= Y_{X=0}` or `Y_x _||_ X | Z`"
     raise cursor.error(message, first, cursor.previous())

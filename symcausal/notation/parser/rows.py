@@ -5,13 +5,10 @@ from typing import NamedTuple
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.names import loose, spelt_out
 from symcausal.notation.parser.spellings import (
-    AVERAGES,
     CLOSERS,
     COMPARISONS,
     CONNECTIVES,
-    EFFECTS,
-    FUNCTIONS,
-    RESPONSE_TYPES,
+    OPERATOR_WORDS,
 )
 from symcausal.notation.parser.tokens import LINE, QUAD, WIDE, Token
 
@@ -98,15 +95,7 @@ def is_prose(cursor: Cursor, token: Token) -> bool:
     if token.kind != "text" and not (token.kind == "word" and token.font == "text"):
         return token.kind == "remark"
     text = token.text
-    is_operator = (
-        text in AVERAGES or text in FUNCTIONS or text in EFFECTS or text in ("do", "I", "d")
-    )
-    return not (
-        is_operator
-        or text in RESPONSE_TYPES
-        or cursor.defines(spelt_out(text))
-        or loose(cursor, text)
-    )
+    return not (text in OPERATOR_WORDS or cursor.defines(spelt_out(text)) or loose(cursor, text))
 
 
 def _parted(cursor: Cursor, line: list[Token], depth: int) -> tuple[Row, list[Token]]:

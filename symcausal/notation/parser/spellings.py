@@ -261,3 +261,6 @@ EFFECTS = _table(
 
 RESPONSE_TYPES = {"benefit": (1, 0), "harm": (0, 1), "always": (1, 1), "never": (0, 0)}
 """The outcome with treatment and without it."""
+
+OPERATOR_WORDS = frozenset((*AVERAGES, *FUNCTIONS, *EFFECTS, *RESPONSE_TYPES, "do", "I", "d"))
+"""Words that are mathematics even where they are set as text."""

@@ -368,7 +368,7 @@ class _Lexer:
         phrase = content.strip(", :").lower() if font == "text" else ""
         if phrase in spellings.PHRASES and not self.is_name(content):
             self.emit(spellings.PHRASES[phrase], content, start, font)
-        elif phrase in spellings.CONNECTIVES and not self.is_name(content):
+        elif phrase and self.is_prose(content, is_spaced=shown != content):
             self.emit("text", content, start, font)
         elif content.isalnum() and (font == "text" or content[0].isalpha() or content.isdigit()):
             self.word(content, start, font)
@@ -386,6 +386,12 @@ class _Lexer:
         else:
             self.position = before
             self.keep_argument()
+
+    def is_prose(self, word: str, is_spaced: bool) -> bool:
+        """Whether a single word, set as text, belongs to a sentence."""
+        if self.is_name(word) or word in KEYWORDS or word in spellings.OPERATOR_WORDS:
+            return False
+        return word.lower() in spellings.CONNECTIVES or (is_spaced and word[1:].isalpha())
 
     def clutter(self, command: str) -> None:
         dropped, keeps = spellings.CLUTTER[command]

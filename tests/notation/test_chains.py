@@ -1,0 +1,178 @@
+"""A display is cut into the steps that its author meant, and none is dropped in silence."""
+
+import pytest
+
+import symcausal as sc
+from symcausal.notation.chains import Scope, read_chains, read_definition
+from symcausal.notation.text import to_text
+
+MODEL = sc.Graph("Z -> X -> M -> Y; Z -> Y").vocabulary
+TWO_STEPS = ["P(x) = P(y)", "P(y) <= P(z)"]
+
+
+def claims(text, **options):
+    return [claim for chain in read_chains(text, MODEL, **options) for claim in chain.claims]
+
+
+def steps(text, **options):
+    return [to_text(claim.statement) for claim in claims(text, **options)]
+
+
+def notes(text):
+    return " ".join(note for chain in read_chains(text, MODEL) for note in chain.notes)
+
+
+def align(rows):
+    return rf"\begin{{align*}} {rows} \end{{align*}}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "P(x) = P(y) <= P(z)",
+        "P(x) = P(y)\r\n     ≤ P(z)",
+        "```math\nP(x) = P(y) \\le P(z)\n```",
+        align(r"P(x) &= P(y) \\ &\le P(z)"),
+        align(r"P(x) =& P(y) \\ \leq& P(z)."),
+        align(r"& P(x) \\ ={}& P(y) \\[2pt] \le{}& P(z)"),
+        r"$$\begin{aligned} P(x) &= P(y) \\ &\le P(z) \end{aligned}$$",
+        r"\begin{equation}\begin{split} P(x) &= P(y) \\ &\le P(z) \end{split}\end{equation}",
+        r"\begin{eqnarray*} P(x) &=& P(y) \\ &\le& P(z) \end{eqnarray*}",
+        r"\begin{alignat}{2} P(x) &= P(y) &\quad& \text{why} \\ &\le P(z) \end{alignat}",
+        r"\[\begin{array}{rcll} P(x) &=& P(y) & (1) \\ &\le& P(z) & \mbox{a = b} \end{array}\]",
+        r"\[ P(x) = P(y) \] and by rule 2, for $x \in X$, \[ \le P(z). \]",
+        r"P(x) = \dots = P(y) \le P(z) \qed",
+    ],
+)
+def test_each_environment_gives_the_same_steps(text):
+    assert steps(text) == TWO_STEPS
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        r"&= P(y) \quad\text{by $a = b$}",
+        r"&= P(y) &&\text{rule 2}",
+        r"&= P(y) &\text{rule 2}",
+        r"&= P(y) \tag{since $Z=z$}",
+        r"&\stackrel{(a)}{=} P(y)",
+        r"&\overset{(1)}= P(y)",
+        r"&\xlongequal{\text{why}} P(y)",
+        r"&=_{(1)} P(y)",
+        r"&= \underbrace{P(y)}_{=1}",
+        r"&= \overbrace{P(y)}^{\text{a} \le b}",
+        r"&= P(y) && Y \perp X \mid Z = z",
+        r"&= P(y) \\ &\text{and now, by rule 2}",
+        r"&= P(y) \\ &[\text{Use } z \text{ here}]",
+        r"&= P(y) \\ \text{(rule 2)}",
+        r"&= P(y) \label{a=b} \nonumber",
+        r"&= {\color{red} P(y)} \pause",
+        r"\onslide<2->{&= \alert{P(y)}}",
+        "&= P(y) \\\\\n% &= P(m)\n",
+        r"&= P(y) \qquad (3.19)",
+    ],
+)
+def test_annotations_and_clutter_are_no_steps(first):
+    joint = "" if first.endswith(("(rule 2)}", "\n")) else r"\\"
+    assert steps(align(rf"P(x) {first} {joint} &\le P(z)")) == TWO_STEPS
+
+
+@pytest.mark.parametrize(
+    ("rows", "right"),
+    [
+        (r"P(y) \\ &\quad + P(z)", "P(y) + P(z)"),
+        (r"P(y) \times \\ & P(z)", "P(y) P(z)"),
+        (r"P(y) \times \\ &\times P(z)", "P(y) P(z)"),
+        (r"P(y) \\ &&- P(z)", "P(y) - P(z)"),
+        (r"\sum_z P(y|z) \\ &\phantom{=} \times P(z)", "sum_z P(y | z) P(z)"),
+        (r"2\left[P(y) \right. \\ &\left. + P(z)\right]", "2*(P(y) + P(z))"),
+    ],
+)
+def test_a_broken_row_goes_on(rows, right):
+    assert steps(align(f"P(x) &= {rows}")) == [f"P(x) = {right}"]
+
+
+@pytest.mark.parametrize(
+    "between",
+    [r"\\", ",", r"\qquad", r"\text{ and so }", r"\quad\text{and}\quad", r"\\ \Rightarrow"],
+)
+def test_a_new_left_side_starts_another_chain(between):
+    assert steps(align(f"P(x) = P(y) {between} P(z) = P(m)")) == ["P(x) = P(y)", "P(z) = P(m)"]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (align("P(x) &= P(y) && P(z) = P(m)"), "`P(z) = P(m)` is read as a reason"),
+        (r"P(x) = P(y) \text{ if } P(z) > 0", "neither checked nor assumed"),
+        (r"P(x) = P(y) \text{ by rule 2 } + P(z)", "is read as a reason"),
+        (r"\[P(x) = P(y)\] so $P(z) = 1$.", "stands in the prose"),
+        (r"P(x) = P(y | \cancel{z})", "struck out"),
+        ("P(x) = P(y)   (3)", "number of its row"),
+    ],
+)
+def test_what_might_have_been_a_step_is_named_in_a_note(text, said):
+    assert len(steps(text)) == 1
+    assert said in notes(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("P(x) = P(y) (3)", "number the row"),
+        (r"P(x) = \only<1>{P(y)}\only<2>{P(z)}", "overlays"),
+        (r"P(x) = P(y) \in [0, 1]", "cannot go on with a set"),
+        (align(r"P(x) &= P(y) - \\ & - P(z)"), "at the end of one row"),
+        ("P(x) =", "no right side"),
+        ("= P(x)", "no left side"),
+        ("P(x)", "in no step"),
+        ("", "no step"),
+        (r"\[P(x) = P(y)\] = P(z)", "outside the mathematics"),
+        ("P(x) = Q where Q = R, R = Q", "in terms of itself"),
+    ],
+)
+def test_a_doubtful_display_is_refused(text, words):
+    with pytest.raises(sc.InputError, match=words):
+        claims(text)
+
+
+def test_an_interval_is_two_steps():
+    assert steps(r"P(x) \in [0, P(y))") == ["P(x) >= 0", "P(x) < P(y)"]
+
+
+def test_a_step_keeps_its_place_and_its_reason_through_macros():
+    text = "\\def\\a{P(y)}\n" + align("\nP(x) &= \\a \\\\\n &\\le P(z) && \\text{why}")
+    found = claims(text)
+    assert [(each.place.line, each.annotation) for each in found] == [(3, ""), (4, "why")]
+
+
+def test_an_undefined_name_that_opens_a_chain_is_defined_by_it():
+    found = claims(align(r"\tau &:= P(x) \\ \tau(z) &\triangleq P(x|z) \\ \tau &= E[\tau(Z)]"))
+    assert [each.defines for each in found] == [True, True, False]
+    assert to_text(found[2].statement) == "tau = E[P(x | Z)]"
+
+
+@pytest.mark.parametrize("name", [r"\mu_#", r"\mu^#", r"\mu_{(#)}"])
+def test_a_script_of_a_defined_name_may_be_an_argument(name):
+    scope = Scope()
+    read_definition(name.replace("#", "x") + "(z) = E[Y | x, z]", MODEL, scope)
+    use = name.replace("#", "1")
+    assert steps(f"E[{use}(Z)] = 0", scope=scope) == ["E[E[Y | X = 1, Z]] = 0"]
+
+
+@pytest.mark.parametrize(
+    ("definition", "use"),
+    [
+        (r"\newcommand{\p}[2]{P(#1 \mid #2)}", r"\p{y}{x}"),
+        (r"\newcommand*\p[2][x]{P(#2 \mid #1)}", r"\p{y}"),
+        (r"\renewcommand{\P}[1]{\Pr\left(#1\right)}", r"\P{y|x}"),
+        (r"\def\p#1#2{P(#1|#2)}", r"\p yx"),
+        (r"\DeclareMathOperator{\p}{Pr}", r"\p(y|x)"),
+        (r"\let\p\Pr \renewcommand{\Pr}{E}", r"\p(y|x)"),
+        (r"\newcommand{\p}{P} \providecommand{\p}{E}", r"\p(y|x)"),
+        (r"\NewDocumentCommand{\p}{m m}{P(#1|#2)}", r"\p{y}{x}"),
+        (r"\DeclarePairedDelimiterXPP\p[2]{P}(){}{#1 \delimsize| #2}", r"\p*{y}{x}"),
+    ],
+)
+def test_each_way_to_define_a_macro_is_followed(definition, use):
+    assert steps(rf"{definition} \[ {use} = 1 \]") == ["P(y | x) = 1"]

@@ -1,0 +1,74 @@
+"""What the verbs print compiles, and reads back."""
+
+import pytest
+
+import symcausal as sc
+from symcausal.notation import display
+from tests.notation.formulas import ODD_NAMES
+from tests.tex import compile_latex
+
+STYLES = [
+    {},
+    {"counterfactuals": "function", "treatment": "X", "integrals": True, "probability": r"\Pr"},
+    {"counterfactuals": "superscript", "events": "full", "expectation": r"\mathbb{E}"},
+    {"events": "short", "stacked": True, "width": 22},
+]
+BINARY = {name: [0, 1] for name in "XY"}
+HOMEWORK = sc.SCM(
+    "X = U_X; H = a*X + U_H; Y = b*X + c*H + U_Y;"
+    "U_X ~ Normal(0, s_X); U_H ~ Normal(0, s_H); U_Y ~ Normal(0, s_Y)"
+)
+SQUAD = sc.SCM("X = U; Y = X or W; U ~ Bernoulli(p); W ~ Bernoulli(1/3)")
+QUERIES = [
+    ("P(y | do(x))", sc.Graph("X -> M -> Y; X <-> Y")),
+    ("P(y | do(x))", sc.Graph("W -> Z -> X -> Y; W <-> X; W <-> Y")),
+    ("NDE(X, Y, M)", sc.Graph("C -> X -> M -> Y; X -> Y; C -> M; C -> Y")),
+    ("E[Y_{a0, a1}]", sc.Graph("L0 -> A0 -> L1 -> A1 -> Y; L0 -> L1; A0 -> Y; L1 <-> Y; X")),
+    ("E[Y_x | H=h]", HOMEWORK),
+    ("P(Y_x > y | H=h)", HOMEWORK),
+    ("PN(X, Y)", SQUAD),
+]
+BOUNDS = [
+    ("PN(X, Y)", sc.Graph("X -> Y; X <-> Y", values=BINARY), ["P(X, Y)", "P(Y | do(X))"]),
+    ("TE(X, Y)", sc.Graph("Z -> X -> Y; X <-> Y", values=BINARY | {"Z": [0, 1]}), []),
+]
+
+
+def body(document):
+    return document.partition("\\begin{document}")[2].partition("\\end{document}")[0]
+
+
+def test_every_result_compiles_in_every_style(tmp_path):
+    derived = [sc.derive(*each) for each in QUERIES]
+    bounded = [sc.bound(query, model, known=known) for query, model, known in BOUNDS]
+    with pytest.raises(sc.NotIdentifiable) as refusal:
+        sc.derive("P(y | do(x))", "X -> Y; X <-> Y")
+    parts = [HOMEWORK.latex(), SQUAD.latex(), refusal.value.witness.latex()]
+    for options in STYLES:
+        parts += [body(each.latex(document=True, steps=True, **options)) for each in derived]
+        parts += [body(each.latex(document=True, **options)) for each in bounded]
+        parts += [rf"\[{each.latex(**options)}\]" for each in derived]
+    # A formula for math mode cannot break across pages, and at a narrow width these are taller.
+    parts += [rf"\[{each.latex()}\]" for each in bounded]
+    compile_latex(display.document(parts), tmp_path)
+
+
+def test_a_document_with_odd_names_compiles_as_it_is(tmp_path):
+    edges = [("X", "Y"), *((name, end) for name in ODD_NAMES for end in "XY")]
+    result = sc.derive("P(y | do(x))", sc.Graph.from_edges(edges, []))
+    compile_latex(result.latex(document=True, steps=True), tmp_path)
+
+
+@pytest.mark.parametrize("options", STYLES)
+def test_every_formula_reads_back_in_every_style(options):
+    pairs = [(sc.derive(query, model).formula, model) for query, model in QUERIES]
+    pairs += [(sc.bound(query, model, known=known).lower, model) for query, model, known in BOUNDS]
+    for formula, model in pairs:
+        assert sc.parse(sc.latex(formula, **options), model, treatment="X") == formula
+
+
+def test_a_long_case_of_a_bound_goes_on_indented_within_its_stack():
+    query, model, _ = BOUNDS[1]
+    printed = sc.bound(query, model).latex()
+    assert printed.count(r"\begin{array}") == 2
+    assert r"\\ \qquad {}" in printed
