@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from symcausal import strategies as strategies
     from symcausal.data.table import Table as Table
     from symcausal.errors import InputError as InputError
     from symcausal.errors import NotIdentifiable as NotIdentifiable
@@ -57,10 +58,12 @@ if not TYPE_CHECKING:
     __all__ = list(_HOMES)
 
     def __getattr__(name: str) -> object:
+        if name == "strategies":
+            return import_module("symcausal.strategies")
         if name not in _HOMES:
             raise AttributeError(f"module 'symcausal' has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"symcausal.{_HOMES[name]}"), name)
         return globals()[name]
 
     def __dir__() -> list[str]:
-        return __all__
+        return [*__all__, "strategies"]

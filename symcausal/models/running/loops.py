@@ -127,21 +127,21 @@ class Loop:
 
 def is_linear(model: Equations, names: Collection[str]) -> bool:
     """Are the equations of these variables linear in these variables, whatever else is in them?"""
-    return all(_degree(model.equations[name], names) <= 1 for name in names)
+    return all(degree(model.equations[name], names) <= 1 for name in names)
 
 
-def _degree(term: Term, names: Collection[str]) -> int:
+def degree(term: Term, names: Collection[str]) -> int:
     """0 or 1; or more, for a term that is not linear."""
     match term:
         case Variable(name):
             return int(name in names)
         case Add(terms):
-            return max(_degree(each, names) for each in terms)
+            return max(degree(each, names) for each in terms)
         case Mul(factors):
-            return sum(_degree(each, names) for each in factors)
+            return sum(degree(each, names) for each in factors)
         case Ratio(numerator, denominator):
-            return _degree(numerator, names) + 2 * _degree(denominator, names)
+            return degree(numerator, names) + 2 * degree(denominator, names)
         case Cases(branches, Term() as otherwise):
-            degrees = (_degree(value, names) + 2 * _degree(e, names) for value, e in branches)
-            return max(_degree(otherwise, names), *degrees)
+            degrees = (degree(value, names) + 2 * degree(e, names) for value, e in branches)
+            return max(degree(otherwise, names), *degrees)
     return 2 * any(variable.name in names for variable in random_variables(term))

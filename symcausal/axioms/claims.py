@@ -1,0 +1,176 @@
+"""A user's claim about equations.
+
+One that speaks of single units, in a finite model, is a search for a unit that breaks it. That is
+decided exactly, however rare the unit. Any other claim goes to the checker.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from symcausal.axioms.clauses import TRUE, Clauses, Column
+from symcausal.errors import InputError, TooLarge, Undecided
+from symcausal.models.running.computing import Missing
+from symcausal.models.running.units import check_declared
+from symcausal.models.scm import SCM
+from symcausal.models.structure.twin import Network
+from symcausal.results.axioms import Counterexample, Finding, listed
+from symcausal.results.verdicts import Verdict
+from symcausal.terms.binding import free_symbols, substitute, unfold
+from symcausal.terms.nodes import (
+    Average,
+    Constant,
+    Independent,
+    Logic,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import random_variables
+
+
+def speaks_of_units(claim: Term) -> bool:
+    """Whether it can be worked out in one unit, with no knowledge of the others."""
+    return not any(isinstance(p, Average | Independent | Sum) for p in subterms(unfold(claim)))
+
+
+def on_equations(claim: Term, model: SCM, is_unique: bool) -> Finding:
+    """`is_unique` says that every submodel is proved to have exactly one solution."""
+    try:
+        if found := search(claim, model, is_unique):
+            return found
+    except (TooLarge, Undecided):
+        pass  # The checker has other methods, and says what stops them.
+    from symcausal.checking.decide import decide
+
+    return from_verdict(decide(claim, model), model)
+
+
+def from_verdict(verdict: Verdict, model: SCM | None = None) -> Finding:
+    if verdict.verdict == "proved":
+        grounds = dict.fromkeys(verdict.grounds)
+        return Finding(
+            "proved",
+            listed(((f"{g.rule}, ", *g.reason) if g.reason else (g.rule,) for g in grounds), "; "),
+        )
+    if verdict.counterexample is None:
+        return Finding(verdict.verdict, verdict.why)
+    found = verdict.counterexample
+    noise = found.model.noise
+    unit = {symbol.name: value for symbol, value in found.values.items() if symbol.name in noise}
+    values = {symbol: value for symbol, value in found.values.items() if symbol.name not in noise}
+    example = Counterexample(
+        unit or None,
+        interventions(verdict.statement, values),
+        tuple((term, plain(value)) for term, value in found.sides if term != value),
+        values=values,
+        model=found.model if model is None else None,
+    )
+    return Finding("refuted", verdict.why, example)
+
+
+def plain(term: Term) -> Any:
+    return term.value if isinstance(term, Constant) else term
+
+
+def interventions(claim: Term, values: Mapping[Symbol, Any]) -> tuple[dict[str, Any], ...]:
+    """The submodels that a claim speaks of, at some values of its symbols."""
+    claim = substitute(claim, {symbol: Constant(value) for symbol, value in values.items()})
+    parts = (part for part in subterms(claim) if isinstance(part, Variable | Average))
+    worlds = dict.fromkeys(part.do for part in parts)
+    return tuple({name: plain(value) for name, value in do} for do in worlds if any(worlds))
+
+
+def compared(claim: Term) -> tuple[list[Term], list[Term]]:
+    """The quantities to show for a claim's premises, and for its conclusion."""
+    *premises, conclusion = (
+        claim.parts if isinstance(claim, Logic) and claim.connective == "implies" else (claim,)
+    )
+    sides = (conclusion.left, conclusion.right) if isinstance(conclusion, Relation) else ()
+    shown = [side for side in sides if random_variables(side)] or random_variables(conclusion)
+    return list(dict.fromkeys(v for p in premises for v in random_variables(p))), list(shown)
+
+
+def search(claim: Term, model: SCM, is_unique: bool = False) -> Finding | None:
+    """None unless the claim speaks of units, and all that it depends on is finite."""
+    if not speaks_of_units(claim):
+        return None
+    claim, network = unfold(claim), Network(model)
+    premises, sides = ([(t, network.add(t)) for t in terms] for terms in compared(claim))
+    root = network.add(claim)
+    needed, symbols = network.ancestors([root]), free_symbols(claim)
+    looped = {index for loop in network.loops for index in loop}.intersection(needed)
+    laws = {name: model.noise[name] for name in network.noise([root])}
+    equations = (network.nodes[index].equation for index in needed)
+    if (
+        (looped and not is_unique)
+        or not all(law and law.finite for law in laws.values())
+        or any(s.of not in model.domains for e in equations if e for s in free_symbols(e))
+    ):
+        return None
+    clauses = Clauses()
+    chosen = {symbol: clauses.choice(model.domains[symbol.of or ""]) for symbol in symbols}
+    unit = {n: clauses.choice(law.masses()) for n in model.noise if (law := laws.get(n))}
+    columns = _columns(clauses, network, [root, *(i for _, i in sides)], dict(chosen.items()), unit)
+    if columns is None:
+        return None
+    choices = [column.values() for column in (*chosen.values(), *unit.values())]
+    if clauses.simplest([columns[root].get(0, -TRUE)], choices) is None:
+        lacking = (each for value, each in columns[root].items() if isinstance(value, Missing))
+        if clauses.allows([clauses.any(lacking)]):
+            why = clauses.value(columns[root]).why
+            return Finding("unproved", (f"it has no value in some units: {why}",))
+        return Finding("proved", ("by a search of all units",))
+    values = {symbol: clauses.value(column) for symbol, column in chosen.items()}
+    constants = {symbol: Constant(value) for symbol, value in values.items()}
+
+    def shown(pairs: list[tuple[Term, int]]) -> tuple[tuple[Term, Any], ...]:
+        found = ((substitute(term, constants), clauses.value(columns[i])) for term, i in pairs)
+        return tuple((term, value) for term, value in found if not isinstance(value, Missing))
+
+    found_unit = {name: clauses.value(column) for name, column in unit.items()}
+    example = Counterexample(
+        found_unit, interventions(claim, values), shown(sides), shown(premises), values
+    )
+    return Finding("refuted", ("it is false in this unit",), example)
+
+
+def _columns(
+    clauses: Clauses,
+    network: Network,
+    wanted: list[int],
+    symbols: dict[Term, Column],
+    unit: Mapping[str, Column],
+) -> dict[int, Column] | None:
+    """A loop's variables may take any values that satisfy its equations."""
+    model, needed = network.model, network.ancestors(wanted)
+    looped = {index for loop in network.loops for index in loop}.intersection(needed)
+    names = {i: label.name for i in needed if isinstance(label := network.nodes[i].label, Variable)}
+    if any(names[index] not in model.domains for index in looped):
+        return None
+    columns = {index: clauses.choice(model.domains[names[index]]) for index in sorted(looped)}
+    for index in needed:
+        _, equation, slots, inputs = network.nodes[index]
+        if equation is None:
+            columns[index] = unit[names[index]]
+            continue
+        known = symbols | {slot: columns[i] for slot, i in zip(slots, inputs, strict=True)}
+        column = clauses.column(equation, known)
+        if index in looped:
+            solved = clauses.same(columns[index], column)
+            clauses.require(solved)
+        else:
+            columns[index] = column
+            _keep_to_declared(clauses, model, names.get(index, ""), column)
+    return columns
+
+
+def _keep_to_declared(clauses: Clauses, model: Any, name: str, column: Column) -> None:
+    for value, literal in column.items() if name in model.values else ():
+        try:
+            check_declared(model, name, value)
+        except InputError:
+            if clauses.allows([literal]):
+                raise

@@ -1,0 +1,1 @@
+"""Whether every submodel of a feedback loop has exactly one solution."""

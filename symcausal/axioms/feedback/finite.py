@@ -1,0 +1,191 @@
+"""Search all submodels and units of a finite loop at once, with a SAT solver.
+
+Each variable of the loop has a switch that says whether it is free or forced. Whatever enters the
+loop from outside may take any of its values, since a submodel may force it.
+
+Two solutions are two states that agree on the forced variables and satisfy the others' equations.
+
+To have no solution is to fail in every state, which takes more than one question. Take a smallest
+such submodel, and force one more variable, the *pivot*: now there is a solution at each of its
+values. Its own equation asks for a later value at the first of them and an earlier one at the last,
+so somewhere two neighbours point at each other. The solver looks for such a pair. If their submodel
+has a solution after all, every submodel with that solution is ruled out and the search goes on.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+from symcausal.axioms.clauses import TRUE, Clauses, Column
+from symcausal.axioms.feedback.survey import Fault, Survey
+from symcausal.axioms.inputs import Range, as_inputs, plain_range, telling_range
+from symcausal.errors import TooLarge, Undecided
+from symcausal.models.running.computing import Missing
+from symcausal.models.structure.equations import Equations, components
+from symcausal.results.axioms import listed
+from symcausal.terms.nodes import Constant, Phrase, Term, Variable
+from symcausal.terms.worlds import random_variables
+
+MAX_INFERRED_VALUES = 128
+"""Of a variable whose values are not declared."""
+
+State = dict[Term, Column]
+
+
+def survey(model: Equations, loop: Sequence[str]) -> Survey:
+    equations = {name: as_inputs(model.equations[name]) for name in loop}
+    ranges, conditions = _ranges(model, equations)
+    partial = [name for name, each in ranges.items() if not each.complete]
+    search = _Search(equations, ranges)
+    found = Survey(method="a search of all submodels and units", conditions=conditions)
+    if partial:
+        found = found._replace(obstacle=f"only some values of {', '.join(partial)} could be tried")
+    if several := search.several():
+        return found._replace(several=several)
+    found = found._replace(at_most_one=not partial)
+    try:
+        none = search.none()
+    except TooLarge as error:
+        return found._replace(obstacle=error.message)
+    return found._replace(none=none, at_least_one=not none and not partial)
+
+
+def _ranges(
+    model: Equations, equations: Mapping[str, Term]
+) -> tuple[dict[str, Range], tuple[Phrase, ...]]:
+    """A variable with no declared values may have to be forced to just those that it can take."""
+    uses: dict[str, list[Term]] = {}
+    for term in equations.values():
+        for each in random_variables(term):
+            uses.setdefault(each.name, []).append(term)
+    ranges = {
+        name: plain_range(model, name) if name in equations else telling_range(model, name, terms)
+        for name, terms in uses.items()
+    }
+    inferred = []
+    for name in model.variables:
+        is_open = name in ranges and name not in equations and not ranges[name].complete
+        if is_open and (reached := _reached(model, [name], {}).get(name)):
+            ranges[name] = reached
+            inferred.append(name)
+    inner = [name for name in equations if not ranges[name].complete]
+    reached_inside = _reached(model, inner, {n: r for n, r in ranges.items() if n not in inner})
+    if unknown := [name for name in inner if name not in reached_inside]:
+        raise Undecided(
+            f"the feedback among {', '.join(equations)} is neither linear nor finite; if these "
+            f"take few values, declare them, as in `{unknown[0]} in {{0, 1}}`"
+        )
+    ranges |= {name: reached_inside[name] for name in inner}
+    return ranges, tuple(
+        (Variable(n), " is forced only to ", *listed((Constant(v),) for v in ranges[n].values))
+        for n in (*inferred, *inner)
+    )
+
+
+def _reached(
+    model: Equations, names: Sequence[str], known: Mapping[str, Range]
+) -> dict[str, Range]:
+    """The values that equations can give, where those are few and no cycle hides them."""
+    found, clauses = dict(known), Clauses()
+
+    def unknown(name: str) -> list[str]:
+        is_settled = name in known or plain_range(model, name).complete
+        sources = () if is_settled or name not in model.equations else inputs(name)
+        return [each.name for each in sources]
+
+    def inputs(name: str) -> tuple[Variable, ...]:
+        return random_variables(as_inputs(model.equations[name]))
+
+    for name, *others in components(names, unknown):
+        if name in found or others:
+            continue
+        if (plain := plain_range(model, name)).complete:
+            found[name] = plain
+        elif name in model.equations and all(each.name in found for each in inputs(name)):
+            state: State = {v: clauses.choice(found[v.name].values) for v in inputs(name)}
+            column = clauses.column(as_inputs(model.equations[name]), state)
+            values = [value for value in column if not isinstance(value, Missing)]
+            if 0 < len(values) <= MAX_INFERRED_VALUES:
+                values.sort(key=lambda value: (isinstance(value, str), value))
+                found[name] = Range(tuple(values), True)
+    return found
+
+
+class _Search:
+    def __init__(self, equations: Mapping[str, Term], ranges: Mapping[str, Range]) -> None:
+        self.clauses = clauses = Clauses()
+        self.equations = {Variable(name): term for name, term in equations.items()}
+        self.free = {variable: clauses.literal() for variable in self.equations}
+        self.one: State = {Variable(n): clauses.choice(each.values) for n, each in ranges.items()}
+        self.other = self.one | {v: clauses.choice(self.one[v]) for v in self.equations}
+        self.differs = {v: -clauses.same(self.one[v], self.other[v]) for v in self.equations}
+        self.asked = [self._asked(self.one), self._asked(self.other)]
+        self.met = [self._met(self.one, self.asked[0]), self._met(self.other, self.asked[1])]
+        for variable, free in self.free.items():
+            clauses.require(free, -self.differs[variable])
+
+    def _asked(self, state: State) -> State:
+        return {v: self.clauses.column(term, state) for v, term in self.equations.items()}
+
+    def _met(self, state: State, asked: State) -> dict[Term, int]:
+        """For each variable: it is forced, or its equation holds."""
+        clauses = self.clauses
+        return {
+            v: clauses.any((-f, clauses.same(state[v], asked[v]))) for v, f in self.free.items()
+        }
+
+    def _simplest(self, goal: Sequence[int]) -> Fault | None:
+        switches = [(-free, free) for free in self.free.values()]
+        if (
+            self.clauses.simplest(goal, [*switches, *(c.values() for c in self.one.values())])
+            is None
+        ):
+            return None
+        free = tuple(v.name for v, literal in self.free.items() if self.clauses.holds(literal))
+        values = {v.fields()[0]: self.clauses.value(column) for v, column in self.one.items()}
+        return Fault(free, {name: value for name, value in values.items() if name not in free})
+
+    def several(self) -> Fault | None:
+        both = [literal for met in self.met for literal in met.values()]
+        return self._simplest([self.clauses.all(both), self.clauses.any(self.differs.values())])
+
+    def none(self) -> Fault | None:
+        clauses, pivot = self.clauses, self.clauses.choice(self.equations)
+        demands = []
+        for variable, chosen in pivot.items():
+            solved = clauses.all(met[variable] for met in self.met)
+            turns = clauses.all((self.free[variable], self._turns(variable)))
+            demands += [clauses.any((chosen, solved)), clauses.any((-chosen, turns))]
+        goal, solved = [clauses.all(demands)], clauses.all(self.met[1].values())
+        while fault := self._simplest(goal):
+            submodel = [f if v.name in fault.names else -f for v, f in self.free.items()]
+            submodel += [self.one[Variable(name)][value] for name, value in fault.given.items()]
+            if not clauses.allows([*submodel, solved]):
+                return fault
+            goal = [clauses.all((*goal, -self._is_solution()))]
+        return None
+
+    def _turns(self, variable: Term) -> int:
+        """The pivot's values are neighbours, or equal; neither equation stays or points away."""
+        clauses, one, other = self.clauses, self.one[variable], self.other[variable]
+        up, down = (asked[variable] for asked in self.asked)
+        values = list(one)
+        below, above = Column(), Column()
+        for ordered, column, reached in ((values, up, below), (values[::-1], down, above)):
+            so_far = -TRUE
+            for value in ordered:
+                reached[value] = so_far = clauses.any((so_far, column.get(value, -TRUE)))
+        pairs = [*pairwise(values), *zip(values, values, strict=True)]
+        return clauses.any(
+            [clauses.all((one[a], other[b], -below[a], -above[b])) for a, b in pairs]
+        )
+
+    def _is_solution(self) -> int:
+        """The free variables solve their equations at the values that were last found."""
+        clauses, state = self.clauses, dict(self.one)
+        for variable, free in self.free.items():
+            found = clauses.value(self.other[variable])
+            state[variable] = {
+                value: clauses.any((free, each)) if value == found else clauses.all((-free, each))
+                for value, each in self.one[variable].items()
+            }
+        return clauses.all(self._met(state, self._asked(state)).values())

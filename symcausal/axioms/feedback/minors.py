@@ -1,0 +1,125 @@
+"""Whether some principal minor of a matrix is zero.
+
+The minors that leave out the first row are those of the rest of the matrix, and the minors that
+keep it are the pivot times those of its Schur complement (Griffin and Tsatsomeros, 2006). A minor
+is also the product of those of its strong components, so a sparse matrix has few to look at.
+"""
+
+from collections.abc import Collection, Mapping
+from fractions import Fraction
+from typing import Any
+
+from symcausal.errors import TooLarge
+from symcausal.models.running.computing import PLAIN, normal
+from symcausal.models.structure.equations import components
+
+MAX_WORK = 600_000
+"""Entries worked out, for one loop."""
+SYMBOLIC_COST = 150
+"""An operation in an entry that has symbols counts as so many entries."""
+
+Matrix = Mapping[str, Mapping[str, Any]]
+"""The entries that are not zero, by row and column."""
+
+
+class Minors:
+    def __init__(self) -> None:
+        self.assumed: dict[Any, None] = {}
+        """The expressions in the parameters that were taken not to be zero."""
+        self._work = 0
+
+    def smallest_singular(self, matrix: Matrix) -> tuple[str, ...] | None:
+        """Rows whose minor is zero, while that of no part of them is."""
+        found = None if _is_dominant(matrix) else self._singular(matrix)
+        for name in found or ():
+            if found and name in found:
+                found = self._singular(_within(matrix, set(found) - {name})) or found
+        return found and tuple(name for name in matrix if name in found)
+
+    def _singular(self, whole: Matrix) -> tuple[str, ...] | None:
+        pending: list[tuple[Matrix, tuple[str, ...]]] = [(whole, ())]
+        seen = set()
+        while pending:
+            matrix, kept = pending.pop()
+            for block in components(matrix, matrix.__getitem__):
+                part = _within(matrix, set(block))
+                key = tuple((name, *row.items()) for name, row in part.items())
+                self._spend(sum(map(len, key)))
+                if key in seen:
+                    continue
+                seen.add(key)
+                first = min(part, key=lambda name: len(part[name]))
+                if self._is_zero(part[first].get(first, 0)):
+                    return (*kept, first)
+                if len(block) > 1:
+                    rest = _within(part, set(block) - {first})
+                    pending += [(self._complement(part, first), (*kept, first)), (rest, kept)]
+        return None
+
+    def _complement(self, matrix: Matrix, first: str) -> Matrix:
+        found, top = {}, matrix[first]
+        for name, row in matrix.items():
+            if name != first:
+                found[name] = new = dict(row)
+                if first in row:
+                    scale = new.pop(first) * (Fraction(1) / top[first])
+                    for column in (each for each in top if each != first):
+                        entry = new.pop(column, 0) - scale * top[column]
+                        if type(entry) not in PLAIN:
+                            self._spend(SYMBOLIC_COST * (1 + entry.count_ops()))
+                            entry = normal(entry.cancel())
+                        new.update({column: entry} if entry != 0 else {})
+        return found
+
+    def _is_zero(self, pivot: Any) -> bool:
+        if type(pivot) in PLAIN:
+            return bool(pivot == 0)
+        if pivot.is_number or not pivot.is_rational_function():
+            if pivot.equals(0):
+                return True
+            self.assumed |= {} if pivot.is_number else {pivot: None}
+            return False
+        top = pivot.as_numer_denom()[0]
+        for factor, _ in () if top.is_number else top.as_poly().factor_list()[1]:
+            self.assumed[factor.as_expr()] = None
+        return False
+
+    def _spend(self, entries: int) -> None:
+        self._work += entries
+        if self._work > MAX_WORK:
+            raise TooLarge(
+                f"the loop's determinants pass the limit of {MAX_WORK:,} steps; it has too many "
+                "cycles with strong or symbolic coefficients"
+            )
+
+
+def _within(matrix: Matrix, names: Collection[str]) -> Matrix:
+    return {
+        n: {c: e for c, e in row.items() if c in names} for n, row in matrix.items() if n in names
+    }
+
+
+def _is_dominant(matrix: Matrix) -> bool:
+    """With some positive weights, each diagonal entry outweighs the rest of its row.
+
+    The same then holds in each principal part, so none is singular. The weights are sought in
+    floats, by Gauss-Seidel iteration, and are checked exactly.
+    """
+    entries = (entry for row in matrix.values() for entry in row.values())
+    if not PLAIN.issuperset(map(type, entries)) or any(n not in r for n, r in matrix.items()):
+        return False
+    shares = {
+        name: {c: abs(Fraction(entry) / row[name]) for c, entry in row.items() if c != name}
+        for name, row in matrix.items()
+    }
+    rough = {
+        name: {c: float(min(s, 10**30)) for c, s in row.items()} for name, row in shares.items()
+    }
+    weights = dict.fromkeys(matrix, 1.0)
+    for _ in range(100):
+        for name, row in rough.items():
+            weights[name] = min(1e100, 1 + sum(share * weights[c] for c, share in row.items()))
+    return all(
+        sum(share * Fraction(weights[c]) for c, share in row.items()) < Fraction(weights[name])
+        for name, row in shares.items()
+    )

@@ -1,0 +1,169 @@
+"""The proof that equations satisfy the axioms, with each of its premises checked on the model.
+
+1. *Replacement.* Forcing a variable makes its equation a constant and changes no other. So each
+   solution of the submodel for `x` has `X = x`, which is effectiveness; and one that has `W = w`
+   satisfies every equation of the submodel for `x, w`, which is composition.
+2. *Order.* Outside feedback loops, an equation uses only variables that come before it. So, by
+   induction, a submodel has at most one solution if each loop has. The solutions for `x, w` and for
+   `x, y` in the premises of reversibility both solve the submodel for `x, w, y`. They are then one
+   and the same, which solves the submodel for `x` (Galles and Pearl, 1998).
+
+Neither step depends on which variables are forced, or how many. The proof is about submodels, so
+we also confirm that `SCM.do` builds them, and that `SCM.solve` gives their solutions.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from random import Random
+from typing import Any
+
+from symcausal.axioms import properties
+from symcausal.axioms.inputs import plain_range
+from symcausal.axioms.properties import Do, Outcome
+from symcausal.errors import SymcausalError
+from symcausal.graphs.graph import Graph
+from symcausal.models.running.computing import Arithmetic, Compiler, outcome
+from symcausal.models.scm import SCM
+from symcausal.models.structure.twin import Network, replace_variables
+from symcausal.results.axioms import Counterexample, Finding
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import Constant, Phrase, Symbol, Term, Variable
+from symcausal.terms.vocabulary import as_value
+from symcausal.terms.worlds import random_variables
+
+AXIOMS = ("composition", "effectiveness", "reversibility")
+MAX_SUBMODELS = 16
+MAX_CONFIRMED_EQUATIONS = 2_000
+"""A large model is confirmed on fewer submodels, and on two at the least."""
+
+_ARGUMENTS = {
+    "composition": "forcing a variable leaves the other equations as they are",
+    "effectiveness": "forcing a variable replaces its equation",
+    "reversibility": "by induction along the causal order, no submodel has two solutions",
+}
+
+
+def on_diagram(graph: Graph) -> dict[str, Finding]:
+    """In every model of a diagram, submodels are made by replacement. The order is checked."""
+    position = {name: i for i, name in enumerate(graph.variables)}
+    late = [effect for cause, effect in graph.directed if position[cause] >= position[effect]]
+    return _findings(_out_of_order(late[0]) if late else ())
+
+
+def on_equations(model: SCM, seed: int) -> dict[str, Finding]:
+    """Reversibility is proved only as far as each loop has at most one solution."""
+    gap, refuted = _gap_in_order(model) or _gap_in_replacement(model), dict[str, Finding]()
+    for axiom, found in _confirmations(model, Random(seed)):
+        if isinstance(found, Counterexample):
+            refuted.setdefault(axiom, Finding("refuted", ("the model's solver breaks it",), found))
+        elif not isinstance(found, bool):
+            gap = gap or found
+    if refuted and not gap:
+        gap = (f"its proof rests on {next(iter(refuted))}",)
+    return _findings(gap) | refuted
+
+
+def _findings(gap: Phrase) -> dict[str, Finding]:
+    return {a: Finding("unproved" if gap else "proved", gap or (_ARGUMENTS[a],)) for a in AXIOMS}
+
+
+def _out_of_order(name: str) -> Phrase:
+    return (Variable(name), " comes before one of its causes")
+
+
+def _gap_in_order(model: SCM) -> Phrase:
+    loops = {name: loop for loop in model.loops for name in loop}
+    known = set(model.noise)
+    for name, equation in model.equations.items():
+        known.update(loops.get(name, ()) if name not in known else ())
+        if not known.issuperset(each.name for each in random_variables(equation)):
+            return _out_of_order(name)
+        known.add(name)
+    return ()
+
+
+def _gap_in_replacement(model: SCM) -> Phrase:
+    """In the twin network, with symbols for the values: `V_{pa,v} = v` and `V_{pa} = f(pa, u)`."""
+    network = Network(model)
+    for name, equation in model.equations.items():
+        own = Symbol(f"#{name}", name)
+        do = tuple((p, Symbol(f"#{p}", p)) for p in model.parents(name) if p != name)
+        free, forced = Variable(name, do), Variable(name, (*do, (name, own)))
+        values: dict[Variable, Term] = {Variable(parent): value for parent, value in do}
+        values[Variable(name)] = network.nodes[index := network.add(free)].label
+        kept = network.written(index) == replace_variables(equation, values)
+        if not kept or network.written(network.add(forced)) != own:
+            return ("the twin network does not give ", Variable(name), " its equation")
+    return ()
+
+
+def _confirmations(model: SCM, random: Random) -> Iterator[tuple[str, Outcome | Phrase]]:
+    """Half of the variables are forced and then the other half, so that each has both roles."""
+    model = _with_numbers(model)
+    ranges = {name: plain_range(model, name).values for name in (*model.noise, *model.variables)}
+    names, half = model.variables, list[str]()
+    for turn in range(max(2, min(MAX_SUBMODELS, MAX_CONFIRMED_EQUATIONS // (len(names) or 1)))):
+        half = [n for n in names if (n not in half if turn % 2 else random.random() < 0.5)]
+        do = {name: random.choice(ranges[name]) for name in half}
+        unit = {name: random.choice(ranges[name]) for name in model.noise}
+        held = [name for name in names if random.random() < 0.5]
+        submodels: dict[str, SCM] = {}
+        run = partial(_solved, model, submodels, unit)
+        for axiom, test in (
+            ("effectiveness", partial(properties.effectiveness, run, _same, do)),
+            ("composition", partial(properties.composition, run, _same, do, [held])),
+        ):
+            # Where there is no value, or no one solution, there is nothing to confirm.
+            with suppress(SymcausalError):
+                found = test()
+                yield axiom, found._replace(unit=unit) if isinstance(found, tuple) else found
+        if repr(do) in submodels:
+            yield "", _gap_in_submodel(model, submodels[repr(do)], do)
+            with suppress(SymcausalError):
+                yield "", _gap_in_solution(submodels[repr(do)], unit, run(do))
+
+
+def _with_numbers(model: SCM) -> SCM:
+    used = {symbol.name for term in model.equations.values() for symbol in free_symbols(term)}
+    with suppress(SymcausalError):
+        return model.subs({p: f"1/{i + 3}" for i, p in enumerate(model.parameters) if p in used})
+    return model
+
+
+def _solved(model: SCM, submodels: dict[str, SCM], unit: Do, do: Do) -> Mapping[str, Any]:
+    if repr(do) not in submodels:
+        submodels[repr(do)] = model.do({name: _given(value) for name, value in do.items()})
+    submodel = submodels[repr(do)]
+    found = submodel.solve({name: unit[name] for name in submodel.noise})
+    return {name: _exact(value) for name, value in found.items()}
+
+
+def _given(value: Any) -> Any:
+    return f'"{value}"' if isinstance(value, str) else value
+
+
+def _exact(value: Any) -> Any:
+    if not isinstance(value, str) and not getattr(value, "is_Rational", True):
+        raise SymcausalError("an irrational value is not compared")
+    return as_value(value)
+
+
+def _same(one: Any, other: Any) -> bool:
+    return bool(one == other)
+
+
+def _gap_in_submodel(model: SCM, submodel: SCM, do: Do) -> Phrase:
+    for name, equation in model.equations.items():
+        if submodel.equations.get(name) != (Constant(do[name]) if name in do else equation):
+            return ("`do` gives ", Variable(name), " the wrong equation")
+    return ()
+
+
+def _gap_in_solution(submodel: SCM, unit: Do, solution: Do) -> Phrase:
+    values = {**unit, **solution}
+    compiler, row = Compiler([*map(Variable, values)], Arithmetic()), list(values.values())
+    for name, equation in submodel.equations.items():
+        if outcome(compiler.value(equation), row) != solution[name]:
+            return ("`solve` gives ", Variable(name), " a value that breaks its equation")
+    return ()

@@ -1,0 +1,1 @@
+"""Test a user's own simulation code."""

@@ -1,0 +1,114 @@
+"""A user's claim about single units, tested on a simulator."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hypothesis import strategies as st
+
+from symcausal.axioms.claims import compared, speaks_of_units
+from symcausal.axioms.properties import Outcome, Run
+from symcausal.axioms.simulators.subject import Subject
+from symcausal.errors import InputError
+from symcausal.models.running.computing import COMPARISONS, Arithmetic, Compiler, NoValue
+from symcausal.results.axioms import Counterexample, Finding
+from symcausal.terms.binding import free_symbols, unfold
+from symcausal.terms.nodes import Comparison, Logic, Relation, Symbol, Term, Variable
+from symcausal.terms.worlds import intervened, random_variables
+
+
+class _Tolerant(Arithmetic):
+    def __init__(self, subject: Subject, bindings: Mapping[str, Any]) -> None:
+        super().__init__(bindings)
+        self.same = subject.same
+
+    def call(self, function: str, arguments: Sequence[Any]) -> Any:
+        return getattr(math, function)(*arguments)
+
+    def power(self, base: Any, exponent: Any) -> Any:
+        return base**exponent
+
+    def holds(self, left: Any, comparison: Comparison, right: Any) -> bool:
+        if comparison in ("=", "!="):
+            return self.same(left, right) == (comparison == "=")
+        return COMPARISONS[comparison](left, right) or (
+            "=" in comparison and self.same(left, right)
+        )
+
+
+class _Unit:
+    """The values of terms in one unit. Each submodel is run once."""
+
+    def __init__(self, subject: Subject, run: Run, bindings: dict[str, Any]) -> None:
+        self.run, self.arithmetic = run, _Tolerant(subject, bindings)
+        self.worlds: dict[str, tuple[dict[str, Any], Mapping[str, Any]]] = {}
+
+    def value(self, term: Term) -> Any:
+        if isinstance(term, Variable):
+            do = {name: _as_given(self.value(value)) for name, value in term.do}
+            if repr(do) not in self.worlds:
+                self.worlds[repr(do)] = do, self.run(do)
+            return self.worlds[repr(do)][1][term.name]
+        slots = random_variables(term)
+        return Compiler(slots, self.arithmetic).value(term)([self.value(slot) for slot in slots])
+
+
+def _as_given(value: Any) -> Any:
+    """A simulator is given floats, where the notation reads decimals as fractions."""
+    return float(value) if getattr(value, "denominator", 1) != 1 else value
+
+
+def on_simulator(claim: Term, subject: Subject) -> Finding:
+    if not speaks_of_units(claim):
+        return Finding(
+            "unproved", ("it speaks of a distribution, and a strategy for units has none",)
+        )
+    claim = unfold(claim)
+    symbols = free_symbols(claim)
+    if stray := [symbol.name for symbol in symbols if symbol.of not in subject.values]:
+        raise InputError(f"`{stray[0]}` is not a variable of the simulator, or the value of one")
+    if fixed := [name for name in intervened(claim) if name not in subject.forcible]:
+        raise InputError(f"a claim forces `{fixed[0]}`, which is never to be forced")
+    is_implication = isinstance(claim, Logic) and claim.connective == "implies"
+    *premises, conclusion = claim.fields()[1] if is_implication else (claim,)
+
+    def test(run: Run, drawn: tuple[Any, ...]) -> Outcome:
+        bindings = {symbol.name: value for symbol, value in zip(symbols, drawn, strict=True)}
+        unit = _Unit(subject, run, bindings)
+        try:
+            for symbol, term in _defined(premises).items():
+                bindings[symbol.name] = unit.value(term)
+            if not all(map(unit.value, premises)):
+                return False
+            if unit.value(conclusion):
+                return True
+            given, sides = (tuple((t, unit.value(t)) for t in terms) for terms in compared(claim))
+        except (NoValue, ArithmeticError):
+            return False
+        except (TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"a claim cannot be worked out on such values: {error}") from None
+        return Counterexample(
+            interventions=tuple(do for do, _ in unit.worlds.values()),
+            sides=sides,
+            premises=given,
+            values={symbol: bindings[symbol.name] for symbol in symbols},
+        )
+
+    cases = st.tuples(*(subject.values[symbol.of or ""] for symbol in symbols))
+    return subject.finding(cases, test, "it is false in this unit")
+
+
+def _defined(premises: list[Term]) -> dict[Symbol, Term]:
+    """A drawn float would never meet the premise `W_x = w`, so `w` is read off from it."""
+    found: dict[Symbol, Term] = {}
+    for premise in premises:
+        for part in (
+            premise.parts
+            if isinstance(premise, Logic) and premise.connective == "and"
+            else (premise,)
+        ):
+            if isinstance(part, Relation) and part.comparison == "=":
+                for symbol, term in ((part.right, part.left), (part.left, part.right)):
+                    if isinstance(symbol, Symbol) and isinstance(term, Variable):
+                        found.setdefault(symbol, term)
+    return found

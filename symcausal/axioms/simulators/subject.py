@@ -1,0 +1,182 @@
+"""A simulator under test: its variables, the values to force, and the search for a fault."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from hypothesis import strategies as st
+from hypothesis.errors import HypothesisException
+
+from symcausal.axioms.properties import Do, Outcome, Run
+from symcausal.axioms.searching import search
+from symcausal.axioms.simulators.calls import (
+    Simulate,
+    Unanswered,
+    Values,
+    call,
+    copied,
+    is_close,
+    is_nan,
+    scalar,
+)
+from symcausal.errors import InputError, SymcausalError, TooLarge, unknown_name
+from symcausal.results.axioms import Counterexample, Finding
+from symcausal.strategies import mappings, subsets
+
+MAX_VARIABLES = 1_000
+PROBES = 40
+"""Units that are run with no intervention, to learn the variables and their kinds of value."""
+
+Test = Callable[[Run, Any], Outcome]
+
+
+class Subject:
+    def __init__(
+        self,
+        simulate: Simulate,
+        units: st.SearchStrategy[Any],
+        values: Mapping[str, Any],
+        names: Sequence[str] | None,
+        *,
+        tolerance: float,
+        cases: int,
+        seed: int,
+    ) -> None:
+        """`names` may be forced; by default, all that the simulator gives."""
+        self.simulate, self.units, self.cases, self.seed = simulate, units, cases, seed
+        self.tolerance, self.same = tolerance, partial(is_close, tolerance)
+        self.notes: dict[str, None] = {}
+        seen = self._probe()
+        self.variables = tuple(seen)
+        for name in values:
+            if name not in seen:
+                raise unknown_name("variable", str(name), seen, owner="the simulator")
+        self.domains = {
+            name: _listed(name, each)
+            for name, each in values.items()
+            if not isinstance(each, st.SearchStrategy)
+        }
+        self.forcible = [
+            n for n in seen if (names is None or n in names) and self.domains.get(n) != []
+        ]
+        self._guessed = {name: seen[name] for name in seen if name not in values}
+        self.values: dict[str, st.SearchStrategy[Any]] = {
+            name: st.sampled_from(self.domains[name])
+            if self.domains.get(name)
+            else values[name]
+            if name in values and name not in self.domains
+            else _like(seen[name])
+            for name in seen
+        }
+
+    def _probe(self) -> dict[str, list[Any]]:
+        seen: dict[str, list[Any]] = {}
+        faults: list[tuple[Any, Unanswered]] = []
+
+        def record(unit: Any) -> bool:
+            try:
+                for name, value in call(self.simulate, copied(unit), {}).items():
+                    seen.setdefault(name, []).append(value)
+            except Unanswered as fault:
+                faults.append((unit, fault))
+            return True
+
+        try:
+            drawn = search(self.units, record, PROBES, self.seed).cases
+        except SymcausalError:
+            raise
+        except Exception as error:
+            raise InputError(f"the strategy for units fails: {error}") from error
+        if faults and not seen:
+            unit, fault = faults[0]
+            raise InputError(f"`simulate({unit!r}, {{}})` {fault}") from fault.__cause__
+        if not seen:
+            raise InputError(
+                "the simulator gives no variable" if drawn else "`units` gives no unit"
+            )
+        if len(seen) > MAX_VARIABLES:
+            raise TooLarge(f"the simulator passes the limit of {MAX_VARIABLES:,} variables")
+        return seen
+
+    def interventions(self, names: Sequence[str], least: int = 0) -> st.SearchStrategy[Do]:
+        return subsets(names, least).flatmap(self.assignments)
+
+    def assignments(self, names: Iterable[str]) -> st.SearchStrategy[Do]:
+        return mappings({name: self.values[name] for name in names})
+
+    def run(self, unit: Any, do: Do) -> Values:
+        found = call(self.simulate, unit, do)
+        for name, value in found.items():
+            if is_nan(value):
+                self.notes[f"`{name}` is NaN in some cases; NaN was taken to equal NaN"] = None
+        return found
+
+    def finding(
+        self, cases: st.SearchStrategy[Any], test: Test, why: str, must_answer: bool = False
+    ) -> Finding:
+        """Each case is run on one copy of a unit, so a simulator that spoils its unit is found.
+
+        A case that the simulator does not answer is a fault if it `must_answer`.
+        """
+        unanswered: list[Unanswered] = []
+
+        def tried(drawn: tuple[Any, Any]) -> Outcome:
+            unit, used = drawn[0], copied(drawn[0])
+            try:
+                found = test(partial(self.run, used), drawn[1])
+            except Unanswered as fault:
+                unanswered[:] = [fault]
+                if not must_answer or self._was_guess(fault):
+                    return False
+                found = Counterexample(None, (fault.do,), remarks=((f"the simulator {fault}",),))
+            if isinstance(found, bool):
+                return found
+            spoiled = [] if is_close(0, unit, used) else [("the simulator changes its unit",)]
+            return found._replace(unit=scalar(unit), remarks=(*found.remarks, *spoiled))
+
+        try:
+            found, count = search(st.tuples(self.units, cases), tried, self.cases, self.seed)
+        except HypothesisException as error:
+            raise InputError(f"a strategy fails: {error}") from error
+        if found:
+            return Finding("refuted", (why if found.sides else "a call gives no answer",), found)
+        if not count:
+            cause = f"the simulator {unanswered[0]}" if unanswered else "no case met its premises"
+            return Finding("unproved", (cause,))
+        return Finding("tested", (f"no fault in {count:,} case{'s' * (count != 1)}",), cases=count)
+
+    def _was_guess(self, fault: Unanswered) -> bool:
+        """A simulator may refuse a value that nobody declared, and that it never gave itself."""
+        guesses = [
+            name
+            for name, value in fault.do.items()
+            if name in self._guessed and not any(self.same(value, v) for v in self._guessed[name])
+        ]
+        if len(guesses) == 1:
+            note = f"the simulator refused some values of `{guesses[0]}`; `values` can declare them"
+            self.notes[note] = None
+        return bool(guesses)
+
+
+def _listed(name: str, values: Any) -> list[Any]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"the values of `{name}` must be a list, such as [0, 1], or a strategy")
+    found = [scalar(value) for value in values]
+    return sorted(found, key=repr) if isinstance(values, set | frozenset) else found
+
+
+def _like(seen: Sequence[Any]) -> st.SearchStrategy[Any]:
+    """Values of the kind that a variable takes. Numbers go further, so that a clamp shows."""
+    kinds = set(map(type, seen))
+    if kinds == {bool}:
+        return st.booleans()
+    if kinds <= {int, float, bool} and set(seen) <= {0, 1}:
+        return st.sampled_from((0.0, 1.0) if float in kinds else (0, 1))
+    if not kinds <= {int, float}:
+        return st.sampled_from(seen)
+    finite = sorted({value for value in seen if math.isfinite(value)}, key=lambda v: (abs(v), v))
+    reach = 10 * min(10**15, math.ceil(max([100, *map(abs, finite)])))
+    whole = st.integers(-reach, reach)
+    wider = whole if kinds == {int} else whole.map(float) | st.floats(-reach, reach)
+    return wider | st.sampled_from(finite or [0.0])

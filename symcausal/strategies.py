@@ -1,0 +1,318 @@
+"""Hypothesis strategies for diagrams, models, units, interventions and queries.
+
+Each shrinks towards fewer variables, edges and values, and towards small numbers.
+
+>>> from hypothesis import given
+>>> @given(finite_models("X -> Y; X <-> Y"))
+... def test_there_is_no_feedback(model):
+...     assert not model.loops
+"""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from itertools import combinations, product
+from math import prod
+from typing import Any
+
+from hypothesis import strategies as st
+
+from symcausal.errors import InputError, TooLarge
+from symcausal.graphs.graph import Graph
+from symcausal.models.scm import SCM
+from symcausal.models.structure.diagrams import Namer
+from symcausal.models.structure.distributions import Distribution, exact, number_in
+from symcausal.models.structure.equations import Parts
+from symcausal.models.tables import from_tables
+from symcausal.notation.text import to_text
+from symcausal.terms.arithmetic import add, multiply
+from symcausal.terms.nodes import (
+    Constant,
+    Expectation,
+    Probability,
+    Relation,
+    Term,
+    Value,
+    Variable,
+)
+from symcausal.terms.vocabulary import Names, as_names
+
+__all__ = [
+    "diagrams",
+    "finite_models",
+    "interventions",
+    "linear_models",
+    "models",
+    "queries",
+    "units",
+]
+
+MAX_VARIABLES = 60
+MAX_TABLE_ENTRIES = 3_000
+"""In all the tables of one finite model. Hypothesis gives up on an example with many more."""
+
+Diagrams = Graph | str | st.SearchStrategy[Graph] | None
+
+_LETTERS = "ABCDFGHJKLMNQRSTVWXYZ"
+_NUMBERS: list[Value] = [
+    0,
+    1,
+    -1,
+    2,
+    -2,
+    3,
+    Fraction(1, 2),
+    Fraction(-1, 2),
+    Fraction(3, 2),
+    10,
+    -10,
+]
+
+
+def diagrams(
+    *, min_variables: int = 1, max_variables: int = 5, confounded: bool = True
+) -> st.SearchStrategy[Graph]:
+    """Acyclic diagrams over `A`, `B`, `C` and so on; with bidirected edges, if `confounded`."""
+    _require_between("min_variables", min_variables, 1, MAX_VARIABLES)
+    _require_between("max_variables", max_variables, min_variables, MAX_VARIABLES)
+
+    @st.composite
+    def diagram(draw: st.DrawFn) -> Graph:
+        size = draw(st.integers(min_variables, max_variables))
+        names = [_LETTERS[i] if size <= len(_LETTERS) else f"V{i + 1}" for i in range(size)]
+        pairs = list(combinations(names, 2))
+        return Graph.from_edges(
+            draw(subsets(pairs)), draw(subsets(pairs if confounded else [])), variables=names
+        )
+
+    return diagram()
+
+
+def finite_models(
+    graph: Diagrams = None, *, max_values: int = 3, positive: bool = False
+) -> st.SearchStrategy[SCM]:
+    """Models with finite noise and declared values, on a given diagram or any.
+
+    A variable takes the values that the diagram declares, or else 0 up to `max_values - 1` at most.
+    An equation may ignore an arrow. If `positive`, every value can occur whatever the others are.
+    """
+    _require_between("max_values", max_values, 2, 20)
+    graphs = _graphs(graph)
+    if isinstance(graph, Graph | str):
+        _require_small(graph if isinstance(graph, Graph) else Graph(graph))
+
+    @st.composite
+    def model(draw: st.DrawFn) -> SCM:
+        diagram = draw(graphs)
+        _require_small(diagram)
+        domains = {
+            name: diagram.values.get(name) or tuple(range(draw(st.integers(2, max_values))))
+            for name in diagram.variables
+        }
+        if _entries(diagram, domains) > MAX_TABLE_ENTRIES:
+            domains = {name: diagram.values.get(name, (0, 1)) for name in diagram.variables}
+        own, shared = _noise_names(diagram)
+        noise = {name: draw(_masses(2)) for name in shared.values()}
+        mechanisms = {}
+        for name, domain in domains.items():
+            levels = draw(st.integers(len(domain) if positive else 1, len(domain) + 1))
+            noise[own[name]] = draw(_masses(levels))
+            parents = diagram.parents(name)
+            hidden = [each for pair, each in shared.items() if name in pair]
+            table = {
+                (*row, level): value
+                for row in product(*(domains[p] for p in parents), *(noise[u] for u in hidden))
+                for level, value in enumerate(draw(_responses(domain, levels, positive)))
+            }
+            mechanisms[name] = [*parents, *hidden, own[name]], table
+        return from_tables(noise, mechanisms, domains)
+
+    return model()
+
+
+def linear_models(graph: Diagrams = None) -> st.SearchStrategy[SCM]:
+    """Linear equations with normal noise and rational numbers, on a given diagram or any.
+
+    No coefficient on an edge is zero, and the noise has a positive definite covariance matrix.
+    """
+    graphs = _graphs(graph)
+
+    @st.composite
+    def model(draw: st.DrawFn) -> SCM:
+        diagram = draw(graphs)
+        own, _ = _noise_names(diagram)
+        parts, spreads = Parts({}, {}, {}, {}), {}
+        for name in diagram.variables:
+            paths = [
+                multiply([Constant(draw(st.sampled_from(_NUMBERS[1:]))), Variable(parent)])
+                for parent in diagram.parents(name)
+            ]
+            parts.equations[name] = add([*paths, Variable(own[name])])
+            mean, spreads[name] = draw(st.sampled_from(_NUMBERS[:5])), draw(st.integers(1, 3))
+            arguments = Constant(mean), Constant(spreads[name])
+            parts.noise[own[name]] = Distribution("Normal", arguments)
+        for one, other in diagram.bidirected:
+            # Each row of the correlation matrix then adds up to less than its diagonal entry.
+            arcs = max(sum(name in pair for pair in diagram.bidirected) for name in (one, other))
+            share = Fraction(draw(st.sampled_from((2, -2, 1, -1, 3, -3))), 4 * arcs)
+            covariance = exact(share * spreads[one] * spreads[other])
+            parts.covariances[own[one], own[other]] = Constant(covariance)
+        return SCM.from_parts(parts)
+
+    return model()
+
+
+def models(graph: Diagrams = None) -> st.SearchStrategy[SCM]:
+    """Finite and linear-Gaussian models; only finite ones, if the diagram declares values."""
+    if isinstance(graph, Graph | str):
+        graph = graph if isinstance(graph, Graph) else Graph(graph)
+        if graph.values:
+            return finite_models(graph)
+    return finite_models(graph) | linear_models(graph)
+
+
+def units(model: SCM) -> st.SearchStrategy[dict[str, Value]]:
+    """An exact value for each noise term, as `model.solve` takes them."""
+    _require_model(model, SCM)
+    return mappings({name: _noise_values(law) for name, law in model.noise.items()})
+
+
+def interventions(
+    model: SCM | Graph, *, among: Names | None = None, min_size: int = 0
+) -> st.SearchStrategy[dict[str, Value]]:
+    """Values for a set of variables of any size, as `model.do` takes them."""
+    _require_model(model, SCM, Graph)
+    names = model.variables if among is None else as_names(among)
+    if unknown := [name for name in names if name not in model.variables]:
+        raise InputError(f"the model has no variable `{unknown[0]}`")
+    _require_between("min_size", min_size, 0, len(names))
+    return subsets(names, min_size).flatmap(
+        lambda chosen: mappings({name: _values(model, name) for name in chosen})
+    )
+
+
+def queries(model: SCM | Graph, *, counterfactual: bool = True) -> st.SearchStrategy[str]:
+    """The text of a probability, or of a mean where the variables are continuous.
+
+    If `counterfactual`, its variables may be in different worlds. Its evidence may be impossible.
+    """
+    _require_model(model, SCM, Graph)
+    is_finite = isinstance(model, Graph) or all(n and n.finite for n in model.noise.values())
+    names = model.observed if isinstance(model, Graph) else model.variables
+
+    @st.composite
+    def query(draw: st.DrawFn) -> str:
+        def world(others: Sequence[str]) -> tuple[tuple[str, Term], ...]:
+            free = [name for name in names if name not in others]
+            do = draw(interventions(model, among=free))
+            return tuple((name, Constant(value)) for name, value in list(do.items())[:2])
+
+        def event(name: str) -> Relation:
+            variable = Variable(name, world([name]) if counterfactual else ())
+            return Relation(variable, "=", Constant(draw(_values(model, name))))
+
+        chosen = draw(
+            st.lists(st.sampled_from(names), min_size=1, max_size=3, unique=not counterfactual)
+        )
+        events = list({each.left: each for each in map(event, chosen)}.values())
+        size = draw(st.integers(1, len(events))) if is_finite else 1
+        given, do = tuple(events[size:]), () if counterfactual else world(chosen)
+        if is_finite:
+            return to_text(Probability(tuple(events[:size]), given, do))
+        return to_text(Expectation(events[0].left, given, do))
+
+    return query()
+
+
+def subsets(items: Sequence[Any], least: int = 0) -> st.SearchStrategy[list[Any]]:
+    """Subsets of every size, in the order given. By itself, Hypothesis draws only small ones."""
+    if not items:
+        return st.just([])
+    places = st.sampled_from(range(len(items)))
+    sizes = st.just(least) | st.integers(least, len(items))
+    chosen = sizes.flatmap(lambda size: st.lists(places, min_size=size, unique=True))
+    return chosen.map(lambda found: [items[place] for place in sorted(found)])
+
+
+def mappings(parts: Mapping[str, st.SearchStrategy[Any]]) -> st.SearchStrategy[dict[str, Any]]:
+    """Unlike `fixed_dictionaries`, this keeps the keys in order."""
+    return st.tuples(*parts.values()).map(lambda row: dict(zip(parts, row, strict=True)))
+
+
+def _graphs(graph: Diagrams) -> st.SearchStrategy[Graph]:
+    if graph is None:
+        return diagrams(max_variables=4)
+    if isinstance(graph, st.SearchStrategy):
+        return graph
+    if not isinstance(graph, Graph | str):
+        raise InputError(f"expected a diagram, or a strategy for one, not {type(graph).__name__}")
+    return st.just(graph if isinstance(graph, Graph) else Graph(graph))
+
+
+def _noise_names(graph: Graph) -> tuple[dict[str, str], dict[tuple[str, str], str]]:
+    namer = Namer(list(graph.variables))
+    own = {name: namer(f"U_{name}" if name.isidentifier() else "U") for name in graph.variables}
+    stems = {pair: "".join(pair) for pair in graph.bidirected}
+    return own, {pair: namer(f"U_{s}" if s.isidentifier() else "U") for pair, s in stems.items()}
+
+
+def _entries(graph: Graph, domains: Mapping[str, Sequence[Value]]) -> int:
+    return sum(
+        prod(len(domains[parent]) for parent in graph.parents(name))
+        * 2 ** sum(name in pair for pair in graph.bidirected)
+        * (len(domain) + 1)
+        for name, domain in domains.items()
+    )
+
+
+def _require_small(graph: Graph) -> None:
+    domains = {name: graph.values.get(name, (0, 1)) for name in graph.variables}
+    if _entries(graph, domains) > MAX_TABLE_ENTRIES:
+        raise TooLarge(
+            f"the tables of a finite model of this diagram pass the limit of "
+            f"{MAX_TABLE_ENTRIES:,} entries; `linear_models` has no such limit"
+        )
+
+
+def _masses(levels: int) -> st.SearchStrategy[dict[Value, Fraction]]:
+    weights = st.tuples(*[st.integers(1, 9)] * levels)
+    return weights.map(lambda row: {i: Fraction(w, sum(row)) for i, w in enumerate(row)})
+
+
+def _responses(
+    domain: Sequence[Value], levels: int, positive: bool
+) -> st.SearchStrategy[Sequence[Value]]:
+    """A variable's value at each level of its own noise."""
+    if not positive:
+        return st.tuples(*[st.sampled_from(domain)] * levels)
+    spare = st.tuples(*[st.sampled_from(domain)] * (levels - len(domain)))
+    return spare.flatmap(lambda more: st.permutations([*domain, *more]))
+
+
+def _noise_values(law: Distribution | None) -> st.SearchStrategy[Any]:
+    if law and law.finite:
+        return st.sampled_from(list(law.masses()))
+    if law and law.family == "Uniform":
+        low, high = map(number_in, law.arguments)
+        if low is None or high is None:
+            raise InputError("a uniform noise term needs numbers for its ends: use `.subs`")
+        steps = st.sampled_from((4, 2, 6, 1, 3, 5, 7))
+        return steps.map(lambda step: exact(low + Fraction(high - low) * step / 8))
+    is_positive = law is not None and law.family == "Exponential"
+    return st.sampled_from([n for n in _NUMBERS if not is_positive or n > 0])  # type: ignore[operator]
+
+
+def _values(model: SCM | Graph, name: str) -> st.SearchStrategy[Any]:
+    if isinstance(model, Graph):
+        return st.sampled_from(model.values.get(name, (0, 1)))
+    return st.sampled_from(model.domains.get(name) or _NUMBERS)
+
+
+def _require_model(model: object, *kinds: type) -> None:
+    if not isinstance(model, kinds):
+        wanted = " or ".join(kind.__name__ for kind in kinds)
+        raise InputError(f"expected a model of the kind {wanted}, not {type(model).__name__}")
+
+
+def _require_between(name: str, value: object, low: int, high: int) -> None:
+    if not isinstance(value, int) or not low <= value <= high:
+        raise InputError(f"`{name}` must be a whole number from {low} to {high}, not {value!r}")
