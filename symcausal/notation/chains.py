@@ -228,6 +228,7 @@ def _note_unchecked(cursor: Cursor, run: Run) -> None:
             words.kind == "text" and (after.kind in ("+", "-", "*") or after.text in AVERAGES)
             for words, after in pairwise(tokens)
         )
+        goes_on |= bool(tokens[1:]) and tokens[0].text in AVERAGES
         if goes_on or has_sign(tokens, (*SIGNS, "if")):
             typed = cursor.typed(tokens[0], tokens[-1])
             cursor.note(f"`{typed}` is read as a reason: it is neither checked nor assumed")

@@ -70,6 +70,10 @@ def test_each_environment_gives_the_same_steps(text):
         r"\onslide<2->{&= \alert{P(y)}}",
         "&= P(y) \\\\\n% &= P(m)\n",
         r"&= P(y) \qquad (3.19)",
+        r"&= P(y) \quad (A3)",
+        r"&= P(y) \quad (Z = z)",
+        r"&= P(y), \quad y \in \{0, 1\}",
+        r"&= P(y) \quad \leftarrow \text{why}",
     ],
 )
 def test_annotations_and_clutter_are_no_steps(first):
@@ -124,6 +128,7 @@ def test_what_might_have_been_a_step_is_named_in_a_note(text, said):
         (r"P(x) = P(y) \in [0, 1]", "cannot go on with a set"),
         (align(r"P(x) &= P(y) - \\ & - P(z)"), "at the end of one row"),
         ("P(x) =", "no right side"),
+        ("P(x) = Q where Q =", "no right side"),
         ("= P(x)", "no left side"),
         ("P(x)", "in no step"),
         ("", "no step"),

@@ -22,7 +22,8 @@ COMMON = (
     r"P( P( E[ ( ) ) ] { } _ ^ _{ ^{ | , = = + - / ' * x y z m X Y Z 0 1 2 .5 do( do(x) P(y) Y_x "
     r"\sum_z \int dz dF \frac \text{ \\ & \quad \bar \hat a_0 l A_k k K e Q where if else age lo "
     r'$ \[ \] \{ \} \right. \left \begin{align} \end{align} \begin{cases} \end{cases} " ` # % i u '
-    r"\begin{array}{l} \end{array} \def\m \newcommand \m #1 \text{if} \text{so} G_ \underset ˆ Σ ₁ ²"
+    r"\begin{array}{l} \end{array} \def\m \newcommand \m #1 \text{if} \text{so} G_ "
+    r"\underset ˆ Σ ₁ ²"
 )
 RARE = sorted(
     {*spellings.SIGNS, *spellings.KEYWORDS, *spellings.CLUTTER, *spellings.OPERATOR_COMMANDS}

@@ -66,7 +66,8 @@ E[Y_{X=X + q}]
 
 E[Y | x]
     E[Y|x] @ E[Y \mid x] @ E[Y \vert x] @ E[Y \,|\, x] @ E[Y \Big| x] @ E\left[Y \middle| x\right]
-    E\left[Y \left| x \right.\right] @ E[Y ∣ X = x] @ E［Y｜x］ @ E_{Y|x}[Y] @ E_{y \sim p(\cdot|x)}[y]
+    E\left[Y \left| x \right.\right] @ E[Y ∣ X = x] @ E［Y｜x］
+    E_{Y|x}[Y] @ E_{y \sim p(\cdot|x)}[y]
 
 sum_z P(y | z) P(z)
     \sum_z P(y|z)P(z) @ \sum_Z P(Y|Z)P(Z) @ \sum_{z\in\mathcal{Z}} P(y|z)P(z) @ \sum_z{P(y|z)}P(z)
@@ -217,6 +218,7 @@ def test_a_statement_is_read_in_each_spelling(spelling, reading):
         (r"(Y \perp X)_{G_{\overline{Z(M)}}}", "Z(M)", "list the variables"),
         (r"Y_x \stackrel{d}{=} Y", r"\stackrel{d}", "distribution"),
         (r"P(y) = 1 \text{ if } P(x) > 0", r"\text{ if } P(x) > 0", "condition"),
+        ("Y_x >= Y, x = 1", "x = 1", "condition"),
         ("TE_{x,x'}(Y)", "_", "contrast"),
         ("P(y) +\n  P(y | ?)", "?", "line 2, column 9"),
     ],
@@ -235,6 +237,11 @@ def test_what_cannot_be_read_is_refused_at_its_place(text, place, words):
         ("E[Y(m)] + E[Y(1, m)]", "E[Y_m] + E[Y_{X=1, m}]"),
         (r"\sum_z P(z) P(y|z) - P(y)", "sum_z P(z) P(y | z) - P(y)"),
         (r"\frac{\sum_z P(z)}{P(x)} P(z)", "((sum_z P(z)) / P(x))*P(z)"),
+        ("E[Y | 1, m]", "E[Y | X = 1, m]"),
+        ("E[Y^2(1)]", "E[Y_{X=1}**2]"),
+        (r"\sum_i P(Z = z_i)", "sum_{z_i} P(Z = z_i)"),
+        (r"\sum_{k=1}^K P(Z = k)", "sum_k P(Z = k)"),
+        ("E[E[Y | P(x|Z)]]", "E[sum_{z'} 1(Z = z')*E[Y | P(x | Z) = P(x | z')]]"),
         ("P(y_x, y'_{x'})", "P(Y_x = y, Y_{x'} = y')"),
         ("E[E[Y|X=x,Z]]", "E[E[Y | x, Z]]"),
         ("E_{Z|x'}[E[Y|x,Z]]", "E[E[Y | x, Z] | x']"),

@@ -4,7 +4,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from symcausal.errors import TooLarge
-from symcausal.notation.parser.conventions import at_values, outermost
+from symcausal.notation.parser.conventions import at_values, outermost, with_entries
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.effects import read_response_type
 from symcausal.notation.parser.interventions import Slot, as_forced, assign, read_slots, variable_of
@@ -15,6 +15,7 @@ from symcausal.notation.parser.phrases import (
     as_events,
     as_number,
     as_variables,
+    is_score,
     members,
     read_conditions,
     read_events,
@@ -24,11 +25,13 @@ from symcausal.notation.parser.spellings import AVERAGES, BRACKETS
 from symcausal.notation.parser.statements import read_cuts
 from symcausal.notation.parser.tokens import Token
 from symcausal.terms.arithmetic import multiply, takes
-from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (
+    Average,
     Constant,
     Covariance,
     Expectation,
+    Indicator,
     Intervention,
     Mul,
     Power,
@@ -41,7 +44,7 @@ from symcausal.terms.nodes import (
     Terms,
     Variable,
 )
-from symcausal.terms.worlds import own_values
+from symcausal.terms.worlds import own_values, random_variables
 
 MAX_WITHIN = 3
 
@@ -185,11 +188,11 @@ def _probability(cursor: Cursor, script: list[Token], first: Token) -> Term:
         events += read_response_type(cursor) or read_events(cursor)
         if not events:
             raise cursor.error("a probability needs an event", start)
-    given, do = read_conditions(cursor)
+    given, do = read_conditions(cursor, scores=not script)
     cursor.close(opener)
     probability = Probability(tuple(events), given, do)
     if not script:
-        return probability
+        return _given_scores(cursor, probability)
     if script[0].text in ("G", "D") and script[1:2] and script[1].kind == "_":
         return _in_cut_diagram(cursor, probability, script)
     if any(token.kind == "|" for token in script):
@@ -198,6 +201,21 @@ def _probability(cursor: Cursor, script: list[Token], first: Token) -> Term:
         return probability
     forced = cursor.within(script, lambda: as_forced(cursor, read_slots(cursor), first))
     return Probability(probability.events, given, _joined(cursor, forced.do, do, first))
+
+
+def _given_scores(cursor: Cursor, average: Average) -> Term:
+    """`E[Y | e(X)]` is `E[Y | e(X) = e(x')]`, at the `x'` that is the unit's own value."""
+    scores = [entry for entry in average.given if is_score(entry)]
+    if not scores:
+        return average
+    taken, own = set(free_symbols(average)), {}
+    for variable in dict.fromkeys(v for score in scores for v in random_variables(score)):
+        usual = cursor.vocabulary.value_of(variable.name)
+        own[variable] = fresh(usual, {usual, *taken})
+        taken.add(own[variable])
+    events = {score: Relation(score, "=", at_values(score, own)) for score in scores}
+    is_own = Indicator(tuple(takes(variable, value) for variable, value in own.items()))
+    return Sum(tuple(own.values()), Mul((is_own, with_entries(average, events))))
 
 
 def _subject(entry: Term) -> str | None:
@@ -300,7 +318,7 @@ def _expectation(cursor: Cursor, script: list[Token], first: Token) -> Term:
     if cursor.token.kind in BRACKETS:
         opener = cursor.advance()
         body = _body(cursor)
-        given, do = read_conditions(cursor)
+        given, do = read_conditions(cursor, scores=not script)
         cursor.close(opener)
     else:
         start = cursor.token
@@ -308,7 +326,7 @@ def _expectation(cursor: Cursor, script: list[Token], first: Token) -> Term:
         cursor.note(f"`{cursor.since(first)}` is read as the expectation of that whole product")
     expectation = Expectation(body, given, do)
     if not script:
-        return expectation
+        return _given_scores(cursor, expectation)
     return cursor.within(script, lambda: _averaged_over(cursor, expectation, first))
 
 

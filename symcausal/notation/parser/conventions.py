@@ -89,7 +89,8 @@ def _with_truth_values(cursor: Cursor, terms: list[Term]) -> list[Term]:
         truths |= {"1": 1, "0": 0}
     values = {symbol: truths[mark] for symbol, mark in marks.items() if mark in truths}
     if values:
-        listed = ", ".join(f"`{symbol.name}` is {value}" for symbol, value in values.items())
+        named = sorted((symbol.name, value) for symbol, value in values.items())
+        listed = ", ".join(f"`{name}` is {value}" for name, value in named)
         cursor.note(f"values of binary variables are read as true and false: {listed}")
     return _substituted(terms, {symbol: Constant(value) for symbol, value in values.items()})
 

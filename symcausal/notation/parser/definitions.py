@@ -165,6 +165,8 @@ def part_in(cursor: Cursor, run: Run) -> Part | None:
     tokens, signs = run.tokens, run.signs()
     if not signs or tokens[signs[0]].kind not in ("=", ":="):
         return None
+    if signs[0] + 1 in (len(tokens), *signs[1:2]):
+        raise cursor.error("this relation has no right side", tokens[signs[0]])
     head = head_of(cursor, tokens[: signs[0]], is_announced=True)
     return (head, tokens[signs[0] + 1 : signs[1] if signs[1:] else None]) if head else None
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from symcausal.notation.parser.cursor import Cursor
+from symcausal.notation.parser.names import exact
 from symcausal.notation.parser.rows import (
     CLAIMS,
     OPERATORS,
@@ -17,6 +18,7 @@ from symcausal.notation.parser.rows import (
 from symcausal.notation.parser.sources import Stretch
 from symcausal.notation.parser.spellings import CLOSERS
 from symcausal.notation.parser.tokens import LINE, QUAD, SPACE, Token
+from symcausal.terms.nodes import Symbol
 
 
 class Run:
@@ -81,7 +83,9 @@ def with_premise_first(tokens: list[Token]) -> list[Token]:
 def read_runs(cursor: Cursor, stretches: Iterable[Stretch]) -> list[Run]:
     runs: list[Run] = []
     for stretch in stretches:
-        rows = [part for row in read_rows(cursor, stretch.tokens) for part in _equations(row)]
+        rows = [
+            part for row in read_rows(cursor, stretch.tokens) for part in _equations(cursor, row)
+        ]
         is_where, is_apart = stretch.is_where, True
         following = _next_with_tokens(rows)
         for row, after in zip(rows, following, strict=True):
@@ -123,7 +127,7 @@ def _drops_arrow(cursor: Cursor, row: Row) -> bool:
     )
 
 
-def _equations(row: Row) -> list[Row]:
+def _equations(cursor: Cursor, row: Row) -> list[Row]:
     """Part a row at `where`, and at a comma or an `and` between two equations."""
     tokens = row.tokens if row.is_in_brackets else _with_commas(row.tokens)
     marks = [i for i in outer(tokens) if tokens[i].kind in (",", "and", "where", "therefore")]
@@ -136,12 +140,12 @@ def _equations(row: Row) -> list[Row]:
         if kind in ("where", "therefore"):
             parts.append(tokens[start:mark])
             start = mark
-        elif not is_claim and has_sign(after) and has_sign(tokens[start:mark]):
+        elif not is_claim and has_sign(after, (*SIGNS, "in")) and has_sign(tokens[start:mark]):
             parts.append(
                 tokens[start:mark] + [tokens[mark].but(",", ",")] * (tokens[mark - 1].kind != ",")
             )
             start = mark + 1
-            if _is_range(tokens[start:]):
+            if _is_range(cursor, tokens[start : start + 5]):
                 reasons, start = [*tokens[start:], *reasons], len(tokens)
                 break
     parts = [part for part in (*parts, tokens[start:]) if part]
@@ -172,10 +176,13 @@ def _with_commas(tokens: list[Token]) -> list[Token]:
     ]
 
 
-def _is_range(tokens: list[Token]) -> bool:
+def _is_range(cursor: Cursor, tokens: list[Token]) -> bool:
     """Whether a formula goes on with `, x = 0, 1`, which says for what it holds."""
-    kinds = [token.kind for token in tokens[:5]]
-    return kinds == ["word", "=", "number", ",", "number"]
+    kinds = [token.kind for token in tokens]
+    if kinds[:2] == ["word", "in"] or kinds == ["word", "=", "number", ",", "number"]:
+        return True
+    value = exact(cursor, tokens[0].text)
+    return kinds == ["word", "=", "number"] and isinstance(value, Symbol) and bool(value.of)
 
 
 def _without_left_words(cursor: Cursor, run: Run, row: Row) -> Row:

@@ -5,17 +5,26 @@ from symcausal.notation.parser.names import unknown
 from symcausal.notation.parser.tokens import Token
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import (
+    Add,
+    Call,
     Constant,
+    Expectation,
     Independent,
     Indicator,
     Intervention,
     Logic,
+    Mul,
+    Power,
+    Probability,
+    Ratio,
     Relation,
+    Sum,
     Symbol,
     Term,
     Terms,
     Variable,
 )
+from symcausal.terms.worlds import random_variables
 
 
 class Listed(Term):
@@ -46,6 +55,7 @@ class Outcome(Term):
         self.value = value
 
 
+_SCORES = (Probability, Expectation, Add, Mul, Ratio, Power, Call, Sum)
 _NOT_QUANTITIES = {
     Listed: "a list",
     Forced: "an intervention",
@@ -150,7 +160,12 @@ def _entry_events(cursor: Cursor, term: Term, first: Token, known: int) -> Terms
     return as_events(cursor, term, first, bare=True)
 
 
-def read_conditions(cursor: Cursor) -> tuple[Terms, Intervention]:
+def is_score(term: Term) -> bool:
+    """Whether a condition is a function of the unit, such as `e(X)`, and no event or variable."""
+    return isinstance(term, _SCORES) and bool(random_variables(term))
+
+
+def read_conditions(cursor: Cursor, scores: bool = False) -> tuple[Terms, Intervention]:
     """The evidence and the interventions after a bar, if there is one."""
     if not cursor.accept("|") or cursor.accept("nothing"):
         return (), ()
@@ -159,7 +174,11 @@ def read_conditions(cursor: Cursor) -> tuple[Terms, Intervention]:
     while True:
         first, known = cursor.token, len(cursor.symbols)
         for part in members(cursor.formula()):
-            if not isinstance(part, Forced):
+            if scores and is_score(part):
+                given.append(part)
+            elif isinstance(part, Constant) and not isinstance(part.value, str):
+                given.append(_treated(cursor, part, given, first))
+            elif not isinstance(part, Forced):
                 given += _entry_events(cursor, part, first, known)
             elif any(do.setdefault(name, value) != value for name, value in part.do):
                 raise cursor.error(
@@ -167,6 +186,16 @@ def read_conditions(cursor: Cursor) -> tuple[Terms, Intervention]:
                 )
         if not cursor.accept(","):
             return tuple(given), tuple(do.items())
+
+
+def _treated(cursor: Cursor, number: Constant, given: list[Term], first: Token) -> Term:
+    """The 1 in `E[Y | 1, m]` is a value of the stated treatment."""
+    stated = cursor.treatment or cursor.vocabulary.exposures
+    taken = [each.left if isinstance(each, Relation) else each for each in given]
+    if len(stated) != 1 or Variable(stated[0]) in taken:
+        return as_event(cursor, number, first)
+    cursor.note(f"a bare number after a bar is read as a value of `{stated[0]}`")
+    return takes(stated[0], number)
 
 
 def as_statement(cursor: Cursor, term: Term, first: Token) -> Term:

@@ -13,6 +13,7 @@ from symcausal.notation.parser.names import (
     DIGITS,
     Meaning,
     exact,
+    is_own_value,
     is_variable,
     loose,
     meaning,
@@ -41,7 +42,8 @@ def read_reference(cursor: Cursor, accent: str = "") -> Term | None:
         if found is not None:
             return found if isinstance(found, Variable) else _remembered(cursor, found)
     scripts = read_scripts(cursor)
-    scripts.lower = [kept for script in scripts.lower if (kept := without_unit(cursor, script))]
+    if not (Symbol("i") in cursor.bound and head.text.islower()):
+        scripts.lower = [kept for each in scripts.lower if (kept := without_unit(cursor, each))]
     if (accent == "bar" or head.font == "bold") and (history := _history(cursor, head, scripts)):
         return history
     found = _with_index(cursor, head, scripts)
@@ -49,6 +51,8 @@ def read_reference(cursor: Cursor, accent: str = "") -> Term | None:
         cursor.move_to(start)
         return None
     if isinstance(found, Variable) and (accent or scripts.marks):
+        if not is_own_value(cursor, found.name):
+            cursor.note(f"`{found.name}` with a mark on it is read as a value of `{found.name}`")
         found = cursor.vocabulary.value_of(found.name)
     if isinstance(found, Variable):
         return _counterfactual(cursor, found, scripts, head)
@@ -220,7 +224,8 @@ def _counterfactual(cursor: Cursor, variable: Variable, scripts: Scripts, head: 
         else:
             slots += _slots(cursor, script)
     factor = None
-    if not skip_unit(cursor) and cursor.token.kind in _WORLD_BRACKETS and not powers:
+    is_closed = skip_unit(cursor) or (powers and (slots or cursor.token.gap))
+    if not is_closed and cursor.token.kind in _WORLD_BRACKETS:
         opener, is_plain = cursor.advance(), not slots
         content = cursor.statement()
         cursor.close(opener)

@@ -154,7 +154,7 @@ def _starts_reason(
         if not kept:
             return (
                 not rest
-                or (token.kind == "text" and not token.text[0].isupper() and depth <= 0)
+                or (token.kind == "text" and depth <= 0 and not _is_left_side(token, rest))
                 or token.text[0] in "(["
             )
         is_apart = bool(token.gap & WIDE) or kept[-1].kind in (",", ".")
@@ -175,6 +175,12 @@ def _starts_reason(
     return _starts_remark_in_symbols(cursor, line, position, kept)
 
 
+def _is_left_side(words: Token, rest: list[Token]) -> bool:
+    """Whether words that open a row are a name, as `Total effect` may be."""
+    after = next((token for token in rest if token.kind != "&"), words)
+    return words.text[0].isupper() and after.kind in (*SIGNS, "_", "^", "(")
+
+
 def _is_row_number(line: list[Token], position: int, kept: list[Token]) -> bool:
     """Whether a row ends with `(3)`, `(3.19)` or `(*)`, after a space."""
     if len(line) - position != 3 or not line[position].gap:
@@ -190,7 +196,7 @@ def _starts_remark_in_symbols(
 ) -> bool:
     """`for all x`, `by rule 2`, or after a wide space `(Y _||_ X)` and `[consistency]`."""
     token = line[position]
-    if token.kind in ("forall", "because"):
+    if token.kind in ("forall", "because") or (token.kind == "<-" and token.gap & WIDE):
         return True
     if token.kind == "word" and token.text.lower() in CONNECTIVES and token.gap:
         return not loose(cursor, token.text)
@@ -209,6 +215,10 @@ def _starts_remark_in_symbols(
     ):
         return False
     inside = rest[1]
+    is_aside = len(rest) == 3 or (token.kind == "(" and has_sign(rest[1:]))
+    if is_aside and token.gap & QUAD:
+        cursor.note(f"`{cursor.typed(token, rest[-1])}` is read as a remark, and not as a factor")
+        return True
     is_word = inside.kind == "word" and len(inside.text) > 2 and not inside.font
     return (
         is_prose(cursor, inside)

@@ -109,7 +109,7 @@ PHRASES = {
 }
 """Words that are signs where they are set as text."""
 
-CONNECTIVES = _set("by since because as using from via rule under given provided assuming all")
+CONNECTIVES = _set("by since because as using from via rule under given provided assuming all a.s")
 """Words that open a reason."""
 
 OPERATOR_COMMANDS = {

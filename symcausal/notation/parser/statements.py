@@ -1,7 +1,7 @@
 """Statements of independence."""
 
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.phrases import Listed, as_events, as_variables, members
+from symcausal.notation.parser.phrases import Listed, as_events, as_variables, is_score, members
 from symcausal.notation.parser.scripts import read_script
 from symcausal.notation.parser.sums import read_set
 from symcausal.notation.parser.tokens import Token
@@ -27,6 +27,8 @@ def read_independence(cursor: Cursor, left: Term, first: Token) -> Term:
             for part in members(entry):
                 if isinstance(part, Variable) or (isinstance(part, Symbol) and part not in used):
                     given += as_variables(cursor, part, start)
+                elif is_score(part):
+                    given.append(part)
                 else:
                     given += as_events(cursor, part, start)
     if cuts == ((), ()) and cursor.accept("in"):

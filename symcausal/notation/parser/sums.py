@@ -12,8 +12,8 @@ from symcausal.notation.parser.phrases import as_events, as_number, members
 from symcausal.notation.parser.scripts import read_group, read_script
 from symcausal.notation.parser.spellings import BRACKETS, COMPARISONS
 from symcausal.notation.parser.tokens import Token
-from symcausal.terms.arithmetic import add, multiply, negate
-from symcausal.terms.binding import substitute
+from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, negate
+from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import (
     Add,
     Call,
@@ -138,6 +138,9 @@ def _read_indices(cursor: Cursor, upper: list[Token]) -> tuple[list[Index], Term
             value = read_value(cursor, new[0].symbol.of)
             if kind != "=":
                 conditions.append(Relation(new[0].symbol, kind, value))  # type: ignore[arg-type]
+            elif upper and _is_count(cursor, value, upper):
+                cursor.note(f"`{upper[0].text}` is read as the last value of its index")
+                upper = []
             elif upper:
                 indices[-1] = new[0]._replace(values=_range(cursor, value, upper, first))
                 upper = []
@@ -210,18 +213,33 @@ def _range(cursor: Cursor, lowest: Term, upper: list[Token], first: Token) -> Te
     raise cursor.error(message, first, upper[-1])
 
 
-def _with_last_time(cursor: Cursor, upper: list[Token]) -> list[Token]:
-    """A limit `K` or `T` is the last time, if all the model's series end at the same one."""
-    if upper[0].text not in ("K", "T") or exact(cursor, upper[0].text):
-        return upper
+def _last_times(cursor: Cursor) -> set[int]:
+    """Where each series of the model, such as `A0, A1, A2`, ends."""
     times: dict[str, list[int]] = {}
     for name in cursor.vocabulary.variables:
         stem = name.rstrip(DIGITS)
         if 0 < len(name) - len(stem) < 6 and name not in cursor.vocabulary.hidden:
             times.setdefault(stem, []).append(int(name[len(stem) :]))
-    ends = {max(series) for series in times.values() if series[1:]}
+    return {max(series) for series in times.values() if series[1:]}
+
+
+def _is_last(cursor: Cursor, limit: Token) -> bool:
+    return limit.text in ("J", "K", "T") and not exact(cursor, limit.text)
+
+
+def _is_count(cursor: Cursor, lowest: Term, upper: list[Token]) -> bool:
+    """Whether `k = 1` to `K` runs over all categories, in a model that has no times."""
+    is_open = len(upper) == 1 and _is_last(cursor, upper[0])
+    return is_open and lowest in (ZERO, ONE) and not _last_times(cursor)
+
+
+def _with_last_time(cursor: Cursor, upper: list[Token]) -> list[Token]:
+    """A limit such as `K` is the last time, if all the model's series end at the same one."""
+    if not _is_last(cursor, upper[0]):
+        return upper
+    ends = _last_times(cursor)
     if len(ends) != 1:
-        raise cursor.error(f"write the last time for `{upper[0].text}`", upper[0])
+        raise cursor.error(f"write a number for `{upper[0].text}`", upper[0])
     cursor.note(f"`{upper[0].text}` is read as the last time, {max(ends)}")
     return [upper[0].but("number", str(max(ends))), *upper[1:]]
 
@@ -262,9 +280,13 @@ def _placed(
             index = index._replace(symbol=Symbol(symbol.name, users[0]))
             body = substitute(body, {symbol: index.symbol})
         elif symbol.of is None and index.values is None:
-            raise cursor.error(
-                f"`{symbol.name}` is not a value of any variable of the model", first
-            )
+            # The `j` of `sum_j P(Z = z_j)` counts the values of `Z`.
+            counted = [each for each in taking if each.name.endswith(f"_{symbol.name}")]
+            if len(counted) != 1 or counted[0].of is None or symbol in free_symbols(body):
+                message = f"`{symbol.name}` is not a value of any variable of the model"
+                raise cursor.error(message, first)
+            cursor.note(f"`{symbol.name}` is read as counting all values of `{counted[0].of}`")
+            index = Index(counted[0])
         placed.append(index)
     return placed, body
 
