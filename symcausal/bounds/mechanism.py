@@ -16,7 +16,7 @@ from symcausal.bounds.problem.response import ResponseTypes, Unsupported
 from symcausal.errors import NotIdentifiable, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
-from symcausal.notation.text import to_text
+from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.nodes import (
     Add,

@@ -7,7 +7,7 @@ import click
 
 from symcausal.cli import options
 from symcausal.errors import InputError
-from symcausal.notation.style import Style
+from symcausal.notation.printing.style import Style
 
 
 @click.command()

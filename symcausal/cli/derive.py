@@ -7,7 +7,7 @@ import click
 from symcausal.cli import options
 from symcausal.cli.main import classify
 from symcausal.errors import NotIdentifiable, Undecided
-from symcausal.notation.style import Style
+from symcausal.notation.printing.style import Style
 from symcausal.results.derivation import Derivation
 from symcausal.verbs import derive as verb
 

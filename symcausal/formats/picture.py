@@ -11,9 +11,9 @@ from symcausal.formats.diagram import Diagram, Edge
 from symcausal.formats.geometry import Outline, hull
 from symcausal.formats.layout import from_positions, laid_out
 from symcausal.formats.routes import Route, Router
-from symcausal.notation.latex import to_latex
-from symcausal.notation.style import DEFAULT, Style
-from symcausal.notation.widths import math_width
+from symcausal.notation.printing.latex import to_latex
+from symcausal.notation.printing.style import DEFAULT, Style
+from symcausal.notation.printing.widths import math_width
 from symcausal.terms.nodes import Symbol, Term, Variable
 from symcausal.terms.vocabulary import Names, as_names
 

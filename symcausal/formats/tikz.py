@@ -2,8 +2,8 @@
 
 from symcausal.formats.diagram import Diagram
 from symcausal.formats.picture import CORNER, Arrow, Node, Path, Picture, picture_of, text_width
-from symcausal.notation.latex import LatexPrinter
-from symcausal.notation.style import DEFAULT, Style
+from symcausal.notation.printing.latex import LatexPrinter
+from symcausal.notation.printing.style import DEFAULT, Style
 from symcausal.terms.vocabulary import Names
 
 _TALLEST = 1.55

@@ -5,23 +5,23 @@ from itertools import pairwise
 from typing import NamedTuple, cast
 
 from symcausal.errors import InputError, Place
-from symcausal.notation.macros import Macro
-from symcausal.notation.parser.conventions import settle
-from symcausal.notation.parser.cursor import Cursor, Defined
-from symcausal.notation.parser.definitions import (
+from symcausal.notation.layout.definitions import (
     define,
     define_parts,
     head_of,
     part_in,
     read_part,
 )
-from symcausal.notation.parser.layout import Run, joined, read_runs, with_premise_first
+from symcausal.notation.layout.rows import CLAIMS, SIGNS, has_sign, outer
+from symcausal.notation.layout.runs import Run, joined, read_runs, with_premise_first
+from symcausal.notation.layout.stretches import read_stretches
+from symcausal.notation.parser.conventions import settle
+from symcausal.notation.parser.cursor import Cursor, Defined
 from symcausal.notation.parser.phrases import as_statement
-from symcausal.notation.parser.rows import CLAIMS, SIGNS, has_sign, outer
-from symcausal.notation.parser.sources import read_stretches
-from symcausal.notation.parser.spellings import AVERAGES
-from symcausal.notation.parser.tokens import Token
 from symcausal.notation.reading import Reading, parser_for
+from symcausal.notation.source.macros import Macro
+from symcausal.notation.source.spellings import AVERAGES
+from symcausal.notation.source.tokens import Token
 from symcausal.terms.nodes import Comparison, Definition, Logic, Relation, Symbol, Term
 from symcausal.terms.vocabulary import Names, Vocabulary
 

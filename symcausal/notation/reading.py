@@ -7,7 +7,8 @@ from symcausal.errors import InputError, unknown_name
 from symcausal.notation.parser.conventions import settle
 from symcausal.notation.parser.grammar import Parser
 from symcausal.notation.parser.phrases import as_number, as_statement, as_variables
-from symcausal.notation.parser.tokens import Token, tokenize
+from symcausal.notation.source.lexer import tokenize
+from symcausal.notation.source.tokens import Token
 from symcausal.terms.nodes import Logic, Relation, Term, Variable
 from symcausal.terms.vocabulary import Names, Vocabulary, as_names
 
@@ -69,9 +70,9 @@ def _tokens(parser: Parser) -> list[Token]:
         tokens = tokenize(text, parser.is_name)
         if _LAYOUT.isdisjoint([token.kind for token in tokens]):
             return tokens
-    from symcausal.notation.parser.definitions import define_parts, read_part
-    from symcausal.notation.parser.layout import joined, read_runs
-    from symcausal.notation.parser.sources import read_stretches
+    from symcausal.notation.layout.definitions import define_parts, read_part
+    from symcausal.notation.layout.runs import joined, read_runs
+    from symcausal.notation.layout.stretches import read_stretches
 
     runs = read_runs(parser, read_stretches(parser, (0, len(text)), {}))
     define_parts(parser, [read_part(parser, run) for run in runs if run.is_where])

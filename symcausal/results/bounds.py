@@ -11,9 +11,9 @@ from symcausal.bounds.search import Solution
 from symcausal.data.evaluation import Evaluator
 from symcausal.data.table import as_tables
 from symcausal.errors import InputError
-from symcausal.notation import display
-from symcausal.notation.style import Style, style_from
-from symcausal.notation.text import to_text
+from symcausal.notation.printing import display
+from symcausal.notation.printing.style import Style, style_from
+from symcausal.notation.printing.text import to_text
 from symcausal.results.lines import Sentence, ShownStep, as_sympy, remarks
 from symcausal.results.numbers import Grid, public
 from symcausal.rules.step import Step

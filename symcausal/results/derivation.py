@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from symcausal.notation import display
-from symcausal.notation.style import Style, style_from
-from symcausal.notation.text import to_text
+from symcausal.notation.printing import display
+from symcausal.notation.printing.style import Style, style_from
+from symcausal.notation.printing.text import to_text
 from symcausal.results.lines import Part, Sentence, ShownStep, as_sympy, remarks
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.nodes import Phrase, Term

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from symcausal.notation import display
-from symcausal.notation.latex import to_latex
-from symcausal.notation.style import Style, style_from
-from symcausal.notation.text import to_text
+from symcausal.notation.printing import display
+from symcausal.notation.printing.latex import to_latex
+from symcausal.notation.printing.style import Style, style_from
+from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Step
 from symcausal.terms.nodes import Definition, Named, Phrase, Relation, Term
 from symcausal.terms.vocabulary import Domains
 
 
 def as_sympy(term: Term, domains: Domains) -> Any:
-    from symcausal.notation.symbolic import to_sympy
+    from symcausal.notation.export.symbolic import to_sympy
 
     return to_sympy(term, domains)
 

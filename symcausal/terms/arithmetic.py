@@ -34,6 +34,13 @@ def negate(term: Term) -> Term:
     return multiply((Constant(-1), term))
 
 
+def is_negative(term: Term) -> bool:
+    """Whether it is written with a minus in front of the whole."""
+    while isinstance(term, Mul) and term.factors:
+        term = term.factors[0]
+    return isinstance(term, Constant) and not isinstance(term.value, str) and term.value < 0
+
+
 def subtract(left: Term, right: Term) -> Term:
     return add((left, negate(right)))
 

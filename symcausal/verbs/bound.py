@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from symcausal.bounds import search
 from symcausal.errors import InputError
 from symcausal.graphs.graph import Graph
-from symcausal.notation.text import to_text
+from symcausal.notation.printing.text import to_text
 from symcausal.results.bounds import Bounds
 from symcausal.terms.vocabulary import Names
 from symcausal.verbs.arguments import as_model, read_question, read_setting

@@ -5,8 +5,8 @@ import sympy
 from hypothesis import given, settings
 
 from symcausal.errors import InputError, TooLarge
-from symcausal.notation.symbolic import from_sympy, to_sympy
-from symcausal.notation.text import to_text
+from symcausal.notation.export.symbolic import from_sympy, to_sympy
+from symcausal.notation.printing.text import to_text
 from symcausal.terms.arithmetic import add, multiply, takes
 from symcausal.terms.nodes import (
     Call,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.interventions import is_binary
+from symcausal.notation.parser.interventions import is_binary, variable_of
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (
@@ -140,9 +140,7 @@ def _for_all_values(cursor: Cursor, terms: list[Term]) -> list[Term]:
         )
         for variable in own:
             clashes[variable].update(
-                other
-                for other in others
-                if (other.of if isinstance(other, Symbol) else other.name) == variable.name
+                other for other in others if variable_of(other) == variable.name
             )
     for variable in bare:
         symbol = cursor.vocabulary.value_of(variable.name)

@@ -8,8 +8,8 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from symcausal.errors import InputError, Place, TooLarge
-from symcausal.notation.parser.spellings import BRACKETS, CLOSERS, REFUSED
-from symcausal.notation.parser.tokens import MAX_NESTING, Token
+from symcausal.notation.source.spellings import BRACKETS, CLOSERS, REFUSED
+from symcausal.notation.source.tokens import MAX_NESTING, Token
 from symcausal.terms.nodes import Definition, Symbol, Term
 from symcausal.terms.vocabulary import Vocabulary
 

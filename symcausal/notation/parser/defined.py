@@ -9,7 +9,7 @@ from symcausal.notation.parser.names import spelt_out
 from symcausal.notation.parser.numbers import raised
 from symcausal.notation.parser.phrases import as_quantity, members
 from symcausal.notation.parser.scripts import Scripts, read_scripts, spelling
-from symcausal.notation.parser.tokens import Token
+from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import multiply, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
 from symcausal.terms.nodes import (

@@ -7,8 +7,8 @@ from symcausal.notation.parser.interventions import ancestors, read_value, treat
 from symcausal.notation.parser.names import exact
 from symcausal.notation.parser.phrases import as_quantity, as_variables, members, read_conditions
 from symcausal.notation.parser.references import skip_unit
-from symcausal.notation.parser.spellings import BRACKETS, EFFECTS, RESPONSE_TYPES
-from symcausal.notation.parser.tokens import Token
+from symcausal.notation.source.spellings import BRACKETS, EFFECTS, RESPONSE_TYPES
+from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import ONE, ZERO, subtract, takes
 from symcausal.terms.nodes import (
     Constant,

@@ -7,9 +7,9 @@ from symcausal.notation.parser.names import exact, parted
 from symcausal.notation.parser.numbers import raised, ratio
 from symcausal.notation.parser.phrases import as_event, as_events, as_number, as_quantity, members
 from symcausal.notation.parser.scripts import read_group, read_script
-from symcausal.notation.parser.spellings import BRACKETS, CLOSERS, COMPARISONS, FUNCTIONS
 from symcausal.notation.parser.sums import read_extreme
-from symcausal.notation.parser.tokens import WIDE, Token
+from symcausal.notation.source.spellings import BRACKETS, CLOSERS, COMPARISONS, FUNCTIONS
+from symcausal.notation.source.tokens import WIDE, Token
 from symcausal.terms.arithmetic import ONE, add, negate, subtract
 from symcausal.terms.nodes import (
     Call,

@@ -2,7 +2,15 @@
 
 from typing import cast
 
-from symcausal.notation.parser import averages, effects, functions, references, statements, sums
+from symcausal.notation.parser import (
+    averages,
+    effects,
+    functions,
+    integrals,
+    references,
+    statements,
+    sums,
+)
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.defined import ACCENTS, read_defined
 from symcausal.notation.parser.interventions import (
@@ -24,8 +32,8 @@ from symcausal.notation.parser.phrases import (
     members,
 )
 from symcausal.notation.parser.scripts import read_group, read_script
-from symcausal.notation.parser.spellings import AVERAGES, BRACKETS, CLOSERS, COMPARISONS
-from symcausal.notation.parser.tokens import Token
+from symcausal.notation.source.spellings import AVERAGES, BRACKETS, CLOSERS, COMPARISONS
+from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import negate
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
@@ -46,7 +54,7 @@ from symcausal.terms.nodes import (
 _READERS = {
     "sum": sums.read_sum,
     "product": sums.read_sum,
-    "integral": sums.read_integral,
+    "integral": integrals.read_integral,
     "fraction": functions.read_fraction,
     "root": functions.read_root,
     "begin": functions.read_environment,
@@ -220,7 +228,7 @@ class Parser(Cursor):
             return functions.opens_absolute(self)
         if token.kind == "number":
             return self.previous().kind in CLOSERS.values() or functions.is_indicator(self)
-        return not (self.integrals and sums.at_differential(self))
+        return not (self.integrals and integrals.at_differential(self))
 
     def factor(self) -> Term:
         self.descend()

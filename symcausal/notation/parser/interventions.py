@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.names import NAMES, exact, is_own_value, join_underscores, loose
 from symcausal.notation.parser.phrases import Forced, Listed, Outcome, as_quantity, members
-from symcausal.notation.parser.tokens import Token
+from symcausal.notation.source.tokens import Token
 from symcausal.terms.nodes import Constant, Intervention, Relation, Symbol, Term, Variable
 from symcausal.terms.vocabulary import Vocabulary
 from symcausal.terms.walks import subterms

@@ -2,8 +2,8 @@
 
 from symcausal.errors import InputError, unknown_name
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.spellings import BRACKETS, GREEK, GREEK_LETTERS
-from symcausal.notation.parser.tokens import Token
+from symcausal.notation.source.spellings import BRACKETS, GREEK, GREEK_LETTERS
+from symcausal.notation.source.tokens import Token
 from symcausal.terms.nodes import Symbol, Variable
 from symcausal.terms.vocabulary import Vocabulary
 

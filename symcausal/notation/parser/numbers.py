@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from symcausal.errors import TooLarge
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.tokens import Token
+from symcausal.notation.source.tokens import Token
 from symcausal.terms.nodes import Add, Call, Constant, Mul, Named, Power, Ratio, Term
 from symcausal.terms.walks import children
 

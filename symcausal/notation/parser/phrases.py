@@ -2,7 +2,7 @@
 
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.names import unknown
-from symcausal.notation.parser.tokens import Token
+from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import (
     Add,

@@ -24,7 +24,7 @@ from symcausal.notation.parser.names import (
 from symcausal.notation.parser.numbers import raised
 from symcausal.notation.parser.phrases import Forced, Listed, Outcome, as_number, members
 from symcausal.notation.parser.scripts import Scripts, read_scripts, spelling, without_unit
-from symcausal.notation.parser.tokens import Token
+from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import multiply
 from symcausal.terms.nodes import Add, Average, Call, Constant, Relation, Symbol, Term, Variable
 from symcausal.terms.walks import subterms

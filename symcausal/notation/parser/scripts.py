@@ -2,8 +2,8 @@
 
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.names import NAMES, exact, join_underscores, meaning, parted
-from symcausal.notation.parser.spellings import CLOSERS
-from symcausal.notation.parser.tokens import Token
+from symcausal.notation.source.spellings import CLOSERS
+from symcausal.notation.source.tokens import Token
 
 _STARS = ("*", "∗", "⋆", r"\ast", r"\star")
 _AFTER_STAR = (

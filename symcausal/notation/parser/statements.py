@@ -4,7 +4,7 @@ from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.phrases import Listed, as_events, as_variables, is_score, members
 from symcausal.notation.parser.scripts import read_script
 from symcausal.notation.parser.sums import read_set
-from symcausal.notation.parser.tokens import Token
+from symcausal.notation.source.tokens import Token
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import Constant, Independent, Logic, Mul, Symbol, Term, Variable
 

@@ -1,4 +1,4 @@
-"""Sums, integrals, and products or extremes over an index."""
+"""Sums, and products or extremes over an index."""
 
 from collections.abc import Callable, Sequence
 from itertools import product
@@ -7,19 +7,18 @@ from typing import NamedTuple
 from symcausal.notation.parser.conventions import at_values, variables_taking
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.interventions import read_value
-from symcausal.notation.parser.names import DIGITS, NAMES, exact, loose, meaning, parted
+from symcausal.notation.parser.names import DIGITS, NAMES, exact, meaning
 from symcausal.notation.parser.phrases import as_events, as_number, members
 from symcausal.notation.parser.scripts import read_group, read_script
-from symcausal.notation.parser.spellings import BRACKETS, COMPARISONS
-from symcausal.notation.parser.tokens import Token
-from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, negate
+from symcausal.notation.source.spellings import COMPARISONS
+from symcausal.notation.source.tokens import Token
+from symcausal.terms.arithmetic import ONE, ZERO, add, multiply
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import (
     Add,
     Call,
     Constant,
     Indicator,
-    Probability,
     Relation,
     Sum,
     Symbol,
@@ -50,7 +49,7 @@ def is_braced_sign(cursor: Cursor) -> bool:
         return False
     start = cursor.position
     cursor.move_to(start + 2)
-    _limits(cursor)
+    read_limits(cursor)
     found = cursor.token.kind == "}"
     cursor.move_to(start)
     return found
@@ -62,22 +61,22 @@ def read_extreme(cursor: Cursor, function: str, first: Token) -> Term:
 
 
 def read_indexed(cursor: Cursor, first: Token, join: Callable[[Sequence[Term]], Term]) -> Term:
-    lower, upper = _limits(cursor)
+    lower, upper = read_limits(cursor)
     if not lower and not first.text.isascii():
         lower = _index_on_the_line(cursor)
     if lower[1:] and (lower[0].kind == "forall" or lower[0].text == "all"):
         lower = lower[1:]
     if not lower:
         raise cursor.error(f"`{first.text}` needs an index, as in `{first.text}_z`", first)
-    indices, conditions = cursor.within(lower, lambda: _read_indices(cursor, upper))
+    indices, conditions = cursor.within(lower, lambda: read_indices(cursor, upper))
     if conditions and join is not add:
         raise cursor.error("only a sum can have a condition on its index", lower[0], lower[-1])
     if len(indices) == 1 and indices[0].symbol.of is None and indices[0].values is not None:
         return join(_over_times(cursor, indices[0], first))
-    body = _read_body(cursor, indices)
+    body = read_body(cursor, indices)
     if conditions:
         body = multiply((Indicator(conditions), body))
-    indices, body = _placed(cursor, indices, body, first)
+    indices, body = placed(cursor, indices, body, first)
     domains = cursor.vocabulary.values
     whole, listed = [], {}
     for symbol, _, values in indices:
@@ -112,7 +111,7 @@ def _index_on_the_line(cursor: Cursor) -> list[Token]:
     return cursor.tokens[start : cursor.position]
 
 
-def _limits(cursor: Cursor) -> tuple[list[Token], list[Token]]:
+def read_limits(cursor: Cursor) -> tuple[list[Token], list[Token]]:
     limits: dict[str, list[Token]] = {}
     while cursor.token.kind in ("_", "^") and cursor.token.kind not in limits:
         kind = cursor.advance().kind
@@ -123,12 +122,12 @@ def _limits(cursor: Cursor) -> tuple[list[Token], list[Token]]:
     return lower, limits.get("^", [])
 
 
-def _read_indices(cursor: Cursor, upper: list[Token]) -> tuple[list[Index], Terms]:
+def read_indices(cursor: Cursor, upper: list[Token]) -> tuple[list[Index], Terms]:
     indices: list[Index] = []
     conditions: list[Term] = []
     while True:
         first = cursor.token
-        new = _as_indices(cursor, cursor.expression(juxtapose=False), first)
+        new = as_indices(cursor, cursor.expression(juxtapose=False), first)
         indices += new
         if cursor.accept("in"):
             values = read_set(cursor)
@@ -159,7 +158,7 @@ def _read_indices(cursor: Cursor, upper: list[Token]) -> tuple[list[Index], Term
     return indices, tuple(conditions)
 
 
-def _as_indices(cursor: Cursor, term: Term, first: Token) -> list[Index]:
+def as_indices(cursor: Cursor, term: Term, first: Token) -> list[Index]:
     found = []
     for member in members(term):
         if isinstance(member, Symbol) and member.name not in cursor.vocabulary.parameters:
@@ -244,7 +243,7 @@ def _with_last_time(cursor: Cursor, upper: list[Token]) -> list[Token]:
     return [upper[0].but("number", str(max(ends))), *upper[1:]]
 
 
-def _read_body(cursor: Cursor, indices: Sequence[Index]) -> Term:
+def read_body(cursor: Cursor, indices: Sequence[Index]) -> Term:
     first, outer = cursor.token, cursor.bound
     cursor.bound = [*outer, *(index.symbol for index in indices)]
     body = as_number(cursor, cursor.product(), first)
@@ -260,20 +259,20 @@ def _over_times(cursor: Cursor, index: Index, first: Token) -> list[Term]:
             raise cursor.error(f"`{index.symbol.name}` must run over whole numbers", first)
         cursor.tokens, cursor.counters = tokens, {**outer, index.symbol.name: value.value}
         cursor.move_to(start)
-        copies.append(_read_body(cursor, ()))
+        copies.append(read_body(cursor, ()))
         cursor.spend(cursor.position - start, first)
     cursor.counters = outer
     return copies
 
 
-def _placed(
+def placed(
     cursor: Cursor, indices: list[Index], body: Term, first: Token
 ) -> tuple[list[Index], Term]:
     """Bind the bare variables of `sum_Z`, and find the variable of the `k` in `sum_k P(Y = k)`."""
     bare = {Variable(i.symbol.of): i.symbol for i in indices if i.is_bare and i.symbol.of}
     body = at_values(body, bare) if bare else body
     taking = variables_taking(body)
-    placed = []
+    found = []
     for index in indices:
         symbol, users = index.symbol, taking.get(index.symbol, [])
         if users and symbol.of not in users:
@@ -287,123 +286,5 @@ def _placed(
                 raise cursor.error(message, first)
             cursor.note(f"`{symbol.name}` is read as counting all values of `{counted[0].of}`")
             index = Index(counted[0])
-        placed.append(index)
-    return placed, body
-
-
-def read_integral(cursor: Cursor) -> Term:
-    """`\\int ... dz`, `\\int_z ...` or `\\int ... dF(z | x)`: a sum over the whole domain."""
-    first, signs, named = cursor.token, 0, []
-    while cursor.token.kind == "integral":
-        signs += {r"\iint": 2, "∬": 2, r"\iiint": 3}.get(cursor.advance().text, 1)
-        named += _region(cursor)
-    cursor.integrals += 1
-    indices, weights = _read_differentials(cursor, signs)
-    body = [] if weights and cursor.token.kind in ("stop", "+", "-") else [_read_body(cursor, ())]
-    if not indices:
-        indices, weights = _read_differentials(cursor, signs if cursor.integrals > 1 else None)
-    cursor.integrals -= 1
-    if not (indices := indices or named):
-        raise cursor.error(
-            "the integral needs a differential, such as `dz`, after its product", first
-        )
-    indices, term = _placed(cursor, indices, multiply((*body, *weights)), first)
-    return Sum(tuple(dict.fromkeys(index.symbol for index in indices)), term)
-
-
-def _region(cursor: Cursor) -> list[Index]:
-    lower, upper = _limits(cursor)
-    kinds = [token.kind for token in (*lower, *upper) if token.kind != "+"]
-    if not kinds or kinds == ["-", "infinity", "infinity"]:
-        return []
-    if upper or any(kind in (*COMPARISONS, "number") for kind in kinds[:2]):
-        first, last = (lower or upper)[0], (upper or lower)[-1]
-        raise cursor.error(
-            "an integral must run over the whole domain; use an indicator for limits", first, last
-        )
-    if lower[0].font in ("set", "operator") or lower[0].text == "Omega":
-        return []
-    return cursor.within(lower, lambda: _read_indices(cursor, []))[0]
-
-
-def at_differential(cursor: Cursor) -> bool:
-    token, after = cursor.token, cursor.peek()
-    if token.kind != "word":
-        return (
-            token.kind in BRACKETS and after.text in ("dF", "dP") and not exact(cursor, after.text)
-        )
-    if token.text[0] != "d":
-        return _at_measure(cursor)
-    if token.text == "d":
-        is_value = exact(cursor, "d") is not None and not token.font
-        return after.kind in ("word", "name", "text", "bar", "{") and not (
-            is_value and cursor.peek(2).kind in BRACKETS
-        )
-    rest = token.text[1:]
-    known = (
-        rest in ("F", "P")
-        or meaning(cursor, rest)
-        or meaning(cursor, f"{rest}_{cursor.peek(2).text}")
-    )
-    return bool(known) and not loose(cursor, token.text)
-
-
-def _at_measure(cursor: Cursor) -> bool:
-    """Whether `P(dz)` is next, which is `dP(z)`."""
-    inside = cursor.peek(2)
-    if cursor.token.text not in ("P", "F") or cursor.peek().kind != "(" or inside.text[:1] != "d":
-        return False
-    if inside.text == "d":
-        return cursor.peek(3).kind == "word"
-    return not loose(cursor, inside.text) and meaning(cursor, inside.text[1:]) is not None
-
-
-def _read_differentials(cursor: Cursor, most: int | None) -> tuple[list[Index], list[Term]]:
-    indices: list[Index] = []
-    weights: list[Term] = []
-    count = 0
-    while count != most and at_differential(cursor):
-        count += 1
-        if cursor.token.kind in BRACKETS:
-            index, weight = _signed_measure(cursor)
-            indices, weights = [*indices, *index], [*weights, weight]
-            continue
-        if cursor.token.text[0] != "d":
-            law, opener, inside = (cursor.peek(ahead) for ahead in range(3))
-            value = [inside.but("word", inside.text[1:])] if inside.text != "d" else []
-            cursor.replace(3, [law.but("word", "d"), law, opener, *value])
-        elif cursor.token.text != "d":
-            cursor.replace(1, parted(cursor.token, ["d", cursor.token.text[1:]]))
-        cursor.advance()
-        first = cursor.token
-        if first.text in ("F", "P") and cursor.peek().kind in (*BRACKETS, "_"):
-            cursor.replace(1, [Token("word", "P", first.start, first.end, 0, "operator")])
-        elif first.text in ("mu", "nu", "lambda") and cursor.peek().kind == "(":
-            cursor.note(f"`{cursor.typed(first)}` is read as the measure that densities refer to")
-            cursor.advance()
-        term = cursor.factor()
-        if isinstance(term, Probability):
-            weights.append(term)
-            for event in term.events:
-                indices += _as_indices(
-                    cursor, event.right if isinstance(event, Relation) else event, first
-                )
-        else:
-            indices += _as_indices(cursor, term, first)
-    return indices, weights
-
-
-def _signed_measure(cursor: Cursor) -> tuple[list[Index], Term]:
-    """A difference such as `{dF(m | 1) - dF(m | 0)}`."""
-    opener = cursor.advance()
-    cursor.descend()
-    indices, terms = _read_differentials(cursor, 1)
-    while cursor.token.kind in ("+", "-"):
-        sign = cursor.advance()
-        others, weights = _read_differentials(cursor, 1)
-        if others != indices or not weights or not terms:
-            raise cursor.error("each term must be a distribution of the same value", sign)
-        terms += map(negate, weights) if sign.kind == "-" else weights
-    cursor.close(opener)
-    cursor.depth -= 1
-    return indices, add(terms)
+        found.append(index)
+    return found, body

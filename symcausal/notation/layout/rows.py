@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.names import loose, spelt_out
-from symcausal.notation.parser.spellings import (
+from symcausal.notation.source.spellings import (
     CLOSERS,
     COMPARISONS,
     CONNECTIVES,
     OPERATOR_WORDS,
 )
-from symcausal.notation.parser.tokens import LINE, QUAD, WIDE, Token
+from symcausal.notation.source.tokens import LINE, QUAD, WIDE, Token
 
 SIGNS = (*COMPARISONS, ":=", "=:")
 """What may stand between the sides of a step."""

@@ -1,7 +1,7 @@
 """Terms as plain text, which reads back as the same term."""
 
-from symcausal.notation.printer import Printer
-from symcausal.notation.style import DEFAULT, Style
+from symcausal.notation.printing.printer import Printer
+from symcausal.notation.printing.style import DEFAULT, Style
 from symcausal.terms.nodes import Phrase, Term
 
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 
-from symcausal.notation.text import to_text
+from symcausal.notation.printing.text import to_text
+from symcausal.terms.arithmetic import is_negative
 from symcausal.terms.nodes import (
     Add,
     Average,
@@ -24,7 +25,7 @@ from symcausal.terms.worlds import random_variables
 
 def natural_terms(terms: Iterable[Term]) -> list[Term]:
     """What is added before what is subtracted, the simple before the long, and noise last."""
-    return sorted(terms, key=lambda t: (_is_noise(t), _is_negative(t), _degree(t), _alphabetic(t)))
+    return sorted(terms, key=lambda t: (_is_noise(t), is_negative(t), _degree(t), _alphabetic(t)))
 
 
 def natural_factors(factors: Iterable[Term]) -> list[Term]:
@@ -63,11 +64,6 @@ def _rank(factor: Term) -> int:
 
 def _factors(term: Term) -> tuple[Term, ...]:
     return term.factors if isinstance(term, Mul) else (term,)
-
-
-def _is_negative(term: Term) -> bool:
-    first = _factors(term)[0]
-    return isinstance(first, Constant) and not isinstance(first.value, str) and first.value < 0
 
 
 def _is_noise(term: Term) -> bool:

@@ -7,8 +7,8 @@ import re
 from itertools import groupby
 from typing import ClassVar
 
-from symcausal.notation.breaking import FORCE, broken, unmarked
-from symcausal.notation.names import (
+from symcausal.notation.printing.breaking import FORCE, broken, unmarked
+from symcausal.notation.printing.names import (
     braced,
     escaped,
     latex_name,
@@ -16,9 +16,9 @@ from symcausal.notation.names import (
     latex_words,
     undecorated,
 )
-from symcausal.notation.printer import HALF, Printer
-from symcausal.notation.style import DEFAULT, Style
-from symcausal.notation.widths import math_width
+from symcausal.notation.printing.printer import HALF, Printer
+from symcausal.notation.printing.style import DEFAULT, Style
+from symcausal.notation.printing.widths import math_width
 from symcausal.terms.nodes import (
     Average,
     Call,

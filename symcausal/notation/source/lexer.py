@@ -5,23 +5,32 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from symcausal.errors import InputError, Place, TooLarge
-from symcausal.notation.parser import spellings
-from symcausal.notation.parser.spellings import GREEK, KEYWORDS, SIGNS
-
-MAX_CHARACTERS = 2_000_000
-MAX_NESTING = 60
-
-SPACE, WIDE, LINE, QUAD = 1, 2, 4, 8
-"""What may stand before a token: any space, a wide one, the end of a line, and a `\\quad`."""
+from symcausal.notation.source import spellings
+from symcausal.notation.source.spellings import GREEK, KEYWORDS, SIGNS
+from symcausal.notation.source.tokens import (
+    LINE,
+    MAX_CHARACTERS,
+    QUAD,
+    SPACE,
+    WIDE,
+    Token,
+    argument_at,
+)
 
 _SMALL = "²³¹\u2070-\u209c\u02b0-\u02b8\u02e1-\u02e3\u1d2c-\u1d6a\u1d9c-\u1dbf\u2c7c"
+
+
 _LETTER = rf"(?![{_SMALL}ˆ])[^\W_]"
+
+
 _TOKEN = re.compile(
     rf"([\s\u200b\ufeff\u2061-\u2063]*)(?:(\d+\.\d+(?:[eE][-+]?\d+)?|\d+(?:[eE][-+]?\d+)?|(?<![\w)\]}}])\.\d+)"
     rf"|({_LETTER}(?:{_LETTER}|\.(?=\w)|[\u0300-\u036f])*)"
     r"|(\\[A-Za-z]+|\\.|_\|\|?_|==?>|(?<!\^)\*\*|[<>=!:]=|=:|->|\$\$|.)|\Z)",
     re.DOTALL,
 )
+
+
 _QUOTES = {
     '"': r'(?:[^"\\\n]|\\.)*+"',
     "`": r"(?:[^`\n]|``)*+`",
@@ -29,30 +38,13 @@ _QUOTES = {
     "‘": r"[^’\n]*’",
     "'": r"[^'\n]*'",
 }
+
+
 """For each opening quotation mark, the pattern of the rest."""
 _BEFORE_LABEL = ("=", "!=", ",", "(", "[", "versus")
+
+
 _ACCENTS = {"\u0302": "hat", "\u0304": "bar", "\u0305": "bar", "\u0303": "tilde"}
-
-
-class Token:
-    """`kind` is `word`, `number`, `quoted`, `name` (in backticks), `text`, `command`, `remark`,
-    `begin`, `end`, `stop`, or the meaning of a sign in `spellings.SIGNS`."""
-
-    __slots__ = ("end", "font", "gap", "kind", "start", "text")
-
-    def __init__(
-        self, kind: str, text: str, start: int, end: int, gap: int = 0, font: str = ""
-    ) -> None:
-        self.kind = kind
-        self.text = text
-        self.start = start
-        self.end = end
-        self.gap = gap
-        self.font = font
-
-    def but(self, kind: str, text: str) -> "Token":
-        """Another token in the same place."""
-        return Token(kind, text, self.start, self.end, self.gap, self.font)
 
 
 def tokenize(text: str, is_name: Callable[[str], bool]) -> list[Token]:
@@ -61,35 +53,11 @@ def tokenize(text: str, is_name: Callable[[str], bool]) -> list[Token]:
     return _Lexer(text, is_name).run()
 
 
-def argument_at(text: str, position: int) -> tuple[int, int, int]:
-    """A TeX argument: where its content starts and ends, and where the text goes on."""
-    while text[position : position + 1].isspace():
-        position += 1
-    if not text.startswith("{", position):
-        if position >= len(text):
-            raise InputError("an argument is missing", Place(text, position - 1, position))
-        end = position + 1
-        if text[position] == "\\":
-            end += 1
-            while text[position + 1 : end + 1].isalpha() and end < len(text):
-                end += 1
-        return position, end, end
-    depth = 0
-    for match in re.compile(r"\\.|[{}]|%[^\n]*").finditer(text, position):
-        depth += (match[0] == "{") - (match[0] == "}")
-        if depth == 0:
-            return position + 1, match.start(), match.end()
-        if depth > MAX_NESTING:
-            message = f"braces are nested deeper than the limit of {MAX_NESTING}"
-            raise TooLarge(message, Place(text, *match.span()))
-    raise InputError("this `{` is never closed", Place(text, position, position + 1))
-
-
 def _shown(latex: str) -> str:
     """What the content of `\\text{...}` shows, less any switch of font within it."""
     if "\\" not in latex and "{" not in latex and "[" not in latex:
         return latex.replace("~", " ")
-    from symcausal.notation.names import unescaped
+    from symcausal.notation.printing.names import unescaped
 
     inner = re.fullmatch(
         r"\s*(?:\\(?:rm|it|sf|tt|bf|normalfont)\b\s*(\w+)|\\text\w\w\{(\w+)\})\s*", latex

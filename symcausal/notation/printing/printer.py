@@ -11,10 +11,11 @@ from fractions import Fraction
 from typing import Any, ClassVar
 from unicodedata import is_normalized
 
-from symcausal.notation.breaking import BREAK, CLOSE, FORCE, OPEN, TIMES, unmarked
-from symcausal.notation.names import undecorated
-from symcausal.notation.style import DEFAULT, Style
+from symcausal.notation.printing.breaking import BREAK, CLOSE, FORCE, OPEN, TIMES, unmarked
+from symcausal.notation.printing.names import undecorated
+from symcausal.notation.printing.style import DEFAULT, Style
 from symcausal.terms import nodes
+from symcausal.terms.arithmetic import is_negative
 from symcausal.terms.nodes import (
     Add,
     Average,
@@ -250,7 +251,7 @@ class Printer:
         for part in term.terms:
             printed = self.enclosed(self(part)) if isinstance(part, Add) else self.operand(part)
             if parts:
-                sign, printed = ("-", printed[1:]) if _is_negative(part) else ("+", printed)
+                sign, printed = ("-", printed[1:]) if is_negative(part) else ("+", printed)
                 printed = f"{self.gap}{sign} {printed}"
             parts.append(printed)
         return "".join(parts) or "0"
@@ -275,7 +276,7 @@ class Printer:
     def is_loose_factor(self, factor: Term, last: bool) -> bool:
         if isinstance(factor, Sum):
             return not last
-        return isinstance(factor, self.LOOSE) or _is_negative(factor) or self.has_slash(factor)
+        return isinstance(factor, self.LOOSE) or is_negative(factor) or self.has_slash(factor)
 
     def has_slash(self, term: Term) -> bool:
         return isinstance(term, Ratio) or _is_fraction(term)
@@ -290,7 +291,7 @@ class Printer:
     def visit_ratio(self, term: Ratio) -> str:
         above = term.numerator
         last = above.factors[-1] if isinstance(above, Mul) else above
-        loose = isinstance(above, self.LOOSE) or isinstance(last, Sum) or _is_negative(above)
+        loose = isinstance(above, self.LOOSE) or isinstance(last, Sum) or is_negative(above)
         numerator = self.enclosed(self(above)) if loose else self(above)
         return f"{numerator}{self.gap}/ {self.tight(term.denominator, in_power=False)}"
 
@@ -384,10 +385,3 @@ def _is_starred(term: Term) -> bool:
 
 def _is_fraction(term: Term) -> bool:
     return isinstance(term, Constant) and isinstance(term.value, Fraction) and term.value % 1 != 0
-
-
-def _is_negative(term: Term) -> bool:
-    """Whether it prints with a minus in front of the whole."""
-    while isinstance(term, Mul) and term.factors:
-        term = term.factors[0]
-    return isinstance(term, Constant) and not isinstance(term.value, str) and term.value < 0

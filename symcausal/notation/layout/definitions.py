@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from symcausal.errors import InputError, TooLarge
+from symcausal.notation.layout.runs import Run
 from symcausal.notation.parser import averages, functions
 from symcausal.notation.parser.conventions import at_values, outermost
 from symcausal.notation.parser.cursor import WITH_ARGUMENTS, Cursor, Defined
 from symcausal.notation.parser.defined import ACCENTS, NotYetRead, key_of, only_script, read_head
-from symcausal.notation.parser.layout import Run
 from symcausal.notation.parser.names import (
     NAMES,
     is_own_value,
@@ -20,8 +20,8 @@ from symcausal.notation.parser.names import (
 )
 from symcausal.notation.parser.phrases import members
 from symcausal.notation.parser.scripts import spelling
-from symcausal.notation.parser.spellings import EFFECTS
-from symcausal.notation.parser.tokens import Token
+from symcausal.notation.source.spellings import EFFECTS
+from symcausal.notation.source.tokens import Token
 from symcausal.terms.nodes import Definition, Named, Sum, Symbol, Term, Variable
 from symcausal.terms.walks import children
 from symcausal.terms.worlds import random_variables

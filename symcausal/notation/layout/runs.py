@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
-from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.names import exact
-from symcausal.notation.parser.rows import (
+from symcausal.notation.layout.rows import (
     CLAIMS,
     OPERATORS,
     SIGNS,
@@ -15,9 +13,11 @@ from symcausal.notation.parser.rows import (
     outer,
     read_rows,
 )
-from symcausal.notation.parser.sources import Stretch
-from symcausal.notation.parser.spellings import CLOSERS
-from symcausal.notation.parser.tokens import LINE, QUAD, SPACE, Token
+from symcausal.notation.layout.stretches import Stretch
+from symcausal.notation.parser.cursor import Cursor
+from symcausal.notation.parser.names import exact
+from symcausal.notation.source.spellings import CLOSERS
+from symcausal.notation.source.tokens import LINE, QUAD, SPACE, Token
 from symcausal.terms.nodes import Symbol
 
 
@@ -58,7 +58,9 @@ def joined(cursor: Cursor, runs: list[Run]) -> list[Token]:
     """The tokens of one formula, or of a list of statements, where no reason is expected."""
     for run in runs:
         for _, reason in run.reasons:
-            if reason[0].kind == "if":
+            kinds = [token.kind for token in reason]
+            # To drop a condition would make an assumption stronger than its author meant.
+            if kinds[0] == "if" or (kinds[-2:] == ["=", "number"] and "," not in kinds):
                 message = "cannot read this condition; write it first, as in `X = x => Y_x = Y`"
                 raise cursor.error(message, reason[0], reason[-1])
             cursor.note(f"`{cursor.typed(reason[0], reason[-1])}` is read as a comment")

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from symcausal.notation.breaking import BREAK, broken
-from symcausal.notation.latex import LatexPrinter
-from symcausal.notation.names import latex_words
-from symcausal.notation.printer import Printer
-from symcausal.notation.style import Style
-from symcausal.notation.widths import text_width
+from symcausal.notation.printing.breaking import BREAK, broken
+from symcausal.notation.printing.latex import LatexPrinter
+from symcausal.notation.printing.names import latex_words
+from symcausal.notation.printing.printer import Printer
+from symcausal.notation.printing.style import Style
+from symcausal.notation.printing.widths import text_width
 from symcausal.terms.nodes import Phrase
 
 

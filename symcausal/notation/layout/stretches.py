@@ -6,10 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from symcausal.errors import InputError, Place, TooLarge
-from symcausal.notation.displays import Math, find_math, where_clause
-from symcausal.notation.macros import DEFINER, Macros, expand
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.tokens import MAX_CHARACTERS, Token, tokenize
+from symcausal.notation.source.displays import Math, find_math, where_clause
+from symcausal.notation.source.lexer import tokenize
+from symcausal.notation.source.macros import DEFINER, Macros, expand
+from symcausal.notation.source.tokens import MAX_CHARACTERS, Token
 
 _RELATION = re.compile(r"\\.(?<=%)|%[^\n]*|(=|≤|≥|_\|\|_|\\(?:[lg]eq?|perp)(?![A-Za-z]))")
 

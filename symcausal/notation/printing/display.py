@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from symcausal.notation.breaking import FORCE, broken, unmarked
-from symcausal.notation.latex import LatexPrinter
-from symcausal.notation.printer import Printer
-from symcausal.notation.prose import latex_lines, text_lines
-from symcausal.notation.style import DEFAULT, Style
-from symcausal.notation.widths import math_width, text_width
+from symcausal.notation.printing.breaking import FORCE, broken, unmarked
+from symcausal.notation.printing.latex import LatexPrinter
+from symcausal.notation.printing.printer import Printer
+from symcausal.notation.printing.prose import latex_lines, text_lines
+from symcausal.notation.printing.style import DEFAULT, Style
+from symcausal.notation.printing.widths import math_width, text_width
 from symcausal.terms.nodes import Named, Phrase, Term
 from symcausal.terms.walks import definitions_in
 
@@ -152,7 +152,7 @@ class _Layout:
 
 
 def _cramping(lines: list[_Line]) -> int:
-    """How many lines there are, with those of arrays; and worse, fractions that had to be opened."""
+    """The lines, with those of arrays; a fraction that had to be opened counts as two more."""
     return sum(1 + line.right.count("\\\\") + 2 * line.right.count("ig/") for line in lines)
 
 

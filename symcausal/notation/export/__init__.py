@@ -1,0 +1,1 @@
+"""Terms to SymPy expressions, and back."""

@@ -1,0 +1,1 @@
+"""From the tokens of a display to its rows, chains and definitions."""

@@ -1,0 +1,1 @@
+"""Terms as plain text, LaTeX and MathML, broken to a width."""

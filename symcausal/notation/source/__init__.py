@@ -1,0 +1,1 @@
+"""From typed text to tokens: macros, displays, fonts and clutter."""
