@@ -40,15 +40,18 @@ class SymcausalError(Exception):
         self.file = file
 
     def __str__(self) -> str:
+        return self.labelled("")
+
+    def labelled(self, label: str) -> str:
+        """The message after `label`; but `file:line:column` comes first, where editors look."""
         place = self.place
         if place is None:
-            return f"{self.file}: {self.message}" if self.file else self.message
-        where = ""
+            return f"{label}{self.file}: {self.message}" if self.file else label + self.message
         if self.file:
-            where = f"{self.file}:{place.line}:{place.column}: "
+            label = f"{self.file}:{place.line}:{place.column}: {label}"
         elif "\n" in place.text.strip():
-            where = f"line {place.line}, column {place.column}: "
-        return f"{where}{self.message}\n{place.excerpt()}"
+            label += f"line {place.line}, column {place.column}: "
+        return f"{label}{self.message}\n{place.excerpt()}"
 
 
 class InputError(SymcausalError, ValueError):

@@ -64,5 +64,5 @@ def test_the_notebook_runs_and_typesets_its_results():
 
 
 def test_the_readme_shows_the_derivation_that_is_printed():
-    printed = sc.derive("P(y | do(x))", "X -> M -> Y; X <-> Y").latex(steps=True)
+    printed = sc.derive("P(y | do(x))", "Z -> X -> Y; Z -> Y").latex(steps=True)
     assert blocks(ROOT / "README.md", "math") == [printed.strip() + "\n"]

@@ -30,7 +30,7 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except SymcausalError as error:
             kind, status = classify(error)
-            click.echo(f"{kind}: {error}", err=True)
+            click.echo(error.labelled(f"{kind}: "), err=True)
             ctx.exit(status)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
