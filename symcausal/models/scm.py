@@ -5,6 +5,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from symcausal.errors import InputError, unknown_name
+from symcausal.models.running.sampling import check_noise, sample
+from symcausal.models.running.units import check_declared, solve
 from symcausal.models.structure.equations import Equations, Parts, is_binary
 from symcausal.models.structure.folding import folded
 from symcausal.models.structure.twin import replace_variables
@@ -27,6 +29,9 @@ class SCM(Equations):
     changes: `subs` and `do` give a new one.
     """
 
+    _idle_noise: frozenset[str] = frozenset()
+    """Noise that `do` has cut off. A unit of the whole model is a unit of its submodels too."""
+
     def __init__(
         self,
         source: str | Mapping[Any, Any],
@@ -48,6 +53,7 @@ class SCM(Equations):
                     "for a power, or `xor(A, B)`",
                     place,
                 )
+        check_noise(self)
 
     @classmethod
     def from_parts(cls, parts: Parts) -> "SCM":
@@ -94,13 +100,11 @@ class SCM(Equations):
         Text is a label if the variable has that label, and otherwise an expression. A variable in
         its own expression stands for its old equation, so `do(X="X + q")` shifts `X`.
         """
-        from symcausal.models.running.units import check_declared
-
         equations = dict(self.equations)
         for name, value in _merged(values, named).items():
             if name not in equations:
                 raise unknown_name("variable", name, equations)
-            term = Constant(value) if value in self._labels(name) else self._term(value)  # type: ignore[arg-type]
+            term = self._value(name, value)
             if isinstance(term, Constant):
                 check_declared(self, name, term.value)
             equations[name] = replace_variables(term, {Variable(name): self.equations[name]})
@@ -108,30 +112,27 @@ class SCM(Equations):
 
     def solve(self, unit: Mapping[Any, object] | None = None, /, **named: object) -> dict[str, Any]:
         """Each variable's exact value in one unit. Noise that is not given stays a symbol."""
-        from symcausal.models.running.units import solve
-
-        return solve(self, _merged(unit, named))
+        given = {n: v for n, v in _merged(unit, named).items() if n not in self._idle_noise}
+        return solve(self, {name: self._value(name, value) for name, value in given.items()})
 
     def sample(
         self, size: int = 1, *, seed: int | None = None, noise: bool = False
     ) -> list[dict[str, Any]]:
         """A row of the variables' values for each of `size` random units; on request, the noise."""
-        from symcausal.models.running.units import sample
-
         return sample(self, size, seed, noise)
 
     def latex(self, *, standalone: bool = False, **style: Any) -> str:
         """The equations and distributions as an `align*` block, or as a whole document."""
         from symcausal.models.text.typesetting import model_rows
-        from symcausal.notation import display
-        from symcausal.notation.style import style_from
+        from symcausal.notation.printing import display
+        from symcausal.notation.printing.style import style_from
 
         block = display.latex_block(model_rows(self), style_from(**style))
         return display.document([block]) if standalone else block
 
     def _repr_latex_(self) -> str:
         from symcausal.models.text.typesetting import model_rows
-        from symcausal.notation import display
+        from symcausal.notation.printing import display
 
         return display.notebook(model_rows(self))
 
@@ -155,13 +156,10 @@ class SCM(Equations):
         domains = {(name, frozenset(values)) for name, values in self.values.items()}
         return frozenset({*write_statements(self.parts._replace(values={})), *domains})
 
-    def _labels(self, name: str) -> list[str]:
-        """The labels that a variable is declared to take, or else all that the model speaks of."""
-        found: Iterable[object] = self.values.get(name) or [
-            *(label for each in self.noise.values() if each for label in each.labels),
-            *(p.value for e in self.equations.values() for p in subterms(e) if type(p) is Constant),
-        ]
-        return [value for value in found if isinstance(value, str)]
+    def _value(self, name: str, value: object) -> Term:
+        if isinstance(value, str) and value in (self.values.get(name) or self.labels):
+            return Constant(value)
+        return self._term(value)
 
     def _term(self, value: object) -> Term:
         if isinstance(value, str):
@@ -180,7 +178,9 @@ class SCM(Equations):
         kept = {part.name for part in terms if isinstance(part, Variable)}
         kept.update(name for name, distribution in parts.noise.items() if distribution)
         covariances = {pair: w for pair, w in parts.covariances.items() if kept.issuperset(pair)}
-        return self.from_parts(parts._replace(covariances=covariances))
+        model = self.from_parts(parts._replace(covariances=covariances))
+        model._idle_noise = self._idle_noise.union(self.noise).difference(model.noise)
+        return model
 
 
 def _merged(values: Mapping[Any, object] | None, named: dict[str, object]) -> dict[str, object]:

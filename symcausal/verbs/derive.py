@@ -8,6 +8,7 @@ from symcausal.results.derivation import Derivation
 from symcausal.rules.step import Answer
 from symcausal.terms.nodes import Term
 from symcausal.terms.vocabulary import Names
+from symcausal.terms.worlds import intervened
 from symcausal.verbs.arguments import Setting, as_model, read_question, read_setting
 
 if TYPE_CHECKING:
@@ -82,9 +83,10 @@ def _on_equations(query: Term, model: "SCM", setting: Setting, options: dict[str
     failure = None
     if form is None and not setting.known:
         try:
-            return answer(query, model)
+            return answer(query, model, setting.assume)
         except Undecided as error:
-            if all(model.noise.values()):
+            # With no intervention in it, a query would be its own formula.
+            if all(model.noise.values()) or not intervened(query):
                 raise
             failure = error
     from symcausal.bounds.mechanism import settle_mechanism

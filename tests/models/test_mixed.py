@@ -179,3 +179,28 @@ def test_where_there_is_no_closed_form_the_reason_names_the_noise(query, equatio
 def test_an_infinite_mean_is_refused():
     with pytest.raises(sc.SymcausalError, match="infinite"):
         formula("E[Y]", "U ~ Exponential(1); Y = exp(2*U)")
+
+
+@pytest.mark.parametrize("query", ["E[Y**2]", "P(Y < 1)", "E[X | Y < 1]"])
+@pytest.mark.parametrize("function", ["sqrt", "log"])
+def test_a_variable_that_leaves_the_real_line_has_no_average(query, function):
+    with pytest.raises(sc.Undecided, match="no real value"):
+        sc.derive(query, sc.SCM(f"X = U; Y = {function}(X); U ~ Normal(m, 1)"))
+
+
+def test_a_root_that_is_guarded_or_observed_is_real():
+    guarded = sc.SCM("X = U; Y = sqrt(X) if X > 0 else 0; U ~ Normal(0, 1)")
+    assert sc.derive("P(Y > 0)", guarded).formula == sympy.Rational(1, 2)
+    assert sc.derive("E[X | Y = 2]", sc.SCM("X = U; Y = sqrt(X); U ~ Normal(0, 1)")).formula == 4
+
+
+def test_a_reciprocal_has_a_tail():
+    assert sc.derive("P(Y > 0)", sc.SCM("Y = 1/U; U ~ Normal(0, 1)")).formula == sympy.Rational(
+        1, 2
+    )
+
+
+def test_a_variance_is_written_by_the_law_of_total_variance():
+    model = sc.SCM("X = B; Y = (a + b*X)*U + c*X; B ~ Bernoulli(p); U ~ Normal(0, s)")
+    text = sc.derive("Var(Y)", model).as_dict()["formula"]
+    assert "c**2*p*(1 - p)" in text

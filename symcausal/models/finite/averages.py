@@ -8,10 +8,10 @@ from symcausal.errors import InputError, SymcausalError
 from symcausal.models.finite.cases import Case, by_cases, explore
 from symcausal.models.finite.circuits import Unsolvable
 from symcausal.models.finite.sweep import Diagram, Sweeper
-from symcausal.models.finite.sweep import Impossible as Impossible
 from symcausal.models.finite.weights import Weights
 from symcausal.models.running.computing import PLAIN, Arithmetic, Compiler, Missing, number, outcome
 from symcausal.models.running.units import check_declared
+from symcausal.models.structure.distributions import Impossible
 from symcausal.models.structure.equations import Equations
 from symcausal.models.structure.folding import product, ratio, total
 from symcausal.models.structure.linearity import Combination, combination
@@ -37,6 +37,7 @@ from symcausal.terms.walks import children, subterms
 
 _FEW_PARTS = 300  # with more named parts than this, and many probabilities, none is multiplied out
 _FEW_MASSES = 16
+_MOST_TERMS = 1_100  # the product of ten complements
 
 
 class Undefined(InputError):
@@ -88,7 +89,7 @@ def require_values(diagram: Diagram, nodes: Sequence[int], network: Network) -> 
     for row in diagram.outcomes:
         for node, value in zip(nodes, row, strict=True):
             if isinstance(value, Missing):
-                from symcausal.notation.text import to_text
+                from symcausal.notation.printing.text import to_text
 
                 name = to_text(network.nodes[node].label)
                 raise Undefined(f"`{name}` has no value in some units: {value.why}")
@@ -142,13 +143,11 @@ def free_domains(term: Term, model: Equations) -> dict[str, tuple[Value, ...]]:
     """The values of each free symbol that has a domain. Constants are checked against theirs."""
     domains = {}
     for part in subterms(term):
-        if isinstance(part, Symbol) and part.of in model.values:
-            domains[part.name] = model.values[part.of]
+        if isinstance(part, Symbol) and part.of and part.of in model.domains:
+            domains[part.name] = model.domains[part.of]
         for name, value in part.do if isinstance(part, Variable) else ():
             if isinstance(value, Constant):
                 check_declared(model, name, value.value)
-            elif isinstance(value, Symbol) and value.of == name and name in model.domains:
-                domains[value.name] = model.domains[name]
     return domains
 
 
@@ -169,7 +168,7 @@ def _normalised(network: Network) -> list[Phrase]:
 def _agree(left: Term, right: Term) -> bool:
     if isinstance(left, Constant) and isinstance(right, Constant):
         return left == right
-    from symcausal.models.finite.phrasing import agree
+    from symcausal.models.polynomials.reduction import agree
 
     return agree(left, right)
 
@@ -178,9 +177,9 @@ def _tidy(term: Term, weights: Weights) -> Term:
     too_long = len(weights.parts) > _FEW_PARTS and len(weights.masses) > _FEW_MASSES
     if isinstance(term, Constant) or too_long:
         return term
-    from symcausal.models.finite.phrasing import phrased
+    from symcausal.models.polynomials.reduction import reduced
 
-    return phrased(term, weights.masses)
+    return reduced(term, _MOST_TERMS, weights.masses)
 
 
 class _Calculation:
@@ -245,16 +244,19 @@ class _Calculation:
         observed = set(self.network.noise(self.evidence))
         noise = {node: each | observed if each & observed else each for node, each in noise.items()}
         mass, terms = self._mass_of_evidence(), []
+        users: dict[str, list[int]] = {}
+        for j in right.coefficients:
+            for name in noise[j]:
+                users.setdefault(name, []).append(j)
         for i, a in left.coefficients.items():
-            for j, b in right.coefficients.items():
-                if not noise[i].isdisjoint(noise[j]):
-                    means = product([self._moment(i), self._moment(j)])
-                    spread = total([product([self._moment(i, j), mass]), negate(means)])
-                    terms.append(product([a, b, spread]))
+            for j in sorted({j for name in noise[i] for j in users.get(name, ())}):
+                means = product([self._moment(i), self._moment(j)])
+                spread = total([product([self._moment(i, j), mass]), negate(means)])
+                terms.append(product([a, right.coefficients[j], spread]))
         return ratio(total(terms), product([mass, mass]))
 
     def _impossible(self) -> Impossible:
-        from symcausal.notation.text import to_text
+        from symcausal.notation.printing.text import to_text
 
         listed = ", ".join(map(to_text, self.average.given))
         return Impossible(f"the evidence `{listed}` is impossible: it has probability 0")

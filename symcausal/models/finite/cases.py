@@ -9,24 +9,13 @@ from collections.abc import Callable, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from symcausal.errors import TooLarge
+from symcausal.models.polynomials.signs import COMPARISONS, SIGNS, Sign, possible_signs
 from symcausal.models.running.computing import Arithmetic, normal
 from symcausal.terms.nodes import Cases, Comparison, Constant, Logic, Relation, Term, Value
 
 MAX_CASES = 256
 
 Result = TypeVar("Result")
-Signs = frozenset[int]
-
-_SIGNS: dict[Comparison, Signs] = {
-    "=": frozenset({0}),
-    "!=": frozenset({-1, 1}),
-    "<": frozenset({-1}),
-    "<=": frozenset({-1, 0}),
-    ">": frozenset({1}),
-    ">=": frozenset({0, 1}),
-}
-_COMPARISONS = {signs: comparison for comparison, signs in _SIGNS.items()}
-_ANY = frozenset({-1, 0, 1})
 
 
 class Fact(NamedTuple):
@@ -34,7 +23,7 @@ class Fact(NamedTuple):
 
     quantity: Any
     level: Value
-    signs: Signs
+    signs: Sign
 
 
 class _Unsettled(Exception):
@@ -52,28 +41,24 @@ class Case(Arithmetic):
         self.facts = facts
 
     def has_sign(self, difference: Any, comparison: Comparison) -> bool:
-        return self._settled(_fact(difference, _SIGNS[comparison]))
+        if comparison in ("=", "!=") and len(factors := _factors(difference)) > 1:
+            return any(self.holds(factor, "=", 0) for factor in factors) == (comparison == "=")
+        return self._settled(_fact(difference, SIGNS[comparison]))
 
     def is_label(self, symbol: Any, label: str) -> bool:
-        return self._settled(Fact(symbol, label, _SIGNS["="]))
+        return self._settled(Fact(symbol, label, Sign.ZERO))
 
     def _settled(self, fact: Fact) -> bool:
         possible = self._possible(fact)
-        if possible <= fact.signs or not possible & fact.signs:
-            return possible <= fact.signs
+        if not possible & ~fact.signs or not possible & fact.signs:
+            return bool(possible & fact.signs)
         raise _Unsettled(fact)
 
-    def _possible(self, asked: Fact) -> Signs:
-        possible = _ANY
-        for quantity, level, signs in self.facts:
-            if quantity != asked.quantity:
-                continue
-            if level == asked.level:
-                possible &= signs
-            elif not isinstance(level, str) and not isinstance(asked.level, str):
-                side = 1 if level > asked.level else -1
-                possible &= _ANY if -side in signs else {side}
-        return possible
+    def _possible(self, asked: Fact) -> Sign:
+        if isinstance(asked.level, str):
+            return next((fact.signs for fact in self.facts if fact[:2] == asked[:2]), Sign.ANY)
+        numeric = (fact for fact in self.facts if not isinstance(fact.level, str))
+        return possible_signs(asked.quantity, asked.level, numeric)
 
     def parts(self, fact: Fact, domains: Mapping[str, tuple[Value, ...]]) -> "list[Part]":
         """The cases into which this one falls, so that the fact is nearer to being settled."""
@@ -83,17 +68,17 @@ class Case(Arithmetic):
                 cases = [self._binding(name, value) for value in domains[name]]
                 return [Part(test, case) for test, case in zip(tests, cases, strict=True) if case]
         possible = self._possible(fact)
-        halves = sorted((fact.signs, _ANY - fact.signs), key=lambda signs: signs != {0})
+        halves = sorted((fact.signs, ~fact.signs), key=lambda signs: signs != Sign.ZERO)
         found = [self._part(fact._replace(signs=signs & possible)) for signs in halves]
         return [part for part in found if part]
 
     def _part(self, fact: Fact) -> "Part | None":
-        solved = self._solved(fact) if fact.signs in (_SIGNS["="], _SIGNS["!="]) else None
+        solved = self._solved(fact) if fact.signs in (Sign.ZERO, Sign.NOT_ZERO) else None
         left, right = solved or (fact.quantity, fact.level)
-        test = Relation(self.term(left), _COMPARISONS[fact.signs], self.term(right))
-        if solved and fact.signs == {0}:
+        test = Relation(self.term(left), COMPARISONS[fact.signs], self.term(right))
+        if solved and fact.signs == Sign.ZERO:
             case = self._binding(left.name, right)
-            return case and Part(test, case)
+            return Part(test, case) if case else None
         return Part(test, self._child(self.bindings, (*self.facts, fact)))
 
     def _solved(self, fact: Fact) -> tuple[Any, Any] | None:
@@ -122,11 +107,13 @@ class Case(Arithmetic):
         case = self._child({**{n: changed(v) for n, v in self.bindings.items()}, name: value}, ())
         for quantity, level, signs in self.facts:
             try:
-                if not case.holds(changed(quantity), _COMPARISONS[signs], level):
+                if not case.holds(changed(quantity), COMPARISONS[signs], level):
                     return None
-            except _Unsettled as unsettled:
-                fact = unsettled.fact
-                case.facts += (fact._replace(signs=signs) if isinstance(level, str) else fact,)
+            except _Unsettled:
+                if isinstance(level, str):
+                    case.facts += (Fact(changed(quantity), level, signs),)
+                else:
+                    case.facts += (_fact(normal(changed(quantity) - level), signs),)
         return case
 
     def _child(self, bindings: Mapping[str, Any], facts: tuple[Fact, ...]) -> "Case":
@@ -135,12 +122,20 @@ class Case(Arithmetic):
         return case
 
 
-def _fact(difference: Any, signs: Signs) -> Fact:
+def _factors(difference: Any) -> list[Any]:
+    """`a*b + b` is zero just where `b` or `a + 1` is."""
+    import sympy
+
+    factors = sympy.Mul.make_args(sympy.factor_terms(difference))
+    return [f for f in factors if f.free_symbols] if difference.is_polynomial() else []
+
+
+def _fact(difference: Any, signs: Sign) -> Fact:
     """`2 - 2*a < 0` as `a > 1`, so that facts about one quantity are seen to be so."""
     constant, rest = difference.as_coeff_Add()
     scale, quantity = rest.as_content_primitive()
     if quantity.could_extract_minus_sign():
-        scale, quantity, signs = -scale, -quantity, frozenset(-sign for sign in signs)
+        scale, quantity, signs = -scale, -quantity, signs.mirrored()
     return Fact(quantity, normal(-constant / scale), signs)
 
 

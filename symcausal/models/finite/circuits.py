@@ -64,6 +64,7 @@ class Circuit:
         self.gates: dict[int, Gate] = {}
         self._tables: dict[str | int, Table] = {}
         self._helpers = 0
+        self._loops = {index: loop for loop in network.loops for index in loop}
 
     def ancestors(self, nodes: Iterable[int]) -> list[int]:
         """The gates that some nodes need, depth first, with each after its inputs."""
@@ -87,11 +88,12 @@ class Circuit:
         label, equation, slots, inputs = self.network.nodes[index]
         if equation is None:
             self.gates[index] = Gate(None, ())
-        elif loop := next((loop for loop in self.network.loops if index in loop), None):
-            self._build_loop(loop)
+        elif index in self._loops:
+            self._build_loop(self._loops[index])
         elif len(slots) > _NARROW:
             table, sources = self._split(equation, dict(zip(slots, inputs, strict=True)))
-            self.gates[index] = Gate(Table(table.function, self._check(label)), sources)  # type: ignore[union-attr]
+            assert table is not None
+            self.gates[index] = Gate(Table(table.function, self._check(label)), sources)
         else:
             key = label.name if isinstance(label, Variable) else index
             if key not in self._tables:
@@ -168,7 +170,7 @@ def _pairwise(term: Term) -> Term | None:
 
 
 def _unsolvable(label: Term, loop: Loop, row: Row, fault: str) -> str:
-    from symcausal.notation.text import to_text
+    from symcausal.notation.printing.text import to_text
 
     do = label.do if isinstance(label, Variable) else ()
     forced = ", ".join(f"{name}={to_text(value)}" for name, value in do)

@@ -7,27 +7,26 @@ states that can occur are met. The record of the merges is a layered decision di
 1986), from which probabilities are read in numbers or in symbols.
 """
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from symcausal.errors import InputError, TooLarge
 from symcausal.models.finite.circuits import Circuit
 from symcausal.models.running.computing import Arithmetic
-from symcausal.models.structure.distributions import Distribution
+from symcausal.models.structure.distributions import Distribution, Impossible
 from symcausal.models.structure.twin import Network
 from symcausal.terms.nodes import Term, Value, Variable
 
 MAX_STATES = 400_000
 """Partial units that are told apart at any one time."""
-MAX_WORK = 30_000_000
-"""Partial units met in all, for one query."""
+MAX_WORK = 8_000_000
+"""Partial units met in all, for one query. One for which an equation is worked out counts more."""
 
+_NEW_ROW = 8
 _SLIM = 10  # an order that keeps no more gates than this is not worth trying to better
-
-
-class Impossible(InputError):
-    """The evidence has probability zero."""
 
 
 class Layer(NamedTuple):
@@ -57,30 +56,36 @@ class Sweeper:
         self.network, self.arithmetic = network, arithmetic
         self.circuit = Circuit(network, arithmetic)
         self._work = 0
+        model = network.model
+        written = dict.fromkeys(source for name in model.variables for source in model.inputs[name])
+        self._ranks = {name: i for i, name in enumerate(written)}
+        self._laws: dict[int, dict[Value, Term]] = {}
 
     def sweep(self, wanted: Sequence[int], evidence: Sequence[int] = ()) -> Diagram:
         gates, layers, observed = self.circuit.gates, [], set(evidence)
-        columns: dict[int, Sequence[Any]] = {}
+        columns: dict[int, list[Any] | tuple[Any, ...]] = {}
         size = 1
         for noise, ready, kept in self._stages(wanted, evidence):
             name, masses = self._masses(noise)
             count = len(masses) or 1
             self._charge(size * count)
-            columns = {gate: column * count for gate, column in columns.items()}  # type: ignore[operator]
+            columns = {gate: column * count for gate, column in columns.items()}
             if noise is not None:
-                columns[noise] = [value for value in masses for _ in range(size)]
+                columns[noise] = list(chain.from_iterable([[value] * size for value in masses]))
             for gate in ready:
                 table, inputs = gates[gate]
-                rows = _rows([columns[source] for source in inputs], size * count)
-                columns[gate] = list(map(table.__getitem__, rows))  # type: ignore[union-attr]
-            states: dict[tuple[Any, ...], int] = {}
+                assert table is not None
+                met, rows = len(table), _rows([columns[source] for source in inputs], size * count)
+                columns[gate] = list(map(table.__getitem__, rows))
+                self._work += _NEW_ROW * (len(table) - met)
+            states: dict[tuple[Any, ...], int] = defaultdict(itertools.count().__next__)
             rows = _rows([columns[gate] for gate in kept], size * count)
             if tests := [columns[gate] for gate in ready if gate in observed]:
                 passed = (all(v == 1 for v in test) for test in zip(*tests, strict=True))
                 pairs = zip(rows, passed, strict=True)
-                targets = [states.setdefault(row, len(states)) if ok else -1 for row, ok in pairs]
+                targets = [states[row] if ok else -1 for row, ok in pairs]
             else:
-                targets = [states.setdefault(row, len(states)) for row in rows]
+                targets = list(map(states.__getitem__, rows))
             if not states:
                 return Diagram([], [])
             if noise is not None:
@@ -104,12 +109,13 @@ class Sweeper:
         distribution = self.network.model.noise[label.name]
         if not distribution or not distribution.finite:
             raise InputError(f"`{label.name}` is not Bernoulli or Categorical")
-        if self.arithmetic.bindings:
+        if id(distribution) not in self._laws:
             arguments = tuple(map(self.arithmetic.bound, distribution.arguments))
-            distribution = Distribution(distribution.family, arguments, distribution.labels)
-            if fault := distribution.fault():
+            bound = Distribution(distribution.family, arguments, distribution.labels)
+            if fault := bound.fault():
                 raise Impossible(fault)
-        return label.name, distribution.masses()
+            self._laws[id(distribution)] = bound.masses()
+        return label.name, self._laws[id(distribution)]
 
     def _stages(self, wanted: Sequence[int], evidence: Sequence[int]) -> list[_Stage]:
         """A gate is best worked out as soon as it can be, so only the noise needs an order."""
@@ -132,10 +138,8 @@ class Sweeper:
         """As the model was written; level by level, for ladders; and depth first, for trees."""
         gates, nodes = self.circuit.gates, self.network.nodes
         noise = [gate for gate in order if gates[gate].table is None]
-        inputs = self.network.model.inputs
-        written = [source for name in self.network.model.variables for source in inputs[name]]
-        rank = {name: i for i, name in enumerate(dict.fromkeys(written))}
-        yield sorted(noise, key=lambda gate: rank.get(getattr(nodes[gate].label, "name", ""), 0))
+        ranks = self._ranks
+        yield sorted(noise, key=lambda gate: ranks.get(getattr(nodes[gate].label, "name", ""), 0))
         level: dict[int, int] = {}
         for gate in order:
             level[gate] = 1 + max((level[source] for source in gates[gate].inputs), default=0)
@@ -169,7 +173,7 @@ class Sweeper:
         return stages
 
 
-def _rows(columns: list[Sequence[Any]], size: int) -> Iterator[tuple[Any, ...]]:
+def _rows(columns: Sequence[Sequence[Any]], size: int) -> Iterator[tuple[Any, ...]]:
     return zip(*columns, strict=True) if columns else repeat((), size)
 
 

@@ -5,12 +5,15 @@ from fractions import Fraction
 from itertools import count
 from math import lcm
 
+from symcausal.errors import TooLarge
 from symcausal.models.finite.sweep import Diagram, Layer
 from symcausal.models.structure.distributions import exact, number_in
 from symcausal.models.structure.folding import product, total
 from symcausal.terms.arithmetic import ZERO
 from symcausal.terms.nodes import Add, Constant, Definition, Mul, Named, Symbol, Term
 from symcausal.terms.vocabulary import Vocabulary
+
+MAX_PARTS = 100_000
 
 _SHORT = 3  # a part with no more leaves than this is written out wherever it is used
 
@@ -21,7 +24,7 @@ class Weights:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.parts: dict[Term, Named] = {}
         self.masses: dict[Term, None] = {}
-        """The symbolic probabilities met, in the order of the sweep."""
+        """The symbolic probabilities of two-valued noise, in the order of the sweep."""
         names = (f"w_{i}" for i in count(1))
         # LaTeX prints `w1` and `w_1` alike.
         self._names = (n for n in names if not (vocabulary.has(n) or vocabulary.has(f"w{n[2:]}")))
@@ -31,6 +34,11 @@ class Weights:
         if _leaves(term) <= _SHORT:
             return term
         if term not in self.parts:
+            if len(self.parts) == MAX_PARTS:
+                raise TooLarge(
+                    f"the formula passes the limit of {MAX_PARTS:,} named parts; give numbers to "
+                    "some probabilities with `subs`"
+                )
             self.parts[term] = Named(Definition(Symbol(next(self._names)), (), term))
         return self.parts[term]
 
@@ -39,8 +47,8 @@ class Weights:
         if not diagram.outcomes:
             return ZERO
         layers = list(diagram.layers)
-        for layer in layers:
-            self.masses.update((m, None) for m in layer.masses.values() if type(m) is not Constant)
+        coins = (m for layer in layers if len(layer.masses) == 2 for m in layer.masses.values())
+        self.masses.update({mass: None for mass in coins if type(mass) is not Constant})
         known = [number for value in values if (number := number_in(value)) is not None]
         if len(known) == len(values):
             values = [Constant(number) for number in _numbers(layers, known)]

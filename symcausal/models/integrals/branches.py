@@ -5,27 +5,22 @@ answer is open, it is run once for each answer, and its results are joined as `C
 """
 
 from collections.abc import Callable, Container, Sequence
-from itertools import pairwise
 from typing import TypeVar
 
 import sympy
 from sympy import Expr
 
-from symcausal.errors import InputError, Undecided
+from symcausal.errors import Undecided
 from symcausal.models.integrals.ledger import Ledger
-from symcausal.models.integrals.special import Label, Sign
+from symcausal.models.integrals.special import Label
 from symcausal.models.polynomials.reduction import has_names
+from symcausal.models.polynomials.signs import Fact, Sign, possible_signs
+from symcausal.models.structure.distributions import Impossible
 from symcausal.terms.nodes import Logic, Phrase, Term
 
 MAX_CASES = 200
 
 Result = TypeVar("Result")
-Fact = tuple[Expr, Expr, Sign]
-"""A quantity, less a rational threshold, has one of these signs."""
-
-
-class Impossible(InputError):
-    """No unit fits the evidence."""
 
 
 class Branch:
@@ -117,19 +112,14 @@ class Branch:
         return quantity if quantity.is_Rational else sympy.together(self.settled(quantity))
 
     def _possible(self, key: Expr, threshold: Expr) -> Sign:
-        """The signs of `key - threshold`, found at a point of each stretch between thresholds."""
+        """The signs that `key - threshold` may have."""
         if key.is_number:
             return _sign_of_number(key - threshold)
         if all(isinstance(symbol, Label) for symbol in key.free_symbols):
             return Sign.NOT_ZERO
-        bounds = [(t, signs) for k, t, signs in self.facts if k == key]
-        bounds.append((sympy.S.Zero, _assumed(key)))
-        marks = sorted({threshold, *(t for t, _ in bounds)})
-        points = [marks[0] - 1, *marks, marks[-1] + 1, *((a + b) / 2 for a, b in pairwise(marks))]
-        found = Sign(0)
-        for point in points:
-            if all(Sign.of(point - t) & signs for t, signs in bounds):
-                found |= Sign.of(point - threshold)
+        terms = (term.as_coeff_Mul(rational=True)[1] for term in sympy.Add.make_args(key))
+        own = [(term, 0, signs) for term in (key, *terms) if (signs := _assumed(term)) != Sign.ANY]
+        found = possible_signs(key, threshold, [*self.facts, *own])
         return found & _assumed(key - threshold)
 
 

@@ -13,7 +13,9 @@ from sympy import Expr, S
 from symcausal.models.integrals.branches import Branch
 from symcausal.models.integrals.inversion import simpler_event
 from symcausal.models.integrals.laws import Law, NoClosedForm
-from symcausal.models.integrals.special import Holds, If, Sign, as_choice, holds
+from symcausal.models.integrals.special import Holds, If, as_choice, holds
+from symcausal.models.polynomials.signs import Sign
+from symcausal.models.structure.algebra import measure
 
 MAX_CELLS = 2_000
 
@@ -48,6 +50,7 @@ def cells(
             if parts is None:
                 yield cell
             else:
+                law.noise.ledger.charge(sum(measure(part.values).nodes for part in parts) // 4)
                 pending += reversed(parts)
     raise NoClosedForm(
         f"the finite noise and the comparisons in the query make more than {MAX_CELLS:,} cases"

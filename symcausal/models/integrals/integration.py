@@ -6,18 +6,19 @@ over a region of the Gaussian noise.
 """
 
 from collections.abc import Collection, Hashable, Sequence
+from itertools import repeat
 from math import perm
 
 import sympy
 from sympy import Expr, S
 
-from symcausal.models.integrals.branches import Impossible
 from symcausal.models.integrals.cells import Cell, cells
 from symcausal.models.integrals.laws import Affine, Law, NoClosedForm
+from symcausal.models.integrals.ledger import MAX_WORK
 from symcausal.models.integrals.regions import Region
-from symcausal.models.integrals.special import Holds, Phi, Sign, greatest, holds, least
-
-MAX_MONOMIALS = 5_000
+from symcausal.models.integrals.special import Holds, Phi, greatest, holds, least
+from symcausal.models.polynomials.signs import Sign
+from symcausal.models.structure.distributions import Impossible
 
 
 def expectation(value: Expr, law: Law) -> Expr:
@@ -77,7 +78,7 @@ def _as_thresholds(value: Expr, probit: Expr, law: Law) -> Expr:
     def below() -> Expr:
         return holds(probit.args[0] - law.noise.standard_normal(), Sign.POSITIVE)
 
-    powers = _monomials(value, [probit])
+    powers = _monomials(value, [probit], law)
     if any(coefficient.has(probit) for _, coefficient in powers):
         raise _beyond(probit, law)
     return sympy.Add(*(c * sympy.Mul(*(below() for _ in range(n))) for (n,), c in powers))
@@ -126,33 +127,34 @@ def _by_exponent(value: Expr, law: Law) -> dict[Expr, Expr]:
             raise _beyond(function, law)
         exponents.append(exponent * sympy.log(base))
     found: dict[Expr, Expr] = {}
-    for powers, coefficient in _monomials(value, functions):
+    for powers, coefficient in _monomials(value, functions, law):
         key = sympy.Add(*(n * exponent for n, exponent in zip(powers, exponents, strict=True)))
         found[key] = found.get(key, S.Zero) + coefficient
     return found
 
 
-def _monomials(value: Expr, generators: list[Expr]) -> list[tuple[tuple[int, ...], Expr]]:
+def _monomials(value: Expr, generators: list[Expr], law: Law) -> list[tuple[tuple[int, ...], Expr]]:
     """Multiply out in the generators alone, and leave each coefficient as it stands."""
-    return list(_polynomial(value, {g: i for i, g in enumerate(generators)}).items())
+    return list(_polynomial(value, {g: i for i, g in enumerate(generators)}, law).items())
 
 
-def _polynomial(value: Expr, index: dict[Expr, int]) -> dict[tuple[int, ...], Expr]:
+def _polynomial(value: Expr, index: dict[Expr, int], law: Law) -> dict[tuple[int, ...], Expr]:
     zero = (0,) * len(index)
     if value in index:
         return {tuple(int(i == index[value]) for i in range(len(index))): S.One}
     if value.is_Add:
-        parts = [item for term in value.args for item in _polynomial(term, index).items()]
-        return _gathered(parts)
+        return _gathered([i for term in value.args for i in _polynomial(term, index, law).items()])
     whole_power = value.is_Pow and value.exp.is_Integer and value.exp > 0
     if not (value.is_Mul or whole_power) or not value.has(*index):
         return {zero: value}
+    factors = (_polynomial(part, index, law) for part in value.args)
     found = {zero: S.One}
-    for factor in [value.base] * int(value.exp) if whole_power else value.args:
+    for factor in repeat(next(factors), min(value.exp, MAX_WORK)) if whole_power else factors:
+        law.noise.ledger.charge(2 * len(factor) * len(found))
         found = _gathered(
             [
                 (tuple(map(sum, zip(powers, more, strict=True))), first * second)
-                for more, second in _polynomial(factor, index).items()
+                for more, second in factor.items()
                 for powers, first in found.items()
             ]
         )
@@ -163,8 +165,6 @@ def _gathered(parts: list[tuple[tuple[int, ...], Expr]]) -> dict[tuple[int, ...]
     grouped: dict[tuple[int, ...], list[Expr]] = {}
     for powers, coefficient in parts:
         grouped.setdefault(powers, []).append(coefficient)
-    if len(grouped) > MAX_MONOMIALS:
-        raise NoClosedForm(f"the query multiplies out to more than {MAX_MONOMIALS:,} terms")
     return {powers: sympy.Add(*coefficients) for powers, coefficients in grouped.items()}
 
 
@@ -180,7 +180,9 @@ def _tilted(
     shape = _in_forms(polynomial, forms, law)
     factors = [shifted(law.noise.form(form)) for form in forms]
     region = Region(law, factors, [(shifted(form), signs) for form, signs in bounds])
-    moments = (c * region.moment(powers) for powers, c in _monomials(shape, list(forms.values())))
+    moments = (
+        c * region.moment(powers) for powers, c in _monomials(shape, list(forms.values()), law)
+    )
     growth = law.mean(exponent) + law.covariance(exponent, exponent) / 2
     return sympy.exp(law.noise.ledger.plain(growth)) * sympy.Add(*moments)
 
@@ -250,7 +252,7 @@ def _antiderivative(value: Expr, term: Expr, law: Law, *, to_infinity: bool) -> 
         if to_infinity and not law.branch.holds(rate, Sign.NEGATIVE):
             raise Impossible("the expectation is infinite")
         flat = not law.branch.nonzero(rate, "an exponential is not constant")
-        for (n,), coefficient in _monomials(polynomial, [term]):
+        for (n,), coefficient in _monomials(polynomial, [term], law):
             terms = (
                 (-1) ** k * perm(n, k) * term ** (n - k) / rate ** (k + 1) for k in range(n + 1)
             )

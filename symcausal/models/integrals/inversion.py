@@ -10,7 +10,8 @@ import sympy
 from sympy import Expr, S
 
 from symcausal.models.integrals.laws import Affine, Law
-from symcausal.models.integrals.special import Phi, Sign, holds
+from symcausal.models.integrals.special import Phi, holds
+from symcausal.models.polynomials.signs import Sign
 
 TO_INVERT = "an equation can be solved for its noise"
 
@@ -31,6 +32,7 @@ _INCREASING: dict[type, tuple[Callable[[Expr], Expr], Expr | None, Expr | None]]
     sympy.sinh: (sympy.asinh, None, None),
     sympy.asinh: (sympy.sinh, None, None),
     sympy.tanh: (lambda y: sympy.log((1 + y) / (1 - y)) / 2, -S.One, S.One),
+    sympy.atanh: (sympy.tanh, None, None),
     sympy.atan: (sympy.tan, -sympy.pi / 2, sympy.pi / 2),
     sympy.erf: (sympy.erfinv, -S.One, S.One),
     Phi: (lambda y: sympy.sqrt(2) * sympy.erfinv(2 * y - 1), S.Zero, S.One),
@@ -123,6 +125,8 @@ def simpler_event(quantity: Expr, signs: Sign, law: Law) -> Expr | None:
     top, bottom = piece.as_numer_denom()
     if bottom != 1 and bottom.is_positive:
         return holds(top - value * bottom, signs)
+    if bottom != 1 and law.noise.ledger.noise_in(bottom):
+        return holds(sympy.sign(top - value * bottom) * sympy.sign(bottom), signs)
     if value == 0 and piece.is_Mul:
         return holds(sympy.Mul(*(sympy.sign(factor) for factor in piece.args)), signs)
     return None

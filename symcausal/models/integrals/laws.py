@@ -17,7 +17,8 @@ from sympy import Expr, S
 from symcausal.errors import Undecided
 from symcausal.models.integrals.branches import Branch
 from symcausal.models.integrals.ledger import Ledger
-from symcausal.models.integrals.special import Sign, holds, phi
+from symcausal.models.integrals.special import holds, phi
+from symcausal.models.polynomials.signs import Sign
 from symcausal.models.structure.distributions import Distribution
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.nodes import Constant, Variable
@@ -74,6 +75,7 @@ class Noise:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
         self._laws = dict(ledger.model.noise)
+        self._covariances: dict[frozenset[object], Expr] = {}
         self.partners: dict[Expr, dict[Expr, Expr]] = {}
         for pair, covariance in ledger.model.covariances.items():
             first, second = (ledger.symbol(Variable(name)) for name in pair)
@@ -178,10 +180,16 @@ class Noise:
         return sympy.Add(form.constant, *shares)
 
     def covariance(self, first: Affine, second: Affine) -> Expr:
+        key = frozenset([tuple(first.loadings.items()), tuple(second.loadings.items())])
+        if key not in self._covariances:
+            self._covariances[key] = self._covariance(first, second)
+        return self._covariances[key]
+
+    def _covariance(self, first: Affine, second: Affine) -> Expr:
         parts = []
         for term, loading in first.loadings.items():
             if term in second.loadings:
-                parts.append(loading * second.loadings[term] * self.cumulant(term, 2))
+                parts.append(sympy.Mul(loading, second.loadings[term], self.cumulant(term, 2)))
             for partner, covariance in self.partners.get(term, {}).items():
                 if partner in second.loadings:
                     parts.append(loading * second.loadings[partner] * covariance)

@@ -8,18 +8,21 @@ written out again at the end, by `reduction.reduced`.
 import random
 from collections.abc import Hashable, Mapping
 from fractions import Fraction
+from itertools import islice
 
 import sympy
 from sympy import Expr, S
 
-from symcausal.errors import InputError
-from symcausal.models.integrals.special import SIGNS, Holds, If, Label, Phi, Phi2, Sign, holds, phi
+from symcausal.errors import InputError, TooLarge
+from symcausal.models.integrals.special import Holds, If, Label, Phi, Phi2, holds, phi
 from symcausal.models.polynomials.quotients import Unwieldy
 from symcausal.models.polynomials.reduction import has_names, reduced, vanishes
+from symcausal.models.polynomials.signs import COMPARISONS, SIGNS, Sign
 from symcausal.models.scm import SCM
+from symcausal.models.structure.algebra import applied, limit_growth
 from symcausal.models.structure.distributions import Distribution
 from symcausal.models.structure.folding import bounded
-from symcausal.notation.symbolic import from_sympy, to_sympy
+from symcausal.notation.export.symbolic import from_sympy
 from symcausal.terms import arithmetic
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import (
@@ -41,18 +44,21 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.vocabulary import as_value
 
+MAX_WORK = 40_000
 MAX_UNNAMED_NODES = 14
 MAX_PLAIN_TERMS = 40
 """A named part is looked into, to find its sign or its root, if it has at most this many terms."""
 
 _PRIME = 2**61 - 1
 _NORMAL = {"Phi": Phi, "phi": phi, "Phi2": Phi2}
-_COMPARISONS = {signs: comparison for comparison, signs in SIGNS.items()}
 
 
 class Ledger:
     def __init__(self, model: SCM) -> None:
         self.model = model
+        self.work = 0
+        coins = (law for law in model.noise.values() if law and law.finite and len(law.labels) < 3)
+        self.chances = dict.fromkeys(mass for law in coins for mass in law.arguments)
         self.noise: dict[Expr, str] = {}
         self.unknown: dict[Expr, str] = {}
         """Quantities that the model leaves open, each with the reason. They may yet cancel."""
@@ -91,7 +97,7 @@ class Ledger:
             case Add(terms):
                 return sympy.Add(*(self.expression(part, slots) for part in terms))
             case Mul(factors):
-                return sympy.Mul(*(self.expression(part, slots) for part in factors))
+                return _bounded(sympy.Mul(*(self.expression(part, slots) for part in factors)))
             case Ratio(numerator, denominator):
                 return self.expression(numerator, slots) / self.expression(denominator, slots)
             case Power(base, exponent):
@@ -139,6 +145,8 @@ class Ledger:
             return Constant(as_value(value))
         if value.is_Add:
             return arithmetic.add(map(self.term, value.args))
+        if value.is_Mul and value.args[0].is_Rational and value.args[0].is_negative:
+            return arithmetic.negate(self.term(sympy.Mul(-value.args[0], *value.args[1:])))
         if value.is_Mul or _is_below(value):
             factors = sympy.Mul.make_args(value)
             above = (self.term(factor) for factor in factors if not _is_below(factor))
@@ -195,7 +203,7 @@ class Ledger:
         sides = self.term(sympy.Add(*left)), self.term(-sympy.Add(*right))
         if isinstance(sympy.Add(*left), Label):
             sides, signs = sides[::-1], signs.mirrored()
-        return Relation(reduced(sides[0]), _COMPARISONS[signs], reduced(sides[1]))
+        return Relation(reduced(sides[0]), COMPARISONS[signs], reduced(sides[1]))
 
     def noise_in(self, *values: Expr) -> list[Expr]:
         found = {symbol for value in values for symbol in value.free_symbols}
@@ -203,11 +211,9 @@ class Ledger:
 
     def name(self, value: Expr, letter: str) -> Expr:
         """A short stand-in for a value that does not depend on the noise."""
-        if (
-            value.is_Atom
-            or not _is_long(value)
-            or not self.unknown.keys().isdisjoint(value.atoms())
-        ):
+        if value.is_Atom or not self._is_long(value):
+            return value
+        if self.unknown and not self.unknown.keys().isdisjoint(value.atoms()):
             return value
         if value.could_extract_minus_sign():
             return -self.name(-value, letter)
@@ -216,6 +222,22 @@ class Ledger:
             self._symbols[value], self._bodies[symbol] = symbol, value
             self._residues[symbol] = self._residue(value)
         return self._symbols[value]
+
+    def _is_long(self, value: Expr) -> bool:
+        """Once a formula needs names, it is shorter with more of them."""
+        parts = list(islice(sympy.preorder_traversal(value), MAX_UNNAMED_NODES + 1))
+        if len(parts) > MAX_UNNAMED_NODES:
+            return True
+        return len(parts) > 4 and any(part in self._bodies for part in parts)
+
+    def charge(self, work: int) -> None:
+        """Count work that can grow faster than the model, in products of two terms."""
+        self.work += work
+        if self.work > MAX_WORK:
+            raise TooLarge(
+                "the integral over the noise passes the limit on work: the equations that it needs "
+                "have too many products and comparisons of noise terms"
+            )
 
     def left_open(self, key: Hashable, reason: str) -> Expr:
         """A quantity that the model does not fix. Equal keys mean the same quantity."""
@@ -266,13 +288,17 @@ class Ledger:
         return self._residues[value]
 
 
+def _bounded(value: Expr, exponent: int = 1) -> Expr:
+    if (number := value.as_coeff_Mul()[0]).is_Rational:
+        bounded(Fraction(number.p, number.q), exponent)
+    return value
+
+
 def _power(base: Expr, exponent: Expr) -> Expr:
-    if (
-        (number := base.as_coeff_Mul()[0]).is_Rational
-        and exponent.is_Rational
-        and abs(exponent) > 1
-    ):
-        bounded(Fraction(number.p, number.q), abs(int(exponent)))
+    if exponent.is_Rational and abs(exponent) > 1:
+        _bounded(base, abs(int(exponent)))
+    if base.is_number and exponent.is_number and base != 0:
+        limit_growth(exponent * sympy.log(abs(base)))
     return base**exponent
 
 
@@ -280,16 +306,8 @@ def _is_below(factor: Expr) -> bool:
     return bool(factor.is_Pow and factor.exp.is_Rational and factor.exp < 0)
 
 
-def _is_long(value: Expr) -> bool:
-    return any(i >= MAX_UNNAMED_NODES for i, _ in enumerate(sympy.preorder_traversal(value)))
-
-
 def _call(function: str, arguments: list[Expr]) -> Expr:
-    if function in _NORMAL:
-        return _NORMAL[function](*arguments)
-    holes = tuple(Symbol(f"t{i}") for i in range(len(arguments)))
-    filling = {to_sympy(hole): argument for hole, argument in zip(holes, arguments, strict=True)}
-    return to_sympy(Call(function, holes)).xreplace(filling)
+    return _NORMAL[function](*arguments) if function in _NORMAL else applied(function, arguments)
 
 
 def _scale(distribution: Distribution | None) -> Term | None:

@@ -14,7 +14,8 @@ import sympy
 from sympy import Expr, S
 
 from symcausal.models.integrals.laws import Affine, Law, NoClosedForm
-from symcausal.models.integrals.special import Phi, Phi2, Sign
+from symcausal.models.integrals.special import Phi, Phi2
+from symcausal.models.polynomials.signs import Sign
 
 MAX_DEGREE = 24
 MAX_DIRECTIONS = 12
@@ -93,6 +94,7 @@ class Region:
     def _stein(self, powers: tuple[int, ...]) -> Expr:
         first = next(i for i, power in enumerate(powers) if power)
         rest = tuple(power - (i == first) for i, power in enumerate(powers))
+        self.ledger.charge(prod(power + 1 for power in rest))
         parts = []
         for taken in product(*(range(power + 1) for power in rest)):
             cumulant = self._cumulant(tuple(t + (i == first) for i, t in enumerate(taken)))
@@ -146,7 +148,7 @@ class Region:
         return slab.form._replace(constant=self.ledger.plain(slab.form.constant - shift))
 
     def _probability(self) -> Expr:
-        found, paired = S.One, set()
+        found, paired = S.One, set[int]()
         for (i, first), (j, second) in combinations(enumerate(self.slabs), 2):
             shared = self.law.covariance(first.form, second.form)
             if self.ledger.vanishes(shared):

@@ -36,10 +36,13 @@ class Solution:
         self._expanded: dict[Expr, Expr] = {}
         self._residuals: dict[str, Expr] = {}
         loops = {loop[0]: loop for loop in network.loops}
-        for index in network.ancestors(self._wanted):
+        # What is observed comes first, so that its copies can be written by way of it.
+        for index in (*network.ancestors(observed), *network.ancestors(self._wanted)):
+            if index in self._own:
+                continue
             if index in loops:
                 self._solve_loop(loops[index])
-            elif index not in self._own:
+            else:
                 self._record(index, self._abduced(index, self._equation(index, {})))
 
     def value(self, index: int) -> Expr:

@@ -4,44 +4,13 @@ SymPy's own `Piecewise` and relations rewrite their conditions as they are built
 differently as symbols are put in. Here an event is a number, 0 or 1, and stays as it was written.
 """
 
-from enum import IntFlag
 from typing import Any
 
 import mpmath
 import sympy
 from sympy import Expr, Function, S
 
-from symcausal.terms.nodes import Comparison
-
-
-class Sign(IntFlag):
-    """A set of signs."""
-
-    NEGATIVE = 1
-    ZERO = 2
-    POSITIVE = 4
-    NOT_POSITIVE = 3
-    NOT_ZERO = 5
-    NOT_NEGATIVE = 6
-    ANY = 7
-
-    @classmethod
-    def of(cls, number: Any) -> "Sign":
-        return cls.POSITIVE if number > 0 else cls.NEGATIVE if number < 0 else cls.ZERO
-
-    def mirrored(self) -> "Sign":
-        """The signs of the negated number."""
-        return Sign(self & 2 | (self & 1) << 2 | (self & 4) >> 2)
-
-
-SIGNS: dict[Comparison, Sign] = {
-    "<": Sign.NEGATIVE,
-    "=": Sign.ZERO,
-    ">": Sign.POSITIVE,
-    "<=": Sign.NOT_POSITIVE,
-    "!=": Sign.NOT_ZERO,
-    ">=": Sign.NOT_NEGATIVE,
-}
+from symcausal.models.polynomials.signs import Sign
 
 
 class Label(sympy.Symbol):  # type: ignore[misc]

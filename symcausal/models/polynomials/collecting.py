@@ -5,36 +5,50 @@ in the parameters, factored where that is shorter: `(b + a*c)*x + c*s_H^2*h/(s_H
 Where there are several ways, the one with the fewest symbols is taken.
 """
 
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
 
 from flint import fmpq, fmpq_mpoly
 
-from symcausal.models.polynomials.quotients import Field, Quotient, is_arithmetic, lowest_terms
-from symcausal.terms.arithmetic import ZERO, add, divide, multiply, negate
+from symcausal.models.polynomials.bracketing import (
+    MAX_SEARCHED_TERMS,
+    Brackets,
+    constant,
+    is_negative,
+    raised,
+    size,
+    summed,
+)
+from symcausal.models.polynomials.quotients import (
+    HALF,
+    Field,
+    Quotient,
+    lowest_terms,
+)
+from symcausal.models.structure.folding import product
+from symcausal.terms.arithmetic import ONE, ZERO, divide, multiply, negate
+from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
     Add,
     Call,
     Constant,
     Covariance,
-    Mul,
     Named,
     Power,
+    Ratio,
     Symbol,
     Term,
     Variable,
 )
-from symcausal.terms.vocabulary import as_value
-from symcausal.terms.walks import subterms
-
-MAX_FACTORED_TERMS = 60
 
 Factors = list[tuple[fmpq_mpoly, int]]
 
 
-def collected(field: Field) -> Term:
-    return ZERO if field.value.numerator.is_zero() else _Writer(field).shortest(field.value)
+def collected(field: Field, chances: Collection[Term] | None) -> Term:
+    """With `chances`, the probabilities among the atoms, each bracket is made short too."""
+    return (
+        ZERO if field.value.numerator.is_zero() else _Writer(field, chances).shortest(field.value)
+    )
 
 
 def _rank(atom: Term) -> tuple[int, str]:
@@ -55,50 +69,39 @@ def _rank(atom: Term) -> tuple[int, str]:
     return 6 if isinstance(atom, Power) else 7, repr(atom)
 
 
-def _constant(number: fmpq) -> Constant:
-    return Constant(as_value(Fraction(int(number.p), int(number.q))))
-
-
-def _size(term: Term) -> int:
-    return sum(not is_arithmetic(part) and part != Constant(-1) for part in subterms(term))
-
-
-def _raised(base: Term, exponent: int) -> Term:
-    return base if exponent == 1 else Power(base, Constant(exponent))
-
-
 def _weight(coefficient: Quotient, factor: Quotient) -> tuple[int, bool, int]:
     """Plain terms stand first in a sum."""
     return len(coefficient.denominator), not factor.denominator.is_one(), len(factor.numerator)
 
 
-def _is_negative(term: Term) -> bool:
-    first = term.factors[0] if isinstance(term, Mul) else term
-    return isinstance(first, Constant) and not isinstance(first.value, str) and first.value < 0
-
-
 class _Writer:
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: Field, chances: Collection[Term] | None) -> None:
         self.field, self.ring = field, field.ring
         ranks = [_rank(atom) for atom in field.atoms]
         self.order = sorted(range(len(ranks)), key=ranks.__getitem__)
         self.outer = [i for i in self.order if ranks[i][0] >= 3]
+        self.brackets, self.for_print = (
+            Brackets(field, self.order, chances or ()),
+            chances is not None,
+        )
 
     def shortest(self, value: Quotient) -> Term:
         parts = list(self._parts(value))
-        total = add(sorted(parts, key=_is_negative))
-        if len(parts) == 1 or len(value.numerator) > MAX_FACTORED_TERMS:
+        total = summed(sorted(parts, key=is_negative))
+        if len(parts) == 1 or len(value.numerator) > MAX_SEARCHED_TERMS:
             return total
         ways = [total, self._fraction(value)]
         shared = self._outer_monomial(value.denominator)
+        if self.for_print and self.field.roots:  # a standard score, with its whole sd below
+            shared = value.denominator.term_content()
         if not shared.is_one():
             above = self.shortest(Quotient(value.numerator, value.denominator / shared))
             ways.append(divide(above, multiply(self._powers(shared.monoms()[0]))))
-        return min(ways, key=_size)
+        return min(ways, key=size)
 
     def _outer_monomial(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
-        exponents = polynomial.term_content().monoms()[0]
-        return self.ring.term(1, tuple(e * (i in self.outer) for i, e in enumerate(exponents)))
+        exponents, outer = polynomial.term_content().monoms()[0], set(self.outer)
+        return self.ring.term(1, tuple(e * (i in outer) for i, e in enumerate(exponents)))
 
     def _parts(self, value: Quotient) -> Iterator[Term]:
         """One term for each coefficient, such as `(b + a*c)*(x - x')`."""
@@ -120,6 +123,9 @@ class _Writer:
         for coefficient, factor in sorted(pairs, key=lambda pair: _weight(*pair)):
             if factor.numerator.is_constant() and factor.denominator.is_one():
                 yield self._mixed(coefficient._replace(numerator=coefficient[0] * factor[0]))
+            elif self.for_print and len(coefficient.denominator) == 1 and not self.field.roots:
+                apart = product([self._mixed(coefficient), self._fraction(factor)])
+                yield min(self._fraction(coefficient, factor), apart, key=size)
             else:
                 yield self._fraction(coefficient, factor)
 
@@ -141,13 +147,17 @@ class _Writer:
     def _mixed(self, value: Quotient) -> Term:
         """A fraction, or a polynomial plus a fraction where that is shorter."""
         plain = self._fraction(value)
-        if len(value.denominator) == 1 or len(value.numerator) > MAX_FACTORED_TERMS:
+        is_simple = value.denominator.is_constant() or len(value.numerator) > MAX_SEARCHED_TERMS
+        if is_simple or self.brackets.has_chance(value.denominator):
+            return plain
+        if len(value.denominator) == 1 and not self.for_print:
             return plain
         whole, rest = divmod(value.numerator, value.denominator)
         if whole.is_zero():
             return plain
-        mixed = add([self._polynomial(whole), self._fraction(Quotient(rest, value.denominator))])
-        return min(plain, mixed, key=_size)
+        left = self._fraction(lowest_terms(rest, value.denominator))
+        mixed = summed([self._fraction(Quotient(whole, self.field.one)), left])
+        return min(plain, mixed, key=size)
 
     def _fraction(self, *values: Quotient) -> Term:
         """The product of some quotients."""
@@ -160,7 +170,7 @@ class _Writer:
         if not below and abs(number) == 1 and len(above) == 1 and isinstance(above[0], Add):
             return self._sum(top[0][0] * number)
         if not below:
-            return multiply([_constant(number), *above])
+            return multiply([constant(number), *above])
         fraction = divide(
             multiply([Constant(abs(int(number.p))), *above]),
             multiply([Constant(int(number.q)), *below]),
@@ -183,17 +193,23 @@ class _Writer:
     def _turned(self, factors: Factors) -> bool:
         """Turn a difference round, such as `a - b` but not `1 - p`, to take up a minus sign."""
         for i, (factor, exponent) in enumerate(factors):
-            if exponent % 2 and not sum(factor.coeffs()) and any(factor.monomial(len(factor) - 1)):
+            if exponent % 2 and self._is_difference(factor):
                 factors[i] = -factor, exponent
                 return True
         return False
+
+    def _is_difference(self, factor: fmpq_mpoly) -> bool:
+        has_number, coefficients = not any(factor.monomial(len(factor) - 1)), factor.coeffs()
+        if len(factor) == 2 and coefficients[0] * coefficients[1] < 0:
+            return not has_number or (self.for_print and bool(sum(coefficients)))
+        return not (has_number or sum(coefficients) or self.brackets.has_chance(factor))
 
     def _factored(self, polynomial: fmpq_mpoly, factors: Factors) -> fmpq:
         """Add factors with whole coefficients to a list, and give the number that is left."""
         monomial = polynomial.term_content()
         rest = polynomial / monomial
         found = [] if rest.is_constant() else [(rest, 1)]
-        if 1 < len(rest) <= MAX_FACTORED_TERMS:
+        if 1 < len(rest) <= MAX_SEARCHED_TERMS:
             irreducible = rest.factor()[1]
             if sum(len(factor) for factor, _ in irreducible) <= len(rest) + 1:
                 found = sorted(irreducible, key=lambda pair: (len(pair[0]), str(pair[0])))
@@ -211,40 +227,43 @@ class _Writer:
             if len(factor) == 1:
                 monomial = monomial * factor
             else:
-                brackets.append(_raised(self._sum(factor), exponent))
+                brackets.append(raised(self._sum(factor), exponent))
         last = self._outer_monomial(monomial)
         first = monomial / last
         return [*self._powers(first.monoms()[0]), *brackets, *self._powers(last.monoms()[0])]
 
     def _sum(self, polynomial: fmpq_mpoly) -> Term:
-        if len(polynomial) > MAX_FACTORED_TERMS or len(self._grouped(polynomial, self.outer)) in (
+        if len(polynomial) > MAX_SEARCHED_TERMS or len(self._grouped(polynomial, self.outer)) in (
             1,
             len(polynomial),
         ):
             return self._polynomial(polynomial)
-        return add(sorted(self._parts(Quotient(polynomial, self.field.one)), key=_is_negative))
+        grouped = summed(sorted(self._parts(Quotient(polynomial, self.field.one)), key=is_negative))
+        degrees = polynomial.degrees()
+        if self.for_print and all(
+            _rank(self.field.atoms[i])[0] == 7 for i in self.outer if degrees[i]
+        ):
+            return min(grouped, self._polynomial(polynomial), key=size)
+        return grouped
 
     def _primitive(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
         """With whole coefficients, of which the first to be written is positive."""
         coefficients = polynomial.coeffs()
         content = reduce(fmpq.gcd, coefficients, fmpq(0))
-        is_long = len(coefficients) > MAX_FACTORED_TERMS
-        first = coefficients[-1] if is_long else self._terms(polynomial)[0][1]
+        is_long = len(coefficients) > MAX_SEARCHED_TERMS
+        first = coefficients[-1] if is_long else self.brackets.terms(polynomial)[0][1]
         return polynomial / (content if first > 0 else -content)
 
-    def _terms(self, polynomial: fmpq_mpoly) -> list[tuple[tuple[int, ...], fmpq]]:
-        """Lowest degree first, as in `b + a*c` and `1 - p`."""
-        terms = list(polynomial.terms())
-        if len(terms) > MAX_FACTORED_TERMS:
-            return terms[::-1]
-        return sorted(terms, key=lambda t: (sum(t[0]), [-t[0][i] for i in self.order]))
-
     def _polynomial(self, polynomial: fmpq_mpoly) -> Term:
-        terms = [multiply([_constant(c), *self._powers(e)]) for e, c in self._terms(polynomial)]
-        if _is_negative(terms[0]):
-            terms.sort(key=_is_negative)
-        return add(terms)
+        return (self.brackets.shortest if self.for_print else self.brackets.expanded)(polynomial)
 
     def _powers(self, exponents: Sequence[int]) -> list[Term]:
-        atoms = self.field.atoms
-        return [_raised(atoms[i], int(exponents[i])) for i in self.order if exponents[i]]
+        """For print, the roots of several formulas are one root."""
+        powers = self.brackets.powers(exponents)
+        bases = {p: p.base for p in powers if isinstance(p, Power) and p.exponent == HALF}
+        bases = {root: base for root, base in bases.items() if free_symbols(base)}
+        if not self.for_print or len(bases) < 2:
+            return powers
+        pairs = [b.fields() if isinstance(b, Ratio) else (b, ONE) for b in bases.values()]
+        whole = divide(*(multiply(side) for side in zip(*pairs, strict=True)))
+        return [*(power for power in powers if power not in bases), Power(whole, HALF)]

@@ -140,6 +140,8 @@ class Field:
             if top.is_zero():
                 raise ZeroDivisionError
             top, bottom = bottom, top
+        if len(top) == len(bottom) == 1:
+            return Quotient(top ** abs(exponent), bottom ** abs(exponent))
         raised = Quotient(self.one, self.one)
         for _ in range(abs(exponent)):
             raised = Quotient(self._times(raised[0], top), self._times(raised[1], bottom))

@@ -1,14 +1,14 @@
 """Bring a closed form to lowest terms, or keep its named parts where that would be too long."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from symcausal.models.polynomials.collecting import collected
 from symcausal.models.polynomials.quotients import Field, Unwieldy, is_arithmetic
 from symcausal.models.structure.folding import product, total
+from symcausal.terms.arithmetic import subtract
 from symcausal.terms.nodes import (
     Add,
-    Average,
     Call,
     Cases,
     Constant,
@@ -19,7 +19,6 @@ from symcausal.terms.nodes import (
     Named,
     Power,
     Relation,
-    Sum,
     Symbol,
     Term,
     Variable,
@@ -29,35 +28,51 @@ from symcausal.terms.walks import definitions_in, map_children, rewrite, subterm
 MAX_WRITTEN_TERMS = 4_000
 """Past this many terms, a formula keeps its named parts."""
 
+_MOST_ATOMS = 150  # a sum of more terms in more atoms is left as it stands
 
-def reduced(term: Term, limit: int = MAX_WRITTEN_TERMS) -> Term:
-    """The term in lowest terms, if that takes at most `limit` terms; else with its named parts."""
+
+def reduced(
+    term: Term, limit: int = MAX_WRITTEN_TERMS, chances: Collection[Term] | None = None
+) -> Term:
+    """The term in lowest terms, if that takes at most `limit` terms; else with its named parts.
+
+    With `chances`, the symbols that are probabilities, more time is spent to make it short.
+    """
     if isinstance(term, Symbol | Variable | Constant):
         return term
     if isinstance(term, Cases | Relation | Logic | Indicator | Call):
-        return map_children(term, lambda child: reduced(child, limit))
-    term = _with_reduced_atoms(term, limit)
+        return map_children(term, lambda child: reduced(child, limit, chances))
+    term = _with_reduced_atoms(term, lambda atom: reduced(atom, limit, chances))
     try:
         field = Field(term, opening=True)
     except Unwieldy:
         return term
-    if sum(map(len, field.value)) > limit:
+    count = sum(map(len, field.value))
+    if count > limit or min(count, len(field.atoms)) > _MOST_ATOMS:
         return term
-    return collected(field)
+    return collected(field, chances)
 
 
-def _with_reduced_atoms(term: Term, limit: int) -> Term:
+def _with_reduced_atoms(term: Term, reduce: Callable[[Term], Term]) -> Term:
     if is_arithmetic(term):
-        return map_children(term, lambda child: _with_reduced_atoms(child, limit))
-    if isinstance(term, Power | Call | Cases | Indicator):
-        return map_children(term, lambda child: reduced(child, limit))
-    return term
+        return map_children(term, lambda child: _with_reduced_atoms(child, reduce))
+    return (
+        map_children(term, reduce) if isinstance(term, Power | Call | Cases | Indicator) else term
+    )
 
 
 def vanishes(term: Term) -> bool:
     """Whether polynomial algebra proves a term zero. Raises `Unwieldy` if it cannot finish."""
-    term = _with_reduced_atoms(term, MAX_WRITTEN_TERMS)
+    term = _with_reduced_atoms(term, reduced)
     return any(Field(term, opening=how).value.numerator.is_zero() for how in (False, True))
+
+
+def agree(left: Term, right: Term) -> bool:
+    """Does polynomial algebra show that two terms are equal?"""
+    try:
+        return vanishes(subtract(left, right))
+    except Unwieldy:
+        return False
 
 
 def tidied(term: Term) -> Term:
@@ -69,10 +84,6 @@ def tidied(term: Term) -> Term:
         return total(part.terms) if isinstance(part, Add) else part
 
     return rewrite(term, folded)
-
-
-def has_average(term: Term) -> bool:
-    return any(isinstance(part, Average | Sum) for part in subterms(term))
 
 
 def has_names(term: Term) -> bool:

@@ -6,23 +6,30 @@ from typing import NamedTuple
 import sympy
 from sympy import Expr, S
 
-from symcausal.errors import Undecided
+from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.models.finite import averages as finite
 from symcausal.models.integrals.abduction import Evidence, independent_parts, mixed, shares
-from symcausal.models.integrals.branches import Branch, Impossible, admissible, any_of, by_cases
+from symcausal.models.integrals.branches import Branch, admissible, any_of, by_cases
 from symcausal.models.integrals.cells import cells
 from symcausal.models.integrals.laws import Law, Noise
 from symcausal.models.integrals.ledger import Ledger
 from symcausal.models.integrals.solving import Solution
-from symcausal.models.integrals.special import Holds, Label, Sign
-from symcausal.models.polynomials.reduction import has_average, reduced, tidied
+from symcausal.models.integrals.special import Holds, Label, Phi
+from symcausal.models.polynomials.quotients import HALF
+from symcausal.models.polynomials.reduction import reduced, tidied
+from symcausal.models.polynomials.signs import SIGNS, Sign
 from symcausal.models.queries.ranges import averaged_by, instances
 from symcausal.models.scm import SCM
-from symcausal.models.structure.twin import Network
+from symcausal.models.structure.distributions import Impossible
+from symcausal.models.structure.reality import demands
+from symcausal.models.structure.twin import Network, has_average
+from symcausal.notation.printing.text import to_text
+from symcausal.rules.step import Answer
 from symcausal.terms.arithmetic import ZERO, add, multiply, subtract, sum_over, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
 from symcausal.terms.nodes import (
     Average,
+    Call,
     Cases,
     Constant,
     Covariance,
@@ -40,7 +47,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
-from symcausal.terms.walks import map_children, rewrite, subterms
+from symcausal.terms.walks import children, map_children, rewrite, subterms
 from symcausal.terms.worlds import own_values, random_variables
 
 NO_DENSITY: Phrase = (
@@ -56,15 +63,25 @@ class ClosedForm(NamedTuple):
 class Calculation:
     """One model, for the time of one query."""
 
-    def __init__(self, model: SCM) -> None:
+    def __init__(self, model: SCM, assumed: Sequence[Relation] = ()) -> None:
+        """`assumed` compares parameters and free values."""
         self.model, self.network = model, Network(model)
         self.ledger = Ledger(model)
         self.noise = Noise(self.ledger)
         self.start = admissible(self.ledger)
+        self._finite_answers: dict[Average, Answer] = {}
+        for relation in assumed:
+            gap = self.ledger.expression(subtract(relation.left, relation.right))
+            if not self.start.signs(gap) & SIGNS[relation.comparison]:
+                raise InputError(
+                    f"the assumption `{to_text(relation)}` contradicts the model or another one"
+                )
+            self.start.assume(gap, SIGNS[relation.comparison])
 
     def closed_form(self, term: Term, start: Branch | None = None) -> ClosedForm:
         """A term with no `do` in its averages, by cases where its parameters call for them."""
         ledger = self.ledger
+        ledger.work = ledger.work if start else 0
         found = by_cases(start or self.start, lambda branch: self.value(term, branch))
         groups: dict[Term, list[Branch]] = {}
         by_extent = sorted(found, key=lambda pair: any(f[2] == Sign.ZERO for f in pair[0].chosen))
@@ -84,17 +101,29 @@ class Calculation:
             conditions[any_of(defined), ", so that the evidence is possible"] = None
         if len(groups) == 1:
             return ClosedForm(next(iter(groups)), tuple(conditions))
-        cases = tuple((result, any_of(group)) for result, group in groups.items())
+        cases = tuple(
+            (self._within(result, group), any_of(group)) for result, group in groups.items()
+        )
         complete = len(defined) == len(found)
         result = Cases(cases[:-1], cases[-1][0]) if complete else Cases(cases, None)
         return ClosedForm(result, tuple(conditions))
+
+    def _within(self, result: Term, group: list[Branch]) -> Term:
+        """The formula of one case, with the symbols that the case fixes put in."""
+        value = self.ledger.expression(result)
+        if len(group) > 1 or not group[0].points(value.free_symbols):
+            return result
+        settled = group[0].settled(value)
+        return result if settled.has(S.NaN, S.ComplexInfinity) else self._written(settled)
 
     def _written(self, value: Expr) -> Term:
         ledger = self.ledger
         try:
             # Roots and normal functions are simplified by SymPy, once their parts are in view.
             smooth = all(power.exp.is_Integer for power in value.atoms(sympy.Pow))
-            term = reduced(ledger.term(value if smooth else ledger.plain(value)))
+            term = reduced(
+                ledger.term(value if smooth else ledger.plain(value)), chances=ledger.chances
+            )
         except ZeroDivisionError:
             raise Impossible("the query is undefined: it divides by zero") from None
         if ledger.noise_in(value) and (lowered := rewrite(term, self._idempotent)) != term:
@@ -129,7 +158,16 @@ class Calculation:
         if isinstance(term, Average) and (own := own_values(term)):
             return self._at_own_values(term, own, branch)
         term = map_children(term, lambda child: self._without_averages(child, branch))
-        return self.ledger.term(self._average(term, branch)) if isinstance(term, Average) else term
+        ledger = self.ledger
+        match term:
+            case Probability() | Expectation() | Covariance():
+                return ledger.term(self._average(term, branch))
+            # These two are spelt as in our own results, so that a user's formula cancels with them.
+            case Power(base, exponent) if exponent == HALF and not random_variables(base):
+                return ledger.term(ledger.root(ledger.expression(base)))
+            case Call("Phi" | "phi" as normal, (score,)) if not random_variables(score):
+                return Call(normal, (ledger.term(ledger.plain(ledger.expression(score))),))
+        return term
 
     def _product(self, term: Mul, branch: Branch) -> Term:
         """A factor of zero makes a product zero, even where another factor is undefined."""
@@ -216,6 +254,7 @@ class Calculation:
     def _average(self, average: Average, branch: Branch) -> Expr:
         if finite.applies(average, self.model):
             return self._finite(average, branch)
+        self._require_real(average, branch)
         match average:
             case Probability(events, given):
                 return self._means([Indicator(events)], given, branch)[0]
@@ -225,13 +264,40 @@ class Calculation:
                 first, second, both = self._means([left, right, Mul((left, right))], given, branch)
                 return both - first * second
 
-    def _finite(self, average: Average, branch: Branch) -> Expr:
+    def _require_real(self, average: Average, branch: Branch) -> None:
+        network = self.network
+        for index in network.ancestors([network.add(part) for part in children(average)]):
+            label, equation, *_ = network.nodes[index]
+            if equation is None or not any(demands(equation)):
+                continue
+            for guards, demand in demands(network.written(index)):
+                breach = Indicator((*guards, Logic("not", (demand,))))
+                signs = self._signs_of_mean(breach, average.given, branch)
+                if signs == Sign.POSITIVE:
+                    raise Undecided(
+                        f"`{to_text(label)}` has no real value in some units: it needs "
+                        f"`{to_text(demand)}`, which fails with positive probability"
+                    )
+                if signs != Sign.ZERO:
+                    branch.conditions[demand, ", so that ", label, " is real"] = None
+
+    def _signs_of_mean(self, body: Term, given: Sequence[Term], branch: Branch) -> Sign:
         try:
-            answer = finite.answer(average, self.model)
-            value = self.ledger.expression(answer.result())
-        except finite.Impossible as error:
-            raise Impossible(error.message) from None
-        value = self.decided(value, branch)
+            found = by_cases(branch, lambda inner: self._means([body], given, inner)[0])
+            means = [self.ledger.plain(mean) for _, mean in found if mean is not None]
+        except (Undecided, TooLarge):
+            return Sign.ANY
+        if all(self.ledger.vanishes(mean) for mean in means):
+            return Sign.ZERO
+        # The tail of a normal is never empty, whatever its parameters.
+        is_sure = all(mean != 0 and (mean.is_number or mean.has(Phi)) for mean in means)
+        return Sign.POSITIVE if is_sure else Sign.ANY
+
+    def _finite(self, average: Average, branch: Branch) -> Expr:
+        if average not in self._finite_answers:  # each branch asks again
+            self._finite_answers[average] = finite.answer(average, self.model)
+        answer = self._finite_answers[average]
+        value = self.decided(self.ledger.expression(answer.result()), branch)
         branch.conditions.update(dict.fromkeys(answer.conditions()))
         return value
 
@@ -275,7 +341,7 @@ class Calculation:
         if branch.met_null_event and any(map(_asks_for_a_value, bodies)):
             branch.conditions[NO_DENSITY] = None
         total = sympy.Add(*(share.mass for share in found))
-        if given and not (sure and _is_sure(total, found[0].abduction.has_density)):
+        if given and not (sure and _is_sure(total, found[0].abduction.has_density, branch)):
             if any(share.abduction.pivots for share in found) or len(apart):
                 branch.conditions[
                     "the evidence is possible: its probability or density is positive",
@@ -296,7 +362,9 @@ class Calculation:
             branch.conditions[event, ", so that the evidence is possible"] = None
         for inner, _ in possible:
             branch.conditions.update(inner.conditions)
-        return all(_is_sure(each[0].mass, each[0].abduction.has_density) for _, each in possible)
+        return all(
+            _is_sure(each[0].mass, each[0].abduction.has_density, inner) for inner, each in possible
+        )
 
 
 def _coincide(first: Expr, second: Expr, branch: Branch) -> bool:
@@ -306,8 +374,8 @@ def _coincide(first: Expr, second: Expr, branch: Branch) -> bool:
     return bool(settled == branch.settled(second)) and not settled.has(S.NaN, S.ComplexInfinity)
 
 
-def _is_sure(mass: Expr, has_density: bool) -> bool:
-    return has_density and bool(mass.is_number or mass.is_positive)
+def _is_sure(mass: Expr, has_density: bool, branch: Branch) -> bool:
+    return has_density and bool(mass.is_number or branch.signs(mass) == Sign.POSITIVE)
 
 
 def _conjuncts(events: Sequence[Term]) -> Iterator[Term]:

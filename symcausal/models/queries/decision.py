@@ -11,15 +11,18 @@ from sympy import Expr
 
 from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
 from symcausal.models.finite import averages as finite
-from symcausal.models.integrals.branches import Branch, Impossible, by_cases
+from symcausal.models.integrals.branches import Branch, by_cases
 from symcausal.models.integrals.cells import cells
 from symcausal.models.integrals.laws import Law
-from symcausal.models.integrals.special import SIGNS, Phi, Sign
+from symcausal.models.integrals.special import Phi
 from symcausal.models.polynomials.quotients import Unwieldy
-from symcausal.models.polynomials.reduction import has_average, reduced, vanishes
+from symcausal.models.polynomials.reduction import reduced, vanishes
+from symcausal.models.polynomials.signs import SIGNS, Sign
 from symcausal.models.queries.calculation import NO_DENSITY, Calculation
 from symcausal.models.queries.ranges import finite_range, instances
 from symcausal.models.scm import SCM
+from symcausal.models.structure.distributions import Impossible
+from symcausal.models.structure.twin import has_average
 from symcausal.terms.arithmetic import ONE, ZERO, subtract
 from symcausal.terms.binding import free_symbols, substitute, unfold
 from symcausal.terms.nodes import (
@@ -30,9 +33,10 @@ from symcausal.terms.nodes import (
     Relation,
     Symbol,
     Term,
+    Value,
     Variable,
 )
-from symcausal.terms.vocabulary import Value, as_value
+from symcausal.terms.vocabulary import as_value
 from symcausal.terms.walks import rewrite, subterms
 from symcausal.terms.worlds import counterfactual_form, random_variables
 
@@ -84,6 +88,7 @@ def _proof(claim: Relation, calculation: Calculation) -> tuple[Phrase, ...] | No
     cases = instances(claim, bounded, calculation.model)
     for instance, _ in cases:
         assert isinstance(instance, Relation)
+        calculation.ledger.work = 0
         try:
             found = by_cases(calculation.start, partial(_shown, instance, calculation))
         except Impossible as failure:

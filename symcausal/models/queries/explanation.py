@@ -13,8 +13,9 @@ from symcausal.models.integrals.abduction import Abduction, evidence_cells
 from symcausal.models.integrals.branches import Branch
 from symcausal.models.integrals.laws import Law, affine
 from symcausal.models.polynomials.quotients import HALF, Unwieldy
-from symcausal.models.polynomials.reduction import has_average, has_names, reduced, tidied, vanishes
+from symcausal.models.polynomials.reduction import agree, has_names, reduced, tidied
 from symcausal.models.queries.calculation import Calculation
+from symcausal.models.structure.twin import has_average
 from symcausal.rules.step import Step
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract, takes
 from symcausal.terms.nodes import (
@@ -33,6 +34,7 @@ from symcausal.terms.nodes import (
     Sum,
     Symbol,
     Term,
+    Terms,
     Variable,
 )
 from symcausal.terms.walks import children, map_children, subterms
@@ -94,7 +96,7 @@ class _Explanation:
 
     def _by_parts(self, term: Term, rule: str, reason: Phrase) -> Iterator[Line]:
         try:
-            parts = self._closed_parts(term)
+            parts = self.result if has_names(self.result) else self._closed_parts(term)
         except SymcausalError:  # the whole may have a closed form where its parts have none
             parts, reason = self.result, ("what the model leaves open cancels",)
         if parts is not self.result and _is_short(parts):
@@ -114,7 +116,7 @@ class _Explanation:
         """A random term or an event, with its variables written in the noise."""
         if isinstance(term, Relation):
             return map_children(term, self._solved)
-        if not random_variables(term):
+        if not random_variables(term) or has_names(self.result):
             return term
         try:
             solved = self.calculation.closed_form(term).term
@@ -163,6 +165,8 @@ class _Explanation:
             return
         abduction = Abduction(law, weighing=False)
         if not abduction.solve(cells[0].values[1:]) or branch.chosen:
+            return
+        if len(abduction.solved) > MAX_LINE_NODES:
             return
         unit = {piece: abduction.put_in(piece) for piece in abduction.solved}
         if not all(u.is_Symbol and not self.ledger.noise_in(value) for u, value in unit.items()):
@@ -233,7 +237,7 @@ class _Explanation:
 
     def _agrees(self, term: Term) -> bool:
         found = self.calculation.closed_form(term).term
-        return found == self.result or vanishes(subtract(found, self.result))
+        return found == self.result or agree(found, self.result)
 
     def _tail(self, query: Average) -> Iterator[Line]:
         match query:
@@ -247,14 +251,26 @@ class _Explanation:
         mean, spread = Expectation(left, given), Power(Covariance(left, left, given), HALF)
         gap = subtract(mean, right) if ">" in side else subtract(right, mean)
         tail = Call("Phi", (Ratio(gap, spread),))
-        if self._agrees(tail):
+        if self._is_gaussian(left, given):
             yield tail, "normal tail", (left, " is Gaussian" + " given the evidence" * bool(given))
             yield from self._by_parts(tail, *self._method(query))
 
+    def _is_gaussian(self, term: Term, given: Terms) -> bool:
+        """Linear in normal noise, given linear equations, and with a variance."""
+        calculation = self.calculation
+        branch = Branch(self.ledger, calculation.start.facts)
+        values, (equations, event) = calculation.abduced([term], given, branch)
+        if event != 1 or not all(
+            calculation.noise.form(v).is_linear for v in (*values, *equations)
+        ):
+            return False
+        return calculation.closed_form(Covariance(term, term, given)).term != ZERO
+
     def _mixture(self, query: Average) -> Iterator[Line]:
         coins = [name for name, family in self._families(query).items() if family == "finite"]
-        asked = type(query)(query.fields()[0]) if not isinstance(query, Covariance) else None
-        if len(coins) != 1 or asked is None or len(self._families(asked)) == 1:
+        if len(coins) != 1 or isinstance(query, Covariance):
+            return
+        if len(self._families(type(query)(query.fields()[0]))) == 1:
             return
         law, coin = self.model.noise[coins[0]], Variable(coins[0])
         assert law is not None

@@ -1,24 +1,68 @@
 """Answer a query on structural equations, by the method that the query and its noise call for."""
 
+from collections.abc import Sequence
 from functools import cache
 
+from symcausal.errors import InputError
 from symcausal.models.finite import averages as finite
 from symcausal.models.scm import SCM
+from symcausal.models.structure.twin import has_average
+from symcausal.models.text.writing import write_value
+from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Answer, Step
-from symcausal.terms.nodes import Average, Sum, Term
+from symcausal.terms.nodes import Average, Constant, Relation, Sum, Term, Variable
 from symcausal.terms.walks import subterms
-from symcausal.terms.worlds import counterfactual_form, own_values
+from symcausal.terms.worlds import counterfactual_form, own_values, random_variables
 
 
-def answer(query: Term, model: SCM) -> Answer:
-    """The closed form of a query. Raises `Undecided`, with the reason, where we find none."""
+def answer(query: Term, model: SCM, assume: Sequence[Term] = ()) -> Answer:
+    """The closed form of a query. Raises `Undecided`, with the reason, where we find none.
+
+    An assumption that compares parameters or free values chooses among cases. Equations leave no
+    need for any other kind, which is only held against them.
+    """
     subscripted = counterfactual_form(query)
-    found = _answer(subscripted, model)
+    _check_labels(subscripted, model)
+    relations = [each for each in assume if isinstance(each, Relation)]
+    fixed = [each for each in relations if not random_variables(each) and not has_average(each)]
+    for relation in relations:
+        if relation not in fixed:
+            _check_assumption(relation, model)
+    found = _answer(subscripted, model, fixed)
     if subscripted == query:
         return found
     reason = ("an intervention replaces equations, for the evidence too",)
     first = Step(query, "=", subscripted, "definition of do", reason)
     return found._replace(steps=lambda: [first, *found.steps()])
+
+
+def _check_labels(query: Term, model: SCM) -> None:
+    """No comparison would match a mistyped label, or the 1 and 0 of a default contrast."""
+    for part in subterms(query):
+        pairs = list(part.do) if isinstance(part, Variable) else []
+        match part:
+            case Relation(Variable(name), "=" | "!=", value):
+                pairs.append((name, value))
+        for name, value in pairs:
+            if (
+                isinstance(value, Constant)
+                and model.is_labelled(name)
+                and value.value not in model.labels
+            ):
+                listed = ", ".join(map(write_value, model.labels[:8]))
+                raise InputError(
+                    f"`{name}` takes labels, and {write_value(value.value)} is none of the "
+                    f"model's: {listed}"
+                )
+
+
+def _check_assumption(assumption: Relation, model: SCM) -> None:
+    """Where the model leaves something open, an assumption may be meant to narrow it."""
+    if not model.parameters and all(model.noise.values()):
+        from symcausal.models.queries.decision import decide
+
+        if decide(assumption, model).holds is False:
+            raise InputError(f"the equations contradict the assumption `{to_text(assumption)}`")
 
 
 def _is_simple_average(term: Term) -> bool:
@@ -31,17 +75,19 @@ def _is_simple_average(term: Term) -> bool:
     )
 
 
-def _answer(query: Term, model: SCM) -> Answer:
-    if _is_simple_average(query) and finite.applies(query, model):
-        return finite.answer(query, model)  # type: ignore[arg-type]
+def _answer(query: Term, model: SCM, assumed: Sequence[Relation]) -> Answer:
+    if not assumed and _is_simple_average(query) and finite.applies(query, model):
+        assert isinstance(query, Average)
+        return finite.answer(query, model)
 
     # These need SymPy, which takes longer to import than a finite model takes to answer.
     from symcausal.models.polynomials.reduction import numbered
     from symcausal.models.queries.calculation import Calculation
     from symcausal.models.queries.explanation import explained
 
-    calculation = Calculation(model)
+    calculation = Calculation(model, assumed)
     term, conditions = calculation.closed_form(query)
     result = numbered(term, model.vocabulary.has)
     steps = cache(lambda: explained(query, result, calculation))
-    return Answer(lambda: result, steps, lambda: conditions)
+    stated = [(relation, ", as assumed") for relation in assumed]
+    return Answer(lambda: result, steps, lambda: [*stated, *conditions])

@@ -18,7 +18,7 @@ Instance = tuple[Term, tuple[Symbol, ...]]
 
 def finite_range(symbol: Symbol, term: Term, model: SCM) -> list[Value] | None:
     """The declared values, or else those that the variable takes in any world of the term."""
-    if symbol.of in model.values:
+    if symbol.of and symbol.of in model.values:
         return list(model.values[symbol.of])
     if symbol.of is None:
         return None

@@ -10,9 +10,10 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from symcausal.errors import InputError, TooLarge, Undecided
+from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
+from symcausal.models.structure.algebra import applied, limit_growth, measure
 from symcausal.models.structure.distributions import exact
-from symcausal.models.structure.folding import MAX_EXPONENT, bounded, folded
+from symcausal.models.structure.folding import MAX_BITS, MAX_EXPONENT, bounded, folded
 from symcausal.terms.binding import free_symbols, substitute, unfold
 from symcausal.terms.nodes import (
     Add,
@@ -32,6 +33,11 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import rewrite
+
+MAX_SYMBOLIC_NODES = 5_000
+MAX_SYMBOLIC_DEPTH = 80
+
+_MULTIPLIED_OUT = 60  # a value with more terms than this keeps its brackets
 
 Row = Sequence[Any]
 Function = Callable[[Row], Any]
@@ -86,7 +92,7 @@ class Arithmetic:
     def term(self, value: Any) -> Term:
         if type(value) in PLAIN or type(value) is str:
             return Constant(value)
-        from symcausal.notation.symbolic import from_sympy
+        from symcausal.notation.export.symbolic import from_sympy
 
         def owned(part: Term) -> Term:
             return self.symbols.get(part.name, part) if isinstance(part, Symbol) else part
@@ -128,12 +134,10 @@ class Arithmetic:
         return bool(value) if type(value) in PLAIN else self.holds(number(value), "!=", 0)
 
     def call(self, function: str, arguments: Sequence[Any]) -> Any:
-        from symcausal.notation.symbolic import to_sympy
-
-        names = tuple(Symbol(f"#{i}") for i in range(len(arguments)))
-        slots = {to_sympy(name): _symbolic(a) for name, a in zip(names, arguments, strict=True)}
         try:
-            return _real(to_sympy(Call(function, names)).xreplace(slots))
+            return _real(applied(function, [_symbolic(argument) for argument in arguments]))
+        except SymcausalError:
+            raise
         except (TypeError, ValueError):
             raise NoValue(f"`{function}` is not defined there") from None
 
@@ -143,6 +147,7 @@ class Arithmetic:
             raise TooLarge(f"an exponent passes the limit of {MAX_EXPONENT:,}")
         if type(base) in PLAIN and type(exponent) is int:
             return bounded(base, exponent)
+        limit_growth(_symbolic(exponent) * applied("log", [abs(_symbolic(base or 1))]))
         return _real(_symbolic(base) ** _symbolic(exponent))
 
 
@@ -151,7 +156,7 @@ def number(value: Any) -> Any:
         raise NoValue(value.why)
     if type(value) is str:
         raise InputError(f'the label "{value}" is used as a number; compare it, with `==`')
-    return value
+    return int(value) if type(value) is bool else value
 
 
 def normal(value: Any) -> Any:
@@ -159,6 +164,8 @@ def normal(value: Any) -> Any:
     kind = type(value)
     if kind is bool:
         return int(value)
+    if kind is int and value.bit_length() <= MAX_BITS:
+        return value
     if kind is int or kind is Fraction:
         return bounded(value)
     if kind is str or kind is float or kind is tuple:
@@ -167,11 +174,17 @@ def normal(value: Any) -> Any:
         return exact(Fraction(value.p, value.q))
     if value.is_Atom:
         return value
+    size = measure([value])
+    if size.nodes > MAX_SYMBOLIC_NODES or size.depth > MAX_SYMBOLIC_DEPTH:
+        raise TooLarge(
+            f"a value passes the limit of {MAX_SYMBOLIC_NODES:,} nodes or of {MAX_SYMBOLIC_DEPTH} "
+            "levels; give numbers to some parameters with `subs`"
+        )
+    if size.terms > _MULTIPLIED_OUT:
+        return value
     import sympy
 
-    powers = [p.exp for p in value.atoms(sympy.Pow) if p.exp.is_Rational and p.base.is_Add]
-    if any(abs(exponent) > 8 for exponent in powers):  # too long to multiply out
-        return value
+    powers = (p.exp for p in value.atoms(sympy.Pow) if p.exp.is_Rational and p.base.is_Add)
     value = value.cancel() if any(exponent < 0 for exponent in powers) else value.expand()
     return normal(value) if value.is_Rational else value
 
@@ -217,9 +230,13 @@ class Compiler:
         return build(self, term)
 
     def truth(self, term: Term) -> Function:
-        function, true = self.value(term), self.arithmetic.true
-        if type(term) is Logic or type(term) is Relation:
-            return function
+        if type(term) is Logic:
+            return self._logic(term)
+        true = self.arithmetic.true
+        if type(term) is Variable:
+            i = self.positions[term.name, term.do]
+            return lambda row: v != 0 if type(v := row[i]) is int else true(v)
+        function = self.value(term)
         return lambda row: v != 0 if type(v := function(row)) is int else true(v)
 
     def number(self, term: Term) -> Function:
@@ -247,7 +264,7 @@ class Compiler:
             return lambda row: not all(each(row) for each in parts[:-1]) or parts[-1](row)
         decisive = term.connective == "or"
 
-        def joined(row: Row) -> bool:
+        def joined(row: Row) -> Any:
             for part in parts:
                 if part(row) is decisive:
                     return decisive
@@ -260,7 +277,7 @@ class Compiler:
 
     def _cases(self, term: Cases) -> Function:
         branches = [(self.value(value), self.truth(event)) for value, event in term.branches]
-        otherwise = term.otherwise and self.value(term.otherwise)
+        otherwise = None if term.otherwise is None else self.value(term.otherwise)
 
         def chosen(row: Row) -> Any:
             for value, event in branches:

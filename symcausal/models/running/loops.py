@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from fractions import Fraction
-from math import prod
+from itertools import chain
 from typing import Any, NamedTuple
 
 from symcausal.errors import TooLarge, Undecided
@@ -16,12 +16,18 @@ from symcausal.models.running.computing import (
     number,
     outcome,
 )
-from symcausal.models.structure.equations import Equations, components
+from symcausal.models.structure.equations import Equations
 from symcausal.terms.nodes import Add, Cases, Mul, Ratio, Term, Variable
 from symcausal.terms.worlds import random_variables
 
-MAX_GUESSES = 100_000
-"""The joint values that may be tried for the variables that break a loop."""
+MAX_STEPS = 400_000
+"""Equations or entries worked out, in solving one loop in one unit."""
+MAX_COUNTED = 100
+"""The search ends at so many solutions."""
+
+_Form = dict[int, Any]
+"""A linear equation, as its coefficients that are not zero; its right side is at `_CONSTANT`."""
+_CONSTANT = -1
 
 
 class Solutions(NamedTuple):
@@ -31,7 +37,9 @@ class Solutions(NamedTuple):
 
     def fault(self) -> str | None:
         """What is wrong, unless there is exactly one."""
-        count = "infinitely many" if self.endless else len(self.found)
+        count = len(self.found)
+        if self.endless or count == MAX_COUNTED:
+            return "infinitely many solutions" if self.endless else f"{count} solutions or more"
         return None if count == 1 else f"{count} solutions" if count else "no solution"
 
 
@@ -40,94 +48,141 @@ class Loop:
 
     def __init__(self, model: Equations, names: Sequence[str], arithmetic: Arithmetic) -> None:
         self.names, self.arithmetic = names, arithmetic
+        positions = {name: i for i, name in enumerate(names)}
         sources = dict.fromkeys(source for name in names for source in model.inputs[name])
-        self.outside = [source for source in sources if source not in names]
+        self.outside = [source for source in sources if source not in positions]
         compiler = Compiler([Variable(name) for name in (*names, *self.outside)], arithmetic)
-        self.functions = [compiler.value(model.equations[name]) for name in names]
-        self.domains = [model.domains.get(name) for name in names]
-        self.linear = not any(self.domains) and is_linear(model, names)
-        if not self.linear:
-            self.order, self.guessed = self._plan(model)
+        self._functions = [compiler.value(model.equations[name]) for name in names]
+        self._inputs = [[positions[p] for p in model.inputs[n] if p in positions] for n in names]
+        self._domains = [model.domains.get(name, ()) for name in names]
+        self.linear = not any(self._domains) and is_linear(model, names)
+        self._stages = [] if self.linear else self._plan()
 
     def solutions(self, outside: Row) -> Solutions:
         return self._eliminate(outside) if self.linear else self._search(outside)
 
-    def _plan(self, model: Equations) -> tuple[list[int], set[int]]:
-        """Choose variables with finite domains that break every cycle, and an order to work in."""
-        positions = {name: i for i, name in enumerate(self.names)}
-        inputs = [[positions[p] for p in model.inputs[n] if p in positions] for n in self.names]
-        guessed: set[int] = set()
+    def _plan(self) -> list[tuple[int | None, list[int]]]:
+        """Each variable to guess, with the equations that can then be worked out or checked."""
+        waiting = {i: set(inputs) for i, inputs in enumerate(self._inputs)}
+        users: list[list[int]] = [[] for _ in waiting]
+        for i, inputs in waiting.items():
+            for source in inputs:
+                users[source].append(i)
+        known: set[int] = set()
+
+        def merit(i: int) -> float:
+            """A guess is good if it brings equations near to being checked."""
+            gains = ((2 if user in known else 1) / len(waiting[user]) for user in users[i])
+            return sum(gains) + 1 / len(waiting[i])
+
+        stages: list[tuple[int | None, list[int]]] = []
+        guess, ready = None, [i for i, inputs in waiting.items() if not inputs]
         while True:
-            blocks = list(
-                components(range(len(inputs)), lambda i: [p for p in inputs[i] if p not in guessed])
-            )
-            cycles = [b for b in blocks if len(b) > 1 or b[0] in {*inputs[b[0]]} - guessed]
-            if not cycles:
-                return [block[0] for block in blocks], guessed
-            for cycle in cycles:
-                if not (finite := [i for i in cycle if self.domains[i]]):
-                    listed = ", ".join(self.names[i] for i in cycle)
-                    raise Undecided(
-                        f"the feedback among {listed} is neither linear nor finite; if these take "
-                        f"few values, declare them, as in `{self.names[cycle[0]]} in {{0, 1}}`"
-                    )
-                guessed.add(max(finite, key=lambda i: sum(i in inputs[j] for j in cycle)))
-            if prod(len(self.domains[i] or ()) for i in guessed) > MAX_GUESSES:
-                raise TooLarge(f"solving the feedback passes the limit of {MAX_GUESSES:,} guesses")
+            for i in chain([] if guess is None else [guess], ready):  # `ready` grows
+                for user in () if i in known else users[i]:
+                    waiting[user].remove(i)
+                    if not waiting[user]:
+                        ready.append(user)
+                known.add(i)
+            stages.append((guess, ready))
+            if not (unknown := [i for i in waiting if i not in known]):
+                return stages
+            if not (finite := [i for i in unknown if self._domains[i]]):
+                raise neither_linear_nor_finite([self.names[i] for i in unknown])
+            guess, ready = max(finite, key=merit), []
 
     def _search(self, outside: Row) -> Solutions:
-        rows: list[list[Any]] = [[None] * len(self.names) + list(outside)]
-        for i in sorted(self.guessed):
-            rows = [[*row[:i], v, *row[i + 1 :]] for row in rows for v in self.domains[i] or ()]
-        return Solutions([tuple(row[: len(self.names)]) for row in rows if self._completes(row)])
+        """Depth first, giving up a guess as soon as an equation breaks."""
+        found: list[tuple[Any, ...]] = []
+        row: list[Any] = [None] * len(self.names) + list(outside)
+        guessed = {guess for guess, _ in self._stages}
+        pending: list[tuple[int, Any]] = [(0, None)]
+        steps = 0
+        while pending and len(found) < MAX_COUNTED:
+            stage, value = pending.pop()
+            guess, ready = self._stages[stage]
+            if guess is not None:
+                row[guess] = value
+            _charge(steps := steps + 1 + len(ready))
+            if not all(self._fills(row, i, i in guessed) for i in ready):
+                continue
+            if stage + 1 == len(self._stages):
+                found.append(tuple(row[: len(self.names)]))
+            else:
+                values = self._domains[self._stages[stage + 1][0] or 0]
+                pending += [(stage + 1, each) for each in reversed(values)]
+        return Solutions(found)
 
-    def _completes(self, row: list[Any]) -> bool:
-        """Fill in the variables that were not guessed. Do the guesses then come out as made?"""
-        holds = self.arithmetic.holds
-        for i in self.order:
-            if isinstance(value := outcome(self.functions[i], row), Missing):
-                return False
-            allowed = [row[i]] if i in self.guessed else self.domains[i]
-            if allowed and not any(holds(value, "=", each) for each in allowed):
-                return False
-            row[i] = row[i] if i in self.guessed else value
-        return True
+    def _fills(self, row: list[Any], i: int, was_guessed: bool) -> bool:
+        """Work out one equation. Does it give what was guessed, or else a declared value?"""
+        if isinstance(value := outcome(self._functions[i], row), Missing):
+            return False
+        if was_guessed:
+            return self.arithmetic.holds(value, "=", row[i])
+        row[i], allowed = value, self._domains[i]
+        return not allowed or any(self.arithmetic.holds(value, "=", each) for each in allowed)
+
+    def _form(self, i: int, point: list[Any]) -> _Form:
+        """One row of `(I - B) v = c`, where the equations are `v = B v + c`."""
+        constant = number(outcome(self._functions[i], point))
+        form = {i: 1, _CONSTANT: constant}
+        for j in self._inputs[i]:
+            point[j] = 1
+            slope = number(outcome(self._functions[i], point)) - constant
+            form[j], point[j] = normal(form.get(j, 0) - slope), 0
+        return {j: entry for j, entry in form.items() if entry != 0}
 
     def _eliminate(self, outside: Row) -> Solutions:
-        """Gauss-Jordan elimination on `(I - B) v = c`, where the equations are `v = B v + c`."""
+        """Gaussian elimination, on sparse rows."""
         size, holds = len(self.names), self.arithmetic.holds
-        points = [[int(i == j) for j in range(size)] + list(outside) for i in range(size + 1)]
-        rows = []
-        for i, function in enumerate(self.functions):
-            *values, c = (normal(number(outcome(function, point))) for point in points)
-            rows.append([*(normal(int(i == j) - v + c) for j, v in enumerate(values)), c])
-        solved: dict[int, list[Any]] = {}
+        origin = [0] * size + list(outside)
+        rows, pivots, steps = [self._form(i, origin) for i in range(size)], {}, 0
         for j in range(size):
-            rows.sort(key=lambda row: type(row[j]) not in PLAIN)  # a number needs no cases
-            pivot = next((row for row in rows if holds(row[j], "!=", 0)), None)
+            # A number needs no cases, and a short row makes few new entries.
+            having = [row for row in rows if j in row]
+            having.sort(key=lambda row: (type(row[j]) not in PLAIN, len(row)))
+            pivot = next((row for row in having if holds(row[j], "!=", 0)), None)
             if pivot is not None:
-                rows.remove(pivot)
-                scale = Fraction(1) / pivot[j]
-                pivot = [normal(entry * scale) for entry in pivot]
-                for row in (*rows, *solved.values()):
-                    row[:] = [normal(a - row[j] * b) for a, b in zip(row, pivot, strict=True)]
-                solved[j] = pivot
-        if any(holds(row[-1], "!=", 0) for row in rows):
+                rows = [row for row in rows if row is not pivot]
+                scale = Fraction(1) / pivot.pop(j)
+                pivots[j] = {k: normal(entry * scale) for k, entry in pivot.items()}
+            for row in having:
+                factor = row.pop(j, 0)
+                _charge(steps := steps + len(pivots.get(j, ())))
+                for k, entry in pivots.get(j, {}).items() if factor != 0 else ():
+                    if (left := normal(row.pop(k, 0) - factor * entry)) != 0:
+                        row[k] = left
+        if any(holds(row.get(_CONSTANT, 0), "!=", 0) for row in rows):
             return Solutions([])
-        free = [j for j in range(size) if j not in solved]
-        found = [
-            tuple(
-                normal(solved[j][-1] - t * sum(solved[j][k] for k in free)) if j in solved else t
-                for j in range(size)
-            )
-            for t in ((0, 1) if free else (0,))
-        ]
-        return Solutions(found, endless=bool(free))
+        found = [_substituted(pivots, size, free) for free in ((0, 1) if rows else (0,))]
+        return Solutions(found, endless=bool(rows))
+
+
+def _substituted(pivots: dict[int, _Form], size: int, free: int) -> tuple[Any, ...]:
+    """The solution in which each variable without a pivot has the value `free`."""
+    values: list[Any] = [free] * size + [-1]
+    for j, row in reversed(pivots.items()):
+        values[j] = normal(-sum(entry * values[k] for k, entry in row.items()))
+    return tuple(values[:size])
+
+
+def _charge(steps: int) -> None:
+    if steps > MAX_STEPS:
+        raise TooLarge(f"solving the feedback in one unit passes the limit of {MAX_STEPS:,} steps")
+
+
+def neither_linear_nor_finite(names: Sequence[str]) -> Undecided:
+    listed = ", ".join(names[:8]) + " and others" * (len(names) > 8)
+    return Undecided(
+        f"the feedback among {listed} is neither linear nor finite; if these take few values, "
+        f"declare them, as in `{names[0]} in {{0, 1}}`"
+    )
 
 
 def is_linear(model: Equations, names: Collection[str]) -> bool:
     """Are the equations of these variables linear in these variables, whatever else is in them?"""
-    return all(degree(model.equations[name], names) <= 1 for name in names)
+    members = set(names)
+    return all(degree(model.equations[name], members) <= 1 for name in names)
 
 
 def degree(term: Term, names: Collection[str]) -> int:

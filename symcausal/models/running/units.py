@@ -1,10 +1,6 @@
-"""The values of the variables in one unit, and in units drawn at random."""
+"""The values of the variables in one unit."""
 
-import math
-import random
-from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
-from statistics import NormalDist
+from collections.abc import Mapping
 from typing import Any
 
 from symcausal.errors import InputError, TooLarge, Undecided, unknown_name
@@ -17,14 +13,12 @@ from symcausal.models.running.computing import (
     outcome,
 )
 from symcausal.models.running.loops import Loop
-from symcausal.models.structure.algebra import expression
-from symcausal.models.structure.distributions import Distribution, factorise, number_in
+from symcausal.models.structure.algebra import expression, measure
 from symcausal.models.structure.equations import Equations
 from symcausal.models.text.writing import write_value
 from symcausal.terms.nodes import Constant, Term, Variable
-from symcausal.terms.vocabulary import as_value
 
-MAX_SAMPLED_VALUES = 50_000_000
+MAX_PIECEWISE_NODES = 150
 
 
 class Solver:
@@ -53,13 +47,21 @@ class Solver:
         row = [values[source] for source in self.model.inputs[name]]
         try:
             value = outcome(self.functions[name], row)
-        except Undecided as error:
-            advice = "give values to the noise in it, and to its parameters with `subs`"
-            raise Undecided(f"for `{name}`, {error}; {advice}") from None
+        except Undecided:  # a comparison hangs on a symbol
+            value = self._piecewise(name, values)
         if isinstance(value, Missing):
             raise InputError(f"`{name}` has no value in this unit: {value.why}")
         check_declared(self.model, name, value)
         return value
+
+    def _piecewise(self, name: str, values: Mapping[str, Any]) -> Any:
+        known = {expression(Variable(n)): as_sympy(values[n]) for n in self.model.inputs[name]}
+        if measure(known.values()).nodes > MAX_PIECEWISE_NODES:
+            raise TooLarge(
+                f"the cases of `{name}` pass the limit of {MAX_PIECEWISE_NODES} nodes; give values "
+                "to the noise, and to the parameters with `subs`"
+            )
+        return expression(self.model.equations[name]).xreplace(known)
 
     def _loop(self, loop: Loop, values: Mapping[str, Any]) -> dict[str, Any]:
         listed = ", ".join(loop.names)
@@ -92,7 +94,7 @@ class _Generic(Arithmetic):
         return comparison == "!=" or super().has_sign(difference, comparison)
 
 
-def solve(model: Equations, unit: Mapping[str, object]) -> dict[str, Any]:
+def solve(model: Equations, unit: Mapping[str, Term]) -> dict[str, Any]:
     """Exact values, as SymPy expressions or labels. Noise that is not given stays a symbol."""
     import sympy
 
@@ -105,94 +107,15 @@ def solve(model: Equations, unit: Mapping[str, object]) -> dict[str, Any]:
             )
         if name not in model.noise:
             raise unknown_name("noise term", str(name), model.noise)
-        is_symbolic = isinstance(value, sympy.Expr) and not value.is_Number
-        values[name] = value if is_symbolic else as_value(value)
+        values[name] = value.value if isinstance(value, Constant) else expression(value)
         distribution = model.noise[name]
         levels = distribution.labels or (0, 1) if distribution and distribution.finite else ()
-        if levels and not is_symbolic and values[name] not in levels:
+        if levels and isinstance(value, Constant) and value.value not in levels:
             listed = ", ".join(map(write_value, levels))
-            raise InputError(f"`{name}` cannot be {value!r}: its values are {listed}")
+            raise InputError(
+                f"`{name}` cannot be {write_value(value.value)}: its values are {listed}"
+            )
     solver = Solver(model, Arithmetic())
     for loop in solver.loops.values():
         loop.arithmetic = _Generic() if loop.linear else loop.arithmetic
     return {n: v if type(v) is str else as_sympy(v) for n, v in solver.solve(values).items()}
-
-
-class _Floats(Arithmetic):
-    def call(self, function: str, arguments: Sequence[Any]) -> Any:
-        normal = {"Phi": NormalDist().cdf, "phi": NormalDist().pdf, "pi": lambda: math.pi}
-        return _guarded(normal.get(function) or getattr(math, function), *arguments)
-
-    def power(self, base: Any, exponent: Any) -> Any:
-        if type(exponent) is int and type(base) is not float:
-            return super().power(base, exponent)
-        return _guarded(math.pow, base, exponent)
-
-
-def _guarded(function: Callable[..., float], *arguments: Any) -> float:
-    try:
-        return function(*arguments)
-    except (ValueError, OverflowError):
-        raise NoValue("the result is not a real number that a float can hold") from None
-
-
-def sample(model: Equations, size: int, seed: int | None, noise: bool) -> list[dict[str, Any]]:
-    if not isinstance(size, int) or size < 0 or not isinstance(seed, int | None):
-        raise InputError("the number of units and the seed must be whole numbers, not negative")
-    if size * (len(model.variables) + len(model.noise)) > MAX_SAMPLED_VALUES:
-        raise TooLarge(f"the sample passes the limit of {MAX_SAMPLED_VALUES:,} values")
-    if model.parameters:
-        listed = ", ".join(f"{name}=..." for name in model.parameters[:8])
-        raise InputError(f"sampling needs a number for each parameter: use `.subs({listed})`")
-    rng, solver = random.Random(seed), Solver(model, _Floats())
-    columns = _draw_correlated(model, size, rng)
-    for name, distribution in model.noise.items():
-        if distribution is None:
-            raise InputError(f"sampling needs a distribution, such as `{name} ~ Normal(0, 1)`")
-        if name not in columns:
-            columns[name] = _draw(distribution, size, rng)
-    units = ({name: columns[name][i] for name in model.noise} for i in range(size))
-    try:
-        rows = (solver.solve(unit) | unit if noise else solver.solve(unit) for unit in units)
-        return [{n: float(v) if type(v) is Fraction else v for n, v in r.items()} for r in rows]
-    except OverflowError:
-        raise InputError("a sampled value is too large for a float") from None
-
-
-def _float(term: Term) -> float:
-    value = outcome(Compiler((), _Floats()).value(term), ())
-    if isinstance(value, Missing):
-        raise InputError(f"a distribution has an argument with no value: {value.why}")
-    return float(value)
-
-
-def _draw(distribution: Distribution, size: int, rng: random.Random) -> list[Any]:
-    if distribution.finite:
-        masses = distribution.masses()
-        return rng.choices(list(masses), list(map(_float, masses.values())), k=size)
-    draws: dict[str, Callable[..., float]] = {
-        "Normal": rng.gauss,
-        "Uniform": rng.uniform,
-        "Exponential": rng.expovariate,
-    }
-    arguments = [_float(argument) for argument in distribution.arguments]
-    return [draws[distribution.family](*arguments) for _ in range(size)]
-
-
-def _draw_correlated(model: Equations, size: int, rng: random.Random) -> dict[str, list[Any]]:
-    def rational(term: Term) -> Term:
-        return term if number_in(term) is not None else Constant(Fraction(_float(term)))
-
-    noise = {
-        name: each and each._replace(arguments=tuple(map(rational, each.arguments)))
-        for name, each in model.noise.items()
-    }
-    covariances = {pair: rational(term) for pair, term in model.covariances.items()}
-    loadings, variances = factorise(noise, covariances)
-    columns = {n: [_float(d.arguments[0])] * size for n, d in noise.items() if d and n in loadings}
-    for name, variance in variances.items():
-        source = [rng.gauss(0, math.sqrt(variance)) for _ in range(size)]
-        for target, loading in {name: 1, **loadings[name]}.items():
-            scale = float(loading)
-            columns[target] = [a + scale * b for a, b in zip(columns[target], source, strict=True)]
-    return columns

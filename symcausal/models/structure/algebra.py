@@ -1,22 +1,76 @@
-"""An equation's term, where events and numbers mix freely, as strict mathematics."""
+"""An equation's term, where events and numbers mix freely, as strict mathematics and in SymPy."""
 
-from collections.abc import Container
-from typing import Any
+from collections.abc import Callable, Container, Iterable, Sequence
+from math import comb, prod
+from typing import Any, NamedTuple
 
-from symcausal.errors import Undecided
+from symcausal.errors import TooLarge, Undecided
+from symcausal.models.structure.folding import MAX_DIGITS, TOO_LONG
 from symcausal.terms.arithmetic import ONE, ZERO
-from symcausal.terms.nodes import Call, Cases, Indicator, Logic, Relation, Term, Variable
+from symcausal.terms.nodes import Call, Cases, Indicator, Logic, Relation, Symbol, Term, Variable
 from symcausal.terms.walks import map_children
 
 
 def expression(term: Term) -> Any:
     """The term as a number in SymPy. Logic becomes `Piecewise`, and every name a plain symbol."""
-    from symcausal.notation.symbolic import to_sympy
+    from symcausal.notation.export.symbolic import to_sympy
 
     try:
         return to_sympy(well_typed(term))
     except NotImplementedError:
         raise Undecided("SymPy has no form for a table within a condition") from None
+
+
+def applied(function: str, arguments: Sequence[Any]) -> Any:
+    """A function of the language, at SymPy expressions."""
+    from symcausal.notation.export.symbolic import to_sympy
+
+    if function in ("exp", "sinh", "cosh"):
+        limit_growth(arguments[0])
+    holes = tuple(Symbol(f"#{i}") for i in range(len(arguments)))
+    filling = dict(zip(map(to_sympy, holes), arguments, strict=True))
+    try:
+        return to_sympy(Call(function, holes)).xreplace(filling)
+    except ZeroDivisionError:
+        raise
+    except ArithmeticError:
+        raise Undecided(f"`{function}` needs more digits here than can be worked out") from None
+
+
+def limit_growth(logarithm: Any) -> None:
+    """SymPy would work without end to compare a number that has such a logarithm."""
+    if logarithm.is_number and logarithm.is_real and abs(logarithm) > MAX_DIGITS * 2.3:
+        raise TooLarge(TOO_LONG)
+
+
+class Measure(NamedTuple):
+    nodes: int = 1
+    depth: int = 1
+    terms: int = 1
+    """At most this many, once it is multiplied out."""
+
+
+def measure(expressions: Iterable[Any]) -> Measure:
+    """Of the sum of some SymPy expressions, in time that follows their distinct parts."""
+    known: dict[Any, Measure] = {}
+
+    def together(parts: Iterable[Any], count: Callable[[list[int]], int]) -> Measure:
+        nodes, depths, terms = zip(*map(of, parts), strict=True)
+        return Measure(1 + sum(nodes), 1 + max(depths), min(count(list(terms)), 10**6))
+
+    def of(part: Any) -> Measure:
+        if not part.args:
+            return Measure()
+        if part not in known:
+            if part.is_Pow and part.exp.is_Rational:
+                times = min(abs(int(part.exp)), 1_000) or 1
+                known[part] = together([part.base], lambda n: comb(n[0] + times - 1, times))
+            else:
+                known[part] = together(part.args, prod if part.is_Mul else sum)
+        return known[part]
+
+    listed = list(expressions)
+    return together(listed, sum) if listed else Measure()
 
 
 def well_typed(term: Term, binary: Container[str] = ()) -> Term:

@@ -1,6 +1,7 @@
 """The distributions that a noise term may have."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -25,6 +26,10 @@ def number_in(term: Term) -> int | Fraction | None:
 def exact(number: int | Fraction) -> int | Fraction:
     """A whole number as an `int`."""
     return number.numerator if number.denominator == 1 else number
+
+
+class Impossible(InputError):
+    """No unit fits the evidence, or the query is undefined wherever one does."""
 
 
 class Distribution(NamedTuple):
@@ -54,16 +59,21 @@ class Distribution(NamedTuple):
         if self.finite:
             for p in known:
                 if not 0 <= p.numerator <= p.denominator:
-                    return f"a probability must lie in [0, 1], but this one is {p}"
+                    return f"a probability must lie in [0, 1], but this one is {_shown(p)}"
             if self.labels and (sum(known) != 1 if complete else sum(known) > 1):
-                return f"the probabilities must add up to 1, but they add up to {sum(known)}"
-        elif self.family == "Normal" and (numbers[1] or 0) < 0:
-            return f"a standard deviation cannot be negative, but this one is {numbers[1]}"
+                return f"the probabilities must add up to 1, not to {_shown(sum(known))}"
+        elif self.family == "Normal" and (sd := numbers[1] or 0) < 0:
+            return f"a standard deviation cannot be negative, but this one is {_shown(sd)}"
         elif self.family == "Uniform" and complete and known[0] >= known[1]:
             return "the lower end of a uniform distribution must be below its upper end"
         elif self.family == "Exponential" and complete and known[0] <= 0:
-            return f"a rate must be positive, but this one is {known[0]}"
+            return f"a rate must be positive, but this one is {_shown(known[0])}"
         return None
+
+
+def _shown(number: int | Fraction) -> str:
+    rounded = Decimal(number.numerator) / number.denominator
+    return str(number) if number.denominator < 10**9 else f"about {rounded:.12g}"
 
 
 Noise = Mapping[str, Distribution | None]

@@ -18,6 +18,7 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.vocabulary import Domains, Vocabulary
+from symcausal.terms.walks import subterms
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -81,6 +82,37 @@ class Equations:
             for name in self.variables
             if name in self.values or (name in self.binary and self.inputs[name])
         }
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """All the labels that the model speaks of."""
+        parts = (part for equation in self.equations.values() for part in subterms(equation))
+        found = [
+            *(value for values in self.values.values() for value in values),
+            *(label for each in self.noise.values() if each for label in each.labels),
+            *(part.value for part in parts if type(part) is Constant),
+        ]
+        return [value for value in dict.fromkeys(found) if isinstance(value, str)]
+
+    def is_labelled(self, name: str) -> bool:
+        """Does its form show that a variable or a noise term takes only labels?"""
+        pending: list[Term | None] = [Variable(name)]
+        seen = set(pending)
+        while pending:
+            match pending.pop():
+                case Variable(source) if source in self.equations:
+                    results: list[Term | None] = [self.equations[source]]
+                case Variable(source) if (law := self.noise.get(source)) and law.labels:
+                    results = [*map(Constant, law.labels)]
+                case Cases(branches, otherwise):
+                    results = [*(value for value, _ in branches), otherwise]
+                case Constant(str()) | None:
+                    continue
+                case _:
+                    return False
+            pending += [result for result in results if result not in seen]
+            seen.update(results)
+        return True
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

@@ -12,19 +12,20 @@ from symcausal.terms.walks import rewrite
 MAX_DIGITS = 3_000
 MAX_EXPONENT = 1_000
 
-_MAX_BITS = MAX_DIGITS * 10 // 3
+TOO_LONG = f"a number passes the limit of {MAX_DIGITS:,} digits"
+
+MAX_BITS = MAX_DIGITS * 10 // 3
+
+
+def bits(number: int | Fraction) -> int:
+    return max(number.numerator.bit_length(), number.denominator.bit_length())
 
 
 def bounded(number: int | Fraction, exponent: int = 1) -> int | Fraction:
     """`number ** exponent`, unless that would pass the limit on digits."""
-    bits = max(number.numerator.bit_length(), number.denominator.bit_length())
-    if (bits - 1) * abs(exponent) > _MAX_BITS:
-        raise _too_long()
+    if (bits(number) - 1) * abs(exponent) > MAX_BITS:
+        raise TooLarge(TOO_LONG)
     return exact(number if exponent == 1 else Fraction(number) ** exponent)
-
-
-def _too_long() -> TooLarge:
-    return TooLarge(f"a number passes the limit of {MAX_DIGITS:,} digits")
 
 
 def constant(number: int | Fraction) -> Constant:
@@ -34,7 +35,7 @@ def constant(number: int | Fraction) -> Constant:
 def decimal(text: str) -> Constant:
     """A decimal as the exact rational that it spells."""
     if len(text) > MAX_DIGITS or abs(int(text.lower().partition("e")[2] or 0)) > MAX_DIGITS:
-        raise _too_long()
+        raise TooLarge(TOO_LONG)
     return constant(Fraction(text))
 
 
@@ -53,7 +54,7 @@ def total(terms: Sequence[Term]) -> Term:
 def product(factors: Sequence[Term]) -> Term:
     """The factors, with all their numbers in one that stands first."""
     coefficient: int | Fraction = 1
-    rest = []
+    rest: list[Term] = []
     for factor in factors:
         for part in factor.factors if type(factor) is Mul else (factor,):
             if (number := number_in(numeric(part))) is None:
@@ -74,7 +75,7 @@ def ratio(numerator: Term, denominator: Term) -> Term:
 
 def power(base: Term, exponent: Term) -> Term:
     low, high = number_in(numeric(base)), number_in(numeric(exponent))
-    if high is not None and abs(high) > MAX_EXPONENT:
+    if high is not None and not -MAX_EXPONENT <= high <= MAX_EXPONENT:
         raise TooLarge(f"an exponent passes the limit of {MAX_EXPONENT:,}")
     if low is not None and high is not None:
         if low == 0 and high < 0:

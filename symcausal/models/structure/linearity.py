@@ -27,7 +27,8 @@ def combination(
     looped = {index for loop in network.loops for index in loop}
     constants: list[Term] = []
     atoms: dict[int, list[Term]] = {}
-    paths, pending = {top: [ONE]}, [-top]
+    paths: dict[int, list[Term]] = {top: [ONE]}
+    pending = [-top]
     while pending:  # from the last node down, so that all the paths to a node are in before it
         index = -heappop(pending)
         label, equation, slots, inputs = network.nodes[index]

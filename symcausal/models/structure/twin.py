@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from symcausal.errors import InputError, unknown_name
 from symcausal.models.structure.equations import Equations, components
-from symcausal.terms.nodes import Intervention, Term, Variable
-from symcausal.terms.walks import map_children
+from symcausal.terms.nodes import Average, Intervention, Sum, Term, Variable
+from symcausal.terms.walks import map_children, subterms
 from symcausal.terms.worlds import random_variables
 
 Forcing = frozenset[tuple[str, int]]
@@ -121,6 +121,11 @@ class Network:
                 (name, self.nodes[forced[name]].label) for name in self._plain if name in forced
             )
         return self._subscripts[forcing]
+
+
+def has_average(term: Term) -> bool:
+    """A term that has one cannot be a node."""
+    return any(isinstance(part, Average | Sum) for part in subterms(term))
 
 
 def replace_variables(term: Term, values: dict[Variable, Term]) -> Term:

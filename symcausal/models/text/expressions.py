@@ -9,6 +9,7 @@ from typing import Any
 
 from symcausal.errors import InputError, Place, SymcausalError, TooLarge, unknown_name
 from symcausal.models.structure import folding
+from symcausal.models.structure.distributions import number_in
 from symcausal.models.text.scanning import Scan
 from symcausal.terms.arithmetic import ONE, ZERO, negate
 from symcausal.terms.nodes import (
@@ -17,6 +18,7 @@ from symcausal.terms.nodes import (
     Comparison,
     Constant,
     Logic,
+    Mul,
     Relation,
     Symbol,
     Term,
@@ -29,6 +31,7 @@ MAX_NESTING = 60
 FUNCTIONS: dict[str, int | None] = {
     **dict.fromkeys(("exp", "log", "abs", "sign", "floor", "ceil", "Phi", "phi", "erf"), 1),
     **dict.fromkeys(("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"), 1),
+    **dict.fromkeys(("asinh", "acosh", "atanh"), 1),
     **dict.fromkeys(("min", "max", "xor")),
     "mod": 2,
     "pi": 0,
@@ -42,6 +45,8 @@ _ABBREVIATIONS: dict[str, Callable[[Term], Term]] = {
     "logit": lambda x: Call("log", (folding.ratio(x, folding.total([ONE, negate(x)])),)),
 }
 _SYNONYMS = {"ln": "log", "ceiling": "ceil", "sigmoid": "expit", "logistic": "expit"}
+_INDICATORS = ("i", "int", "indicator")
+_EVENTS = ([ast.Compare], [ast.BoolOp])
 _COMPARISONS: dict[type, Comparison] = {
     ast.Eq: "=",
     ast.NotEq: "!=",
@@ -93,6 +98,8 @@ class ExpressionReader:
             return term
         if depth > MAX_NESTING:
             raise self._too_deep()
+        if type(node) is ast.Tuple:
+            raise InputError("unexpected `,`; a decimal takes a point, as in 0.5", self.place(node))
         if (read := _READERS.get(type(node))) is None:
             raise InputError("this cannot stand in an equation", self.place(node))
         try:
@@ -138,8 +145,12 @@ class ExpressionReader:
         if "too many nested" in error.msg:
             return self._too_deep()
         at = (error.offset or len(self._source) + 1) - 1
+        if "integer string conversion" in error.msg:
+            return TooLarge(folding.TOO_LONG, self._place(0, 1))
         if not self._source.strip():
             problem = "the right side is missing"
+        elif "leading zeros" in error.msg:
+            problem = "a whole number cannot start with 0"
         elif "literal" in error.msg or re.search(
             r"[\w)] +[\w(]", self._source[max(at - 3, 0) : at + 1]
         ):
@@ -258,6 +269,8 @@ class ExpressionReader:
         written = self.scan.name(node.func.id)
         name = written.rpartition(".")[2]  # np.exp, math.exp
         name = name if name in FUNCTIONS else _SYNONYMS.get(name.lower(), name.lower())
+        if name in _INDICATORS and [type(each) for each in node.args] in _EVENTS:
+            return self.term(node.args[0], depth)
         if name not in FUNCTIONS and name not in _ABBREVIATIONS:
             known = [*FUNCTIONS, *_ABBREVIATIONS]
             error = unknown_name("function", written, known, self.place(node.func), "the language")
@@ -275,6 +288,20 @@ def _entries(node: ast.expr) -> list[ast.expr]:
     return node.elts if isinstance(node, ast.Tuple) else [node]
 
 
+def _within_limits(fold: Callable[[list[Term]], Term]) -> Callable[[list[Term]], Term]:
+    """Numbers that are each short enough may be too long together."""
+
+    def folded(parts: list[Term]) -> Term:
+        numbers = (number for part in parts if (number := number_in(part)) is not None)
+        if sum(map(folding.bits, numbers)) > 20 * folding.MAX_BITS:
+            raise TooLarge(folding.TOO_LONG)
+        term = fold(parts)
+        folding.bounded(number_in(term.factors[0] if type(term) is Mul else term) or 0)
+        return term
+
+    return folded
+
+
 _READERS: dict[type, Callable[[ExpressionReader, Any, int], Term]] = {
     ast.Constant: ExpressionReader._constant,
     ast.BoolOp: ExpressionReader._boolean,
@@ -286,9 +313,9 @@ _READERS: dict[type, Callable[[ExpressionReader, Any, int], Term]] = {
     ast.Call: ExpressionReader._call,
 }
 _CHAINS: dict[type, Callable[[list[Term]], Term]] = {
-    ast.Add: folding.total,
-    ast.Sub: folding.total,
-    ast.Mult: folding.product,
+    ast.Add: _within_limits(folding.total),
+    ast.Sub: _within_limits(folding.total),
+    ast.Mult: _within_limits(folding.product),
     ast.BitAnd: lambda parts: Logic("and", tuple(parts)),
     ast.BitOr: lambda parts: Logic("or", tuple(parts)),
     ast.BitXor: lambda parts: Call("xor", tuple(parts)),

@@ -10,7 +10,8 @@ from symcausal.models.structure.distributions import ARGUMENTS, Distribution, fa
 from symcausal.models.structure.equations import Equations, Parts
 from symcausal.models.text.expressions import ExpressionReader
 from symcausal.models.text.scanning import WORDS, Scan
-from symcausal.terms.nodes import Call, Symbol, Term, Value, Variable
+from symcausal.terms.arithmetic import ONE, add
+from symcausal.terms.nodes import Add, Call, Constant, Mul, Symbol, Term, Terms, Value, Variable
 
 MAX_CHARACTERS = 5_000_000
 
@@ -18,6 +19,7 @@ _HEAD = re.compile(
     r" *+(?:(?P<names>[A-Za-z_]\w*+(?: *+, *+[A-Za-z_]\w*+)*+) *+(?P<sign>~|:?=(?!=)|<-|\bin\b)"
     r"|(?i:cov) *+[(\[] *+(?P<pair>\w++ *+, *+\w++) *+[)\]] *+=)"
 )
+_GLUED = re.compile(r"([a-zα-ω]\d*)([A-Z]\w*)")
 _FAMILIES = {name.lower(): name for name in ARGUMENTS} | {"bern": "Bernoulli", "unif": "Uniform"}
 
 
@@ -52,6 +54,18 @@ def read_expression(text: str, model: Equations) -> Term:
         return reader.term(reader.parse(0, scan.text.replace("\n", " ")))
 
 
+def _sum_of(masses: Terms) -> Term | None:
+    """Where there are symbols among them, which may cancel."""
+    if all(type(mass) is Constant for mass in masses):
+        return None
+    from symcausal.models.polynomials.reduction import reduced
+
+    try:
+        return reduced(add(masses))
+    except ZeroDivisionError:
+        raise InputError("a probability divides by zero") from None
+
+
 class _Reader:
     def __init__(self, scan: Scan) -> None:
         self.scan = scan
@@ -69,16 +83,23 @@ class _Reader:
     def read(self) -> Read:
         if "=" not in self.signs.values():
             raise InputError("the model has no equation; write one as `Y = b*X + U_Y`")
-        readers = {"=": self._equation, "~": self._noise, "in": self._values}
+        laws: dict[str, Distribution] = {}
         for statement in self.statements:
-            if statement.sign in readers:
-                readers[statement.sign](statement, self.reader.parse(*statement[3:]))
+            if statement.sign == "=":
+                self._equation(statement, self._parsed(statement))
+            elif statement.sign == "~":
+                if statement.right not in laws:
+                    laws[statement.right] = self._distribution(self._parsed(statement))
+                for name in statement.names:
+                    self.parts.noise[name] = laws[statement.right]
+            elif statement.sign == "in":
+                self._values(statement, self._parsed(statement))
         for term in self.reader.names.values():
             if type(term) is Variable and term.name not in self.signs:
                 self.parts.noise[term.name] = None
         for statement in self.statements:
             if statement.sign == "Cov":
-                self._covariance(statement, self.reader.parse(*statement[3:]))
+                self._covariance(statement, self._parsed(statement))
         factorise(self.parts.noise, self.parts.covariances)
         names = self.reader.names.values()
         parameters = tuple(dict.fromkeys(term.name for term in names if type(term) is Symbol))
@@ -105,6 +126,9 @@ class _Reader:
             raise self._error("an equation defines one variable", statement)
         return statement
 
+    def _parsed(self, statement: _Statement) -> ast.expr:
+        return self.reader.parse(statement.start, statement.right)
+
     def _place(self, statement: _Statement) -> Place:
         return self.scan.place(*statement.head)
 
@@ -113,12 +137,31 @@ class _Reader:
 
     def _equation(self, statement: _Statement, node: ast.expr) -> None:
         name = statement.names[0]
-        self.parts.equations[name] = self.reader.term(node)
+        self.parts.equations[name] = term = self.reader.term(node)
         self.inputs[name] = tuple(self.reader.used)
+        for summand in term.terms if type(term) is Add else (term,):
+            self._require_star(summand, statement)
+
+    def _require_star(self, summand: Term, statement: _Statement) -> None:
+        """Copied from print, `Y = aX + U` would be a model in which `X` has no effect."""
+        match summand:
+            case Symbol(word) | Mul((Constant(), Symbol(word))) if found := _GLUED.fullmatch(word):
+                slope, cause = found.groups()
+                if self.signs.get(cause) == "=" and cause not in (
+                    *statement.names,
+                    *self.reader.used,
+                ):
+                    raise InputError(
+                        f"a product needs `*`, as in `{slope}*{cause}`; if `{word}` is one "
+                        f"parameter, call it `{slope}_{cause}`",
+                        self.scan.place(statement.start, statement.start + len(statement.right)),
+                    )
 
     def _fixed(self, node: ast.expr) -> Term:
         """A term that is the same for every unit."""
         term = self.reader.term(node)
+        if type(term) is Constant and isinstance(term.value, str):
+            raise InputError("expected a number or a parameter", self.reader.place(node))
         for name in self.reader.used:
             raise InputError(
                 f"a distribution takes numbers and parameters, and `{name}` is neither. Give the "
@@ -128,7 +171,7 @@ class _Reader:
             )
         return term
 
-    def _noise(self, statement: _Statement, node: ast.expr) -> None:
+    def _distribution(self, node: ast.expr) -> Distribution:
         if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Name):
             message = "expected a distribution, such as `Normal(0, 1)`; an equation takes `=`"
             raise InputError(message, self.reader.place(node))
@@ -148,8 +191,7 @@ class _Reader:
             )
         if fault := distribution.fault():
             raise InputError(fault, self.reader.place(node))
-        for name in statement.names:
-            self.parts.noise[name] = distribution
+        return distribution
 
     def _ordered(self, family: str, node: ast.Call) -> list[ast.expr]:
         wanted = ARGUMENTS[family]
@@ -171,6 +213,9 @@ class _Reader:
             message = 'expected `Categorical(p0, p1, ...)` or `Categorical({"a": p, ...})`'
             raise InputError(f"{message}, with no value twice", self.reader.place(node))
         arguments = tuple(map(self._fixed, masses))
+        if isinstance(whole := _sum_of(arguments), Constant) and whole != ONE:
+            message = f"the probabilities must add up to 1, not to {whole.value}"
+            raise InputError(message, self.reader.place(node))
         return Distribution("Categorical", arguments, tuple(labels or range(len(masses))))
 
     def _values(self, statement: _Statement, node: ast.expr) -> None:

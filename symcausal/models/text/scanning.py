@@ -32,20 +32,23 @@ _PASTED = {
     "≠": "!=",
     "∈": " in ",
     "∉": " not in ",
-    "√": " sqrt",
+    "√": " sqrt",  # before a bracket
     "ˆ": "^",
 }
 _LETTER = rf"[^\W{_SUPERSCRIPTS}ˆ]"
+_SUBSCRIPT = r"(?<=_)\{\w++\}"
 _KEYWORDS = "|".join(word for word in keyword.kwlist if word not in WORDS)
 _SPECIAL = re.compile(
     rf"""(?P<name>(?<!{_LETTER})(?!\d)(?={_LETTER})
-            (?:(?:{_KEYWORDS})(?!{_LETTER})|_|[A-Za-z0-9_]*+(?:(?={_LETTER})[^\0-\x7f]|[.′](?<!\.(?!\w))))
-            (?:{_LETTER}|\.(?=\w)|[′\u0300-\u036f])*+)
+            (?:(?:{_KEYWORDS})(?!{_LETTER})|_
+              |[A-Za-z0-9_]*+(?:(?={_LETTER})[^\0-\x7f]|[.′](?<!\.(?!\w))|{_SUBSCRIPT}))
+            (?:{_LETTER}|\.(?=\w)|[′\u0300-\u036f]|{_SUBSCRIPT})*+)
       | (?=[^\w\ ()=,*+\n-]|[^\0-\x7f]|x) (?:
         (?P<comment>\#[^\r\n]*+|\\[ \t]*+\r?\n)
       | (?P<quoted>`(?:[^`\r\n]|``)++`)
       | (?P<label>(?<!\w)(?:"(?:[^"\\\r\n]|\\.)*+"|'(?:[^'\\\r\n]|\\.)*+'|“[^”\n]*+”|‘[^’\n]*+’))
       | (?P<power>[{_SUPERSCRIPTS}]++)
+      | (?P<root>√\ *+(?:[0-9.]++|{_LETTER}++))
       | (?P<xor>(?<=[\w)\]`]\ )(?<!\band\ )(?<!\bor\ )(?<!\bnot\ )(?<!\bif\ )(?<!\belse\ )xor\b)
       | (?P<symbol>&&|\|\||<<|!(?!=)|[`"'\\]|[^\ -~\n]))""",
     re.VERBOSE,
@@ -61,13 +64,20 @@ class Scan:
         self.names: dict[str, str] = {}
         self.labels: list[str] = []
         self._placeholders: dict[str, str] = {}
-        self._ends, self._shifts = [0], [0]
+        self._changes = [(0, 0, 0, 0)]
+        """The start and end of each replacement, in the rewritten text and then in the original."""
         self.text = _SPECIAL.sub(self._replace, original)
 
     def place(self, start: int, end: int) -> Place:
         """Where a stretch of the rewritten text came from."""
-        start, end = (at - self._shifts[bisect_right(self._ends, at) - 1] for at in (start, end))
-        return Place(self.original, min(max(start, 0), len(self.original)), end)
+        return Place(self.original, self._origin(start)[0], self._origin(end - 1)[1])
+
+    def _origin(self, at: int) -> tuple[int, int]:
+        i = bisect_right(self._changes, at, key=lambda change: change[0]) - 1
+        _, new_end, start, end = self._changes[max(i, 0)]
+        if at >= new_end:
+            start, end = end + at - new_end, end + at - new_end + 1
+        return min(start, len(self.original)), end
 
     def name(self, word: str) -> str:
         return self.names.get(word, word)
@@ -93,16 +103,20 @@ class Scan:
 
     def _replace(self, match: re.Match[str]) -> str:
         new = self._rewritten(match)
-        if len(new) != len(match[0]):
-            self._shifts.append(self._shifts[-1] + len(new) - len(match[0]))
-            self._ends.append(match.end() + self._shifts[-1])
+        _, new_end, _, end = self._changes[-1]
+        start = new_end + match.start() - end
+        self._changes.append((start, start + len(new), *match.span()))
         return new
 
     def _rewritten(self, match: re.Match[str]) -> str:
         found = match[0]
         match match.lastgroup:
             case "name":
-                return self._placeholder(unicodedata.normalize("NFKC", found).replace("′", "'"))
+                return self._placeholder(_spelling(found))
+            case "root":
+                under = found[1:].strip()
+                is_number = under[0] in "0123456789."
+                return f" sqrt({under if is_number else self._placeholder(_spelling(under))})"
             case "quoted":
                 return self._placeholder(found[1:-1].replace("``", "`"))
             case "label":
@@ -127,6 +141,11 @@ class Scan:
         word = self._placeholders.setdefault(name, f"_{len(self._placeholders)}")
         self.names[word] = name
         return f" {word} "
+
+
+def _spelling(name: str) -> str:
+    """`𝑈_{𝑌}` is `U_Y`."""
+    return unicodedata.normalize("NFKC", name).translate(str.maketrans("′", "'", "{}"))
 
 
 def _unescaped(match: re.Match[str]) -> str:

@@ -1,0 +1,119 @@
+"""The signs that a quantity may have, given those of others.
+
+Each term of a sum is taken for an unknown of its own, which leaves linear inequalities. So a sign
+that is ruled out cannot occur, and one that is not ruled out may still be impossible.
+"""
+
+from collections.abc import Iterable
+from enum import IntFlag
+from fractions import Fraction
+from typing import Any
+
+from symcausal.terms.nodes import Comparison
+
+_MOST_FACTS = 12  # elimination may square the number of inequalities at each step
+_MOST_INEQUALITIES = 200
+
+
+class Sign(IntFlag):
+    """A set of signs."""
+
+    NEGATIVE = 1
+    ZERO = 2
+    POSITIVE = 4
+    NOT_POSITIVE = 3
+    NOT_ZERO = 5
+    NOT_NEGATIVE = 6
+    ANY = 7
+
+    @classmethod
+    def of(cls, number: Any) -> "Sign":
+        return cls.POSITIVE if number > 0 else cls.NEGATIVE if number < 0 else cls.ZERO
+
+    def mirrored(self) -> "Sign":
+        """The signs of the negated number."""
+        return Sign(self & 2 | (self & 1) << 2 | (self & 4) >> 2)
+
+
+SIGNS: dict[Comparison, Sign] = {
+    "<": Sign.NEGATIVE,
+    "=": Sign.ZERO,
+    ">": Sign.POSITIVE,
+    "<=": Sign.NOT_POSITIVE,
+    "!=": Sign.NOT_ZERO,
+    ">=": Sign.NOT_NEGATIVE,
+}
+COMPARISONS = {signs: comparison for comparison, signs in SIGNS.items()}
+
+Fact = tuple[Any, Any, Sign]
+"""A SymPy expression with no constant term, less a rational level, has one of these signs."""
+
+_Form = dict[Any, Fraction]
+"""The coefficient of each unknown, and the constant under None."""
+_Inequality = tuple[_Form, bool]
+"""The form is positive, or where not strictly so, it may be zero."""
+
+
+def possible_signs(quantity: Any, level: Any, facts: Iterable[Fact]) -> Sign:
+    """The signs of `quantity - level` that the facts leave open."""
+    asked = _form(quantity, level)
+    known = _bearing(asked, [(_form(key, at), signs) for key, at, signs in facts])
+    convex = [each for form, signs in known for each in _inequalities(form, signs)]
+    holes = [form for form, signs in known if signs == Sign.NOT_ZERO]
+
+    def occurs(sign: Sign) -> bool:
+        region = convex + _inequalities(asked, sign)
+        # Planes cover a convex region only if one of them holds all of it.
+        return _is_feasible(region) and all(
+            any(_is_feasible([*region, (side, True)]) for side in (hole, _scaled(hole, -1)))
+            for hole in holes
+        )
+
+    return Sign(sum(filter(occurs, (Sign.NEGATIVE, Sign.ZERO, Sign.POSITIVE))))
+
+
+def _form(quantity: Any, level: Any) -> _Form:
+    form = {None: -Fraction(level.numerator, level.denominator)}
+    for term in quantity.args if quantity.is_Add else (quantity,):
+        coefficient, unknown = term.as_coeff_Mul(rational=True)
+        form[unknown] = Fraction(coefficient.p, coefficient.q)
+    return form
+
+
+def _bearing(asked: _Form, facts: list[tuple[_Form, Sign]]) -> list[tuple[_Form, Sign]]:
+    """The facts that share unknowns with a form, directly or not; the nearest first."""
+    unknowns = asked.keys() - {None}
+    found = [fact for fact in facts if fact[0].keys() == asked.keys()]
+    for _ in range(_MOST_FACTS):
+        near = (fact for fact in facts if not unknowns.isdisjoint(fact[0]) and fact not in found)
+        if (fact := next(near, None)) is None:
+            break
+        found.append(fact)
+        unknowns |= fact[0].keys() - {None}
+    return found
+
+
+def _scaled(form: _Form, factor: Fraction | int) -> _Form:
+    return {unknown: factor * coefficient for unknown, coefficient in form.items()}
+
+
+def _inequalities(form: _Form, signs: Sign) -> list[_Inequality]:
+    sides = (form, Sign.NEGATIVE), (_scaled(form, -1), Sign.POSITIVE)
+    return [(side, not signs & Sign.ZERO) for side, excluded in sides if not signs & excluded]
+
+
+def _is_feasible(system: list[_Inequality]) -> bool:
+    """Fourier-Motzkin elimination. A system that grows too large is taken to have a solution."""
+    for unknown in dict.fromkeys(u for form, _ in system for u in form if u is not None):
+        lower = [each for each in system if each[0].get(unknown, 0) > 0]
+        upper = [each for each in system if each[0].get(unknown, 0) < 0]
+        system = [each for each in system if not each[0].get(unknown)]
+        if len(system) + len(lower) * len(upper) > _MOST_INEQUALITIES:
+            return True
+        for low, low_is_strict in lower:
+            for high, high_is_strict in upper:
+                joined = _scaled(low, -high[unknown])
+                for other, coefficient in high.items():
+                    joined[other] = joined.get(other, 0) + low[unknown] * coefficient
+                system.append((joined, low_is_strict or high_is_strict))
+    return all(form[None] > 0 if is_strict else form[None] >= 0 for form, is_strict in system)
