@@ -1,12 +1,11 @@
 """Refusals: what stands in the way of a formula, and what would help."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 from typing import Any
 
-from symcausal import errors
-from symcausal.errors import SymcausalError, Undecided
+from symcausal.errors import InputError, NotIdentifiable, SymcausalError, TooLarge, Undecided
 from symcausal.graphs.admg import Admg, Edge, members
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.effects import Hedge
@@ -14,8 +13,9 @@ from symcausal.identify.engine.events import as_event, in_one_world, is_nested
 from symcausal.identify.engine.factors import Conflict, Response
 from symcausal.identify.engine.known import sources_of
 from symcausal.identify.engine.obstacles import Obstructed
-from symcausal.notation.text import to_text
-from symcausal.terms.arithmetic import takes
+from symcausal.notation.printing.text import to_text
+from symcausal.terms.arithmetic import ONE, ZERO, takes
+from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Constant, Expectation, Probability, Symbol, Term, Variable
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import counterfactual_form, intervened
@@ -27,19 +27,6 @@ MAX_LISTED = 8
 """The most variables that a message lists of one set."""
 
 Solver = Callable[[Term, Graph, Sequence[Probability], Sequence[Term]], object]
-
-
-class NotIdentifiable(errors.NotIdentifiable):
-    """Its message takes several more searches, so it is written only when it is read."""
-
-    def __init__(self, explain: Callable[[], str], build_witness: Callable[[], Any]) -> None:
-        super().__init__("the query is not identifiable", build_witness)
-        del self.message
-        self._explain = explain
-
-    @cached_property
-    def message(self) -> str:  # type: ignore[override]
-        return self._explain()
 
 
 def refusal(
@@ -54,14 +41,12 @@ def refusal(
     case = _Case(query, graph, known, assume, obstacle, solve)
     if case.is_proved():
         return NotIdentifiable(case.explanation, case.required_witness)
-    from symcausal.identify.witnesses.search import find_witness
-
-    witness = find_witness(query, graph, known=known, assume=assume, refuses=case.refuses)
-    if witness is not None:
-        return NotIdentifiable(case.explanation, lambda: witness)
+    if build := case.witness_builder():
+        return NotIdentifiable(case.explanation, build)
+    undeclared = "" if graph.values else "Declaring the variables' values may settle it; "
     return Undecided(
         f"no formula was found for {to_text(query)}, and no proof that there is none: "
-        f"{case.cause()}. Try `bound`, with the variables' values declared"
+        f"{case.cause()}. {undeclared}`bound` may give an interval"
     )
 
 
@@ -106,20 +91,31 @@ class _Case:
             not (source.given or source.fixed or relevant & ~source.nodes) for source in sources
         )
 
-    def required_witness(self) -> Any:
-        from symcausal.identify.witnesses.search import require_witness
+    def witness_builder(self) -> Callable[[], Any] | None:
+        from symcausal.identify.witnesses.search import witness_builder
 
-        return require_witness(self.query, self.graph, known=self.known, refuses=self.refuses)
+        return witness_builder(self.query, self.graph, self.known, self.assume, self.refuses)
+
+    def required_witness(self) -> Any:
+        """The witness to a refusal that a completeness theorem has already proved."""
+        if build := self.witness_builder():
+            return build()
+        raise TooLarge(
+            "the query is not identifiable, but the search for two small models that show it "
+            "reached its limit"
+        )
 
     def refuses(self, query: Term, graph: Graph) -> bool:
-        return not self.succeeds(query, graph, self.known, ())
-
-    def succeeds(
-        self, query: Term, graph: Graph, known: Sequence[Probability], assume: Sequence[Term]
-    ) -> bool:
         try:
-            self.solve(query, graph, known, assume)
+            self.solve(query, graph, self.known, ())
         except Obstructed:
+            return True
+        return False
+
+    def helps(self, query: Term, graph: Graph, known: Sequence[Probability]) -> bool:
+        try:
+            self.solve(query, graph, known, self.assume)
+        except (Obstructed, InputError):  # a change may make the evidence impossible
             return False
         return True
 
@@ -131,6 +127,7 @@ class _Case:
         hidden = [(edge, kind) for edge, kind in arrows if edge[0] in self.graph.latent]
         helps += [*islice(self.edges(arcs + hidden), 2)] or islice(self.edges(arrows), 2)
         if isinstance(self.obstacle.cause, Conflict):
+            helps += self.two_values(self.obstacle.cause)
             helps.append("an assumption that ties the two worlds together, such as monotonicity")
         helps.append("`bound`, which gives the range of values that it can take")
         lines = [f"{to_text(self.query)} is not identifiable: {self.cause()}.", "What would help:"]
@@ -152,7 +149,7 @@ class _Case:
             ) + (f" ({name} is a recanting witness)" if recants else "")
         district = _listed(graph, cause.district)
         if not cause.within:
-            return f"no known distribution records {district} together with the causes"
+            return f"what is known does not give the distribution of {district} given its causes"
         return (
             f"{_listed(graph, cause.within)} and {district} form a hedge: confounding joins the "
             "first set, and each of its variables is in the second or is an ancestor of it"
@@ -162,8 +159,6 @@ class _Case:
         graph, cause = self.obstacle.graph, self.obstacle.cause
         if not isinstance(cause, Hedge):
             return
-        observed = [takes(n, self.graph.vocabulary.value_of(n)) for n in self.graph.observed]
-        known = self.known or [Probability(tuple(observed))]
         treated = graph.mask(intervened(self.query))
         singles = [graph.bits[node] for node in members(cause.within & ~cause.district)]
         singles.sort(key=lambda bit: not bit & treated)
@@ -173,14 +168,33 @@ class _Case:
             if nodes & enough:
                 continue
             names = graph.named(nodes)
-            do = tuple((name, self.graph.vocabulary.value_of(name)) for name in names)
-            outcomes = (
-                e for n, e in zip(self.graph.observed, observed, strict=True) if n not in names
-            )
-            trial = Probability(tuple(outcomes), (), do)
-            if names and self.succeeds(self.query, self.graph, [*known, trial], self.assume):
+            if names and self.helps(self.query, self.graph, self.with_trial(names)):
                 enough |= nodes
                 yield f"an experiment that sets {', '.join(names)}, listed in `known`"
+
+    def with_trial(self, names: Sequence[str]) -> list[Probability]:
+        """What is known, and an experiment that sets some variables and records the others."""
+        values = {name: self.graph.vocabulary.value_of(name) for name in self.graph.observed}
+        joint = Probability(tuple(takes(*pair) for pair in values.items()))
+        do = tuple((name, values.pop(name)) for name in names)
+        trial = Probability(tuple(takes(*pair) for pair in values.items()), (), do)
+        return [*(self.known or [joint]), trial]
+
+    def two_values(self, conflict: Conflict) -> list[str]:
+        """With a binary treatment, the effect on the treated follows from the whole effect."""
+        graph, name = self.graph, self.obstacle.graph.names[conflict.node]
+        if name in graph.values:
+            return []
+        symbols = [symbol for symbol in free_symbols(self.query) if symbol.of == name]
+        query = substitute(self.query, dict(zip(symbols, (ZERO, ONE), strict=False)))
+        binary = Graph(graph, values={name: (0, 1)})
+        if self.helps(query, graph, self.known):  # the values put in happen to be special
+            return []
+        if self.helps(query, binary, self.known):
+            return [f"declaring that {name} has two values, if it has"]
+        if self.helps(query, binary, self.with_trial([name])):
+            return [f"an experiment that sets {name}, if {name} is declared to have two values"]
+        return []
 
     def edges(self, candidates: Sequence[tuple[Edge, str]]) -> Iterator[str]:
         """The edges near the obstacle without one of which there is a formula."""
@@ -208,7 +222,7 @@ class _Case:
                 latent=graph.latent,
                 values=graph.values,
             )
-            if self.succeeds(self.query, smaller, self.known, self.assume):
+            if self.helps(self.query, smaller, self.known):
                 yield f"ruling out the edge {edge[0]} {kind} {edge[1]}"
 
 

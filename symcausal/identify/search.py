@@ -6,7 +6,8 @@ from functools import cached_property
 
 from symcausal.errors import InputError, unknown_name
 from symcausal.graphs.graph import Graph
-from symcausal.identify.engine.known import Source, sources_of, supplies
+from symcausal.identify.engine.events import as_event
+from symcausal.identify.engine.known import Source, pooled, sources_of, supplies
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas.folding import symbols_in
 from symcausal.identify.formulas.goals import LAWS, Goal, Move, solved
@@ -66,7 +67,7 @@ def identify(
     solution.form, solution.notation = form, notation
     if form:
         solution.result()  # so that a form which does not apply is refused at once
-    return Answer(solution.result, solution.steps, solution.conditions, solution.arbitrary)
+    return solution.answer()
 
 
 def solve(
@@ -82,10 +83,13 @@ def solve(
     try:
         return Solution(query, graph, whole, assume, adjust)
     except Obstructed:
-        if len(whole) < len(sources):
-            solution = Solution(query, graph, sources, assume, adjust)
-            if solution.is_supplied_by(sources):
-                return solution
+        # A formula found from more than is known will do, if it happens to use only what is known.
+        if any(source.given or source.fixed for source in sources):
+            for hoped in dict.fromkeys((sources, pooled(sources))):
+                with suppress(Obstructed):
+                    solution = Solution(query, graph, hoped, assume, adjust)
+                    if solution.is_supplied_by(sources):
+                        return solution
         raise
 
 
@@ -118,6 +122,7 @@ class Solution:
             recorded |= source.nodes
         used = (symbol.name for term in (query, plain) for symbol in symbols_in(term))
         self.writer = Writer(structure, graph.vocabulary, used, treated)
+        self.writer.held = {structure.index[n]: value for s in sources for n, value in s.fixed}
         chances = Chances(structure.project(recorded), sources, self.writer)
         if adjust is not None or assume or graph.values:
             from symcausal.identify.reductions.detours import Detours, NamedAdjustment
@@ -130,7 +135,7 @@ class Solution:
         try:
             return Move("notation", goals_in(plain, chances, frozenset()))
         except Obstructed:
-            if not isinstance(plain, Probability):
+            if not (isinstance(plain, Probability) and all(map(as_event, plain.events))):
                 from symcausal.identify.formulas.contrasts import cancellations
 
                 for other in cancellations(plain, chances.graph, self.graph.values):
@@ -161,6 +166,9 @@ class Solution:
         from symcausal.identify.formulas.forms import in_form
 
         return in_form(self.sums, self.form, self.graph.structure)
+
+    def answer(self) -> Answer:
+        return Answer(self.result, self.steps, self.conditions, self.arbitrary)
 
     def result(self) -> Term:
         return self._result

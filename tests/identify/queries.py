@@ -74,7 +74,7 @@ def policy(rng, names):
     (x, *_), (y, *_), rest = roles(rng, names)
     source = n.Variable(rng.choice([x, *rest[:1]]))
     rule = n.Call("min", (n.Add((source, n.Constant(rng.choice((0, 1))))), n.Constant(1)))
-    return n.Expectation(n.Variable(y, ((x, rule),)))
+    return n.Expectation(n.Variable(y, ((x, n.Call("max", (rule, n.Constant(0)))),)))
 
 
 def average(rng, names):

@@ -207,3 +207,60 @@ def test_hundreds_of_sums_collapse_without_recursion():
 def test_a_query_that_has_no_meaning_on_the_diagram(query, message):
     with pytest.raises(sc.InputError, match=message):
         sc.derive(query, sc.Graph("U -> X -> Y; U -> Y", latent="U"))
+
+
+@pytest.mark.parametrize(
+    ("diagram", "known"),
+    [
+        (FRONT_DOOR, ["P(M | X)", "P(Y | X, M)", "P(X)"]),
+        (BACK_DOOR, ["P(X, Z | Y)", "P(Y)"]),
+        (NAPKIN, ["P(X, Y | W, Z)", "P(W)"]),
+    ],
+)
+def test_conditionals_that_hold_a_formula_give_it(diagram, known):
+    assert formula("P(y | do(x))", diagram, known=known) == formula("P(y | do(x))", diagram)
+
+
+def test_a_selected_sample_is_used_at_its_one_value():
+    found = formula("P(y | do(x))", f"{BACK_DOOR}; Z -> S", known=["P(X, Y, Z | S=1)", "P(Z)"])
+    assert found == "sum_z P(y | x, z, S = 1) P(z)"
+
+
+def test_an_experiment_may_be_written_with_subscripts():
+    assert formula("P(y | do(x))", f"{BOW}; Z -> Y", known="P(Y_x, Z)") == "P(y | do(x))"
+
+
+def test_an_assumption_applies_within_a_stratum():
+    found = formula("P(y | do(x), z)", f"{BACK_DOOR}; X <-> Y", assume="Y_x _||_ X | Z")
+    assert found == "P(y | x, z)"
+
+
+def test_the_four_assumptions_of_mediation_give_the_direct_effect():
+    assume = [
+        "Y_{x,m} _||_ X | C",
+        "M_x _||_ X | C",
+        "Y_{x,m} _||_ M | X, C",
+        "Y_{x,m} _||_ M_{x'} | C",
+    ]
+    confounded = f"{MEDIATION}; M <-> Y; X <-> Y; X <-> M"
+    assert formula("NDE(X, Y, M)", confounded, assume=assume) == formula("NDE(X, Y, M)", MEDIATION)
+
+
+@pytest.mark.parametrize(
+    ("query", "value"),
+    [
+        ("P(Y_x > 1, Y_x < 0)", "0"),
+        ("P(Y_x = 1 or Y_x != 1)", "1"),
+        ("P(Y_x > 0 | Y_x > 1)", "1"),
+        ("P(Y_x = Y_x)", "1"),
+        ("Var(Y_x - Y_x)", "0"),
+        ("Cov(Y, Z | do(x))", "0"),
+    ],
+)
+def test_what_is_certain_needs_no_identification(query, value):
+    assert formula(query, f"{BOW}; Z") == value
+
+
+def test_an_interval_between_whole_numbers_is_not_empty():
+    with pytest.raises((sc.NotIdentifiable, sc.Undecided)):
+        formula("P(Y_x > 0, Y_x < 1)", BOW)

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import symcausal as sc
 from symcausal.identify.linear.search import identify_linear
 from symcausal.models.queries.decision import decide
-from symcausal.notation.reading import read_query
+from symcausal.notation.printing.text import to_text
+from symcausal.notation.reading import read_query, read_statement
 from symcausal.terms import nodes as n
 
 INSTRUMENT = "Z -> X -> Y; X <-> Y"
@@ -193,3 +194,14 @@ def test_the_bow_is_not_identifiable_even_if_linear(graph):
 def test_a_query_that_needs_no_effect_is_identified_on_the_bow():
     derivation = sc.derive("E[Y_x | X=x]", sc.Graph("X -> Y; X <-> Y"), assume=["linear"])
     assert derivation.as_dict()["formula"] == "E[Y | x]"
+
+
+def test_other_assumptions_and_experiments_are_not_ignored():
+    graph = sc.Graph("X -> Y; X <-> Y")
+    query = read_query("TE(X, Y)", graph.vocabulary).term
+    ignorable = read_statement("Y_x _||_ X", graph.vocabulary).term
+    trial = read_query("P(Y | do(X))", graph.vocabulary).term
+    found = identify_linear(query, graph, assume=[ignorable]).result()
+    assert to_text(found) == "E[Y | X = 1] - E[Y | X = 0]"
+    found = identify_linear(query, graph, known=[trial]).result()
+    assert to_text(found) == "E[Y | do(X=1)] - E[Y | do(X=0)]"

@@ -7,7 +7,8 @@ import symcausal as sc
 from symcausal.identify.search import identify
 from tests import oracle
 from tests.identify import queries
-from tests.identify.diagrams import BOW
+from tests.identify.diagrams import BOW, NAPKIN
+from tests.identify.witnesses import assert_holds
 
 
 def message(query, diagram, **options):
@@ -40,10 +41,32 @@ def test_no_experiment_is_offered_for_two_worlds_that_conflict():
     assert "experiment" not in text
 
 
-def test_a_confounder_with_declared_values_is_beyond_the_theorem():
+def test_a_confounder_with_declared_values_keeps_them_in_the_witness():
     graph = sc.Graph("U -> X -> Y; U -> Y; U -> W; U -> Z", latent="U", values={"U": [0, 1]})
+    with pytest.raises(sc.NotIdentifiable) as refusal:
+        sc.derive("P(Y=1 | do(X=1))", graph)
+    assert all(model.domains["U"] == (0, 1) for model in assert_holds(refusal.value.witness, graph))
+
+
+def test_a_confounder_with_one_value_is_not_refused():
+    graph = sc.Graph("U -> X -> Y; U -> Y", latent="U", values={"U": [0]})
     with pytest.raises(sc.Undecided):
         sc.derive("P(Y=1 | do(X=1))", graph)
+
+
+def test_an_assumption_about_what_is_not_recorded_is_no_error():
+    with pytest.raises((sc.NotIdentifiable, sc.Undecided)):
+        sc.derive("P(y | do(x))", f"A -> {BOW}", known="P(X, Y)", assume="Y_x _||_ X | A")
+
+
+def test_two_values_are_offered_where_they_are_enough():
+    assert "declaring that X has two values" in message("ETT(X, Y)", NAPKIN)
+    assert "sets X, if X is declared to have two values" in message("P(Y_x = y | x')", BOW)
+
+
+def test_a_known_counterfactual_is_not_taken_for_an_experiment():
+    with pytest.raises(sc.Undecided):
+        sc.derive("P(Y_x = y, Y_{x'} = y')", "X -> Y", known="P(Y_x = y, Y_{x'} = y')")
 
 
 def test_a_contrast_is_refused_with_a_witness():

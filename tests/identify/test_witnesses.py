@@ -1,67 +1,19 @@
-"""A witness is checked here by listing its units, with none of the code that found it."""
-
-import itertools
-import math
-from collections import Counter
-from fractions import Fraction
+"""Each refusal comes with two models that agree on what is known and differ on the query."""
 
 import pytest
 from hypothesis import given, settings
 
 import symcausal as sc
 from tests import oracle
-
-BOW = "X -> Y; X <-> Y"
-
-
-def listed(scm):
-    """The same finite model, for the oracle."""
-    levels = {u: list(law.masses()) for u, law in scm.noise.items()}
-    noise = {}
-    for name, law in scm.noise.items():
-        masses = [Fraction(oracle.Model({}, {}, {}, {}).value(p)) for p in law.masses().values()]
-        scale = math.lcm(*(p.denominator for p in masses))
-        noise[name] = [int(p * scale) for p in masses]
-    tables = {}
-    for v, inputs in scm.inputs.items():
-        options = [range(len(levels[i])) if i in levels else scm.values[i] for i in inputs]
-        tables[v] = {}
-        for row in itertools.product(*options):
-            cells = dict(zip(inputs, row, strict=True))
-            unit = {u: values[cells.get(u, 0)] for u, values in levels.items()}
-            forced = scm.do({p: value for p, value in cells.items() if p not in levels})
-            value = forced.solve(unit)[v]
-            tables[v][row] = value if isinstance(value, str) else int(value)
-    return oracle.Model(dict(scm.values), noise, scm.inputs, tables)
+from tests.identify.diagrams import BOW
+from tests.identify.witnesses import assert_holds
 
 
 def check(query, graph, studies=(((), None),), **options):
     with pytest.raises(sc.NotIdentifiable) as refusal:
         sc.derive(query, graph, **options)
-    witness = refusal.value.witness
-    models = [listed(sc.SCM(str(scm))) for scm in witness]
-    for scm in witness:
-        assert set(scm.variables) == set(graph.observed)
-        assert set(scm.graph.directed) <= set(graph.structure.directed())
-        assert {*map(frozenset, scm.graph.bidirected)} <= {
-            *map(frozenset, graph.structure.bidirected())
-        }
-    for do, measured in studies:
-        first, second = (margin(model, do, measured or graph.observed) for model in models)
-        assert first == second
-    for model in models:
-        assert len(model.rows()) == math.prod(map(len, model.domains.values()))
-    values = tuple(model.value(witness.query) for model in models)
-    assert values == witness.values
-    assert values[0] != values[1]
-    return witness
-
-
-def margin(model, do, measured):
-    found = Counter()
-    for row in model.rows(do):
-        found[tuple(row[v] for v in (*do, *measured))] += Fraction(row["n"], sum(model.weights))
-    return found
+    assert_holds(refusal.value.witness, graph, studies)
+    return refusal.value.witness
 
 
 @pytest.mark.parametrize(
@@ -76,6 +28,10 @@ def margin(model, do, measured):
         ("P(Y_x = y, Y_{x'} = y')", "X -> Y"),
         ("NDE(X, Y, M)", "X -> L -> M -> Y; L -> Y; X -> M; X -> Y"),
         ("NDE(X, Y, M)", "X -> M -> Y; X -> Y; M <-> Y"),
+        ("P(Y_x = y, Y_x = y')", BOW),
+        ("P(Y_x <= y)", BOW),
+        ("E[Y | do(x), Y <= 1]", BOW),
+        ("TE(X, Y)", "W -> X -> Z -> Y; X <-> Y; Z <-> W; W <-> Y"),
         ("P(Y_x = y, W = w, X = x')", "X -> Y; W <-> X; X <-> Y"),
     ],
 )
@@ -103,10 +59,29 @@ def test_a_witness_where_the_confounder_is_not_measured():
     check("P(y | do(x))", graph, [((), ("X", "Y"))], known=["P(X, Y)"])
 
 
-def test_a_hedge_of_forty_variables():
+def test_a_witness_for_the_treated_agrees_on_the_experiment():
+    studies = [((), None), (("X",), None)]
+    check("ETT(X, Y)", sc.Graph(BOW), studies, known=["P(X, Y)", "P(Y | do(X))"])
+
+
+def test_a_witness_agrees_on_a_conditional_alone():
+    graph = sc.Graph("Z -> X -> Y; Z -> Y")
+    check("P(y | do(x))", graph, [((), ("Y",), ("X", "Z"))], known="P(Y | X, Z)")
+
+
+def test_a_shift_differs_on_the_units_that_stay_in_the_domain():
+    with pytest.raises(sc.NotIdentifiable) as refusal:
+        sc.derive("E[Y_{X=X+1}]", BOW)
+    models = refusal.value.witness
+    clipped = f"E[Y_{{X=min(X + 1, {max(models[0].values['X'])})}}]"
+    assert len({sc.derive(clipped, model).formula for model in models}) == 2
+
+
+@pytest.mark.parametrize("query", ["P(v39 | do(v0))", "TE(V0, V39)"])
+def test_a_hedge_of_forty_variables(query):
     names = [f"V{i}" for i in range(40)]
     with pytest.raises(sc.NotIdentifiable) as refusal:
-        sc.derive("P(v39 | do(v0))", sc.Graph(f"{' -> '.join(names)}; {' <-> '.join(names)}"))
+        sc.derive(query, sc.Graph(f"{' -> '.join(names)}; {' <-> '.join(names)}"))
     assert len(set(refusal.value.witness.values)) == 2
 
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from symcausal.graphs.admg import Admg
+from symcausal.graphs.counterfactuals import minimise
+from symcausal.identify.engine.events import as_event
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import (
     Constant,
@@ -23,7 +25,7 @@ class Source(NamedTuple):
     outcome: int
     given: int = 0
     do: int = 0
-    fixed: tuple[tuple[str, Term], ...] = ()
+    fixed: tuple[tuple[str, Constant], ...] = ()
     """Variables at which only one value is known, as in one arm of an experiment."""
 
     @property
@@ -35,11 +37,32 @@ def sources_of(graph: Admg, known: Sequence[Probability]) -> tuple[Source, ...]:
     """The known distributions that lie in one world; first those with the fewest interventions."""
     if not known:
         return (Source(graph.nodes),)
-    found = [source for term in known if (source := _source(graph, term))]
+    found = [source for term in known if (source := source_of(graph, term))]
+    while any(chained := [_chained(source, found) for source in found]):
+        found = [wider or source for wider, source in zip(chained, found, strict=True)]
     return tuple(sorted(found, key=lambda source: source.do.bit_count()))
 
 
-def _source(graph: Admg, term: Probability) -> Source | None:
+def _chained(source: Source, others: Sequence[Source]) -> Source | None:
+    """P(A | B, C) and P(B | C) give P(A, B | C)."""
+    for other in others:
+        freed = source.given & ~other.given
+        fits = other.do == source.do and not (other.given & ~source.given or freed & ~other.outcome)
+        if freed and fits and not source.fixed and not other.fixed:
+            return Source(source.outcome | freed, other.given, source.do)
+    return None
+
+
+def pooled(sources: Sequence[Source]) -> tuple[Source, ...]:
+    """The joint of all that is recorded under each intervention, which need not be known."""
+    recorded: dict[int, int] = {}
+    for source in sources:
+        recorded[source.do] = recorded.get(source.do, 0) | source.outcome | source.given
+    return tuple(Source(outcome, 0, do) for do, outcome in recorded.items())
+
+
+def source_of(graph: Admg, term: Probability) -> Source | None:
+    """None unless the term gives values to variables of one world."""
     form = counterfactual_form(term)
     assert isinstance(form, Probability)
     values: dict[Variable, Term] = {}
@@ -49,9 +72,10 @@ def _source(graph: Admg, term: Probability) -> Source | None:
                 values[variable] = value
             case _:
                 return None
-    worlds = {frozenset(variable.do) for variable in values}
-    do = next(iter(values)).do
-    if len(worlds) > 1 or not all(isinstance(value, Symbol | Constant) for _, value in do):
+    do = tuple(dict(pair for variable in values for pair in variable.do).items())
+    if not all(isinstance(value, Symbol | Constant) for _, value in do) or any(
+        v.do != do and minimise(graph, v) != minimise(graph, Variable(v.name, do)) for v in values
+    ):
         return None
     settings = (*do, *((variable.name, value) for variable, value in values.items()))
     forced = graph.mask(name for name, _ in do)
@@ -60,19 +84,24 @@ def _source(graph: Admg, term: Probability) -> Source | None:
         graph.mask(variable.name for variable in values) & ~given & ~forced,
         given,
         forced,
-        tuple(pair for pair in settings if isinstance(pair[1], Constant)),
+        tuple((name, value) for name, value in settings if isinstance(value, Constant)),
     )
 
 
 def supplies(graph: Admg, source: Source, average: Probability | Expectation) -> bool:
     """Can the average be read from the source, at the values for which that is known?"""
     asked = average.events if isinstance(average, Probability) else (average.body,)
-    used = graph.mask(v.name for part in (*asked, *average.given) for v in random_variables(part))
+    used, given = (
+        graph.mask(v.name for part in parts for v in random_variables(part))
+        for parts in (asked, average.given)
+    )
     stated = {*asked, *average.given, *(takes(name, value) for name, value in average.do)}
+    strata = graph.mask(event.name for event in map(as_event, average.given) if event)
     held = graph.mask(name for name, _ in source.fixed) & source.outcome
     return (
         graph.mask(name for name, _ in average.do) == source.do
-        and not used & ~source.nodes
-        and not held & graph.mask(v.name for e in average.given for v in random_variables(e))
+        and not (used | given) & ~source.nodes
+        and not source.given & ~strata
+        and not held & given
         and all(takes(name, value) in stated for name, value in source.fixed)
     )

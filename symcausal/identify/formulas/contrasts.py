@@ -1,17 +1,28 @@
-"""What cancels in a sum of terms that are not identified one by one."""
+"""What cancels, or is certain, in a query whose terms are not identified one by one."""
 
 from collections.abc import Iterator
 from itertools import product
 
 from symcausal.graphs.admg import Admg
-from symcausal.graphs.counterfactuals import minimise
+from symcausal.graphs.counterfactuals import minimise, open_counterfactual_path
 from symcausal.identify.engine.events import as_event
+from symcausal.identify.formulas.certainty import certain
 from symcausal.identify.formulas.simplify import coefficient, simplified
-from symcausal.terms.arithmetic import ONE, add, multiply
+from symcausal.terms.arithmetic import ONE, ZERO, add, multiply
 from symcausal.terms.canonical import in_order
-from symcausal.terms.nodes import Add, Constant, Expectation, Probability, Term, Variable
+from symcausal.terms.nodes import (
+    Add,
+    Constant,
+    Covariance,
+    Expectation,
+    Probability,
+    Term,
+    Terms,
+    Variable,
+)
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import rewrite
+from symcausal.terms.worlds import random_variables
 
 MAX_COMPLEMENTS = 6
 """The most events of one probability that are written by their complements."""
@@ -37,12 +48,26 @@ def cancellations(query: Term, graph: Admg, domains: Domains) -> Iterator[Term]:
                         (Constant(number), spread(Expectation(multiply(factors), given)))
                     )
                 return in_order(term)
-        return in_order(term) if isinstance(term, Probability) else term
+            case Covariance(left, right, given) if _unrelated(graph, left, right, given):
+                return ZERO
+            case Probability():
+                return certain(term, domains) or in_order(term)
+        return term
 
     plain = rewrite(query, spread)
     yield simplified(plain)
     if domains:
         yield simplified(rewrite(plain, lambda term: _without_zeros(term, domains)))
+
+
+def _unrelated(graph: Admg, left: Term, right: Term, given: Terms) -> bool:
+    sides = [random_variables(simplified(side)) for side in (left, right)]
+    strata = [event.variable for event in map(as_event, given) if event]
+    if not all(sides):
+        return True
+    if len(strata) < len(given) or {*sides[0]} & {*sides[1]}:
+        return False
+    return open_counterfactual_path(graph, sides[0], sides[1], strata) is None
 
 
 def _without_zeros(term: Term, domains: Domains) -> Term:

@@ -45,6 +45,8 @@ class Writer:
         self.reserved = set(used)
         self.indices: set[str] = set()
         self.arbitrary: dict[int, Symbol] = {}
+        self.held: Mapping[int, Term] = {}
+        """The one value at which some distribution is known, by node."""
         self.lemmas: dict[Definition, Goal] = {}
         """The derivation of each named part."""
 
@@ -63,8 +65,10 @@ class Writer:
         self.indices |= taken
         return indices, frozenset(taken)
 
-    def any_value(self, node: int) -> Symbol:
-        """A free symbol for a value on which the result does not depend."""
+    def any_value(self, node: int) -> Term:
+        """A value on which the result does not depend: the known one, or else a free symbol."""
+        if node in self.held:
+            return self.held[node]
         if node not in self.arbitrary:
             self.arbitrary[node] = self.symbol(self.names[node], self.indices)
             self.reserved.add(self.arbitrary[node].name)

@@ -5,16 +5,19 @@ There, an intervention moves every unit alike: `Y_x = Y + TE*(x - X)` (Pearl, Gl
 query is identified once its effects are. The noise may have any distribution.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from symcausal.errors import InputError, NotIdentifiable, SymcausalError, Undecided
 from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
+from symcausal.identify.engine.known import Source, sources_of
+from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.linear.covariances import named, shortened
 from symcausal.identify.linear.effects import Effect, Effects, Found
+from symcausal.identify.search import solve
 from symcausal.models.polynomials.reduction import has_names, numbered, reduced, tidied
-from symcausal.notation.text import to_text
+from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract
 from symcausal.terms.binding import free_symbols, substitute
@@ -25,6 +28,7 @@ from symcausal.terms.nodes import (
     Expectation,
     Mul,
     Phrase,
+    Probability,
     Relation,
     Symbol,
     Term,
@@ -38,7 +42,30 @@ MAX_FORCED = 12
 """The variables that a query may intervene on."""
 
 
-def identify_linear(query: Term, graph: Graph) -> Answer:
+def identify_linear(
+    query: Term, graph: Graph, *, known: Sequence[Probability] = (), assume: Sequence[Term] = ()
+) -> Answer:
+    """A formula in covariances; or else, from `known` or `assume`, one that needs no linearity."""
+    observed = graph.structure.nodes
+    has_joint = Source(observed) in sources_of(graph.structure, known)
+    if has_joint:
+        found = _in_covariances(query, graph)
+        if isinstance(found, Answer):
+            return found
+        if not assume and len(known) <= 1:
+            raise _refusal(query, graph, found)
+    try:
+        return solve(query, graph, known, assume).answer()
+    except Obstructed:
+        raise Undecided(
+            f"no formula was found for {to_text(query)}, and no proof that there is none: "
+            "linearity is used only with the joint of the observed variables, and apart from "
+            "other assumptions and experiments"
+        ) from None
+
+
+def _in_covariances(query: Term, graph: Graph) -> Answer | list[Effect]:
+    """The answer, or the effects that it needs and no criterion gives."""
     effects, subscripted = Effects(graph), counterfactual_form(query)
     variables = [part for part in subterms(subscripted) if isinstance(part, Variable)]
     graph.structure.mask(variable.name for variable in variables)
@@ -57,7 +84,7 @@ def identify_linear(query: Term, graph: Graph) -> Answer:
             identified = {symbol: each for symbol, each in found.items() if each}
             return _answer([query, subscripted, in_units, formula], rewriting, identified)
         missing = [rewriting.effects[symbol] for symbol, each in found.items() if not each]
-    raise _refusal(query, graph, effects, missing)
+    return missing
 
 
 class _Rewriting:
@@ -110,7 +137,7 @@ def _in_moments(term: Term) -> Term:
                 (a, u, b, v) for a, u in _summands(left, given) for b, v in _summands(right, given)
             )
             return add(
-                multiply([a, b, Covariance(*sorted((u, v), key=repr), given)])
+                multiply([a, b, Covariance(min(u, v, key=repr), max(u, v, key=repr), given)])
                 for a, u, b, v in pairs
             )
     return term
@@ -228,9 +255,10 @@ def _chained(query: Term, lines: list[tuple[Term, str, Phrase]]) -> list[Step]:
     return steps or [Step(query, "=", query, "observed", ())]
 
 
-def _refusal(query: Term, graph: Graph, effects: Effects, missing: list[Effect]) -> SymcausalError:
+def _refusal(query: Term, graph: Graph, missing: list[Effect]) -> SymcausalError:
     from symcausal.identify.linear.witness import linear_witness
 
+    effects = Effects(graph)
     names, (cause, outcome, _) = effects.graph.names, missing[0]
     nodes = 0
     for effect in missing:

@@ -7,7 +7,7 @@ its covariance with each residual; and the latter is linear in the changes.
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, count
 
 from symcausal.errors import SymcausalError
 from symcausal.graphs.admg import members
@@ -20,11 +20,12 @@ from symcausal.models.queries.inference import answer
 from symcausal.models.scm import SCM
 from symcausal.models.structure.distributions import Distribution
 from symcausal.models.structure.equations import Parts
-from symcausal.notation.symbolic import from_sympy, to_sympy
+from symcausal.notation.export.symbolic import from_sympy, to_sympy
 from symcausal.terms.arithmetic import ZERO, add, multiply, subtract
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Constant, Power, Term, Variable
 from symcausal.terms.vocabulary import as_value
+from symcausal.terms.walks import subterms
 
 MAX_WITNESS_VARIABLES = 150
 MAX_HALVINGS = 2_000
@@ -36,8 +37,10 @@ def linear_witness(
     """A witness that changes one of `nodes`, from whole numbers of at most `largest`."""
     if graph.values or len(graph.variables) > MAX_WITNESS_VARIABLES:
         return None
-    values = {symbol: Constant(i + 1) for i, symbol in enumerate(free_symbols(query))}
-    query, first = substitute(query, values), Numbers.drawn(graph.full, largest, seed)
+    named = set(subterms(query))
+    unused = (value for value in map(Constant, count(1)) if value not in named)
+    at = dict(zip(free_symbols(query), unused, strict=False))
+    query, first = substitute(query, at), Numbers.drawn(graph.full, largest, seed)
     for node in members(nodes):
         for second in _lookalikes(first, node, graph.structure.nodes):
             models = _as_model(first), _as_model(second)
@@ -46,7 +49,8 @@ def linear_witness(
             except SymcausalError:
                 return None
             if _differ(*answers) and _agree(first, second, graph.structure.nodes):
-                return Witness(*models, query, answers)
+                values = [a.value if isinstance(a, Constant) else a for a in answers]
+                return Witness(*models, query, values)
     return None
 
 

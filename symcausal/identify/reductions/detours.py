@@ -7,16 +7,17 @@ from functools import partial
 from symcausal.errors import InputError
 from symcausal.graphs.adjustment import back_door_problem, is_adjustment_set
 from symcausal.graphs.admg import Admg
+from symcausal.graphs.counterfactuals import minimise
 from symcausal.graphs.separation import open_path
 from symcausal.identify.engine.effects import Effect
-from symcausal.identify.engine.events import Events, as_probability, in_one_world
+from symcausal.identify.engine.events import Events, as_probability, in_one_world, names_in
 from symcausal.identify.engine.factors import Event
 from symcausal.identify.engine.known import Source
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas.goals import Goal, Move
 from symcausal.identify.formulas.writing import Scope, Writer
 from symcausal.identify.reductions.chances import Chances
-from symcausal.identify.reductions.independences import Use, mediators, uses_of
+from symcausal.identify.reductions.independences import Use, held_mediators, mediators, uses_of
 from symcausal.terms.arithmetic import multiply, subtract, sum_over
 from symcausal.terms.nodes import Constant, Independent, Term, Variable
 
@@ -33,9 +34,14 @@ class Detours(Chances):
         self, graph: Admg, sources: Sequence[Source], writer: Writer, assume: Sequence[Term]
     ) -> None:
         super().__init__(graph, sources, writer)
-        self.independences = [each for each in assume if isinstance(each, Independent)]
+        statements = (each for each in assume if isinstance(each, Independent))
+        self.independences = [each for each in statements if self.records(*names_in(*each.given))]
         self.underway: list[tuple[frozenset[Event], frozenset[Event]]] = []
         self.tried = 0
+
+    def records(self, *names: str) -> bool:
+        """Can a formula speak of these variables?"""
+        return all(self.graph.nodes >> self.graph.index[name] & 1 for name in names)
 
     def flat(self, events: Events, given: Events, scope: Scope) -> Term:
         """The diagram alone goes first, so that a result rests on no more than it must."""
@@ -65,8 +71,17 @@ class Detours(Chances):
     def attempts(self, events: Events, given: Events, scope: Scope) -> Iterator[Callable[[], Term]]:
         for use in uses_of(self.independences, events, given):
             yield partial(self.assumed, use, events, given, scope)
+        least = self.minimised(events), self.minimised(given)
+        if self.independences and least != (events, given):
+            stated = partial(as_probability, events, given)
+            yield lambda: Goal(stated, Move("exclusion", self.chance(*least, scope)))
         for mediator, covariates in dict.fromkeys(mediators(self.independences, events, given)):
-            yield partial(self.through, mediator, covariates, events, given, scope)
+            if self.records(mediator.name):
+                yield partial(self.through, mediator, covariates, events, given, scope)
+        if len(events) == 1 and events[0].do:
+            for held in dict.fromkeys(held_mediators(self.independences, events[0])):
+                if self.records(*held):
+                    yield partial(self.composed, events[0], held, given, scope)
         domains = self.writer.vocabulary.values
         for event in reversed(() if given else events):
             domain = [Constant(value) for value in domains.get(event.name, ())]
@@ -75,6 +90,20 @@ class Detours(Chances):
                 yield partial(self.complement, events, event, other, scope)
         if self.independences or domains:
             yield partial(super().flat, events, given, scope)
+
+    def minimised(self, events: Events) -> Events:
+        least = ((event, minimise(self.graph, event.variable)) for event in events)
+        return tuple(e._replace(do=v.do) if isinstance(v, Variable) else e for e, v in least)
+
+    def composed(self, event: Event, held: Sequence[str], given: Events, scope: Scope) -> Term:
+        """Y_x is Y_{x, m} at the value m that M_x takes."""
+        indices, scope = self.writer.bind(held, scope)
+        values = tuple(zip(held, indices, strict=True))
+        passed = tuple(Event(name, event.do, value) for name, value in values)
+        inner = self.chance((event._replace(do=(*event.do, *values)), *passed), given, scope)
+        joint = Goal(partial(as_probability, (event, *passed), given), Move("consistency", inner))
+        stated = partial(as_probability, (event,), given)
+        return Goal(stated, Move("total probability", sum_over(indices, joint)))
 
     def assumed(self, use: Use, events: Events, given: Events, scope: Scope) -> Term:
         """Condition on what the independence is given; then change what it says is irrelevant."""

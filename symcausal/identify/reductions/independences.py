@@ -49,6 +49,15 @@ def mediators(
                 yield Variable(side.name, tuple((n, forced[n]) for n, _ in side.do)), covariates
 
 
+def held_mediators(statements: Sequence[Independent], event: Event) -> Iterator[tuple[str, ...]]:
+    """What a statement forces on the event's variable, beyond the event's own subscripts."""
+    forced = dict(event.do).keys()
+    for statement in statements:
+        for side in (*statement.left, *statement.right):
+            if isinstance(side, Variable) and side.name == event.name and forced < {*dict(side.do)}:
+                yield tuple(name for name, _ in side.do if name not in forced)
+
+
 def _uses(
     statement: Independent, far: Terms, events: Events, condition: Events, bound: Binding
 ) -> Iterator[Use]:

@@ -41,6 +41,11 @@ class Study(NamedTuple):
     measured: frozenset[str]
     arms: Mapping[str, Value | None]
     """The variables assigned; None where every value is tried."""
+    given: frozenset[str] = frozenset()
+    """The measured variables on which it is conditional."""
+
+    def seen(self, model: Blueprint) -> tuple[str, ...]:
+        return tuple(v for v in model.mechanisms if v in self.measured or v in self.arms)
 
 
 def factors_under(model: Blueprint, study: Study, without: str | None = None) -> list[Factor]:
@@ -57,12 +62,26 @@ def factors_under(model: Blueprint, study: Study, without: str | None = None) ->
     return factors
 
 
+def strata(model: Blueprint, study: Study) -> list[dict[tuple[Value, ...], Fraction]]:
+    """The conditional distribution in each stratum of a study, over the cells of `study.seen`."""
+    seen, held = study.seen(model), {*study.given, *study.arms}
+    found: dict[tuple[Value, ...], dict[tuple[Value, ...], Fraction]] = {}
+    for cell, p in eliminate(factors_under(model, study), model.domains, seen).cells.items():
+        stratum = (x for v, x in zip(seen, cell, strict=True) if v in held)
+        found.setdefault(tuple(stratum), {})[cell] = p
+    totals = [(cells, sum(cells.values())) for cells in found.values()]
+    return [{cell: p / total for cell, p in cells.items()} for cells, total in totals if total]
+
+
 def agree(first: Blueprint, second: Blueprint, study: Study) -> bool:
     """Is the sum of squared differences 0? Elimination finds it without listing the joint."""
+    if study.given:
+        return strata(first, study) == strata(second, study)
     seen = {*study.measured, *study.arms}
 
     def inner(one: Blueprint, other: Blueprint) -> Any:
-        factors, domains = [], {}
+        factors = []
+        domains: dict[object, Sequence[Value]] = {}
         for copy, model in enumerate((one, other)):
             names = {node: node if node in seen else (copy, node) for node in model.domains}
             domains |= {names[node]: domain for node, domain in model.domains.items()}

@@ -1,17 +1,18 @@
 """A query made concrete, and the smallest part of a diagram on which it is still refused."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 from random import Random
 from typing import NamedTuple
 
 from symcausal.errors import SymcausalError
 from symcausal.graphs.graph import Graph
+from symcausal.identify.engine.events import names_in
 from symcausal.terms import nodes as n
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Term, Value
-from symcausal.terms.walks import subterms
-from symcausal.terms.worlds import intervened
+from symcausal.terms.walks import rewrite, subterms
+from symcausal.terms.worlds import counterfactual_form
 
 Refuses = Callable[[Term, Graph], bool]
 
@@ -23,40 +24,50 @@ class Instance(NamedTuple):
 
 
 def instance(query: Term, graph: Graph, others: Sequence[Term], rng: Random | None) -> Instance:
-    """With no `rng`, the plainest one: two values for a variable, unless more are named."""
-    named: dict[str, list[Value]] = {variable: [] for variable in graph.observed}
-    for term in (query, *others):
+    """With no `rng`, the plainest one: distinct values for symbols, and two values for a variable
+    unless more are named. With one, symbols may share a value, and domains may have one to spare.
+    """
+    named: dict[str, list[Value]] = {v: [] for v in (*graph.observed, *graph.values)}
+
+    def note(term: Term) -> None:
         for variable, value in _constants(term):
             if variable in named and value not in named[variable]:
                 named[variable].append(value)
+
+    for term in (query, *others):
+        note(term)
     values: dict[n.Symbol, Term] = {}
     for symbol in free_symbols(query):
         if symbol.of not in named:
             values[symbol] = n.Constant(rng.choice((1, 2, -1)) if rng else 1)
             continue
-        declared = graph.values.get(symbol.of)
-        options = list(declared or ())[::-1] or [_unused(named[symbol.of])]
-        if rng:
-            rng.shuffle(options)
-        value = next((each for each in options if each not in named[symbol.of]), options[0])
-        named[symbol.of].append(value)
+        used = named[symbol.of]
+        options = list(graph.values.get(symbol.of, ()))[::-1] or [_unused(used)]
+        fresh = [each for each in options if each not in used] or options
+        value = rng.choice([*fresh, *used]) if rng else fresh[0]
+        used += [value] * (value not in used)
         values[symbol] = n.Constant(value)
-    forced = intervened(query)
-    domains = {}
+    concrete = substitute(query, values)
+    note(concrete)
+    asked, domains = names_in(query), {}
     for variable, used in named.items():
-        spare = rng is not None and variable in forced and rng.random() < 0.5
-        while len(set(used)) < 2 or spare:
-            spare = spare and len(set(used)) < 2
+        while len(used) < 2:
             used.append(_unused(used))
-        domain = graph.values.get(variable) or sorted(set(used), key=lambda v: (type(v) is str, v))
+        if rng and variable in asked and len(used) < 3 and rng.random() < 0.5:
+            numbers = [value for value in used if not isinstance(value, str)]
+            ends = (min(numbers) - 1, max(numbers) + 1) if numbers else (_unused(used),)
+            used.append(rng.choice(ends))
+        domain = graph.values.get(variable) or sorted(used, key=lambda v: (type(v) is str, v))
         domains[variable] = list(domain)
         if rng and len(domain) > 2:
             rng.shuffle(domains[variable])
-    return Instance(substitute(query, values), domains)
+    return Instance(concrete, domains)
 
 
 def _constants(term: Term) -> Iterator[tuple[str, Value]]:
-    """The values that a term names, and one on the far side of each threshold."""
+    """The values that a term names; one beyond each threshold, and for evidence one within it."""
+    averages = (part for part in subterms(term) if isinstance(part, n.Average))
+    evidence = {event for average in averages for event in average.given}
     for part in subterms(term):
         if isinstance(part, n.Variable | n.Average):
             yield from ((v, each.value) for v, each in part.do if isinstance(each, n.Constant))
@@ -64,7 +75,10 @@ def _constants(term: Term) -> Iterator[tuple[str, Value]]:
             case n.Relation(n.Variable(variable), comparison, n.Constant(value)):
                 yield variable, value
                 if not isinstance(value, str) and comparison not in ("=", "!="):
-                    yield variable, value + 1 if comparison in ("<=", ">") else value - 1
+                    beyond = 1 if comparison in ("<=", ">") else -1
+                    yield variable, value + beyond
+                    if part in evidence:
+                        yield variable, value + (-beyond if "=" in comparison else 2 * beyond)
 
 
 def _unused(used: Sequence[Value]) -> Value:
@@ -73,22 +87,50 @@ def _unused(used: Sequence[Value]) -> Value:
     return next(value for i in count() if (value := 1 - i if i < 2 else i) not in used)
 
 
+def within_domains(query: Term, domains: Mapping[str, Sequence[Value]]) -> Term:
+    """The query, with each policy leaving alone the units that it would take out of the domain.
+
+    A shift does that to some units of any finite model. No formula speaks of what happens to them,
+    so two models must differ on the others.
+    """
+
+    def kept(name: str, value: Term) -> Term:
+        if isinstance(value, n.Constant) or (isinstance(value, n.Variable) and value.name == name):
+            return value
+        inside = tuple(n.Relation(value, "=", n.Constant(each)) for each in domains[name])
+        return n.Cases(((value, n.Logic("or", inside)),), n.Variable(name))
+
+    def changed(term: Term) -> Term:
+        if not isinstance(term, n.Variable):
+            return term
+        return n.Variable(term.name, tuple((name, kept(name, value)) for name, value in term.do))
+
+    plain = counterfactual_form(query)
+    return query if (clipped := rewrite(plain, changed)) == plain else clipped
+
+
 def obstacle(
-    query: Term, graph: Graph, refuses: Refuses | None, rng: Random | None
+    query: Term, graph: Graph, others: Sequence[Term], refuses: Refuses | None, rng: Random | None
 ) -> Graph | None:
     """Drop edges, many at a time and then one by one, for as long as the query stays refused.
 
     A model of what remains is a model of the whole diagram. None if the whole is not refused.
+    A hidden variable remains if its values are declared, since it then cannot carry just any noise.
     """
-    whole = graph.structure
+    full, mentioned = graph.full, names_in(query, *others)
+    whole = full.project(~full.mask(name for name in graph.latent if name not in graph.values))
+    whole = whole.subgraph(whole.ancestors(full.mask(names_in(query))))
     edges = [(edge, True) for edge in whole.bidirected()] + [(e, False) for e in whole.directed()]
-    values = {name: domain for name, domain in graph.values.items() if name not in graph.latent}
 
     def diagram(kept: Sequence[tuple[tuple[str, str], bool]]) -> Graph:
-        directed, bidirected = (
-            [edge for edge, arc in kept if arc is kind] for kind in (False, True)
+        names = {*mentioned, *(name for edge, _ in kept for name in edge)}
+        return Graph.from_edges(
+            [edge for edge, is_arc in kept if not is_arc],
+            [edge for edge, is_arc in kept if is_arc],
+            variables=sorted(names, key=full.index.__getitem__),
+            latent=[name for name in graph.latent if name in names],
+            values={name: domain for name, domain in graph.values.items() if name in names},
         )
-        return Graph.from_edges(directed, bidirected, variables=graph.observed, values=values)
 
     def still_refused(kept: Sequence[tuple[tuple[str, str], bool]]) -> bool:
         try:
@@ -102,12 +144,9 @@ def obstacle(
         return None
     if rng:
         rng.shuffle(edges)
-    size = max(1, len(edges) // 2)
-    while True:
-        before = len(edges)
-        for start in reversed(range(0, before, size)):
+    for halvings in reversed(range(len(edges).bit_length())):
+        size = 1 << halvings
+        for start in reversed(range(0, len(edges), size)):
             if still_refused(rest := edges[:start] + edges[start + size :]):
                 edges = rest
-        if size == 1 and len(edges) == before:
-            return diagram(edges)
-        size = max(1, size // 2)
+    return diagram(edges)

@@ -34,7 +34,8 @@ class Parities:
         self._graph = graph
         self._inputs = {graph.names[i]: inputs_of(graph, i) for i in members(graph.nodes)}
         arcs = [node for inputs in self._inputs.values() for node in inputs if node not in domains]
-        self._domains: dict[Node, Sequence[Value]] = {**domains, **dict.fromkeys(arcs, (0, 1))}
+        self._domains: dict[Node, Sequence[Value]] = dict.fromkeys(arcs, (0, 1))
+        self._domains.update(domains.items())
         mechanisms = {v: self._parity(v, inputs) for v, inputs in self._inputs.items()}
         self.model = Blueprint(self._domains, mechanisms)
 
@@ -70,39 +71,72 @@ class Parities:
             second = second.replacing(variable, self._parity(variable, inputs, bias))
         return first, second
 
+    def hedges(self, district: int, inner: int, treated: int) -> Iterator[Pair]:
+        """The hedge pair; then, for contrasts, pairs whose bias shows at one value of a cause."""
+        graph, (first, second) = self._graph, self.hedge(district, inner)
+        yield first, second
+        for switch in members(graph.parents_of(inner) & graph.descendants(treated) & ~inner):
+            name, (child, *_) = graph.names[switch], graph.named(graph.children[switch] & inner)
+            opens = self._domains[name][-1:]
+            yield self._gated(first, child, name, opens), self._gated(second, child, name, opens)
+
     def gates(self, district: int, switch: int) -> Iterator[Pair]:
-        """Two children of `switch` in one district, of which one or the other is always a coin.
+        """Two members of a district, of which one or the other is a coin at any value of `switch`.
 
-        No single world then shows the district's bias, and the second model reverses it.
+        No single world then shows the district's bias, and the second model reverses it. The two
+        are children of `switch`; or one is `switch` itself, which takes one value by its own noise.
         """
-        name = self._graph.names[switch]
-        for one, other in permutations(
-            self._graph.named(self._graph.children[switch] & district), 2
-        ):
-            model = self.model.replacing(one, self._gated(one, name, 0, BIAS))
-            first, second = (self._gated(other, name, 1, bias) for bias in (BIAS, -BIAS))
-            yield model.replacing(other, first), model.replacing(other, second)
+        graph = self._graph
+        name, children = graph.names[switch], graph.named(graph.children[switch] & district)
+        domain = self._domains[name]
+        closed = [
+            (self._gated(self.model, one, name, domain[::2]), other, domain[1::2])
+            for one, other in permutations(children, 2)
+        ]
+        if graph.bits[switch] & district and len(domain) > 2:
+            closed += [(self._apart(name, x), child, [x]) for x in domain for child in children]
+        for model, child, opens in closed:
+            turned = model.replacing(child, self._parity(child, self._inputs[child], -BIAS))
+            yield self._gated(model, child, name, opens), self._gated(turned, child, name, opens)
 
-    def _gated(self, variable: str, switch: str, open_at: int, bias: Fraction) -> Mechanism:
-        inputs, rows = self._parity(variable, self._inputs[variable], bias)
-        coin, place = self._row(variable, 0, Fraction(0)), inputs.index(switch)
-        is_open = {key: self._domains[switch].index(key[place]) % 2 == open_at for key in rows}
-        return Mechanism(inputs, {key: row if is_open[key] else coin for key, row in rows.items()})
+    def _gated(
+        self, model: Blueprint, variable: str, switch: str, opens: Sequence[Value]
+    ) -> Blueprint:
+        """The variable is a coin, unless `switch` has one of the values `opens`."""
+        inputs, rows = model.mechanisms[variable]
+        wider = tuple(dict.fromkeys((*inputs, switch)))
+        coin, place = _row(self._domains[variable], 0, Fraction(0)), wider.index(switch)
+        keys = keys_of(wider, self._domains)
+        gated = {key: rows[key[: len(inputs)]] if key[place] in opens else coin for key in keys}
+        return model.replacing(variable, Mechanism(wider, gated))
+
+    def _apart(self, variable: str, value: Value) -> Blueprint:
+        """The variable takes `value` half the time, and else shows its parity in the others."""
+        inputs, rows = self.model.mechanisms[variable]
+        others = [each for each in self._domains[variable] if each != value]
+        halved = [{x: p / 2 for x, p in _row(others, bit, BIAS).items()} for bit in (0, 1)]
+        rows = {key: {value: Fraction(1, 2), **halved[self._bit(inputs, key)]} for key in rows}
+        return self.model.replacing(variable, Mechanism(inputs, rows))
 
     def _parity(self, variable: str, inputs: Sequence[Node], bias: Fraction = BIAS) -> Mechanism:
-        def parity(key: tuple[Any, ...]) -> int:
-            return sum(self._domains[n].index(v) for n, v in zip(inputs, key, strict=True)) % 2
-
-        rows = [self._row(variable, bit, bias) for bit in (0, 1)]
+        rows = [_row(self._domains[variable], bit, bias) for bit in (0, 1)]
         keys = keys_of(inputs, self._domains)
-        return Mechanism(tuple(inputs), {key: rows[parity(key)] for key in keys})
+        return Mechanism(tuple(inputs), {key: rows[self._bit(inputs, key)] for key in keys})
 
-    def _row(self, variable: str, bit: int, bias: Fraction) -> Row:
-        domain = self._domains[variable]
-        if len(domain) == 1:
-            return {domain[0]: Fraction(1)}
-        classes = (domain[bit::2], (1 + bias) / 2), (domain[1 - bit :: 2], (1 - bias) / 2)
-        return {value: mass / len(values) for values, mass in classes for value in values}
+    def _bit(self, inputs: Sequence[Node], key: tuple[Any, ...]) -> int:
+        return sum(self._domains[n].index(v) for n, v in zip(inputs, key, strict=True)) % 2
+
+
+def _row(domain: Sequence[Value], bit: int, bias: Fraction) -> Row:
+    if len(domain) == 1:
+        return {domain[0]: Fraction(1)}
+    classes = (domain[bit::2], (1 + bias) / 2), (domain[1 - bit :: 2], (1 - bias) / 2)
+    return {value: mass / len(values) for values, mass in classes for value in values}
+
+
+def coins(domains: Mapping[str, Sequence[Value]]) -> dict[str, Mechanism]:
+    """Mechanisms for variables that depend on nothing."""
+    return {v: Mechanism((), {(): _row(domain, 0, Fraction(0))}) for v, domain in domains.items()}
 
 
 def recoupled(model: Blueprint, variable: str, parent: str, value: Value) -> Blueprint:

@@ -21,6 +21,7 @@ from symcausal.identify.witnesses.blueprint import (
     Study,
     factors_under,
     keys_of,
+    strata,
 )
 from symcausal.identify.witnesses.parity import inputs_of
 from symcausal.terms.nodes import Value
@@ -31,7 +32,8 @@ def random_model(
 ) -> Blueprint:
     """Strictly positive tables in tenths or so, with `levels` values for each shared noise."""
     inputs = {graph.names[i]: tuple(inputs_of(graph, i)) for i in members(graph.nodes)}
-    every: dict[Node, Sequence[Value]] = {**domains, **{a: range(k) for a, k in levels.items()}}
+    every: dict[Node, Sequence[Value]] = {a: range(k) for a, k in levels.items()}
+    every.update(domains.items())
 
     def row(domain: Sequence[Value]) -> dict[Value, Fraction]:
         whole = 10 * math.ceil(len(domain) / 4)
@@ -78,11 +80,25 @@ def _probes(
 ) -> Iterator[Mapping[tuple[Any, ...], int]]:
     """Random linear functions of a known distribution, as weights on the variable's table."""
     factors = [_in_integers(factor) for factor in factors_under(model, study, without=variable)]
-    seen = [v for v in model.mechanisms if v in study.measured or v in study.arms]
-    scope = (*model.mechanisms[variable].inputs, variable)
+    seen, scope = study.seen(model), (*model.mechanisms[variable].inputs, variable)
+    conditionals = strata(model, study) if study.given else None
     for _ in range(min(wanted, math.prod(len(model.domains[v]) for v in seen)) + 1):
-        tests = [Factor((v,), {(x,): rng.randint(1, 999) for x in model.domains[v]}) for v in seen]
+        if conditionals is None:
+            domains = ((v, model.domains[v]) for v in seen)
+            tests = [Factor((v,), {(x,): rng.randint(1, 999) for x in xs}) for v, xs in domains]
+        else:
+            cells = dict.fromkeys(keys_of(seen, model.domains), Fraction(0))
+            for conditional in conditionals:
+                cells |= _centred(conditional, rng)
+            tests = [_in_integers(Factor(seen, cells))]
         yield eliminate([*factors, *tests], model.domains, keep=scope).cells
+
+
+def _centred(masses: Mapping[Any, Fraction], rng: Random) -> dict[Any, Fraction]:
+    """A function whose mean is 0, so that it does not see the weight of a stratum."""
+    drawn = {cell: rng.randint(1, 999) for cell in masses}
+    mean = sum((p * drawn[cell] for cell, p in masses.items()), Fraction(0))
+    return {cell: each - mean for cell, each in drawn.items()}
 
 
 def _in_integers(factor: Factor) -> Factor:

@@ -1,47 +1,44 @@
 """The search for a witness. Proposals are guesses; only a pair that is verified exactly is kept."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from fractions import Fraction
+from functools import partial
 from itertools import islice
 from random import Random
 
 from symcausal.errors import SymcausalError, TooLarge
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.graph import Graph
+from symcausal.identify.engine.events import names_in
+from symcausal.identify.engine.known import source_of
 from symcausal.identify.witnesses.blueprint import Blueprint, Node, Study, agree, realise
-from symcausal.identify.witnesses.instances import Instance, Refuses, instance, obstacle
-from symcausal.identify.witnesses.parity import Pair, Parities, recoupled
+from symcausal.identify.witnesses.instances import (
+    Instance,
+    Refuses,
+    instance,
+    obstacle,
+    within_domains,
+)
+from symcausal.identify.witnesses.parity import Pair, Parities, coins, inputs_of, recoupled
 from symcausal.identify.witnesses.perturbation import perturbed, random_model
 from symcausal.identify.witnesses.witness import Witness, satisfies, value_in
+from symcausal.models.scm import SCM
 from symcausal.terms import nodes as n
-from symcausal.terms.nodes import Probability, Term
+from symcausal.terms.nodes import Probability, Term, Value
 from symcausal.terms.walks import subterms
-from symcausal.terms.worlds import counterfactual_form, intervened, random_variables
+from symcausal.terms.worlds import intervened
 
 PARITY_ATTEMPTS = 8
 NOISE_LEVELS = (2, 3, 3, 4, 5, 7, 9)
 """Of each shared noise term, in the attempts that perturb a random model."""
 MAX_PERTURBED_CELLS = 400
-MAX_PERTURBED_VARIABLES = 12
-
-
-def require_witness(
-    query: Term,
-    graph: Graph,
-    *,
-    known: Sequence[Probability] = (),
-    assume: Sequence[Term] = (),
-    refuses: Refuses | None = None,
-) -> Witness:
-    """The witness to a refusal that a completeness theorem has already proved."""
-    witness = find_witness(query, graph, known=known, assume=assume, refuses=refuses)
-    if witness is None:
-        raise TooLarge(
-            "the query is not identifiable, but the search for two small models that show it "
-            "reached its limit"
-        )
-    return witness
+MAX_PERTURBED_VARIABLES = 100
+MAX_MOVED = 8
+"""The variables whose tables are moved, in one attempt."""
+MAX_DRAWS = 12
+"""The instances of a query that one attempt draws, to find one that is refused."""
 
 
 def find_witness(
@@ -50,41 +47,67 @@ def find_witness(
     *,
     known: Sequence[Probability] = (),
     assume: Sequence[Term] = (),
-    refuses: Refuses | None = None,
 ) -> Witness | None:
     """Two strictly positive models of the diagram and the assumptions that prove a refusal."""
-    if any(name in graph.values for name in graph.latent):
-        return None  # a hidden variable with few values cannot carry every model of the projection
-    studies = [_study(each) for each in known] or [Study(frozenset(graph.observed), {})]
+    build = witness_builder(query, graph, known, assume, None)
+    return build() if build else None
+
+
+def witness_builder(
+    query: Term,
+    graph: Graph,
+    known: Sequence[Probability],
+    assume: Sequence[Term],
+    refuses: Refuses | None,
+) -> Callable[[], Witness] | None:
+    """Find and verify a witness on an obstacle. The builder adds the diagram's other variables."""
+    studies = [study for each in known if (study := _study(each, graph))]
+    if len(studies) < len(known):
+        return None
+    studies = studies or [Study(frozenset(graph.observed), {})]
+    others = [*known, *assume]
     for attempt, levels in enumerate([*[0] * PARITY_ATTEMPTS, *NOISE_LEVELS]):
         rng = Random(attempt)
         varied = None if attempt in (0, PARITY_ATTEMPTS, PARITY_ATTEMPTS + 1) else rng
-        case = instance(query, graph, [*known, *assume], varied)
-        part = obstacle(case.query, graph, refuses, varied)
-        if part is None:
+        for draw in range(MAX_DRAWS):
+            case = instance(query, graph, others, rng if draw else varied)
+            if part := obstacle(case.query, graph, others, refuses, varied):
+                break
+        else:
             continue
-        trial = _Trial(case, part.structure, studies, assume)
+        trial = _Trial(case, part.full, studies, assume)
         with suppress(TooLarge):
-            pairs = trial.perturbations(levels, rng) if levels else trial.parities()
-            for pair in pairs:
-                if witness := trial.verified(pair):
-                    return witness
+            for pair in trial.perturbations(levels, rng) if levels else trial.parities():
+                if values := trial.verified(pair):
+                    return partial(_witness, pair, case, values)
     return None
 
 
-def _study(known: Probability) -> Study:
-    """All that a known distribution could show. It may show less, which only helps a witness."""
-    spread = counterfactual_form(known)
-    assert isinstance(spread, Probability)
-    variables = random_variables(n.Indicator((*spread.events, *spread.given)))
-    arms = {
-        v: x.value if isinstance(x, n.Constant) else None for each in variables for v, x in each.do
-    }
-    return Study(frozenset(variable.name for variable in variables), arms)
+def _witness(pair: Pair, case: Instance, values: Sequence[Fraction]) -> Witness:
+    first, second = (_with_coins(model, case.domains) for model in pair)
+    return Witness(first, second, case.query, values)
+
+
+def _with_coins(model: Blueprint, domains: Mapping[str, Sequence[Value]]) -> SCM:
+    """The variables outside an obstacle are independent coins."""
+    every = dict(model.domains)
+    every.update(domains.items())
+    return realise(Blueprint(every, {**coins(domains), **model.mechanisms}))
+
+
+def _study(known: Probability, graph: Graph) -> Study | None:
+    """All that a distribution in one world could show; less would only help a witness."""
+    source = source_of(graph.structure, known)
+    if source is None:
+        return None
+    named, fixed = graph.structure.named, dict(source.fixed)
+    arms = {v: fixed[v].value if v in fixed else None for v in named(source.do)}
+    measured = frozenset(named(source.outcome | source.given))
+    return Study(measured, arms, frozenset(named(source.given)))
 
 
 class _Trial:
-    """Proposals on one obstacle. The variables outside it are independent coins."""
+    """Proposals on one obstacle."""
 
     def __init__(
         self, case: Instance, graph: Admg, studies: Sequence[Study], assume: Sequence[Term]
@@ -94,8 +117,7 @@ class _Trial:
         self._asked, self._forced = graph.mask(asked), graph.mask(intervened(case.query))
         self._graph = graph.subgraph(graph.ancestors(self._asked | self._forced))
         self._domains = {name: case.domains[name] for name in graph.named(self._graph.nodes)}
-        idle = graph.cut(into=graph.nodes)
-        self._coins = Parities(idle, case.domains).model
+        self._assumed = {name: case.domains[name] for name in names_in(*assume)}
 
     def parities(self) -> Iterator[Pair]:
         graph, forced = self._graph, self._forced
@@ -109,7 +131,7 @@ class _Trial:
                 )
             for inner in dict.fromkeys(inners):
                 if inner != district:
-                    yield parities.hedge(district, inner)
+                    yield from parities.hedges(district, inner, forced)
             for switch in members(graph.parents_of(district)):
                 yield from parities.gates(district, switch)
         yield from self._couplings(parities.model)
@@ -124,9 +146,11 @@ class _Trial:
 
     def perturbations(self, levels: int, rng: Random) -> Iterator[Pair]:
         graph = self._graph
-        if graph.nodes.bit_count() > MAX_PERTURBED_VARIABLES:
+        # A variable that only passes a cause on is tried last.
+        nodes = sorted(members(graph.nodes), key=lambda v: (len(inputs_of(graph, v)) < 2, -v))
+        if len(nodes) > MAX_PERTURBED_VARIABLES:
             return
-        for variable in reversed(graph.named(graph.nodes)):
+        for variable in (graph.names[node] for node in nodes[:MAX_MOVED]):
             shared: dict[Node, int] = {
                 arc: levels if variable in arc else max(2, (levels + 1) // 2)
                 for arc in graph.bidirected()
@@ -143,22 +167,22 @@ class _Trial:
             shared = dict.fromkeys(graph.bidirected(), levels)
             yield from self._couplings(random_model(graph, self._domains, shared, rng))
 
-    def verified(self, pair: Pair) -> Witness | None:
+    def verified(self, pair: Pair) -> tuple[Fraction, Fraction] | None:
+        """The query's two values, if the pair is a witness."""
         if not all(agree(*pair, study) for study in self._studies):
             return None
-        witness = self._differing(pair)
-        if witness and all(satisfies(model, s) for model in witness for s in self._assume):
-            return witness
-        return None
+        values = self._differing(pair)
+        models = (_with_coins(model, self._assumed) for model in pair if self._assume)
+        holds = values and all(satisfies(model, s) for model in models for s in self._assume)
+        return values if holds else None
 
-    def _differing(self, pair: Pair) -> Witness | None:
-        domains, mechanisms = self._coins
-        first, second = (
-            realise(Blueprint({**domains, **model.domains}, {**mechanisms, **model.mechanisms}))
-            for model in pair
-        )
+    def _differing(self, pair: Pair) -> tuple[Fraction, Fraction] | None:
+        models = [realise(model) for model in pair]
         try:
-            values = value_in(first, self._query), value_in(second, self._query)
+            for query in dict.fromkeys((within_domains(self._query, self._domains), self._query)):
+                first, second = (value_in(model, query) for model in models)
+                if first == second:
+                    return None
         except SymcausalError:  # the evidence may be impossible in a proposal
             return None
-        return Witness(first, second, self._query, values) if values[0] != values[1] else None
+        return first, second
