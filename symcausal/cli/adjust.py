@@ -82,8 +82,11 @@ def _listed(
         if not instruments:
             raise NoSuchSet("no instrument exists")
         return [
-            (f"{name} given {given}" if given else name, {"instrument": name, "given": list(given)})
-            for name, given in instruments
+            (
+                f"{z} given {given}" if given else str(z),
+                {"instrument": z if isinstance(z, str) else list(z), "given": list(given)},
+            )
+            for z, given in instruments
         ]
     sets = list(islice(_sets(graph, find, effect, bounds), limit))
     if sets:

@@ -1,7 +1,7 @@
 """Points, segments and outlines. A point is a complex number, in TeX points, with `y` downwards."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, product
 from typing import NamedTuple
 
 
@@ -32,8 +32,8 @@ class Outline(NamedTuple):
             (offset.imag, step.imag, self.half.imag),
         ):
             if by:
-                low, high = sorted(((-half - at) / by, (half - at) / by))
-                enters, leaves = max(enters, low), min(leaves, high)
+                middle, reach = -at / by, abs(half / by)
+                enters, leaves = max(enters, middle - reach), min(leaves, middle + reach)
             elif abs(at) >= half:
                 return None
         return (enters, leaves) if enters < leaves else None
@@ -50,6 +50,33 @@ class Outline(NamedTuple):
     def corners(self) -> list[complex]:
         half, mirrored = self.half, self.half.conjugate()
         return [self.centre + offset for offset in (half, -mirrored, -half, mirrored)]
+
+
+class Grid:
+    """Finds the boxes that a segment may meet, without looking at the others."""
+
+    def __init__(self, boxes: Sequence[Outline]) -> None:
+        extent = abs(hull([corner for box in boxes for corner in box.corners()]).half)
+        self._side = side = max(32.0, extent / 200)
+        self._cells: dict[tuple[int, int], list[int]] = {}
+        for number, box in enumerate(boxes):
+            # Every point of a segment is within half a side of one at which we look.
+            high, _, low, _ = box.grown(side / 2).corners()
+            columns = range(int(low.real // side), int(high.real // side) + 1)
+            rows = range(int(low.imag // side), int(high.imag // side) + 1)
+            for cell in product(columns, rows):
+                self._cells.setdefault(cell, []).append(number)
+
+    def along(self, start: complex, end: complex) -> Iterator[int]:
+        """The numbers of those boxes, each once, from the start onwards."""
+        side, seen = self._side, set()
+        steps = int(abs(end - start) / side) + 1
+        for step in range(steps + 1):
+            point = start + (end - start) * step / steps
+            for number in self._cells.get((int(point.real // side), int(point.imag // side)), ()):
+                if number not in seen:
+                    seen.add(number)
+                    yield number
 
 
 def hull(points: Sequence[complex]) -> Outline:

@@ -19,6 +19,7 @@ _PAGE_OF_NODES = 40
 _DENSE = 2.6
 """The number of arrows to a node from which a ring is clearer than a grid."""
 _ROW = 46.0
+_COLUMN = 54.0
 
 
 def from_positions(
@@ -32,12 +33,13 @@ def from_positions(
     unit = [complex(p.real / (extent.real or 1), p.imag / (extent.imag or 1)) for p in positions]
     natural = min(max(extent.imag / (extent.real or 1), 0.3), 1.0)
     widest = 2 * max(half.real for half in halves)
+    columns = len({point.real for point in positions})
 
     def stretched(aspect: float) -> list[complex]:
         points = [complex(p.real, p.imag * aspect) for p in unit]
         pairs = combinations(zip(points, halves, strict=True), 2)
         scale = max((_clearing(p - q, g + h) for (p, g), (q, h) in pairs), default=1)
-        scale = max(scale, min(width - widest, 26.0 * len(points)))
+        scale = max(scale, min(width - widest, 26.0 * len(points), _COLUMN * (columns - 1)))
         return [point * scale for point in points] if scale < 1000 * len(points) else []
 
     def cost(points: list[complex]) -> float:
@@ -60,7 +62,7 @@ def laid_out(sketch: Sketch, width: float) -> list[complex]:
     """The centres of nodes that have no positions."""
     size = len(sketch.halves)
     widest = 2 * max(half.real for half in sketch.halves)
-    column = max(widest + GAP * 1.6, 54.0)
+    column = max(widest + GAP * 1.6, _COLUMN)
     layers = _layers(size, sketch.directed)
     if size <= _PAGE_OF_NODES and len(sketch.directed) > _DENSE * size:
         ring = _ring(sorted(range(size), key=layers.__getitem__), sketch.directed)

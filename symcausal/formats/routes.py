@@ -6,13 +6,14 @@ from itertools import pairwise
 from math import radians, tau
 from typing import NamedTuple
 
-from symcausal.formats.geometry import Outline, bezier, cross, hull
+from symcausal.formats.geometry import Grid, Outline, bezier, cross, hull
 from symcausal.formats.layout import GAP
 
 CLEARANCE = 3.0
 
-_ARROW_BENDS = (0, 8, 14, 20, 27, 35, 45, 60)
-_ARC_BENDS = (35, 45, 55, 25, 65, 80)
+# An edge takes the tidiest bend of the first group in which one is clear of the nodes.
+_ARROW_BENDS = ((0,), (8, 14), (20, 27, 35, 45), (60,))
+_ARC_BENDS = ((35, 45, 55, 25, 65, 80), (8, 14, 20))
 _LOOSENESS = 0.3915  # of TikZ's `bend left`
 _TIDIED_EDGES = 200
 
@@ -33,29 +34,30 @@ class Router:
         self.outlines = outlines
         self.wholes = wholes
         self.obstacles = [outline.grown(CLEARANCE) for outline in outlines]
+        self.grid = Grid([whole.grown(GAP / 2) for whole in wholes])
         self.routes: list[Route] = []
 
     def route(self, source: int, target: int, is_arc: bool) -> Route:
         start, end = self.outlines[source], self.outlines[target]
-        reach = hull((start.centre, end.centre)).grown(abs(end.centre - start.centre) / 3 + GAP)
-        near = [
-            # The other half of a split node stands closer than any clearance.
-            self.outlines[i] if self.wholes[i] in (self.wholes[source], self.wholes[target]) else o
-            for i, o in enumerate(self.obstacles)
-            if source != i != target and reach.overlaps(o)
-        ]
         route = None
-        if is_arc:
-            arcs = [_bent(start, end, sign * bend) for bend in _ARC_BENDS for sign in (1, -1)]
-            clear = [arc for arc in arcs if _is_clear(arc.line(), near)]
-            route = min(clear, key=self._untidiness, default=None)
-        for bend in () if route else _ARROW_BENDS[is_arc:]:
-            pair = [_bent(start, end, turn) for turn in dict.fromkeys((bend, -bend))]
-            if clear := [each for each in pair if _is_clear(each.line(), near)]:
-                route = min(clear, key=self._untidiness) if bend else clear[0]
+        for bends in _ARC_BENDS if is_arc else _ARROW_BENDS:
+            turns = dict.fromkeys(sign * bend for bend in bends for sign in (1, -1))
+            curves = [_bent(start, end, turn) for turn in turns]
+            if clear := [each for each in curves if self._is_clear(each.line(), source, target)]:
+                route = min(clear, key=self._untidiness) if clear[1:] else clear[0]
                 break
-        self.routes.append(route or self._detour(source, target, near))
+        self.routes.append(route or self._detour(source, target))
         return self.routes[-1]
+
+    def _is_clear(self, line: Sequence[complex], source: int, target: int) -> bool:
+        ends = self.wholes[source], self.wholes[target]
+        for segment in pairwise(line):
+            for node in self.grid.along(*segment):
+                # The other half of a split node stands closer than any clearance.
+                obstacle = (self.outlines if self.wholes[node] in ends else self.obstacles)[node]
+                if source != node != target and obstacle.meets(segment):
+                    return False
+        return True
 
     def _untidiness(self, route: Route) -> float:
         line = route.line()
@@ -67,11 +69,11 @@ class Router:
         for other in map(Route.line, self.routes):
             if box.overlaps(hull(other)):
                 ends = [abs(line[i] - other[j]) for i in (0, -1) for j in (0, -1)]
-                cost += sum(max(0.0, 1.5 - apart / 3) for apart in ends)
+                cost += sum(max(0.0, 1.5 - apart / 4) for apart in ends)
                 cost += any(cross(*a, *b) for a in pairwise(line) for b in pairwise(other))
         return cost
 
-    def _detour(self, source: int, target: int, near: list[Outline]) -> Route:
+    def _detour(self, source: int, target: int) -> Route:
         """Follow the straight line, and walk round each node in the way.
 
         Nodes are `GAP` apart, so a walk within half of that round one node meets no other.
@@ -81,7 +83,7 @@ class Router:
         first, last = (self._exit(node, margin) for node in (source, target))
         crossed = [
             (span, box)
-            for whole in dict.fromkeys(self.wholes)
+            for whole in dict.fromkeys(self.wholes[node] for node in self.grid.along(first, last))
             if whole.centre not in (first, last)
             and (span := (box := whole.grown(margin)).span(first, last))
         ]
@@ -90,7 +92,9 @@ class Router:
             corners += _round(box, first + enters * (last - first), first + leaves * (last - first))
         taut = [start.centre]
         for here, after in pairwise([*corners[1:], last, end.centre]):
-            if here not in (taut[-1], end.centre) and not _is_clear((taut[-1], after), near):
+            if here not in (taut[-1], end.centre) and not self._is_clear(
+                (taut[-1], after), source, target
+            ):
                 taut.append(here)
         taut.append(end.centre)
         ends = start.border(taut[1] - taut[0]), end.border(taut[-2] - taut[-1])
@@ -111,11 +115,6 @@ def _bent(start: Outline, end: Outline, bend: int) -> Route:
     pull = _LOOSENESS * abs(last - first)
     controls = [first + pull * leaving, last + pull * arriving] if bend else []
     return Route([first, *controls, last], bend)
-
-
-def _is_clear(line: Sequence[complex], obstacles: list[Outline]) -> bool:
-    box = hull(line)
-    return not any(box.overlaps(obstacle) and obstacle.meets(line) for obstacle in obstacles)
 
 
 def _round(box: Outline, enters: complex, leaves: complex) -> list[complex]:

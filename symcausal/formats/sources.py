@@ -12,7 +12,8 @@ from symcausal.formats.edge_text import read_edge_text
 MAX_DIAGRAM_CHARACTERS = 5_000_000
 
 HEADER = (
-    r"(?im)(?:^|\*/)[ \t\ufeff]*(?:strict\s+)?(?:digraph|graph|dag|pdag|mag|pag)"
+    r"(?im)(?:^|\*/|dagitty\(\s*[\x22\x27])[ \t\ufeff]*"
+    r"(?:strict\s+)?(?:digraph|graph|dag|pdag|mag|pag)"
     r'(?![\w.])\s*+(?!in\b)(?:[\w.]+|"[^"\n]*")?\s*+(?:(?://|#).*\s*+)?\{'
 )
 TYPESET = "[\ufb00-\ufb06\U0001d400-\U0001d7ff]"
@@ -57,6 +58,8 @@ def _read_text(text: str) -> Diagram:
 
 def as_edges(edges: Iterable[Edge]) -> list[Edge]:
     """Edges as a list, in an order that does not depend on a hash."""
+    if isinstance(edges, list):
+        return edges
     if isinstance(edges, str | dict) or not isinstance(edges, Iterable):
         raise InputError(f"edges are a list of pairs of names, not {type(edges).__name__}")
     return sorted(edges, key=repr) if isinstance(edges, set | frozenset) else list(edges)

@@ -71,7 +71,8 @@ class VariableSet(frozenset[str]):
 
 
 class Instrument(NamedTuple):
-    instrument: str
+    instrument: str | VariableSet
+    """A name; or, for several treatments, a set of as many."""
     given: VariableSet
 
 

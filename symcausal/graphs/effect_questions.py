@@ -215,8 +215,9 @@ class EffectQuestions(MarkedGraph):
         self, treatment: Chosen, outcome: Chosen, instrument: Names, given: Chosen = None
     ) -> Answer:
         """Is it an instrument for the total effect, once `given` is conditioned on?"""
+        from symcausal.graphs.instruments import is_relevant
+
         x, y = self._effect(treatment, outcome)
-        _require_one(x)
         z = self._mask(self._names_or_marked(instrument, "instrument"))
         held = self._or_adjusted(given, x | y | z)
         self._require_apart(z, held)
@@ -227,6 +228,8 @@ class EffectQuestions(MarkedGraph):
             return no(*is_open(path))
         if separated(self.full, z, x, held):
             return no("the instrument has no open path to the treatment")
+        if not is_relevant(self.full, z, x, held):
+            return no("the instruments cannot move each treatment apart from the others")
         return Answer(True)
 
     def instruments(
@@ -242,11 +245,8 @@ class EffectQuestions(MarkedGraph):
         from symcausal.graphs.instruments import conditional_instruments
 
         search = self._search(treatment, outcome, include, exclude)
-        _require_one(search[0])
         found = conditional_instruments(self.full, *search, minimal)
-        return (Instrument(self.full.named(z)[0], self._set(given)) for z, given in found)
-
-
-def _require_one(treatments: int) -> None:
-    if treatments.bit_count() > 1:
-        raise InputError("instruments for several treatments at once are not supported; name one")
+        return (
+            Instrument(self._set(z) if z & (z - 1) else self.full.named(z)[0], self._set(given))
+            for z, given in found
+        )

@@ -12,7 +12,7 @@ from symcausal.graphs.independence_questions import IndependenceQuestions
 from symcausal.graphs.marked import Values
 from symcausal.graphs.markov import equivalent_dags
 from symcausal.graphs.separation import Path
-from symcausal.notation.style import DEFAULT, Style, style_from
+from symcausal.notation.printing.style import DEFAULT, Style, style_from
 from symcausal.terms.nodes import Term
 from symcausal.terms.vocabulary import Names, as_names
 
@@ -91,6 +91,8 @@ class Graph(IndependenceQuestions, EffectQuestions):
     def _intervention(self, do: Forced) -> dict[str, Term]:
         from symcausal.graphs.worlds import read_intervention
 
+        if self._marks["fixed"]:
+            raise InputError("this graph already holds an intervention; name them all in one call")
         names = self._names_or_marked(do, "exposure")
         self._mask(names)
         return read_intervention(self.vocabulary, do if isinstance(do, Mapping) else names)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from symcausal.graphs.admg import Admg, members
+from symcausal.graphs.admg import ALL, Admg, members
 
 
 class Path(NamedTuple):
@@ -34,20 +34,22 @@ class Path(NamedTuple):
         return self.nodes[0] + "".join(f" {arrow} {node}" for arrow, node in steps)
 
 
-def joined(graph: Admg, start: int, given: int, area: int, goal: int = 0) -> int:
+def joined(graph: Admg, start: int, given: int, area: int = ALL, goal: int = 0) -> int:
     """The nodes, given ones too, that `start` reaches in the moral graph of the ancestral `area`.
 
-    The search ends early once it meets a node of `goal`.
+    By default that is the ancestors of the three sets. The search ends once it meets `goal`.
     """
-    reached, unpassed, entered = 0, area, start
+    reached, passed, entered = 0, 0, start
     while entered:
         climbed = graph.reach(graph.parents, entered, area & ~reached, given)
         reached |= climbed
         if reached & goal:
             break
+        if area == ALL:  # the first climb has found most of it
+            area = reached | graph.ancestors(given | goal, ~reached)
         free = climbed & ~given
-        unpassed &= ~(entered | free)
-        entered = _entered(graph, entered | free, free, unpassed)
+        passed |= entered | free
+        entered = _entered(graph, entered | free, free, area & ~passed)
     return reached
 
 
@@ -64,8 +66,7 @@ def _entered(graph: Admg, passed: int, free: int, among: int) -> int:
 def separated(graph: Admg, left: int, right: int, given: int = 0) -> bool:
     """Is every path from `left` to `right` blocked? A given node is separated from all."""
     earlier, later = sorted((left & ~given, right & ~given))
-    area = graph.ancestors(left | right | given)
-    return not joined(graph, later, given, area, earlier) & earlier
+    return not joined(graph, later, given, goal=earlier) & earlier
 
 
 State = tuple[int, bool]

@@ -1,13 +1,15 @@
 """Diagrams of more than one world, to be drawn or questioned like any other."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from symcausal.errors import InputError
 from symcausal.formats.diagram import Diagram
 from symcausal.graphs.admg import Admg, members, union
-from symcausal.notation.text import to_text
+from symcausal.notation.printing.text import to_text
 from symcausal.terms.nodes import Constant, Relation, Symbol, Term, Variable
 from symcausal.terms.vocabulary import Names, Vocabulary, as_names, as_value
+
+_LADDER_RUNGS = 6
 
 
 def read_intervention(vocabulary: Vocabulary, do: Names | Mapping[str, object]) -> dict[str, Term]:
@@ -67,8 +69,24 @@ def twin_network(diagram: Diagram, graph: Admg, do: Mapping[str, Term], merge: b
         directed,
         [(noise.get(a, a), noise.get(b, b)) for a, b in diagram.bidirected],
         {"latent": [*latent, *noise.values()], "fixed": [twin[name] for name in do]},
+        positions={} if merge else _ladder(graph.names, noise, twin),
         labels=dict(labels),
     )
+
+
+def _ladder(
+    names: Sequence[str], noise: Mapping[str, str], twin: Mapping[str, str]
+) -> dict[str, tuple[float, float]]:
+    """Each world in a row, and what they share between them, if that fits across a page."""
+    rungs = [
+        (name, noise.get(name), twin[name]) if name in twin else (None, name) for name in names
+    ]
+    return {
+        name: (column, 0.8 * row)
+        for column, rung in enumerate(rungs if len(rungs) <= _LADDER_RUNGS else ())
+        for row, name in enumerate(rung)
+        if name
+    }
 
 
 def single_world_graph(diagram: Diagram, graph: Admg, do: Mapping[str, Term]) -> Diagram:

@@ -1,4 +1,5 @@
 import contextlib
+import shutil
 import subprocess
 import sys
 from fractions import Fraction
@@ -188,3 +189,15 @@ def test_edge_text_needs_no_heavy_library():
         "print({'lark', 'networkx', 'sympy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.skipif(shutil.which("dot") is None, reason="Graphviz is not installed")
+def test_graphviz_reads_our_dot_and_we_read_its_own():
+    graph = Graph(
+        r'"a b" -> "c\"d" -> "e\\" <-> é; x.1 -> "1x" -> node; latent "a b"; x.1 in {0, F}'
+    )
+    done = subprocess.run(
+        ["dot", "-Tdot"], input=graph.to_dot(), capture_output=True, encoding="utf-8", check=True
+    )
+    back = Graph(done.stdout)
+    assert (back, back.values, set(back.positions)) == (graph, graph.values, {*graph.variables})

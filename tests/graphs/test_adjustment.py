@@ -1,6 +1,9 @@
-from itertools import islice
+from collections import Counter
+from itertools import combinations, islice
+from random import Random
 
 import pytest
+from flint import fmpq_mat
 from hypothesis import given, settings
 
 from symcausal.errors import InputError
@@ -84,6 +87,48 @@ def test_instruments_come_with_each_set_that_works(rng):
         assert listed(w for name, w in least if name == z) == listed(expected)
 
 
+def partial_covariances(rng, graph, rows, columns, held):
+    """In a random linear model, as a matrix of exact numbers."""
+    loadings = {name: {name: 1} for name in graph.variables}
+    for pair in graph.bidirected:
+        for name in pair:
+            loadings[name][pair] = rng.randint(1, 10**6)
+    sources = [*graph.variables, *graph.bidirected]
+    vectors = {}
+    for name in graph.variables:
+        vectors[name] = fmpq_mat([[loadings[name].get(source, 0) for source in sources]])
+        for parent in graph.parents(name):
+            vectors[name] += rng.randint(1, 10**6) * vectors[parent]
+
+    def dot(one, other):
+        return (one * other.transpose())[0, 0]
+
+    for name in held:
+        axis = vectors[name]
+        vectors = {k: v - axis * (dot(v, axis) / dot(axis, axis)) for k, v in vectors.items()}
+    return fmpq_mat([[dot(vectors[row], vectors[column]) for column in columns] for row in rows])
+
+
+def test_instruments_for_two_treatments_meet_the_rank_condition():
+    rng, outcomes = Random(0), Counter()
+    for _ in range(300):
+        graph, _ = paths.draw(rng, arcs=0.1, hidden=0)
+        *pool, x1, x2, y = graph.variables
+        x, working = {x1, x2}, set()
+        for z in combinations(pool, 2):
+            others = [name for name in pool if name not in z]
+            one, other = (paths.instrument_sets(graph, x, {y}, each, others)[0] for each in z)
+            for w in paths.subsets(others):
+                rank = partial_covariances(rng, graph, z, sorted(x), sorted(w)).rank()
+                works = w in one and w in other and rank == 2
+                assert graph.is_instrument(x, y, z, w) == works
+                outcomes[w in one and w in other, rank] += 1
+                working |= {(frozenset(z), w)} if works else set()
+        assert set(graph.instruments(x, y, minimal=False)) == working
+        assert set(graph.instruments(x, y)) <= working
+    assert outcomes[True, 2] > 10 and outcomes[True, 1] > 10
+
+
 @given(oracle.rngs())
 def test_adjusting_gives_the_effect_in_an_explicit_model(rng):
     graph, (x, y, *_) = paths.draw(rng, largest=4, arcs=0.1)
@@ -138,5 +183,5 @@ def test_bad_arguments_are_refused_before_the_first_set_is_asked_for():
     graph = Graph("U -> X -> Y; U -> Y; W -> Y", latent="U")
     with pytest.raises(InputError, match="hidden or excluded"):
         graph.adjustment_sets("X", "Y", include="U")
-    with pytest.raises(InputError, match="several treatments"):
-        graph.instruments(["X", "W"], "Y")
+    with pytest.raises(InputError, match="two of the sets"):
+        Graph("X -> Y").instruments(["X", "Y"], "Y")

@@ -62,3 +62,10 @@ def test_separate(arguments, status, text):
 def test_separate_lists_the_independences_of_a_diagram_or_of_equations():
     assert run("separate", "X -> M -> Y") == (0, "X _||_ Y | M")
     assert run("separate", "X = U_X; M = X + U_M; Y = M + U_Y") == (0, "X _||_ Y | M")
+
+
+def test_instruments_for_several_treatments_are_sets():
+    words = ["adjust", "A -> X -> Y; B -> W -> Y; X <-> Y", "X,W", "Y", "--find", "instruments"]
+    assert CliRunner().invoke(commands, words).output == "{A, B}\n"
+    (found,) = json.loads(CliRunner().invoke(commands, [*words, "--json"]).output)["sets"]
+    assert found == {"instrument": ["A", "B"], "given": []}
