@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from symcausal.notation import display
-from symcausal.notation.latex import to_latex
-from symcausal.notation.style import DEFAULT
-from symcausal.notation.text import to_text
+from symcausal.notation.printing import display
+from symcausal.notation.printing.latex import to_latex
+from symcausal.notation.printing.style import DEFAULT
+from symcausal.notation.printing.text import to_text
 from symcausal.results.report_parts import details, grounds, headline, location, rows, tally_line
 from symcausal.results.verdicts import Counterexample, Verdict
 from symcausal.terms.nodes import Constant
@@ -17,6 +17,8 @@ _INDENTED = DEFAULT._replace(columns=(DEFAULT.columns or 0) - len(_INDENT))
 
 
 class Report:
+    """A verdict on each step, in `steps`. It prints as text, and shows typeset in Jupyter."""
+
     def __init__(self, steps: Sequence[Verdict], files: Sequence[str] = ()) -> None:
         self.steps = tuple(steps)
         self.files = tuple(dict.fromkeys(files))
@@ -75,12 +77,9 @@ class Report:
 def _explanation(step: Verdict) -> list[str]:
     lines = display.text_block(rows(step.statement), _INDENTED).splitlines()
     said, repairs = details(step)
-    if step.counterexample:
-        lines += display.text_paragraph(said, _INDENTED).splitlines()
-        lines += [_INDENT + line for line in str(step.counterexample).splitlines()]
-    return lines + [
-        line for each in repairs for line in display.text_paragraph(each, _INDENTED).splitlines()
-    ]
+    for phrase in filter(None, (*repairs, said)):
+        lines += display.text_paragraph(phrase, _INDENTED).splitlines()
+    return lines + [_INDENT + line for line in str(step.counterexample or "").splitlines()]
 
 
 def _as_dict(step: Verdict) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from symcausal.graphs.graph import Graph
-from symcausal.notation.mathml import to_html
+from symcausal.notation.printing.mathml import to_html
 from symcausal.results.report_parts import details, grounds, headline, joined, location, tally_line
 from symcausal.results.verdicts import Verdict
 from symcausal.terms.nodes import Constant, Named, Relation, Term, Variable
@@ -25,7 +25,8 @@ _STYLE = """
 .symcausal svg { padding: 0.4em; box-sizing: border-box; border-radius: 4px; }
 .symcausal math { font-size: 1.1em;
   font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", math; }
-.symcausal pre { margin: 0.4em 0; padding: 0.5em 0.7em; background: #8881; overflow-x: auto; }
+.symcausal pre { margin: 0.4em 0; padding: 0.5em 0.7em; background: #8881; overflow-x: auto;
+  font-size: 0.85em; line-height: 1.35; }
 .symcausal .step { margin: 0.7em 0; padding: 0.3em 0.9em; border-left: 4px solid var(--tone);
   overflow-x: auto; }
 .symcausal .proved { --tone: #2a8a4a; }
@@ -33,6 +34,9 @@ _STYLE = """
 .symcausal .unproved { --tone: #b97800; background: #b978000d; }
 .symcausal .verdict { color: var(--tone); font-weight: 600; }
 .symcausal .place, .symcausal .note { opacity: 0.75; font-size: 0.9em; }
+.symcausal .proved .reason { font-size: 0.9em; margin: 0.1em 0; }
+.symcausal .repair { font-weight: 600; }
+.symcausal .repair math { font-weight: 400; }
 .symcausal .formula { margin: 0.4em 0; }
 .symcausal .formula math { margin: 0.2em 0; }
 """
@@ -116,13 +120,14 @@ def _step(step: Verdict, number: int, notes: list[str]) -> Iterator[str]:
     yield f'<p><span class="verdict">{step.verdict}</span> <span class="place">{place}</span></p>'
     yield _formula(step.statement)
     for part in reversed(definitions_in(step.statement)):
-        yield _formula(Relation(Named(part, part.parameters), "=", part.body), "where ")
+        if step.rule != "definition":
+            yield _formula(Relation(Named(part, part.parameters), "=", part.body), "where ")
     for reason in grounds(step) if step.verdict == "proved" else [headline(step)]:
-        yield f"<p>{to_html(reason)}</p>"
+        yield f'<p class="reason">{to_html(reason)}</p>'
     said, repairs = details(step)
+    yield from (f'<p class="repair">{to_html(repair)}</p>' for repair in repairs)
     if step.counterexample:
         yield f"<p>{to_html(said)}</p><pre>{escape(str(step.counterexample))}</pre>"
-    yield from (f"<p>{to_html(repair)}</p>" for repair in repairs)
     yield from (f'<p class="note">Note: {to_html((note,))}</p>' for note in notes)
     yield "</section>"
 

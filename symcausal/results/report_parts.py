@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from symcausal.notation.display import Row
+from symcausal.notation.printing.display import Row
 from symcausal.results.verdicts import Verdict
 from symcausal.terms.nodes import Constant, Phrase, Relation, Term
 
@@ -18,9 +18,12 @@ def rows(statement: Term) -> list[Row]:
 
 
 def grounds(step: Verdict) -> list[Phrase]:
+    """Each rule once, with all the conditions that it was used under."""
+    reasons: dict[str, list[Phrase]] = {}
+    for rule, reason in dict.fromkeys(step.grounds):
+        reasons.setdefault(rule, []).extend([reason] if reason else [])
     return [
-        (f"{rule}: ", *reason) if reason else (rule,)
-        for rule, reason in dict.fromkeys(step.grounds)
+        (f"{rule}: ", *joined(each, " and ")) if each else (rule,) for rule, each in reasons.items()
     ]
 
 
@@ -38,7 +41,10 @@ def details(step: Verdict) -> tuple[Phrase, list[Phrase]]:
         return (), repairs
     _, values, sides = step.counterexample
     chosen = [(Relation(symbol, "=", Constant(value)),) for symbol, value in values.items()]
-    found = [(term, " is ", value) for term, value in sides if term != value]
+    names: dict[Term, str] = {}
+    if isinstance(step.statement, Relation):
+        names = {step.statement.left: "the left side", step.statement.right: "the right side"}
+    found = [(names.get(term, term), " is ", value) for term, value in sides if term != value]
     at = (", at ", *joined(chosen, ", ")) if chosen else ()
     outcome = joined(found, ", but " if len(found) == 2 else ", ") or ("it is false",)
     return ("In this model", *at, ", ", *outcome, ":"), repairs

@@ -72,7 +72,7 @@ def test_an_editor_can_jump_to_each_line():
 def test_a_refutation_shows_the_two_numbers_the_model_and_the_repair():
     text = REPORT.text(proved=False)
     assert text.startswith("paper.tex:42: refuted: X <-> Y is open")
-    assert "at x = 1, y = 1, P(y | do(x)) is 1/2, but P(y | x) is 1" in text
+    assert "at x = 1, y = 1, the left side is 1/2, but the right side is 1" in text
     assert all(line in text for line in str(MODEL).splitlines())
     assert "Repair: the right side would be sum_m" in text
     assert "paper.tex:42: note" in text

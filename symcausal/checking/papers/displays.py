@@ -3,13 +3,16 @@
 import re
 
 from symcausal.checking.papers.instructions import Instruction
-from symcausal.checking.papers.walk import CLOSER, OPENER, Mark, is_markdown
+from symcausal.checking.papers.walk import CLOSER, OPENER, Mark, in_file, is_markdown
 from symcausal.errors import InputError, Place
-from symcausal.notation.displays import Math, find_math, where_clause
-from symcausal.notation.parser.tokens import argument_at
+from symcausal.notation.source.displays import Math, find_math, where_clause
+from symcausal.notation.source.tokens import argument_at
 
 _BLANK = re.compile(r"(?:\s|%[^\n]*+|-->|^[ \t]*>)*+", re.MULTILINE)
 _PARAGRAPH = re.compile(r"\n[ \t>]*+\n[\s>]*+")
+_ENVIRONMENT = re.compile(
+    rf"(?!{OPENER})\\begin\{{(?!verbatim|comment)(\w+\*?)\}}[^$]{{0,5000}}?\\end\{{\1\}}"
+)
 _INSTRUCTION = re.compile(r"symcausal\s*:|\Z", re.IGNORECASE)
 
 
@@ -22,7 +25,7 @@ def checked_by(check: Instruction, following: Mark | None) -> tuple[str, Place]:
     line = text[text.rfind("\n", 0, end) + 1 : end]
     if re.search(rf"(?:{OPENER}|{CLOSER}|\$[.,]?\s*(?=%|<!--)).*symcausal", line, re.IGNORECASE):
         message = "put this comment on a line of its own, before the display"
-        raise InputError(message, check.place, check.file)
+        raise InputError(message, check.place)
     start = _BLANK.match(text, end).end()  # type: ignore[union-attr]
     is_here = following is not None and following.file == check.file
     prose = text[start : following.place.start] if following and is_here else "\n\n"
@@ -32,12 +35,11 @@ def checked_by(check: Instruction, following: Mark | None) -> tuple[str, Place]:
             return check.file, Place(text, inline.start, inline.end)
     if following is None or len(_PARAGRAPH.findall(prose)) > 1:
         message = "no display follows this comment; put it just before one"
-        raise InputError(message, check.place, check.file)
-    try:
+        raise InputError(message, check.place)
+    if unknown := _ENVIRONMENT.search(re.sub(r"(?<!\\)%.*", "", prose)):
+        raise InputError(f"`{unknown[1]}` is not known as a display; use `align`", check.place)
+    with in_file(following.file):
         return following.file, _extent(following)
-    except InputError as error:
-        error.file = following.file
-        raise
 
 
 def _extent(opener: Mark) -> Place:

@@ -14,6 +14,7 @@ _HEAD = re.compile(
     r"[-!@#*\s]*+(?P<name>(?i:sym[ _-]?causal\b)|[A-Za-z][A-Za-z_-]{5,12}+)"
     r"\s*+(?P<colon>[:：;,.=-]*+)\s*+(?P<keyword>[^\W\d]*+)[ \t]*+:?\s*+"
 )
+_PROSE = re.compile(r"\S+\s+(?:(?:checks|lets)\s+\w|check\s+\S+\.(?:tex|q?md)\b)")
 
 
 class Instruction(NamedTuple):
@@ -58,15 +59,16 @@ def _head(words: Place) -> tuple[str, int] | None:
         return None
     name, keyword = head["name"].lower(), head["keyword"].lower()
     if name != "symcausal":
-        if keyword in KEYWORDS and SequenceMatcher(None, name, "symcausal").ratio() > 0.7:
+        is_near = SequenceMatcher(None, name, "symcausal").ratio() > 0.7
+        if is_near and keyword in KEYWORDS and (head["colon"] == ":" or "causal" not in name[:7]):
             place = Place(words.text, *head.span("name"))
             raise InputError(f"`{head['name']}` is not read; did you mean `symcausal`?", place)
         return None
+    nearest = get_close_matches(keyword, KEYWORDS, n=1, cutoff=0.65)
+    if not head["colon"].strip(",.-") and (not nearest or _PROSE.match(*words)):
+        return None  # a sentence about the program
     if keyword in KEYWORDS:
         return keyword, head.end()
-    nearest = get_close_matches(keyword, KEYWORDS, n=1, cutoff=0.65)
-    if ":" not in head["colon"] and not nearest:
-        return None  # a sentence about the program
     hint = f"did you mean `{nearest[0]}`?" if nearest else f"it has {', '.join(KEYWORDS)}"
     message = f"symcausal has no instruction `{head['keyword']}`; {hint}"
     raise InputError(message, Place(words.text, *head.span("keyword")))

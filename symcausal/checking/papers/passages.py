@@ -6,9 +6,9 @@ from typing import NamedTuple
 from symcausal.checking.papers.displays import checked_by
 from symcausal.checking.papers.instructions import Instruction, instructions_in
 from symcausal.checking.papers.settings import Settings
-from symcausal.checking.papers.walk import Mark, Paper, is_markdown
-from symcausal.errors import InputError, Place, SymcausalError
-from symcausal.notation.macros import Macro
+from symcausal.checking.papers.walk import Mark, Paper, in_file, is_markdown
+from symcausal.errors import InputError, Place
+from symcausal.notation.source.macros import Macro
 
 
 class Passage(NamedTuple):
@@ -22,11 +22,8 @@ class Passage(NamedTuple):
 def passages_of(paper: Paper) -> list[Passage]:
     finder = _Finder()
     for mark in paper.marks():
-        try:
+        with in_file(mark.file):
             finder.meet(mark)
-        except SymcausalError as error:
-            error.file = error.file or mark.file
-            raise
     finder.end_model()
     if not any(passage.place for passage in finder.passages):
         form = "<!-- symcausal: check -->" if is_markdown(paper.path) else "% symcausal: check"
@@ -87,11 +84,8 @@ class _Finder:
     def _end_check(self, following: Mark | None) -> None:
         if self._check and self._settings:
             self._settle()
-            try:
+            with in_file(self._check.file):
                 file, place = checked_by(self._check, following)
-            except SymcausalError as error:
-                error.file = error.file or self._check.file
-                raise
             self.passages.append(Passage(file, place, self._settings, self._macros))
         self._check = None
 

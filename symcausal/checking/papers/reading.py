@@ -8,13 +8,13 @@ from typing import NamedTuple
 from symcausal.checking.papers.instructions import Instruction
 from symcausal.checking.papers.passages import passages_of
 from symcausal.checking.papers.settings import Settings, domains_in, names_in
-from symcausal.checking.papers.walk import Paper
+from symcausal.checking.papers.walk import Paper, in_file
 from symcausal.errors import Place, SymcausalError, unknown_name
 from symcausal.files import read_text
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.notation.chains import Chain, Scope, read_assumption, read_chains, read_definition
-from symcausal.terms.nodes import Term
+from symcausal.terms.nodes import Term, Value
 
 ModelReader = Callable[..., Graph | SCM]
 """From a text, with `values` and `latent`."""
@@ -44,7 +44,7 @@ def read_paper(paper: Paper, read_model: ModelReader) -> Iterator[tuple[str, Con
             context = _context(model, settings, before.let if before else (), scope)
         before = settings
         if place is not None:
-            with _in_file(file):
+            with in_file(file):
                 chains = read_chains(
                     place.text,
                     model.vocabulary,
@@ -65,9 +65,10 @@ def _model(paper: Paper, settings: Settings, read_model: ModelReader) -> Graph |
         text = read_text(path)
     elif text.startswith("$") and text.endswith("$"):
         text = text.replace("$", " ")
-    with _in_file(path) if path else _at(source):
+    with in_file(path) if path else _at(source):
         model = read_model(text)
-    values, latent = {}, []
+    values: dict[str, list[Value]] = {}
+    latent: list[str] = []
     for instruction in (*settings.latent, *settings.values):
         with _at(instruction):
             if instruction.keyword == "values":
@@ -89,27 +90,18 @@ def _context(
             with _at(settings.treatment[0]):
                 raise unknown_name("variable", name, vocabulary.variables)
     for _, file, (text, start, end) in settings.let[len(known) :]:
-        with _in_file(file):
+        with in_file(file):
             read_definition(text, vocabulary, scope, treatment=treatment, span=(start, end))
     stated = [each for each in settings.assume if each.value.lower() != "linear"]
     readings = []
     for _, file, (text, start, end) in stated:
-        with _in_file(file):
+        with in_file(file):
             readings.append(
                 read_assumption(text, vocabulary, scope, treatment=treatment, span=(start, end))
             )
     assume = tuple(reading.term for reading in readings)
     notes = tuple(note for reading in readings for note in reading.notes)
     return Context(model, treatment, assume, notes, len(stated) < len(settings.assume))
-
-
-@contextmanager
-def _in_file(file: str) -> Iterator[None]:
-    try:
-        yield
-    except SymcausalError as error:
-        error.file = error.file or file
-        raise
 
 
 @contextmanager

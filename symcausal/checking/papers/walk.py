@@ -3,14 +3,15 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from symcausal.checking.papers.folders import Folders
 from symcausal.errors import InputError, Place, SymcausalError, TooLarge
 from symcausal.files import read_text
-from symcausal.notation.displays import ENVIRONMENTS
-from symcausal.notation.macros import DEFINER, Macro, define, expand
+from symcausal.notation.source.displays import ENVIRONMENTS
+from symcausal.notation.source.macros import DEFINER, Macro, define, expand
 
 MAX_FILES = 2_000
 MAX_INCLUDE_DEPTH = 30
@@ -26,8 +27,10 @@ _SHARED = (
     rf"|(?P<boundary>{CLOSER}|\\(?:chapter|(?:sub){{0,2}}section)\b)"
     r"|(?P<command>\\[A-Za-z]+)|\\."
 )
+_STRAY = r"(?P<stray>(?i:symcausal):[ \t]*+(?:check|model|assume|latent)\b)"
 _LATEX = re.compile(
-    r"(?P<comment>%[^\n]*+(?:\n[ \t]*+%[^\n]*+)*+)"
+    rf"(?m)^[ \t#/<!–—-]*+{_STRAY}"
+    r"|(?P<comment>%[^\n]*+(?:\n[ \t]*+%[^\n]*+)*+)"
     r"|\\begin\s*\{(?P<verbatim>(?:[BL]?[vV]erbatim|lstlisting|minted|comment|filecontents)\*?)\}"
     r"|\\(?:verb\*?|lstinline)(?P<fence>[^A-Za-z\s{\[])[^\n]{0,500}?(?P=fence)"
     r"|\\(?:url|href|lstinline)\{[^{}\n]*\}"
@@ -38,7 +41,8 @@ _LATEX = re.compile(
     r"|\\(?P<switch>iffalse\b|endinput\b|(?:begin|end)\s*\{document\})|" + _SHARED
 )
 _MARKDOWN = re.compile(
-    r"^[ \t>]*+(?P<comment>%[^\n]*+(?:\n[ \t]*+%[^\n]*+)*+)|(?P<html><!--)|(?P<heading>^#+[ ])"
+    rf"^(?![ \t]*+<!--)[ \t#/<!–—-]*+{_STRAY}"
+    r"|^[ \t>]*+(?P<comment>%[^\n]*+(?:\n[ \t]*+%[^\n]*+)*+)|(?P<html><!--)|(?P<heading>^#+[ ])"
     r"|^\[[^\]\n]*+\]:[ \t]*+(?:#|<>)[ \t]*+[(\"](?P<link>[^\n]*)[)\"][ \t]*$"
     r"|^[ \t>]*+(?:(?:[-*+]|\d+[.)])[ ]++)?(?P<code>`{3,}+(?![^\n]*`)|~{3,}+)(?P<language>[^\n]*)"
     r"|(?<!`)(?P<ticks>`++)[^\n]{0,500}?(?P=ticks)"
@@ -48,10 +52,12 @@ _MARKDOWN = re.compile(
 _CONDITIONAL = re.compile(r"\\(if(?!f\b)[A-Za-z@]*+(?!\{)|else\b|fi\b)|\\.|%[^\n]*")
 
 
-class Mark(NamedTuple):
-    """Comment lines; the opener of a display; bare mathematics; or what no `check` reaches past."""
+Kind = Literal["comment", "opener", "math", "boundary"]
+"""Comment lines; the opener of a display; bare mathematics; or what no `check` reaches past."""
 
-    kind: Literal["comment", "opener", "math", "boundary"]
+
+class Mark(NamedTuple):
+    kind: Kind
     file: str
     place: Place
     macros: Mapping[str, Macro]
@@ -60,6 +66,16 @@ class Mark(NamedTuple):
 
 def is_markdown(file: str) -> bool:
     return file.lower().endswith((".md", ".markdown", ".qmd", ".rmd"))
+
+
+@contextmanager
+def in_file(file: str) -> Iterator[None]:
+    """Name the file in any error that does not name one yet."""
+    try:
+        yield
+    except SymcausalError as error:
+        error.file = error.file or file
+        raise
 
 
 class Paper:
@@ -97,11 +113,8 @@ class Paper:
         if not self._open:
             self._is_in_preamble = not is_markdown(file) and r"\begin{document}" in text
         self._open.append(os.path.realpath(file))
-        try:
+        with in_file(file):
             yield from self._walk(file, Place(text, 0, len(text)), is_markdown(file))
-        except SymcausalError as error:
-            error.file = error.file or file
-            raise
         self._open.pop()
 
     def _walk(self, file: str, stretch: Place, as_markdown: bool = False) -> Iterator[Mark]:
@@ -112,6 +125,9 @@ class Paper:
             match kind:
                 case "comment" | "link":
                     yield self._mark("comment", file, place)
+                case "stray":
+                    form = "<!-- symcausal: ... -->" if as_markdown else "% symcausal: ..."
+                    raise InputError(f"this is not in a comment; write `{form}`", place)
                 case "html":
                     inside, position = _up_to("-->", place)
                     yield self._mark("comment", file, inside)
@@ -140,9 +156,7 @@ class Paper:
         if language in ("math", "{=latex}", "{=tex}"):
             yield from self._walk(file, inside)
 
-    def _mark(
-        self, kind: Literal["comment", "opener", "math", "boundary"], file: str, place: Place
-    ) -> Mark:
+    def _mark(self, kind: Kind, file: str, place: Place) -> Mark:
         self._macros_are_shared = True
         return Mark(kind, file, place, self._macros)
 
