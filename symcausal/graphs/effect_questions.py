@@ -8,9 +8,9 @@ is in any.
 from collections.abc import Iterator
 
 from symcausal.errors import InputError
-from symcausal.graphs import adjustment
 from symcausal.graphs.admg import ALL
 from symcausal.graphs.answers import Answer, Instrument, NoSuchSet, VariableSet, no
+from symcausal.graphs.criteria import adjustment
 from symcausal.graphs.independence_questions import is_open
 from symcausal.graphs.marked import MarkedGraph
 from symcausal.graphs.separation import directed_path, open_path, separated
@@ -164,7 +164,7 @@ class EffectQuestions(MarkedGraph):
         exclude: Chosen = None,
     ) -> VariableSet:
         """The set that gives the most precise estimate. Raises `NoSuchSet` if none always does."""
-        from symcausal.graphs.optimal import o_set
+        from symcausal.graphs.criteria.optimal import o_set
 
         x, y, required, allowed = self._search(treatment, outcome, include, exclude)
         if not (exists := self._existence(x, y, required, allowed)):
@@ -185,7 +185,7 @@ class EffectQuestions(MarkedGraph):
 
     def is_frontdoor_set(self, treatment: Chosen, outcome: Chosen, mediators: Names) -> Answer:
         """Do the mediators meet the front-door criterion?"""
-        from symcausal.graphs.front_door import front_door_fault
+        from symcausal.graphs.criteria.front_door import front_door_fault
 
         x, y = self._effect(treatment, outcome)
         z = self._mask(mediators)
@@ -204,7 +204,10 @@ class EffectQuestions(MarkedGraph):
         minimal: bool = True,
     ) -> Iterator[VariableSet]:
         """Every minimal front-door set, or every one, as it is found."""
-        from symcausal.graphs.front_door import all_front_door_sets, minimal_front_door_sets
+        from symcausal.graphs.criteria.front_door import (
+            all_front_door_sets,
+            minimal_front_door_sets,
+        )
 
         find = minimal_front_door_sets if minimal else all_front_door_sets
         x, y = self._effect(treatment, outcome)
@@ -215,7 +218,7 @@ class EffectQuestions(MarkedGraph):
         self, treatment: Chosen, outcome: Chosen, instrument: Names, given: Chosen = None
     ) -> Answer:
         """Is it an instrument for the total effect, once `given` is conditioned on?"""
-        from symcausal.graphs.instruments import is_relevant
+        from symcausal.graphs.criteria.instruments import is_relevant
 
         x, y = self._effect(treatment, outcome)
         z = self._mask(self._names_or_marked(instrument, "instrument"))
@@ -242,7 +245,7 @@ class EffectQuestions(MarkedGraph):
         minimal: bool = True,
     ) -> Iterator[Instrument]:
         """Each instrument, with each minimal set to condition on, or with every one that works."""
-        from symcausal.graphs.instruments import conditional_instruments
+        from symcausal.graphs.criteria.instruments import conditional_instruments
 
         search = self._search(treatment, outcome, include, exclude)
         found = conditional_instruments(self.full, *search, minimal)

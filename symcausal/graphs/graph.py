@@ -7,10 +7,10 @@ from symcausal.errors import InputError, TooLarge
 from symcausal.formats.diagram import Diagram, Edge
 from symcausal.formats.sources import as_edges
 from symcausal.graphs.answers import Answer
+from symcausal.graphs.criteria.markov import equivalent_dags
 from symcausal.graphs.effect_questions import EffectQuestions
 from symcausal.graphs.independence_questions import IndependenceQuestions
 from symcausal.graphs.marked import Values
-from symcausal.graphs.markov import equivalent_dags
 from symcausal.graphs.separation import Path
 from symcausal.notation.printing.style import DEFAULT, Style, style_from
 from symcausal.terms.nodes import Term
@@ -123,7 +123,7 @@ class Graph(IndependenceQuestions, EffectQuestions):
         **options: Any,
     ) -> str:
         """A TikZ picture. `path` marks the path that a no gave, and `adjusted` a set."""
-        from symcausal.formats.tikz import to_tikz
+        from symcausal.formats.pictures.tikz import to_tikz
 
         marked = self._highlights(path, adjusted)
         return to_tikz(self.diagram, style_from(style, **options), **marked, standalone=standalone)
@@ -137,7 +137,7 @@ class Graph(IndependenceQuestions, EffectQuestions):
         **options: Any,
     ) -> str:
         """An SVG picture. `path` marks the path that a no gave, and `adjusted` a set."""
-        from symcausal.formats.svg import to_svg
+        from symcausal.formats.pictures.svg import to_svg
 
         return to_svg(
             self.diagram, style_from(style, **options), **self._highlights(path, adjusted)

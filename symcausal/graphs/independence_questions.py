@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from symcausal.errors import InputError
-from symcausal.graphs import markov, separators
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.answers import Answer, Cpdag, Reason, VariableSet, no
+from symcausal.graphs.criteria import markov, separators
 from symcausal.graphs.marked import MarkedGraph
 from symcausal.graphs.separation import Path, open_path, separated
 from symcausal.terms.nodes import Variable

@@ -6,7 +6,7 @@ from typing import Any
 
 from symcausal.errors import InputError, TooLarge
 from symcausal.graphs.admg import Admg, members
-from symcausal.graphs.markov import blanket
+from symcausal.graphs.criteria.markov import blanket
 from symcausal.notation.printing import display
 from symcausal.notation.printing.style import DEFAULT, Style, style_from
 from symcausal.notation.printing.text import to_text

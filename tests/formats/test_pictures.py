@@ -6,9 +6,9 @@ import pytest
 
 from symcausal.errors import InputError, TooLarge
 from symcausal.formats.diagram import Diagram
-from symcausal.formats.picture import picture_of
-from symcausal.formats.svg import to_svg
-from symcausal.formats.tikz import to_tikz
+from symcausal.formats.pictures.picture import picture_of
+from symcausal.formats.pictures.svg import to_svg
+from symcausal.formats.pictures.tikz import to_tikz
 from symcausal.graphs.graph import Graph
 from symcausal.notation.printing import display
 from symcausal.notation.printing.style import Style

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 
 import symcausal as sc
-from symcausal.graphs.adjustment import minimal_set
+from symcausal.graphs.criteria.adjustment import minimal_set
 from symcausal.graphs.separation import separated
 from symcausal.identify.search import solve
 from symcausal.terms import nodes as n
@@ -264,3 +264,21 @@ def test_what_is_certain_needs_no_identification(query, value):
 def test_an_interval_between_whole_numbers_is_not_empty():
     with pytest.raises((sc.NotIdentifiable, sc.Undecided)):
         formula("P(Y_x > 0, Y_x < 1)", BOW)
+
+
+def test_a_variance_keeps_its_name():
+    assert formula("Var(Y | do(x))", "X -> Y") == "Var(Y | x)"
+
+
+def test_an_average_of_averages_collapses():
+    assert formula("E[E[Y_x | C]]", "C -> Y; X") == "E[Y]"
+
+
+def test_a_conditional_is_averaged_with_weights_from_an_experiment():
+    known = ["P(A | do(X))", "P(Y | A)"]
+    assert formula("P(y)", "A -> Y -> X", known=known) == "sum_a P(y | a) P(a | do(x))"
+
+
+def test_evidence_that_no_action_affects_needs_no_condition_of_its_own():
+    conditions = sc.derive("P(y | do(x), z)", BACK_DOOR).conditions
+    assert [*map(str, conditions)] == ["P(x, z) > 0"]

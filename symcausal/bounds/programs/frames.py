@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import Part, named_in
-from symcausal.graphs.adjustment import minimal_set
 from symcausal.graphs.admg import Admg, members
+from symcausal.graphs.criteria.adjustment import minimal_set
 from symcausal.graphs.separation import separated
 from symcausal.terms.nodes import Constant, Relation, Symbol, Term, Variable
 

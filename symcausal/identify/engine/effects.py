@@ -5,11 +5,11 @@ The three rules of do-calculus turn one effect into another exactly when both ha
 conditional of Q[component], and is identified if and only if that factor is.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from symcausal.graphs.adjustment import minimal_set
 from symcausal.graphs.admg import Admg
+from symcausal.graphs.criteria.adjustment import minimal_set
 from symcausal.identify.engine.known import Source
 from symcausal.identify.engine.tian import Descent, descents, inputs
 
@@ -67,15 +67,33 @@ def is_known(graph: Admg, sources: Sequence[Source], effect: Effect) -> bool:
     return known_form(graph, sources, normal_form(graph, effect, joined), joined) is not None
 
 
-def adjustment(graph: Admg, sources: Sequence[Source], effect: Effect) -> int:
-    """A minimal set on which total probability leaves only known terms, or 0 if there is none."""
+def adjustment(
+    graph: Admg, sources: Sequence[Source], effect: Effect, joined: int
+) -> tuple[Effect, int] | None:
+    """An equal effect, and a set on which total probability leaves it only known terms.
+
+    The evidence stays evidence if it can, which gives P(s | w) as the weight.
+    """
+    form = normal_form(graph, effect, joined)
+    observed = Effect(effect.outcome, effect.given & (joined | form.do), effect.do & form.do)
+    for equal in dict.fromkeys((observed, form)):
+        if equal != form and component(graph, equal) != joined:
+            continue
+        outcome, given, do = equal
+        for summed in _covariates(graph, sources, equal):
+            parts = Effect(outcome, given | summed, do), Effect(summed, given, do)
+            if summed and all(is_known(graph, sources, part) for part in parts):
+                return equal, summed
+    return None
+
+
+def _covariates(graph: Admg, sources: Sequence[Source], effect: Effect) -> Iterator[int]:
+    """A minimal adjustment set; then the conditions with which a distribution is known."""
     outcome, given, do = effect
     unaffected = ~graph.descendants(do)
-    if not do or given & ~unaffected:
-        return 0
-    summed = (minimal_set(graph, do, outcome, given, unaffected) or 0) & ~given
-    parts = Effect(outcome, given | summed, do), Effect(summed, given, do)
-    return summed if summed and all(is_known(graph, sources, part) for part in parts) else 0
+    if do and not given & ~unaffected:
+        yield (minimal_set(graph, do, outcome, given, unaffected) or 0) & ~given
+    yield from (source.given & ~effect.nodes for source in _usable(graph, sources))
 
 
 def restatements(start: Effect, end: Effect) -> list[Effect]:

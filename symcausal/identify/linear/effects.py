@@ -21,11 +21,11 @@ from functools import cached_property
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from symcausal.graphs.adjustment import causal_nodes
 from symcausal.graphs.admg import Admg, members
+from symcausal.graphs.criteria.adjustment import causal_nodes
+from symcausal.graphs.criteria.separators import minimal_separators
 from symcausal.graphs.graph import Graph
 from symcausal.graphs.separation import separated
-from symcausal.graphs.separators import minimal_separators
 from symcausal.identify.linear.covariances import (
     Formulas,
     Numbers,

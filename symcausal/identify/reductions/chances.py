@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from symcausal.errors import InputError
-from symcausal.graphs.adjustment import minimal_set
 from symcausal.graphs.admg import Admg
+from symcausal.graphs.criteria.adjustment import minimal_set
 from symcausal.identify.engine.effects import (
     Effect,
     Hedge,
@@ -107,15 +107,16 @@ class Chances:
         valued = sum(graph.bits[node] for node in values)
         effect = Effect(outcome, evidence, valued & ~outcome & ~evidence)
         stated = partial(self.writer.probability, effect, values)
-        found = parts_of(graph, self.sources, component(graph, effect))
-        if isinstance(found, Hedge) and not self.conditionals_serve(graph, effect):
+        joined = component(graph, effect)
+        found = parts_of(graph, self.sources, joined)
+        if isinstance(found, Hedge) and not self.conditionals_serve(graph, effect, joined):
             raise Obstructed(stated, graph, found)
         return self.planned(graph, effect, values, scope)
 
-    def conditionals_serve(self, graph: Admg, effect: Effect) -> bool:
+    def conditionals_serve(self, graph: Admg, effect: Effect, joined: int) -> bool:
         """A known conditional that is no factor may still be the answer, or a term of it."""
         return any(source.given for source in self.sources) and bool(
-            is_known(graph, self.sources, effect) or adjustment(graph, self.sources, effect)
+            is_known(graph, self.sources, effect) or adjustment(graph, self.sources, effect, joined)
         )
 
     def planned(
@@ -150,7 +151,8 @@ class Chances:
             if isinstance(old, Symbol) and isinstance(new, Symbol | Constant):
                 events, given = substituted(events, old, new), substituted(given, old, new)
                 break
-        agree = Indicator((Relation(event.value, "=", held),)) if asked else ONE
+        left, right = sorted((event.value, held), key=lambda value: isinstance(value, Constant))
+        agree = Indicator((Relation(left, "=", right),)) if asked else ONE
         return Move("consistency", multiply((agree, self.chance(events, given, scope))))
 
     def conditional(self, network: Network, events: Events, given: Events, scope: Scope) -> Goal:

@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import partial
 
 from symcausal.errors import InputError
-from symcausal.graphs.adjustment import back_door_problem, is_adjustment_set
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import minimise
+from symcausal.graphs.criteria.adjustment import back_door_problem, is_adjustment_set
 from symcausal.graphs.separation import open_path
 from symcausal.identify.engine.effects import Effect
 from symcausal.identify.engine.events import Events, as_probability, in_one_world, names_in

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from itertools import combinations
 from math import cos, inf, pi, sin
 
-from symcausal.formats.annealing import Annealing, Pair, Sketch
-from symcausal.formats.geometry import cross, hull
+from symcausal.formats.pictures.annealing import Annealing, Pair, Sketch
+from symcausal.formats.pictures.geometry import cross, hull
 
 GAP = 16.0
 """The least space between two nodes, within which an edge can pass."""

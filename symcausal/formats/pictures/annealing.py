@@ -11,7 +11,7 @@ from math import log
 from random import Random
 from typing import NamedTuple
 
-from symcausal.formats.geometry import Outline, cross, hull
+from symcausal.formats.pictures.geometry import Outline, cross, hull
 
 Pair = tuple[int, int]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from symcausal.graphs.admg import Admg, members, union
-from symcausal.graphs.separators import minimal_separators
+from symcausal.graphs.criteria.separators import minimal_separators
 
 Separation = tuple[int, int, int]
 """Two sets, and the set that separates them."""

@@ -8,8 +8,8 @@ any set is optimal is settled by his two conditions (2021, Definition 4 and Theo
 from itertools import islice
 
 from symcausal.errors import TooLarge, Undecided
-from symcausal.graphs.adjustment import all_sets, causal_nodes, forbidden, minimal_set
 from symcausal.graphs.admg import Admg, members
+from symcausal.graphs.criteria.adjustment import all_sets, causal_nodes, forbidden, minimal_set
 from symcausal.graphs.separation import connected, separated
 
 MAX_COLLIDER_STEPS = 20_000

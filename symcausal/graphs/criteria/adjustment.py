@@ -8,8 +8,12 @@ back-door graph (van der Zander, Liśkiewicz and Textor, 2019).
 from collections.abc import Iterator
 
 from symcausal.graphs.admg import ALL, Admg
+from symcausal.graphs.criteria.separators import (
+    all_separators,
+    minimal_separators,
+    smallest_separator,
+)
 from symcausal.graphs.separation import separated
-from symcausal.graphs.separators import all_separators, minimal_separators, smallest_separator
 
 
 def causal_nodes(graph: Admg, x: int, y: int) -> int:

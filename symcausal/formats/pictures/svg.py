@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from symcausal.formats.diagram import Diagram
-from symcausal.formats.picture import CORNER, EM, Arrow, Node, Path, picture_of
+from symcausal.formats.pictures.picture import CORNER, EM, Arrow, Node, Path, picture_of
 from symcausal.notation.printing.mathml import MathPrinter
 from symcausal.notation.printing.style import DEFAULT, Style
 from symcausal.terms.vocabulary import Names

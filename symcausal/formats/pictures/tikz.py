@@ -1,7 +1,15 @@
 """A diagram as TikZ that needs no library, and whose nodes an author can move by hand."""
 
 from symcausal.formats.diagram import Diagram
-from symcausal.formats.picture import CORNER, Arrow, Node, Path, Picture, picture_of, text_width
+from symcausal.formats.pictures.picture import (
+    CORNER,
+    Arrow,
+    Node,
+    Path,
+    Picture,
+    picture_of,
+    text_width,
+)
 from symcausal.notation.printing.latex import LatexPrinter
 from symcausal.notation.printing.style import DEFAULT, Style
 from symcausal.terms.vocabulary import Names

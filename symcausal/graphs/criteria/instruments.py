@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
 
-from symcausal.graphs.adjustment import back_door_problem
 from symcausal.graphs.admg import Admg, members
+from symcausal.graphs.criteria.adjustment import back_door_problem
+from symcausal.graphs.criteria.separators import all_separators, minimal_separators
 from symcausal.graphs.separation import separated
-from symcausal.graphs.separators import all_separators, minimal_separators
 
 
 def is_relevant(graph: Admg, z: int, x: int, given: int) -> bool:

@@ -6,8 +6,8 @@ from itertools import pairwise
 from math import radians, tau
 from typing import NamedTuple
 
-from symcausal.formats.geometry import Grid, Outline, bezier, cross, hull
-from symcausal.formats.layout import GAP
+from symcausal.formats.pictures.geometry import Grid, Outline, bezier, cross, hull
+from symcausal.formats.pictures.layout import GAP
 
 CLEARANCE = 3.0
 

@@ -6,11 +6,11 @@ from math import isfinite
 from typing import Literal, NamedTuple
 
 from symcausal.errors import InputError, TooLarge, unknown_name
-from symcausal.formats.annealing import Sketch
 from symcausal.formats.diagram import Diagram, Edge
-from symcausal.formats.geometry import Outline, hull
-from symcausal.formats.layout import from_positions, laid_out
-from symcausal.formats.routes import Route, Router
+from symcausal.formats.pictures.annealing import Sketch
+from symcausal.formats.pictures.geometry import Outline, hull
+from symcausal.formats.pictures.layout import from_positions, laid_out
+from symcausal.formats.pictures.routes import Route, Router
 from symcausal.notation.printing.latex import to_latex
 from symcausal.notation.printing.style import DEFAULT, Style
 from symcausal.notation.printing.widths import math_width

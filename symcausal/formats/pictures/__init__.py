@@ -1,0 +1,1 @@
+"""A diagram laid out and drawn, as TikZ or SVG, with no system program."""

@@ -1,0 +1,1 @@
+"""Graphical criteria, and the searches for the sets that meet them, on bare structure."""
