@@ -205,6 +205,9 @@ def as_statement(cursor: Cursor, term: Term, first: Token) -> Term:
             return term
         case Logic(connective, parts):
             return Logic(connective, tuple(as_statement(cursor, part, first) for part in parts))
+        case Listed((_, *_, Relation(Symbol(name, str()), "=", Constant()))):
+            message = f"cannot read a condition on `{name}` here; put its value in the statement"
+            raise cursor.error(message, first, cursor.previous())
         case Listed(parts) if parts:
             joined = tuple(as_statement(cursor, part, first) for part in parts)
             return Logic("and", joined) if joined[1:] else joined[0]

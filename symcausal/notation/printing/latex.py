@@ -114,7 +114,8 @@ class LatexPrinter(Printer):
     def value(self, symbol: Symbol) -> str:
         key = symbol.name, symbol.of
         if key not in self._values:
-            self._values[key] = self.style.symbols.get(symbol.name) or self._decorated(symbol)
+            own = self.style.symbols.get(symbol.name) if symbol.name != symbol.of else None
+            self._values[key] = own or self._decorated(symbol)
         return self._values[key]
 
     def _decorated(self, symbol: Symbol) -> str:
