@@ -17,7 +17,7 @@ from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.identify.search import identify
-from symcausal.notation.text import to_text
+from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Answer, Constraint
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Phrase, Probability, Symbol, Term
@@ -78,6 +78,13 @@ class Solution:
 
     def numbers(self, data: Evaluator, values: Values) -> tuple[Fraction, Fraction]:
         """Both ends, for data that have met the constraints."""
+        for bounds in self.intervals.at(values).bounded if self.intervals else ():
+            if not all(
+                self.knowledge.value(each.denominator, data, values) for each in bounds.best
+            ):
+                raise InputError(
+                    "the evidence has probability 0 in these data, so the query has no value"
+                )
         if self.ends or self.intervals is None:
             lower, upper = (self.knowledge.value(end, data, values) for end in self.ends.values())
         else:
@@ -94,11 +101,13 @@ class Solution:
     def attaining(self, end: int, data: Evaluator, values: Values) -> "SCM":
         from symcausal.bounds.models.attaining import attaining_model
 
-        if self.intervals is None:
-            raise InputError(
-                "the query is identified, so every model that fits the data attains it"
+        if not self.sharp:
+            raise Undecided(
+                "these bounds are not known to be sharp, so no model is known to attain them"
             )
-        return attaining_model(self.intervals.at(values), end, data, values)
+        self.numbers(data, values)
+        interval = self.intervals.at(values) if self.intervals else None
+        return attaining_model(interval, self.knowledge, end, data, values)
 
 
 def demands(query: Term, formula: Term, knowledge: Knowledge) -> list[Constraint]:

@@ -35,6 +35,9 @@ def bound(query: str, model: Any, numeric: bool, **given: Any) -> None:
     tables = given["tables"]
     if (numeric or given["attain"]) and not tables:
         raise InputError(f"--{'numeric' if numeric else 'attain'} needs --data or --experiment")
+    for flag in ("latex", "document", "steps", "constraints") if numeric else ():
+        if given[flag]:
+            raise InputError(f"--numeric gives no formulas, so --{flag} does not apply")
     known = given["known"]
     if not known and any(table.do for table in tables):
         known = [_distribution(table, model) for table in tables]
@@ -45,7 +48,7 @@ def bound(query: str, model: Any, numeric: bool, **given: Any) -> None:
 def _distribution(table: Any, model: Any) -> str:
     """The joint distribution of the model's variables that a table holds."""
     from symcausal.data.counts import Counts
-    from symcausal.notation.text import to_text
+    from symcausal.notation.printing.text import to_text
     from symcausal.terms.arithmetic import takes
     from symcausal.terms.nodes import Probability
 

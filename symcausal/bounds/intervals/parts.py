@@ -53,17 +53,13 @@ class PartBounds:
                     raise
                 continue
             yield found[-1]
-            if not self.exact and self._is_exact(found[-1]):
-                self.exact = found[-1]
+            last = found[-1]
+            if not self.exact and is_exact(last.program) and last.moves_as_one(self._formulas):
+                self.exact = last
             if self.exact and not self.exact.frame.strata:
                 return
         if not found:
             raise (self._skipped or failures)[-1]
-
-    def _is_exact(self, relaxation: Relaxation) -> bool:
-        with suppress(TooLarge):
-            return is_exact(relaxation.program) and relaxation.moves_as_one(self._formulas)
-        return False
 
     @cached_property
     def best(self) -> list[Relaxation]:

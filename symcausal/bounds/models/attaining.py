@@ -7,44 +7,50 @@ from itertools import product
 from typing import Any
 
 from symcausal.bounds.intervals.interval import Interval
+from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.models.realize import add_group, coupled
 from symcausal.bounds.problem.knowledge import Knowledge, Values
 from symcausal.bounds.problem.response import ResponseTypes
+from symcausal.bounds.programs.blocks import subsets
 from symcausal.bounds.programs.frames import is_clique
 from symcausal.bounds.programs.numeric import blended, optimum, strata_in
 from symcausal.bounds.programs.relaxation import Relaxation
 from symcausal.data.elimination import Undefined
 from symcausal.data.evaluation import Evaluator
-from symcausal.errors import InputError, TooLarge, Undecided
+from symcausal.errors import TooLarge, Undecided
 from symcausal.graphs.admg import members
+from symcausal.identify.witnesses.witness import satisfies
 from symcausal.models.finite.averages import joint
 from symcausal.models.scm import SCM
 from symcausal.models.tables import from_tables
-from symcausal.notation.text import to_text
+from symcausal.notation.printing.text import to_text
 from symcausal.simplex import Optimum, minimize
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import Constant, Probability, Term, Terms, Value, Variable
+from symcausal.terms.worlds import under
 
 MAX_CLIQUE_TYPES = 5_000
 
 Cell = tuple[Value, ...]
 
 
-def attaining_model(interval: Interval, end: int, data: Evaluator, values: Values) -> SCM:
-    """It has the variables of which something is known, and fits the diagram's projection."""
-    if not interval.open:
-        raise InputError("the query is identified, so every model that fits the data attains it")
-    exact = interval.open[0].exact
-    if not interval.sharp or exact is None:
-        raise Undecided(
-            "these bounds are not known to be sharp, so no model is known to attain them"
-        )
-    scale = next(piece.scale for piece in interval.pieces if piece.found is interval.open[0])
-    if interval.knowledge.value(scale, data, values) < 0:
-        end = -end
-    builder = _Builder(interval.knowledge, data)
-    builder.add_others(exact.frame.typed)
-    builder.add_typed(_in_every_stratum(exact), end)
+def attaining_model(
+    interval: Interval | None, knowledge: Knowledge, end: int, data: Evaluator, values: Values
+) -> SCM:
+    """For sharp bounds; there is no `interval` where the diagram alone identifies the query.
+
+    The model has the variables of which something is known, and fits the diagram's projection.
+    """
+    pieces = sorted(interval.pieces if interval else (), key=lambda piece: not piece.is_open)
+    builder = _Builder(knowledge, data)
+    for _, scale, found in pieces:
+        if isinstance(found, PartBounds) and found.exact:
+            builder.add_others(found.exact.frame.typed)
+            side = -end if knowledge.value(scale, data, values) < 0 else end
+            builder.add_typed(_in_every_stratum(found.exact), side)
+            break
+    else:
+        builder.add_others(0)
     model = from_tables(builder.noise, builder.mechanisms, builder.domains)
     builder.verify(model)
     return model
@@ -103,18 +109,20 @@ class _Builder:
                 self.mechanisms[name] = ((source, *parents), table)
 
     def _add_clique(self, district: int) -> bool:
-        """Find a distribution of types that gives the district's factor (Tian and Pearl, 2002)."""
+        """Find a distribution of types that gives each of the district's known factors."""
         g = self.g
-        names, outside = g.named(district), g.named(g.parents_of(district) & ~district)
+        names = g.named(district)
         parents = {name: g.named(g.parents[g.index[name]]) for name in names}
         types = ResponseTypes(parents, self.domains, MAX_CLIQUE_TYPES)
         sets, chances = [types.everything], [Fraction(1)]
-        for setting, cell in product(self._cells(outside), self._cells(names)):
-            events, inputs = _events(names, cell), dict(zip(outside, setting, strict=True))
-            do = tuple(zip(outside, map(Constant, setting), strict=True))
-            if (chance := self._chance(Probability(events, (), do))) is not None:
-                sets.append(types.truth(*events, inputs=inputs))
-                chances.append(chance)
+        for left in subsets(names)[:-1]:
+            forced = g.named((g.parents_of(district) | district) & ~g.mask(left))
+            for setting, cell in product(self._cells(forced), self._cells(left)):
+                do = tuple(zip(forced, map(Constant, setting), strict=True))
+                events = _events(left, cell)
+                if (chance := self._chance(Probability(events, (), do))) is not None:
+                    sets.append(types.truth(*(under(event, do) for event in events)))
+                    chances.append(chance)
         classes = types.classes(sets, types.everything)
         rows = list(zip(zip(*classes, strict=True), chances, strict=True))
         found = minimize([0] * len(classes), rows)
@@ -153,7 +161,7 @@ class _Builder:
         for point in strata_in(self.data, stratum.indices, {}):
             cell = tuple(point[index] for index in stratum.indices)
             if not cell or self._chance(Probability(_events(covariates, cell))) != 0:
-                means = relaxation.open
+                means = relaxation.summands
                 weights = [end * self.knowledge.value(s.weight, self.data, point) for s in means]
                 costs = blended(means, weights)
                 _, masses = optimum(relaxation.program, costs, self.data, point)
@@ -173,6 +181,9 @@ class _Builder:
 
     def verify(self, model: SCM) -> None:
         """Counts seldom obey a diagram's independences exactly, and then no model fits them."""
+        for statement in self.knowledge.assume:
+            if not satisfies(model, statement):
+                raise Undecided(f"no model was found that keeps to {to_text(statement)}")
         for regime in self.knowledge.regimes:
             forced, given = sorted(regime.forced), sorted(regime.given)
             measured = sorted(regime.measured - regime.forced)

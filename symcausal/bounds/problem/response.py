@@ -252,6 +252,11 @@ def _combined(combine: Callable[[Any, Any], Value], left: Spread, right: Spread)
             try:
                 value = combine(a, b)
             except (TypeError, ZeroDivisionError):
-                raise Unsupported(f"the term is undefined at the values {a!r} and {b!r}") from None
+                labels = [each for each in (a, b) if isinstance(each, str)]
+                raise Unsupported(
+                    f"the label {labels[0]!r} is not a number; ask for its probability"
+                    if labels
+                    else "the query divides by 0 in some units"
+                ) from None
             spread[value] = spread.get(value, 0) | here & there
     return spread

@@ -71,10 +71,10 @@ class Stratum:
         """The largest known margins, in each world that forces some of the treatments."""
         found = [Block((), (), (), {(): self.types.everything})]
         tried = treatments.union(*(regime.forced for regime in self.knowledge.regimes))
-        for names in _subsets([name for name in self.typed if name in tried])[::-1]:
+        for names in subsets([name for name in self.typed if name in tried])[::-1]:
             for inputs, forced in product(self.settings, self._settings(names)):
                 margins: list[tuple[str, ...]] = []
-                for variables in _subsets([name for name in self.typed if name not in names])[:-1]:
+                for variables in subsets([name for name in self.typed if name not in names])[:-1]:
                     if any(set(variables) <= set(margin) for margin in margins):
                         continue
                     block = Block(variables, inputs, forced, {})
@@ -84,6 +84,16 @@ class Stratum:
                             margins.append(variables)
                             found.append(block)
         return found
+
+    def pooled(self, block: Block) -> Block:
+        """The block without the inputs that cannot affect it, if it is known so too."""
+        causes, forced = set(block.variables), dict(block.forced)
+        for name in reversed(self.typed):
+            if name in causes and name not in forced:
+                causes.update(self.types.parents[name])
+        wider = block._replace(inputs=tuple(pair for pair in block.inputs if pair[0] in causes))
+        known = wider == block or self._formula(wider, self._generic(block.variables))
+        return wider if known else block
 
     def _generic(self, variables: Sequence[str]) -> Terms:
         taken = [symbol for event in self.events for symbol in free_symbols(event)]
@@ -190,6 +200,6 @@ def _plain(entries: Terms) -> set[str] | None:
     return names
 
 
-def _subsets(names: Sequence[str]) -> list[tuple[str, ...]]:
+def subsets(names: Sequence[str]) -> list[tuple[str, ...]]:
     """From the whole set down to the empty one."""
     return [each for size in range(len(names), -1, -1) for each in combinations(names, size)]

@@ -66,7 +66,4 @@ def numeric_end(relaxation: Relaxation, end: int, data: Evaluator, values: Value
             if any(weights):
                 costs = blended(group, weights)
                 total += end * optimum(relaxation.program, costs, data, stratum)[0]
-    denominator = relaxation.knowledge.value(relaxation.denominator, data, values)
-    if not denominator:
-        raise InputError("the evidence has probability 0 in these data, so the query has no value")
-    return total / denominator
+    return total / relaxation.knowledge.value(relaxation.denominator, data, values)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property, reduce
-from itertools import pairwise
+from itertools import combinations
 from math import gcd, lcm
 from operator import and_, mul, not_, or_
 
@@ -13,10 +13,10 @@ from symcausal.bounds.problem.linear import parts_of, weighted
 from symcausal.bounds.problem.response import Spread, Unsupported, assignments, members
 from symcausal.bounds.programs.blocks import Stratum
 from symcausal.bounds.programs.writing import Cube, Speller, Spelling
-from symcausal.bounds.solving.polyhedra import Dual, Vector, primitive, solve_dual
+from symcausal.bounds.solving.polyhedra import WORK_PER_VERTEX, Dual, Vector, primitive, solve_dual
 from symcausal.bounds.solving.work import metered
 from symcausal.errors import InputError, TooLarge
-from symcausal.notation.text import to_text
+from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Constraint
 from symcausal.simplex import Number
 from symcausal.terms.arithmetic import ONE, ZERO, add, subtract
@@ -26,7 +26,8 @@ from symcausal.terms.nodes import Indicator, Mul, Phrase, Relation, Term
 MAX_SYMBOLIC_COLUMNS = 2_000
 MAX_WIDE_RANK, WIDE_COLUMNS = 24, 300
 """A program past both of these at once is refused too."""
-MAX_SYMBOLIC_WORK = 150_000_000
+MAX_SYMBOLIC_WORK = 180_000_000
+"""For all the duals of one program, in comparisons of rays."""
 MAX_MIXTURES = 100_000
 
 Costs = tuple[Number, ...]
@@ -42,11 +43,14 @@ class Program:
         self.used: list[Term] = []
         """The assumptions that the columns keep to in full."""
         self.allowed = self._allowed()
-        self.possible = stratum.blocks(treatments)
+        self.known = stratum.blocks(treatments)
+        self._pooled = list({each[:3]: each for each in map(stratum.pooled, self.known)}.values())
+        self._work_left = MAX_SYMBOLIC_WORK
         self.blocks = [
             block._replace(cells={c: t for c, t in block.cells.items() if t & self.allowed})
-            for block in self.possible
+            for block in self._pooled
         ]
+        """The rows: each known distribution once, with the cells that can occur."""
         cells = [types for block in self.blocks for types in block.cells.values()]
         limits = self._limits()
         spreads = [*spreads, *(spread for spread, _ in limits)]
@@ -56,8 +60,8 @@ class Program:
         shared = {pattern[: len(cells)] for pattern in classes}
         vectors = {pattern: tuple(pattern) for pattern in shared}
         self.columns: list[Vector] = [vectors[pattern[: len(cells)]] for pattern in classes]
-        for spread, equal in limits:
-            self._mix(self.costs(spread), equal)
+        for count, (spread, equal) in enumerate(limits, 1):
+            self._mix(self.costs(spread), equal, count + 1)
         if not self.columns:
             raise InputError("the assumptions contradict each other: no model keeps to them all")
         self.speller = Speller(
@@ -109,8 +113,11 @@ class Program:
                 return self.stratum.types.values(term), statement.comparison == "="
         raise Unsupported("the statement is not linear")
 
-    def _mix(self, means: Costs, equal: bool) -> None:
-        """Keep the columns that meet a limit, and the blends of two that meet it exactly."""
+    def _mix(self, means: Costs, equal: bool, most: int) -> None:
+        """Keep the columns that meet a limit, and the blends of two that meet it exactly.
+
+        Under k limits, a blend of more than k + 1 types is a blend of smaller ones, and is dropped.
+        """
         above = [j for j, mean in enumerate(means) if mean > 0]
         below = [j for j, mean in enumerate(means) if mean < 0]
         if len(above) * len(below) > MAX_MIXTURES:
@@ -119,8 +126,10 @@ class Program:
         mixtures, columns = [self.mixtures[j] for j in kept], [self.columns[j] for j in kept]
         for i in above:
             for j in below:
-                a, b = (Fraction(-means[j]) / means[i]).as_integer_ratio()
                 first, second = self.mixtures[i], self.mixtures[j]
+                if len(first | second) > most:
+                    continue
+                a, b = (Fraction(-means[j]) / means[i]).as_integer_ratio()
                 mixtures.append(
                     {t: a * first.get(t, 0) + b * second.get(t, 0) for t in first | second}
                 )
@@ -132,8 +141,7 @@ class Program:
         """The total of a random term in each column."""
         of_type: list[Number] = [0] * self.stratum.types.count
         for value, types in spread.items():
-            if isinstance(value, str):
-                raise Unsupported(f"the label {value!r} has no mean; ask for a probability")
+            assert not isinstance(value, str)
             for index in members(types) if value else ():
                 of_type[index] = value
         return tuple(
@@ -153,25 +161,23 @@ class Program:
         return matrix.transpose() * matrix
 
     @cached_property
-    def _basis(self) -> tuple[list[int], fmpz_mat, int]:
-        """Rows that are independent and span the rest; their Gram inverse, and its denominator."""
-        rows = _pivots(self._gram)
-        inverse = fmpq_mat([[self._gram[i, j] for j in rows] for i in rows]).inv()
-        whole, divisor = inverse.numer_denom()
-        return rows, whole, int(divisor)
+    def _basis(self) -> tuple[int, fmpz_mat, int]:
+        """The rank; and the Gram inverse of rows that span the rest, over its denominator."""
+        rows, size = _pivots(self._gram), self._gram.nrows()
+        picker = fmpz_mat([[int(i == j) for j in range(size)] for i in rows])
+        square = fmpq_mat(picker * self._gram * picker.transpose())
+        inverse, divisor = square.inv().numer_denom()
+        return len(rows), picker.transpose() * inverse * picker, int(divisor)
 
     def residue(self, costs: Costs) -> tuple[Vector, Vector]:
         """Split costs into the nearest sum of rows, and what is left; each as `(divisor, *rest)`.
 
         Nothing is left just when the known probabilities fix the mean.
         """
-        (places, matrix), (rows, inverse, divisor) = self._distinct, self._basis
+        (places, matrix), (_, inverse, divisor) = self._distinct, self._basis
         unit, whole = _whole(costs)
         moments = fmpz_mat([[whole[j] for j in places]]) * matrix
-        solved = fmpz_mat([[moments[0, i] for i in rows]]) * inverse
-        weights = [0] * len(self.columns[0])
-        for row, weight in zip(rows, solved.entries(), strict=True):
-            weights[row] = int(weight)
+        weights = [int(weight) for weight in (moments * inverse).entries()]
         totals = (matrix * fmpz_mat([[weight] for weight in weights])).entries()
         fitted = {self.columns[j]: int(total) for j, total in zip(places, totals, strict=True)}
         gaps = (c * divisor - fitted[a] for c, a in zip(whole, self.columns, strict=True))
@@ -187,18 +193,44 @@ class Program:
         return {self.columns[j]: j for j in dearest_first}
 
     def dual(self, costs: Costs) -> Dual:
-        cheapest, rank = self.cheapest(costs), len(self._basis[0])
+        cheapest, rank = self.cheapest(costs), self._basis[0]
         refusal = (
             f"the program is too large for formulas: {self.stratum.types.count:,} response types, "
             f"in {len(cheapest):,} classes, under {rank} known probabilities"
         )
         if len(cheapest) > (WIDE_COLUMNS if rank > MAX_WIDE_RANK else MAX_SYMBOLIC_COLUMNS):
             raise TooLarge(refusal)
-        unit, whole = _whole(costs)
-        columns = [(whole[j], *column) for column, j in cheapest.items()]
-        with metered("finding the terms of a bound", MAX_SYMBOLIC_WORK, refusal) as spend:
+        # Costs that differ by a sum of rows have the same dual, moved; and what is left of them
+        # shows every symmetry.
+        least = tuple(costs[cheapest[column]] for column in self.columns)
+        (divisor, *shift), (unit, *left) = self.residue(least)
+        order = sorted(cheapest.values(), key=lambda j: (costs[j], [-a for a in self.columns[j]]))
+        columns = [(left[j], *self.columns[j]) for j in order]
+        with metered("finding the terms of a bound", self._work_left, refusal) as meter:
+
+            def spend(work: int, ahead: int = 0) -> None:
+                self._work_left -= work
+                meter(work, ahead)
+
             dual = solve_dual(columns, self._exchanges(), spend)
-        return dual._replace(vertices=[(t * unit, *y) for t, *y in dual.vertices])
+            spend(WORK_PER_VERTEX * len(dual.vertices) * len(self.equations))
+        vertices = [
+            (
+                t * unit * divisor,
+                *(a * divisor + t * unit * b for a, b in zip(y, shift, strict=True)),
+            )
+            for t, *y in dual.vertices
+        ]
+        return dual._replace(vertices=self._on_basis(vertices))
+
+    def _on_basis(self, vectors: Sequence[Vector]) -> list[Vector]:
+        """The same sums of rows in small numbers, with weight on the independent rows alone."""
+        _, inverse, divisor = self._basis
+        moved = fmpz_mat([vector[1:] for vector in vectors]) * (self._gram * inverse)
+        return [
+            primitive((vector[0] * divisor, *map(int, row)))
+            for vector, row in zip(vectors, moved.tolist(), strict=True)
+        ]
 
     def tight(self, costs: Costs, vertices: Sequence[Vector]) -> list[int]:
         """For each vertex, the columns in which it has no slack, as a set."""
@@ -219,7 +251,7 @@ class Program:
         place = {key: row for row, key in enumerate(keys)}
         found = []
         for name in self.stratum.inputs:
-            for a, b in pairwise(self.stratum.domains[name]):
+            for a, b in combinations(self.stratum.domains[name], 2):
                 swap = {(name, a): (name, b), (name, b): (name, a)}
                 images = [(v, tuple(swap.get(i, i) for i in z), s, c) for v, z, s, c in keys]
                 if all(image in place for image in images):
@@ -262,7 +294,7 @@ class Program:
             Constraint(
                 Relation(self.stratum.known(block, cell), "=", ZERO), self._source(bool(types))
             )
-            for block in self.possible
+            for block in self._pooled
             for cell, types in block.cells.items()
             if not types & self.allowed
         ]

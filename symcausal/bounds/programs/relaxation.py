@@ -6,6 +6,7 @@ mean is bounded by its own linear program.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 from operator import mul, sub
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from symcausal.bounds.programs.frames import Frame, pins
 from symcausal.bounds.programs.program import Costs, Program
 from symcausal.bounds.programs.writing import Spelling, reading_order
 from symcausal.bounds.solving.polyhedra import Dual, Vector
-from symcausal.errors import InputError, Undecided
+from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Constraint
 from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, sum_over, takes
@@ -188,13 +189,15 @@ class Relaxation:
         if len(self.open) < 2 or not formulas:
             return len(self.open) < 2 or self.stratum.exogenous
         total = tuple(map(sum, zip(*(summand.costs for summand in self.open), strict=True)))
-        for end in LOWER, UPPER:
-            together = self._tight(total, end)
-            for summand in self.open:
-                apart = self._tight(summand.costs, end)
-                if not all(any(not one & ~other for other in apart) for one in together):
-                    return False
-        return True
+        apart = {end: [self._tight(s.costs, end) for s in self.open] for end in (LOWER, UPPER)}
+        with suppress(TooLarge):
+            return all(
+                any(not together & ~own for own in vertices)
+                for end in (LOWER, UPPER)
+                for together in self._tight(total, end)
+                for vertices in apart[end]
+            )
+        return False
 
     def _tight(self, costs: Costs, end: int) -> list[int]:
         """For each vertex, the columns that have no slack, as bits."""
@@ -220,9 +223,9 @@ class Relaxation:
                 own.inputs == setting
                 and set(own.forced) == {pair for pair in block.forced if pair[0] not in inputs}
                 and set(block.variables) - inputs <= set(own.variables)
-                for own in self.program.blocks
+                for own in self.program.known
             )
-            for block in other.program.blocks[1:]
+            for block in other.program.known[1:]
             if set(block.variables) - inputs
             for setting in self.stratum.settings
         )

@@ -111,7 +111,7 @@ def _keeps_regime(program: Program, regime: Regime) -> bool:
     arms = {pair for pair in regime.arms if pair[0] in names}
     worlds = {
         (block.inputs, block.forced)
-        for block in program.blocks
+        for block in program.known
         if needed <= set(block.variables)
         and names == dict(block.forced).keys()
         and arms <= set(block.forced)

@@ -36,10 +36,13 @@ class Dual(NamedTuple):
 
 
 def solve_dual(columns: Sequence[Vector], symmetries: Iterable[Vector], spend: Spend) -> Dual:
-    """Each column is `(c, *a)`. `symmetries` are permutations of the rows that are worth a try."""
+    """Each column is `(c, *a)`; their order decides the speed, and nothing else.
+
+    `symmetries` are permutations of the rows that are worth a try.
+    """
     walls = [
         (1, *[0] * (len(columns[0]) - 1)),
-        *sorted((c, *(-a for a in rest)) for c, *rest in columns),
+        *((c, *(-a for a in rest)) for c, *rest in columns),
     ]
     orbits = _Orbits(walls, symmetries)
     # One exchange alone saves less than the walk costs.
@@ -73,6 +76,7 @@ def extreme_rays(walls: Sequence[Vector], spend: Spend) -> tuple[list[Vector], l
             continue
         edges, work = _cut_edges(heights, touching, size - len(lines) - 2)
         # Later walls seldom cost less, so a hopeless search is stopped early.
+        work += size * (len(rays) + 3 * len(edges))
         spend(work, work * (len(walls) - index) // 3)
         kept = [i for i, height in enumerate(heights) if height >= 0]
         rays = [rays[i] for i in kept] + [
@@ -133,12 +137,20 @@ class _Orbits:
     def __init__(self, walls: Sequence[Vector], symmetries: Iterable[Vector]) -> None:
         place = {wall: index for index, wall in enumerate(walls)}
         self.moves = []
+        orbit = [{row} for row in range(len(walls[0]) - 1)]
         for rows in symmetries:
+            # Leaving a symmetry out is always safe; one that joins no new rows seldom adds any.
+            if all(image in orbit[row] for row, image in enumerate(rows)):
+                continue
             move = itemgetter(0, *(row + 1 for row in rows))
             images = [place.get(move(wall), -1) for wall in walls]
             if -1 not in images:
                 sources = sorted(range(len(walls)), key=images.__getitem__)
                 self.moves.append((move, itemgetter(*sources)))
+                for row, image in enumerate(rows):
+                    joined = orbit[row] | orbit[image]
+                    for member in joined:
+                        orbit[member] = joined
 
     def add(self, heights: Vector, ray: Vector, found: dict[Vector, Vector], spend: Spend) -> None:
         found[heights] = ray
@@ -169,9 +181,11 @@ def _walk(walls: Sequence[Vector], orbits: _Orbits, spend: Spend) -> Dual:
     pending = [_first_vertex(walls, heights_of)]
     orbits.add(*pending[0], vertices, spend)
     while pending:
-        heights, vertex = pending.pop()
+        _, vertex = pending.pop()
+        (heights,) = heights_of([vertex])  # those that name it are in lowest terms, so may differ
         edges, _ = extreme_rays([w for w, h in zip(walls, heights, strict=True) if not h], spend)
-        spend(len(edges) * len(walls) * 4)
+        work = len(edges) * len(walls) * 4
+        spend(work, work * len(pending))
         for ends in _far_ends(vertex, heights, edges, heights_of(edges)):
             if not ends[1][0]:
                 unbounded.setdefault(*ends)
