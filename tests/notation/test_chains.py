@@ -5,6 +5,7 @@ import pytest
 import symcausal as sc
 from symcausal.notation.chains import Scope, read_chains, read_definition
 from symcausal.notation.printing.text import to_text
+from symcausal.notation.reading import read_statement
 
 MODEL = sc.Graph("Z -> X -> M -> Y; Z -> Y").vocabulary
 TWO_STEPS = ["P(x) = P(y)", "P(y) <= P(z)"]
@@ -112,6 +113,8 @@ def test_a_new_left_side_starts_another_chain(between):
         (r"P(x) = P(y) \text{ by rule 2 } + P(z)", "is read as a reason"),
         (r"\[P(x) = P(y)\] so $P(z) = 1$.", "stands in the prose"),
         (r"P(x) = P(y | \cancel{z})", "struck out"),
+        (r"P(x) = \pi", "the number 3.14"),
+        (r"1 = \log P(y) P(z)", "one factor"),
         ("P(x) = P(y)   (3)", "number of its row"),
     ],
 )
@@ -139,6 +142,20 @@ def test_what_might_have_been_a_step_is_named_in_a_note(text, said):
 def test_a_doubtful_display_is_refused(text, words):
     with pytest.raises(sc.InputError, match=words):
         claims(text)
+
+
+@pytest.mark.parametrize("between", [r"\quad\text{and}\quad", r", \quad", r"\qquad", r"\\"])
+def test_two_independences_side_by_side_are_both_read(between):
+    text = rf"Y \perp X \mid M = m, Z {between} M \perp Z \mid X, \quad x = 0, 1"
+    both = ["Y _||_ X | M = m, Z", "M _||_ Z | X"]
+    assert steps(text) == both
+    assert [to_text(part) for part in read_statement(text, MODEL).term.parts] == both
+
+
+@pytest.mark.parametrize("clause", [r"\text{ where } # =", r"\text{ with } # =", r", \quad # :="])
+def test_a_name_may_be_defined_after_its_use(clause):
+    text = r"E[\pi(Z)] = P(x)" + clause.replace("#", r"\pi(z)") + " P(x|z)"
+    assert steps(text) == ["E[P(x | Z)] = P(x)"]
 
 
 def test_an_interval_is_two_steps():

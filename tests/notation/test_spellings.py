@@ -35,7 +35,8 @@ P(y)
 
 E[Y]
     E[Y] @ \mathbb{E}[Y] @ E(Y) @ E\{Y\} @ \mathrm{E}[Y] @ \text{E}(Y) @ \operatorname{E}[Y] @ \E Y
-    E_Y[Y] @ \Exp[Y] @ \esp{Y} @ E[Y_i] @ E[Y^{obs}] @ E[y] @ 𝔼[𝑌]
+    E_Y[Y] @ \Exp[Y] @ \esp{Y} @ E[Y_i] @ E[Y^{obs}] @ E[y] @ 𝔼[𝑌] @ EY
+    \underset{Y}{\mathbb{E}}[Y]
 
 P(y | do(x))
     P(y|do(x)) @ P(y|do(X=x)) @ P(Y|do(X)) @ P(y|\text{do}(x)) @ P(y|\mathrm{do}(x)) @ P(y|\hat{x})
@@ -220,6 +221,7 @@ def test_a_statement_is_read_in_each_spelling(spelling, reading):
         (r"P(y) = 1 \text{ if } P(x) > 0", r"\text{ if } P(x) > 0", "condition"),
         ("Y_x >= Y, x = 1", "Y_x >= Y, x = 1", "condition"),
         (r"Y_x \ge Y, x = 1", "x = 1", "condition"),
+        ("E[Y_{x^{(1)}}]", "x^{(1)}", "use a subscript"),
         ("TE_{x,x'}(Y)", "_", "contrast"),
         ("P(y) +\n  P(y | ?)", "?", "line 2, column 9"),
     ],

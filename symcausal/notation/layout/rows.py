@@ -101,7 +101,7 @@ def is_prose(cursor: Cursor, token: Token) -> bool:
 def _parted(cursor: Cursor, line: list[Token], depth: int) -> tuple[Row, list[Token]]:
     """One row; and the tokens of another, if two equations stand side by side."""
     reasons = [token for token in line if token.kind == "remark"]
-    line = [token for token in line if token.kind != "remark"]
+    line = _with_as_where([token for token in line if token.kind != "remark"])
     kept: list[Token] = []
     beside: list[Token] = []
     tabs, environments, has_left_side, is_in_brackets = 0, 0, False, depth > 0
@@ -130,6 +130,16 @@ def _parted(cursor: Cursor, line: list[Token], depth: int) -> tuple[Row, list[To
         position += 1
     is_indented = bool(kept) and bool(kept[0].gap & WIDE) and not has_left_side
     return Row(kept, reasons, has_left_side, is_indented, is_in_brackets), beside
+
+
+def _with_as_where(line: list[Token]) -> list[Token]:
+    """The word `with` leads to a definition if a name and an `=` follow it."""
+    for i, token in enumerate(line[:-2]):
+        if token.font == "text" and token.text.strip(", ") == "with":
+            is_name = line[i + 1].text not in OPERATOR_WORDS
+            if is_name and has_sign(line[i + 1 : i + 20], ("=", ":=")):
+                line[i] = token.but("where", token.text)
+    return line
 
 
 def _starts_reason(
@@ -207,7 +217,8 @@ def _starts_remark_in_symbols(
         return False
     rest = line[position : position + 200]
     if any(each.kind in ("independent", "because") for each in rest[1:]):
-        return has_sign(kept) and kept[-1].kind != ","
+        is_next_claim = token.kind == "and" or has_sign(kept, CLAIMS)
+        return has_sign(kept) and kept[-1].kind != "," and not is_next_claim
     if (
         token.kind not in ("(", "[")
         or len(rest) < 2

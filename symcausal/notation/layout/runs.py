@@ -64,11 +64,13 @@ def joined(cursor: Cursor, runs: list[Run]) -> list[Token]:
                 message = "cannot read this condition; write it first, as in `X = x => Y_x = Y`"
                 raise cursor.error(message, reason[0], reason[-1])
             cursor.note(f"`{cursor.typed(reason[0], reason[-1])}` is read as a comment")
-    return [
-        token
-        for run in runs
-        for token in (run.lines[0][0].but(",", ","), *with_premise_first(run.tokens))
-    ][1:]
+    tokens: list[Token] = []
+    for run in runs:
+        part, first = with_premise_first(run.tokens), run.lines[0][0]
+        if runs[1:] and has_sign(part, CLAIMS):
+            part = [first.but("(", "("), *part, part[-1].but(")", ")")]
+        tokens += [first.but(",", ","), *part]
+    return tokens[1:]
 
 
 def with_premise_first(tokens: list[Token]) -> list[Token]:
@@ -142,7 +144,19 @@ def _equations(cursor: Cursor, row: Row) -> list[Row]:
         if kind in ("where", "therefore"):
             parts.append(tokens[start:mark])
             start = mark
-        elif not is_claim and has_sign(after, (*SIGNS, "in")) and has_sign(tokens[start:mark]):
+        elif is_claim:
+            is_apart = kind == "and" or any(token.gap & QUAD for token in after[:1])
+            if is_apart and _is_range(cursor, tokens[mark + 1 : mark + 6]):
+                parts.append(tokens[start:mark])
+                reasons, start = [*tokens[mark + 1 :], *reasons], len(tokens)
+                break
+            if is_apart and _parts_claims(tokens[start:mark], tokens[mark + 1 : mark + 200]):
+                parts.append([*tokens[start:mark], tokens[mark].but(",", ",")])
+                start = mark + 1
+        elif _defines_by_sign(after) and not _defines_by_sign(tokens[start:mark]):
+            parts.append(tokens[start:mark])
+            tokens[mark], start = tokens[mark].but("where", ","), mark
+        elif has_sign(after, (*SIGNS, "in")) and has_sign(tokens[start:mark]):
             parts.append(
                 tokens[start:mark] + [tokens[mark].but(",", ",")] * (tokens[mark - 1].kind != ",")
             )
@@ -160,10 +174,21 @@ def _equations(cursor: Cursor, row: Row) -> list[Row]:
     return [first, *rest]
 
 
+def _parts_claims(before: list[Token], after: list[Token]) -> bool:
+    """Whether an independence follows another claim, and neither is part of an implication."""
+    is_implied = has_sign(before, ("=>", "if")) or has_sign(after, ("=>", "if"))
+    return has_sign(before, (*SIGNS, *CLAIMS)) and has_sign(after, CLAIMS) and not is_implied
+
+
+def _defines_by_sign(tokens: list[Token]) -> bool:
+    return any(tokens[i].kind == ":=" or tokens[i].text in (r"\equiv", "≡") for i in outer(tokens))
+
+
 def _with_commas(tokens: list[Token]) -> list[Token]:
     """Put in the comma where only a `\\quad` parts two equations."""
     positions = outer(tokens)
-    signs = [i for i in positions if tokens[i].kind in SIGNS]
+    claims = [i for i in positions if tokens[i].kind in CLAIMS]
+    signs = claims or [i for i in positions if tokens[i].kind in SIGNS]
     joins = (*SIGNS, *CLAIMS, *OPERATORS, ",", "where", "therefore")
     gaps = {
         i
@@ -183,8 +208,8 @@ def _is_range(cursor: Cursor, tokens: list[Token]) -> bool:
     kinds = [token.kind for token in tokens]
     if kinds[:2] == ["word", "in"] or kinds == ["word", "=", "number", ",", "number"]:
         return True
-    value = exact(cursor, tokens[0].text)
-    return kinds == ["word", "=", "number"] and isinstance(value, Symbol) and bool(value.of)
+    value = exact(cursor, tokens[0].text) if kinds == ["word", "=", "number"] else None
+    return isinstance(value, Symbol) and bool(value.of)
 
 
 def _without_left_words(cursor: Cursor, run: Run, row: Row) -> Row:

@@ -48,6 +48,8 @@ def read_function(cursor: Cursor) -> Term:
         name = "Phi2"
         cursor.move_to(cursor.position + 2)
     cursor.advance()
+    if name == "phi" and cursor.is_chain:
+        cursor.note(f"`{first.text}` is not defined, and is read as the standard normal density")
     is_extreme = name in ("max", "min")
     if is_extreme and cursor.token.kind == "_":
         return read_extreme(cursor, name, first)
@@ -64,7 +66,10 @@ def read_function(cursor: Cursor) -> Term:
     ):
         raise cursor.unexpected(f"a bracket after `{first.text}`")
     else:
-        return _call(name, as_number(cursor, cursor.factor(), first))
+        argument = as_number(cursor, cursor.factor(), first)
+        if cursor.token.kind in ("word", "*", "/", "fraction", *BRACKETS):
+            cursor.note(f"`{first.text}` is read as taking one factor: `{cursor.since(first)}`")
+        return _call(name, argument)
     terms = [
         as_number(cursor, member, tokens[0])
         for tokens in arguments

@@ -20,7 +20,14 @@ from symcausal.notation.parser.interventions import (
     read_do,
     read_value,
 )
-from symcausal.notation.parser.names import NAMES, exact, join_underscores, split_word, unknown
+from symcausal.notation.parser.names import (
+    NAMES,
+    exact,
+    join_underscores,
+    parted,
+    split_word,
+    unknown,
+)
 from symcausal.notation.parser.numbers import raised, ratio, read_number
 from symcausal.notation.parser.phrases import (
     Forced,
@@ -346,6 +353,10 @@ class Parser(Cursor):
             "|",
         )
         self._refuse_flattened(first)
+        is_mean = first.text[:1] == "E" and not first.font and not self.vocabulary.has("E")
+        if is_mean and first.kind == "word" and first.text[1:] in self.vocabulary.variables:
+            self.replace(1, parted(first, ["E", first.text[1:]]))
+            return self._named()
         if not is_compared and split_word(self):
             return self._named()
         if first.text in AVERAGES:

@@ -136,6 +136,10 @@ def _marked(cursor: Cursor, symbol: Symbol, accent: str, scripts: Scripts, head:
         if lower:
             raise unknown(cursor, name, head)
         return _with_powers(cursor, _constant_or(cursor, value, scripts), scripts.upper, head)
+    for script in scripts.upper:
+        if [token.kind for token in script] == ["(", "number", ")"]:
+            message = f"`{cursor.since(head)}` may be a value or a counterfactual; use a subscript"
+            raise cursor.error(message, head, cursor.previous())
     worlds = [script for script in scripts.upper if _sets_a_cause(cursor, script, symbol.of)]
     slots = [slot for script in lower + worlds for slot in _slots(cursor, script)]
     if _is_world_in_brackets(cursor, symbol.of):
@@ -155,6 +159,8 @@ def _constant_or(cursor: Cursor, symbol: Symbol, scripts: Scripts) -> Term:
     if symbol.name in cursor.vocabulary.parameters or symbol in cursor.bound:
         return symbol
     if symbol.name == "pi" and cursor.token.kind != "(":
+        if cursor.is_chain:
+            cursor.note("`pi` is not defined, and is read as the number 3.14...")
         return Call("pi")
     if symbol.name == "e" and scripts.upper:
         first = scripts.upper[0][0] if scripts.upper[0] else cursor.previous()

@@ -299,7 +299,7 @@ class _Lexer:
         """Words over a relation, or an index under a sum."""
         offset = argument_at(self.text, self.position)[0]
         words = self.argument()
-        operator = r"\s*\{?\s*\\(?:operatorname\*?\{)?(sum|prod|int|max|min|sup|inf)\b"
+        operator = r"\s*\{?\s*(\\\w+\*?\{|\\)?(sum|prod|int|max|min|sup|inf|E)\b"
         if command == r"\underset" and re.compile(operator).match(self.text, self.position):
             pieces = self.argument(), "_{" + words + "}"
             for token in tokenize("".join(pieces), self.is_name):
@@ -366,6 +366,8 @@ class _Lexer:
         self.skip(r"\*?(<[-+.,|\d\s]+>)?")
         if command in (r"\color", r"\textcolor", r"\smash", r"\displaybreak", r"\MoveEqLeft"):
             self.skip(r"\[\w*\]")
+        elif command == r"\bbox":
+            self.skip(r"\[[^\]\n]{0,200}\]")
         for _ in range(dropped):
             self.argument()
         if command == r"\only" and self.text.startswith(

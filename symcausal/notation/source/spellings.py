@@ -177,13 +177,13 @@ BRACES = _set(r"\underbrace \overbrace \underbracket \overbracket")
 _WRAPPERS = BRACES | _set(
     r"\alert \boxed \Aboxed \uncover \visible \only \lefteqn \ensuremath \smash \mathop \mathrel "
     r"\mathbin \mathord \mathopen \mathclose \mathinner \mathclap \mathllap \mathrlap \shoveleft "
-    r"\shoveright \cancel \bcancel \xcancel \structure \rlap \llap"
+    r"\shoveright \cancel \bcancel \xcancel \structure \rlap \llap \fbox \bbox"
 )
 CLUTTER = {
     **dict.fromkeys(_SWITCHES, (0, False)),
     **dict.fromkeys(_UNSEEN, (1, False)),
     **dict.fromkeys(_WRAPPERS, (0, True)),
-    **dict.fromkeys(_set(r"\textcolor \mathcolor \colorbox \cancelto"), (1, True)),
+    **dict.fromkeys(_set(r"\textcolor \mathcolor \colorbox \cancelto \tikzmarknode"), (1, True)),
     **dict.fromkeys(_set(r"\multicolumn \IEEEeqnarraymulticol"), (2, True)),
 }
 """Commands that change no meaning: how many arguments are dropped, and whether one is then kept."""
