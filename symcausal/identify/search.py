@@ -19,6 +19,7 @@ from symcausal.identify.reductions.chances import Chances
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.binding import without_shadows
 from symcausal.terms.nodes import (
+    Add,
     Expectation,
     Phrase,
     Probability,
@@ -185,7 +186,10 @@ class Solution:
     def conditions(self) -> list[Phrase]:
         from symcausal.identify.formulas.conditions import positivity
 
-        return positivity(self.query, self.sums, self.graph.vocabulary, self.arbitrary())
+        # A propensity is conditional on the whole past, which the sums may not be.
+        written = Add((self.sums, self._result)) if self.form == "weighting" else self.sums
+        vocabulary, structure = self.graph.vocabulary, self.graph.structure
+        return positivity(self.query, written, vocabulary, self.arbitrary(), structure)
 
     def arbitrary(self) -> list[Symbol]:
         present = {symbol for term in self._parts() for symbol in symbols_in(term)}

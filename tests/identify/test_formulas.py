@@ -282,3 +282,13 @@ def test_a_conditional_is_averaged_with_weights_from_an_experiment():
 def test_evidence_that_no_action_affects_needs_no_condition_of_its_own():
     conditions = sc.derive("P(y | do(x), z)", BACK_DOOR).conditions
     assert [*map(str, conditions)] == ["P(x, z) > 0"]
+
+
+def test_weights_need_positivity_given_the_whole_past():
+    diagram = "L0 -> A0 -> L1 -> A1 -> Y; L0 -> L1 -> Y; A0 -> Y"
+    sums, weights = (
+        [*map(str, sc.derive("E[Y | do(a0, a1)]", diagram, form=form).conditions)]
+        for form in (None, "weighting")
+    )
+    assert not any("a1" in each and "l0" in each for each in sums)
+    assert any("a1" in each and "l0" in each for each in weights)

@@ -205,3 +205,25 @@ def test_other_assumptions_and_experiments_are_not_ignored():
     assert to_text(found) == "E[Y | X = 1] - E[Y | X = 0]"
     found = identify_linear(query, graph, known=[trial]).result()
     assert to_text(found) == "E[Y | do(X=1)] - E[Y | do(X=0)]"
+
+
+def test_a_long_front_door_is_two_regressions():
+    found = sc.derive("TE(X, Y)", "X -> A -> B -> C -> Y; X <-> Y", assume="linear")
+    assert [step.rule for step in found.steps] == ["path rule", "regression", "regression"]
+
+
+@given(st.randoms(use_true_random=True))
+@settings(max_examples=1, deadline=None)
+def test_a_half_trek_system_that_needs_all_its_equations(rng):
+    graph = sc.Graph(
+        "A -> X -> B -> C -> D -> Y; A -> B; A -> D; X -> Y; C -> Y;"
+        "A <-> X; A <-> Y; X <-> B; X <-> D; B <-> F; B <-> G; C <-> G"
+    )
+    answer = identified("E[Y_{X=1, C=0, D=0} - Y_{X=0, C=0, D=0}]", graph)
+    model = Linear(rng, graph)
+    assert model.value(answer.result(), {}) == model.effect("X", "Y", ("C", "D"))
+
+
+def test_a_witness_avoids_the_values_of_the_evidence():
+    with pytest.raises(sc.NotIdentifiable):
+        sc.derive("E[Y_x | X = 1]", "X -> Y; X <-> Y", assume="linear")

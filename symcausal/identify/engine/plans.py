@@ -102,18 +102,12 @@ class _Planner:
             self.factorize(plan, joined & plan.graph.nodes)
 
     def adjust(self, plan: Plan, joined: int) -> bool:
-        """The evidence stays evidence if it can, which gives P(s | w) as the weight."""
-        graph, form, (outcome, given, do) = plan.graph, plan.restated, plan.effect
-        observed = Effect(outcome, given & (joined | form.do), do & form.do)
-        for effect in dict.fromkeys((observed, form)):
-            if effect != form and component(graph, effect) != joined:
-                continue
-            if summed := adjustment(graph, plan.sources, effect):
-                plan.restated, plan.summed = effect, summed
-                stratum = Effect(outcome, effect.given | summed, effect.do)
-                self.use(plan, "total probability", [stratum, effect._replace(outcome=summed)])
-                return True
-        return False
+        found = adjustment(plan.graph, plan.sources, plan.effect, joined)
+        if found:
+            plan.restated, plan.summed = effect, summed = found
+            stratum = effect._replace(given=effect.given | summed)
+            self.use(plan, "total probability", [stratum, effect._replace(outcome=summed)])
+        return bool(found)
 
     def divide(self, plan: Plan) -> None:
         outcome, given, do = plan.restated

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from symcausal.graphs.admg import Admg
+from symcausal.identify.engine.events import names_in
+from symcausal.identify.formulas.simplify import factors_of
 from symcausal.terms.arithmetic import ZERO, takes
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
     Average,
-    Mul,
     Named,
     Phrase,
     Probability,
@@ -23,12 +25,18 @@ from symcausal.terms.worlds import random_variables
 
 
 def positivity(
-    query: Term, result: Term, vocabulary: Vocabulary, arbitrary: Sequence[Symbol]
+    query: Term,
+    result: Term,
+    vocabulary: Vocabulary,
+    arbitrary: Sequence[Symbol],
+    graph: Admg | None = None,
 ) -> list[Phrase]:
     """A condition for each stratum and each divisor, but for those that another one implies."""
     asked = {*free_symbols(query), *arbitrary}
     bodies = [definition.body for definition in definitions_in(result)]
     needs = [need for term in (result, *bodies, query) for need in _divisors(term, vocabulary)]
+    if graph is not None:
+        needs = [_without_idle_actions(need, graph) for need in needs]
     widest: dict[object, list[frozenset[Term]]] = {}
     kept = set()
     for need in sorted(needs, key=lambda n: -len(n.events) if isinstance(n, Probability) else 0):
@@ -45,6 +53,14 @@ def positivity(
     return phrases
 
 
+def _without_idle_actions(need: Term, graph: Admg) -> Term:
+    """P(z | do(x)) is P(z) where X is no ancestor of Z."""
+    if not isinstance(need, Probability) or not need.do:
+        return need
+    causes = graph.ancestors(graph.mask(names_in(*need.events)))
+    return need if causes & graph.mask(dict(need.do)) else Probability(need.events)
+
+
 def _divisors(term: Term, vocabulary: Vocabulary) -> Iterator[Term]:
     def event(entry: Term) -> Term:
         return (
@@ -56,11 +72,13 @@ def _divisors(term: Term, vocabulary: Vocabulary) -> Iterator[Term]:
         part = pending.pop()
         if isinstance(part, Average) and part.given:
             yield Probability(tuple(map(event, part.given)), (), part.do)
-        match part:
-            case Ratio(_, Probability(events, given, do)):
-                yield Probability(tuple(map(event, (*events, *given))), (), do)
-            case Ratio(_, Sum() | Mul() | Named() as divisor) if not random_variables(divisor):
-                yield divisor
+        if isinstance(part, Ratio):
+            for divisor in factors_of(part.denominator):
+                if isinstance(divisor, Probability):
+                    entries = *divisor.events, *divisor.given
+                    yield Probability(tuple(map(event, entries)), (), divisor.do)
+                elif isinstance(divisor, Sum | Named) and not random_variables(divisor):
+                    yield divisor
         if not isinstance(part, Probability | Named):
             pending.extend(reversed(children(part)))
 

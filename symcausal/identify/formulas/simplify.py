@@ -6,7 +6,10 @@ No index of the formula may hide another symbol. Factors keep their order where 
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import product
 
+from symcausal.identify.engine.events import as_event
+from symcausal.identify.engine.factors import Event
 from symcausal.identify.formulas.folding import fold, symbols_in
 from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, negate, sum_over
 from symcausal.terms.binding import substitute
@@ -14,9 +17,12 @@ from symcausal.terms.nodes import (
     Add,
     Average,
     Constant,
+    Covariance,
+    Expectation,
     Indicator,
     Mul,
     Named,
+    Power,
     Probability,
     Ratio,
     Relation,
@@ -176,7 +182,26 @@ def _collapsed(indices: Sequence[Symbol], factors: Terms) -> Term | None:
                         rest = multiply(other for other in factors if other is not factor)
                         kept = [other for other in indices if other != index]
                         return sum_over(kept, substitute(rest, {index: value}))
-    return fold(indices, factors, bare=True)
+    return fold(indices, factors, bare=True) or _averaged(indices, factors)
+
+
+def _averaged(indices: Sequence[Symbol], factors: Terms) -> Term | None:
+    """The sum of E[Y | a, b] P(a | b) over a is E[Y | b]."""
+    means = [factor for factor in factors if isinstance(factor, Expectation)]
+    weights = [factor for factor in factors if isinstance(factor, Probability)]
+    for mean, weight in product(means, weights):
+        if mean.do == weight.do and {*mean.given} == {*weight.events, *weight.given}:
+            whole = Expectation(mean.body, weight.given, mean.do)
+            rest = multiply(whole if f is mean else f for f in factors if f is not weight)
+            events = [as_event(event) for event in weight.events]
+            summed = {e.value for e in events if e and e.value in indices and _is_own(e)}
+            if len(summed) == len(events) and summed.isdisjoint(symbols_in(rest)):
+                return sum_over([index for index in indices if index not in summed], rest)
+    return None
+
+
+def _is_own(event: Event) -> bool:
+    return isinstance(event.value, Symbol) and event.value.of == event.name
 
 
 def _is_a_value_for(index: Term, value: Term) -> bool:
@@ -204,9 +229,23 @@ def gathered(term: Term) -> Term:
         return term
     if isinstance(term, Add) and len(term.terms) == 2:
         number, factors = coefficient(term.terms[1])
-        if number == -1 and (contrast := _contrast(term.terms[0], multiply(factors))):
+        sides = term.terms[0], multiply(factors)
+        if number == -1 and (contrast := _covariance(*sides) or _contrast(*sides)):
             return contrast
     return map_children(term, gathered) if isinstance(term, Add | Mul) else term
+
+
+def _covariance(first: Term, second: Term) -> Term | None:
+    """E[A*B] - E[A] E[B], by its name."""
+    match first:
+        case Expectation(Power(left, Constant(2)), given, do):
+            if second == Power(Expectation(left, given, do), Constant(2)):
+                return Covariance(left, left, given, do)
+        case Expectation(Mul((left, right)), given, do):
+            means = [Expectation(side, given, do) for side in (left, right)]
+            if Counter(factors_of(second)) == Counter(means):
+                return Covariance(left, right, given, do)
+    return None
 
 
 def _contrast(first: Term, second: Term) -> Term | None:

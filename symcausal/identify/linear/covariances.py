@@ -7,14 +7,18 @@ from typing import NamedTuple
 
 from flint import fmpq, fmpq_mat
 
+from symcausal.errors import TooLarge
 from symcausal.graphs.admg import Admg, members
 from symcausal.models.polynomials.reduction import has_names, reduced
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, negate, subtract
 from symcausal.terms.nodes import Covariance, Definition, Named, Ratio, Symbol, Term, Variable
 
 MAX_UNNAMED_TERMS = 14
+MAX_REGRESSORS = 40
+"""A regression on k variables takes about k**3 / 6 named parts."""
 
-Loadings = dict[int, Fraction]
+Number = int | Fraction
+Loadings = dict[int, Number]
 """A random quantity, by its coefficient on the noise of each node."""
 
 
@@ -22,29 +26,29 @@ class Numbers(NamedTuple):
     """A linear model of a diagram, with its hidden nodes."""
 
     graph: Admg
-    coefficients: dict[tuple[int, int], Fraction]
+    coefficients: dict[tuple[int, int], Number]
     """By cause and effect."""
-    covariances: dict[tuple[int, int], Fraction]
+    covariances: dict[tuple[int, int], Number]
     """Of the noise, under both orders of a pair, and with the variances."""
 
     @classmethod
     def drawn(cls, graph: Admg, largest: int, seed: int = 0) -> "Numbers":
         """No number is zero, and each variance outweighs its node's covariances together."""
-        generator, coefficients, covariances = random.Random(seed), {}, {}
+        generator, drawn = random.Random(seed), cls(graph, {}, {})
+        _, coefficients, covariances = drawn
         for node in members(graph.nodes):
             for parent in members(graph.parents[node]):
-                coefficients[parent, node] = Fraction(generator.randint(1, largest))
+                coefficients[parent, node] = generator.randint(1, largest)
             for other in members(graph.siblings[node] & (1 << node) - 1):
-                shared = Fraction(generator.randint(1, largest))
-                covariances[other, node] = covariances[node, other] = shared
+                covariances[other, node] = covariances[node, other] = generator.randint(1, largest)
         for node in members(graph.nodes):
-            shared = sum((covariances[node, w] for w in members(graph.siblings[node])), Fraction())
+            shared = sum(covariances[node, other] for other in members(graph.siblings[node]))
             covariances[node, node] = 3 * shared + generator.randint(1, largest) ** 2
-        return cls(graph, coefficients, covariances)
+        return drawn
 
     def loadings(self, node: int, held: int = 0) -> Loadings:
         """A node, with the other nodes in `held` forced to zero."""
-        found = {node: Fraction(1)}
+        found: Loadings = {node: 1}
         for child in reversed(members(self.graph.ancestors(1 << node, ~held))):
             for parent in members(self.graph.parents[child] & ~held):
                 found[parent] = (
@@ -52,27 +56,28 @@ class Numbers(NamedTuple):
                 )
         return found
 
-    def covariance(self, first: Loadings, second: Loadings) -> Fraction:
+    def covariance(self, first: Loadings, second: Loadings) -> Number:
         pairs = (
             (a, b) for a in first for b in (a, *members(self.graph.siblings[a])) if b in second
         )
-        return sum((first[a] * second[b] * self.covariances[a, b] for a, b in pairs), Fraction())
+        return sum(first[a] * second[b] * self.covariances[a, b] for a, b in pairs)
 
     def unexplained(self, quantity: Loadings, given: int) -> Loadings:
-        """The residual of a quantity, regressed on the given nodes."""
+        """A multiple of the residual of a quantity, regressed on the given nodes."""
         regressors = [self.loadings(node) for node in members(given)]
         if not regressors:
             return quantity
         gram = matrix([[self.covariance(a, b) for b in regressors] for a in regressors])
-        slopes = gram.solve(matrix([[self.covariance(a, quantity)] for a in regressors]))
-        found = dict(quantity)
-        for slope, regressor in zip(slopes.entries(), regressors, strict=True):
+        covariances = matrix([[self.covariance(a, quantity)] for a in regressors])
+        slopes, scale = gram.solve(covariances).numer_denom()
+        found = {node: int(scale) * loading for node, loading in quantity.items()}
+        for slope, regressor in zip(map(int, slopes.entries()), regressors, strict=True):
             for node, loading in regressor.items():
-                found[node] = found.get(node, 0) - fraction(slope) * loading
+                found[node] = found.get(node, 0) - slope * loading
         return found
 
 
-def matrix(rows: Sequence[Sequence[Fraction]]) -> fmpq_mat:
+def matrix(rows: Sequence[Sequence[Number]]) -> fmpq_mat:
     return fmpq_mat([[fmpq(x.numerator, x.denominator) for x in row] for row in rows])
 
 
@@ -80,7 +85,7 @@ def fraction(number: fmpq) -> Fraction:
     return Fraction(int(number.p), int(number.q))
 
 
-def dependencies(vectors: Sequence[Sequence[Fraction]]) -> dict[int, dict[int, Fraction]]:
+def dependencies(vectors: Sequence[Sequence[Number]]) -> dict[int, dict[int, Fraction]]:
     """Each vector that earlier ones span, as a combination of those that none spans."""
     echelon, rank = matrix(vectors).transpose().rref()
     pivots = [next(j for j in range(len(vectors)) if echelon[i, j]) for i in range(rank)]
@@ -101,6 +106,11 @@ class Formulas:
     def partial(self, first: int, second: int, given: int = 0) -> Term:
         """The covariance of two residuals, with the given nodes swept out one after another."""
         regressors, swept = members(given), 0
+        if len(regressors) > MAX_REGRESSORS:
+            raise TooLarge(
+                f"the formula would regress on {len(regressors)} variables; the limit for one that "
+                f"is written in covariances is {MAX_REGRESSORS}"
+            )
         for place, pivot in enumerate(regressors):
             rest = list(dict.fromkeys([*regressors[place + 1 :], first, second]))
             for i, a in enumerate(rest):

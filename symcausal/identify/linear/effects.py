@@ -16,9 +16,9 @@ of the diagram: a determinant that is not zero there is not zero in almost any.
 """
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import islice, pairwise
+from operator import or_
 from typing import NamedTuple
 
 from symcausal.graphs.admg import Admg, members
@@ -28,6 +28,7 @@ from symcausal.graphs.graph import Graph
 from symcausal.graphs.separation import separated
 from symcausal.identify.linear.covariances import (
     Formulas,
+    Number,
     Numbers,
     dependencies,
     named,
@@ -117,13 +118,20 @@ class Effects:
             farthest = max(farthest, (self.graph.children[node] & between).bit_length() - 1)
         if len(stops) == 2:
             return None
-        stages = [self.effect(a, b, effect.held) for a, b in pairwise(stops)]
-        found = [self._whole(stage) or self._by_arrows(stage) for stage in stages]
-        if not all(found):
-            return None
-        formula = multiply(each.formula for each in found if each)
-        denominators = tuple(d for each in found if each for d in each.denominators)
-        reason = "every path passes ", *self._listed(sum(1 << stop for stop in stops[1:-1]))
+        stages, found = list[Effect](), list[Found]()
+        for start, stop in pairwise(stops):
+            rest = self.effect(start, effect.outcome, effect.held)
+            if 0 < len(stages) <= MAX_SYSTEM and (whole := self._whole(rest)):
+                stages.append(rest)
+                found.append(whole)
+                break
+            stages.append(self.effect(start, stop, effect.held))
+            if (each := self._whole(stages[-1]) or self._by_arrows(stages[-1])) is None:
+                return None
+            found.append(each)
+        formula = multiply(each.formula for each in found)
+        denominators = tuple(d for each in found for d in each.denominators)
+        reason = "every path passes ", *self._listed(sum(1 << stage.cause for stage in stages[1:]))
         in_parts = multiply(map(self.term, stages))
         return Found(formula, "path rule", reason, denominators, tuple(stages), in_parts)
 
@@ -214,8 +222,13 @@ class Effects:
             if barred >> node & 1:
                 continue
             for include in dict.fromkeys([0, causes & ~(barred | 1 << cause | 1 << node)]):
-                sets = minimal_separators(rest, 1 << outcome, 1 << node, include, ~barred)
-                for given in sorted(islice(sets, 4), key=int.bit_count):
+                near, far = (
+                    minimal_separators(rest, 1 << one, 1 << other, include, ~barred)
+                    for one, other in ((outcome, node), (node, outcome))
+                )
+                sets = [*islice(near, 3)]
+                sets += islice(far, 1 if sets else 0)
+                for given in sorted(dict.fromkeys(sets), key=int.bit_count):
                     if given and node != cause:
                         later.append(Equation(node, given))
                     else:
@@ -231,7 +244,7 @@ class Effects:
         tied = (cause for cause in others if not separated(graph, node, 1 << cause, equation.given))
         return causes & node | sum(1 << cause for cause in tied)
 
-    def _row(self, equation: Equation, causes: int) -> list[Fraction]:
+    def _row(self, equation: Equation, causes: int) -> list[Number]:
         numbers, node = self._numbers, equation.instrument
         held = self.graph.nodes & ~(1 << node) if equation.is_residual else 0
         instrument = numbers.unexplained(numbers.loadings(node, held), equation.given)
@@ -247,15 +260,19 @@ class Effects:
             if unknowns:
                 useful.append((equation, unknowns))
         useful.sort(key=lambda pair: pair[1].bit_count())
-        goal = [Fraction(node == effect.cause) for node in members(causes)]
+        goal = [int(node == effect.cause) for node in members(causes)]
         rows = [self._row(equation, causes) for equation, _ in useful]
-        needed = dependencies([*rows, goal]).get(len(rows), ())
-        unknowns = 0
-        for i in needed:
-            unknowns |= useful[i][1]
-        if not needed or unknowns.bit_count() != len(needed) or len(needed) > MAX_SYSTEM:
+        spanned = dependencies([*rows, goal])
+        if len(rows) not in spanned:
             return None
-        return self._by_cramer(effect, unknowns, [useful[i][0] for i in needed])
+        # The system must be square. Equations that the numbers do not need may make it so.
+        needed, pivots = [*spanned[len(rows)]], [i for i in range(len(rows)) if i not in spanned]
+        unknowns = reduce(or_, (useful[i][1] for i in needed))
+        for chosen in (needed, [i for i in pivots if not useful[i][1] & ~unknowns], pivots):
+            unknowns = reduce(or_, (useful[i][1] for i in chosen))
+            if unknowns.bit_count() == len(chosen) <= MAX_SYSTEM:
+                return self._by_cramer(effect, unknowns, [useful[i][0] for i in chosen])
+        return None
 
     def _entry(self, equation: Equation, node: int) -> Term:
         instrument, partial = equation.instrument, self.formulas.partial

@@ -12,7 +12,7 @@ from itertools import combinations_with_replacement, count
 from symcausal.errors import SymcausalError
 from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
-from symcausal.identify.linear.covariances import Numbers, dependencies
+from symcausal.identify.linear.covariances import Number, Numbers, dependencies
 from symcausal.identify.witnesses.witness import Witness
 from symcausal.models.polynomials.quotients import HALF
 from symcausal.models.polynomials.reduction import reduced
@@ -60,7 +60,7 @@ def _differ(first: Term, second: Term) -> bool:
 
 
 def _agree(first: Numbers, second: Numbers, observed: int) -> bool:
-    def covariances(numbers: Numbers) -> list[Fraction]:
+    def covariances(numbers: Numbers) -> list[Number]:
         pairs = combinations_with_replacement(map(numbers.loadings, members(observed)), 2)
         return [numbers.covariance(a, b) for a, b in pairs]
 

@@ -35,6 +35,8 @@ NOISE_LEVELS = (2, 3, 3, 4, 5, 7, 9)
 """Of each shared noise term, in the attempts that perturb a random model."""
 MAX_PERTURBED_CELLS = 400
 MAX_PERTURBED_VARIABLES = 100
+MAX_VALUES = 100
+"""Of one variable of an obstacle."""
 MAX_MOVED = 8
 """The variables whose tables are moved, in one attempt."""
 MAX_DRAWS = 12
@@ -75,6 +77,8 @@ def witness_builder(
                 break
         else:
             continue
+        if any(len(case.domains[name]) > MAX_VALUES for name in part.values):
+            return None
         trial = _Trial(case, part.full, studies, assume)
         with suppress(TooLarge):
             for pair in trial.perturbations(levels, rng) if levels else trial.parities():
