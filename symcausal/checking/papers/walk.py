@@ -49,6 +49,9 @@ _MARKDOWN = re.compile(
     r"|(?<!\{)\{\{<\s*+(?P<include>include)\s++(?P<name>[^\n>]{1,500}+)>\}\}|" + _SHARED,
     re.MULTILINE,
 )
+_INTERNAL = re.compile(r"\\[A-Za-z]*+@")
+_NEW_NOTATION = re.compile(r"(?m)^\\(?:newcommand|DeclareMathOperator|DeclarePairedDelimiter)\b")
+_INTERNALS_OF_A_PUBLISHER = 20
 _CONDITIONAL = re.compile(r"\\(if(?!f\b)[A-Za-z@]*+(?!\{)|else\b|fi\b)|\\.|%[^\n]*")
 
 
@@ -114,7 +117,11 @@ class Paper:
             self._is_in_preamble = not is_markdown(file) and r"\begin{document}" in text
         self._open.append(os.path.realpath(file))
         with in_file(file):
-            yield from self._walk(file, Place(text, 0, len(text)), is_markdown(file))
+            if _is_publishers(file, text):
+                for definer in _NEW_NOTATION.finditer(text):
+                    self._define(Place(text, *definer.span()))
+            else:
+                yield from self._walk(file, Place(text, 0, len(text)), is_markdown(file))
         self._open.pop()
 
     def _walk(self, file: str, stretch: Place, as_markdown: bool = False) -> Iterator[Mark]:
@@ -177,7 +184,7 @@ class Paper:
                 limit = f"the limit of {MAX_UNREADABLE_DEFINITIONS}"
                 raise TooLarge(f"unreadable definitions pass {limit}", definer) from None
             return end
-        if not re.search(r"\\[A-Za-z]*@[A-Za-z]", source):
+        if not _INTERNAL.search(text, start, start + len(source) + 1):
             if self._macros_are_shared:
                 self._macros, self._macros_are_shared = dict(self._macros), False
             define(source, 0, self._macros)
@@ -209,7 +216,7 @@ class Paper:
             yield from self._chapter(file, command, name.strip().strip("\"'"), place)
             return
         suffix = ".cls" if command == "documentclass" else ".sty"
-        for each in name.split(","):
+        for each in filter(str.strip, name.split(",")):
             path = self._folders.locate([each.strip() + suffix], [self._folder], place)
             if path and os.path.realpath(path) not in self._packages:
                 self._packages.add(os.path.realpath(path))
@@ -232,6 +239,12 @@ class Paper:
         if len(self._open) >= MAX_INCLUDE_DEPTH:
             raise TooLarge(f"files are nested past the limit of {MAX_INCLUDE_DEPTH}", place)
         return path
+
+
+def _is_publishers(file: str, text: str) -> bool:
+    """Such a style redefines `\\\\`, `\\sum` and the like, in ways that only TeX can follow."""
+    is_style = file.endswith((".sty", ".cls")) and "symcausal" not in text.lower()
+    return is_style and len(_INTERNAL.findall(text)) > _INTERNALS_OF_A_PUBLISHER
 
 
 def _up_to(closer: str, opener: Place) -> tuple[Place, int]:

@@ -111,21 +111,19 @@ class Annealing:
         points, incident = self.points, self.incident[node]
         for a, b, weight in incident:
             yield self._course(a, b) if weight == 1 else self._span(a, b)
-        for a, b, weight in self.others[node]:
-            yield self._touch(a, b, weight, (node,))
         for a, b, weight in incident:
-            yield self._touch(a, b, weight, [v for v in range(len(points)) if a != v != b])
             far, cost = a + b - node, 0.0
+            start, turn = points[far], (points[node] - points[far]).conjugate()
+            sides = [((point - start) * turn).imag for point in points]
             for c, d, other in self.others[node]:
-                if far not in (c, d):
-                    cost += (2 if weight == other == 1 else 0.6) * cross(
-                        points[a], points[b], points[c], points[d]
-                    )
-                elif weight == other == 1:
-                    cost += _narrowness(
-                        points[node] - points[far], points[c + d - far] - points[far]
-                    )
+                if c == far or d == far:
+                    if weight == other == 1:
+                        cost += _narrowness(points[node] - start, points[c + d - far] - start)
+                elif sides[c] * sides[d] < 0 and cross(points[a], points[b], points[c], points[d]):
+                    cost += 2 if weight == other == 1 else 0.6
             yield cost
+            yield self._touch(a, b, weight, [v for v in range(len(points)) if a != v != b])
+        yield sum(self._touch(a, b, weight, (node,)) for a, b, weight in self.others[node])
         arrows = [points[a + b - node] - points[node] for a, b, weight in incident if weight == 1]
         yield sum(_narrowness(*pair) for pair in combinations(arrows, 2))
 

@@ -226,6 +226,16 @@ def test_included_files_give_macros_models_and_steps():
     assert found(text) == ["parts/two.tex:3 refuted", "paper.tex:5 proved"]
 
 
+def test_a_publishers_style_adds_notation_and_changes_none():
+    internals = "\\let\\sum@\\sum\\let\\mid\\@mid\n" * 15
+    changes = "\\newenvironment{titles}{\\def\\sum{}\\input{absent}}{}\n"
+    write("journal.cls", f"{internals}{changes}\\newcommand{{\\given}}{{\\mid}}")
+    write("ours.sty", "\\let\\sum\\sum@")
+    step = r"\[ P(y) = \sum_z P(y \given z) P(z) \]"
+    text = f"\\documentclass{{journal}}\\usepackage{{ours}}\n{MODEL}{CHECK}{step}"
+    assert verdicts(text) == ["proved"]
+
+
 def test_a_macro_means_what_it_meant_at_the_display():
     step = f"{CHECK}\\[ P(y | do(x), z) = P(y | x, \\v) \\]\n"
     text = f"{MODEL}\\def\\v{{z}}\n{step}\\def\\v{{z'}}\n{step}"
