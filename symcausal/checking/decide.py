@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from symcausal.checking.naming import grounds_of
-from symcausal.checking.problem import SHORT_PROOF, Problem, prove
+from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved, prove
 from symcausal.checking.reasons import why_false
 from symcausal.checking.refuting import Refutation, Search, as_counterexample
 from symcausal.checking.repairs import repairs_of
@@ -14,7 +14,8 @@ from symcausal.results.verdicts import Ground, Verdict
 from symcausal.rules.budget import MAX_OPERATIONS, Budget
 from symcausal.rules.premises import conjuncts, is_unit_level, mentioned
 from symcausal.rules.step import Inapplicable
-from symcausal.terms.nodes import Independent, Logic, Term
+from symcausal.terms.arithmetic import ONE, ZERO
+from symcausal.terms.nodes import Independent, Logic, Relation, Term
 
 SHORT_SEARCH = 24
 """The models tried between a short search for a proof and a long one."""
@@ -104,9 +105,9 @@ def _on_diagram(problem: Problem, graph: Graph) -> Verdict:
         return verdict
     if found := search.example():
         return verdict if found.trial.holds else _refuted(problem, graph, found)
-    if search.was_cut_short:
-        return verdict
-    return Verdict(problem.statement, "unproved", why=(search.obstacle(),))
+    if is_proved(problem._replace(statement=Relation(ONE, "<=", ZERO)), Budget()):
+        return Verdict(problem.statement, "unproved", why=("the assumptions conflict",))
+    return verdict._replace(notes=(f"it follows from the assumptions, but {search.obstacle()}",))
 
 
 def _may_be_vacuous(problem: Problem, grounds: Sequence[Ground]) -> bool:

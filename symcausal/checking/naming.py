@@ -7,7 +7,15 @@ given only if the laws of probability then do the rest.
 from collections.abc import Iterator, Sequence
 
 from symcausal.checking.problem import SHORT_PROOF, Method, Problem, is_proved
-from symcausal.checking.routes import MAX_PAIRS, Mean, Router, in_world_of, only_in, replaced
+from symcausal.checking.routes import (
+    MAX_PAIRS,
+    Mean,
+    Router,
+    in_world_of,
+    means_in,
+    only_in,
+    replaced,
+)
 from symcausal.errors import SymcausalError
 from symcausal.graphs.graph import Graph
 from symcausal.identify.search import identify
@@ -18,9 +26,9 @@ from symcausal.rules.premises import is_unit_level, mentioned, restricted
 from symcausal.rules.step import Step
 from symcausal.terms.binding import unfold
 from symcausal.terms.canonical import canonical
-from symcausal.terms.nodes import Independent, Relation, Term, Variable
+from symcausal.terms.nodes import Independent, Indicator, Relation, Term, Variable
 from symcausal.terms.walks import subterms
-from symcausal.terms.worlds import random_variables
+from symcausal.terms.worlds import counterfactual_form, intervened, random_variables
 
 MAX_REPLAYED_VARIABLES = 12
 
@@ -42,7 +50,7 @@ def grounds_of(problem: Problem, graph: Graph, method: Method, work: int) -> tup
         found = _by_routes(statement, problem, graph)
     stated = [Ground("assumption", (each,)) for each in problem.assume]
     declared = [Ground("declared values", (", ".join(problem.domains),))] if problem.domains else []
-    return tuple(dict.fromkeys([*(found or _by_method(problem, method)), *stated, *declared]))
+    return tuple(dict.fromkeys([*(found or _by_method(problem, method, work)), *stated, *declared]))
 
 
 def _needed(problem: Problem, work: int) -> Problem:
@@ -61,29 +69,58 @@ def _needed(problem: Problem, work: int) -> Problem:
     return problem
 
 
-def _by_method(problem: Problem, method: Method) -> list[Ground]:
+def _by_method(problem: Problem, method: Method, work: int) -> list[Ground]:
     statement = problem.statement
     if method == "graphoid":
         return [Ground("graphoid axioms")]
     if isinstance(statement, Independent):
         return [Ground("independence", ("the joint probability factors",))]
-    if is_unit_level(statement):
-        return [Ground("consistency, exclusion", ("it holds in every unit",))]
+    if not mentioned([statement]):
+        return [Ground("arithmetic")]
+    if method == "cells" and isinstance(statement, Relation) and statement.comparison != "=":
+        return [Ground("order", ("the difference is a sum of terms that are never negative",))]
+    if rule := _structural_rule(problem, work):
+        return [Ground(rule, ("it holds in every unit",) if is_unit_level(statement) else ())]
     if method == "cells":
-        is_equation = isinstance(statement, Relation) and statement.comparison == "="
-        how = (
-            "the sides agree on each response type"
-            if is_equation
-            else "the difference is a sum of terms that are never negative"
-        )
-        return [Ground("response types" if is_equation else "order", (how,))]
+        return [Ground("response types", ("the sides agree on each type",))]
     graph = restricted(problem.graph, [statement], problem.assume, problem.domains)
     districts = ["{" + ", ".join(graph.named(district)) + "}" for district in graph.districts()]
     listed = ", ".join(districts[:8] + ["..."] * (len(districts) > 8))
     return [Ground("factorization by district", (f"the sides agree in the factors of {listed}",))]
 
 
+def _structural_rule(problem: Problem, work: int) -> str | None:
+    """The axioms that suffice, if it still holds once all the variables are confounded."""
+    statement, graph = problem.statement, problem.graph
+    graph = graph.project(graph.mask(mentioned([statement, *problem.assume])))
+    everyone = [graph.nodes & ~bit if bit & graph.nodes else 0 for bit in graph.bits]
+    earlier = [others & (bit - 1) for others, bit in zip(everyone, graph.bits, strict=True)]
+
+    def holds_with(parents: list[int]) -> bool:
+        denser = problem._replace(graph=graph.with_edges(graph.nodes, parents, everyone))
+        return is_proved(denser, Budget(), min(2 * work + 500, SHORT_PROOF))
+
+    if not holds_with(graph.parents):
+        return None
+    variables = [p for p in subterms(counterfactual_form(statement)) if isinstance(p, Variable)]
+    worlds = {frozenset(dict(variable.do)) for variable in variables}
+    if all(variable.name in dict(variable.do) for variable in variables):
+        return "effectiveness"
+    if worlds == {frozenset()}:
+        return LAWS.rule
+    # Where no two worlds can be the same, consistency has nothing to work on.
+    joins = any(isinstance(p, Relation | Indicator) for p in [*subterms(statement)][1:]) or any(
+        random_variables(value) for variable in variables for _, value in variable.do
+    )
+    axiom = "consistency" if frozenset() in worlds else "composition"
+    if earlier == graph.parents or holds_with(earlier):
+        return axiom
+    return f"{axiom}, exclusion" if joins else "exclusion"
+
+
 def _by_routes(claim: Relation, problem: Problem, graph: Graph) -> list[Ground] | None:
+    if not mentioned([claim]):
+        return None
     if canonical(claim.left) == canonical(claim.right):
         return [Ground("rearrangement")]
     router, budget = Router(graph, problem.assume), Budget(SHORT_PROOF)
@@ -125,7 +162,10 @@ def _explanations(
             lifted, more = _lifted(targets, source, router)
             if lifted:
                 yield steps + more, replaced(left, paired | lifted), replaced(right, lifted)
-    if not assume and len(mentioned([claim])) <= MAX_REPLAYED_VARIABLES:
+    is_identification = not all(
+        any(map(_is_causal, means)) for means in map(means_in, (left, right))
+    )
+    if is_identification and not assume and len(mentioned([claim])) <= MAX_REPLAYED_VARIABLES:
         yield _replayed(claim, graph)
 
 
@@ -147,12 +187,15 @@ def _replayed(claim: Relation, graph: Graph) -> tuple[list[Step], Term, Term]:
     changes: dict[Term, Term] = {}
     steps: list[Step] = []
     for mean in only_in(claim.left, claim.right) + only_in(claim.right, claim.left):
-        is_causal = mean.do or any(isinstance(p, Variable) and p.do for p in subterms(mean))
-        if is_causal and not random_variables(mean):
+        if _is_causal(mean) and not random_variables(mean):
             answer = identify(mean, graph)
             changes[mean] = unfold(answer.result())
             steps += [step for step in answer.steps() if _is_causal_rule(step.rule)]
     return steps, replaced(claim.left, changes), replaced(claim.right, changes)
+
+
+def _is_causal(mean: Mean) -> bool:
+    return bool(intervened(mean))
 
 
 def _is_causal_rule(rule: str) -> bool:

@@ -193,7 +193,9 @@ class Population:
         return self._worlds[do]
 
     def assignments(self, symbols: Sequence[n.Symbol]) -> Iterator[dict[n.Symbol, Value]]:
-        for row in product(*(self.domains[symbol.of or ""] for symbol in symbols)):
+        """Those with 1, for treated or true, come first."""
+        ranges = [sorted(self.domains[s.of or ""], key=lambda value: value != 1) for s in symbols]
+        for row in product(*ranges):
             yield dict(zip(symbols, row, strict=True))
 
 

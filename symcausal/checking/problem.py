@@ -18,6 +18,7 @@ from symcausal.terms.nodes import (
     Call,
     Expectation,
     Independent,
+    Indicator,
     Logic,
     Mul,
     Relation,
@@ -85,6 +86,11 @@ def _as_relation(statement: Term) -> Relation:
     """The comparison of two quantities to which a statement comes."""
     if isinstance(statement, Independent):
         return product_form(statement)
+    match statement:
+        case Logic("implies", (*premises, Relation(left, "=" | "<=" | ">=" as comparison, right))):
+            if not is_unit_level(statement):
+                where = Indicator(tuple(premises))
+                return Relation(Mul((where, left)), comparison, Mul((where, right)))
     if not isinstance(statement, Relation):
         return certain(statement)
     if not is_unit_level(statement):

@@ -7,27 +7,33 @@ from typing import Any, NamedTuple
 
 from symcausal.checking.fitting import Fitter
 from symcausal.checking.population import Noise, Population
-from symcausal.checking.problem import Problem, is_proved
-from symcausal.checking.sampling import Sampler
+from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
+from symcausal.checking.reordering import complete_in_order, refactored
+from symcausal.checking.sampling import FAIR, PLAIN, Sampler
 from symcausal.checking.shrinking import Edge, edges_of, fewest, shrunk, with_edges
 from symcausal.checking.trials import Trial, trials
 from symcausal.errors import TooLarge
+from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.models.tables import from_tables
 from symcausal.results.verdicts import Counterexample
 from symcausal.rules.budget import Budget
+from symcausal.rules.graphoid import groups_of
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Independent, Relation, Term, Value
+from symcausal.terms.worlds import intervened
 
-MAX_OPERATIONS = 100_000
+MAX_OPERATIONS = 40_000
 """The work allowed for one search, in averages worked out."""
-MAX_SHRINKING = 60_000
+MAX_SHRINKING = 40_000
 """The work allowed for the proofs that find the part of the diagram that matters."""
 MAX_MODELS = 400
 MAX_ASSIGNMENTS = 256
 """Values of the free symbols that are tried in one model."""
 MAX_CLIMBS = 60
 MODELS_PER_GRADE = 10
-PATIENCE = 12
+PLAIN_MODELS = 4
+MAX_COINCIDENT_EDGES = 8
+PATIENCE = 16
 """If so many models in a row cannot be fitted to the assumptions, these may rule out positivity."""
 
 _NUMBERS: list[Value] = [1, 0, 2, Fraction(1, 2), -1, Fraction(1, 4), 3, Fraction(3, 4)]
@@ -42,7 +48,7 @@ class Search:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self._sampler = Sampler(problem, Budget(MAX_OPERATIONS, "a counterexample"))
-        self._proofs = Budget()
+        self._proofs = Budget(2 * MAX_SHRINKING)
         self._fitter = Fitter(self._sampler, problem.assume)
         terms = (problem.statement, *problem.assume)
         self._parameters = list(
@@ -50,11 +56,8 @@ class Search:
         )
         self._positive = self._has_model = self._has_value = False
         self._refutations = self._tried()
+        self._settled: dict[object, bool] = {}
         self._stopped = ""
-
-    @property
-    def was_cut_short(self) -> bool:
-        return bool(self._stopped)
 
     def refutation(self, models: int | None = None) -> Refutation | None:
         """Try so many more models; by default, all that the budget allows."""
@@ -91,15 +94,38 @@ class Search:
             if worst and worst.holds and climbs and number % 4 == 3 and number > MODELS_PER_GRADE:
                 model, worst = self._climbed(model, worst)
             yield Refutation(model, worst) if worst and not worst.holds else None
+            for other in self._coincidences() if number >= MODELS_PER_GRADE else ():
+                if self._fitter.fits(other) and (worst := self._worst(other)) and not worst.holds:
+                    yield Refutation(other, worst)
+
+    def _coincidences(self) -> Iterator[Population]:
+        """Models in which an assumed independence may hold although a path is open."""
+        problem, sampler, random = self._problem, self._sampler, self._sampler.random
+        terms = (problem.statement, *problem.assume)
+        edges = edges_of(problem)
+        if len(edges) > MAX_COINCIDENT_EDGES or not any(map(groups_of, problem.assume)):
+            return
+        some = [edge for edge in edges if random.random() < 0.6]
+        yield sampler.model(with_edges(problem.graph, some), FAIR)
+        if not any(map(intervened, terms)):
+            names = problem.graph.named(
+                problem.graph.ancestors(problem.graph.mask(sampler.variables))
+            )
+            complete = complete_in_order(random.sample(names, len(names)))
+            some = [Edge(a, "->", b) for a, b in complete.directed() if random.random() < 0.5]
+            yield refactored(sampler.model(with_edges(complete, some), PLAIN), problem.graph)
 
     def _models(
         self, parts: Sequence[tuple[list[Edge], list[str]]]
     ) -> Iterator[tuple[int, Population]]:
         """Models of each part of the diagram in turn. At first, the first part has most turns."""
         sampler, fitter, random = self._sampler, self._fitter, self._sampler.random
+        is_unconstrained = all(isinstance(each, Independent) for each in self._problem.assume)
         for number in range(MAX_MODELS):
-            edges, constant = parts[number % len(parts) if number > 2 or not parts[0][0] else 0]
+            is_early = number < PLAIN_MODELS + 2 and parts[0][0]
+            edges, constant = parts[0 if is_early else number % len(parts)]
             grade = min(number // MODELS_PER_GRADE, random.randint(1, 3))
+            grade = PLAIN if number < PLAIN_MODELS and is_unconstrained else grade
             fitter.parameters = {s: random.choice(_NUMBERS[: 2 + number]) for s in self._parameters}
             kept = self._independent_part(edges)
             try:
@@ -123,17 +149,11 @@ class Search:
         """A large random subset of the edges on which the assumed equations hold by themselves."""
         problem, random = self._problem, self._sampler.random
         wanted = [s for s in problem.assume if isinstance(s, Independent) or random.random() < 0.3]
-        wanted = [
-            s
-            for s in wanted
-            if is_proved(Problem(s, with_edges(problem.graph, []), problem.domains), self._proofs)
-        ]
+        wanted = [statement for statement in wanted if self._holds_on(statement, [])]
 
         def suffices(dropped: list[Edge]) -> bool:
-            graph = with_edges(problem.graph, [edge for edge in edges if edge not in dropped])
-            return all(
-                is_proved(Problem(each, graph, problem.domains), self._proofs) for each in wanted
-            )
+            kept = [edge for edge in edges if edge not in dropped]
+            return all(self._holds_on(statement, kept) for statement in wanted)
 
         if not wanted:
             return edges
@@ -142,6 +162,17 @@ class Search:
             order.sort(key=lambda edge: edge.arrow)
         dropped = fewest(order, suffices)
         return [edge for edge in edges if edge not in dropped]
+
+    def _holds_on(self, statement: Term, edges: list[Edge]) -> bool:
+        key = statement, frozenset(edges)
+        if key not in self._settled:
+            graph = with_edges(self._problem.graph, edges)
+            if groups := groups_of(statement):
+                self._settled[key] = not open_counterfactual_path(graph, *groups)
+            else:
+                alone = Problem(statement, graph, self._problem.domains)
+                self._settled[key] = is_proved(alone, self._proofs, SHORT_PROOF // 10)
+        return self._settled[key]
 
     def _worst(self, model: Population) -> Trial | None:
         worst = None
@@ -200,6 +231,6 @@ def _as_term(value: Any) -> Term:
         return Constant(value.numerator if value.denominator == 1 else value)
     if isinstance(value, int | str):
         return Constant(value)
-    from symcausal.notation.symbolic import from_sympy
+    from symcausal.notation.export.symbolic import from_sympy
 
     return from_sympy(value)

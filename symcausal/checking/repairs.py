@@ -104,7 +104,7 @@ def _candidates(side: Term, opposite: Term, problem: Problem) -> Iterator[tuple[
     for mean in news:
         yield mean, subtract(ONE, mean)
         for old in only_in(opposite, side):
-            yield from [(mean, old)] * (subject(old) == subject(mean))
+            yield from [(mean, old)] * (subject(old) == subject(mean) and old != opposite)
 
 
 def _near(mean: Mean, events: Sequence[Term], problem: Problem) -> Iterator[Term]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 from itertools import product
+from math import prod
 from random import Random
 
 from symcausal.checking.population import Mechanism, Noise, Population
@@ -13,6 +14,14 @@ from symcausal.rules.premises import mentioned
 from symcausal.terms.nodes import Average, Constant, Relation, Symbol, Term, Value, Variable
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import definitions_in, subterms
+
+PLAIN = -1
+"""The grade at which a binary variable has one coin for its noise, so that it reads at a glance."""
+FAIR = -2
+"""The same, with fair coins at the roots, so that paths may cancel."""
+MAX_DRAWS = 4
+
+Row = tuple[Value, ...]
 
 
 def named_values(terms: Sequence[Term]) -> tuple[dict[str, list[Value]], list[int | Fraction]]:
@@ -66,7 +75,7 @@ class Sampler:
 
     def weights(self, count: int, grade: int) -> list[int]:
         if count == 2 and grade < 2:
-            first = self.random.choice((1, 2, 3))
+            first = self.random.choice((1, 3) if grade < 1 else (1, 2, 3))
             return [first, 4 - first]
         return self.random.choices((1, 1, 2) if grade < 2 else (1, 1, 2, 5, 20), k=count)
 
@@ -86,15 +95,29 @@ class Sampler:
             parents = graph.named(graph.parents[graph.index[name]])
             shared = tuple(noise for noise in weights if name in noise)
             inputs = [*(domains[p] for p in parents), *(range(len(weights[u])) for u in shared)]
-            spare = self.random.randint(0, min(grade + 1, 2)) if inputs and len(domain) > 1 else 0
-            table: dict[tuple[Value, ...], tuple[Value, ...]] = {}
-            for row in product(*inputs):
-                self.budget.spend(len(table) % 10 == 9)
-                responses = [*domain, *self.random.choices(domain, k=spare)]
-                table[row] = tuple(self.random.sample(responses, len(responses)) if row else domain)
+            has_choice = bool(inputs) and len(domain) > 1
+            spare = self.random.randint(0, min(max(grade + 1, 0), 2)) if has_choice else 0
+            for _ in range(MAX_DRAWS if has_choice else 1):
+                table = self._table(inputs, domain, spare)
+                if grade > 0 or _uses_each_input(table, inputs):
+                    break
             mechanisms[name] = Mechanism(parents, shared, table)
-            weights[name,] = self.weights(len(domain) + spare, grade)
+            is_fair = grade == FAIR and not inputs
+            weights[name,] = (
+                [1] * len(domain) if is_fair else self.weights(len(domain) + spare, grade)
+            )
         return Population(domains, mechanisms, weights, self.budget)
+
+    def _table(self, inputs: Sequence[Sequence[Value]], domain: Row, spare: int) -> dict[Row, Row]:
+        """The first row is in order, which only names the levels of the noise, and prints well."""
+        self.budget.spend(prod(map(len, inputs)) // 4)
+        table: dict[Row, Row] = {}
+        for row in product(*inputs):
+            responses = [*domain, *self.random.choices(domain, k=spare)]
+            table[row] = tuple(
+                self.random.sample(responses, len(responses)) if table else responses
+            )
+        return table
 
     def mutated(
         self,
@@ -115,6 +138,8 @@ class Sampler:
         responses = list(table[row])
         old = responses[level]
         new = self.random.choice([v for v in model.domains[name] if v != old] or [old])
+        if positive and new not in responses:
+            return model
         if positive and responses.count(old) == 1:
             responses[self.random.choice([i for i, v in enumerate(responses) if v == new])] = old
         responses[level] = new
@@ -125,3 +150,11 @@ class Sampler:
         weights = list(model.weights[noise])
         weights[self.random.randrange(len(weights))] = self.random.choice((1, 2, 5, 20, 100))
         return model.changed(weights={noise: weights})
+
+
+def _uses_each_input(table: dict[Row, Row], inputs: Sequence[Sequence[Value]]) -> bool:
+    return all(
+        any(table[row] != table[*row[:place], first, *row[place + 1 :]] for row in table)
+        for place, (first, *others) in enumerate(inputs)
+        if others
+    )

@@ -6,7 +6,7 @@ A model of a part of a diagram is a model of the diagram, so a counterexample is
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from symcausal.checking.problem import Problem, is_proved
+from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.graphs.admg import Admg
 from symcausal.rules.budget import Budget
 from symcausal.rules.premises import mentioned
@@ -67,7 +67,7 @@ def shrunk(problem: Problem, budget: Budget) -> tuple[list[Edge], list[str]]:
     graph = problem.graph
 
     def is_unproved(smaller: Problem) -> bool:
-        return not is_proved(smaller, budget) and not budget.is_spent
+        return not is_proved(smaller, budget, SHORT_PROOF // 5) and not budget.is_spent
 
     edges = fewest(
         edges_of(problem), lambda kept: is_unproved(problem._replace(graph=with_edges(graph, kept)))

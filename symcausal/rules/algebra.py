@@ -23,6 +23,7 @@ from symcausal.rules.factors import (
     LABEL,
     NUMBER,
     OPEN,
+    REAL,
     Argument,
     Entry,
     Factor,
@@ -70,6 +71,7 @@ class Algebra:
         """The declared variables whose sums `put` writes out."""
         self.complements = False
         self.laws: Sequence[Law] = ()
+        self.has_divided_by_zero = False
         self._serial = count()
         self._depth = 0
 
@@ -226,6 +228,7 @@ class Algebra:
         """One over a polynomial, wherever that is defined; so an indicator in it is 1."""
         numerator, denominators = self.cleared(polynomial)
         if not numerator:
+            self.has_divided_by_zero = True
             return lone(UNDEFINED)
         common, rest = self.content(numerator)
         _, c, _ = leading(rest)
@@ -315,6 +318,7 @@ class Algebra:
         for factor in equalities:
             for index, value in (factor.arguments[::-1], factor.arguments):
                 fits = value.kind <= LABEL or value.of == index.of or index in anchored
+                fits = fits or (index.of == REAL and value not in bound & anchored)
                 if index in bound and fits and index not in touched and value not in names:
                     names[index] = value
                     touched.update((index, value))

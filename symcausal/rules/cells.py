@@ -62,7 +62,6 @@ class Cells:
         for monomial, _ in (term for form in forms for term in form):
             for number, degree in Counter(map(self._group, _joints(monomial))).items():
                 self._degrees[number] = max(self._degrees[number], degree)
-        self._of_unit: dict[tuple[int, ...], list[Fact]] = {}
 
     def _groups(self, joints: Sequence[Factor], slots: list[Slot]) -> list[list[Slot]]:
         """Assumptions on units need groups that are independent; otherwise smaller ones serve."""
@@ -120,23 +119,23 @@ class Cells:
         return Counter(tuple(sorted(cells)) for cells in product(*sums))
 
     def facts(self, masses: Masses) -> list[Fact]:
-        """What the assumptions on units demand, unless this product of masses is 0."""
-        found = []
-        for unit in product(*masses) if self._units else ():
-            if self._units and unit not in self._of_unit:
+        """What must be so of the values named, unless this product of masses is 0."""
+        value = self._algebra.value
+        found = [
+            fact
+            for group, numbers in zip(self._cells, masses, strict=True)
+            for number in numbers
+            for taken in group[number].values()
+            for other in taken[1:]
+            for fact in facts_of("=", minus(value(taken[0]), value(other)))
+        ]
+        if self._units:
+            for unit in product(*masses):
+                self._algebra.spend(1)
                 cells = [group[number] for group, number in zip(self._cells, unit, strict=True)]
-                slots = [(slot, taken) for cell in cells for slot, taken in cell.items() if taken]
-                value = self._algebra.value
-                self._of_unit[unit] = [
-                    *self._units.facts(Entry(*slot, taken[0]) for slot, taken in slots),
-                    *(
-                        fact
-                        for _, (first, *others) in slots
-                        for other in others
-                        for fact in facts_of("=", minus(value(first), value(other)))
-                    ),
-                ]
-            found += self._of_unit[unit]
+                found += self._units.facts(
+                    Entry(*slot, taken[0]) for c in cells for slot, taken in c.items() if taken
+                )
         return found
 
 

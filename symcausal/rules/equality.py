@@ -1,6 +1,7 @@
 """Are two formulas equal in every model of a diagram? Compare their normal forms."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from itertools import product
 from math import prod
@@ -56,6 +57,7 @@ class Comparison:
         self.algebra.laws = self._standing
         self.form = Translation(self.algebra, unfolds)
         self.sides = self.form(sides[0]), self.form(sides[1])
+        self._has_equality = any(f.kind == "equal" for s in self.sides for f in factors_in(s))
         self.on_units = [statement for statement in self.assume if is_unit_level(statement)]
         self.units = Units(self.form, graph, self.on_units) if graph and self.on_units else None
 
@@ -73,13 +75,20 @@ class Comparison:
         terms = dict.fromkeys(part for side in self._terms for part in _needed_nonzero(side))
         return [self.form(term) for term in terms]
 
-    def enter(self, listed: Sequence[str], complements: bool = False, assumes: bool = True) -> None:
+    @contextmanager
+    def unassumed(self) -> Iterator[None]:
+        """For a while, rewrite by no assumption."""
+        laws, self.algebra.laws = self.algebra.laws, self._standing
+        yield
+        self.algebra.laws = laws
+
+    def enter(self, listed: Sequence[str], complements: bool = False) -> None:
         """From now on, write out the sums over `listed`, and rewrite by the assumptions."""
         algebra = self.algebra
         algebra.listed, algebra.complements, algebra.laws = (), False, self._standing
-        vanishing = self.vanishing if assumes else []
+        vanishing = self.vanishing
         algebra.listed, algebra.complements = listed, complements
-        if not assumes or not self.assume:
+        if not self.assume:
             return
         rewriter = Rewriter(algebra)
         algebra.laws = [*self._standing, *([self.units.law] if self.units else []), rewriter.law]
@@ -115,20 +124,20 @@ class Comparison:
         )
         return [few] * bool(few) + [every] * (every != few)
 
-    def wherever_defined(self, holds: Callable[[Polynomial], bool]) -> bool:
+    def wherever_defined(self, holds: Callable[[Polynomial], bool], rewrites: bool = True) -> bool:
         """Does the left side less the right pass the test wherever both are defined, and are they
-        defined somewhere?
+        defined somewhere? `rewrites` says whether the assumed equations are used on them first.
         """
         algebra, defined = self.algebra, False
         is_plain = not algebra.listed and algebra.laws is self._standing
-        kinds = {factor.kind for side in self.sides for factor in factors_in(side)}
-        may_vanish = bool(self.assume) or not kinds.isdisjoint(("equal", UNDEFINED.kind))
-        denominators = self._denominators if may_vanish else []
         for values in self.assignments(*self.sides):
+            with nullcontext() if rewrites else self.unassumed():
+                left, right = (s if is_plain else algebra.put(s, values) for s in self.sides)
+            may_vanish = self.assume or algebra.has_divided_by_zero or self._has_equality
+            denominators = self._denominators if may_vanish else []
             needed = [algebra.put(each, values) for each in denominators]
             if not all(needed):
                 continue
-            left, right = (side if is_plain else algebra.put(side, values) for side in self.sides)
             indicators = [
                 lone(block.factors[0])
                 for each in needed

@@ -100,20 +100,15 @@ class Order:
     def proves(self, relation: str) -> bool:
         comparison, algebra = self._comparison, self._algebra
         *_, listed = [], *comparison.listings(*self._assumed, *self._certain)
-        comparison.enter(listed, assumes=False)
-        plain = algebra.laws
         comparison.enter(listed)
-        assumed = algebra.laws
 
         def compares(excess: Polynomial) -> bool:
             """With the assumed equations as rewrites; or else as multiples to take away."""
-            algebra.laws = assumed
-            rewritten = algebra.put(excess, {}) if assumed is not plain else excess
-            algebra.laws = plain
-            return any(self._compares(f, relation) for f in dict.fromkeys((rewritten, excess)))
+            rewritten = algebra.put(excess, {}) if comparison.assume else excess
+            with comparison.unassumed():
+                return any(self._compares(f, relation) for f in dict.fromkeys((rewritten, excess)))
 
-        algebra.laws = plain
-        return comparison.wherever_defined(compares)
+        return comparison.wherever_defined(compares, rewrites=False)
 
     def _compares(self, excess: Polynomial, relation: str) -> bool:
         if relation in ("!=", "<", ">"):

@@ -4,13 +4,14 @@ Solved for its heaviest sum, `Y_x _||_ X | Z` says that one counterfactual facto
 smaller ones. Wherever that factor occurs, for any values, the product takes its place.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
 from symcausal.rules.algebra import UNDEFINED, Algebra, Law
 from symcausal.rules.factors import (
     FREE,
     LABEL,
+    REAL,
     Argument,
     Entry,
     Factor,
@@ -27,6 +28,8 @@ from symcausal.rules.factors import (
 )
 
 Match = dict[Argument, Argument]
+Fits = Callable[[Argument, Argument], bool]
+"""Whether an argument of a pattern may stand for one that is found."""
 
 
 class Rewriter:
@@ -76,7 +79,13 @@ def _law(
     unmatched = {index: symbol for symbol, index in universal.items()}
 
     def law(indices: list[Argument], factors: list[Factor]) -> Polynomial | None:
-        for match, rest in _matches(pattern, factors, unknowns, {}):
+        def fits(unknown: Argument, found: Argument) -> bool:
+            if found.of == REAL != unknown.of and unknown in unknowns:
+                # A number that is forced on a variable is one of its values.
+                return any((unknown.of, found) in e.under for f in factors for e in f.entries)
+            return unknown in unknowns and (found.kind <= LABEL or found.of == unknown.of)
+
+        for match, rest in _matches(pattern, factors, fits, {}):
             algebra.spend(len(factors))
             gone = {match.get(index) for index in inner}
             elsewhere = {a for factor in rest for a in arguments_in(factor)}
@@ -125,7 +134,7 @@ def is_positive(block: Monomial) -> bool:
 
 
 def _matches(
-    pattern: Sequence[Factor], factors: list[Factor], unknowns: set[Argument], match: Match
+    pattern: Sequence[Factor], factors: list[Factor], fits: Fits, match: Match
 ) -> Iterator[tuple[Match, list[Factor]]]:
     """Each way to find the pattern among the factors, with the factors that are left."""
     if not pattern:
@@ -136,17 +145,17 @@ def _matches(
         if factor.kind != wanted.kind or len(factor.entries) != len(wanted.entries):
             continue
         if wanted.entries:
-            found = list(_entries(wanted.entries, factor.entries, unknowns, match))
+            found = list(_entries(wanted.entries, factor.entries, fits, match))
         elif wanted.parts:
             found = [match] if renamed(wanted, match) == factor else []
         else:
-            found = _unified(wanted.arguments, factor.arguments, unknowns, match)
+            found = _unified(wanted.arguments, factor.arguments, fits, match)
         for each in found:
-            yield from _matches(pattern[1:], factors[:place] + factors[place + 1 :], unknowns, each)
+            yield from _matches(pattern[1:], factors[:place] + factors[place + 1 :], fits, each)
 
 
 def _entries(
-    wanted: Sequence[Entry], entries: tuple[Entry, ...], unknowns: set[Argument], match: Match
+    wanted: Sequence[Entry], entries: tuple[Entry, ...], fits: Fits, match: Match
 ) -> Iterator[Match]:
     if not wanted:
         yield match
@@ -154,9 +163,9 @@ def _entries(
     first = wanted[0]
     for place, entry in enumerate(entries):
         if entry.variable == first.variable and _shape(entry) == _shape(first):
-            for each in _unified(_row(first), _row(entry), unknowns, match):
+            for each in _unified(_row(first), _row(entry), fits, match):
                 rest = entries[:place] + entries[place + 1 :]
-                yield from _entries(wanted[1:], rest, unknowns, each)
+                yield from _entries(wanted[1:], rest, fits, each)
 
 
 def _shape(entry: Entry) -> list[str]:
@@ -168,11 +177,10 @@ def _row(entry: Entry) -> list[Argument]:
 
 
 def _unified(
-    wanted: Sequence[Argument], found: Sequence[Argument], unknowns: set[Argument], match: Match
+    wanted: Sequence[Argument], found: Sequence[Argument], fits: Fits, match: Match
 ) -> list[Match]:
     match = dict(match)
     for one, other in zip(wanted, found, strict=True):
-        fits = one in unknowns and (other.kind <= LABEL or other.of == one.of)
-        if (match.setdefault(one, other) if fits else one) != other:
+        if (match.setdefault(one, other) if fits(one, other) else one) != other:
             return []
     return [match]

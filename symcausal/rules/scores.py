@@ -1,4 +1,4 @@
-"""Conditioning on a score, such as the propensity (Rosenbaum and Rubin, 1983).
+"""Values that are worked out: a shifted dose, or a propensity score (Rosenbaum and Rubin, 1983).
 
 The condition `e(X) = k` becomes the indicator that `e(x) - k` is zero. Beside that indicator,
 `e(x)` may be written as `k`; and a sum over the real `k` is undone by putting `e(x)` back.
@@ -27,10 +27,9 @@ def score_law(algebra: Algebra) -> Law:
         for place, factor in enumerate(factors):
             if factor.kind == "zero":
                 rest = factors[:place] + factors[place + 1 :]
-                own = [i for i in indices if i.of == REAL and i in arguments_in(factor)]
-                rule = _summed_out if own else _written_as_level
-                if (found := rule(algebra, indices, factor, rest)) is not None:
-                    return found
+                for rule in (_summed_out, _written_as_level):
+                    if (found := rule(algebra, indices, factor, rest)) is not None:
+                        return found
         return None
 
     return law
@@ -56,18 +55,26 @@ def _summed_out(
     algebra: Algebra, indices: list[Argument], zero: Factor, rest: list[Factor]
 ) -> Polynomial | None:
     """Only once no inner sum holds the level, since such a sum may yet cancel."""
-    for level in indices:
-        number = Factor("value", (), (level,))
-        slope = dict(zero.parts[0]).get(lone(number)[0][0]) if level.of == REAL else None
-        if not slope:
+    for level in (index for index in indices if index.of == REAL):
+        if (score := _score(zero, level)) is None:
             continue
-        score = minus(lone(number), scaled(zero.parts[0], 1 / Fraction(slope)))
-        if any(level in arguments_in(f) for monomial, _ in score for f in monomial.factors):
-            continue
+        kept = [index for index in indices if index != level]
+        levels = ((a, f) for f in rest if f.kind == "zero" for a in arguments_in(f) if a.of == REAL)
+        if twin := next((a for a, f in levels if a != level and _score(f, a) == score), None):
+            return algebra.total(kept, [algebra.rebuilt(factor, {level: twin}) for factor in rest])
         if all(_holds_as_number(factor, level) for factor in rest):
-            kept = [index for index in indices if index != level]
             return algebra.total(kept, _with_score(algebra, rest, level, score))
     return None
+
+
+def _score(zero: Factor, level: Argument) -> Polynomial | None:
+    """What the indicator says that the level is."""
+    number = lone(Factor("value", (), (level,)))
+    if not (slope := dict(zero.parts[0]).get(number[0][0])):
+        return None
+    score = minus(number, scaled(zero.parts[0], 1 / Fraction(slope)))
+    is_solved = all(level not in arguments_in(f) for monomial, _ in score for f in monomial.factors)
+    return score if is_solved else None
 
 
 def _holds_as_number(factor: Factor, level: Argument) -> bool:

@@ -105,14 +105,15 @@ class Translation:
         indices: list[Argument] = []
         indicators: list[Polynomial] = []
 
-        def argument(part: n.Term, variable: str = "") -> Argument:
+        def argument(part: n.Term) -> Argument:
+            """A value that is worked out gets an index that runs over all numbers."""
             match part:
                 case n.Constant(value):
                     return fixed(value)
                 case n.Symbol():
                     return scope.get(part) or free(part)
                 case n.Variable(name, do):
-                    forced = {target: argument(value, target) for target, value in do}
+                    forced = {target: argument(value) for target, value in do}
                     if name in forced:
                         return forced[name]
                     slot = name, tuple(sorted(forced.items()))
@@ -126,26 +127,28 @@ class Translation:
             number = self._number(part, scope)
             if plain := as_argument(number):
                 return plain
-            if not variable:
-                raise Inapplicable("no rule covers ", part, " as the value of a parameter")
-            if (variable, number) not in scope:
-                scope[variable, number] = index = algebra.index(variable)
+            if number not in scope:
+                scope[number] = index = algebra.index(REAL)
                 indices.append(index)
                 indicators.append(algebra.zero(minus(algebra.value(index), number)))
-            return scope[variable, number]
+            return scope[number]
 
         for variable in random_variables(term):
             argument(variable)
         value = self._fixed(term, scope, argument)
         return algebra.total(indices, [*indicators, value]) if indices else value
 
-    def _fixed(self, term: n.Term, scope: Scope, argument: Callable[..., Argument]) -> Polynomial:
+    def _fixed(
+        self, term: n.Term, scope: Scope, argument: Callable[[n.Term], Argument]
+    ) -> Polynomial:
         """A term whose random variables all have values in the scope."""
         algebra = self.algebra
         match term:
             case n.Constant() | n.Symbol() | n.Variable():
                 return algebra.value(argument(term))
-            case n.Relation(left, "=" | "!=", right) if _plain(left) and _plain(right):
+            case n.Relation(left, "=" | "!=", right) if _plain(left) and (
+                _plain(right) or _is_level(right, left)
+            ):
                 same = algebra.equal(argument(left), argument(right))
                 return same if term.comparison == "=" else minus(ONE, same)
             case n.Relation(left, comparison, right):
@@ -162,7 +165,7 @@ class Translation:
             case n.Named(definition, arguments) if self._unfolds:
                 parameters, body = self._bodies[definition]
                 pairs = zip(parameters, arguments, strict=True)
-                return algebra.put(body, {p: argument(value, p.of) for p, value in pairs})
+                return algebra.put(body, {p: argument(value) for p, value in pairs})
             case n.Named(definition, arguments):
                 name = self._names.setdefault(definition, f"part {len(self._names)}")
                 return self._call(name, [self._number(part, scope) for part in arguments])
@@ -189,7 +192,7 @@ class Translation:
         return lone(Factor(f"{function}()", parts=tuple(parts)))
 
     def _average(
-        self, term: n.Average, outer: Scope, argument: Callable[..., Argument]
+        self, term: n.Average, outer: Scope, argument: Callable[[n.Term], Argument]
     ) -> Polynomial:
         scope: dict[Hashable, Argument] = {
             key: value for key, value in outer.items() if isinstance(key, n.Symbol)
@@ -202,7 +205,7 @@ class Translation:
                     scope[own] = argument(entry)
                     return n.Relation(entry, "=", own)
                 case n.Relation(score, "=", level) if _is_level(level, score):
-                    scope[own] = argument(level, REAL)
+                    scope[own] = argument(level)
                     return n.Relation(score, "=", own)
             return entry
 
@@ -268,10 +271,9 @@ class Translation:
         return self.algebra.joint(entries)
 
 
-def _is_level(level: n.Term, score: n.Term) -> bool:
-    """Is it a worked-out value of a function of variables, as in `e(X) = e(x)`?"""
-    is_function = not _plain(score) and bool(random_variables(score))
-    return is_function and not _plain(level) and not random_variables(level)
+def _is_level(level: n.Term, quantity: n.Term) -> bool:
+    """Is it a worked-out value for something random, as in `e(X) = e(x)` or `X = x + 1`?"""
+    return bool(random_variables(quantity)) and not _plain(level) and not random_variables(level)
 
 
 def _plain(term: n.Term) -> bool:

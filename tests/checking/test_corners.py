@@ -1,0 +1,131 @@
+"""Steps at the edges of the semantics, where a careless prover would go wrong."""
+
+import pytest
+
+import symcausal as sc
+from tests.checking.claims import assert_refutes
+
+BOW = "X -> Y; X <-> Y"
+BINARY = {"X": [0, 1], "Y": [0, 1]}
+ONE_SIDED = "Y_{X=0} = 0"
+
+
+def verdict_on(text, edges, values=None, assume=(), latent=()):
+    graph = sc.Graph(edges, values=values, latent=latent)
+    (step,) = sc.check(text, graph, assume=assume).steps
+    if step.verdict == "refuted":
+        assert_refutes(step, graph)
+    return step.verdict
+
+
+@pytest.mark.parametrize(
+    ("text", "assume"),
+    [
+        ("P(y | X=0, X=1) = P(y | X=1, X=0) + 0", []),
+        ("P(Y=1 | X=0, X=1) = 0", []),
+        ("P(Y=1) / (P(X=1) - P(X=1)) = 1", []),
+        ("P(Y_{X=1} = 1 | X=0, Y=1) = 0", [ONE_SIDED]),
+        ("E[X | Y_{X=1} < Y_{X=0}] = 0", ["Y_{X=1} >= Y_{X=0}"]),
+        ("P(Y=1) = 2", ["P(X=1) = 1/2", "P(X=1) = 1/3"]),
+        ("P(Y=1) <= -1", ["Y = 0", "Y = 1"]),
+    ],
+)
+def test_what_is_undefined_or_has_no_model_gets_no_verdict(text, assume):
+    assert verdict_on(text, BOW, BINARY, assume) == "unproved"
+
+
+def test_an_empty_stratum_of_no_weight_does_no_harm():
+    assert (
+        verdict_on("sum_y P(Y_x = y | x, y) P(x, y) = P(x)", BOW, BINARY, [ONE_SIDED]) == "proved"
+    )
+
+
+def test_an_empty_stratum_does_not_excuse_a_step_where_it_stands():
+    edges, values = "X -> Y -> W", BINARY
+    claim = "sum_y P(w | x, y) P(y | x) = P(w | x) + (1 - x) / 2"
+    assert verdict_on(claim, edges, values, [ONE_SIDED]) == "refuted"
+
+
+def test_an_assumption_may_take_away_positivity():
+    assert verdict_on("P(X=0, Y=1) > 0", BOW, BINARY) == "proved"
+    assert verdict_on("P(X=0, Y=1) > 0", BOW, BINARY, [ONE_SIDED]) == "refuted"
+
+
+def test_positivity_says_nothing_across_worlds():
+    assert verdict_on("P(Y_{X=1} = 1, X = 0) > 0", BOW, BINARY) != "proved"
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("P(X=x, X=x') = 0", "refuted"),
+        ("P(X=x, X=x') = I(x = x') P(x)", "proved"),
+        ("P(y | X=x, X=x') = P(y | x)", "proved"),
+        ("P(Y_x = y, Y_{x'} = y') = P(Y_x = y) P(Y_{x'} = y')", "refuted"),
+        ("P(x) + P(x') <= 1", "refuted"),
+        ("x != x' => P(x) + P(x') <= 1", "proved"),
+        ("x = x' => P(x) = 1", "refuted"),
+        ("P(Y_x = y | x') = P(y | x)", "refuted"),
+    ],
+)
+def test_two_free_values_may_be_the_same(text, verdict):
+    assert verdict_on(text, BOW) == verdict
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("P(x) sum_x P(y | x) P(x) = P(x) P(y)", "proved"),
+        ("P(x) sum_x P(y | x) P(x) = sum_x P(x) P(y | x) P(x)", "refuted"),
+        ("sum_x P(x) sum_x P(x, y) = P(y)", "proved"),
+        ("sum_x P(y) = P(y)", "refuted"),
+    ],
+)
+def test_an_inner_index_hides_an_outer_one(text, verdict):
+    assert verdict_on(text, BOW) == verdict
+
+
+def test_the_values_of_a_hidden_variable_are_kept_to():
+    edges, values = "U -> X; U -> Y; X -> Y", {"U": [0, 1, 2]}
+    two = "P(y | do(x)) = P(y | x, U=0) P(U=0) + P(y | x, U=1) P(U=1)"
+    assert verdict_on(two, edges, values, latent="U") == "refuted"
+    assert verdict_on(f"{two} + P(y | x, U=2) P(U=2)", edges, values, latent="U") == "proved"
+    assert verdict_on("P(y | do(x)) = P(y | x)", edges, values, latent="U") == "refuted"
+    assert verdict_on("P(y | do(x)) = P(y | x)", edges, {"U": [0]}, latent="U") != "refuted"
+
+
+def test_an_exclusion_at_one_value_is_not_one_at_all_values():
+    edges, claim = "Z -> X -> Y; Z -> Y", "Y_{Z=1, x} = Y_{Z=0, x}"
+    values = {"X": [0, 1], "Z": [0, 1]}
+    assert verdict_on(claim, edges, values, ["Y_{Z=1, X=1} = Y_{Z=0, X=1}"]) == "refuted"
+    assert verdict_on("Y_{z, x} = Y_x", edges, values, [claim]) == "proved"
+    assert verdict_on("Y_{z, x} = Y_x", edges, {"Z": [0, 1, 2]}, [claim]) == "refuted"
+
+
+def test_an_exclusion_at_the_natural_value_of_a_parent_is_not_one_at_all_its_values():
+    edges, values = "Z -> Y; W -> Y; W <-> Y", {"Z": [0, 1], "W": [0, 1], "Y": [0, 1]}
+    assert verdict_on("Y_{z, w} = Y_w", edges, values, ["Y_z = Y"]) != "proved"
+
+
+def test_a_number_outside_the_domain_is_no_instance_of_an_assumption():
+    assert verdict_on("P(X = x + 1) = 1/2", BOW, BINARY, ["P(x) = 1/2"]) == "refuted"
+
+
+def test_an_assumed_separation_must_be_in_the_diagram():
+    cut = r"(Y \perp X)_{G_{\underline{X}}}"
+    (step,) = sc.check("P(y | do(x)) = P(y)", sc.Graph("X -> Y"), assume=cut).steps
+    assert step.verdict == "refuted"
+    with pytest.raises(sc.SymcausalError, match="false in the diagram"):
+        sc.check("P(y | do(x)) = P(y | x)", sc.Graph(BOW), assume=cut)
+
+
+def test_a_shifted_treatment_is_adjusted_for():
+    left = "sum_{x'} E[Y_{X = x' + q} | x'] P(x')"
+    assert (
+        verdict_on(f"{left} = sum_{{x', z}} E[Y | X = x' + q, z] P(x', z)", "Z -> X -> Y; Z -> Y")
+        == "proved"
+    )
+    assert (
+        verdict_on(f"{left} = sum_{{x'}} E[Y | X = x' + q] P(x')", "Z -> X -> Y; Z -> Y")
+        != "proved"
+    )
