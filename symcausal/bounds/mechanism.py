@@ -4,7 +4,7 @@
 `Y_{X=1} >= Y_{X=0}`, and what follows from those two holds for it (Pearl, 2009, section 9.3).
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
@@ -87,10 +87,12 @@ def diagram_of(query: Term, model: SCM) -> tuple[Graph, list[Phrase]]:
     A cause that the equations only ever test is read as logical too, on the condition given.
     """
     values, conditions = dict(model.values), []
+    logical = {name for name, noise in model.noise.items() if noise and noise.family == "Bernoulli"}
+    logical |= {name for name, domain in values.items() if set(domain) <= {0, 1}}
     for name, equation in model.equations.items():
-        noise = model.noise.get(equation.name) if isinstance(equation, Variable) else None
-        if _is_event(equation) or (noise and noise.family == "Bernoulli"):
+        if _is_event(equation, logical):
             values.setdefault(name, (0, 1))
+            logical.add(name)
     for name in sorted(named_in(query)[1] - values.keys()):
         if all(_only_tests(equation, name) for equation in model.equations.values()):
             values[name] = (0, 1)
@@ -121,19 +123,19 @@ def monotonicities(query: Term, model: SCM, graph: Graph) -> list[Term]:
     return found
 
 
-def _is_event(term: Term) -> bool:
-    if isinstance(term, Cases):
-        return all(
-            map(
-                _is_event,
-                (*(value for value, _ in term.branches), term.otherwise or term.branches[0][0]),
-            )
-        )
-    return (
-        isinstance(term, Relation | Logic | Indicator)
-        or (isinstance(term, Call) and term.function == "xor")
-        or term in (Constant(0), Constant(1))
-    )
+def _is_event(term: Term, logical: Container[str] = ()) -> bool:
+    """Whether a term is always 0 or 1, if the variables in `logical` are."""
+    match term:
+        case Variable(name):
+            return name in logical
+        case Cases(branches, otherwise):
+            outcomes = [*(value for value, _ in branches), *filter(None, [otherwise])]
+            return all(_is_event(each, logical) for each in outcomes)
+        case Mul(parts) | Call("max" | "min", parts):
+            return all(_is_event(each, logical) for each in parts)
+        case Relation() | Logic() | Indicator() | Call("xor") | Constant(0 | 1):
+            return True
+    return False
 
 
 def _tested(term: Term) -> Sequence[Term]:

@@ -19,7 +19,7 @@ from symcausal.graphs.graph import Graph
 from symcausal.identify.search import identify
 from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Answer, Constraint
-from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.binding import free_symbols, substitute, unfold
 from symcausal.terms.nodes import Phrase, Probability, Symbol, Term
 from symcausal.terms.worlds import random_variables
 
@@ -101,10 +101,6 @@ class Solution:
     def attaining(self, end: int, data: Evaluator, values: Values) -> "SCM":
         from symcausal.bounds.models.attaining import attaining_model
 
-        if not self.sharp:
-            raise Undecided(
-                "these bounds are not known to be sharp, so no model is known to attain them"
-            )
         self.numbers(data, values)
         interval = self.intervals.at(values) if self.intervals else None
         return attaining_model(interval, self.knowledge, end, data, values)
@@ -113,7 +109,7 @@ class Solution:
 def demands(query: Term, formula: Term, knowledge: Knowledge) -> list[Constraint]:
     """What the assumptions demand of the data for a query that is identified without them."""
     found: list[Constraint] = []
-    variables = set().union(*named_in(formula))
+    variables = set().union(*named_in(unfold(formula)))
     if knowledge.of_units or knowledge.of_averages:
         graph = knowledge.graph
         with suppress(Unsupported, Undecided, TooLarge):
@@ -123,6 +119,15 @@ def demands(query: Term, formula: Term, knowledge: Knowledge) -> list[Constraint
                 bounds = PartBounds(part, knowledge, free_symbols(query), formulas=False)
                 found += bounds.constraints(variables)
     return found
+
+
+def with_demands(
+    answer: Answer, query: Term, graph: Graph, known: Sequence[Probability], assume: Sequence[Term]
+) -> Answer:
+    """An answer of `identify` that refuses data which contradict an assumption it did not need."""
+    return answer._replace(
+        constraints=lambda: demands(query, answer.result(), Knowledge(query, graph, known, assume))
+    )
 
 
 def bound(

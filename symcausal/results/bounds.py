@@ -10,7 +10,7 @@ from symcausal.bounds.programs.relaxation import LOWER, UPPER
 from symcausal.bounds.search import Solution
 from symcausal.data.evaluation import Evaluator
 from symcausal.data.table import as_tables
-from symcausal.errors import InputError
+from symcausal.errors import InputError, Undecided
 from symcausal.notation.printing import display
 from symcausal.notation.printing.style import Style, style_from
 from symcausal.notation.printing.text import to_text
@@ -117,6 +117,10 @@ class Bounds:
         self, end: End, *tables: Any, values: Mapping[Any, object] | None = None
     ) -> "SCM":
         """A model that reproduces the tables, and in which the query is at that end."""
+        if not self.sharp:
+            raise Undecided(
+                "these bounds are not known to be sharp, so no model is known to attain them"
+            )
         data = self._checked(tables)
         given = data.given(self._solution.query, values)
         for symbol in self._solution.free:

@@ -35,8 +35,11 @@ def instrument(levels):
 
 
 @pytest.mark.parametrize("levels", [3, 4])
-def test_the_walk_over_orbits_finds_what_the_whole_enumeration_does(levels):
+@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (6, 1), (4, -3)])
+def test_the_walk_over_orbits_finds_what_the_whole_enumeration_does(levels, scale, shift):
     columns, exchanges = instrument(levels)
+    columns = [(scale * c + shift * sum(a[::4]), *a) for c, *a in columns]
+    columns.sort(key=lambda column: column[0] - shift * sum(column[1::4]))
     walked, whole = (solve_dual(columns, each, lambda *_: None) for each in (exchanges, []))
     assert slacks(walked.vertices, columns) == slacks(whole.vertices, columns)
     assert slacks(walked.rays(), columns) == slacks(whole.rays(), columns)

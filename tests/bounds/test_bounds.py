@@ -1,0 +1,286 @@
+"""Published bounds, and what `sharp`, `constraints` and `evaluate` promise."""
+
+from itertools import product
+
+import pytest
+from scipy.optimize import linprog
+from sympy import Max, Min
+from sympy import Rational as R
+
+import symcausal as sc
+from symcausal.bounds.solving import work
+from symcausal.notation.reading import read_query
+from tests import oracle
+from tests.bounds.studies import (
+    BACK_DOOR,
+    BOW,
+    BY_STRATUM,
+    COMPLIERS,
+    ENCOURAGED,
+    FRONT_DOOR,
+    INSTRUMENT,
+    JOINT,
+    MEDIATED,
+    MONOTONE,
+    NO_DEFIERS,
+    SEEN,
+    TRIAL,
+    WEAK,
+    WITH_EXPERIMENT,
+    diagram,
+    table,
+)
+from tests.tex import compile_latex
+
+CONFOUNDED_MEDIATOR = "X -> M -> Y; X -> Y; M <-> Y"
+
+
+def test_manskis_bounds_hold_for_every_pair_of_values():
+    found = sc.bound("P(y | do(x))", diagram(BOW, X=3, Y=3)).as_dict()
+    assert (found["lower"], found["upper"]) == ("P(x, y)", "1 + P(x, y) - P(x)")
+
+
+def test_manskis_bounds_on_a_score_out_of_a_hundred():
+    rows = [{"X": 0, "Y": 10}, {"X": 1, "Y": 70}]
+    assert sc.bound("TE(X, Y)", diagram(BOW, Y=101)).evaluate(rows) == (-20, 80)
+
+
+@pytest.mark.parametrize(
+    ("query", "known", "ends"),
+    [
+        ("PNS(X, Y)", ["P(Y | do(X))"], (R(3, 10), R(3, 5))),
+        ("PNS(X, Y)", WITH_EXPERIMENT, (R(3, 10), R(3, 5))),
+        ("PN(X, Y)", WITH_EXPERIMENT, (R(1, 3), 1)),
+        ("PS(X, Y)", WITH_EXPERIMENT, (R(1, 2), R(3, 4))),
+        ("P(harm)", WITH_EXPERIMENT, (0, R(3, 10))),
+        ("2*P(benefit) - 3*P(harm)", WITH_EXPERIMENT, (R(3, 10), R(3, 5))),
+    ],
+)
+def test_tian_and_pearls_bounds(query, known, ends):
+    bounds = sc.bound(query, diagram(BOW), known=known)
+    assert bounds.sharp
+    assert bounds.evaluate(SEEN, TRIAL) == ends
+
+
+@pytest.mark.parametrize(("drawn", "assume"), [("X -> Y", []), (BOW, [WEAK]), (BOW, [JOINT])])
+def test_under_exogeneity_observation_stands_for_experiment(drawn, assume):
+    bounds = sc.bound("PNS(X, Y)", diagram(drawn), assume=assume)
+    assert bounds.sharp
+    assert bounds.evaluate(SEEN) == (R(2, 5), R(3, 5))
+
+
+@pytest.mark.parametrize(("sign", "ends"), [(2, (R(4, 5), R(6, 5))), (-5, (-3, -2))])
+def test_a_symbolic_weight_may_have_either_sign(sign, ends):
+    assert sc.bound("a*PNS(X, Y)", diagram("X -> Y")).evaluate(SEEN, values={"a": sign}) == ends
+
+
+def test_a_limit_on_harm_narrows_benefit():
+    assume = ["P(harm) <= 1/20", "E[Y_{X=1}] >= E[Y_{X=0}]"]
+    bounds = sc.bound("P(benefit)", diagram("X -> Y"), assume=assume)
+    assert bounds.evaluate(SEEN) == (R(2, 5), R(9, 20))
+
+
+def test_balke_and_pearls_bounds_on_vitamin_a():
+    bounds = sc.bound("TE(X, Y)", diagram(INSTRUMENT))
+    ends = bounds.evaluate(table("ZXY", 74, 11514, 0, 0, 34, 2385, 12, 9663))
+    assert [round(float(end), 4) for end in ends] == [-0.1946, 0.0054]
+    assert isinstance(bounds.lower, Max) and isinstance(bounds.upper, Min)
+
+
+@pytest.mark.parametrize(("levels", "terms"), [(3, 39), (4, 112), (5, 245), (6, 456)])
+def test_the_number_of_terms_with_more_levels(levels, terms):
+    bounds = sc.bound("TE(X, Y)", diagram(INSTRUMENT, Z=levels))
+    assert len(bounds.lower.args) == len(bounds.upper.args) == terms
+
+
+@pytest.mark.parametrize(("query", "levels"), [("TE(X, Y)", 3), ("PNS(X, Y)", 3), ("TE(X, Y)", 2)])
+def test_each_term_is_the_only_best_one_in_some_model(query, levels):
+    graph = diagram(INSTRUMENT, Z=levels)
+    terms = read_query(sc.bound(query, graph).as_dict()["lower"], graph.vocabulary).term.arguments
+    inputs = {"Z": ["U"], "X": ["Z"], "Y": ["X"]}
+    models = [
+        oracle.Model(
+            graph.values,
+            {"U": [1] * levels},
+            inputs,
+            {v: {(i,): x for i, x in enumerate(xs)} for v, xs in zip("ZXY", each, strict=True)},
+        )
+        for each in product(
+            [range(levels)], product((0, 1), repeat=levels), product((0, 1), repeat=2)
+        )
+    ]
+    values = [[float(model.value(term)) for model in models] for term in terms]
+    for own in values:
+        gaps = [[*(b - a for a, b in zip(own, v, strict=True)), 1] for v in values if v is not own]
+        ones = [1] * len(models)
+        best = linprog([0] * len(models) + [-1], gaps, [0] * len(gaps), [[*ones, 0]], [1])
+        assert -best.fun > 1e-6
+
+
+def test_no_defiers():
+    effect = sc.bound("TE(X, Y)", diagram(INSTRUMENT), assume=NO_DEFIERS)
+    assert effect.evaluate(ENCOURAGED) == (0, R(3, 5))
+    compliers = sc.bound(COMPLIERS, diagram(INSTRUMENT), assume=NO_DEFIERS)
+    assert compliers.lower == compliers.upper
+    model = compliers.attaining("lower", ENCOURAGED)
+    assert sc.derive(COMPLIERS, model).formula == R(1, 2)
+
+
+@pytest.mark.parametrize("end", ["lower", "upper"])
+def test_necessity_with_an_instrument_is_sharp(end):
+    bounds, data = sc.bound("PN(X, Y)", diagram(INSTRUMENT)), table("ZXY", 8, 1, 0, 1, 1, 0, 2, 7)
+    assert bounds.sharp
+    ends = dict(zip(("lower", "upper"), bounds.evaluate(data), strict=True))
+    assert ends == {"lower": R(5, 8), "upper": 1}
+    assert sc.derive("PN(X, Y)", bounds.attaining(end, data)).formula == ends[end]
+
+
+def test_direct_effects_with_a_confounded_mediator():
+    controlled = sc.bound("CDE(X, Y, M)", diagram(CONFOUNDED_MEDIATOR))
+    assert controlled.evaluate(MEDIATED, values={"m": 0}) == (R(-6, 25), R(19, 25))
+    natural = sc.bound("NDE(X, Y, M)", diagram(CONFOUNDED_MEDIATOR))
+    assert controlled.sharp and natural.sharp
+    assert len(natural.lower.args) == len(natural.upper.args) == 3
+
+
+@pytest.mark.parametrize("levels", [0, 2, 50])
+def test_covariates_narrow_the_bounds_in_any_number_of_strata(levels):
+    bounds = sc.bound("PNS(X, Y)", diagram("W -> Y; X -> Y", W=levels))
+    data = table("WXY", 9, 1, 1, 9, 1, 9, 9, 1)
+    assert bounds.sharp
+    assert bounds.evaluate(data) == (R(2, 5), R(1, 2))
+    assert sc.bound("PNS(X, Y)", diagram("X -> Y")).evaluate(data) == (0, R(1, 2))
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+@pytest.mark.parametrize(("query", "evidence"), [("PNS(X, Y)", 1), ("PN(X, Y)", R(13, 50))])
+def test_a_mediator_lowers_the_upper_bound(numeric, query, evidence):
+    data = table("XMY", 81, 9, 1, 9, 72, 8, 2, 18)
+    assert sc.bound(query, diagram("X -> Y")).evaluate(data)[1] == R(13, 50) / evidence
+    lower, upper = sc.bound(query, diagram("X -> M -> Y"), numeric=numeric).evaluate(data)
+    assert lower == R(2, 25) / evidence
+    assert upper == (R(1, 5) * R(9, 10) + R(1, 10) * R(1, 10)) / evidence
+
+
+@pytest.mark.parametrize(
+    ("query", "graph", "options"),
+    [
+        ("PNS(X, Y)", diagram(FRONT_DOOR), {}),
+        ("TE(X, Y)", diagram(INSTRUMENT, Z=0), {}),
+        ("TE(X, Y)", sc.Graph("U -> X -> Y; U -> Y; latent U; U, X, Y in {0, 1}"), {}),
+        ("PNS(X, Y)", sc.Graph("X -> H -> Y; latent H; H, X, Y in {0, 1}"), {}),
+        ("TE(X, Y)", diagram(BOW), {"assume": "E[Y_x | X=1] >= E[Y_x | X=0]"}),
+        ("PN(X, Y) + PS(X, Y)", diagram("X -> Y"), {}),
+        # X cannot follow C, so it cannot oppose the outcome in every stratum.
+        ("P(Y_{X=1} != X)", diagram(f"{BOW}; C -> Y"), {"known": "P(Y, C | do(X))"}),
+    ],
+)
+def test_a_relaxation_is_not_called_sharp(query, graph, options):
+    bounds = sc.bound(query, graph, **options)
+    assert not bounds.sharp
+    with pytest.raises(sc.Undecided):
+        bounds.attaining("lower", SEEN)
+
+
+def test_a_small_relevant_part_of_a_large_diagram():
+    before, after = (" -> ".join(f"{name}{i}" for i in range(50)) for name in "AD")
+    bounds = sc.bound("TE(X, Y)", diagram(f"{before} -> {INSTRUMENT}; Y -> {after}"))
+    assert bounds.sharp
+    assert bounds.lower == sc.bound("TE(X, Y)", diagram(INSTRUMENT)).lower
+
+
+def test_the_constraints_are_the_instrumental_inequalities():
+    assert sorted(sc.bound("TE(X, Y)", diagram(INSTRUMENT)).constraints) == [
+        f"P(X = {x}, Y = {y} | Z = 0) + P(X = {x}, Y = {1 - y} | Z = 1) <= 1"
+        for x, y in product((0, 1), repeat=2)
+    ]
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_data_that_break_a_constraint_are_refused_by_name(numeric):
+    bounds = sc.bound("TE(X, Y)", diagram(INSTRUMENT), numeric=numeric)
+    with pytest.raises(sc.InputError, match=r"\| Z = 1\) <= 1 must hold"):
+        bounds.evaluate(table("ZXY", 9, 0, 0, 1, 0, 9, 0, 1))
+
+
+def test_an_assumption_is_tested_even_where_the_formula_does_not_need_it():
+    bounds = sc.bound("TE(X, Y)", diagram("X -> Y"), assume=MONOTONE)
+    with pytest.raises(sc.InputError, match="contradict the assumption"):
+        bounds.evaluate(table("XY", 1, 9, 9, 1))
+
+
+def test_an_experiment_need_not_agree_exactly_across_the_levels_of_an_instrument():
+    bounds = sc.bound("PNS(X, Y)", diagram(INSTRUMENT), known=["P(Z, X, Y)", "P(Z, Y | do(X))"])
+    trial = table("ZXY", 34, 16, 19, 31, 36, 14, 21, 29, do="X")
+    assert bounds.evaluate(ENCOURAGED, trial) == (R(3, 10), R(3, 5))
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_an_empty_stratum_is_never_read_as_zero(numeric):
+    with pytest.raises(sc.InputError, match="probability 0"):
+        sc.bound("PN(X, Y)", diagram(BOW), numeric=numeric).evaluate(table("XY", 1, 1, 1, 0))
+    bounds = sc.bound("PNS(X, Y)", diagram(BACK_DOOR), numeric=numeric)
+    with pytest.raises(sc.InputError, match="no unit with X = 1, W = 1"):
+        bounds.evaluate(table("WXY", 1, 1, 1, 1, 1, 1, 0, 0))
+    assert bounds.evaluate(BY_STRATUM) == (R(3, 10), R(11, 20))
+
+
+@pytest.mark.parametrize("levels", [8, 12, 30])
+def test_a_large_program_is_refused_with_its_size(levels):
+    with pytest.raises(sc.TooLarge, match=f"{4 * 2**levels:,} response types.*numeric=True"):
+        sc.bound("TE(X, Y)", diagram(INSTRUMENT, Z=levels))
+
+
+def test_numeric_bounds_reach_further():
+    rows = [{"Z": z, "X": z % 2, "Y": z % 2} for z in range(8)]
+    bounds = sc.bound("TE(X, Y)", diagram(INSTRUMENT, Z=8), numeric=True)
+    assert bounds.sharp
+    assert bounds.evaluate(rows) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("E[Y_{X=1}] / E[Y_{X=0}]", "weighted sum"),
+        ("Y_{X=1}", "unit to unit"),
+        ("E[Y_{X=X+1}]", "outside its declared values"),
+        ("TE(X, W)", "declare the values of `W`"),
+    ],
+)
+def test_what_cannot_be_bounded_says_why(query, message):
+    with pytest.raises(sc.InputError, match=message):
+        sc.bound(query, diagram(f"{BOW}; X -> W; X <-> W", W=0))
+
+
+@pytest.mark.parametrize("terminal", [False, True])
+def test_progress_shows_on_a_terminal_only(terminal, monkeypatch, capsys):
+    monkeypatch.setattr(work, "QUIET_SECONDS", -1)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
+    sc.bound("TE(X, Y)", diagram(INSTRUMENT))
+    shown = capsys.readouterr()
+    assert not shown.out
+    assert ("finding the terms" in shown.err) == terminal
+
+
+PRINTED = [
+    ("PNS(X, Y)", diagram(BOW), {"known": WITH_EXPERIMENT}),
+    ("PN(X, Y)", diagram(BACK_DOOR, W=0), {}),
+    ("TE(X, Y)", diagram(INSTRUMENT), {}),
+    ("PNS(X, Y)", diagram("X -> M -> Y"), {}),
+]
+
+
+@pytest.mark.parametrize(("query", "graph", "options"), PRINTED)
+def test_each_line_of_each_proof_reads_back_and_is_proved(query, graph, options):
+    bounds = sc.bound(query, graph, **options)
+    for proof in (*bounds.proofs("lower"), *bounds.proofs("upper")):
+        for step in proof.steps:
+            line = "{left} {relation} {right}".format(**step.as_dict())
+            assert sc.check(line, graph).steps[0].verdict == "proved", line
+
+
+@pytest.mark.parametrize(("query", "graph", "options"), PRINTED)
+def test_the_terms_are_stacked_and_fit_the_page(query, graph, options, tmp_path):
+    source = sc.bound(query, graph, **options).latex(steps=True, document=True)
+    assert r"\max\left\{\begin{array}" in source
+    compile_latex(source, tmp_path)
