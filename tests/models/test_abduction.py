@@ -106,3 +106,14 @@ def test_unspecified_noise_leaves_the_weights_of_cases_open():
     with pytest.raises(sc.Undecided):
         formula("E[X | Y = 0]", equations)
     assert formula("E[Y_{X=0} | X = 1, Y = 1]", equations) == Rational(1, 2)
+
+
+def test_powers_with_symbolic_exponents_are_joined():
+    production = "K = U1; L = U2; Y = exp(U3) * K**a * L**(1 - a)"
+    assert formula("E[Y_{K=2*K} | K=k, L=l, Y=y]", production) == 2**a * y
+    assert formula("E[Y_{X=2} | X=3, Y=9]", "X = U1; Y = X**U2") == 4
+
+
+def test_a_change_of_one_variable_is_written_as_a_difference():
+    derivation = sc.derive("E[Y_x | X=x', Y=y]", sc.SCM("X = U1; Y = b*X + U2"))
+    assert derivation.as_dict()["formula"] == "y + b*(x - x')"

@@ -120,3 +120,9 @@ def test_a_long_symbolic_formula_grows_with_the_model_and_has_the_right_value():
     assert len(long.text()) < 2.3 * len(short.text())
     value = long.evaluate(values={f"p{i}": Fraction(1, 3) for i in range(1, 401)})
     assert value == (1 - Fraction(1, 3) ** 400) / 2
+
+
+def test_an_intervention_breaks_a_feedback_loop():
+    equations = "Q = -2*R + U; R = Q/3; S = Q + R; U ~ Bernoulli(p)"
+    assert text_of("E[S]", equations) == "4/5*p"
+    assert text_of("E[S_{R=1} | Q > 0]", equations) == "0"

@@ -204,3 +204,16 @@ def test_a_variance_is_written_by_the_law_of_total_variance():
     model = sc.SCM("X = B; Y = (a + b*X)*U + c*X; B ~ Bernoulli(p); U ~ Normal(0, s)")
     text = sc.derive("Var(Y)", model).as_dict()["formula"]
     assert "c**2*p*(1 - p)" in text
+
+
+def test_a_formula_that_divides_by_a_parameter_does_not_serve_where_that_is_zero():
+    model = sc.SCM("X = U0; Y = X - 2*U1 + a*U2; U0, U1 ~ Normal(0, 1); U2 ~ Exponential(2)")
+    query = "P(Y > 0.7 | X > 2)"
+    at_zero = sc.derive(query, model).formula.subs("a", 0)
+    assert float(at_zero) == pytest.approx(float(sc.derive(query, model.subs(a=0)).formula))
+
+
+def test_assumed_ranges_leave_one_case():
+    model = sc.SCM("X = U1 < 1/2; Y = U2 < (r if X else s); U1, U2 ~ Uniform(0, 1)")
+    found = sc.derive("TE(X, Y)", model, assume=["0 < r < 1", "0 < s < 1"]).formula
+    assert found == sympy.Symbol("r") - sympy.Symbol("s")

@@ -1,6 +1,6 @@
 """The twin network as gates, each a table that is filled in as its rows are met."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from symcausal.models.running.computing import (
 from symcausal.models.running.loops import Loop
 from symcausal.models.running.units import check_declared
 from symcausal.models.structure.twin import Network
-from symcausal.terms.nodes import Add, Call, Indicator, Logic, Mul, Term, Variable
+from symcausal.terms.nodes import Add, Call, Indicator, Intervention, Logic, Mul, Term, Variable
 from symcausal.terms.walks import children, map_children, subterms
 from symcausal.terms.worlds import random_variables
 
@@ -63,8 +63,8 @@ class Circuit:
         self.network, self.arithmetic = network, arithmetic
         self.gates: dict[int, Gate] = {}
         self._tables: dict[str | int, Table] = {}
+        self._shapes: dict[Hashable, Table] = {}
         self._helpers = 0
-        self._loops = {index: loop for loop in network.loops for index in loop}
 
     def ancestors(self, nodes: Iterable[int]) -> list[int]:
         """The gates that some nodes need, depth first, with each after its inputs."""
@@ -88,18 +88,27 @@ class Circuit:
         label, equation, slots, inputs = self.network.nodes[index]
         if equation is None:
             self.gates[index] = Gate(None, ())
-        elif index in self._loops:
-            self._build_loop(self._loops[index])
+        elif index in self.network.loops:
+            self._build_loop(self.network.loops[index])
         elif len(slots) > _NARROW:
             table, sources = self._split(equation, dict(zip(slots, inputs, strict=True)))
             assert table is not None
             self.gates[index] = Gate(Table(table.function, self._check(label)), sources)
         else:
-            key = label.name if isinstance(label, Variable) else index
+            key = _name(label) or index
             if key not in self._tables:
-                function = Compiler(slots, self.arithmetic).value(equation)
-                self._tables[key] = Table(function, self._check(label))
+                self._tables[key] = self._table(label, equation, slots)
             self.gates[index] = Gate(self._tables[key], inputs)
+
+    def _table(self, label: Term, equation: Term, slots: tuple[Variable, ...]) -> Table:
+        """Equations that differ only in the names of their inputs share a table."""
+        compiler = Compiler(slots, self.arithmetic)
+        if check := self._check(label):
+            return Table(compiler.value(equation), check)
+        shape = _shape(equation, compiler.positions)
+        if shape not in self._shapes:
+            self._shapes[shape] = Table(compiler.value(equation))
+        return self._shapes[shape]
 
     def _check(self, label: Term) -> Callable[[Any], None] | None:
         model, name = self.network.model, _name(label)
@@ -120,7 +129,7 @@ class Circuit:
         if len(slots) <= _NARROW or uses > 3 * len(slots):
             return self._gate(term, slots, (sources[slot] for slot in slots))
         inputs = [self._helper(self._split(child, sources)) for child in children(term)]
-        if (pair := _pairwise(term)) is None or len(inputs) < 2:
+        if (pair := pairwise(term)) is None or len(inputs) < 2:
             names = tuple(Variable(f"#{i}") for i in range(len(inputs)))
             unused = iter(names)
             return self._gate(map_children(term, lambda _: next(unused)), names, inputs)
@@ -148,6 +157,17 @@ class Circuit:
             self.gates[index] = Gate(Table(_member(position)), (together,))
 
 
+def _shape(part: Any, positions: dict[tuple[str, Intervention], int]) -> Hashable:
+    if type(part) is Variable:
+        return positions[part.name, part.do]
+    if type(part) is Logic:
+        return part.connective, *[_shape(each, positions) for each in part.parts]
+    if isinstance(part, Term | tuple):
+        fields = part.fields() if isinstance(part, Term) else part
+        return type(part).__name__, *[_shape(field, positions) for field in fields]
+    return (part,)
+
+
 def _name(label: Term) -> str:
     return label.name if isinstance(label, Variable) else ""
 
@@ -157,7 +177,7 @@ def _member(position: int) -> Function:
     return lambda row: row[0] if isinstance(row[0], Missing) else pick(row[0])
 
 
-def _pairwise(term: Term) -> Term | None:
+def pairwise(term: Term) -> Term | None:
     """The same operation on two arguments, if it is associative."""
     match term:
         case Add() | Mul() | Indicator():

@@ -10,14 +10,16 @@ states that can occur are met. The record of the merges is a layered decision di
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, repeat
+from itertools import repeat
+from math import lcm
 from typing import Any, NamedTuple
 
 from symcausal.errors import InputError, TooLarge
 from symcausal.models.finite.circuits import Circuit
 from symcausal.models.running.computing import Arithmetic
-from symcausal.models.structure.distributions import Distribution, Impossible
+from symcausal.models.structure.distributions import Distribution, Impossible, number_in
 from symcausal.models.structure.twin import Network
+from symcausal.terms.arithmetic import ONE
 from symcausal.terms.nodes import Term, Value, Variable
 
 MAX_STATES = 400_000
@@ -29,9 +31,18 @@ _NEW_ROW = 8
 _SLIM = 10  # an order that keeps no more gates than this is not worth trying to better
 
 
+class Law(NamedTuple):
+    masses: dict[Value, Term]
+    weights: list[int]
+    """Whole numbers in proportion to the masses, if those are numbers."""
+
+
+_NO_NOISE = Law({0: ONE}, [1])
+
+
 class Layer(NamedTuple):
     noise: str
-    masses: dict[Value, Term]
+    law: Law
     targets: list[list[int]]
     """For each value of the noise, the state that each state goes to; -1 if evidence fails."""
 
@@ -59,19 +70,21 @@ class Sweeper:
         model = network.model
         written = dict.fromkeys(source for name in model.variables for source in model.inputs[name])
         self._ranks = {name: i for i, name in enumerate(written)}
-        self._laws: dict[int, dict[Value, Term]] = {}
+        self._laws: dict[int, Law] = {}
 
     def sweep(self, wanted: Sequence[int], evidence: Sequence[int] = ()) -> Diagram:
         gates, layers, observed = self.circuit.gates, [], set(evidence)
         columns: dict[int, list[Any] | tuple[Any, ...]] = {}
         size = 1
         for noise, ready, kept in self._stages(wanted, evidence):
-            name, masses = self._masses(noise)
-            count = len(masses) or 1
+            name, law = ("", _NO_NOISE) if noise is None else self._law(noise)
+            count = len(law.masses)
             self._charge(size * count)
             columns = {gate: column * count for gate, column in columns.items()}
             if noise is not None:
-                columns[noise] = list(chain.from_iterable([[value] * size for value in masses]))
+                columns[noise] = drawn = []
+                for value in law.masses:
+                    drawn += [value] * size
             for gate in ready:
                 table, inputs = gates[gate]
                 assert table is not None
@@ -80,7 +93,8 @@ class Sweeper:
                 self._work += _NEW_ROW * (len(table) - met)
             states: dict[tuple[Any, ...], int] = defaultdict(itertools.count().__next__)
             rows = _rows([columns[gate] for gate in kept], size * count)
-            if tests := [columns[gate] for gate in ready if gate in observed]:
+            if not observed.isdisjoint(ready):
+                tests = [columns[gate] for gate in ready if gate in observed]
                 passed = (all(v == 1 for v in test) for test in zip(*tests, strict=True))
                 pairs = zip(rows, passed, strict=True)
                 targets = [states[row] if ok else -1 for row, ok in pairs]
@@ -90,7 +104,7 @@ class Sweeper:
                 return Diagram([], [])
             if noise is not None:
                 parts = [targets[i : i + size] for i in range(0, size * count, size)]
-                layers.append(Layer(name, masses, parts))
+                layers.append(Layer(name, law, parts))
             columns, size = dict(zip(kept, zip(*states, strict=True), strict=True)), len(states)
         return Diagram(layers, list(_rows([columns[node] for node in wanted], size)))
 
@@ -102,10 +116,9 @@ class Sweeper:
                 f"{MAX_WORK:,} in all: too many variables matter to each other at the same time"
             )
 
-    def _masses(self, noise: int | None) -> tuple[str, dict[Value, Term]]:
-        label = None if noise is None else self.network.nodes[noise].label
-        if not isinstance(label, Variable):
-            return "", {}
+    def _law(self, noise: int) -> tuple[str, Law]:
+        label = self.network.nodes[noise].label
+        assert isinstance(label, Variable)
         distribution = self.network.model.noise[label.name]
         if not distribution or not distribution.finite:
             raise InputError(f"`{label.name}` is not Bernoulli or Categorical")
@@ -114,7 +127,7 @@ class Sweeper:
             bound = Distribution(distribution.family, arguments, distribution.labels)
             if fault := bound.fault():
                 raise Impossible(fault)
-            self._laws[id(distribution)] = bound.masses()
+            self._laws[id(distribution)] = _weighed(bound.masses())
         return label.name, self._laws[id(distribution)]
 
     def _stages(self, wanted: Sequence[int], evidence: Sequence[int]) -> list[_Stage]:
@@ -173,25 +186,11 @@ class Sweeper:
         return stages
 
 
+def _weighed(masses: dict[Value, Term]) -> Law:
+    known = [number for mass in masses.values() if (number := number_in(mass)) is not None]
+    common = lcm(*(number.denominator for number in known))
+    return Law(masses, [int(number * common) for number in known] * (len(known) == len(masses)))
+
+
 def _rows(columns: Sequence[Sequence[Any]], size: int) -> Iterator[tuple[Any, ...]]:
     return zip(*columns, strict=True) if columns else repeat((), size)
-
-
-def simplest_unit(diagram: Diagram, outcomes: Sequence[int]) -> tuple[dict[str, Value], int]:
-    """A unit that ends in one of the outcomes, with the least noise; and the outcome it ends in.
-
-    Each value of a noise term costs its position among that term's values.
-    """
-    never = float("inf")
-    costs = [[never] * (len(diagram.outcomes) + 1)]
-    for index in outcomes:
-        costs[0][index] = 0
-    for layer in reversed(diagram.layers):
-        after = costs[-1]
-        rows = zip(*layer.targets, strict=True)
-        costs.append([*(min(i + after[t] for i, t in enumerate(row)) for row in rows), never])
-    unit, state = {}, 0
-    for layer, after in zip(diagram.layers, reversed(costs[:-1]), strict=True):
-        choice = min((i + after[row[state]], i) for i, row in enumerate(layer.targets))[1]
-        unit[layer.noise], state = list(layer.masses)[choice], layer.targets[choice][state]
-    return unit, state

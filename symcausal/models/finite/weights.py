@@ -47,8 +47,10 @@ class Weights:
         if not diagram.outcomes:
             return ZERO
         layers = list(diagram.layers)
-        coins = (m for layer in layers if len(layer.masses) == 2 for m in layer.masses.values())
-        self.masses.update({mass: None for mass in coins if type(mass) is not Constant})
+        laws = (layer.law for layer in layers if not layer.law.weights)
+        self.masses.update(
+            {m: None for law in laws if len(law.masses) == 2 for m in law.masses.values()}
+        )
         known = [number for value in values if (number := number_in(value)) is not None]
         if len(known) == len(values):
             values = [Constant(number) for number in _numbers(layers, known)]
@@ -58,8 +60,8 @@ class Weights:
 
     def _before(self, layer: Layer, after: Sequence[Term]) -> list[Term]:
         """The value of each state that enters a layer, from those of the states that leave it."""
-        masses = list(layer.masses.values())
-        if list(layer.masses) == [0, 1]:  # p comes before 1 - p
+        masses = list(layer.law.masses.values())
+        if list(layer.law.masses) == [0, 1]:  # p comes before 1 - p
             masses, layer = masses[::-1], layer._replace(targets=layer.targets[::-1])
         made: dict[tuple[Term, ...], Term] = {}
         found = []
@@ -89,19 +91,12 @@ def _numbers(layers: list[Layer], values: Sequence[int | Fraction]) -> list[int 
     """
     scale = lcm(*(value.denominator for value in values))
     sums = [int(value * scale) for value in values]
-    while layers:
-        known = [m for mass in layers[-1].masses.values() if (m := number_in(mass)) is not None]
-        if len(known) < len(layers[-1].masses):
-            break
-        common = lcm(*[mass.denominator for mass in known])
-        after, sums = [*sums, 0], []
-        for mass, targets in zip(known, layers.pop().targets, strict=True):
-            weight = mass.numerator * common // mass.denominator
-            if sums:
-                sums = [s + weight * after[t] for s, t in zip(sums, targets, strict=True)]
-            else:
-                sums = [weight * after[t] for t in targets]
-        scale *= common
+    while layers and (weights := layers[-1].law.weights):
+        after, (targets, *others) = [*sums, 0], layers.pop().targets
+        sums = [weights[0] * after[t] for t in targets]
+        for weight, targets in zip(weights[1:], others, strict=True):
+            sums = [s + weight * after[t] for s, t in zip(sums, targets, strict=True)]
+        scale *= sum(weights)
     return [exact(Fraction(each, scale)) for each in sums]
 
 

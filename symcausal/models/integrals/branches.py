@@ -12,7 +12,7 @@ from sympy import Expr
 
 from symcausal.errors import Undecided
 from symcausal.models.integrals.ledger import Ledger
-from symcausal.models.integrals.special import Label
+from symcausal.models.integrals.special import Label, is_undefined, with_powers_joined
 from symcausal.models.polynomials.reduction import has_names
 from symcausal.models.polynomials.signs import Fact, Sign, possible_signs
 from symcausal.models.structure.distributions import Impossible
@@ -20,7 +20,11 @@ from symcausal.terms.nodes import Logic, Phrase, Term
 
 MAX_CASES = 200
 
+_FEW_CASES = 24  # with more, their conditions are not made short
+
 Result = TypeVar("Result")
+
+_BLIND = Sign.ZERO, Sign.NOT_ZERO  # to the difference between positive and negative
 
 
 class Branch:
@@ -29,6 +33,7 @@ class Branch:
     def __init__(self, ledger: Ledger, facts: Sequence[Fact] = (), choices: Sequence[bool] = ()):
         self.ledger = ledger
         self.facts = list(facts)
+        self._found: dict[tuple[Expr, Expr, int], Sign] = {}
         self.chosen: list[Fact] = []
         self.conditions: dict[Phrase, None] = {}
         self.choices = list(choices)
@@ -81,6 +86,15 @@ class Branch:
             self.conditions[(why,) if is_hidden else (relation, f", so that {why}")] = None
         return True
 
+    def excludes(self, facts: Sequence[Fact]) -> bool:
+        """Whether the facts are seen not to hold together here."""
+        within = Branch(self.ledger, self.facts)
+        for key, threshold, signs in facts:
+            if not within._possible(key, threshold) & signs:
+                return True
+            within.facts.append((key, threshold, signs))
+        return False
+
     def points(self, symbols: Container[Expr]) -> dict[Expr, Expr]:
         """Those of the symbols that have one value in this branch."""
         bounded = dict.fromkeys((k, t) for k, t, s in self.facts if k in symbols and s & Sign.ZERO)
@@ -89,8 +103,23 @@ class Branch:
     def settled(self, value: Expr) -> Expr:
         """A value in lowest terms, with each symbol that this branch has fixed put in."""
         value = self.ledger.plain(value)
-        value = value.xreplace(self.points(value.free_symbols))
-        return value if value.has(sympy.nan, sympy.zoo) else self.ledger.plain(value)
+        if not (points := self.points(value.free_symbols)):
+            return value
+        value = value.xreplace(points)
+        try:
+            return value if is_undefined(value) else self.ledger.plain(value)
+        except ZeroDivisionError:
+            return sympy.nan
+
+    def unkinked(self, value: Expr) -> Expr:
+        """A value without each `abs` whose argument has a known sign here."""
+        known = {}
+        for call in value.atoms(sympy.Abs):
+            if not self.ledger.noise_in(call) and not call.args[0].has(sympy.Abs):
+                signs = self.signs(call.args[0])
+                if not signs & Sign.NEGATIVE or not signs & Sign.POSITIVE:
+                    known[call] = -call.args[0] if signs & Sign.NEGATIVE else call.args[0]
+        return value.xreplace(known)
 
     def _fact(self, quantity: Expr, signs: Sign) -> Fact:
         factors = []
@@ -99,17 +128,26 @@ class Branch:
             if factor.is_negative:
                 signs = signs.mirrored()
             elif not (factor.is_positive or (exponent.is_negative and factor.is_nonnegative)):
-                only_zero = signs in (Sign.ZERO, Sign.NOT_ZERO) and exponent.is_Rational
+                only_zero = signs in _BLIND and exponent.is_Rational
                 if not (only_zero and exponent < 0):
                     factors.append(base if only_zero or exponent.is_odd else factor)
+        for factor in factors[:] if len(factors) > 1 else ():
+            known = self.signs(factor)
+            if not known & Sign.ZERO and (known != Sign.NOT_ZERO or signs in _BLIND):
+                factors.remove(factor)
+                signs = signs.mirrored() if known == Sign.NEGATIVE else signs
         constant, rest = sympy.Mul(*factors).as_coeff_Add(rational=True)
         scale, key = rest.primitive() if rest != 0 else (1, rest)
         if key.could_extract_minus_sign():
-            return -key, constant / scale, signs.mirrored()
+            key, constant, signs = -key, -constant, signs.mirrored()
+        if isinstance(key, sympy.exp) and constant == -scale:
+            return self._fact(key.exp, signs)
         return key, -constant / scale, signs
 
     def _one_fraction(self, quantity: Expr) -> Expr:
-        return quantity if quantity.is_Rational else sympy.together(self.settled(quantity))
+        if quantity.is_Rational:
+            return quantity
+        return with_powers_joined(sympy.together(self.settled(quantity)))
 
     def _possible(self, key: Expr, threshold: Expr) -> Sign:
         """The signs that `key - threshold` may have."""
@@ -117,10 +155,13 @@ class Branch:
             return _sign_of_number(key - threshold)
         if all(isinstance(symbol, Label) for symbol in key.free_symbols):
             return Sign.NOT_ZERO
-        terms = (term.as_coeff_Mul(rational=True)[1] for term in sympy.Add.make_args(key))
-        own = [(term, 0, signs) for term in (key, *terms) if (signs := _assumed(term)) != Sign.ANY]
-        found = possible_signs(key, threshold, [*self.facts, *own])
-        return found & _assumed(key - threshold)
+        asked = key, threshold, len(self.facts)
+        if asked not in self._found:
+            terms = (term.as_coeff_Mul(rational=True)[1] for term in sympy.Add.make_args(key))
+            own = [(term, 0, s) for term in (key, *terms) if (s := _assumed(term)) != Sign.ANY]
+            found = possible_signs(key, threshold, [*self.facts, *own])
+            self._found[asked] = found & _assumed(key - threshold)
+        return self._found[asked]
 
 
 def _assumed(quantity: Expr) -> Sign:
@@ -167,16 +208,26 @@ def by_cases(
     return found
 
 
-def any_of(branches: Sequence[Branch]) -> Term:
-    """The event that one of the branches is the case."""
+def any_of(branches: Sequence[Branch], everything: Sequence[Branch]) -> Term:
+    """The event that one of the branches is the case, and none of the others."""
+    ledger = branches[0].ledger
+    others = [Branch(ledger, other.chosen) for other in everything if other not in branches]
     cases: list[list[Fact]] = []
     for branch in branches:
+        if any(set(case) <= set(branch.chosen) for case in cases):
+            continue
         case = branch.chosen
-        # Branches come in the order of a walk of their tree, so siblings meet here.
-        while cases and case and cases[-1][:-1] == case[:-1] and len(cases[-1]) == len(case):
-            case = cases.pop()[:-1]
+        for fact in case if len(everything) <= _FEW_CASES else ():
+            rest = [each for each in case if each != fact]
+            if rest and all(other.excludes(rest) for other in others):
+                case = rest
         cases.append(case)
-    each = [_all_of(case, branches[0].ledger) for case in cases]
+    for case in cases[:] if len(everything) <= _FEW_CASES else ():
+        within = Branch(ledger, case)
+        wider = (other for other in cases if other is not case)
+        if any(all(within.excludes([(k, t, ~s)]) for k, t, s in other) for other in wider):
+            cases.remove(case)
+    each = [_all_of(case, ledger) for case in cases]
     return each[0] if len(each) == 1 else Logic("or", tuple(each))
 
 

@@ -16,7 +16,7 @@ from symcausal.models.integrals.cells import Cell, cells
 from symcausal.models.integrals.laws import Affine, Law, NoClosedForm
 from symcausal.models.integrals.ledger import MAX_WORK
 from symcausal.models.integrals.regions import Region
-from symcausal.models.integrals.special import Holds, Phi, greatest, holds, least
+from symcausal.models.integrals.special import Holds, Phi, greatest, holds, is_undefined, least
 from symcausal.models.polynomials.signs import Sign
 from symcausal.models.structure.distributions import Impossible
 
@@ -52,7 +52,7 @@ def _functions(values: Sequence[Expr], law: Law) -> list[Expr]:
 
 def _within(cell: Cell, law: Law) -> Expr:
     noise, (value,) = law.noise, cell.values
-    if value.has(S.NaN, S.ComplexInfinity):
+    if is_undefined(value):
         if noise.ledger.vanishes(expectation(cell.indicator(), law)):
             return S.Zero
         raise NoClosedForm("the query is undefined for some units: it divides by zero, say")

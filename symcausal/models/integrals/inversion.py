@@ -47,7 +47,7 @@ def _inverse(piece: Expr, law: Law) -> Inverse | None:
     if not piece.is_Pow:
         return None
     base, power = piece.args
-    if base.is_positive and not law.noise.ledger.noise_in(base):
+    if not law.noise.ledger.noise_in(base) and law.branch.signs(base) == Sign.POSITIVE:
         return Inverse(power * sympy.log(base), sympy.log, S.Zero)
     if power.is_Rational and power > 0 and not power.is_Integer:
         return Inverse(base, lambda y: y ** (1 / power), S.Zero, reaches_low=True)

@@ -16,12 +16,11 @@ from sympy import Expr, S
 from symcausal.errors import InputError, TooLarge
 from symcausal.models.integrals.special import Holds, If, Label, Phi, Phi2, holds, phi
 from symcausal.models.polynomials.quotients import Unwieldy
-from symcausal.models.polynomials.reduction import has_names, reduced, vanishes
+from symcausal.models.polynomials.reduction import Reducer, has_names, reduced, vanishes
 from symcausal.models.polynomials.signs import COMPARISONS, SIGNS, Sign
 from symcausal.models.scm import SCM
-from symcausal.models.structure.algebra import applied, limit_growth
+from symcausal.models.structure.algebra import applied, raised, within_digits
 from symcausal.models.structure.distributions import Distribution
-from symcausal.models.structure.folding import bounded
 from symcausal.notation.export.symbolic import from_sympy
 from symcausal.terms import arithmetic
 from symcausal.terms.binding import substitute
@@ -67,6 +66,7 @@ class Ledger:
         self._terms: dict[Expr, Term] = {}
         self._bodies: dict[Expr, Expr] = {}
         self._events: set[Expr] = {S.Zero, S.One}
+        self._reduced = Reducer(MAX_PLAIN_TERMS)
         self._plain: dict[Expr, Expr] = {}
         self._residues: dict[Expr, int] = {}
         self._random = random.Random(0)
@@ -97,11 +97,11 @@ class Ledger:
             case Add(terms):
                 return sympy.Add(*(self.expression(part, slots) for part in terms))
             case Mul(factors):
-                return _bounded(sympy.Mul(*(self.expression(part, slots) for part in factors)))
+                return within_digits(sympy.Mul(*(self.expression(part, slots) for part in factors)))
             case Ratio(numerator, denominator):
                 return self.expression(numerator, slots) / self.expression(denominator, slots)
             case Power(base, exponent):
-                return _power(self.expression(base, slots), self.expression(exponent, slots))
+                return raised(self.expression(base, slots), self.expression(exponent, slots))
             case Relation() | Logic() | Indicator() | Call("xor"):
                 return self.event(term, slots)
             case Cases(branches, otherwise):
@@ -251,7 +251,7 @@ class Ledger:
         if value.is_Rational:
             return value
         if value not in self._plain:
-            term = reduced(self.term(value), MAX_PLAIN_TERMS)
+            term = self._reduced(self.term(value))
             self._plain[value] = value if has_names(term) else self.expression(term)
         return self._plain[value]
 
@@ -286,20 +286,6 @@ class Ledger:
         if value not in self._residues:
             self._residues[value] = self._random.randrange(1, _PRIME)
         return self._residues[value]
-
-
-def _bounded(value: Expr, exponent: int = 1) -> Expr:
-    if (number := value.as_coeff_Mul()[0]).is_Rational:
-        bounded(Fraction(number.p, number.q), exponent)
-    return value
-
-
-def _power(base: Expr, exponent: Expr) -> Expr:
-    if exponent.is_Rational and abs(exponent) > 1:
-        _bounded(base, abs(int(exponent)))
-    if base.is_number and exponent.is_number and base != 0:
-        limit_growth(exponent * sympy.log(abs(base)))
-    return base**exponent
 
 
 def _is_below(factor: Expr) -> bool:

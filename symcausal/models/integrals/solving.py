@@ -35,13 +35,12 @@ class Solution:
         """The stand-in of each node that is linear in its inputs, in causal order."""
         self._expanded: dict[Expr, Expr] = {}
         self._residuals: dict[str, Expr] = {}
-        loops = {loop[0]: loop for loop in network.loops}
         # What is observed comes first, so that its copies can be written by way of it.
         for index in (*network.ancestors(observed), *network.ancestors(self._wanted)):
             if index in self._own:
                 continue
-            if index in loops:
-                self._solve_loop(loops[index])
+            if index in network.loops:
+                self._solve_loop(network.loops[index])
             else:
                 self._record(index, self._abduced(index, self._equation(index, {})))
 

@@ -13,6 +13,10 @@ from sympy import Expr, Function, S
 from symcausal.models.polynomials.signs import Sign
 
 
+def is_undefined(*values: Expr) -> bool:
+    return any(value.has(S.NaN, S.ComplexInfinity) for value in values)
+
+
 class Label(sympy.Symbol):  # type: ignore[misc]
     """A value that is a word. It differs from every number, and from every other word."""
 
@@ -61,6 +65,8 @@ class Phi(Function):  # type: ignore[misc]
 
     @classmethod
     def eval(cls, z: Expr) -> Expr | None:
+        if is_undefined(z):
+            return S.NaN
         return S.Half if z == 0 else 1 - cls(-z) if z.could_extract_minus_sign() else None
 
     def _eval_mpmath(self) -> Any:
@@ -74,6 +80,8 @@ class phi(Function):  # type: ignore[misc]
 
     @classmethod
     def eval(cls, z: Expr) -> Expr | None:
+        if is_undefined(z):
+            return S.NaN
         if z == 0:
             return 1 / sympy.sqrt(2 * sympy.pi)
         return cls(-z) if z.could_extract_minus_sign() else None
@@ -89,6 +97,8 @@ class Phi2(Function):  # type: ignore[misc]
 
     @classmethod
     def eval(cls, h: Expr, k: Expr, rho: Expr) -> Expr | None:
+        if is_undefined(h, k, rho):
+            return S.NaN
         if rho == 0:
             return Phi(h) * Phi(k)
         if h == 0 and k == 0:  # Sheppard's formula
@@ -111,6 +121,17 @@ def _bivariate_normal(h: Any, k: Any, rho: Any) -> Any:
 
     excess = mpmath.quad(slope, [0, mpmath.asin(rho)]) / (2 * mpmath.pi)
     return mpmath.ncdf(h) * mpmath.ncdf(k) + excess
+
+
+def with_powers_joined(value: Expr) -> Expr:
+    """`exp(a)*exp(b - a)` as `exp(b)`, and `2**(log(9)/log(3))` as 4."""
+    powers = [p for p in value.atoms(sympy.Pow, sympy.exp) if not p.exp.is_Rational]
+    if not powers:
+        return value
+    value = value.xreplace(
+        {p: p.base ** sympy.expand_log(p.exp, factor=True) for p in powers if p.exp.is_number}
+    )
+    return sympy.powsimp(sympy.expand_power_base(value), combine="exp", deep=True)
 
 
 def as_choice(call: Expr) -> Expr:

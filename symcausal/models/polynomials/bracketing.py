@@ -21,6 +21,7 @@ MAX_SEARCHED_TERMS = 60
 
 _FEW = 4  # with no more atoms than this, each probability is tried as the one to split on
 _MANY = 12  # with more, none is
+_PATIENCE = 3_000  # terms in all the factors tried, after which the rest stay as they are
 _MINUS = 0.6  # what a minus sign costs, where a symbol costs 1
 _BRACKET = 2.5  # what a split must save, unless it is on a probability: `a*c + a*d` stays
 
@@ -64,6 +65,7 @@ class Brackets:
         self.chances = [positions[atom] for atom in (*chances, *tails) if atom in positions]
         self._positions = {self.atoms[i]: position for position, i in enumerate(order)}
         self._sizes = [size(atom) for atom in self.atoms]
+        self._tried = 0
         self._known: dict[str, Form] = {}
 
     def terms(self, polynomial: fmpq_mpoly) -> list[tuple[tuple[int, ...], fmpq]]:
@@ -122,7 +124,8 @@ class Brackets:
 
     def _forms(self, polynomial: fmpq_mpoly) -> Iterator[Form]:
         yield self._expanded(polynomial)
-        if len(polynomial) <= 2:
+        self._tried += len(polynomial)
+        if len(polynomial) <= 2 or self._tried > _PATIENCE:
             return
         degrees = polynomial.degrees()
         present = [i for i in self.order if degrees[i] > 0]

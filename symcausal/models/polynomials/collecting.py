@@ -114,8 +114,12 @@ class _Writer:
         ):
             scale = part.leading_coefficient()
             is_long = len(lowest_terms(part, denominator).numerator) + len(denominator) > 2
-            same = (i for i, (other, _) in enumerate(groups) if other == part / scale)
-            if is_long and part / scale != denominator and (i := next(same, None)) is not None:
+            same = (
+                i
+                for i, (other, factor) in enumerate(groups)
+                if other == part / scale and (is_long or self._is_contrast(factor + monomial))
+            )
+            if part / scale != denominator and (i := next(same, None)) is not None:
                 groups[i] = part / scale, groups[i][1] + monomial * scale
             else:
                 groups.append((part / scale, monomial * scale))
@@ -123,11 +127,26 @@ class _Writer:
         for coefficient, factor in sorted(pairs, key=lambda pair: _weight(*pair)):
             if factor.numerator.is_constant() and factor.denominator.is_one():
                 yield self._mixed(coefficient._replace(numerator=coefficient[0] * factor[0]))
-            elif self.for_print and len(coefficient.denominator) == 1 and not self.field.roots:
-                apart = product([self._mixed(coefficient), self._fraction(factor)])
+            elif self.for_print and not (
+                self.field.roots
+                or coefficient.denominator.is_constant()
+                or len(coefficient.denominator) > 1
+            ):
+                scale = factor.numerator.leading_coefficient()
+                first = self._mixed(coefficient._replace(numerator=coefficient[0] * scale))
+                apart = product(
+                    [first, self._fraction(factor._replace(numerator=factor[0] / scale))]
+                )
                 yield min(self._fraction(coefficient, factor), apart, key=size)
             else:
                 yield self._fraction(coefficient, factor)
+
+    def _is_contrast(self, polynomial: fmpq_mpoly) -> bool:
+        """Whether it is in values of one variable, such as `x - x'`."""
+        used = (a for a, n in zip(self.field.atoms, polynomial.degrees(), strict=True) if n > 0)
+        owners = {atom.of if isinstance(atom, Symbol) else None for atom in used}
+        is_linear = all(sum(exponents) == 1 for exponents in polynomial.monoms())
+        return self.for_print and is_linear and len(owners) == 1 and None not in owners
 
     def _grouped(
         self, polynomial: fmpq_mpoly, outer: list[int]
@@ -200,9 +219,10 @@ class _Writer:
 
     def _is_difference(self, factor: fmpq_mpoly) -> bool:
         has_number, coefficients = not any(factor.monomial(len(factor) - 1)), factor.coeffs()
+        is_balanced = sum(coefficients, fmpq(0)) == 0
         if len(factor) == 2 and coefficients[0] * coefficients[1] < 0:
-            return not has_number or (self.for_print and bool(sum(coefficients)))
-        return not (has_number or sum(coefficients) or self.brackets.has_chance(factor))
+            return not has_number or (self.for_print and not is_balanced)
+        return is_balanced and not has_number and not self.brackets.has_chance(factor)
 
     def _factored(self, polynomial: fmpq_mpoly, factors: Factors) -> fmpq:
         """Add factors with whole coefficients to a list, and give the number that is left."""

@@ -31,39 +31,54 @@ MAX_WRITTEN_TERMS = 4_000
 _MOST_ATOMS = 150  # a sum of more terms in more atoms is left as it stands
 
 
+class Reducer:
+    """Brings terms to lowest terms, up to `limit` terms; past that they keep their named parts.
+
+    With `chances`, the symbols that are probabilities, more time is spent to make them short.
+    """
+
+    def __init__(
+        self, limit: int = MAX_WRITTEN_TERMS, chances: Collection[Term] | None = None
+    ) -> None:
+        self.limit, self.chances = limit, chances
+        self._done: dict[Term, Term] = {}
+
+    def __call__(self, term: Term) -> Term:
+        if isinstance(term, Symbol | Variable | Constant):
+            return term
+        if term not in self._done:
+            is_atom = isinstance(term, Cases | Relation | Logic | Indicator | Call)
+            self._done[term] = map_children(term, self) if is_atom else self._quotient(term)
+        return self._done[term]
+
+    def _quotient(self, term: Term) -> Term:
+        term = self.within_atoms(term)
+        try:
+            field = Field(term, opening=True)
+        except Unwieldy:
+            return term
+        count = sum(map(len, field.value))
+        if count > self.limit or min(count, len(field.atoms)) > _MOST_ATOMS:
+            return term
+        return collected(field, self.chances)
+
+    def within_atoms(self, term: Term) -> Term:
+        if is_arithmetic(term):
+            return map_children(term, self.within_atoms)
+        return (
+            map_children(term, self) if isinstance(term, Power | Call | Cases | Indicator) else term
+        )
+
+
 def reduced(
     term: Term, limit: int = MAX_WRITTEN_TERMS, chances: Collection[Term] | None = None
 ) -> Term:
-    """The term in lowest terms, if that takes at most `limit` terms; else with its named parts.
-
-    With `chances`, the symbols that are probabilities, more time is spent to make it short.
-    """
-    if isinstance(term, Symbol | Variable | Constant):
-        return term
-    if isinstance(term, Cases | Relation | Logic | Indicator | Call):
-        return map_children(term, lambda child: reduced(child, limit, chances))
-    term = _with_reduced_atoms(term, lambda atom: reduced(atom, limit, chances))
-    try:
-        field = Field(term, opening=True)
-    except Unwieldy:
-        return term
-    count = sum(map(len, field.value))
-    if count > limit or min(count, len(field.atoms)) > _MOST_ATOMS:
-        return term
-    return collected(field, chances)
-
-
-def _with_reduced_atoms(term: Term, reduce: Callable[[Term], Term]) -> Term:
-    if is_arithmetic(term):
-        return map_children(term, lambda child: _with_reduced_atoms(child, reduce))
-    return (
-        map_children(term, reduce) if isinstance(term, Power | Call | Cases | Indicator) else term
-    )
+    return Reducer(limit, chances)(term)
 
 
 def vanishes(term: Term) -> bool:
     """Whether polynomial algebra proves a term zero. Raises `Unwieldy` if it cannot finish."""
-    term = _with_reduced_atoms(term, reduced)
+    term = Reducer().within_atoms(term)
     return any(Field(term, opening=how).value.numerator.is_zero() for how in (False, True))
 
 

@@ -6,12 +6,12 @@ that is ruled out cannot occur, and one that is not ruled out may still be impos
 
 from collections.abc import Iterable
 from enum import IntFlag
-from fractions import Fraction
+from math import lcm
 from typing import Any
 
 from symcausal.terms.nodes import Comparison
 
-_MOST_FACTS = 12  # elimination may square the number of inequalities at each step
+_MOST_QUANTITIES = 8  # elimination may square the number of inequalities at each step
 _MOST_INEQUALITIES = 200
 
 
@@ -48,8 +48,8 @@ COMPARISONS = {signs: comparison for comparison, signs in SIGNS.items()}
 Fact = tuple[Any, Any, Sign]
 """A SymPy expression with no constant term, less a rational level, has one of these signs."""
 
-_Form = dict[Any, Fraction]
-"""The coefficient of each unknown, and the constant under None."""
+_Form = dict[Any, int]
+"""The coefficient of each unknown, and the constant under None, all scaled to whole numbers."""
 _Inequality = tuple[_Form, bool]
 """The form is positive, or where not strictly so, it may be zero."""
 
@@ -57,7 +57,7 @@ _Inequality = tuple[_Form, bool]
 def possible_signs(quantity: Any, level: Any, facts: Iterable[Fact]) -> Sign:
     """The signs of `quantity - level` that the facts leave open."""
     asked = _form(quantity, level)
-    known = _bearing(asked, [(_form(key, at), signs) for key, at, signs in facts])
+    known = [(_form(key, at), signs) for key, at, signs in _bearing(quantity, list(facts))]
     convex = [each for form, signs in known for each in _inequalities(form, signs)]
     holes = [form for form, signs in known if signs == Sign.NOT_ZERO]
 
@@ -69,31 +69,37 @@ def possible_signs(quantity: Any, level: Any, facts: Iterable[Fact]) -> Sign:
             for hole in holes
         )
 
-    return Sign(sum(filter(occurs, (Sign.NEGATIVE, Sign.ZERO, Sign.POSITIVE))))
+    return Sign(sum(sign for sign in (Sign.NEGATIVE, Sign.ZERO, Sign.POSITIVE) if occurs(sign)))
+
+
+def _terms(quantity: Any) -> list[tuple[Any, Any]]:
+    parts = quantity.args if quantity.is_Add else (quantity,)
+    return [part.as_coeff_Mul(rational=True)[::-1] for part in parts]
 
 
 def _form(quantity: Any, level: Any) -> _Form:
-    form = {None: -Fraction(level.numerator, level.denominator)}
-    for term in quantity.args if quantity.is_Add else (quantity,):
-        coefficient, unknown = term.as_coeff_Mul(rational=True)
-        form[unknown] = Fraction(coefficient.p, coefficient.q)
-    return form
+    terms = [(None, -level), *_terms(quantity)]
+    common = lcm(*(number.denominator for _, number in terms))
+    return {unknown: n.numerator * common // n.denominator for unknown, n in terms}
 
 
-def _bearing(asked: _Form, facts: list[tuple[_Form, Sign]]) -> list[tuple[_Form, Sign]]:
-    """The facts that share unknowns with a form, directly or not; the nearest first."""
-    unknowns = asked.keys() - {None}
-    found = [fact for fact in facts if fact[0].keys() == asked.keys()]
-    for _ in range(_MOST_FACTS):
-        near = (fact for fact in facts if not unknowns.isdisjoint(fact[0]) and fact not in found)
-        if (fact := next(near, None)) is None:
+def _bearing(quantity: Any, facts: list[Fact]) -> list[Fact]:
+    """The facts about a quantity, and about others that share unknowns with it, directly or not."""
+    unknowns = {
+        key: {unknown for unknown, _ in _terms(key)} for key, _, _ in [(quantity, 0, 0), *facts]
+    }
+    reached = unknowns.pop(quantity)
+    keys = {quantity}
+    for _ in range(_MOST_QUANTITIES):
+        near = (key for key, own in unknowns.items() if not reached.isdisjoint(own))
+        if (key := next(near, None)) is None:
             break
-        found.append(fact)
-        unknowns |= fact[0].keys() - {None}
-    return found
+        keys.add(key)
+        reached |= unknowns.pop(key)
+    return [fact for fact in facts if fact[0] in keys]
 
 
-def _scaled(form: _Form, factor: Fraction | int) -> _Form:
+def _scaled(form: _Form, factor: int) -> _Form:
     return {unknown: factor * coefficient for unknown, coefficient in form.items()}
 
 

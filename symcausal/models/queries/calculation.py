@@ -1,6 +1,6 @@
 """The closed form of any term on a model: averages, arithmetic on them, sums, and single units."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import sympy
@@ -14,13 +14,14 @@ from symcausal.models.integrals.cells import cells
 from symcausal.models.integrals.laws import Law, Noise
 from symcausal.models.integrals.ledger import Ledger
 from symcausal.models.integrals.solving import Solution
-from symcausal.models.integrals.special import Holds, Label, Phi
+from symcausal.models.integrals.special import Holds, Label, Phi, is_undefined, with_powers_joined
 from symcausal.models.polynomials.quotients import HALF
 from symcausal.models.polynomials.reduction import reduced, tidied
 from symcausal.models.polynomials.signs import SIGNS, Sign
 from symcausal.models.queries.ranges import averaged_by, instances
 from symcausal.models.scm import SCM
 from symcausal.models.structure.distributions import Impossible
+from symcausal.models.structure.equations import conjuncts
 from symcausal.models.structure.reality import demands
 from symcausal.models.structure.twin import Network, has_average
 from symcausal.notation.printing.text import to_text
@@ -82,7 +83,7 @@ class Calculation:
         """A term with no `do` in its averages, by cases where its parameters call for them."""
         ledger = self.ledger
         ledger.work = ledger.work if start else 0
-        found = by_cases(start or self.start, lambda branch: self.value(term, branch))
+        found = by_cases(start or self.start, lambda b: b.unkinked(self.value(term, b)))
         groups: dict[Term, list[Branch]] = {}
         by_extent = sorted(found, key=lambda pair: any(f[2] == Sign.ZERO for f in pair[0].chosen))
         values = [value for _, value in by_extent if value is not None]
@@ -96,13 +97,15 @@ class Calculation:
             for symbol in free_symbols(result) if ledger.unknown else ():
                 if reason := ledger.unknown.get(ledger.symbol(symbol)):
                     raise Undecided(reason)
+        everything = [branch for branch, _ in found]
         defined = [branch for branch, value in found if value is not None]
         if len(defined) < len(found):
-            conditions[any_of(defined), ", so that the evidence is possible"] = None
+            conditions[any_of(defined, everything), ", so that the evidence is possible"] = None
         if len(groups) == 1:
             return ClosedForm(next(iter(groups)), tuple(conditions))
         cases = tuple(
-            (self._within(result, group), any_of(group)) for result, group in groups.items()
+            (self._within(result, group), any_of(group, everything))
+            for result, group in groups.items()
         )
         complete = len(defined) == len(found)
         result = Cases(cases[:-1], cases[-1][0]) if complete else Cases(cases, None)
@@ -114,16 +117,15 @@ class Calculation:
         if len(group) > 1 or not group[0].points(value.free_symbols):
             return result
         settled = group[0].settled(value)
-        return result if settled.has(S.NaN, S.ComplexInfinity) else self._written(settled)
+        return result if is_undefined(settled) else self._written(settled)
 
     def _written(self, value: Expr) -> Term:
         ledger = self.ledger
         try:
             # Roots and normal functions are simplified by SymPy, once their parts are in view.
-            smooth = all(power.exp.is_Integer for power in value.atoms(sympy.Pow))
-            term = reduced(
-                ledger.term(value if smooth else ledger.plain(value)), chances=ledger.chances
-            )
+            smooth = all(power.exp.is_Integer for power in value.atoms(sympy.Pow, sympy.exp))
+            value = value if smooth else with_powers_joined(ledger.plain(value))
+            term = reduced(ledger.term(value), chances=ledger.chances)
         except ZeroDivisionError:
             raise Impossible("the query is undefined: it divides by zero") from None
         if ledger.noise_in(value) and (lowered := rewrite(term, self._idempotent)) != term:
@@ -304,7 +306,7 @@ class Calculation:
     def decided(self, value: Expr, branch: Branch) -> Expr:
         """A value that is free of noise, with its cases chosen as the branch has them."""
         (cell,) = cells([S.One, value], lambda values: values, Law(self.noise, branch))
-        if cell.values[1].has(S.NaN, S.ComplexInfinity):
+        if is_undefined(cell.values[1]):
             raise Impossible("the evidence is impossible in this model")
         return cell.values[1]
 
@@ -313,7 +315,7 @@ class Calculation:
     ) -> tuple[list[Expr], Evidence]:
         """The bodies and the evidence, in terms of the noise."""
         network, observed, repeats, events = self.network, dict[int, Expr](), [], []
-        for event in _conjuncts(given):
+        for event in conjuncts(given):
             if not _is_equation(event):
                 events.append(network.add(Indicator((event,))))
                 continue
@@ -358,7 +360,7 @@ class Calculation:
             return False
         possible = [(inner, each) for inner, each in found if each]
         if len(possible) < len(found):
-            event = any_of([inner for inner, _ in possible])
+            event = any_of([inner for inner, _ in possible], [inner for inner, _ in found])
             branch.conditions[event, ", so that the evidence is possible"] = None
         for inner, _ in possible:
             branch.conditions.update(inner.conditions)
@@ -371,24 +373,16 @@ def _coincide(first: Expr, second: Expr, branch: Branch) -> bool:
     if first.has(Holds) or not branch.points(first.free_symbols | second.free_symbols):
         return False
     settled = branch.settled(first)
-    return bool(settled == branch.settled(second)) and not settled.has(S.NaN, S.ComplexInfinity)
+    return bool(settled == branch.settled(second)) and not is_undefined(settled)
 
 
 def _is_sure(mass: Expr, has_density: bool, branch: Branch) -> bool:
     return has_density and bool(mass.is_number or branch.signs(mass) == Sign.POSITIVE)
 
 
-def _conjuncts(events: Sequence[Term]) -> Iterator[Term]:
-    for event in events:
-        if isinstance(event, Logic) and event.connective == "and":
-            yield from _conjuncts(event.parts)
-        else:
-            yield event
-
-
 def _asks_for_a_value(body: Term) -> bool:
     events = (part.events for part in subterms(body) if isinstance(part, Indicator))
-    return any(_is_equation(event) for each in events for event in _conjuncts(each))
+    return any(_is_equation(event) for each in events for event in conjuncts(each))
 
 
 def _is_equation(event: Term) -> bool:

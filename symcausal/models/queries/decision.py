@@ -14,7 +14,7 @@ from symcausal.models.finite import averages as finite
 from symcausal.models.integrals.branches import Branch, by_cases
 from symcausal.models.integrals.cells import cells
 from symcausal.models.integrals.laws import Law
-from symcausal.models.integrals.special import Phi
+from symcausal.models.integrals.special import Phi, is_undefined
 from symcausal.models.polynomials.quotients import Unwieldy
 from symcausal.models.polynomials.reduction import reduced, vanishes
 from symcausal.models.polynomials.signs import SIGNS, Sign
@@ -115,7 +115,7 @@ def _shown(claim: Relation, calculation: Calculation, branch: Branch) -> bool:
             lows, highs = calculation.noise.ends(term)
             for room in [term - low for low in lows] + [high - term for high in highs]:
                 within.assume(room, Sign.NOT_NEGATIVE)
-        undefined = cell.values[1].has(sympy.nan, sympy.zoo)
+        undefined = is_undefined(cell.values[1])
         if not undefined and _signs(cell.values[1], within, signs) & ~signs:
             return False
     return True

@@ -6,6 +6,7 @@ from functools import cache
 from symcausal.errors import InputError
 from symcausal.models.finite import averages as finite
 from symcausal.models.scm import SCM
+from symcausal.models.structure.equations import conjuncts
 from symcausal.models.structure.twin import has_average
 from symcausal.models.text.writing import write_value
 from symcausal.notation.printing.text import to_text
@@ -23,7 +24,7 @@ def answer(query: Term, model: SCM, assume: Sequence[Term] = ()) -> Answer:
     """
     subscripted = counterfactual_form(query)
     _check_labels(subscripted, model)
-    relations = [each for each in assume if isinstance(each, Relation)]
+    relations = [each for each in conjuncts(assume) if isinstance(each, Relation)]
     fixed = [each for each in relations if not random_variables(each) and not has_average(each)]
     for relation in relations:
         if relation not in fixed:

@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Any
 
 from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
-from symcausal.models.structure.algebra import applied, limit_growth, measure
+from symcausal.models.structure.algebra import applied, measure, raised
 from symcausal.models.structure.distributions import exact
 from symcausal.models.structure.folding import MAX_BITS, MAX_EXPONENT, bounded, folded
 from symcausal.terms.binding import free_symbols, substitute, unfold
@@ -147,8 +147,7 @@ class Arithmetic:
             raise TooLarge(f"an exponent passes the limit of {MAX_EXPONENT:,}")
         if type(base) in PLAIN and type(exponent) is int:
             return bounded(base, exponent)
-        limit_growth(_symbolic(exponent) * applied("log", [abs(_symbolic(base or 1))]))
-        return _real(_symbolic(base) ** _symbolic(exponent))
+        return _real(raised(_symbolic(base), _symbolic(exponent)))
 
 
 def number(value: Any) -> Any:

@@ -130,7 +130,7 @@ def _draw_correlated(model: Equations, size: int, rng: random.Random) -> dict[st
     columns = {n: [_float(d.arguments[0])] * size for n, d in noise.items() if d and n in loadings}
     for name, variance in variances.items():
         source = [rng.gauss(0, math.sqrt(variance)) for _ in range(size)]
-        for target, loading in {name: 1, **loadings[name]}.items():
+        for target, loading in {name: Fraction(1), **loadings[name]}.items():
             scale = float(loading)
             columns[target] = [a + scale * b for a, b in zip(columns[target], source, strict=True)]
     return columns

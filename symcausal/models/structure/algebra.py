@@ -1,11 +1,12 @@
 """An equation's term, where events and numbers mix freely, as strict mathematics and in SymPy."""
 
 from collections.abc import Callable, Container, Iterable, Sequence
+from fractions import Fraction
 from math import comb, prod
 from typing import Any, NamedTuple
 
 from symcausal.errors import TooLarge, Undecided
-from symcausal.models.structure.folding import MAX_DIGITS, TOO_LONG
+from symcausal.models.structure.folding import MAX_DIGITS, TOO_LONG, bounded
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.nodes import Call, Cases, Indicator, Logic, Relation, Symbol, Term, Variable
 from symcausal.terms.walks import map_children
@@ -26,7 +27,7 @@ def applied(function: str, arguments: Sequence[Any]) -> Any:
     from symcausal.notation.export.symbolic import to_sympy
 
     if function in ("exp", "sinh", "cosh"):
-        limit_growth(arguments[0])
+        _limit_growth(arguments[0])
     holes = tuple(Symbol(f"#{i}") for i in range(len(arguments)))
     filling = dict(zip(map(to_sympy, holes), arguments, strict=True))
     try:
@@ -37,7 +38,22 @@ def applied(function: str, arguments: Sequence[Any]) -> Any:
         raise Undecided(f"`{function}` needs more digits here than can be worked out") from None
 
 
-def limit_growth(logarithm: Any) -> None:
+def raised(base: Any, exponent: Any) -> Any:
+    if exponent.is_Rational:
+        within_digits(base, abs(int(exponent)))
+    elif base.is_number and base != 0:
+        _limit_growth(exponent * applied("log", [abs(base)]))
+    return base**exponent
+
+
+def within_digits(value: Any, exponent: int = 1) -> Any:
+    """The value, unless that power of its coefficient passes the limit on digits."""
+    if (number := value.as_coeff_Mul()[0]).is_Rational:
+        bounded(Fraction(number.p, number.q), exponent)
+    return value
+
+
+def _limit_growth(logarithm: Any) -> None:
     """SymPy would work without end to compare a number that has such a logarithm."""
     if logarithm.is_number and logarithm.is_real and abs(logarithm) > MAX_DIGITS * 2.3:
         raise TooLarge(TOO_LONG)

@@ -24,7 +24,6 @@ def combination(
     network: Network, top: int, fixed: Callable[[Term], Term], shared: Callable[[Term], Term]
 ) -> Combination:
     """`fixed` works out a term that is the same in every unit, and `shared` names a long one."""
-    looped = {index for loop in network.loops for index in loop}
     constants: list[Term] = []
     atoms: dict[int, list[Term]] = {}
     paths: dict[int, list[Term]] = {top: [ONE]}
@@ -34,7 +33,7 @@ def combination(
         label, equation, slots, inputs = network.nodes[index]
         weight = shared(total(paths.pop(index)))
         declared = isinstance(label, Variable) and label.name in network.model.values
-        if equation is None or declared or index in looped:
+        if equation is None or declared or index in network.loops:
             atoms.setdefault(index, []).append(weight)
             continue
         sources = dict(zip(slots, inputs, strict=True))

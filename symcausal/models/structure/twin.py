@@ -16,6 +16,9 @@ from symcausal.terms.worlds import random_variables
 Forcing = frozenset[tuple[str, int]]
 """Variables, each with the node whose value it is forced to take."""
 
+_World = dict[str, tuple[int, Forcing]]
+"""The node of each variable, and the part of the intervention that reaches it."""
+
 _NOTHING: Forcing = frozenset()
 
 
@@ -34,12 +37,14 @@ class Network:
         self.model = model
         self.nodes: list[Node] = []
         """Inputs come before a node, except within a loop."""
-        self.loops: list[tuple[int, ...]] = []
+        self.loops: dict[int, tuple[int, ...]] = {}
+        """For each node in a feedback loop, all of that loop's nodes."""
         self._terms: dict[Term, int] = {}
         self._copies: dict[tuple[str, Forcing], int] = {}
-        self._worlds: dict[Forcing, dict[str, tuple[int, Forcing]]] = {}
+        self._worlds: dict[Forcing, _World] = {}
         self._subscripts: dict[Forcing, Intervention] = {}
         self._plain = {name: Variable(name) for name in (*model.noise, *model.equations)}
+        self._looped = {name for loop in model.loops for name in loop}
 
     def add(self, term: Term) -> int:
         """The node of a random term or an event, which must hold no probability or expectation."""
@@ -83,36 +88,47 @@ class Network:
                 raise InputError("an intervention gives one variable two values")
         world, inputs = self._worlds[forcing], self.model.inputs
 
-        def unbuilt(variable: str) -> list[str]:
-            return [source for source in inputs.get(variable, ()) if source not in world]
-
-        for block in components([] if name in world else [name], unbuilt):
-            self._build(block, world)
+        pending = [name]
+        while pending:
+            if (top := pending.pop()) in world:
+                continue
+            block: tuple[str, ...] = (top,)
+            if top in self._looped:  # an intervention may have broken its loop
+                *_, block = components(
+                    block, lambda v: [p for p in inputs[v] if p in self._looped and p not in world]
+                )
+            sources = [source for each in block for source in inputs.get(each, ())]
+            if unbuilt := [s for s in sources if s not in world and s not in block]:
+                pending += [top, *reversed(unbuilt)]
+            else:
+                self._build(block, sources, world)
         return world[name][0]
 
-    def _build(self, block: tuple[str, ...], world: dict[str, tuple[int, Forcing]]) -> None:
+    def _build(self, block: tuple[str, ...], sources: list[str], world: _World) -> None:
         """Find or make the copies, in one world, of variables that are solved together."""
-        inputs, nodes = self.model.inputs, self.nodes
+        nodes, plain = self.nodes, self._plain
         reaching, looped = _NOTHING, False
-        for name in block:
-            for source in inputs.get(name, ()):
-                if source not in world:
-                    looped = True
-                elif (forcing := world[source][1]) is not reaching and forcing:
-                    reaching = reaching | forcing if reaching else forcing
+        for source in sources:
+            if source not in world:
+                looped = True
+            elif (forcing := world[source][1]) is not reaching and forcing:
+                reaching = reaching | forcing if reaching else forcing
         start = len(nodes)
-        for offset, name in enumerate(block):
-            world[name] = self._copies.setdefault((name, reaching), start + offset), reaching
+        for index, name in enumerate(block, start):
+            world[name] = self._copies.setdefault((name, reaching), index), reaching
         if world[block[0]][0] < start:
             return
         for name in block:
-            sources = inputs.get(name, ())
-            label = Variable(name, self._subscript(reaching)) if reaching else self._plain[name]
-            slots = tuple([self._plain[source] for source in sources])
-            found = tuple([world[source][0] for source in sources])
-            nodes.append(Node(label, self.model.equations.get(name), slots, found))
+            label = Variable(name, self._subscript(reaching)) if reaching else plain[name]
+            if (inputs := self.model.inputs.get(name)) is None:
+                nodes.append(Node(label, None))
+            else:
+                found = tuple([world[source][0] for source in inputs])
+                slots = tuple(map(plain.__getitem__, inputs))
+                nodes.append(Node(label, self.model.equations[name], slots, found))
         if looped:
-            self.loops.append(tuple(range(start, len(nodes))))
+            members = tuple(range(start, len(nodes)))
+            self.loops.update(dict.fromkeys(members, members))
 
     def _subscript(self, forcing: Forcing) -> Intervention:
         if forcing not in self._subscripts:

@@ -39,7 +39,9 @@ _LETTER = rf"[^\W{_SUPERSCRIPTS}ˆ]"
 _SUBSCRIPT = r"(?<=_)\{\w++\}"
 _KEYWORDS = "|".join(word for word in keyword.kwlist if word not in WORDS)
 _SPECIAL = re.compile(
-    rf"""(?P<name>(?<!{_LETTER})(?!\d)(?={_LETTER})
+    rf"""(?P<plain>(?:[\ ()=,*+/;~\n-]++|!=
+            |(?:and|or|not|(?!None)[A-Z0-9][A-Za-z0-9_]*+)(?=[\ ()*/,\n]))++)
+      | (?P<name>(?<!{_LETTER})(?!\d)(?={_LETTER})
             (?:(?:{_KEYWORDS})(?!{_LETTER})|_
               |[A-Za-z0-9_]*+(?:(?={_LETTER})[^\0-\x7f]|[.′](?<!\.(?!\w))|{_SUBSCRIPT}))
             (?:{_LETTER}|\.(?=\w)|[′\u0300-\u036f]|{_SUBSCRIPT})*+)
@@ -102,6 +104,8 @@ class Scan:
             yield start, self.text[start:end].replace("\n", " ")
 
     def _replace(self, match: re.Match[str]) -> str:
+        if match.lastgroup == "plain":
+            return match[0]
         new = self._rewritten(match)
         _, new_end, _, end = self._changes[-1]
         start = new_end + match.start() - end

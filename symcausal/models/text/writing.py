@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from symcausal.errors import InputError
 from symcausal.models.structure.distributions import Distribution, number_in
-from symcausal.models.structure.equations import Parts
+from symcausal.models.structure.equations import Parts, conjuncts
 from symcausal.models.text.scanning import WORDS
 from symcausal.terms.arithmetic import negate
 from symcausal.terms.nodes import (
@@ -165,7 +165,7 @@ def _test(event: Term) -> tuple[Term, Value] | None:
 
 def _lookup(branches: tuple[tuple[Term, Term], ...]) -> str:
     """Cases with no `else` come from a table, so each tests the same indices."""
-    rows = [[_test(part) for part in _conjuncts(event)] for _, event in branches]
+    rows = [[_test(part) for part in conjuncts([event])] for _, event in branches]
     tests = [[test for test in row if test] for row in rows]
     indices = [index for index, _ in tests[0]]
     if tests != rows or any([index for index, _ in row] != indices for row in tests):
@@ -177,7 +177,3 @@ def _lookup(branches: tuple[tuple[Term, Term], ...]) -> str:
         return f"[{', '.join(results)}][{index}]"
     keys = [f"({key})" for key in keys] if len(indices) > 1 else keys
     return f"{{{', '.join(map('{}: {}'.format, keys, results))}}}[{index}]"
-
-
-def _conjuncts(event: Term) -> tuple[Term, ...]:
-    return event.parts if isinstance(event, Logic) and event.connective == "and" else (event,)
