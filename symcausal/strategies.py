@@ -10,7 +10,7 @@ Each shrinks towards fewer variables, edges and values, and towards small number
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from itertools import combinations, product
+from itertools import product
 from math import prod
 from typing import Any
 
@@ -47,7 +47,9 @@ __all__ = [
 ]
 
 MAX_VARIABLES = 60
-MAX_TABLE_ENTRIES = 3_000
+MAX_REACH = 12
+"""How far apart in the causal order the ends of a drawn edge may be."""
+MAX_TABLE_ENTRIES = 2_000
 """In all the tables of one finite model. Hypothesis gives up on an example with many more."""
 
 Diagrams = Graph | str | st.SearchStrategy[Graph] | None
@@ -75,16 +77,25 @@ def diagrams(
     _require_between("min_variables", min_variables, 1, MAX_VARIABLES)
     _require_between("max_variables", max_variables, min_variables, MAX_VARIABLES)
 
-    @st.composite
-    def diagram(draw: st.DrawFn) -> Graph:
-        size = draw(st.integers(min_variables, max_variables))
-        names = [_LETTERS[i] if size <= len(_LETTERS) else f"V{i + 1}" for i in range(size)]
-        pairs = list(combinations(names, 2))
-        return Graph.from_edges(
-            draw(subsets(pairs)), draw(subsets(pairs if confounded else [])), variables=names
+    def diagram(links: list[tuple[list[int], list[int]]]) -> Graph:
+        names = [
+            _LETTERS[i] if len(links) <= len(_LETTERS) else f"V{i + 1}" for i in range(len(links))
+        ]
+        directed, bidirected = (
+            [
+                (names[i - back], names[i])
+                for i, link in enumerate(links)
+                for back in link[kind]
+                if back <= i
+            ]
+            for kind in (0, 1)
         )
+        return Graph.from_edges(directed, bidirected, variables=names)
 
-    return diagram()
+    # An edge is drawn as a distance back, so that it outlives the deletion of an earlier variable.
+    distances = subsets(range(1, min(max_variables, MAX_REACH + 1)))
+    link = st.tuples(distances, distances if confounded else st.just([]))
+    return st.lists(link, min_size=min_variables, max_size=max_variables).map(diagram)
 
 
 def finite_models(
@@ -97,13 +108,15 @@ def finite_models(
     """
     _require_between("max_values", max_values, 2, 20)
     graphs = _graphs(graph)
-    if isinstance(graph, Graph | str):
-        _require_small(graph if isinstance(graph, Graph) else Graph(graph))
+    if isinstance(graph, Graph | str) and not _is_small(_as_graph(graph)):
+        raise TooLarge(
+            f"the tables of a finite model of this diagram pass the limit of "
+            f"{MAX_TABLE_ENTRIES:,} entries; `linear_models` has no such limit"
+        )
 
     @st.composite
     def model(draw: st.DrawFn) -> SCM:
-        diagram = draw(graphs)
-        _require_small(diagram)
+        diagram = draw(graphs.filter(_is_small))
         domains = {
             name: diagram.values.get(name) or tuple(range(draw(st.integers(2, max_values))))
             for name in diagram.variables
@@ -163,10 +176,8 @@ def linear_models(graph: Diagrams = None) -> st.SearchStrategy[SCM]:
 
 def models(graph: Diagrams = None) -> st.SearchStrategy[SCM]:
     """Finite and linear-Gaussian models; only finite ones, if the diagram declares values."""
-    if isinstance(graph, Graph | str):
-        graph = graph if isinstance(graph, Graph) else Graph(graph)
-        if graph.values:
-            return finite_models(graph)
+    if isinstance(graph, Graph | str) and _as_graph(graph).values:
+        return finite_models(graph)
     return finite_models(graph) | linear_models(graph)
 
 
@@ -185,9 +196,7 @@ def interventions(
     if unknown := [name for name in names if name not in model.variables]:
         raise InputError(f"the model has no variable `{unknown[0]}`")
     _require_between("min_size", min_size, 0, len(names))
-    return subsets(names, min_size).flatmap(
-        lambda chosen: mappings({name: _values(model, name) for name in chosen})
-    )
+    return some_of({name: _values(model, name) for name in names}, min_size)
 
 
 def queries(model: SCM | Graph, *, counterfactual: bool = True) -> st.SearchStrategy[str]:
@@ -223,14 +232,27 @@ def queries(model: SCM | Graph, *, counterfactual: bool = True) -> st.SearchStra
     return query()
 
 
+def some_of(
+    parts: Mapping[Any, st.SearchStrategy[Any]], least: int = 0
+) -> st.SearchStrategy[dict[Any, Any]]:
+    """Values for some of the keys, in order. By itself, Hypothesis would draw only small sets."""
+    count = len(parts)
+    lots = st.integers(0, count)
+    sizes = st.integers(1, min(count, 3) or 1) | st.integers(1, count or 1)
+    keys = st.lists(
+        st.sampled_from(list(parts) or [None]), min_size=least, max_size=least, unique=True
+    )
+
+    @st.composite
+    def some(draw: st.DrawFn) -> dict[Any, Any]:
+        required, size = draw(keys), draw(sizes)
+        return {k: draw(v) for k, v in parts.items() if draw(lots) > count - size or k in required}
+
+    return some()
+
+
 def subsets(items: Sequence[Any], least: int = 0) -> st.SearchStrategy[list[Any]]:
-    """Subsets of every size, in the order given. By itself, Hypothesis draws only small ones."""
-    if not items:
-        return st.just([])
-    places = st.sampled_from(range(len(items)))
-    sizes = st.just(least) | st.integers(least, len(items))
-    chosen = sizes.flatmap(lambda size: st.lists(places, min_size=size, unique=True))
-    return chosen.map(lambda found: [items[place] for place in sorted(found)])
+    return some_of(dict.fromkeys(items, st.none()), least).map(list)
 
 
 def mappings(parts: Mapping[str, st.SearchStrategy[Any]]) -> st.SearchStrategy[dict[str, Any]]:
@@ -245,7 +267,11 @@ def _graphs(graph: Diagrams) -> st.SearchStrategy[Graph]:
         return graph
     if not isinstance(graph, Graph | str):
         raise InputError(f"expected a diagram, or a strategy for one, not {type(graph).__name__}")
-    return st.just(graph if isinstance(graph, Graph) else Graph(graph))
+    return st.just(_as_graph(graph))
+
+
+def _as_graph(graph: Graph | str) -> Graph:
+    return graph if isinstance(graph, Graph) else Graph(graph)
 
 
 def _noise_names(graph: Graph) -> tuple[dict[str, str], dict[tuple[str, str], str]]:
@@ -264,13 +290,9 @@ def _entries(graph: Graph, domains: Mapping[str, Sequence[Value]]) -> int:
     )
 
 
-def _require_small(graph: Graph) -> None:
+def _is_small(graph: Graph) -> bool:
     domains = {name: graph.values.get(name, (0, 1)) for name in graph.variables}
-    if _entries(graph, domains) > MAX_TABLE_ENTRIES:
-        raise TooLarge(
-            f"the tables of a finite model of this diagram pass the limit of "
-            f"{MAX_TABLE_ENTRIES:,} entries; `linear_models` has no such limit"
-        )
+    return _entries(graph, domains) <= MAX_TABLE_ENTRIES
 
 
 def _masses(levels: int) -> st.SearchStrategy[dict[Value, Fraction]]:

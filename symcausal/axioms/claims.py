@@ -7,16 +7,18 @@ decided exactly, however rare the unit. Any other claim goes to the checker.
 from collections.abc import Mapping
 from typing import Any
 
-from symcausal.axioms.clauses import TRUE, Clauses, Column
+from symcausal.axioms.clauses import TRUE, Clauses, Column, is_wide
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.models.running.computing import Missing
 from symcausal.models.running.units import check_declared
 from symcausal.models.scm import SCM
+from symcausal.models.structure.equations import Equations
 from symcausal.models.structure.twin import Network
 from symcausal.results.axioms import Counterexample, Finding, listed
 from symcausal.results.verdicts import Verdict
 from symcausal.terms.binding import free_symbols, substitute, unfold
 from symcausal.terms.nodes import (
+    Add,
     Average,
     Constant,
     Independent,
@@ -29,6 +31,9 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import random_variables
+
+MAX_SUMMANDS = 64
+"""A sum of no more parts is not worked out where it is only compared."""
 
 
 def speaks_of_units(claim: Term) -> bool:
@@ -101,7 +106,7 @@ def search(claim: Term, model: SCM, is_unique: bool = False) -> Finding | None:
     premises, sides = ([(t, network.add(t)) for t in terms] for terms in compared(claim))
     root = network.add(claim)
     needed, symbols = network.ancestors([root]), free_symbols(claim)
-    looped = {index for loop in network.loops for index in loop}.intersection(needed)
+    looped = set(network.loops).intersection(needed)
     laws = {name: model.noise[name] for name in network.noise([root])}
     equations = (network.nodes[index].equation for index in needed)
     if (
@@ -117,10 +122,11 @@ def search(claim: Term, model: SCM, is_unique: bool = False) -> Finding | None:
     if columns is None:
         return None
     choices = [column.values() for column in (*chosen.values(), *unit.values())]
-    if clauses.simplest([columns[root].get(0, -TRUE)], choices) is None:
-        lacking = (each for value, each in columns[root].items() if isinstance(value, Missing))
+    truth = columns[root]
+    if not clauses.simplest([truth.get(0, -TRUE)], choices):
+        lacking = (each for value, each in truth.items() if isinstance(value, Missing))
         if clauses.allows([clauses.any(lacking)]):
-            why = clauses.value(columns[root]).why
+            why = clauses.value(truth).why
             return Finding("unproved", (f"it has no value in some units: {why}",))
         return Finding("proved", ("by a search of all units",))
     values = {symbol: clauses.value(column) for symbol, column in chosen.items()}
@@ -143,31 +149,36 @@ def _columns(
     wanted: list[int],
     symbols: dict[Term, Column],
     unit: Mapping[str, Column],
-) -> dict[int, Column] | None:
+) -> dict[int, Any] | None:
     """A loop's variables may take any values that satisfy its equations."""
     model, needed = network.model, network.ancestors(wanted)
-    looped = {index for loop in network.loops for index in loop}.intersection(needed)
+    looped = set(network.loops).intersection(needed)
     names = {i: label.name for i in needed if isinstance(label := network.nodes[i].label, Variable)}
     if any(names[index] not in model.domains for index in looped):
         return None
-    columns = {index: clauses.choice(model.domains[names[index]]) for index in sorted(looped)}
+    columns: dict[int, Any] = {i: clauses.choice(model.domains[names[i]]) for i in sorted(looped)}
     for index in needed:
         _, equation, slots, inputs = network.nodes[index]
         if equation is None:
             columns[index] = unit[names[index]]
             continue
         known = symbols | {slot: columns[i] for slot, i in zip(slots, inputs, strict=True)}
-        column = clauses.column(equation, known)
-        if index in looped:
-            solved = clauses.same(columns[index], column)
-            clauses.require(solved)
+        is_sum = isinstance(equation, Add) and names.get(index) not in model.domains
+        if (
+            is_sum
+            and is_wide(parts := clauses.summands(equation, known))
+            and len(parts) <= MAX_SUMMANDS
+        ):
+            columns[index] = parts
+        elif index in looped:
+            clauses.require(clauses.same(columns[index], clauses.column(equation, known)))
         else:
-            columns[index] = column
-            _keep_to_declared(clauses, model, names.get(index, ""), column)
+            columns[index] = clauses.column(equation, known)
+            _keep_to_declared(clauses, model, names.get(index, ""), columns[index])
     return columns
 
 
-def _keep_to_declared(clauses: Clauses, model: Any, name: str, column: Column) -> None:
+def _keep_to_declared(clauses: Clauses, model: Equations, name: str, column: Column) -> None:
     for value, literal in column.items() if name in model.values else ():
         try:
             check_declared(model, name, value)

@@ -6,15 +6,29 @@ Exactly one of those literals is true. Each operation becomes a clause for each 
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import reduce
 from itertools import product
-from math import prod
+from math import inf, prod
 from typing import Any
 
 from pysat.solvers import Solver
 
 from symcausal.errors import TooLarge, Undecided
-from symcausal.models.running.computing import Arithmetic, Compiler, Missing, outcome
-from symcausal.terms.nodes import Add, Call, Cases, Indicator, Logic, Mul, Symbol, Term, Variable
+from symcausal.models.finite.circuits import pairwise
+from symcausal.models.running.computing import PLAIN, Arithmetic, Compiler, Missing, normal, outcome
+from symcausal.terms.arithmetic import ZERO
+from symcausal.terms.nodes import (
+    Add,
+    Cases,
+    Constant,
+    Mul,
+    Relation,
+    Symbol,
+    Term,
+    Variable,
+)
 from symcausal.terms.walks import children, map_children
 
 MAX_ROWS = 400_000
@@ -24,6 +38,8 @@ MAX_PROPAGATIONS = 30_000_000
 
 TRUE = 1
 Column = dict[Any, int]
+Known = Mapping[Term, Column | list[Column]]
+"""A list stands for the sum of its columns, which may have too many values to be a column."""
 
 _SMALL = 64  # a term whose table has no more rows than this is not taken apart
 _SLOTS = tuple(Variable(f"#{i}") for i in range(3))
@@ -75,14 +91,20 @@ class Clauses:
             earlier = self.any((earlier, literal))
         return column
 
-    def column(self, term: Term, known: Mapping[Term, Column]) -> Column:
+    def column(self, term: Term, known: Known) -> Column:
         """The column of a term, from those of the variables and symbols in it."""
         if isinstance(term, Variable | Symbol):
-            return known[term]
+            found = known[term]
+            return self._folded(Add(_SLOTS[:2]), found) if isinstance(found, list) else found
         slots: dict[Term, Variable] = {}
         plain = _with_slots(term, slots)
-        if prod(len(known[slot]) for slot in slots) <= _SMALL or len(slots) == 1:
-            return self._gate(plain, [known[slot] for slot in slots])
+        sources = [each for slot in slots if isinstance(each := known[slot], dict)]
+        if len(sources) == len(slots) and (len(slots) == 1 or _size(sources) <= _SMALL):
+            return self._gate(plain, sources)
+        if isinstance(term, Relation):
+            parts = self.summands(term.left, known) + _scaled(self.summands(term.right, known), -1)
+            if _are_numbers(parts):
+                return self._gate(Relation(_SLOTS[0], term.comparison, ZERO), [self._sign(parts)])
         if isinstance(term, Cases):
             rest = self.column(term.otherwise or Cases((), None), known)
             for value, event in reversed(term.branches):
@@ -90,27 +112,54 @@ class Clauses:
                 rest = self._gate(Cases(((_SLOTS[0], _SLOTS[1]),), _SLOTS[2]), inputs)
             return rest
         inputs = [self.column(child, known) for child in children(term)]
-        if (pair := _pairwise(term)) and len(inputs) > 2:
-            first, *others = inputs
-            for other in others:
-                first = self._gate(pair, [first, other])
-            return first
+        if (pair := pairwise(term)) and len(inputs) > 2:
+            return self._folded(pair, inputs)
         names = (Variable(f"#{i}") for i in range(len(inputs)))
         return self._gate(map_children(term, lambda _: next(names)), inputs)
 
-    def _gate(self, term: Term, inputs: Sequence[Column]) -> Column:
-        self._rows += prod(map(len, inputs))
+    def summands(self, term: Term, known: Known) -> list[Column]:
+        match term:
+            case Variable() if isinstance(found := known[term], list):
+                return found
+            case Add(terms):
+                return [part for each in terms for part in self.summands(each, known)]
+            case Mul((Constant(int() | Fraction() as scale), factor)) if scale:
+                return _scaled(self.summands(factor, known), scale)
+        return [self.column(term, known)]
+
+    def _sign(self, parts: Sequence[Column]) -> Column:
+        """A column with the sign of a sum. The widest parts come first, to settle it soonest."""
+        low, high = sum(map(min, parts)), sum(map(max, parts))
+        total: Column = {0: TRUE}
+        for part in sorted(parts, key=lambda each: min(each) - max(each)):
+            low, high = low - min(part), high - max(part)
+            self._charge([total, part])
+            table = [_sign_or_sum(a + b, low, high) for a, b in product(total, part)]
+            total = self._tabled(table, [total, part])
+        return total
+
+    def _folded(self, pair: Term, inputs: Sequence[Column]) -> Column:
+        return reduce(lambda first, other: self._gate(pair, [first, other]), inputs)
+
+    def _charge(self, inputs: Sequence[Column]) -> None:
+        self._rows += _size(inputs)
         if self._rows > MAX_ROWS:
             raise TooLarge(f"the equations' tables pass the limit of {MAX_ROWS:,} rows")
+
+    def _gate(self, term: Term, inputs: Sequence[Column]) -> Column:
+        self._charge(inputs)
         key = term, tuple(map(tuple, inputs))
         if key not in self._tables:
             slots = [Variable(f"#{i}") for i in range(len(inputs))]
             function = Compiler(slots, Arithmetic()).value(term)
             self._tables[key] = [self._checked(outcome(function, r)) for r in product(*inputs)]
-        column = self.choice(dict.fromkeys(self._tables[key]))
+        return self._tabled(self._tables[key], inputs)
+
+    def _tabled(self, table: Sequence[Any], inputs: Sequence[Column]) -> Column:
+        column = self.choice(dict.fromkeys(table))
         if len(column) > 1:
             rows = product(*([-each for each in source.values()] for source in inputs))
-            for row, value in zip(rows, self._tables[key], strict=True):
+            for row, value in zip(rows, table, strict=True):
                 self.require(*row, column[value])
         return column
 
@@ -138,34 +187,58 @@ class Clauses:
         is_true = abs(literal) <= len(self._found) and self._found[abs(literal) - 1] > 0
         return is_true == (literal > 0)
 
-    def value(self, column: Column) -> Any:
+    def value(self, column: Column | list[Column]) -> Any:
+        if isinstance(column, list):
+            return normal(sum(map(self.value, column)))
         return next(value for value, literal in column.items() if self.holds(literal))
 
-    def simplest(
-        self, assumed: Sequence[int], choices: Iterable[Iterable[int]]
-    ) -> list[int] | None:
-        """The first literal of each choice in turn that can be true, if those assumed can."""
-        chosen = list(assumed)
-        if not self.allows(chosen):
-            return None
-        for choice in choices:
-            chosen.append(next(c for c in choice if self.holds(c) or self.allows([*chosen, c])))
-        return chosen
+    def simplest(self, assumed: Sequence[int], choices: Iterable[Iterable[int]]) -> bool:
+        """As `allows`; and of each choice in turn, the first literal that can be true is.
+
+        If the budget ends, what was found so far stands.
+        """
+        if not self.allows(assumed):
+            return False
+        chosen, pending, run = list(assumed), [list(choice) for choice in choices], 1
+        with suppress(TooLarge):
+            while pending:
+                firsts = [choice[0] for choice in pending[:run]]
+                if all(map(self.holds, firsts)) or self.allows(chosen + firsts):
+                    chosen, pending, run = chosen + firsts, pending[run:], 2 * run
+                elif run > 1:
+                    run = 1
+                else:
+                    del pending[0][0]
+        return True
+
+
+def is_wide(parts: Sequence[Column]) -> bool:
+    """Whether these are numbers, with too many joint values for one small table."""
+    return _size(parts) > _SMALL and _are_numbers(parts)
+
+
+def _are_numbers(parts: Sequence[Column]) -> bool:
+    return all(type(value) in PLAIN for part in parts for value in part)
+
+
+def _size(columns: Sequence[Column]) -> int:
+    return prod(map(len, columns))
+
+
+def _scaled(parts: Sequence[Column], scale: int | Fraction) -> list[Column]:
+    """What is no number stays as it is."""
+    return [
+        {normal(v * scale) if type(v) in PLAIN else v: literal for v, literal in part.items()}
+        for part in parts
+    ]
+
+
+def _sign_or_sum(value: Any, low: Any, high: Any) -> Any:
+    """A partial sum; or an infinity, once what is still to be added cannot change its sign."""
+    return inf if value + low > 0 else -inf if value + high < 0 else value
 
 
 def _with_slots(term: Term, slots: dict[Term, Variable]) -> Term:
     if isinstance(term, Variable | Symbol):
         return slots.setdefault(term, Variable(f"#{len(slots)}"))
     return map_children(term, lambda child: _with_slots(child, slots))
-
-
-def _pairwise(term: Term) -> Term | None:
-    """The same operation on two arguments, if it is associative."""
-    match term:
-        case Add() | Mul() | Indicator():
-            return type(term)(_SLOTS[:2])
-        case Logic("and" | "or" as connective):
-            return Logic(connective, _SLOTS[:2])
-        case Call("min" | "max" | "xor" as function):
-            return Call(function, _SLOTS[:2])
-    return None

@@ -34,8 +34,8 @@ from symcausal.terms.worlds import random_variables
 
 AXIOMS = ("composition", "effectiveness", "reversibility")
 MAX_SUBMODELS = 16
-MAX_CONFIRMED_EQUATIONS = 2_000
-"""A large model is confirmed on fewer submodels, and on two at the least."""
+MAX_CONFIRMED_INPUTS = 3_000
+"""Of all equations in all submodels. A large model has fewer submodels, and two at the least."""
 
 _ARGUMENTS = {
     "composition": "forcing a variable leaves the other equations as they are",
@@ -103,7 +103,8 @@ def _confirmations(model: SCM, random: Random) -> Iterator[tuple[str, Outcome | 
     model = _with_numbers(model)
     ranges = {name: plain_range(model, name).values for name in (*model.noise, *model.variables)}
     names, half = model.variables, list[str]()
-    for turn in range(max(2, min(MAX_SUBMODELS, MAX_CONFIRMED_EQUATIONS // (len(names) or 1)))):
+    size = 1 + sum(map(len, model.inputs.values()))
+    for turn in range(max(2, min(MAX_SUBMODELS, MAX_CONFIRMED_INPUTS // size))):
         half = [n for n in names if (n not in half if turn % 2 else random.random() < 0.5)]
         do = {name: random.choice(ranges[name]) for name in half}
         unit = {name: random.choice(ranges[name]) for name in model.noise}

@@ -13,6 +13,8 @@ from hypothesis.errors import Flaky, Unsatisfiable
 from hypothesis.internal.conjecture.providers import HypothesisProvider
 from hypothesis.strategies import SearchStrategy
 
+from symcausal.errors import InputError
+
 Case = TypeVar("Case")
 Found = TypeVar("Found")
 
@@ -72,8 +74,11 @@ def search(
         verbosity=hypothesis.Verbosity.quiet,
     )
     # A simulator that keeps state is flaky, and its fault is real all the same.
-    with _isolated(), suppress(_Broken, _Enough, Flaky, Unsatisfiable):
-        hypothesis.seed(seed)(settings(given(run)))()
+    try:
+        with _isolated(), suppress(_Broken, _Enough, Flaky, Unsatisfiable):
+            hypothesis.seed(seed)(settings(given(run)))()
+    except Exception as error:
+        raise InputError(f"a strategy for units or values fails: {error}") from error
     if errors:
         raise errors[0]
     return Search(found[0] if found else None, met)

@@ -18,8 +18,9 @@ from itertools import pairwise
 from symcausal.axioms.clauses import TRUE, Clauses, Column
 from symcausal.axioms.feedback.survey import Fault, Survey
 from symcausal.axioms.inputs import Range, as_inputs, plain_range, telling_range
-from symcausal.errors import TooLarge, Undecided
+from symcausal.errors import TooLarge
 from symcausal.models.running.computing import Missing
+from symcausal.models.running.loops import neither_linear_nor_finite
 from symcausal.models.structure.equations import Equations, components
 from symcausal.results.axioms import listed
 from symcausal.terms.nodes import Constant, Phrase, Term, Variable
@@ -70,10 +71,7 @@ def _ranges(
     inner = [name for name in equations if not ranges[name].complete]
     reached_inside = _reached(model, inner, {n: r for n, r in ranges.items() if n not in inner})
     if unknown := [name for name in inner if name not in reached_inside]:
-        raise Undecided(
-            f"the feedback among {', '.join(equations)} is neither linear nor finite; if these "
-            f"take few values, declare them, as in `{unknown[0]} in {{0, 1}}`"
-        )
+        raise neither_linear_nor_finite(unknown)
     ranges |= {name: reached_inside[name] for name in inner}
     return ranges, tuple(
         (Variable(n), " is forced only to ", *listed((Constant(v),) for v in ranges[n].values))
@@ -135,10 +133,7 @@ class _Search:
 
     def _simplest(self, goal: Sequence[int]) -> Fault | None:
         switches = [(-free, free) for free in self.free.values()]
-        if (
-            self.clauses.simplest(goal, [*switches, *(c.values() for c in self.one.values())])
-            is None
-        ):
+        if not self.clauses.simplest(goal, [*switches, *(c.values() for c in self.one.values())]):
             return None
         free = tuple(v.name for v, literal in self.free.items() if self.clauses.holds(literal))
         values = {v.fields()[0]: self.clauses.value(column) for v, column in self.one.items()}

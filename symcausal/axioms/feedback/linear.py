@@ -12,19 +12,26 @@ from typing import Any
 
 from flint import fmpq, fmpq_mat
 
-from symcausal.axioms.feedback.minors import Matrix, Minors
+from symcausal.axioms.feedback.minors import Matrix, Minors, is_regular_somewhere
 from symcausal.axioms.feedback.survey import Fault, Survey
 from symcausal.axioms.inputs import Range, as_inputs, simplest, telling_range
-from symcausal.errors import Undecided
+from symcausal.errors import TooLarge, Undecided
 from symcausal.models.running.computing import PLAIN, Arithmetic, Compiler, Missing, normal, outcome
 from symcausal.models.running.loops import degree
 from symcausal.models.structure.equations import Equations
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply
-from symcausal.terms.nodes import Add, Cases, Mul, Ratio, Relation, Term
+from symcausal.terms.nodes import Add, Cases, Mul, Phrase, Ratio, Relation, Term
 from symcausal.terms.worlds import random_variables
 
 MAX_POINTS = 512
 """Joint values that are tried for what enters the loop from outside."""
+MAX_CONDITIONS = 16
+"""Any more are said in one sentence."""
+
+_ALL_MINORS = (
+    "no principal minor of I - B is zero, where B holds the loop's coefficients, "
+    "as is so when the parameters are small",
+)
 
 Point = dict[str, Any]
 
@@ -43,13 +50,26 @@ def survey(model: Equations, loop: Sequence[str]) -> Survey:
         return _determinant(_matrix(slopes, point, arithmetic))
 
     points = _Points(steering, determinant)
-    singular = []
+    singular, is_listed = [], True
     for point in points:
-        if names := minors.smallest_singular(_matrix(slopes, point, arithmetic)):
+        matrix = _matrix(slopes, point, arithmetic)
+        try:
+            names = minors.smallest_singular(matrix)
+        except TooLarge:
+            if not is_regular_somewhere(matrix):
+                raise
+            names, is_listed = None, False
+        if names:
             singular.append(_singular(model, slopes, names, point))
             if singular[-1].several:
                 break
-    conditions = tuple((Relation(arithmetic.term(each), "!=", ZERO),) for each in minors.assumed)
+    parts = (each.as_coeff_Add() for each in minors.assumed)
+    conditions: tuple[Phrase, ...] = tuple(
+        (Relation(arithmetic.term(rest), "!=", arithmetic.term(normal(-constant))),)
+        for constant, rest in parts
+    )
+    if not is_listed or len(conditions) > MAX_CONDITIONS:
+        conditions = (_ALL_MINORS,)
     return found._replace(
         several=singular[-1].several if singular else None,
         none=next((each.none for each in singular if each.none), None),
@@ -171,8 +191,9 @@ class _Points:
     def _secants(self, start: Point) -> Iterator[Point]:
         for name, (values, complete, low, high) in self.ranges.items():
             if not complete:
-                a, b = values[:2]
-                at_a, at_b = self.function(start), self.function(start | {name: b})
+                a, at_a = values[0], self.function(start)
+                others = ((v, self.function(start | {name: v})) for v in values[1:])
+                b, at_b = next((pair for pair in others if pair[1] is not None), (a, None))
                 if None not in (at_a, at_b) and at_a != at_b:
                     root = normal(a + (b - a) * at_a / (at_a - at_b))  # type: ignore[operator]
                     yield from [start | {name: root}] if low < root < high else []

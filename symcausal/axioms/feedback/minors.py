@@ -9,13 +9,13 @@ from collections.abc import Collection, Mapping
 from fractions import Fraction
 from typing import Any
 
-from symcausal.errors import TooLarge
+from symcausal.errors import TooLarge, Undecided
 from symcausal.models.running.computing import PLAIN, normal
 from symcausal.models.structure.equations import components
 
 MAX_WORK = 600_000
 """Entries worked out, for one loop."""
-SYMBOLIC_COST = 150
+SYMBOLIC_COST = 400
 """An operation in an entry that has symbols counts as so many entries."""
 
 Matrix = Mapping[str, Mapping[str, Any]]
@@ -74,14 +74,14 @@ class Minors:
     def _is_zero(self, pivot: Any) -> bool:
         if type(pivot) in PLAIN:
             return bool(pivot == 0)
-        if pivot.is_number or not pivot.is_rational_function():
-            if pivot.equals(0):
-                return True
-            self.assumed |= {} if pivot.is_number else {pivot: None}
-            return False
-        top = pivot.as_numer_denom()[0]
-        for factor, _ in () if top.is_number else top.as_poly().factor_list()[1]:
-            self.assumed[factor.as_expr()] = None
+        is_rational = not pivot.is_number and pivot.is_rational_function()
+        if not is_rational and (is_zero := pivot.equals(0)) is not False:
+            if is_zero is None:
+                raise Undecided(f"cannot tell whether `{pivot}` is zero")
+            return True
+        if not (top := pivot.as_numer_denom()[0]).is_number:
+            top = top.expand().as_content_primitive()[1]
+            self.assumed[-top if top.as_coeff_Add()[1].could_extract_minus_sign() else top] = None
         return False
 
     def _spend(self, entries: int) -> None:
@@ -91,6 +91,16 @@ class Minors:
                 f"the loop's determinants pass the limit of {MAX_WORK:,} steps; it has too many "
                 "cycles with strong or symbolic coefficients"
             )
+
+
+def is_regular_somewhere(matrix: Matrix) -> bool:
+    """Whether no minor is zero when the parameters are small, so that none is always zero."""
+    small: dict[str, dict[str, Any]] = {name: {} for name in matrix}
+    for name, row in matrix.items():
+        for column, entry in row.items():
+            values = dict.fromkeys(getattr(entry, "free_symbols", ()), Fraction(1, 10**6))
+            small[name][column] = normal(entry.subs(values)) if values else entry
+    return _is_dominant(small)
 
 
 def _within(matrix: Matrix, names: Collection[str]) -> Matrix:
@@ -106,7 +116,7 @@ def _is_dominant(matrix: Matrix) -> bool:
     floats, by Gauss-Seidel iteration, and are checked exactly.
     """
     entries = (entry for row in matrix.values() for entry in row.values())
-    if not PLAIN.issuperset(map(type, entries)) or any(n not in r for n, r in matrix.items()):
+    if not PLAIN.issuperset(map(type, entries)) or not all(r.get(n) for n, r in matrix.items()):
         return False
     shares = {
         name: {c: abs(Fraction(entry) / row[name]) for c, entry in row.items() if c != name}

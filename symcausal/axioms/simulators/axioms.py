@@ -65,12 +65,11 @@ def effectiveness(subject: Subject) -> Finding:
 def reversibility(subject: Subject) -> Finding:
     names, met = subject.forcible, partial(is_close, subject.tolerance / STRICTNESS)
 
-    @st.composite
-    def cases(draw: st.DrawFn) -> tuple[Do, Do, list[str]]:
-        y = draw(subsets(names, min(1, len(names))))[: max(1, len(names) - 1)]
-        rest = [name for name in names if name not in y]
-        w = draw(subject.interventions(rest, min(1, len(rest))))
-        return draw(subject.interventions([name for name in rest if name not in w])), w, y
+    def parted(drawn: tuple[list[str], Do, Do]) -> tuple[Do, Do, list[str]]:
+        y, w, do = drawn
+        w = {name: value for name, value in w.items() if name != y[0]}
+        y = [name for name in y if name not in w]
+        return {name: v for name, v in do.items() if name not in w and name not in y}, w, y
 
     def test(run: Run, case: tuple[Do, Do, list[str]]) -> Outcome:
         def effective(do: Do) -> Mapping[str, Any]:
@@ -82,7 +81,11 @@ def reversibility(subject: Subject) -> Finding:
         return properties.reversibility(effective, subject.same, met, *case)
 
     why = "two sets of values sustain each other, and the simulator settles on others"
-    return subject.finding(cases(), test, why)
+    if not names:
+        return Finding("unproved", ("no variable may be forced",))
+    w = subject.interventions(names, min(2, len(names)))
+    cases = st.tuples(subsets(names, 1), w, subject.interventions(names)).map(parted)
+    return subject.finding(cases, test, why)
 
 
 def exclusion(subject: Subject, parents: Mapping[str, Sequence[str]]) -> Finding:

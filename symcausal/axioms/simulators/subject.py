@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 from hypothesis import strategies as st
-from hypothesis.errors import HypothesisException
 
 from symcausal.axioms.properties import Do, Outcome, Run
 from symcausal.axioms.searching import search
@@ -20,9 +19,9 @@ from symcausal.axioms.simulators.calls import (
     is_nan,
     scalar,
 )
-from symcausal.errors import InputError, SymcausalError, TooLarge, unknown_name
+from symcausal.errors import InputError, TooLarge, unknown_name
 from symcausal.results.axioms import Counterexample, Finding
-from symcausal.strategies import mappings, subsets
+from symcausal.strategies import mappings, some_of
 
 MAX_VARIABLES = 1_000
 PROBES = 40
@@ -82,12 +81,7 @@ class Subject:
                 faults.append((unit, fault))
             return True
 
-        try:
-            drawn = search(self.units, record, PROBES, self.seed).cases
-        except SymcausalError:
-            raise
-        except Exception as error:
-            raise InputError(f"the strategy for units fails: {error}") from error
+        drawn = search(self.units, record, PROBES, self.seed).cases
         if faults and not seen:
             unit, fault = faults[0]
             raise InputError(f"`simulate({unit!r}, {{}})` {fault}") from fault.__cause__
@@ -100,7 +94,7 @@ class Subject:
         return seen
 
     def interventions(self, names: Sequence[str], least: int = 0) -> st.SearchStrategy[Do]:
-        return subsets(names, least).flatmap(self.assignments)
+        return some_of({name: self.values[name] for name in names}, least)
 
     def assignments(self, names: Iterable[str]) -> st.SearchStrategy[Do]:
         return mappings({name: self.values[name] for name in names})
@@ -135,10 +129,7 @@ class Subject:
             spoiled = [] if is_close(0, unit, used) else [("the simulator changes its unit",)]
             return found._replace(unit=scalar(unit), remarks=(*found.remarks, *spoiled))
 
-        try:
-            found, count = search(st.tuples(self.units, cases), tried, self.cases, self.seed)
-        except HypothesisException as error:
-            raise InputError(f"a strategy fails: {error}") from error
+        found, count = search(st.tuples(self.units, cases), tried, self.cases, self.seed)
         if found:
             return Finding("refuted", (why if found.sides else "a call gives no answer",), found)
         if not count:
