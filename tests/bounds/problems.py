@@ -21,6 +21,14 @@ QUERIES = [
     "P(Y_{X=1} = 1, X = 0) + P(Y_{X=1} = 0, X = 1)",
     "3*P(Y_{X=1} = 1, Y_{X=0} = 1) - P(Y_{X=0} = 1 or Y = 0)",
 ]
+FREE_QUERIES = [
+    "P(y | do(x))",
+    "E[Y | do(x)]",
+    "P(Y_x = y | M = m)",
+    "P(y | do(x, m))",
+    "P(Y_x = y, X = 0)",
+    "P(Y_{X=1} = y, Y_{X=0} != y)",
+]
 ASSUMPTIONS = [
     "Y_{X=1} >= Y_{X=0}",
     "X_{M=1} >= X_{M=0}",
@@ -65,16 +73,18 @@ def make_monotone(model, diagram):
     return oracle.Model(model.domains, model.noise, model.inputs, tables)
 
 
-def random_problem(rng, size=None):
+def random_problem(rng, size=None, queries=QUERIES):
     diagram = oracle.random_diagram(rng, size or rng.choice((3, 3, 4)), arrows=0.6, arcs=0.3)
     names = diagram.variables
     x, y = sorted(rng.sample(names, 2))
     m = rng.choice([name for name in names if name not in (x, y)])
     if rng.random() < 0.8:
         diagram = diagram._replace(directed=list(dict.fromkeys([*diagram.directed, (x, y)])))
-    renamed = str.maketrans({"X": x, "x": x.lower(), "Y": y, "M": m})
-    template = rng.choice(QUERIES)
-    named = {x, y, m} if "M" in template else {x, y}
+    renamed = str.maketrans(
+        {"X": x, "x": x.lower(), "Y": y, "y": y.lower(), "M": m, "m": m.lower()}
+    )
+    template = rng.choice(queries)
+    named = {x, y, m} if "M" in template.upper() else {x, y}
     binary = named if template in BINARY_QUERIES or rng.random() < 0.7 else ()
     values = {v: [0, 1] if v in binary or rng.random() < 0.7 else [0, 1, 2] for v in names}
     declared = {name: values[name] for name in names if name in named or rng.random() < 0.8}
@@ -95,7 +105,8 @@ def random_problem(rng, size=None):
     joint, effect = f"P({', '.join(graph.observed)})", f"P({y} | do({x}))"
     trial = f"P({', '.join(name for name in graph.observed if name != x)} | do({x}))"
     choices = [[], [], [joint, trial], [joint, effect]]
-    choices += [] if "|" in template or "M" in template else [[f"P({x}, {y})", effect]]
+    choices.append([joint, f"P({y} | do({x}=1))"])
+    choices += [] if "|" in template or "M" in template.upper() else [[f"P({x}, {y})", effect]]
     choices += [] if "|" in template or template[1] in "TNS*" else [[trial]]
     tables = [sc.Table(model.rows(), count="n"), sc.Table(model.rows([x]), count="n", do=x)]
     options = {"known": rng.choice(choices), "assume": assume}

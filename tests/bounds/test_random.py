@@ -14,7 +14,7 @@ from symcausal.identify.witnesses.witness import satisfies, value_in
 from symcausal.notation.reading import read_query, read_statement
 from symcausal.terms.binding import free_symbols, substitute
 from tests import oracle
-from tests.bounds.problems import random_problem
+from tests.bounds.problems import FREE_QUERIES, random_problem
 
 
 def known_cells(problem, domains):
@@ -62,6 +62,22 @@ def check_attained(problem, bounds):
 @given(oracle.rngs().map(random_problem))
 def test_the_truth_lies_within_the_bounds_and_sharp_ends_are_attained(problem):
     check_attained(problem, check_bounds(problem))
+
+
+@settings(max_examples=40)
+@given(oracle.rngs().map(lambda rng: random_problem(rng, 3, FREE_QUERIES)))
+def test_one_formula_serves_all_the_values_of_free_symbols(problem):
+    check_free(problem)
+
+
+def check_free(problem):
+    text, graph, options, model, tables = problem
+    bounds, numeric = (sc.bound(text, graph, numeric=n, **options) for n in (False, True))
+    query = problem.read(text)
+    for values in model.assignments(free_symbols(query)):
+        lower, upper = bounds.evaluate(*tables, values=values)
+        assert lower <= model.value(query, values) <= upper
+        assert not bounds.sharp or (lower, upper) == numeric.evaluate(*tables, values=values)
 
 
 def proof_lines(problem):

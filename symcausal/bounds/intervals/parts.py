@@ -54,8 +54,9 @@ class PartBounds:
                 continue
             yield found[-1]
             last = found[-1]
-            if not self.exact and is_exact(last.program) and last.moves_as_one(self._formulas):
-                self.exact = last
+            if not self.exact and is_exact(last.program):
+                last.program.budget = self._knowledge.budget
+                self.exact = last if last.moves_as_one(self._formulas) else None
             if self.exact and not self.exact.frame.strata:
                 return
         if not found:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from symcausal.bounds.problem.linear import in_subscripts, named_in
 from symcausal.bounds.problem.response import MAX_TYPES
+from symcausal.bounds.solving.work import Budget
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import Undecided
 from symcausal.graphs.graph import Graph
@@ -25,6 +26,9 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import subterms
+
+MAX_EXACT_WORK = 200_000_000
+"""For the duals of all the exact programs of a query, in comparisons of rays."""
 
 Values = Mapping[Symbol, Value]
 
@@ -51,7 +55,7 @@ class Knowledge:
         most_types: int = MAX_TYPES,
     ) -> None:
         self.graph, self.known, self.assume = graph, tuple(known), tuple(assume)
-        self.most_types = most_types
+        self.most_types, self.budget = most_types, Budget(MAX_EXACT_WORK)
         everything = Regime(frozenset(graph.observed), frozenset(), frozenset())
         self.regimes = [_regime(each) for each in known] or [everything]
 

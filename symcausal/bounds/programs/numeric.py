@@ -8,7 +8,7 @@ from math import lcm
 from symcausal.bounds.problem.knowledge import Values
 from symcausal.bounds.programs.program import Costs, Program
 from symcausal.bounds.programs.relaxation import Relaxation, Summand
-from symcausal.bounds.solving.work import metered
+from symcausal.bounds.solving.work import Budget, metered
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError
 from symcausal.simplex import Infeasible, minimize
@@ -36,7 +36,7 @@ def optimum(
     cheapest = program.cheapest(costs)
     rows = list(zip(zip(*cheapest, strict=True), known, strict=True))
     refusal = f"the program, of {len(cheapest):,} columns and {len(rows)} rows, is too large"
-    with metered("solving the program", MAX_NUMERIC_WORK, refusal) as spend:
+    with metered("solving the program", Budget(MAX_NUMERIC_WORK), refusal) as spend:
         outcome = minimize([costs[j] for j in cheapest.values()], rows, (), spend)
     if isinstance(outcome, Infeasible):
         unit = lcm(*(y.denominator for y in outcome.dual))

@@ -14,7 +14,7 @@ from symcausal.bounds.problem.response import Spread, Unsupported, assignments, 
 from symcausal.bounds.programs.blocks import Stratum
 from symcausal.bounds.programs.writing import Cube, Speller, Spelling
 from symcausal.bounds.solving.polyhedra import WORK_PER_VERTEX, Dual, Vector, primitive, solve_dual
-from symcausal.bounds.solving.work import metered
+from symcausal.bounds.solving.work import Budget, metered
 from symcausal.errors import InputError, TooLarge
 from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Constraint
@@ -26,8 +26,8 @@ from symcausal.terms.nodes import Indicator, Mul, Phrase, Relation, Term
 MAX_SYMBOLIC_COLUMNS = 2_000
 MAX_WIDE_RANK, WIDE_COLUMNS = 24, 300
 """A program past both of these at once is refused too."""
-MAX_SYMBOLIC_WORK = 180_000_000
-"""For all the duals of one program, in comparisons of rays."""
+MAX_RELAXED_WORK = 40_000_000
+"""For the duals of a program that is not exact, in comparisons of rays."""
 MAX_MIXTURES = 100_000
 
 Costs = tuple[Number, ...]
@@ -45,7 +45,7 @@ class Program:
         self.allowed = self._allowed()
         self.known = stratum.blocks(treatments)
         self._pooled = list({each[:3]: each for each in map(stratum.pooled, self.known)}.values())
-        self._work_left = MAX_SYMBOLIC_WORK
+        self.budget = Budget(MAX_RELAXED_WORK)
         self.blocks = [
             block._replace(cells={c: t for c, t in block.cells.items() if t & self.allowed})
             for block in self._pooled
@@ -206,12 +206,7 @@ class Program:
         (divisor, *shift), (unit, *left) = self.residue(least)
         order = sorted(cheapest.values(), key=lambda j: (costs[j], [-a for a in self.columns[j]]))
         columns = [(left[j], *self.columns[j]) for j in order]
-        with metered("finding the terms of a bound", self._work_left, refusal) as meter:
-
-            def spend(work: int, ahead: int = 0) -> None:
-                self._work_left -= work
-                meter(work, ahead)
-
+        with metered("finding the terms of a bound", self.budget, refusal) as spend:
             dual = solve_dual(columns, self._exchanges(), spend)
             spend(WORK_PER_VERTEX * len(dual.vertices) * len(self.equations))
         vertices = [

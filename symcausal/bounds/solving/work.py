@@ -17,18 +17,25 @@ class Spend(Protocol):
     def __call__(self, work: int, ahead: int = 0, /) -> None: ...
 
 
+class Budget:
+    """It counts operations and not seconds, so that each machine gives the same outcome."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit, self.spent = limit, 0
+
+
 @contextmanager
-def metered(task: str, limit: int, refusal: str) -> Iterator[Spend]:
-    """The limit counts operations and not seconds, so that each machine gives the same outcome."""
-    spent, shown, due = 0, "", monotonic() + QUIET_SECONDS
+def metered(task: str, budget: Budget, refusal: str) -> Iterator[Spend]:
+    shown, due = "", monotonic() + QUIET_SECONDS
 
     def spend(work: int, ahead: int = 0) -> None:
-        nonlocal spent, shown, due
-        spent += work
-        if spent + ahead > limit:
+        nonlocal shown, due
+        budget.spent += work
+        if budget.spent + ahead > budget.limit:
             raise TooLarge(refusal)
         if monotonic() > due and sys.stderr.isatty():
-            shown, due = f"{task}: {spent / limit:.0%} of the work allowed", monotonic() + 0.2
+            shown = f"{task}: {budget.spent / budget.limit:.0%} of the work allowed"
+            due = monotonic() + 0.2
             print(f"\r{shown}", end="", file=sys.stderr, flush=True)
 
     try:
