@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from symcausal.checking.naming import grounds_of
+from symcausal.checking.counterexamples.refuting import Refutation, Search, as_counterexample
+from symcausal.checking.explaining.naming import grounds_of
+from symcausal.checking.explaining.reasons import why_false
+from symcausal.checking.explaining.repairs import repairs_of
 from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved, prove
-from symcausal.checking.reasons import why_false
-from symcausal.checking.refuting import Refutation, Search, as_counterexample
-from symcausal.checking.repairs import repairs_of
 from symcausal.errors import InputError, TooLarge
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
@@ -75,7 +75,13 @@ def _on_equations(claim: Term, model: SCM, assume: Sequence[Term]) -> Verdict:
     if by_rules.verdict == "proved" and isinstance(claim, Independent) and not assume:
         return by_rules
     verdict = by_closed_forms(claim, model, assume)
-    return by_rules if verdict.verdict != "refuted" and by_rules.verdict == "proved" else verdict
+    if verdict.verdict == "refuted" or by_rules.verdict != "proved":
+        return verdict
+    if verdict.verdict == "proved":
+        return by_rules
+    is_strict = isinstance(claim, Relation) and claim.comparison in ("<", ">", "!=")
+    note = "this is proved on the diagram of the equations, provided that no stratum is empty"
+    return verdict if is_strict else by_rules._replace(notes=(note,))
 
 
 def _attempt(problem: Problem, graph: Graph, effort: int) -> tuple[Verdict, bool]:

@@ -1,14 +1,18 @@
 """The verdict on a statement about a model that is given by equations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import islice, product
+from random import Random
 
 from symcausal.errors import InputError
 from symcausal.models.queries import decision
+from symcausal.models.running.loops import degree
 from symcausal.models.scm import SCM
 from symcausal.results.verdicts import Counterexample, Ground, Verdict
 from symcausal.rules.premises import product_form
 from symcausal.terms.arithmetic import ONE, ZERO
-from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (
     Constant,
     Covariance,
@@ -18,103 +22,140 @@ from symcausal.terms.nodes import (
     Relation,
     Symbol,
     Term,
+    Value,
     Variable,
 )
+from symcausal.terms.worlds import random_variables
+
+MAX_DRAWS = 40
+"""Values of the parameters that are tried against the assumptions."""
+MAX_RETRIES = 4
+
+_NUMBERS: list[Value] = [1, -1, 0, 2, -2, Fraction(1, 2), Fraction(1, 4), Fraction(-1, 2), 10]
+
+Parameters = dict[str, Value]
 
 
 def by_closed_forms(statement: Term, model: SCM, assume: Sequence[Term]) -> Verdict:
-    values = _parameter_values(assume, model)
-    claim, is_equivalent = _as_relation(statement, model)
-    found = decision.decide(
-        _with(claim, values), model.subs(**{s.name: v.value for s, v in values.items()})
-    )
-    if found.holds is False and _keeps_to(assume, model, found, values):
-        return _refuted(
-            statement,
-            claim,
-            model,
-            found._replace(values={**found.values, **{s.name: v.value for s, v in values.items()}}),
-        )
-    if found.holds and is_equivalent:
-        reason = found.reason
+    """Only the assumptions that give a parameter its value can help a proof here."""
+    fixed = _parameter_values(assume, model)
+    claims, says_as_much = _as_relations(statement, model)
+    reason: list[str | Term] = []
+    for claim in claims:
+        found = _decided(claim, model, fixed)
+        if found.holds is False:
+            return _refuted(statement, claim, model, assume, found)
+        if not found.holds:
+            return Verdict(statement, "unproved", why=found.reason)
+        reason = [*found.reason]
         for place, condition in enumerate(found.conditions):
-            reason += (", and " if place else ", provided that ", *condition)
-        stated = [Ground("assumption", (Relation(s, "=", v),)) for s, v in values.items()]
-        return Verdict(statement, "proved", (Ground("equations", reason), *stated))
-    if found.holds is False:
-        return Verdict(
-            statement, "unproved", why=("it fails only at values that may break an assumption",)
-        )
-    return Verdict(
-        statement,
-        "unproved",
-        why=found.reason if is_equivalent else ("a covariance of 0 is not yet independence",),
-    )
+            reason += [", and " if place else ", provided that ", *condition]
+    if not says_as_much:
+        return Verdict(statement, "unproved", why=("a covariance of 0 is not yet independence",))
+    stated = [Ground("assumption", (Relation(Symbol(p), "=", Constant(fixed[p])),)) for p in fixed]
+    return Verdict(statement, "proved", (Ground("equations", tuple(reason)), *stated))
 
 
-def _parameter_values(assume: Sequence[Term], model: SCM) -> dict[Symbol, Constant]:
-    return {
-        each.left: each.right
-        for each in assume
-        if isinstance(each, Relation) and each.comparison == "="
-        if isinstance(each.left, Symbol) and each.left.name in model.parameters
-        if isinstance(each.right, Constant)
-    }
+def _parameter_values(assume: Sequence[Term], model: SCM) -> Parameters:
+    found = {}
+    for statement in assume:
+        match statement:
+            case Relation(Symbol(name, None), "=", Constant(value)) if name in model.parameters:
+                found[name] = value
+    return found
 
 
-def _with(claim: Relation, values: dict[Symbol, Constant]) -> Relation:
-    return Relation(
-        substitute(claim.left, values), claim.comparison, substitute(claim.right, values)
-    )
+def _decided(claim: Relation, model: SCM, values: Parameters) -> decision.Decision:
+    numbers = {Symbol(name): Constant(value) for name, value in values.items()}
+    left, right = substitute(claim.left, numbers), substitute(claim.right, numbers)
+    own = {name: value for name, value in values.items() if name in model.parameters}
+    found = decision.decide(Relation(left, claim.comparison, right), model.subs(own))
+    return found._replace(values={**found.values, **values})
 
 
-def _as_relation(statement: Term, model: SCM) -> tuple[Relation, bool]:
-    """A relation that follows from the statement, and whether it says as much."""
+def _as_relations(statement: Term, model: SCM) -> tuple[list[Relation], bool]:
+    """Relations that follow from the statement, and whether together they say as much."""
     if isinstance(statement, Relation):
-        return statement, True
+        return [statement], True
     if not isinstance(statement, Independent):
-        return Relation(Indicator((statement,)), "=", ONE), True
+        return [Relation(Indicator((statement,)), "=", ONE)], True
     if all(law and law.finite for law in model.noise.values()):
-        return product_form(statement, model.vocabulary), True
-    given = tuple(
-        Relation(part, "=", model.vocabulary.value_of(part.name))
-        if isinstance(part, Variable)
-        else part
-        for part in statement.given
-    )
+        return [product_form(statement, model.vocabulary)], True
+    given: list[Term] = []
+    for part in statement.given:
+        if isinstance(part, Variable):
+            taken = {s for each in (statement, *given) for s in free_symbols(each)}
+            part = Relation(part, "=", fresh(model.vocabulary.value_of(part.name), taken))
+        given.append(part)
     left, right = (
-        Indicator((part,)) if isinstance(part, Relation | Logic) else part
-        for part in (statement.left[0], statement.right[0])
+        [Indicator((part,)) if isinstance(part, Relation | Logic) else part for part in side]
+        for side in (statement.left, statement.right)
     )
-    return Relation(Covariance(left, right, given), "=", ZERO), False
+    covariances = [Covariance(one, other, tuple(given)) for one, other in product(left, right)]
+    parts = (*statement.left, *statement.right, *statement.given)
+    return [Relation(each, "=", ZERO) for each in covariances], _are_jointly_normal(parts, model)
 
 
-def _keeps_to(
-    assume: Sequence[Term], model: SCM, found: decision.Decision, fixed: dict[Symbol, Constant]
-) -> bool:
-    values = {
-        Symbol(v): Constant(found.values[v]) for v in model.parameters if v in found.values
-    } | fixed
-    numeric = model.subs(**{symbol.name: value.value for symbol, value in values.items()})
-    try:
-        return all(
-            is_equivalent and decision.decide(_with(relation, values), numeric).holds
-            for relation, is_equivalent in (_as_relation(each, model) for each in assume)
-        )
-    except InputError:
-        return False
+def _are_jointly_normal(parts: Sequence[Term], model: SCM) -> bool:
+    names = {*model.variables, *model.noise}
+    return (
+        all(law and law.family == "Normal" for law in model.noise.values())
+        and all(degree(equation, names) <= 1 for equation in model.equations.values())
+        and all(isinstance(p, Variable) and not _is_nested(p) for p in parts)
+    )
 
 
-def _refuted(statement: Term, claim: Relation, model: SCM, found: decision.Decision) -> Verdict:
-    numeric = model.subs(**{name: found.values[name] for name in model.parameters})
+def _is_nested(variable: Variable) -> bool:
+    return any(random_variables(value) for _, value in variable.do)
+
+
+def _refuted(
+    statement: Term, claim: Relation, model: SCM, assume: Sequence[Term], found: decision.Decision
+) -> Verdict:
+    """The claim fails at some values. It is refuted if it fails where the assumptions hold."""
+    if not _keeps_to(assume, model, dict(found.values)):
+        retries = islice(_allowed_values(assume, model), MAX_RETRIES)
+        failures = (d for values in retries if (d := _decided(claim, model, values)).holds is False)
+        if (other := next(failures, None)) is None:
+            why = "it fails at some values, but at none found that keep to the assumptions"
+            return Verdict(statement, "unproved", why=(why,))
+        found = other
+    numeric = model.subs({name: found.values[name] for name in model.parameters})
     symbols = {symbol.name: symbol for symbol in free_symbols(claim)}
     values = {symbols.get(name) or Symbol(name): value for name, value in found.values.items()}
     sides = (claim.left, found.left), (claim.right, found.right)
-    why = (
-        "the closed forms of the two sides differ"
-        if claim.comparison == "="
-        else "the closed forms stand in another order",
-    )
+    how = "differ" if claim.comparison == "=" else "stand in another order"
     return Verdict(
-        statement, "refuted", why=why, counterexample=Counterexample(numeric, values, sides)
+        statement,
+        "refuted",
+        why=(f"the closed forms of the two sides {how}",),
+        counterexample=Counterexample(numeric, values, sides),
     )
+
+
+def _allowed_values(assume: Sequence[Term], model: SCM) -> Iterator[Parameters]:
+    random, fixed = Random(0), _parameter_values(assume, model)
+    names = [
+        *model.parameters,
+        *(s.name for each in assume for s in free_symbols(each) if not s.of),
+    ]
+    for _ in range(MAX_DRAWS if names else 0):
+        values = {name: random.choice(_NUMBERS) for name in names} | fixed
+        if _keeps_to(assume, model, values):
+            yield values
+
+
+def _keeps_to(assume: Sequence[Term], model: SCM, values: Parameters) -> bool:
+    """Only the parameters are put in: an assumption speaks of all values of the variables."""
+    names = {
+        *model.parameters,
+        *(s.name for each in assume for s in free_symbols(each) if not s.of),
+    }
+    numbers = {name: value for name, value in values.items() if name in names}
+    try:
+        return all(
+            says_as_much and all(_decided(each, model, numbers).holds for each in relations)
+            for relations, says_as_much in (_as_relations(each, model) for each in assume)
+        )
+    except InputError:
+        return False

@@ -22,9 +22,10 @@ class Budget:
 
     def spend(self, operations: int) -> None:
         # Work that is refused is not done, so the whole is charged only for what was left.
-        done = min(operations, max(self.limit + 1 - self.spent, 0))
-        self.spent += done
+        if self.spent + operations > self.limit:
+            operations = max(self.limit + 1 - self.spent, 0)
+        self.spent += operations
         if self._whole:
-            self._whole.spend(done)
-        if self.is_spent:
+            self._whole.spent += operations
+        if self.spent > self.limit:
             raise TooLarge(f"the search for {self._job} ended after {self.limit:,} operations")

@@ -7,9 +7,9 @@ from itertools import product
 from math import prod
 
 from symcausal.graphs.admg import Admg
-from symcausal.rules.algebra import UNDEFINED, Algebra
 from symcausal.rules.budget import Budget
-from symcausal.rules.factors import (
+from symcausal.rules.forms.algebra import UNDEFINED, Algebra
+from symcausal.rules.forms.factors import (
     FREE,
     LABEL,
     Argument,
@@ -20,17 +20,18 @@ from symcausal.rules.factors import (
     lone,
     minus,
 )
+from symcausal.rules.forms.rewriting import Rewriter
+from symcausal.rules.forms.scores import score_law
+from symcausal.rules.forms.translation import Translation
+from symcausal.rules.forms.units import Units
 from symcausal.rules.premises import (
     INDEPENDENT_VALUE,
     conjuncts,
     equations_of,
     is_unit_level,
+    of_every_unit,
     restricted,
 )
-from symcausal.rules.rewriting import Rewriter
-from symcausal.rules.scores import score_law
-from symcausal.rules.translation import Translation
-from symcausal.rules.units import Units
 from symcausal.terms import nodes as n
 from symcausal.terms.nodes import Term
 from symcausal.terms.vocabulary import Domains
@@ -58,7 +59,7 @@ class Comparison:
         self.form = Translation(self.algebra, unfolds)
         self.sides = self.form(sides[0]), self.form(sides[1])
         self._has_equality = any(f.kind == "equal" for s in self.sides for f in factors_in(s))
-        self.on_units = [statement for statement in self.assume if is_unit_level(statement)]
+        self.on_units = [s for s in map(of_every_unit, self.assume) if is_unit_level(s)]
         self.units = Units(self.form, graph, self.on_units) if graph and self.on_units else None
 
     @cached_property

@@ -12,11 +12,10 @@ from typing import Literal, NamedTuple
 
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.graph import Graph
-from symcausal.rules.algebra import ONE
 from symcausal.rules.budget import Budget
-from symcausal.rules.cells import Cells
 from symcausal.rules.equality import Comparison, arguments_of, is_undefined
-from symcausal.rules.factors import (
+from symcausal.rules.forms.algebra import ONE
+from symcausal.rules.forms.factors import (
     BOUND,
     FREE,
     INDICATORS,
@@ -33,12 +32,13 @@ from symcausal.rules.factors import (
     minus,
     scaled,
 )
-from symcausal.rules.facts import Fact, are_compatible, facts_of
+from symcausal.rules.forms.facts import Fact, are_compatible, facts_of
+from symcausal.rules.forms.rewriting import is_positive
 from symcausal.rules.premises import certain
-from symcausal.rules.rewriting import is_positive
-from symcausal.rules.squares import squares_for
+from symcausal.rules.signs.cells import Cells
+from symcausal.rules.signs.squares import squares_for
+from symcausal.rules.signs.strata import first_slot, in_stratum
 from symcausal.rules.step import Inapplicable, Step
-from symcausal.rules.strata import first_slot, in_stratum
 from symcausal.simplex import Optimum, Row, minimize
 from symcausal.terms.nodes import Independent, Phrase, Relation, Term
 from symcausal.terms.vocabulary import Domains

@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import TypeVar
 
 from symcausal.graphs.admg import Admg
-from symcausal.rules.factors import REAL
+from symcausal.rules.forms.factors import REAL
 from symcausal.terms.arithmetic import ONE
 from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (
@@ -59,6 +59,18 @@ def is_unit_level(statement: Term) -> bool:
     if isinstance(statement, Logic):
         return any(map(is_unit_level, statement.parts))
     return not isinstance(statement, Independent) and bool(random_variables(statement))
+
+
+def of_every_unit(statement: Term) -> Term:
+    """That an event has probability 0, or 1, is a statement about units."""
+    match statement:
+        case Relation(Probability(events, given, do), "=" | "<=" | ">=", Constant(0 | 1 as chance)):
+            is_bound = statement.comparison == ("<=" if chance else ">=")
+            if not is_bound and not random_variables(statement):
+                event = Logic("and", events)
+                outcome = event if chance else Logic("not", (event,))
+                return under(Logic("implies", (*given, outcome)) if given else outcome, do)
+    return statement
 
 
 def certain(statement: Term) -> Relation:
@@ -153,23 +165,3 @@ def _idle(one: dict[str, Term], other: dict[str, Term], domains: Domains) -> lis
     name = fixed[0]
     covers = {one[name], other.get(name)} == set(map(Constant, domains.get(name, ())))
     return fixed if len(fixed) == 1 and covers and other == one | {name: other[name]} else []
-
-
-def in_each_stratum(graph: Admg, statement: Term) -> list[Term]:
-    """An assumption on one variable's responses, with its other parents forced too, if it follows.
-
-    It does where those parents are the same in every world and independent of the variable's noise,
-    since by positivity some units have any values of them.
-    """
-    variables = random_variables(statement)
-    own, forced = graph.mask([variables[0].name]), graph.mask(dict(variables[0].do))
-    alike = all(
-        graph.mask([v.name]) == own and graph.mask(dict(v.do)) == forced for v in variables
-    ) and not any(random_variables(value) for v in variables for _, value in v.do)
-    others = graph.parents_of(own) & ~forced
-    averages = any(isinstance(part, Average) for part in subterms(statement))
-    if averages or not alike or not others:
-        return []
-    if graph.ancestors(others) & (forced | graph.siblings_of(own)):
-        return []
-    return [under(statement, tuple((v, Symbol(f"#{v}", v)) for v in graph.named(others)))]

@@ -23,7 +23,7 @@ STYLES = [
         ),
     )
 ]
-BINARY = {name: (0, 1) for name in "XYZ"}
+BINARY = dict.fromkeys("XYZ", (0, 1))
 HOMEWORK = (
     "X = U_X; H = a*X + U_H; Y = b*X + c*H + U_Y;"
     "U_X ~ Normal(0, 1); U_H ~ Normal(0, 1); U_Y ~ Normal(0, 1)"

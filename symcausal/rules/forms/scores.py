@@ -7,8 +7,8 @@ The condition `e(X) = k` becomes the indicator that `e(x) - k` is zero. Beside t
 from collections.abc import Sequence
 from fractions import Fraction
 
-from symcausal.rules.algebra import Algebra, Law
-from symcausal.rules.factors import (
+from symcausal.rules.forms.algebra import Algebra, Law
+from symcausal.rules.forms.factors import (
     REAL,
     Argument,
     Factor,

@@ -5,11 +5,19 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from symcausal.checking.counterexamples.refuting import Refutation, Search
+from symcausal.checking.counterexamples.shrinking import edges_in, edges_of, with_edges
+from symcausal.checking.counterexamples.trials import trial, trials
+from symcausal.checking.explaining.routes import (
+    Mean,
+    fixed_by,
+    means_in,
+    only_in,
+    rebuilt,
+    replaced,
+    subject,
+)
 from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
-from symcausal.checking.refuting import Refutation, Search
-from symcausal.checking.routes import Mean, fixed_by, means_in, only_in, rebuilt, replaced, subject
-from symcausal.checking.shrinking import edges_of, with_edges
-from symcausal.checking.trials import trial
 from symcausal.errors import InputError
 from symcausal.rules.budget import Budget
 from symcausal.rules.premises import is_unit_level, mentioned
@@ -35,7 +43,7 @@ MAX_CANDIDATES = 150
 """Changes of one term that are tried in the counterexample."""
 MAX_ATTEMPTS = 12
 """Proofs tried for each kind of change to what is assumed."""
-EFFORT = 50_000
+EFFORT = 30_000
 """The work allowed for those proofs."""
 
 _OTHER_SIGNS: dict[str, list[Comparison]] = {"<=": [">="], ">=": ["<="], "<": ["<="], ">": [">="]}
@@ -61,7 +69,7 @@ def repairs_of(problem: Problem, found: Refutation) -> Repairs:
             slip = None if phrases else _slip(claim, problem, found, budget)
         phrases += [("it holds with ", slip[1], " in place of ", slip[0])] if slip else []
     with suppress(InputError):
-        phrases += islice(_changed_setting(problem, Budget(EFFORT)), 1)
+        phrases += islice(_changed_setting(problem, found, Budget(EFFORT)), 1)
     return Repairs(tuple(phrases), slip)
 
 
@@ -139,23 +147,29 @@ def _with_value(term: Term, name: str, value: Term) -> Term:
     return term
 
 
-def _changed_setting(problem: Problem, budget: Budget) -> Iterator[Phrase]:
+def _changed_setting(problem: Problem, found: Refutation, budget: Budget) -> Iterator[Phrase]:
+    """Only a change that rules out the counterexample is worth a try."""
+    model = found.model
+    model.budget = Budget(EFFORT // 10)
+
+    def makes_right(changed: Problem) -> bool:
+        return is_proved(changed, budget, EFFORT // 4)
+
     for statement in islice(_assumptions(problem), MAX_ATTEMPTS):
         stronger = problem._replace(assume=(*problem.assume, statement))
-        if (
-            is_proved(stronger, budget)
-            and (found := Search(stronger).example())
-            and found.trial.holds
-        ):
-            yield ("it holds if we assume ", statement)
+        if not all(each.holds for each in trials(statement, model, {})) and makes_right(stronger):
+            example = Search(stronger).example()
+            yield from [("it holds if we assume ", statement)] * bool(
+                example and example.trial.holds
+            )
     edges = edges_of(problem)
-    for edge in edges[:MAX_ATTEMPTS]:
+    for edge in edges_in(model)[:MAX_ATTEMPTS]:
         graph = with_edges(problem.graph, [other for other in edges if other != edge])
-        if is_proved(problem._replace(graph=graph), budget):
+        if makes_right(problem._replace(graph=graph)):
             yield (f"it holds if the diagram has no edge {edge}",)
     for name in mentioned([problem.statement])[:MAX_ATTEMPTS]:
-        binary = problem._replace(domains={name: (0, 1), **problem.domains})
-        if name not in problem.domains and is_proved(binary, budget):
+        is_open = name not in problem.domains and not set(model.domains[name]) <= {0, 1}
+        if is_open and makes_right(problem._replace(domains={name: (0, 1), **problem.domains})):
             yield (f"it holds if {name} is declared to take the values 0 and 1",)
 
 

@@ -9,12 +9,12 @@ from fractions import Fraction
 from itertools import product
 from math import gcd, lcm
 
-from symcausal.checking.population import Column, Mechanism, Noise, Population
-from symcausal.checking.sampling import Sampler
-from symcausal.checking.trials import Trial, trial, trials
+from symcausal.checking.counterexamples.population import Column, Mechanism, Noise, Population
+from symcausal.checking.counterexamples.sampling import Sampler
+from symcausal.checking.counterexamples.trials import Trial, trial, trials
 from symcausal.errors import InputError, TooLarge
 from symcausal.graphs.admg import members
-from symcausal.rules.premises import is_unit_level, mentioned
+from symcausal.rules.premises import is_unit_level, mentioned, of_every_unit
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Relation, Symbol, Term, Value
 from symcausal.terms.worlds import random_variables
@@ -27,7 +27,7 @@ MAX_DIRECTIONS = 12
 class Fitter:
     def __init__(self, sampler: Sampler, assume: Sequence[Term]) -> None:
         self._sampler, self._random = sampler, sampler.random
-        self._on_units = [statement for statement in assume if is_unit_level(statement)]
+        self._on_units = [s for s in map(of_every_unit, assume) if is_unit_level(s)]
         self._on_means = [statement for statement in assume if not is_unit_level(statement)]
         self.parameters: Mapping[Symbol, Value] = {}
 

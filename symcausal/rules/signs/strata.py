@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from symcausal.rules.algebra import Algebra
-from symcausal.rules.factors import (
+from symcausal.rules.forms.algebra import Algebra
+from symcausal.rules.forms.factors import (
     BOUND,
     OPEN,
     Argument,

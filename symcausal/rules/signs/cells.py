@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from itertools import combinations, product
 from math import prod
 
-from symcausal.rules.algebra import Algebra
-from symcausal.rules.factors import (
+from symcausal.rules.forms.algebra import Algebra
+from symcausal.rules.forms.factors import (
     LABEL,
     Argument,
     Entry,
@@ -24,10 +24,10 @@ from symcausal.rules.factors import (
     closed,
     minus,
 )
-from symcausal.rules.facts import Fact, facts_of
-from symcausal.rules.units import Units
+from symcausal.rules.forms.facts import Fact, facts_of
+from symcausal.rules.forms.units import Units
 
-CELLS_PER_OPERATION = 4
+CELLS_PER_OPERATION = 2
 """A cell takes less time than a factor, and counts for less against the budget."""
 
 Cell = dict[Slot, tuple[Argument, ...]]

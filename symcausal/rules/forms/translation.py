@@ -11,8 +11,8 @@ from fractions import Fraction
 
 from symcausal.errors import TooLarge
 from symcausal.graphs.admg import Admg, members
-from symcausal.rules.algebra import ONE, Algebra, as_argument, fixed
-from symcausal.rules.factors import (
+from symcausal.rules.forms.algebra import ONE, Algebra, as_argument, fixed
+from symcausal.rules.forms.factors import (
     FREE,
     REAL,
     Argument,

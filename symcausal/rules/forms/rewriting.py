@@ -7,8 +7,8 @@ smaller ones. Wherever that factor occurs, for any values, the product takes its
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
-from symcausal.rules.algebra import UNDEFINED, Algebra, Law
-from symcausal.rules.factors import (
+from symcausal.rules.forms.algebra import UNDEFINED, Algebra, Law
+from symcausal.rules.forms.factors import (
     FREE,
     LABEL,
     REAL,

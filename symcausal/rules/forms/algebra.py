@@ -17,7 +17,7 @@ from math import prod
 
 from symcausal.graphs.admg import Admg
 from symcausal.rules.budget import Budget
-from symcausal.rules.factors import (
+from symcausal.rules.forms.factors import (
     BOUND,
     INDICATORS,
     LABEL,
@@ -101,7 +101,8 @@ class Algebra:
         return found[0] if len(found) == 1 else added(found)
 
     def times(self, *polynomials: Polynomial) -> Polynomial:
-        return self.total((), polynomials)
+        others = [polynomial for polynomial in polynomials if polynomial != ONE] or [ONE]
+        return others[0] if len(others) == 1 else self.total((), others)
 
     def put(self, polynomial: Polynomial, names: Renaming) -> Polynomial:
         """Substitute for arguments, and simplify afresh."""
@@ -109,7 +110,7 @@ class Algebra:
         for monomial, c in polynomial:
             parts = components(*monomial) if self.listed else [monomial[:]]
             put = [self._put_in(indices, factors, names) for indices, factors in parts]
-            found.append(scaled(put[0] if len(put) == 1 else self.times(*put), c))
+            found.append(scaled(self.times(*put), c))
         return added(found)
 
     def _put_in(
@@ -152,8 +153,10 @@ class Algebra:
         distinct, equalities = self._merged(entries)
         if not all(self._allows(entry.variable, entry.value) for entry in distinct):
             return ()
-        factors = [self._complemented(factor) for factor in self._by_district(distinct)]
-        return self.times(*factors, *equalities)
+        factors = self._by_district(distinct)
+        if not equalities and not self.complements:
+            return ((closed((), factors), 1),)
+        return self.times(*map(self._complemented, factors), *equalities)
 
     def _merged(self, entries: Iterable[Entry]) -> tuple[list[Entry], list[Polynomial]]:
         slots: dict[object, list[Entry]] = {}
@@ -277,7 +280,7 @@ class Algebra:
 
     def _simplified(self, indices: list[Argument], factors: list[Factor]) -> Polynomial:
         events = [factor.entries[0] for factor in factors if factor.kind == "event"]
-        distinct, equalities = self._merged(events)
+        distinct, equalities = self._merged(events) if len(events) > 1 else (events, [])
         if equalities:
             kept = [factor for factor in factors if factor.kind != "event"]
             kept += [Factor("event", (entry,)) for entry in distinct]

@@ -6,13 +6,15 @@ A model of a part of a diagram is a model of the diagram, so a counterexample is
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
+from symcausal.checking.counterexamples.population import Population
 from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.graphs.admg import Admg
-from symcausal.rules.budget import Budget
+from symcausal.rules.budget import MAX_OPERATIONS, Budget
 from symcausal.rules.premises import mentioned
 
 MAX_PROOFS = 250
 """Attempts at a proof, in shrinking one list of edges or variables."""
+EFFORT_PER_VARIABLE = 100
 MAX_VARYING = 6
 """With more variables than this, we look for some that may be constant."""
 
@@ -36,6 +38,11 @@ def edges_of(problem: Problem) -> list[Edge]:
     )
     arcs = [Edge(one, "<->", other) for one, other in graph.bidirected()]
     return arcs + [Edge(cause, "->", effect) for cause, effect in graph.directed()]
+
+
+def edges_in(model: Population) -> list[Edge]:
+    arcs = [Edge(noise[0], "<->", noise[1]) for noise in model.weights if len(noise) > 1]
+    return arcs + [Edge(p, "->", name) for name, m in model.mechanisms.items() for p in m.parents]
 
 
 def with_edges(graph: Admg, edges: Sequence[Edge]) -> Admg:
@@ -62,17 +69,18 @@ def fewest(items: Sequence[Item], enough: Callable[[list[Item]], bool]) -> list[
     return kept
 
 
-def shrunk(problem: Problem, budget: Budget) -> tuple[list[Edge], list[str]]:
+def shrunk(problem: Problem) -> tuple[list[Edge], list[str]]:
     """Edges on which there is still no proof, even with some variables held constant."""
-    graph = problem.graph
+    graph, names = problem.graph, mentioned([problem.statement, *problem.assume])
+    effort = SHORT_PROOF // 5 + EFFORT_PER_VARIABLE * len(names)
+    budget = Budget(min(effort * max(6, len(names)), 2 * MAX_OPERATIONS))
 
     def is_unproved(smaller: Problem) -> bool:
-        return not is_proved(smaller, budget, SHORT_PROOF // 5) and not budget.is_spent
+        return not is_proved(smaller, budget, effort) and not budget.is_spent
 
     edges = fewest(
         edges_of(problem), lambda kept: is_unproved(problem._replace(graph=with_edges(graph, kept)))
     )
-    names = mentioned([problem.statement, *problem.assume])
     ends = {name for edge in edges for name in (edge.tail, edge.head)}
     idle = [name for name in names if name not in ends and name not in problem.domains]
     if len(ends.union(names)) <= MAX_VARYING:

@@ -7,7 +7,15 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from symcausal.rules.factors import UNIT, Factor, Polynomial, added, as_number, factors_in, scaled
+from symcausal.rules.forms.factors import (
+    UNIT,
+    Factor,
+    Polynomial,
+    added,
+    as_number,
+    factors_in,
+    scaled,
+)
 
 MAX_FACTS = 200
 

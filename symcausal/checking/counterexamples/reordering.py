@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import accumulate, combinations, pairwise
 from math import lcm
 
-from symcausal.checking.population import Mechanism, Noise, Population, rows
+from symcausal.checking.counterexamples.population import Mechanism, Noise, Population, rows
 from symcausal.graphs.admg import Admg
 from symcausal.terms.nodes import Variable
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 
 from symcausal.graphs.admg import Admg
-from symcausal.rules.algebra import fixed
-from symcausal.rules.factors import (
+from symcausal.rules.forms.algebra import fixed
+from symcausal.rules.forms.factors import (
     LABEL,
     Argument,
     Entry,
@@ -16,13 +16,12 @@ from symcausal.rules.factors import (
     lone,
     minus,
 )
-from symcausal.rules.facts import FALSE, Fact, are_compatible, facts_of
-from symcausal.rules.premises import in_each_stratum
-from symcausal.rules.translation import Translation, free
+from symcausal.rules.forms.facts import FALSE, Fact, are_compatible, facts_of
+from symcausal.rules.forms.translation import Translation, free
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Average, Constant, Relation, Symbol, Term, Variable
-from symcausal.terms.walks import map_children
-from symcausal.terms.worlds import random_variables
+from symcausal.terms.walks import map_children, subterms
+from symcausal.terms.worlds import random_variables, under
 
 
 class Units:
@@ -31,7 +30,7 @@ class Units:
         self._statements = [
             (statement, [s for s in free_symbols(statement) if s.of], random_variables(statement))
             for each in stated
-            for statement in (each, *in_each_stratum(graph, each))
+            for statement in (each, *_in_each_stratum(graph, each))
         ]
         self._of_entries: dict[frozenset[Entry], list[Fact]] = {}
         self._of_values: dict[object, list[Fact]] = {}
@@ -120,3 +119,23 @@ class Units:
             if slot in table:
                 values[name] = table[slot]
         return values.get(term.name)
+
+
+def _in_each_stratum(graph: Admg, statement: Term) -> list[Term]:
+    """An assumption on one variable's responses, with its other parents forced too, if it follows.
+
+    It does where those parents are the same in every world and independent of the variable's noise,
+    since by positivity some units have any values of them.
+    """
+    variables = random_variables(statement)
+    own, forced = graph.mask([variables[0].name]), graph.mask(dict(variables[0].do))
+    alike = all(
+        graph.mask([v.name]) == own and graph.mask(dict(v.do)) == forced for v in variables
+    ) and not any(random_variables(value) for v in variables for _, value in v.do)
+    others = graph.parents_of(own) & ~forced
+    averages = any(isinstance(part, Average) for part in subterms(statement))
+    if averages or not alike or not others:
+        return []
+    if graph.ancestors(others) & (forced | graph.siblings_of(own)):
+        return []
+    return [under(statement, tuple((v, Symbol(f"#{v}", v)) for v in graph.named(others)))]

@@ -1,8 +1,9 @@
 """Say why a refuted statement is false, in the words of the field."""
 
-from symcausal.checking.population import Population
+from symcausal.checking.counterexamples.population import Population
+from symcausal.checking.counterexamples.shrinking import edges_in, with_edges
+from symcausal.checking.explaining.routes import MAX_PAIRS, Router, in_world_of, only_in
 from symcausal.checking.problem import Problem
-from symcausal.checking.routes import MAX_PAIRS, Router, in_world_of, only_in
 from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.graphs.graph import Graph
 from symcausal.rules.graphoid import groups_of
@@ -29,23 +30,22 @@ def why_false(
         return (f"{allow} a model in which it is false",)
     if claim.comparison != "=":
         return (f"{allow} a model in which the sides stand in another order",)
-    arrows = [(parent, name) for name, m in model.mechanisms.items() for parent in m.parents]
-    arcs = [(noise[0], noise[1]) for noise in model.weights if len(noise) > 1]
+    edges = edges_in(model)
     if problem.assume:
         # A path that the assumptions close is not to blame, and the counterexample lacks it.
-        graph = Graph.from_edges(arrows, arcs, variables=problem.graph.names)
+        part = with_edges(problem.graph, edges)
+        graph = Graph.from_edges(part.directed(), part.bidirected(), variables=part.names)
     router = Router(graph, problem.assume)
     if slip and len(only_in(claim.left, claim.right)) != len(only_in(claim.right, claim.left)):
         failure = _failed_condition(Relation(slip[1], "=", slip[0]), router)
         return failure or ("it has ", slip[0], " where it needs ", slip[1])
-    if not arrows and not arcs:
+    if not edges:
         return ("no law of probability gives it: the sides differ with no edge in the diagram",)
     if failure := _failed_condition(claim, router):
         return failure
-    edges = [*map(" -> ".join, arrows), *map(" <-> ".join, arcs)]
     if len(edges) > MAX_EDGES_LISTED:
         return (f"{allow} dependence for which it does not account",)
-    return (f"it does not account for the dependence through {', '.join(edges)}",)
+    return (f"it does not account for the dependence through {', '.join(map(str, edges))}",)
 
 
 def _failed_condition(claim: Relation, router: Router) -> Phrase:

@@ -81,12 +81,17 @@ def lone(factor: Factor) -> Polynomial:
 
 
 def scaled(polynomial: Polynomial, number: Coefficient) -> Polynomial:
+    if number == 1:
+        return polynomial
     return tuple((monomial, c * number) for monomial, c in polynomial) if number else ()
 
 
 def added(polynomials: Iterable[Polynomial]) -> Polynomial:
+    terms = [polynomial for polynomial in polynomials if polynomial]
+    if len(terms) == 1:
+        return terms[0]
     found: dict[Monomial, Coefficient] = {}
-    for polynomial in polynomials:
+    for polynomial in terms:
         for monomial, c in polynomial:
             found[monomial] = found.get(monomial, 0) + c
     return tuple(sorted(term for term in found.items() if term[1]))

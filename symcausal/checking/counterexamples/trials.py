@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any, NamedTuple
 
-from symcausal.checking.population import Population, rows
+from symcausal.checking.counterexamples.population import Population, rows
 from symcausal.errors import InputError, TooLarge
 from symcausal.rules.premises import is_unit_level
 from symcausal.terms.binding import free_symbols
@@ -16,11 +16,13 @@ from symcausal.terms.nodes import (
     Mul,
     Probability,
     Relation,
+    Sum,
     Symbol,
     Term,
     Terms,
     Value,
 )
+from symcausal.terms.walks import subterms
 
 IRRATIONAL_DIGITS = 40
 """Irrational sides count as different only if they differ within so many digits."""
@@ -70,6 +72,8 @@ def _compound(claim: Logic, model: Population, values: Mapping[Symbol, Value]) -
 
 
 def _comparison(claim: Relation, model: Population, values: Mapping[Symbol, Value]) -> Trial:
+    # To choose the order of a sum takes about the square of its indices.
+    model.budget.spend(sum(len(p.indices) ** 2 for p in subterms(claim) if isinstance(p, Sum)) // 4)
     left, right = model.value(claim.left, values), model.value(claim.right, values)
     sides = (claim.left, left), (claim.right, right)
     if isinstance(left, str) or isinstance(right, str):

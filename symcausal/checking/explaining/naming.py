@@ -6,8 +6,7 @@ given only if the laws of probability then do the rest.
 
 from collections.abc import Iterator, Sequence
 
-from symcausal.checking.problem import SHORT_PROOF, Method, Problem, is_proved
-from symcausal.checking.routes import (
+from symcausal.checking.explaining.routes import (
     MAX_PAIRS,
     Mean,
     Router,
@@ -16,6 +15,7 @@ from symcausal.checking.routes import (
     only_in,
     replaced,
 )
+from symcausal.checking.problem import SHORT_PROOF, Method, Problem, is_proved
 from symcausal.errors import SymcausalError
 from symcausal.graphs.graph import Graph
 from symcausal.identify.search import identify

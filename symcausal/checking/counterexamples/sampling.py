@@ -6,7 +6,7 @@ from itertools import product
 from math import prod
 from random import Random
 
-from symcausal.checking.population import Mechanism, Noise, Population
+from symcausal.checking.counterexamples.population import Mechanism, Noise, Population
 from symcausal.checking.problem import Problem
 from symcausal.graphs.admg import Admg
 from symcausal.rules.budget import Budget
@@ -20,6 +20,9 @@ PLAIN = -1
 FAIR = -2
 """The same, with fair coins at the roots, so that paths may cancel."""
 MAX_DRAWS = 4
+MAX_NOISY = 10
+"""In a larger model, a variable that is not mentioned only passes on its inputs. With nothing
+assumed, a little noise would restore positivity and leave the two sides apart."""
 
 Row = tuple[Value, ...]
 
@@ -49,6 +52,7 @@ class Sampler:
 
     def __init__(self, problem: Problem, budget: Budget) -> None:
         self.random, self.budget, self._declared = Random(0), budget, problem.domains
+        self._may_copy = not problem.assume
         terms = (problem.statement, *problem.assume)
         self._named, thresholds = named_values(terms)
         self._numbers: list[Value] = [0, 1, 2, -1, 3]
@@ -80,7 +84,7 @@ class Sampler:
         return self.random.choices((1, 1, 2) if grade < 2 else (1, 1, 2, 5, 20), k=count)
 
     def model(self, graph: Admg, grade: int, constant: Collection[str] = ()) -> Population:
-        """Every value has positive probability, whatever the values of the other variables."""
+        """Every value of a noisy variable has positive probability, whatever the other values."""
         graph = graph.subgraph(graph.ancestors(graph.mask(self.variables)))
         names = graph.named(graph.nodes)
         domains: Domains = {
@@ -95,6 +99,14 @@ class Sampler:
             parents = graph.named(graph.parents[graph.index[name]])
             shared = tuple(noise for noise in weights if name in noise)
             inputs = [*(domains[p] for p in parents), *(range(len(weights[u])) for u in shared)]
+            if self._may_copy and inputs and name not in self.variables and len(names) > MAX_NOISY:
+                self.budget.spend(prod(map(len, inputs)) // 4)
+                table: dict[Row, Row] = {
+                    row: (domain[sum(map(_place, inputs, row)) % len(domain)],)
+                    for row in product(*inputs)
+                }
+                mechanisms[name], weights[name,] = Mechanism(parents, shared, table), [1]
+                continue
             has_choice = bool(inputs) and len(domain) > 1
             spare = self.random.randint(0, min(max(grade + 1, 0), 2)) if has_choice else 0
             for _ in range(MAX_DRAWS if has_choice else 1):
@@ -150,6 +162,10 @@ class Sampler:
         weights = list(model.weights[noise])
         weights[self.random.randrange(len(weights))] = self.random.choice((1, 2, 5, 20, 100))
         return model.changed(weights={noise: weights})
+
+
+def _place(values: Sequence[Value], value: Value) -> int:
+    return values.index(value)
 
 
 def _uses_each_input(table: dict[Row, Row], inputs: Sequence[Sequence[Value]]) -> bool:

@@ -5,13 +5,13 @@ from fractions import Fraction
 from itertools import count, islice
 from typing import Any, NamedTuple
 
-from symcausal.checking.fitting import Fitter
-from symcausal.checking.population import Noise, Population
+from symcausal.checking.counterexamples.fitting import Fitter
+from symcausal.checking.counterexamples.population import Noise, Population
+from symcausal.checking.counterexamples.reordering import complete_in_order, refactored
+from symcausal.checking.counterexamples.sampling import FAIR, PLAIN, Sampler
+from symcausal.checking.counterexamples.shrinking import Edge, edges_of, fewest, shrunk, with_edges
+from symcausal.checking.counterexamples.trials import Trial, trials
 from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
-from symcausal.checking.reordering import complete_in_order, refactored
-from symcausal.checking.sampling import FAIR, PLAIN, Sampler
-from symcausal.checking.shrinking import Edge, edges_of, fewest, shrunk, with_edges
-from symcausal.checking.trials import Trial, trials
 from symcausal.errors import TooLarge
 from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.models.tables import from_tables
@@ -24,8 +24,6 @@ from symcausal.terms.worlds import intervened
 
 MAX_OPERATIONS = 40_000
 """The work allowed for one search, in averages worked out."""
-MAX_SHRINKING = 40_000
-"""The work allowed for the proofs that find the part of the diagram that matters."""
 MAX_MODELS = 400
 MAX_ASSIGNMENTS = 256
 """Values of the free symbols that are tried in one model."""
@@ -48,7 +46,7 @@ class Search:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self._sampler = Sampler(problem, Budget(MAX_OPERATIONS, "a counterexample"))
-        self._proofs = Budget(2 * MAX_SHRINKING)
+        self._proofs = Budget(SHORT_PROOF)
         self._fitter = Fitter(self._sampler, problem.assume)
         terms = (problem.statement, *problem.assume)
         self._parameters = list(
@@ -86,7 +84,7 @@ class Search:
             return None
 
     def _tried(self) -> Iterator[Refutation | None]:
-        small, constant = shrunk(self._problem, self._proofs.part(MAX_SHRINKING))
+        small, constant = shrunk(self._problem)
         statement = self._problem.statement
         climbs = isinstance(statement, Relation) and statement.comparison[0] in "<>"
         for number, model in self._models([(small, constant), (edges_of(self._problem), [])]):

@@ -1,0 +1,1 @@
+"""The search for a small exact model in which a statement is false."""

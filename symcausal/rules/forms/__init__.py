@@ -1,0 +1,1 @@
+"""The normal form in which formulas are compared, and the rewrites that assumptions give."""

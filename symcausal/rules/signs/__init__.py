@@ -1,0 +1,1 @@
+"""Ways to write a normal form so that its sign shows."""
