@@ -92,10 +92,10 @@ def _attempt(problem: Problem, graph: Graph, effort: int) -> tuple[Verdict, bool
             grounds = grounds_of(problem, graph, method, budget.spent)
             return Verdict(problem.statement, "proved", grounds), False
     except TooLarge as error:
-        why = error.message
+        return Verdict(problem.statement, "unproved", why=(error.message,)), True
     except Inapplicable:
         why = "no rule covers a part of it"
-    return Verdict(problem.statement, "unproved", why=(why,)), budget.is_spent
+    return Verdict(problem.statement, "unproved", why=(why,)), False
 
 
 def _on_diagram(problem: Problem, graph: Graph) -> Verdict:

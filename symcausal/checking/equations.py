@@ -133,12 +133,14 @@ def _refuted(
     )
 
 
+def _parameters(assume: Sequence[Term], model: SCM) -> list[str]:
+    named = [symbol.name for each in assume for symbol in free_symbols(each) if not symbol.of]
+    return [*model.parameters, *named]
+
+
 def _allowed_values(assume: Sequence[Term], model: SCM) -> Iterator[Parameters]:
     random, fixed = Random(0), _parameter_values(assume, model)
-    names = [
-        *model.parameters,
-        *(s.name for each in assume for s in free_symbols(each) if not s.of),
-    ]
+    names = _parameters(assume, model)
     for _ in range(MAX_DRAWS if names else 0):
         values = {name: random.choice(_NUMBERS) for name in names} | fixed
         if _keeps_to(assume, model, values):
@@ -147,10 +149,7 @@ def _allowed_values(assume: Sequence[Term], model: SCM) -> Iterator[Parameters]:
 
 def _keeps_to(assume: Sequence[Term], model: SCM, values: Parameters) -> bool:
     """Only the parameters are put in: an assumption speaks of all values of the variables."""
-    names = {
-        *model.parameters,
-        *(s.name for each in assume for s in free_symbols(each) if not s.of),
-    }
+    names = _parameters(assume, model)
     numbers = {name: value for name, value in values.items() if name in names}
     try:
         return all(

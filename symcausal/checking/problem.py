@@ -1,5 +1,7 @@
 """A statement to be judged on a diagram, and the attempt to prove it."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Literal, NamedTuple
 
 from symcausal.errors import TooLarge
@@ -9,7 +11,7 @@ from symcausal.rules import graphoid
 from symcausal.rules.budget import Budget
 from symcausal.rules.equality import are_equal
 from symcausal.rules.order import is_ordered
-from symcausal.rules.premises import certain, is_unit_level, product_form
+from symcausal.rules.premises import certain, coarsened, is_unit_level, product_form
 from symcausal.rules.step import Inapplicable
 from symcausal.rules.substitution import substituted
 from symcausal.terms.arithmetic import ZERO, subtract
@@ -58,20 +60,31 @@ def prove(problem: Problem, budget: Budget) -> Method | None:
             return next(filter(None, proofs))
         if statement.connective == "and":
             return None
+    failure = None
+    for method, attempt in _attempts(problem):
+        try:
+            if attempt(budget.part(max(SHORT_PROOF, budget.limit // 3))):
+                return method
+        except TooLarge as error:
+            failure = error
+    if failure:
+        raise failure
+    return None
+
+
+def _attempts(problem: Problem) -> Iterator[tuple[Method, Callable[[Budget], bool]]]:
+    """The ways to compare the two sides, the cheapest first."""
+    statement, graph, domains, assume = problem
     claim = _as_relation(statement)
     variants = dict.fromkeys([(claim, assume), _with_equations_used(claim, assume)])
     if claim.comparison == "=":
         for each, premises in variants:
-            if are_equal(each.left, each.right, graph, domains, premises, budget):
-                return "factors"
-        # An independence may be plainer to see where no diagram splits its probabilities.
-        if assume and are_equal(claim.left, claim.right, None, domains, assume, budget):
-            return "factors"
-    if _needs_order(problem):
-        for each, premises in variants:
-            if is_ordered(each, graph, domains, premises, budget):
-                return "cells"
-    return None
+            yield "factors", partial(are_equal, each.left, each.right, graph, domains, premises)
+        if assume:
+            coarse = coarsened(graph, [claim, *assume])
+            yield "factors", partial(are_equal, claim.left, claim.right, coarse, domains, assume)
+    for each, premises in variants if _needs_order(problem) else ():
+        yield "cells", partial(is_ordered, each, graph, domains, premises)
 
 
 def is_proved(problem: Problem, budget: Budget, effort: int = SHORT_PROOF) -> bool:

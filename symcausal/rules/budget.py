@@ -24,8 +24,9 @@ class Budget:
         # Work that is refused is not done, so the whole is charged only for what was left.
         if self.spent + operations > self.limit:
             operations = max(self.limit + 1 - self.spent, 0)
-        self.spent += operations
-        if self._whole:
-            self._whole.spent += operations
+        budget: Budget | None = self
+        while budget:
+            budget.spent += operations
+            budget = budget._whole
         if self.spent > self.limit:
             raise TooLarge(f"the search for {self._job} ended after {self.limit:,} operations")

@@ -29,6 +29,7 @@ from symcausal.rules.forms.factors import (
     as_number,
     closed,
     factors_in,
+    lone,
     minus,
     scaled,
 )
@@ -44,6 +45,7 @@ from symcausal.terms.nodes import Independent, Phrase, Relation, Term
 from symcausal.terms.vocabulary import Domains
 
 MAX_STRATA = 40
+MAX_PRODUCTS = 40
 MULTIPLICATIONS_PER_OPERATION = 100
 
 
@@ -263,7 +265,13 @@ class Order:
             return True
         known = (*case.known, *case.pooled, *self._instances(form))
         usable = [each for each in dict.fromkeys(known) if not _has_sum(each)]
-        return bool(usable) and self._certifies(form, usable, case.facts)
+        if not usable or self._certifies(form, usable, case.facts):
+            return bool(usable)
+        # The weights may be probabilities, unless they must be the same in every stratum.
+        chances = {f: None for f in factors_in(form) if f.kind == "joint" and len(f.entries) == 1}
+        local = [each for each in usable if each not in case.pooled]
+        more = [self._algebra.times(each, lone(chance)) for each in local for chance in chances]
+        return 0 < len(more) <= MAX_PRODUCTS and self._certifies(form, usable + more, case.facts)
 
     def _certifies(
         self, form: Polynomial, known: Sequence[Polynomial], facts: Sequence[Fact]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import TypeVar
 
-from symcausal.graphs.admg import Admg
+from symcausal.graphs.admg import Admg, members
 from symcausal.rules.forms.factors import REAL
 from symcausal.terms.arithmetic import ONE
 from symcausal.terms.binding import free_symbols, fresh, substitute
@@ -154,6 +154,23 @@ def restricted(
                     ):
                         parents[node] &= ~graph.mask(_idle(one, two, domains))
     return graph.with_edges(graph.nodes, parents, graph.siblings)
+
+
+def coarsened(graph: Admg, statements: Sequence[Term]) -> Admg:
+    """A diagram with more models, in which only the variables that are forced have children.
+
+    Any other parent becomes a part of its child's noise. An assumed independence then speaks of
+    whole factors, where the finer diagram would have split them.
+    """
+    statements = [*statements, *(each.body for each in definitions_in(*statements))]
+    graph = graph.project(graph.mask(mentioned(statements)))
+    forced = graph.mask(name for each in statements for name in intervened(each))
+    sources = {node: graph.ancestors(graph.bits[node], ~forced) for node in members(graph.nodes)}
+    parents, siblings = [0] * len(graph.bits), [0] * len(graph.bits)
+    for node, own in sources.items():
+        parents[node], near = graph.parents_of(own) & forced, own | graph.siblings_of(own)
+        siblings[node] = sum(graph.bits[i] for i in sources if i != node and sources[i] & near)
+    return graph.with_edges(graph.nodes, parents, siblings)
 
 
 def _idle(one: dict[str, Term], other: dict[str, Term], domains: Domains) -> list[str]:

@@ -1,4 +1,4 @@
-"""Steps as the literature writes them. `+` marks a right one and `-` a wrong one (model-labelled)."""
+"""Steps as the literature writes them, model-labelled: `+` is right and `-` is wrong."""
 
 from typing import NamedTuple
 
@@ -380,7 +380,7 @@ topic(
     """
     + P(Y(1)=1) >= max(P(Y=1, X=1 | Z=0), P(Y=1, X=1 | Z=1))
     + E[Y(1) - Y(0)] >= P(Y=1, X=1 | Z=1) + P(Y=0, X=0 | Z=0) - 1
-    + E[Y(1)-Y(0)] >= P(Y=1,X=1|Z=0) - P(Y=1,X=1|Z=1) - P(Y=1,X=0|Z=1) - P(Y=0,X=1|Z=0) - P(Y=1,X=0|Z=0)
+    + E[Y(1)-Y(0)] >= P(Y=1,X=1|Z=0) - P(Y=1|Z=1) - P(Y=0,X=1|Z=0) - P(Y=1,X=0|Z=0)
     - E[Y(1)-Y(0)] >= P(Y=1,X=1|Z=0) - P(Y=1,X=1|Z=1) - P(Y=0,X=1|Z=0) - P(Y=1,X=0|Z=0)
     + P(Y=0, X=x | Z=0) + P(Y=1, X=x | Z=1) <= 1
     - P(Y=1, X=x | Z=0) + P(Y=1, X=x | Z=1) <= 1

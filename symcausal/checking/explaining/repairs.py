@@ -159,9 +159,8 @@ def _changed_setting(problem: Problem, found: Refutation, budget: Budget) -> Ite
         stronger = problem._replace(assume=(*problem.assume, statement))
         if not all(each.holds for each in trials(statement, model, {})) and makes_right(stronger):
             example = Search(stronger).example()
-            yield from [("it holds if we assume ", statement)] * bool(
-                example and example.trial.holds
-            )
+            if example and example.trial.holds:
+                yield ("it holds if we assume ", statement)
     edges = edges_of(problem)
     for edge in edges_in(model)[:MAX_ATTEMPTS]:
         graph = with_edges(problem.graph, [other for other in edges if other != edge])

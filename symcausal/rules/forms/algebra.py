@@ -146,7 +146,32 @@ class Algebra:
                 return self.inverse(*parts)
             case "max":
                 return self.maximum(parts)
-        return lone(Factor(factor.kind, parts=tuple(parts)))
+        return self.function(factor.kind, parts)
+
+    def function(self, kind: str, parts: Sequence[Polynomial]) -> Polynomial:
+        """`exp` turns a sum into a product, and `log`, of an absolute value, does the reverse."""
+        if kind == "exp()":
+            return self.times(*(self._exponential(*term) for term in parts[0]))
+        if kind != "log()" or len(parts) > 1 or not (cleared := self.cleared(parts[0]))[0]:
+            return lone(Factor(kind, parts=tuple(parts)))
+        common, rest = self.content(cleared[0])
+        _, c, _ = leading(rest)
+        above = [((block, 1),) for block in common.elements()]
+        size = constant(c if c > 0 else -c)
+        logs = [
+            scaled(lone(Factor(kind, parts=(part,))), sign)
+            for group, sign in (
+                ([*above, scaled(rest, 1 / Fraction(c)), size], 1),
+                (cleared[1], -1),
+            )
+            for part in group
+            if part != ONE
+        ]
+        return added(logs)
+
+    def _exponential(self, monomial: Monomial, c: int | Fraction) -> Polynomial:
+        one = lone(Factor("exp()", parts=(((monomial, c if c > 0 else -c),),)))
+        return one if c > 0 else self.inverse(one)
 
     def joint(self, entries: Iterable[Entry]) -> Polynomial:
         """The probability of entries. On a diagram, each must force just its variable's parents."""

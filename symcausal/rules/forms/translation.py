@@ -189,7 +189,7 @@ class Translation:
             return self.algebra.maximum(parts + negated if function == "abs" else parts)
         if function == "min":
             return scaled(self.algebra.maximum(negated), -1)
-        return lone(Factor(f"{function}()", parts=tuple(parts)))
+        return self.algebra.function(f"{function}()", parts)
 
     def _average(
         self, term: n.Average, outer: Scope, argument: Callable[[n.Term], Argument]

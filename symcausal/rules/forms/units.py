@@ -27,10 +27,11 @@ from symcausal.terms.worlds import random_variables, under
 class Units:
     def __init__(self, form: Translation, graph: Admg, stated: Sequence[Term]) -> None:
         self._form, self._algebra, self._graph = form, form.algebra, graph
+        constrained = graph.mask(v.name for each in stated for v in random_variables(each))
         self._statements = [
             (statement, [s for s in free_symbols(statement) if s.of], random_variables(statement))
             for each in stated
-            for statement in (each, *_in_each_stratum(graph, each))
+            for statement in (each, *_in_each_stratum(graph, each, constrained))
         ]
         self._of_entries: dict[frozenset[Entry], list[Fact]] = {}
         self._of_values: dict[object, list[Fact]] = {}
@@ -77,11 +78,13 @@ class Units:
             for row in product(*(named.get(s.of) or [free(s)] for s in symbols)):
                 self._algebra.spend(2 * len(variables))
                 scope: dict[Term, Argument] = dict(zip(symbols, row, strict=True))
-                values = {v: a for v in variables if (a := self._solved(v, table, scope))}
+                values: dict[Term, Argument] = {
+                    v: a for v in variables if (a := self._solved(v, table, scope))
+                }
                 if len(values) == len(variables):
                     key = statement, row, tuple(values.values())
                     if key not in self._of_values:
-                        self._of_values[key] = self._demand(statement, {**scope, **values})
+                        self._of_values[key] = self._demand(statement, scope | values)
                     yield from self._of_values[key]
 
     def _demand(self, statement: Term, known: Mapping[Term, Argument]) -> list[Fact]:
@@ -121,11 +124,11 @@ class Units:
         return values.get(term.name)
 
 
-def _in_each_stratum(graph: Admg, statement: Term) -> list[Term]:
+def _in_each_stratum(graph: Admg, statement: Term, constrained: int) -> list[Term]:
     """An assumption on one variable's responses, with its other parents forced too, if it follows.
 
     It does where those parents are the same in every world and independent of the variable's noise,
-    since by positivity some units have any values of them.
+    since by positivity some units have any values of them; unless an assumption constrains them.
     """
     variables = random_variables(statement)
     own, forced = graph.mask([variables[0].name]), graph.mask(dict(variables[0].do))
@@ -136,6 +139,6 @@ def _in_each_stratum(graph: Admg, statement: Term) -> list[Term]:
     averages = any(isinstance(part, Average) for part in subterms(statement))
     if averages or not alike or not others:
         return []
-    if graph.ancestors(others) & (forced | graph.siblings_of(own)):
+    if graph.ancestors(others) & (forced | constrained | graph.siblings_of(own)):
         return []
     return [under(statement, tuple((v, Symbol(f"#{v}", v)) for v in graph.named(others)))]

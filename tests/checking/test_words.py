@@ -1,0 +1,70 @@
+"""The rule that names a proved step; the reason and the repair for a refuted one."""
+
+import pytest
+
+import symcausal as sc
+from symcausal.notation.printing.text import to_text
+
+BACK_DOOR, FRONT_DOOR = "Z -> X -> Y; Z -> Y", "X -> Z -> Y; X <-> Y"
+
+
+def step_of(text, edges, assume=()):
+    (step,) = sc.check(text, sc.Graph(edges), assume=assume).steps
+    return step
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("P(z | do(x)) = P(z | x)", "rule 2 (exchange)"),
+        ("P(x | do(z)) = P(x)", "rule 3 (action)"),
+        ("P(y) = sum_z P(y | z) P(z)", "laws of probability"),
+        ("X_{x, z} = x", "effectiveness"),
+        ("X = x => Y_x = Y", "consistency"),
+        ("Z_x = z => Y_{x, z} = Y_x", "composition"),
+        ("Y_{x, z} = Y_z", "exclusion"),
+        ("0.78 < 289/350", "arithmetic"),
+        ("P(x, y) <= P(y)", "order"),
+    ],
+)
+def test_a_step_is_named_by_its_rule(text, rule):
+    assert step_of(text, FRONT_DOOR).rule == rule
+
+
+def test_only_the_assumptions_used_are_listed():
+    assume = ["Y_x _||_ X | Z", "E[Z] = 0"]
+    step = step_of("P(y | do(x), z) = P(y | x, z)", f"{BACK_DOOR}; X <-> Y", assume)
+    listed = [to_text(ground.reason) for ground in step.grounds if ground.rule == "assumption"]
+    assert listed == assume[:1]
+
+
+def test_a_refutation_names_the_rule_and_the_open_path():
+    why = to_text(step_of("P(y | do(x)) = P(y | x)", BACK_DOOR).why)
+    assert "rule 2 needs Y independent of X" in why and "Y <- Z -> X is open" in why
+
+
+@pytest.mark.parametrize(
+    ("text", "edges", "repair"),
+    [
+        ("P(y | do(x)) = sum_z P(y | x, z) P(z | x)", BACK_DOOR, "with P(z) in place of P(z | x)"),
+        ("P(y | do(x)) = P(y | x)", "X -> Y; X <-> Y", "if we assume Y_x _||_ X"),
+        ("P(x, y) >= P(y)", BACK_DOOR, "with <= in place of >="),
+        ("E[X] = P(X=1)", BACK_DOOR, "if X is declared to take the values 0 and 1"),
+        ("X _||_ Z", BACK_DOOR, "if the diagram has no edge Z -> X"),
+    ],
+)
+def test_a_refuted_step_gets_a_repair(text, edges, repair):
+    assert f"it holds {repair}" in map(to_text, step_of(text, edges).repairs)
+
+
+def test_adjustment_is_judged_on_a_hundred_variables():
+    names = [f"Z{number}" for number in range(98)]
+    edges = "; ".join(f"{name} -> X; {name} -> Y" for name in names) + "; X -> Y"
+    for kept, verdict in (names, "proved"), (names[1:], "refuted"):
+        z = ", ".join(kept).lower()
+        assert step_of(f"P(y | do(x)) = sum_{{{z}}} P(y | x, {z}) P({z})", edges).verdict == verdict
+
+
+def test_a_long_path_has_a_counterexample():
+    edges = " -> ".join(f"V{number}" for number in range(40))
+    assert step_of("P(v39 | do(v0)) = P(v39)", edges).verdict == "refuted"
