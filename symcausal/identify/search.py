@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from symcausal.errors import InputError, unknown_name
+from symcausal.errors import InputError
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.events import as_event
 from symcausal.identify.engine.known import Source, pooled, sources_of, supplies
@@ -32,9 +32,6 @@ from symcausal.terms.vocabulary import Names, as_names
 from symcausal.terms.walks import definitions_in, subterms
 from symcausal.terms.worlds import counterfactual_form, random_variables
 
-FORMS = ("weighting", "iterated")
-NOTATIONS = ("do", "counterfactual")
-
 
 def identify(
     query: Term,
@@ -48,12 +45,10 @@ def identify(
 ) -> Answer:
     """Identify a query from `known`, which is by default the joint of the observed variables.
 
-    `adjust` names the adjustment set to use, `form` is one of `FORMS`, and `notation`, for the
-    steps, is one of `NOTATIONS`. Raises `NotIdentifiable` or `Undecided` if there is no formula.
+    `adjust` names the adjustment set to use, `form` is `weighting` or `iterated`, and `notation`,
+    for the steps, is `do` or `counterfactual`. Raises `NotIdentifiable` or `Undecided` if there is
+    no formula.
     """
-    for kind, chosen, offered in (("form", form, FORMS), ("notation", notation, NOTATIONS)):
-        if chosen is not None and chosen not in offered:
-            raise unknown_name(kind, str(chosen), offered, owner="identification")
     if random_variables(query):
         raise InputError(
             "a diagram gives no value for a single unit; ask for an average, such as E[...] or "

@@ -292,3 +292,11 @@ def test_weights_need_positivity_given_the_whole_past():
     )
     assert not any("a1" in each and "l0" in each for each in sums)
     assert any("a1" in each and "l0" in each for each in weights)
+
+
+def test_sequential_ignorability_gives_the_g_formula_over_many_times():
+    names = [f"{letter}{i}" for i in range(8) for letter in "LA"] + ["Y"]
+    edges, plan = [*itertools.combinations(names, 2)], ", ".join(names[1::2]).lower()
+    assume = [f"Y_{{{plan}}} _||_ A{i} | {', '.join(names[: 2 * i + 1])}" for i in range(8)]
+    found = sc.derive(f"E[Y | do({plan})]", sc.Graph.from_edges(edges, edges), assume=assume)
+    assert size_of(found._result) == 9

@@ -59,6 +59,14 @@ def test_an_assumption_about_what_is_not_recorded_is_no_error():
         sc.derive("P(y | do(x))", f"A -> {BOW}", known="P(X, Y)", assume="Y_x _||_ X | A")
 
 
+def test_an_assumption_about_a_hidden_variable_holds_in_the_witness():
+    graph = sc.Graph("U -> X -> Y; U -> Y", latent="U")
+    with pytest.raises(sc.NotIdentifiable) as refusal:
+        sc.derive("P(y | do(x))", graph, assume="Y_x _||_ X | U")
+    for model in refusal.value.witness:
+        assert (model.graph.parents("Y"), model.graph.bidirected) == (("U", "X"), ())
+
+
 def test_two_values_are_offered_where_they_are_enough():
     assert "declaring that X has two values" in message("ETT(X, Y)", NAPKIN)
     assert "sets X, if X is declared to have two values" in message("P(Y_x = y | x')", BOW)

@@ -12,7 +12,7 @@ from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas import writing
-from symcausal.identify.search import FORMS, solve
+from symcausal.identify.search import solve
 from symcausal.identify.steps.proofs import UNCHECKED
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import takes
@@ -69,7 +69,7 @@ def test_named_parts_keep_the_value(rng):
     queries.assert_equal(rng, model_of(rng, diagram), query, lines_of(solution))
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", ["weighting", "iterated"])
 @settings(max_examples=40)
 @given(oracle.rngs())
 def test_other_forms_have_the_true_value(form, rng):
@@ -121,6 +121,13 @@ def independences(rng, names):
         given = tuple(map(n.Variable, rng.sample(others, rng.randint(0, 2))))
         outcome = n.Variable(y, ((x, n.Symbol(x.lower(), x)),))
         yield n.Independent((outcome,), (n.Variable(x),), given)
+    for x, m, y in itertools.combinations(names, 3):
+        given = tuple(n.Variable(name) for name in names if name < x)
+        one, other = ((x, n.Symbol(x.lower() + mark, x)) for mark in ("", "'"))
+        outcome = n.Variable(y, (one, (m, n.Symbol(m.lower(), m))))
+        yield n.Independent((outcome,), (n.Variable(x),), given)
+        yield n.Independent((outcome,), (n.Variable(m),), (n.Variable(x), *given))
+        yield n.Independent((outcome,), (n.Variable(m, (other,)),), given)
 
 
 def is_implied(graph, statement):

@@ -69,6 +69,16 @@ def test_a_witness_agrees_on_a_conditional_alone():
     check("P(y | do(x))", graph, [((), ("Y",), ("X", "Z"))], known="P(Y | X, Z)")
 
 
+def test_one_arm_of_an_experiment_says_nothing_of_the_other():
+    with pytest.raises(sc.NotIdentifiable) as refusal:
+        sc.derive("P(Y=1 | do(X=1))", BOW, known="P(Y | do(X=0))")
+    other, asked = (
+        {sc.derive(f"P(Y=1 | do(X={x}))", model).formula for model in refusal.value.witness}
+        for x in (0, 1)
+    )
+    assert (len(other), len(asked)) == (1, 2)
+
+
 def test_a_shift_differs_on_the_units_that_stay_in_the_domain():
     with pytest.raises(sc.NotIdentifiable) as refusal:
         sc.derive("E[Y_{X=X+1}]", BOW)

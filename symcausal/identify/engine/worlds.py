@@ -9,6 +9,7 @@ from symcausal.identify.engine.factors import Conflict, Event, Network, Response
 from symcausal.identify.engine.known import Source
 from symcausal.identify.engine.pruning import pruned
 from symcausal.identify.engine.tian import inputs
+from symcausal.identify.phrases import joined
 from symcausal.terms.nodes import Independent, Phrase, Term, Terms, Variable
 
 
@@ -60,7 +61,7 @@ def single_worlds(
     factual = network.values(baseline)
     assert not isinstance(factual, Conflict)
     strata = []
-    for nodes, values in _joined(network, graph.district(network.nodes & ~baseline, network.nodes)):
+    for nodes, values in _groups(network, graph.district(network.nodes & ~baseline, network.nodes)):
         seen = sum(graph.bits[node] for node in values if factual.get(node) == values[node])
         effect = Effect(nodes & ~baseline, seen, inputs(graph, nodes) & ~seen)
         if component(graph, effect) != nodes or not is_known(graph, sources, effect):
@@ -68,7 +69,7 @@ def single_worlds(
         strata.append(world(effect, values))
     else:
         return [*strata, world(Effect(baseline), factual)] if baseline else strata
-    groups = _joined(network, network.nodes)
+    groups = _groups(network, network.nodes)
     return [world(Effect(nodes, 0, inputs(graph, nodes)), values) for nodes, values in groups]
 
 
@@ -84,7 +85,7 @@ def _baseline(network: Network) -> int:
     return baseline
 
 
-def _joined(network: Network, within: int) -> list[tuple[int, Values]]:
+def _groups(network: Network, within: int) -> list[tuple[int, Values]]:
     """The districts, joined where they agree on every value."""
     groups: list[tuple[int, Values]] = []
     for district in network.graph.districts(within):
@@ -109,4 +110,4 @@ def independence(graph: Admg, worlds: Sequence[World]) -> Phrase:
         later = tuple(v for side in sides[place + 1 :] for v in side if v not in given)
         if later:
             statements.append(Independent(sides[place], later, given))
-    return tuple(part for statement in statements for part in ("; ", statement))[1:]
+    return joined(statements, "; ")

@@ -1,27 +1,18 @@
 """Probabilities that are 0 or 1 in every model, such as P(Y > 1, Y < 0)."""
 
 import math
-import operator
 from collections.abc import Mapping
 from fractions import Fraction
 from itertools import pairwise, product
 from typing import Any
 
+from symcausal.models.running.computing import COMPARISONS
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.nodes import Constant, Logic, Probability, Relation, Term, Value, Variable
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import subterms
 
 MAX_POINTS = 5_000
-
-_COMPARISONS = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 def certain(term: Probability, domains: Domains) -> Term | None:
@@ -49,10 +40,10 @@ def _truth(event: Term, at: Mapping[Variable, Any]) -> bool | None:
     """None where the point does not tell."""
     match event:
         case Relation(left, comparison, right) if left == right:
-            return bool(_COMPARISONS[comparison](0, 0))
+            return bool(COMPARISONS[comparison](0, 0))
         case Relation(Variable() as variable, comparison, Constant(int() | Fraction() as number)):
             if not isinstance(at[variable], str):
-                return bool(_COMPARISONS[comparison](at[variable], number))
+                return bool(COMPARISONS[comparison](at[variable], number))
         case Logic("not", (part,)):
             return None if (truth := _truth(part, at)) is None else not truth
         case Logic("and" | "or" as connective, parts):

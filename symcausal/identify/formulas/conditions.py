@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from symcausal.graphs.admg import Admg
 from symcausal.identify.engine.events import names_in
 from symcausal.identify.formulas.simplify import factors_of
+from symcausal.identify.phrases import joined
 from symcausal.terms.arithmetic import ZERO, takes
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
@@ -49,7 +50,7 @@ def positivity(
     phrases = [_phrase(need, asked) for need in dict.fromkeys(needs) if need in kept]
     if arbitrary:
         verb = " is" if len(arbitrary) == 1 else " are"
-        phrases.append((*_listed(arbitrary), f"{verb} arbitrary: any choice gives the same result"))
+        phrases.append((*joined(arbitrary), f"{verb} arbitrary: any choice gives the same result"))
     return phrases
 
 
@@ -85,8 +86,4 @@ def _divisors(term: Term, vocabulary: Vocabulary) -> Iterator[Term]:
 
 def _phrase(need: Term, asked: set[Symbol]) -> Phrase:
     ranging = [symbol for symbol in free_symbols(need) if symbol not in asked]
-    return (Relation(need, ">", ZERO), *([" for all ", *_listed(ranging)] if ranging else []))
-
-
-def _listed(symbols: Sequence[Symbol]) -> Phrase:
-    return tuple(part for symbol in symbols for part in (", ", symbol))[1:]
+    return (Relation(need, ">", ZERO), *([" for all ", *joined(ranging)] if ranging else []))

@@ -7,6 +7,7 @@ from symcausal.identify.engine.effects import Effect, component
 from symcausal.identify.engine.events import as_event
 from symcausal.identify.engine.tian import inputs
 from symcausal.identify.formulas.goals import Move
+from symcausal.identify.phrases import joined
 from symcausal.terms.nodes import (
     Average,
     Expectation,
@@ -48,8 +49,7 @@ def drop_idle(formula: Term, minimal: Collection[Term], graph: Admg) -> Move | N
         return type(term)(term.fields()[0], given, term.do)
 
     result = dropped(formula)
-    reason = tuple(part for statement in reasons for part in ("; ", statement))[1:]
-    return Move("independence", result, reason=lambda: reason) if reasons else None
+    return Move("independence", result, reason=lambda: joined(reasons, "; ")) if reasons else None
 
 
 def _idle(term: Probability | Expectation, graph: Admg) -> tuple[Terms, Independent] | None:
@@ -60,8 +60,8 @@ def _idle(term: Probability | Expectation, graph: Admg) -> tuple[Terms, Independ
     given, do = sum({*bits}), graph.mask(dict(term.do))
     if not bits or given.bit_count() < len(term.given) or given & outcome:
         return None
-    joined = component(graph, Effect(outcome, given, do))
-    idle = given & ~joined & ~inputs(graph, joined)
+    tied = component(graph, Effect(outcome, given, do))
+    idle = given & ~tied & ~inputs(graph, tied)
     if not idle:
         return None
     sides = (tuple(map(Variable, graph.named(n))) for n in (outcome, idle, given ^ idle | do))

@@ -34,6 +34,7 @@ from symcausal.identify.linear.covariances import (
     named,
     shortened,
 )
+from symcausal.identify.phrases import joined
 from symcausal.models.polynomials.reduction import has_names
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract
 from symcausal.terms.nodes import Expectation, Named, Phrase, Ratio, Term, Variable
@@ -329,7 +330,7 @@ class Effects:
         return "instrument", (*said, verb, outcome, " only through ", cause)
 
     def _listed(self, nodes: int) -> Phrase:
-        return tuple(p for name in self.graph.named(nodes) for p in (", ", Variable(name)))[1:]
+        return joined(map(Variable, self.graph.named(nodes)))
 
 
 def _as_part(letter: str, term: Term) -> Term:

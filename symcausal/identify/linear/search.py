@@ -15,9 +15,11 @@ from symcausal.identify.engine.known import Source, sources_of
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.linear.covariances import named, shortened
 from symcausal.identify.linear.effects import Effect, Effects, Found
+from symcausal.identify.phrases import joined
 from symcausal.identify.search import solve
 from symcausal.models.polynomials.reduction import has_names, numbered, reduced, tidied
 from symcausal.notation.printing.text import to_text
+from symcausal.rules import laws
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract
 from symcausal.terms.binding import free_symbols, substitute
@@ -237,7 +239,7 @@ def _unfolding(
         is_last = effect == pending[-1] and not waiting
         yield result if is_last else line, found.rule, found.reason
     if waiting:
-        reasons = tuple(part for found in waiting for part in ("; ", *found.reason))[1:]
+        reasons = joined((found.reason for found in waiting), "; ")
         yield result, ", ".join(dict.fromkeys(found.rule for found in waiting)), reasons
 
 
@@ -250,9 +252,9 @@ def _chained(query: Term, lines: list[tuple[Term, str, Phrase]]) -> list[Step]:
     for term, rule, reason in lines:
         term = term if term is lines[-1][0] or term == query else tidied(term)
         if term != current:
-            steps.append(Step(current, "=", term, rule, reason))
+            steps.append(laws.computed(current, term, rule, reason))
             current = term
-    return steps or [Step(query, "=", query, "observed", ())]
+    return steps or [laws.computed(query, query, "observed")]
 
 
 def _refusal(query: Term, graph: Graph, missing: list[Effect]) -> SymcausalError:

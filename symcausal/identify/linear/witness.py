@@ -91,15 +91,14 @@ def _changed(numbers: Numbers, node: int, change: list[Fraction]) -> Numbers | N
     for parent in members(graph.parents[node]):
         coefficients[parent, node] += next(steps)
     for sibling in members(graph.siblings[node]):
-        covariances[node, sibling] = covariances[sibling, node] = covariances[node, sibling] + next(
-            steps
-        )
+        covariances[node, sibling] += next(steps)
+        covariances[sibling, node] = covariances[node, sibling]
     before, after = (each.covariance(*[each.loadings(node)] * 2) for each in (numbers, second))
     covariances[node, node] += before - after
     # A matrix whose diagonal dominates each row is positive definite.
     dominant = all(
-        covariances[v, v] > sum(abs(covariances[v, w]) for w in members(graph.siblings[v]))
-        for v in members(graph.nodes)
+        covariances[v, v] > sum(abs(Fraction(covariances[v, w])) for w in members(joined))
+        for v, joined in enumerate(graph.siblings)
     )
     return second if dominant and all(coefficients.values()) and all(covariances.values()) else None
 

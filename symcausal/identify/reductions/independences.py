@@ -21,16 +21,21 @@ class Use(NamedTuple):
 
 
 def uses_of(statements: Sequence[Independent], events: Events, given: Events) -> Iterator[Use]:
-    """First the uses that cover all the events; then those for one event, given the others."""
+    """First the uses that cover all the events; then those for one event, given the others.
+
+    Among either, first those that bring in a treatment, with the fewest covariates to sum over.
+    """
     for asked in dict.fromkeys((events, *((event,) for event in events))):
         condition = (*(event for event in events if event not in asked), *given)
-        for statement in statements:
-            if statement.cut_into or statement.cut_out_of:
-                continue
-            sides = statement.left, statement.right
-            for near, far in (sides, sides[::-1]):
-                for binding in _matches(near, asked, {}):
-                    yield from _uses(statement, far, asked, condition, binding)
+        uses = [
+            use
+            for statement in statements
+            if not statement.cut_into and not statement.cut_out_of
+            for near, far in ((statement.left, statement.right), (statement.right, statement.left))
+            for binding in _matches(near, asked, {})
+            for use in _uses(statement, far, asked, condition, binding)
+        ]
+        yield from sorted(uses, key=lambda use: ({*use.given} <= {*condition}, len(use.covariates)))
 
 
 def mediators(

@@ -16,6 +16,7 @@ from symcausal.identify.formulas.goals import (
     map_goals,
     stated,
 )
+from symcausal.identify.phrases import joined
 from symcausal.identify.steps.notations import halfway, with_do, with_subscripts
 from symcausal.rules import calculus, laws
 from symcausal.rules.step import Inapplicable, Step
@@ -177,5 +178,4 @@ def _alike(first: Term, second: Term) -> bool:
 
 
 def _reasons(steps: Sequence[Step]) -> Phrase:
-    reasons = dict.fromkeys(step.reason for step in steps if step.reason)
-    return tuple(part for reason in reasons for part in ("; ", *reason))[1:]
+    return joined(dict.fromkeys(step.reason for step in steps if step.reason), "; ")

@@ -27,7 +27,8 @@ def instance(query: Term, graph: Graph, others: Sequence[Term], rng: Random | No
     """With no `rng`, the plainest one: distinct values for symbols, and two values for a variable
     unless more are named. With one, symbols may share a value, and domains may have one to spare.
     """
-    named: dict[str, list[Value]] = {v: [] for v in (*graph.observed, *graph.values)}
+    variables = *graph.observed, *graph.values, *names_in(*others)
+    named: dict[str, list[Value]] = {variable: [] for variable in variables}
 
     def note(term: Term) -> None:
         for variable, value in _constants(term):
@@ -115,10 +116,11 @@ def obstacle(
     """Drop edges, many at a time and then one by one, for as long as the query stays refused.
 
     A model of what remains is a model of the whole diagram. None if the whole is not refused.
-    A hidden variable remains if its values are declared, since it then cannot carry just any noise.
+    A hidden variable remains if its values are declared, or an assumption speaks of it, since it
+    then cannot carry just any noise.
     """
     full, mentioned = graph.full, names_in(query, *others)
-    whole = full.project(~full.mask(name for name in graph.latent if name not in graph.values))
+    whole = full.project(full.mask((*graph.observed, *graph.values, *mentioned)))
     whole = whole.subgraph(whole.ancestors(full.mask(names_in(query))))
     edges = [(edge, True) for edge in whole.bidirected()] + [(e, False) for e in whole.directed()]
 

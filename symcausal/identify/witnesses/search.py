@@ -7,9 +7,11 @@ from fractions import Fraction
 from functools import partial
 from itertools import islice
 from random import Random
+from typing import NamedTuple
 
 from symcausal.errors import SymcausalError, TooLarge
 from symcausal.graphs.admg import Admg, members
+from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.events import names_in
 from symcausal.identify.engine.known import source_of
@@ -30,11 +32,28 @@ from symcausal.terms.nodes import Probability, Term, Value
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import intervened
 
-PARITY_ATTEMPTS = 8
-NOISE_LEVELS = (2, 3, 3, 4, 5, 7, 9)
-"""Of each shared noise term, in the attempts that perturb a random model."""
+
+class Attempt(NamedTuple):
+    levels: int = 0
+    """Of each shared noise term in a random model that is perturbed; 0 for parity models."""
+    is_varied: bool = True
+    """Are the instance and the obstacle drawn at random?"""
+    is_shrunk: bool = True
+    """Where the search for formulas is not complete, its smallest obstacle may be none at all."""
+
+
+ATTEMPTS = (
+    Attempt(is_varied=False),
+    *[Attempt()] * 7,
+    *(Attempt(levels, is_varied=False) for levels in (2, 3)),
+    *map(Attempt, (3, 4, 5, 7, 9)),
+    Attempt(2, is_varied=False, is_shrunk=False),
+)
 MAX_PERTURBED_CELLS = 400
 MAX_PERTURBED_VARIABLES = 100
+MAX_MEETINGS = 12
+"""Variables with several inputs, which are what makes elimination costly."""
+MAX_INPUTS = 7
 MAX_VALUES = 100
 """Of one variable of an obstacle."""
 MAX_MOVED = 8
@@ -68,23 +87,36 @@ def witness_builder(
         return None
     studies = studies or [Study(frozenset(graph.observed), {})]
     others = [*known, *assume]
-    for attempt, levels in enumerate([*[0] * PARITY_ATTEMPTS, *NOISE_LEVELS]):
-        rng = Random(attempt)
-        varied = None if attempt in (0, PARITY_ATTEMPTS, PARITY_ATTEMPTS + 1) else rng
+    for seed, (levels, is_varied, is_shrunk) in enumerate(ATTEMPTS):
+        rng = Random(seed)
+        varied = rng if is_varied else None
+        # A model keeps an assumption surely if its diagram does; else by luck, which is tried less.
+        lucky = varied is None or not all(isinstance(each, n.Independent) for each in assume)
         for draw in range(MAX_DRAWS):
             case = instance(query, graph, others, rng if draw else varied)
-            if part := obstacle(case.query, graph, others, refuses, varied):
+            part = obstacle(case.query, graph, others, refuses if is_shrunk else None, varied)
+            unsure = [each for each in assume if part and not _implies(part.full, each)]
+            if part and (lucky or not unsure):
                 break
         else:
             continue
         if any(len(case.domains[name]) > MAX_VALUES for name in part.values):
             return None
-        trial = _Trial(case, part.full, studies, assume)
+        trial = _Trial(case, part.full, studies, unsure)
         with suppress(TooLarge):
             for pair in trial.perturbations(levels, rng) if levels else trial.parities():
                 if values := trial.verified(pair):
                     return partial(_witness, pair, case, values)
     return None
+
+
+def _implies(graph: Admg, statement: Term) -> bool:
+    if not isinstance(statement, n.Independent) or statement.cut_into or statement.cut_out_of:
+        return False
+    sides = statement.left, statement.right, statement.given
+    left, right, given = ([v for v in side if isinstance(v, n.Variable)] for side in sides)
+    plain = len(left + right + given) == sum(map(len, sides)) and {*left}.isdisjoint(right)
+    return plain and open_counterfactual_path(graph, left, right, given) is None
 
 
 def _witness(pair: Pair, case: Instance, values: Sequence[Fraction]) -> Witness:
@@ -150,10 +182,16 @@ class _Trial:
 
     def perturbations(self, levels: int, rng: Random) -> Iterator[Pair]:
         graph = self._graph
-        # A variable that only passes a cause on is tried last.
-        nodes = sorted(members(graph.nodes), key=lambda v: (len(inputs_of(graph, v)) < 2, -v))
-        if len(nodes) > MAX_PERTURBED_VARIABLES:
+        inputs = {node: len(inputs_of(graph, node)) for node in members(graph.nodes)}
+        meetings = sum(count > 1 for count in inputs.values())
+        if (
+            len(inputs) > MAX_PERTURBED_VARIABLES
+            or meetings > MAX_MEETINGS
+            or max(inputs.values(), default=0) > MAX_INPUTS
+        ):
             return
+        # A variable that only passes a cause on is tried last.
+        nodes = sorted(inputs, key=lambda node: (inputs[node] < 2, -node))
         for variable in (graph.names[node] for node in nodes[:MAX_MOVED]):
             shared: dict[Node, int] = {
                 arc: levels if variable in arc else max(2, (levels + 1) // 2)
@@ -167,7 +205,7 @@ class _Trial:
             mixed = next(others, None)
             if mixed and self._differing((model, mixed)):
                 yield from ((model, other) for other in (*islice(others, 6), mixed))
-        if levels == NOISE_LEVELS[0]:
+        if levels == 2:
             shared = dict.fromkeys(graph.bidirected(), levels)
             yield from self._couplings(random_model(graph, self._domains, shared, rng))
 

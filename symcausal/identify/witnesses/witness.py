@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -100,6 +101,7 @@ def _independent(model: SCM, statement: n.Independent) -> bool:
         ]
         return product(*options)
 
+    @cache
     def chance(*events: Term) -> Fraction:
         return value_in(model, n.Probability(events)) if events else Fraction(1)
 
