@@ -144,7 +144,15 @@ def _assigned(
 
 def style_options(command: Command) -> Command:
     """Passes `style`."""
-    names = ("counterfactuals", "events", "probability", "expectation", "integrals", "width")
+    names = (
+        "counterfactuals",
+        "events",
+        "probability",
+        "expectation",
+        "integrals",
+        "unicode",
+        "width",
+    )
 
     @wraps(command)
     def run(*, symbol: Sequence[str], **rest: Any) -> Any:
@@ -169,6 +177,7 @@ def style_options(command: Command) -> Command:
         click.option("--probability", metavar="LATEX", help="The symbol for P."),
         click.option("--expectation", metavar="LATEX", help="The symbol for E."),
         click.option("--integrals", is_flag=True, help="Print sums as integrals."),
+        click.option("--unicode", is_flag=True, help="Keep every script, for XeLaTeX or LuaLaTeX."),
         click.option("--width", type=float, metavar="EM", help="The text width; 32 by default."),
         _many("--symbol", "NAME=LATEX", "Your own symbol for a name."),
     )

@@ -65,10 +65,16 @@ def _on_diagram(query: Term, graph: Graph, setting: Setting, options: dict[str, 
         from symcausal.identify.search import identify
 
         try:
-            return identify(query, graph, **given, **options)
+            answer = identify(query, graph, **given, **options)
         except Undecided:
             if not graph.values:
                 raise
+        else:
+            if not (setting.assume and graph.values):
+                return answer
+            from symcausal.bounds.search import with_demands
+
+            return with_demands(answer, query, graph, setting.known, setting.assume)
     from symcausal.bounds.point import settle
 
     _refuse([name for name in options if name == "adjust"], "a probability of causation")

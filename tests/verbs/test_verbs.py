@@ -76,3 +76,11 @@ def test_an_error_keeps_its_place_in_another_process():
     with pytest.raises(sc.InputError) as caught:
         sc.derive("P(Q=1)", FRONT_DOOR)
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+def test_data_that_contradict_an_assumption_are_refused_though_the_formula_does_not_use_it():
+    graph, rising = "X -> Y; X, Y in {0, 1}", "Y_{X=1} >= Y_{X=0}"
+    found = sc.derive("P(benefit) - P(harm)", graph, assume=rising)
+    assert found.evaluate({"X": [0, 1], "Y": [0, 1]}) == 1
+    with pytest.raises(sc.InputError):
+        found.evaluate({"X": [0, 1], "Y": [1, 0]})
