@@ -61,8 +61,8 @@ def test_ctrl_c_stops_a_command_cleanly(tmp_path, arguments):
         with suppress(OSError):  # it opens once the command is at work, reading its input
             writer = os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
             running.send_signal(signal.SIGINT)
+            os.close(writer)  # a signal just before `read` is seen only when that returns
             running.wait()
-            os.close(writer)
         time.sleep(0.01)
     said = running.stderr.read()
     assert (running.returncode, said.strip()) == (130, "interrupted")
