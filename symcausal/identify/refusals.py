@@ -18,7 +18,7 @@ from symcausal.terms.arithmetic import ONE, ZERO, takes
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Constant, Expectation, Probability, Symbol, Term, Variable
 from symcausal.terms.walks import subterms
-from symcausal.terms.worlds import counterfactual_form, intervened
+from symcausal.terms.worlds import intervened
 
 MAX_TRIED = 24
 """The most experiments, and the most edges, that are tried in the search for what would help."""
@@ -65,7 +65,7 @@ class _Case:
 
     def is_proved(self) -> bool:
         """The search is complete for one probability, with open domains and whole distributions."""
-        query = counterfactual_form(self.query)
+        query = self.obstacle.query
         if isinstance(query, Expectation) and isinstance(query.body, Variable):
             query = Probability((takes(query.body, Symbol("")),), query.given)
         if self.assume or not isinstance(query, Probability):
@@ -80,6 +80,8 @@ class _Case:
         across = query.given and (is_nested(tuple(events)) or not in_one_world(tuple(events)))
         if across and self.refuses(Probability(query.given), self.graph):
             return False
+        if not self.graph.values and not self.known:
+            return True
         # A declared domain may identify more, even that of a hidden variable, through its proxies.
         graph, names = self.graph.full, [variable.name for variable in variables]
         ancestors = graph.ancestors(graph.mask(names))

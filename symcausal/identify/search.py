@@ -130,7 +130,8 @@ class Solution:
     def _opening(self, plain: Term, chances: Chances) -> Move:
         try:
             return Move("notation", goals_in(plain, chances, frozenset()))
-        except Obstructed:
+        except Obstructed as obstacle:
+            obstacle.query = plain
             if not (isinstance(plain, Probability) and all(map(as_event, plain.events))):
                 from symcausal.identify.formulas.contrasts import cancellations
 

@@ -1,7 +1,5 @@
 """Why the search for a formula stopped."""
 
-from collections.abc import Callable
-
 from symcausal.graphs.admg import Admg
 from symcausal.identify.engine.effects import Hedge
 from symcausal.identify.engine.factors import Conflict
@@ -9,12 +7,12 @@ from symcausal.terms.nodes import Term
 
 
 class Obstructed(Exception):
-    """The factor of some district of `graph`, which `probability` needs, is not identified."""
+    """The factor of some district of `graph`, which a query needs, is not identified."""
 
-    def __init__(
-        self, probability: Callable[[], Term], graph: Admg, cause: Hedge | Conflict
-    ) -> None:
+    query: Term
+    """The whole query, with subscripts for `do`. It is filled in as the search gives up."""
+
+    def __init__(self, graph: Admg, cause: Hedge | Conflict) -> None:
         super().__init__()
-        self.probability = probability
         self.graph = graph
         self.cause = cause

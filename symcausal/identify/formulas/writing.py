@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from symcausal.graphs.admg import Admg, members
 from symcausal.identify.engine.effects import Effect, restatements
@@ -42,13 +42,18 @@ class Writer:
         self.names = graph.names
         self.vocabulary = vocabulary
         self.treated = treated
-        self.reserved = set(used)
+        self._used = used
         self.indices: set[str] = set()
         self.arbitrary: dict[int, Symbol] = {}
         self.held: Mapping[int, Term] = {}
         """The one value at which some distribution is known, by node."""
         self.lemmas: dict[Definition, Goal] = {}
         """The derivation of each named part."""
+
+    @cached_property
+    def reserved(self) -> set[str]:
+        """The names of the free symbols. A verdict alone seldom needs them."""
+        return set(self._used)
 
     def symbol(self, name: str, taken: Container[str]) -> Symbol:
         text = self.vocabulary.value_of(name).name

@@ -6,7 +6,7 @@ checked when it is made, and raises `Obstructed` if it has no formula. The searc
 formula waits until its move is asked for.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from symcausal.errors import InputError
@@ -95,7 +95,7 @@ class Chances:
             inner = self.effect(graph, events, given, values, scope)
             return Goal(stated, Move("consistency", inner))
         if not given:
-            self.require(network, stated)
+            self.require(network)
             return Goal(stated, partial(self.factorize, graph, events, scope))
         return self.conditional(network, events, given, scope)
 
@@ -106,11 +106,10 @@ class Chances:
         outcome, evidence = (graph.mask(e.name for e in side) for side in (events, given))
         valued = sum(graph.bits[node] for node in values)
         effect = Effect(outcome, evidence, valued & ~outcome & ~evidence)
-        stated = partial(self.writer.probability, effect, values)
         joined = component(graph, effect)
         found = parts_of(graph, self.sources, joined)
         if isinstance(found, Hedge) and not self.conditionals_serve(graph, effect, joined):
-            raise Obstructed(stated, graph, found)
+            raise Obstructed(graph, found)
         return self.planned(graph, effect, values, scope)
 
     def conditionals_serve(self, graph: Admg, effect: Effect, joined: int) -> bool:
@@ -128,10 +127,10 @@ class Chances:
 
         return Goal(partial(self.writer.probability, effect, values), move)
 
-    def require(self, network: Network, stated: Callable[[], Term]) -> None:
+    def require(self, network: Network) -> None:
         found = network.conflict() or parts_of(network.graph, self.sources, network.nodes)
         if isinstance(found, Conflict | Hedge):
-            raise Obstructed(stated, network.graph, found)
+            raise Obstructed(network.graph, found)
 
     def drop_repeat(self, repeat: Repeat, events: Events, given: Events, scope: Scope) -> Move:
         """An event about a value that is fixed already only says that the two values agree."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import chain
 from random import Random
 from typing import NamedTuple
 
@@ -204,7 +204,8 @@ class _Trial:
             others = perturbed(model, variable, self._studies, rng)
             mixed = next(others, None)
             if mixed and self._differing((model, mixed)):
-                yield from ((model, other) for other in (*islice(others, 6), mixed))
+                pairs = ((model, other) for other in chain(others, [mixed]))
+                yield from filter(self._differing, pairs)
         if levels == 2:
             shared = dict.fromkeys(graph.bidirected(), levels)
             yield from self._couplings(random_model(graph, self._domains, shared, rng))
