@@ -81,19 +81,14 @@ def diagrams(
         names = [
             _LETTERS[i] if len(links) <= len(_LETTERS) else f"V{i + 1}" for i in range(len(links))
         ]
-        directed, bidirected = (
-            [
-                (names[i - back], names[i])
-                for i, link in enumerate(links)
-                for back in link[kind]
-                if back <= i
-            ]
-            for kind in (0, 1)
-        )
-        return Graph.from_edges(directed, bidirected, variables=names)
+        edges: tuple[list[tuple[str, str]], ...] = [], []
+        for i, link in enumerate(links[1:], 1):
+            for found, distances in zip(edges, link, strict=True):
+                found += [(names[j], names[i]) for j in sorted({i - 1 - d % i for d in distances})]
+        return Graph.from_edges(*edges, variables=names)
 
-    # An edge is drawn as a distance back, so that it outlives the deletion of an earlier variable.
-    distances = subsets(range(1, min(max_variables, MAX_REACH + 1)))
+    # An edge is drawn as a distance back that wraps round, so it outlives the loss of a variable.
+    distances = subsets(range(min(max_variables - 1, MAX_REACH)))
     link = st.tuples(distances, distances if confounded else st.just([]))
     return st.lists(link, min_size=min_variables, max_size=max_variables).map(diagram)
 

@@ -5,10 +5,13 @@ decided exactly, however rare the unit. Any other claim goes to the checker.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from symcausal.axioms.clauses import TRUE, Clauses, Column, is_wide
-from symcausal.errors import InputError, TooLarge, Undecided
+from symcausal.axioms.inputs import plain_range, wide_range
+from symcausal.axioms.reach import reached, restriction
+from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
 from symcausal.models.running.computing import Missing
 from symcausal.models.running.units import check_declared
 from symcausal.models.scm import SCM
@@ -16,6 +19,7 @@ from symcausal.models.structure.equations import Equations
 from symcausal.models.structure.twin import Network
 from symcausal.results.axioms import Counterexample, Finding, listed
 from symcausal.results.verdicts import Verdict
+from symcausal.rules.premises import conjuncts
 from symcausal.terms.binding import free_symbols, substitute, unfold
 from symcausal.terms.nodes import (
     Add,
@@ -30,7 +34,7 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import subterms
-from symcausal.terms.worlds import random_variables
+from symcausal.terms.worlds import counterfactual_form, random_variables
 
 MAX_SUMMANDS = 64
 """A sum of no more parts is not worked out where it is only compared."""
@@ -43,14 +47,41 @@ def speaks_of_units(claim: Term) -> bool:
 
 def on_equations(claim: Term, model: SCM, is_unique: bool) -> Finding:
     """`is_unique` says that every submodel is proved to have exactly one solution."""
-    try:
-        if found := search(claim, model, is_unique):
-            return found
-    except (TooLarge, Undecided):
-        pass  # The checker has other methods, and says what stops them.
+    found = None
+    with suppress(TooLarge, Undecided):  # The checker has other methods, and says what stops them.
+        found = search(claim, model, is_unique)
+    if found and not found.conditions:
+        return found
     from symcausal.checking.decide import decide
 
-    return from_verdict(decide(claim, model), model)
+    decided = from_verdict(decide(claim, model), model)
+    if decided.verdict != "unproved" or found or not speaks_of_units(claim):
+        return found if found and decided.verdict == "unproved" else decided
+    with suppress(SymcausalError):
+        if named := defined(claim):
+            verdict = decide(substitute(parted(claim)[1], named), model)
+            if verdict.verdict == "proved":
+                return from_verdict(verdict)
+        return search(claim, model, is_unique, samples=True) or decided
+    return decided
+
+
+def parted(claim: Term) -> tuple[list[Term], Term]:
+    """The premises of a claim, if it has any, and its conclusion."""
+    if isinstance(claim, Logic) and claim.connective == "implies":
+        return conjuncts(claim.parts[:-1]), claim.parts[-1]
+    return [], claim
+
+
+def defined(claim: Term) -> dict[Symbol, Term]:
+    """Each symbol that a premise such as `W_x = w` makes the value of a variable."""
+    found: dict[Symbol, Term] = {}
+    for part in parted(claim)[0]:
+        if isinstance(part, Relation) and part.comparison == "=":
+            for symbol, term in ((part.right, part.left), (part.left, part.right)):
+                if isinstance(symbol, Symbol) and symbol.of and isinstance(term, Variable):
+                    found.setdefault(symbol, term)
+    return found
 
 
 def from_verdict(verdict: Verdict, model: SCM | None = None) -> Finding:
@@ -82,24 +113,28 @@ def plain(term: Term) -> Any:
 
 def interventions(claim: Term, values: Mapping[Symbol, Any]) -> tuple[dict[str, Any], ...]:
     """The submodels that a claim speaks of, at some values of its symbols."""
-    claim = substitute(claim, {symbol: Constant(value) for symbol, value in values.items()})
-    parts = (part for part in subterms(claim) if isinstance(part, Variable | Average))
+    constants = {symbol: Constant(value) for symbol, value in values.items()}
+    claim = counterfactual_form(substitute(claim, constants))
+    parts = (part for part in subterms(claim) if isinstance(part, Variable))
     worlds = dict.fromkeys(part.do for part in parts)
     return tuple({name: plain(value) for name, value in do} for do in worlds if any(worlds))
 
 
 def compared(claim: Term) -> tuple[list[Term], list[Term]]:
     """The quantities to show for a claim's premises, and for its conclusion."""
-    *premises, conclusion = (
-        claim.parts if isinstance(claim, Logic) and claim.connective == "implies" else (claim,)
-    )
+    premises, conclusion = parted(claim)
     sides = (conclusion.left, conclusion.right) if isinstance(conclusion, Relation) else ()
     shown = [side for side in sides if random_variables(side)] or random_variables(conclusion)
     return list(dict.fromkeys(v for p in premises for v in random_variables(p))), list(shown)
 
 
-def search(claim: Term, model: SCM, is_unique: bool = False) -> Finding | None:
-    """None unless the claim speaks of units, and all that it depends on is finite."""
+def search(
+    claim: Term, model: SCM, is_unique: bool = False, samples: bool = False
+) -> Finding | None:
+    """None unless the claim speaks of units, and all that it depends on is finite.
+
+    With `samples`, a few numbers stand for what is not finite, and so it can only refute.
+    """
     if not speaks_of_units(claim):
         return None
     claim, network = unfold(claim), Network(model)
@@ -107,28 +142,34 @@ def search(claim: Term, model: SCM, is_unique: bool = False) -> Finding | None:
     root = network.add(claim)
     needed, symbols = network.ancestors([root]), free_symbols(claim)
     looped = set(network.loops).intersection(needed)
-    laws = {name: model.noise[name] for name in network.noise([root])}
     equations = (network.nodes[index].equation for index in needed)
-    if (
-        (looped and not is_unique)
-        or not all(law and law.finite for law in laws.values())
-        or any(s.of not in model.domains for e in equations if e for s in free_symbols(e))
-    ):
+    if (looped and not is_unique) or any(not s.of for e in equations if e for s in free_symbols(e)):
         return None
+    noise = set(network.noise([root]))
+    names = [*(symbol.of or "" for symbol in symbols), *noise]
+    ranges = reached(model, names, {})
+    for name in set(names) - ranges.keys():
+        if not samples or model.covariances:
+            return None
+        ranges[name] = wide_range(model, name)
     clauses = Clauses()
-    chosen = {symbol: clauses.choice(model.domains[symbol.of or ""]) for symbol in symbols}
-    unit = {n: clauses.choice(law.masses()) for n in model.noise if (law := laws.get(n))}
+    chosen = {symbol: clauses.choice(ranges[symbol.of or ""].values) for symbol in symbols}
+    unit = {name: clauses.choice(ranges[name].values) for name in model.noise if name in noise}
     columns = _columns(clauses, network, [root, *(i for _, i in sides)], dict(chosen.items()), unit)
     if columns is None:
         return None
     choices = [column.values() for column in (*chosen.values(), *unit.values())]
     truth = columns[root]
     if not clauses.simplest([truth.get(0, -TRUE)], choices):
+        if samples:
+            return None
         lacking = (each for value, each in truth.items() if isinstance(value, Missing))
         if clauses.allows([clauses.any(lacking)]):
             why = clauses.value(truth).why
             return Finding("unproved", (f"it has no value in some units: {why}",))
-        return Finding("proved", ("by a search of all units",))
+        undeclared = (s for s in symbols if not plain_range(model, s.of or "").complete)
+        conditions = tuple(restriction(s, "is one of", ranges[s.of or ""]) for s in undeclared)
+        return Finding("proved", ("by a search of all units",), conditions=conditions)
     values = {symbol: clauses.value(column) for symbol, column in chosen.items()}
     constants = {symbol: Constant(value) for symbol, value in values.items()}
 

@@ -33,8 +33,8 @@ from symcausal.terms.walks import children, map_children
 
 MAX_ROWS = 400_000
 """Rows of tables, in one search."""
-MAX_PROPAGATIONS = 30_000_000
-"""Steps of the solver, in one search."""
+MAX_PROPAGATIONS = 20_000_000
+"""Steps of the solver in one search, and as many again in shrinking what it finds."""
 
 TRUE = 1
 Column = dict[Any, int]
@@ -51,6 +51,7 @@ class Clauses:
         self._count, self._rows = TRUE, 0
         self._missing: dict[str, Missing] = {}
         self._tables: dict[tuple[Term, tuple[tuple[Any, ...], ...]], list[Any]] = {}
+        self._left = dict.fromkeys(("deciding", "shrinking"), MAX_PROPAGATIONS)
         self._found: list[int] = []
 
     def literal(self) -> int:
@@ -171,13 +172,14 @@ class Clauses:
             raise Undecided(f"the value `{value}` is not rational")
         return value
 
-    def allows(self, assumed: Sequence[int]) -> bool:
+    def allows(self, assumed: Sequence[int], job: str = "deciding") -> bool:
         """Whether the literals can all be true. If so, `holds` and `value` tell how."""
-        left = MAX_PROPAGATIONS - self._solver.accum_stats()["propagations"]
-        self._solver.prop_budget(max(left, 1))
+        left = self._left[job] + self._solver.accum_stats()["propagations"]
+        self._solver.prop_budget(max(self._left[job], 1))
         # With `expect_interrupt`, the solver leaves Python's handler of Ctrl-C in place.
-        found = self._solver.solve_limited(assumed, expect_interrupt=True) if left > 0 else None
-        if found is None:
+        found = self._solver.solve_limited(assumed, expect_interrupt=True)
+        self._left[job] = left - self._solver.accum_stats()["propagations"]
+        if found is None or self._left[job] < 0:
             raise TooLarge(f"the search passes the limit of {MAX_PROPAGATIONS:,} steps")
         if found:
             self._found = self._solver.get_model()
@@ -203,7 +205,7 @@ class Clauses:
         with suppress(TooLarge):
             while pending:
                 firsts = [choice[0] for choice in pending[:run]]
-                if all(map(self.holds, firsts)) or self.allows(chosen + firsts):
+                if all(map(self.holds, firsts)) or self.allows(chosen + firsts, "shrinking"):
                     chosen, pending, run = chosen + firsts, pending[run:], 2 * run
                 elif run > 1:
                     run = 1

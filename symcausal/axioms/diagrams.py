@@ -11,9 +11,9 @@ from math import lcm
 from typing import NamedTuple
 
 from symcausal.axioms import claims
+from symcausal.checking.counterexamples.population import Mechanism, Population
+from symcausal.checking.counterexamples.trials import Trial, trials
 from symcausal.checking.decide import decide
-from symcausal.checking.population import Mechanism, Population
-from symcausal.checking.trials import Trial, trials
 from symcausal.errors import TooLarge
 from symcausal.graphs.graph import Graph
 from symcausal.models.running.computing import Arithmetic, Compiler, outcome
@@ -24,7 +24,7 @@ from symcausal.models.tables import from_tables
 from symcausal.results.axioms import Counterexample, Finding
 from symcausal.rules.budget import Budget
 from symcausal.rules.premises import mentioned
-from symcausal.terms.nodes import Logic, Symbol, Term, Value, Variable
+from symcausal.terms.nodes import Symbol, Term, Value, Variable
 from symcausal.terms.vocabulary import as_value
 
 MAX_OPERATIONS = 150_000
@@ -176,13 +176,7 @@ def _population(tables: _Tables, needed: list[str], budget: Budget) -> Populatio
 
 def _failure(claim: Term, model: Population, parameters: Mapping[Symbol, Value]) -> Trial | None:
     """Premises about distributions must hold at all values of their symbols."""
-    premises: list[Term] = []
-    if (
-        isinstance(claim, Logic)
-        and claim.connective == "implies"
-        and not claims.speaks_of_units(claim)
-    ):
-        *premises, claim = claim.parts
+    premises, claim = ([], claim) if claims.speaks_of_units(claim) else claims.parted(claim)
     if not all(each.holds for premise in premises for each in trials(premise, model, parameters)):
         return None
     found = trials(claim, model, parameters, MAX_ASSIGNMENTS)

@@ -45,6 +45,11 @@ def plain_range(model: Equations, name: str) -> Range:
     return _within(_NUMBERS, False, 0 if law and law.family == "Exponential" else -inf, inf)
 
 
+def wide_range(model: Equations, name: str) -> Range:
+    plain = plain_range(model, name)
+    return _within([*plain.values, 10, -10, 10**6, -(10**6)], False, plain.low, plain.high)
+
+
 def _within(values: Sequence[Any], complete: bool, low: Any, high: Any) -> Range:
     return Range(tuple(dict.fromkeys(v for v in values if low < v < high)), complete, low, high)
 

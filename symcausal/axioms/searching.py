@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import hypothesis
 from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
-from hypothesis.errors import Flaky, Unsatisfiable
+from hypothesis.errors import Flaky, Unsatisfiable, UnsatisfiedAssumption
 from hypothesis.internal.conjecture.providers import HypothesisProvider
 from hypothesis.strategies import SearchStrategy
 
@@ -50,6 +50,8 @@ def search(
             raise _Enough
         try:
             outcome = test(case)
+        except UnsatisfiedAssumption:
+            raise
         except Exception as error:
             errors.append(error)
             raise _Enough from None

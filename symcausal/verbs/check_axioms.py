@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from symcausal.axioms import induction
-from symcausal.errors import InputError, TooLarge, unknown_name
+from symcausal.errors import InputError, Place, TooLarge, unknown_name
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.notation.reading import Reading, read_statement
 from symcausal.results.axioms import AxiomReport, Finding
-from symcausal.terms.nodes import Value
+from symcausal.terms.nodes import Average, Constant, Term, Value, Variable
 from symcausal.terms.vocabulary import Names, Vocabulary, as_names, as_value
+from symcausal.terms.walks import subterms
 from symcausal.verbs.arguments import as_model
+from symcausal.verbs.load import names_a_file
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -28,7 +30,7 @@ def check_axioms(
     values: "Mapping[str, Iterable[object] | SearchStrategy[Any]] | None" = None,
     units: "SearchStrategy[Any] | Iterable[Any] | None" = None,
     graph: Graph | str | None = None,
-    tolerance: float = 1e-9,
+    tolerance: float | None = None,
     treatment: Names | None = None,
     cases: int = 300,
     seed: int = 0,
@@ -38,13 +40,16 @@ def check_axioms(
     `model` is equations, a diagram, or a simulator `simulate(unit, do) -> values`. A simulator
     needs `units`, a Hypothesis strategy or a list, and is run on up to `cases` cases for each
     property. `values` gives the values to force on each variable, as a list or a strategy; `graph`
-    adds a test of its exclusion restrictions; and floats may differ by `tolerance`.
+    adds a test of its exclusion restrictions; and floats may differ by `tolerance`, which is 1e-9
+    by default, or 1e-4 for floats of 32 bits.
     """
     if not isinstance(seed, int) or not isinstance(cases, int) or not 0 < cases <= MAX_CASES:
         raise InputError(
             f"`seed` and `cases` must be whole numbers, `cases` from 1 to {MAX_CASES:,}"
         )
-    if not isinstance(tolerance, int | float) or not 0 <= tolerance < math.inf:
+    if tolerance is not None and not (
+        isinstance(tolerance, int | float) and 0 <= tolerance < math.inf
+    ):
         raise InputError(f"`tolerance` must be a number that is not negative, not {tolerance!r}")
     if values is not None and not isinstance(values, Mapping):
         raise InputError("`values` must map each variable to its values, as in {'X': [0, 1]}")
@@ -55,10 +60,14 @@ def check_axioms(
         )
     if units is not None or graph is not None:
         raise InputError("`units` and `graph` are for a simulator; a model has its own")
+    if isinstance(model, str) and model.strip() and names_a_file(model):
+        raise InputError(f"`{model}` has no equation and no edge; `load` reads a model's file")
     model = _with_values(as_model(model), values)
     if len(model.variables) > MAX_VARIABLES:
         raise TooLarge(f"the model passes the limit of {MAX_VARIABLES:,} variables")
     readings = _read(as_names(claims), model.vocabulary, treatment)
+    for text, reading in readings.items():
+        _check_forced(reading.term, model, text)
     if isinstance(model, Graph):
         return _report(_on_diagram(model, readings, seed), readings, seed)
     return _report(_on_equations(model, readings, seed), readings, seed)
@@ -70,6 +79,14 @@ def _with_values(model: Graph | SCM, values: Any) -> Graph | SCM:
     if isinstance(model, Graph):
         return Graph(model.diagram, values=values)
     return SCM(str(model), values=values)
+
+
+def _check_forced(claim: Term, model: Graph | SCM, text: str) -> None:
+    worlds = (part.do for part in subterms(claim) if isinstance(part, Variable | Average))
+    for name, value in (pair for do in worlds for pair in do):
+        if isinstance(value, Constant) and value.value not in model.values.get(name, [value.value]):
+            message = f"`{name}` has no value {value.value} among those declared"
+            raise InputError(message, Place(text, 0, len(text)))
 
 
 def _read(claims: Iterable[str], words: Vocabulary, treatment: Names | None) -> dict[str, Reading]:

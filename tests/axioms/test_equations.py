@@ -137,6 +137,35 @@ def test_a_claim_with_no_value_is_not_proved():
     assert sc.check_axioms("X = 1; Y = 1/X; X in {0, 1}", claims=claim)[claim].verdict == "unproved"
 
 
+@pytest.mark.parametrize(
+    ("text", "claim", "said"),
+    [
+        ("X = U + 2; Y = X > 3; U ~ Bernoulli(1/2)", "Y_x = 0", "provided that x is one of 2, 3"),
+        ("X = U + 2; Y = X > 2; U ~ Bernoulli(1/2)", "Y_x = 0", "x = 3"),
+        ("X = U; Y = X > 5.5; U ~ Normal(0, 1)", "Y = 0", "refuted"),
+        ("Q = -2*R + U_Q; R = Q/3 + U_R", "R = r => Q_r = Q", "proved"),
+        ("X = Y; Y = X; X, Y in {0, 1}", "X = 0", "unproved"),
+    ],
+)
+def test_claims_on_variables_of_other_kinds(text, claim, said):
+    assert f" {said}" in " " + " ".join(str(sc.check_axioms(text, claims=claim)[claim]).split())
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "cause"),
+    [
+        ("models/market.scm", {}, "`load` reads"),
+        ("X = 0; Y = X; X in {0, 1}", {"claims": "Y_{X=2} = 2"}, "no value 2"),
+        ("X = 0; Y = X + 1; X, Y in {0, 1}", {"claims": "Y_x > 0"}, "declared"),
+        (SQUAD, {"units": [1]}, "for a simulator"),
+        (None, {}, "NoneType"),
+    ],
+)
+def test_bad_input_is_named(model, options, cause):
+    with pytest.raises(sc.InputError, match=cause):
+        sc.check_axioms(model, **options)
+
+
 def test_claims_on_symbols_and_averages_are_decided():
     claims = ["Y_{x,h} - Y_{x',h} = b*(x - x')", "H_x = h => Y_{x,h} = Y_x", "Y_{X=1} >= Y_{X=0}"]
     report = sc.check_axioms(HOMEWORK, claims=claims)

@@ -102,6 +102,7 @@ def test_verdicts_on_linear_feedback_agree_with_all_minors(rng, size):
         ("X = Y and U > 2; Y = X and U > 0; U ~ Uniform(0, 1)", "proved", "proved"),
         ("X = Y and Z > 3; Y = X; Z = 2; Y in {0, 1}", "refuted", "refuted"),
         ("X = Y or U; Y = X; U ~ Bernoulli(1/2)", "refuted", "refuted"),
+        ("X = U1 if U else Y; Y = X if U else U2; X, Y in {0, 1}", "proved", "proved"),
         ("X = Y; Y = X", "refuted", "refuted"),
         ("X = Y + 1; Y = X", "proved", "refuted"),
         ("X = Y + U + 7; Y = X", "refuted", "refuted"),

@@ -194,6 +194,28 @@ def test_numpy_values_and_named_tuples_are_understood():
     assert "composition" in refuted(lambda unit, do: arrays(unit + len(do), do))
 
 
+def test_a_column_of_single_precision_may_be_forced_to_one_value():
+    np = pytest.importorskip("numpy")
+
+    def columns(unit, do):
+        noise = np.random.default_rng(unit).normal(size=(2, 3)).astype("float32")
+        x = np.full(3, do.get("X", noise[0]), "float32")
+        return {"X": x, "Y": np.full(3, do.get("Y", x + noise[1]), "float32")}
+
+    assert refuted(columns, values={"X": [0.1, 0.2]}) == []
+
+
+def test_a_value_may_be_any_object_or_a_huge_number():
+    low, high = object(), object()
+
+    def tokens(unit, do):
+        hypothesis.assume(unit != 3)
+        x = do.get("X", high if unit % 2 else low)
+        return {"X": x, "Y": do.get("Y", 10**400 * (x is high))}
+
+    assert refuted(tokens, units=range(6)) == []
+
+
 def test_a_variable_with_no_values_is_never_forced():
     def logged(unit, do):
         return chain(unit, do) | {"parity": unit % 2}

@@ -13,7 +13,7 @@ from symcausal import strategies
 from symcausal.notation.reading import read_query
 from tests.axioms.units import all_units
 
-CONFOUNDED = sc.Graph("Z -> X -> Y; Z -> Y; X <-> Y", values={"X": [0, 1], "Y": [0, 1]})
+CONFOUNDED = sc.Graph("X -> Y; X <-> Y", values={"X": [0, 1], "Y": [0, 1]})
 SMALL = strategies.finite_models(strategies.diagrams(max_variables=3), max_values=2)
 
 

@@ -25,6 +25,8 @@ from symcausal.terms.nodes import Constant, Phrase, Symbol, Variable
 
 MAX_RELEASES = 24
 """Forced variables that we try to do without, in one counterexample."""
+MAX_LOOP = 16
+"""None is released if that makes a larger loop than this."""
 
 
 def on_loops(model: Equations) -> dict[str, Finding]:
@@ -92,7 +94,8 @@ Explain = Callable[[Solve, Sequence[str], Do], Finding | None]
 def _refuted(model: Equations, fault: Fault, explain: Explain) -> Finding:
     used = {source for name in fault.names for source in model.parents(name)}
     do = {name: fault.given[name] for name in model.variables if name in used - {*fault.names}}
-    explained = partial(explain, partial(_solved, model, fault.given), fault.names)
+    limit = max(MAX_LOOP, len(fault.names))
+    explained = partial(explain, partial(_solved, model, fault.given, limit), fault.names)
     if (found := explained(do)) is None:
         raise Undecided("the solver finds one solution there")
     for names in [list(do), *([name] for name in do)][: MAX_RELEASES if do else 0]:
@@ -105,13 +108,15 @@ def _refuted(model: Equations, fault: Fault, explain: Explain) -> Finding:
     return found
 
 
-def _solved(model: Equations, given: Mapping[str, Any], do: Do, name: str) -> _Block:
+def _solved(model: Equations, given: Mapping[str, Any], limit: int, do: Do, name: str) -> _Block:
     """Raises an error unless all that lies upstream has one solution."""
 
     def causes(each: str) -> tuple[str, ...]:
         return () if each in do else model.parents(each)
 
     *earlier, block = components([name], causes)
+    if max(map(len, (*earlier, block))) > limit:
+        raise TooLarge(f"a loop passes the limit of {limit} variables")
     upstream = [each for names in earlier for each in names]
     equations = {n: Constant(do[n]) if n in do else model.equations[n] for n in (*upstream, *block)}
     inputs = {each: () if each in do else model.inputs[each] for each in equations}

@@ -18,16 +18,12 @@ from itertools import pairwise
 from symcausal.axioms.clauses import TRUE, Clauses, Column
 from symcausal.axioms.feedback.survey import Fault, Survey
 from symcausal.axioms.inputs import Range, as_inputs, plain_range, telling_range
+from symcausal.axioms.reach import reached, restriction
 from symcausal.errors import TooLarge
-from symcausal.models.running.computing import Missing
 from symcausal.models.running.loops import neither_linear_nor_finite
-from symcausal.models.structure.equations import Equations, components
-from symcausal.results.axioms import listed
-from symcausal.terms.nodes import Constant, Phrase, Term, Variable
+from symcausal.models.structure.equations import Equations
+from symcausal.terms.nodes import Cases, Phrase, Term, Variable
 from symcausal.terms.worlds import random_variables
-
-MAX_INFERRED_VALUES = 128
-"""Of a variable whose values are not declared."""
 
 State = dict[Term, Column]
 
@@ -62,50 +58,36 @@ def _ranges(
         name: plain_range(model, name) if name in equations else telling_range(model, name, terms)
         for name, terms in uses.items()
     }
-    inferred = []
+    inferred, conditions = [], []
+    for name in (name for name in equations if name in model.values):
+        for given in _results(equations[name]):
+            # A unit that takes a variable outside its declared values is no unit of the model.
+            if isinstance(given, Variable) and model.noise.get(given.name, True) is None:
+                ranges[given.name] = Range(model.values[name], True)
+                conditions.append(restriction(given, "takes only", ranges[given.name]))
     for name in model.variables:
         is_open = name in ranges and name not in equations and not ranges[name].complete
-        if is_open and (reached := _reached(model, [name], {}).get(name)):
-            ranges[name] = reached
+        if is_open and (found := reached(model, [name], {}).get(name)):
+            ranges[name] = found
             inferred.append(name)
     inner = [name for name in equations if not ranges[name].complete]
-    reached_inside = _reached(model, inner, {n: r for n, r in ranges.items() if n not in inner})
+    reached_inside = reached(model, inner, {n: r for n, r in ranges.items() if n not in inner})
     if unknown := [name for name in inner if name not in reached_inside]:
         raise neither_linear_nor_finite(unknown)
     ranges |= {name: reached_inside[name] for name in inner}
-    return ranges, tuple(
-        (Variable(n), " is forced only to ", *listed((Constant(v),) for v in ranges[n].values))
-        for n in (*inferred, *inner)
-    )
+    forced = (restriction(Variable(n), "is forced only to", ranges[n]) for n in (*inferred, *inner))
+    return ranges, (*conditions, *forced)
 
 
-def _reached(
-    model: Equations, names: Sequence[str], known: Mapping[str, Range]
-) -> dict[str, Range]:
-    """The values that equations can give, where those are few and no cycle hides them."""
-    found, clauses = dict(known), Clauses()
-
-    def unknown(name: str) -> list[str]:
-        is_settled = name in known or plain_range(model, name).complete
-        sources = () if is_settled or name not in model.equations else inputs(name)
-        return [each.name for each in sources]
-
-    def inputs(name: str) -> tuple[Variable, ...]:
-        return random_variables(as_inputs(model.equations[name]))
-
-    for name, *others in components(names, unknown):
-        if name in found or others:
-            continue
-        if (plain := plain_range(model, name)).complete:
-            found[name] = plain
-        elif name in model.equations and all(each.name in found for each in inputs(name)):
-            state: State = {v: clauses.choice(found[v.name].values) for v in inputs(name)}
-            column = clauses.column(as_inputs(model.equations[name]), state)
-            values = [value for value in column if not isinstance(value, Missing)]
-            if 0 < len(values) <= MAX_INFERRED_VALUES:
-                values.sort(key=lambda value: (isinstance(value, str), value))
-                found[name] = Range(tuple(values), True)
-    return found
+def _results(term: Term | None) -> list[Term]:
+    """What an equation may give as it stands."""
+    if not isinstance(term, Cases):
+        return [term] if term else []
+    return [
+        r
+        for each in (*(value for value, _ in term.branches), term.otherwise)
+        for r in _results(each)
+    ]
 
 
 class _Search:
@@ -165,10 +147,10 @@ class _Search:
         up, down = (asked[variable] for asked in self.asked)
         values = list(one)
         below, above = Column(), Column()
-        for ordered, column, reached in ((values, up, below), (values[::-1], down, above)):
+        for ordered, column, passed in ((values, up, below), (values[::-1], down, above)):
             so_far = -TRUE
             for value in ordered:
-                reached[value] = so_far = clauses.any((so_far, column.get(value, -TRUE)))
+                passed[value] = so_far = clauses.any((so_far, column.get(value, -TRUE)))
         pairs = [*pairwise(values), *zip(values, values, strict=True)]
         return clauses.any(
             [clauses.all((one[a], other[b], -below[a], -above[b])) for a, b in pairs]

@@ -1,14 +1,20 @@
 """Call a user's simulator, and compare what it gives."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from copy import deepcopy
+from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from numbers import Rational, Real
 from typing import Any
 
+from hypothesis.errors import UnsatisfiedAssumption
+
 from symcausal.axioms.properties import Do
 from symcausal.errors import InputError
+
+_ADDRESS = re.compile(r"0x[0-9a-f]+")
 
 Simulate = Callable[[Any, dict[str, Any]], Any]
 
@@ -22,9 +28,9 @@ class Unanswered(Exception):
 
 
 class Values(dict[str, Any]):
-    def __init__(self, values: Mapping[str, Any], do: Do) -> None:
+    def __init__(self, values: Mapping[str, Any], do: Do, is_coarse: bool) -> None:
         super().__init__(values)
-        self.do = do
+        self.do, self.is_coarse = do, is_coarse
 
     def __missing__(self, name: str) -> Any:
         raise Unanswered(self.do, f"gives no value for `{name}`")
@@ -34,10 +40,14 @@ def call(simulate: Simulate, unit: Any, do: Do) -> Values:
     """The simulator may do as it likes with its `do`, and with its result afterwards."""
     try:
         found = simulate(unit, copied(dict(do)))
+    except UnsatisfiedAssumption:
+        raise
     except Exception as error:
         raise Unanswered(do, f"raises {type(error).__name__}: {error}".rstrip(": ")) from error
     if hasattr(found, "_asdict"):
         found = found._asdict()
+    elif is_dataclass(found):
+        found = {field.name: getattr(found, field.name) for field in fields(found)}
     elif not hasattr(found, "items") and hasattr(found, "__dict__"):
         found = vars(found)
     if not hasattr(found, "items"):
@@ -45,16 +55,28 @@ def call(simulate: Simulate, unit: Any, do: Do) -> Values:
     values = {name: scalar(copied(value)) for name, value in found.items()}
     if strange := [name for name in values if not isinstance(name, str)]:
         raise InputError(f"a simulator must name its variables by text, not by {strange[0]!r}")
-    return Values(values, do)
+    kinds = (str(value.dtype) for _, value in found.items() if hasattr(value, "dtype"))
+    return Values(values, do, any(kind.endswith("float32") for kind in kinds))
 
 
 def copied(value: Any) -> Any:
-    if type(value) in (int, float, bool, str):
+    """An object that is equal only to itself is kept, since a copy would be another value."""
+    if type(value) in (int, float, bool, str) or _has_identity(value):
         return value
+    if type(value) is dict:
+        return {key: copied(each) for key, each in value.items()}
+    return type(value)(map(copied, value)) if type(value) in (list, tuple) else snapshot(value)
+
+
+def snapshot(value: Any) -> Any:
     try:
         return deepcopy(value)
     except Exception:  # such as an open file, or a generator
         return value
+
+
+def _has_identity(value: Any) -> bool:
+    return not any("__eq__" in vars(kind) for kind in type(value).__mro__[:-1])
 
 
 def scalar(value: Any) -> Any:
@@ -72,20 +94,25 @@ def is_close(tolerance: float, one: Any, other: Any) -> bool:
     if isinstance(one, list | tuple) and isinstance(other, list | tuple):
         pairs = zip(one, other, strict=False)
         return len(one) == len(other) and all(is_close(tolerance, a, b) for a, b in pairs)
-    if isinstance(one, Rational) and isinstance(other, Rational):
-        return one == other
-    if isinstance(one, Real | Decimal) and isinstance(other, Real | Decimal):
-        return (is_nan(one) and is_nan(other)) or math.isclose(
-            one, other, rel_tol=tolerance, abs_tol=tolerance
-        )
-    if one is other:
-        return True
-    if type(one) is type(other) and not any("__eq__" in vars(k) for k in type(one).__mro__[:-1]):
-        return is_close(tolerance, getattr(one, "__dict__", 0), getattr(other, "__dict__", 0))
+    if isinstance(one, list) and isinstance(other, Real | str):  # one value, forced on a column
+        return all(is_close(tolerance, each, other) for each in one)
     try:
-        return bool(one == other)
-    except (TypeError, ValueError):
-        return repr(one) == repr(other)
+        if isinstance(one, Real | Decimal) and isinstance(other, Real | Decimal):
+            is_exact = isinstance(one, Rational) and isinstance(other, Rational)
+            return (
+                one == other
+                or (is_nan(one) and is_nan(other))
+                or (not is_exact and math.isclose(one, other, rel_tol=tolerance, abs_tol=tolerance))
+            )
+        if one is not other and type(one) is type(other) and _has_identity(one):
+            return type(one) is not object and is_close(
+                tolerance, one.__getstate__(), other.__getstate__()
+            )
+        return one is other or bool(one == other)
+    except OverflowError:
+        return False
+    except (TypeError, ValueError, RecursionError):
+        return _ADDRESS.sub("", repr(one)) == _ADDRESS.sub("", repr(other))
 
 
 def is_nan(value: Any) -> bool:

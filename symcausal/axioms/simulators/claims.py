@@ -6,14 +6,14 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from symcausal.axioms.claims import compared, speaks_of_units
+from symcausal.axioms.claims import compared, defined, parted, speaks_of_units
 from symcausal.axioms.properties import Outcome, Run
 from symcausal.axioms.simulators.subject import Subject
 from symcausal.errors import InputError
 from symcausal.models.running.computing import COMPARISONS, Arithmetic, Compiler, NoValue
 from symcausal.results.axioms import Counterexample, Finding
 from symcausal.terms.binding import free_symbols, unfold
-from symcausal.terms.nodes import Comparison, Logic, Relation, Symbol, Term, Variable
+from symcausal.terms.nodes import Comparison, Term, Variable
 from symcausal.terms.worlds import intervened, random_variables
 
 
@@ -69,14 +69,13 @@ def on_simulator(claim: Term, subject: Subject) -> Finding:
         raise InputError(f"`{stray[0]}` is not a variable of the simulator, or the value of one")
     if fixed := [name for name in intervened(claim) if name not in subject.forcible]:
         raise InputError(f"a claim forces `{fixed[0]}`, which is never to be forced")
-    is_implication = isinstance(claim, Logic) and claim.connective == "implies"
-    *premises, conclusion = claim.fields()[1] if is_implication else (claim,)
+    premises, conclusion = parted(claim)
 
     def test(run: Run, drawn: tuple[Any, ...]) -> Outcome:
         bindings = {symbol.name: value for symbol, value in zip(symbols, drawn, strict=True)}
         unit = _Unit(subject, run, bindings)
         try:
-            for symbol, term in _defined(premises).items():
+            for symbol, term in defined(claim).items():  # A drawn float would never meet these.
                 bindings[symbol.name] = unit.value(term)
             if not all(map(unit.value, premises)):
                 return False
@@ -96,19 +95,3 @@ def on_simulator(claim: Term, subject: Subject) -> Finding:
 
     cases = st.tuples(*(subject.values[symbol.of or ""] for symbol in symbols))
     return subject.finding(cases, test, "it is false in this unit")
-
-
-def _defined(premises: list[Term]) -> dict[Symbol, Term]:
-    """A drawn float would never meet the premise `W_x = w`, so `w` is read off from it."""
-    found: dict[Symbol, Term] = {}
-    for premise in premises:
-        for part in (
-            premise.parts
-            if isinstance(premise, Logic) and premise.connective == "and"
-            else (premise,)
-        ):
-            if isinstance(part, Relation) and part.comparison == "=":
-                for symbol, term in ((part.right, part.left), (part.left, part.right)):
-                    if isinstance(symbol, Symbol) and isinstance(term, Variable):
-                        found.setdefault(symbol, term)
-    return found

@@ -18,12 +18,16 @@ from symcausal.axioms.simulators.calls import (
     is_close,
     is_nan,
     scalar,
+    snapshot,
 )
 from symcausal.errors import InputError, TooLarge, unknown_name
 from symcausal.results.axioms import Counterexample, Finding
 from symcausal.strategies import mappings, some_of
 
 MAX_VARIABLES = 1_000
+TOLERANCE = 1e-9
+COARSE_TOLERANCE = 1e-4
+"""For a simulator that gives floats of 32 bits."""
 PROBES = 40
 """Units that are run with no intervention, to learn the variables and their kinds of value."""
 
@@ -38,15 +42,17 @@ class Subject:
         values: Mapping[str, Any],
         names: Sequence[str] | None,
         *,
-        tolerance: float,
+        tolerance: float | None,
         cases: int,
         seed: int,
     ) -> None:
         """`names` may be forced; by default, all that the simulator gives."""
         self.simulate, self.units, self.cases, self.seed = simulate, units, cases, seed
-        self.tolerance, self.same = tolerance, partial(is_close, tolerance)
+        self.tolerance = TOLERANCE
         self.notes: dict[str, None] = {}
         seen = self._probe()
+        self.tolerance = self.tolerance if tolerance is None else tolerance
+        self.same = partial(is_close, self.tolerance)
         self.variables = tuple(seen)
         for name in values:
             if name not in seen:
@@ -75,7 +81,9 @@ class Subject:
 
         def record(unit: Any) -> bool:
             try:
-                for name, value in call(self.simulate, copied(unit), {}).items():
+                found = call(self.simulate, copied(unit), {})
+                self.tolerance = COARSE_TOLERANCE if found.is_coarse else self.tolerance
+                for name, value in found.items():
                     seen.setdefault(name, []).append(value)
             except Unanswered as fault:
                 faults.append((unit, fault))
@@ -116,7 +124,7 @@ class Subject:
         unanswered: list[Unanswered] = []
 
         def tried(drawn: tuple[Any, Any]) -> Outcome:
-            unit, used = drawn[0], copied(drawn[0])
+            unit, used = snapshot(drawn[0]), copied(drawn[0])
             try:
                 found = test(partial(self.run, used), drawn[1])
             except Unanswered as fault:
@@ -166,7 +174,7 @@ def _like(seen: Sequence[Any]) -> st.SearchStrategy[Any]:
         return st.sampled_from((0.0, 1.0) if float in kinds else (0, 1))
     if not kinds <= {int, float}:
         return st.sampled_from(seen)
-    finite = sorted({value for value in seen if math.isfinite(value)}, key=lambda v: (abs(v), v))
+    finite = sorted({value for value in seen if abs(value) < math.inf}, key=lambda v: (abs(v), v))
     reach = 10 * min(10**15, math.ceil(max([100, *map(abs, finite)])))
     whole = st.integers(-reach, reach)
     wider = whole if kinds == {int} else whole.map(float) | st.floats(-reach, reach)
