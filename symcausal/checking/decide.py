@@ -29,11 +29,38 @@ def decide(statement: Term, model: Graph | SCM, assume: Sequence[Term] = ()) -> 
         if decide(premise, model).verdict == "refuted":
             raise InputError("an assumed separation is false in the diagram; change the diagram")
     premises = [premise for premise in premises if not _is_of_cut_diagram(premise)]
-    if isinstance(model, Graph):
-        verdict = _on_diagram(_problem(claim, model, premises), model)
-    else:
-        verdict = _on_equations(claim, model, premises)
+    denied = _denied(claim)
+    verdict = _denial(denied, claim, model, premises) if denied else _judged(claim, model, premises)
     return verdict._replace(statement=statement, model=model, assumptions=tuple(assume))
+
+
+def _judged(claim: Term, model: Graph | SCM, assume: Sequence[Term]) -> Verdict:
+    if isinstance(model, Graph):
+        return _on_diagram(_problem(claim, model, assume), model)
+    return _on_equations(claim, model, assume)
+
+
+def _denied(claim: Term) -> Term | None:
+    """The equation between averages, or the independence, that a claim denies."""
+    match claim:
+        case Relation(left, "!=", right) if mentioned([claim]) and not is_unit_level(claim):
+            return Relation(left, "=", right)
+        case Logic("not", (Independent() as independence,)):
+            return independence
+    return None
+
+
+def _denial(denied: Term, claim: Term, model: Graph | SCM, assume: Sequence[Term]) -> Verdict:
+    """An author who writes `!=` means "not in general", since paths may always cancel."""
+    opposite = _judged(denied, model, assume)
+    notes = ("a denial is read as `not in general`: one model in which it is so proves it",)
+    if opposite.verdict == "refuted":
+        return Verdict(claim, "proved", (Ground("a counterexample", opposite.why),), notes=notes)
+    if opposite.verdict == "unproved":
+        return opposite
+    example = _judged(claim, model, assume).counterexample
+    why = ("what it denies holds in every model, by ", opposite.rule)
+    return Verdict(claim, "refuted" if example else "unproved", (), why, example, notes=notes)
 
 
 def _without_premises(statement: Term) -> tuple[Term, list[Term]]:

@@ -77,6 +77,8 @@ def _as_relations(statement: Term, model: SCM) -> tuple[list[Relation], bool]:
     """Relations that follow from the statement, and whether together they say as much."""
     if isinstance(statement, Relation):
         return [statement], True
+    if isinstance(statement, Logic) and any(isinstance(p, Independent) for p in statement.parts):
+        return [], False
     if not isinstance(statement, Independent):
         return [Relation(Indicator((statement,)), "=", ONE)], True
     if all(law and law.finite for law in model.noise.values()):

@@ -46,7 +46,7 @@ class Problem(NamedTuple):
 
 def prove(problem: Problem, budget: Budget) -> Method | None:
     """The method that proves it, if one does. Raises `TooLarge` where the budget ends first."""
-    statement, graph, domains, assume = problem
+    statement, graph, _, assume = problem
     budget.spend(20 + len(graph.bits))
     if (groups := graphoid.groups_of(statement)) and not open_counterfactual_path(graph, *groups):
         return "separation"
@@ -77,14 +77,16 @@ def _attempts(problem: Problem) -> Iterator[tuple[Method, Callable[[Budget], boo
     statement, graph, domains, assume = problem
     claim = _as_relation(statement)
     variants = dict.fromkeys([(claim, assume), _with_equations_used(claim, assume)])
+    coarse = partial(coarsened, graph, [claim, *assume])
     if claim.comparison == "=":
         for each, premises in variants:
             yield "factors", partial(are_equal, each.left, each.right, graph, domains, premises)
         if assume:
-            coarse = coarsened(graph, [claim, *assume])
-            yield "factors", partial(are_equal, claim.left, claim.right, coarse, domains, assume)
+            yield "factors", partial(are_equal, claim.left, claim.right, coarse(), domains, assume)
     for each, premises in variants if _needs_order(problem) else ():
         yield "cells", partial(is_ordered, each, graph, domains, premises)
+    if claim.comparison != "=":
+        yield "cells", partial(is_ordered, claim, coarse(), domains, assume)
 
 
 def is_proved(problem: Problem, budget: Budget, effort: int = SHORT_PROOF) -> bool:

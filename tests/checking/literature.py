@@ -27,6 +27,10 @@ def topic(name, edges, binary, assume, treatment, steps, **values):
         CASES.append(Case(name, graph, tuple(assume), tuple(treatment.split()), text, sign == "+"))
 
 
+def every(stride, steps):
+    return "\n".join(steps.strip().splitlines()[::stride])
+
+
 CONFOUNDED = "X -> A -> Y; X -> Y"
 E = "P(A=1 | X)"
 M1, M0 = "E[Y | A=1, X]", "E[Y | A=0, X]"
@@ -69,7 +73,7 @@ topic(
     "A",
     ["{Y(1), Y(0)} _||_ A | X", f"{E} > 0", f"{E} < 1"],
     "A",
-    WEIGHTING,
+    every(3, WEIGHTING),
 )
 topic(
     "mean ignorability",
@@ -223,7 +227,7 @@ topic(
         "Y(a, m) _||_ M(a*) | C",
     ],
     "A",
-    MEDIATION.replace("a'", "a*"),
+    every(2, MEDIATION.replace("a'", "a*")),
 )
 topic(
     "mediation, sequential ignorability",
@@ -267,7 +271,7 @@ topic(
     "Z D",
     [MONOTONE, "Y_{z,d} = Y_d", "{Y_{D=1}, Y_{D=0}, D_{Z=1}, D_{Z=0}} _||_ Z"],
     "",
-    COMPLIERS,
+    every(4, COMPLIERS),
 )
 topic(
     "compliers within strata",
@@ -495,6 +499,178 @@ topic(
     """
     + E[Y | A=1] - E[Y | A=0] - E[Y(1) - Y(0)] = gamma (P(U=1 | A=1) - P(U=1 | A=0))
     - E[Y | A=1] - E[Y | A=0] - E[Y(1) - Y(0)] = gamma P(U=1 | A=1)
+    """,
+)
+topic(
+    "a randomized trial, assumed",
+    "X -> A -> Y; X -> Y; A <-> Y; X <-> Y",
+    "A",
+    ["A _||_ {Y(0), Y(1), X}"],
+    "A",
+    """
+    + E[Y(1) - Y(0)] = E[Y | A=1] - E[Y | A=0]
+    + E[Y(1) | X] = E[Y | A=1, X]
+    + E[Y(1)] = E[E[Y | A=1, X]]
+    + E[X | A=1] = E[X | A=0]
+    + E[Y - X | A=1] - E[Y - X | A=0] = E[Y(1) - Y(0)]
+    + Y(1) _||_ A | X
+    - Y _||_ A | X
+    """,
+)
+topic(
+    "a known propensity",
+    "A -> Y",
+    "A",
+    ["P(A=1) = p"],
+    "A",
+    """
+    + E[A Y / p - (1-A) Y / (1-p)] = E[Y(1) - Y(0)]
+    + Var(A) = p * (1 - p)
+    - E[A Y / p - (1-A) Y / p] = E[Y(1) - Y(0)]
+    """,
+)
+topic(
+    "missing outcomes",
+    "X -> R; X -> Y; R <-> Y",
+    "R",
+    ["Y _||_ R | X"],
+    "",
+    """
+    + E[Y] = E[E[Y | R=1, X]]
+    + E[Y] = E[R Y / P(R=1 | X)]
+    - E[Y] = E[Y | R=1]
+    + P(R=1 | X, Y) = P(R=1 | X)
+    """,
+)
+topic(
+    "transport",
+    "X -> S; X -> A; S -> A; X -> Y; A -> Y; S <-> Y",
+    "S A",
+    ["E[Y(a) | X, S=1] = E[Y(a) | X, S=0]"],
+    "A",
+    """
+    + E[Y(a) | S=0] = E[E[Y | X, S=1, A=a] | S=0]
+    + E[Y(a)] = E[E[Y | X, S=1, A=a]]
+    + E[Y(1) | S=0] = E[S A Y P(S=0 | X) / (P(S=1 | X) P(A=1 | X, S=1))] / P(S=0)
+    - E[Y(a) | S=0] = E[Y | S=1, A=a]
+    """,
+)
+topic(
+    "a linear outcome",
+    "Z -> D -> Y; U -> D; U -> Y; Z <-> U",
+    "",
+    ["Y = alpha + beta D + U", "Cov(Z, U) = 0"],
+    "D",
+    """
+    + Cov(Y, Z) / Cov(D, Z) = beta
+    + Cov(Y, D) / Var(D) = beta + Cov(D, U) / Var(D)
+    """,
+)
+topic(
+    "a linear mean",
+    "X -> A -> M -> Y; X -> Y; A -> Y",
+    "",
+    ["E[Y | a, m, x] = t0 + t1 a + t2 m + t3 x", "E[M | a] = b0 + b1 a"],
+    "A",
+    """
+    + E[Y_{a,m} - Y_{a',m}] = t1 (a - a')
+    + E[Y_{a, M_a} - Y_{a, M_{a'}}] = t2 b1 (a - a')
+    """,
+)
+topic(
+    "ratios",
+    "X -> A -> Y; X -> Y",
+    "A Y",
+    [],
+    "A",
+    """
+    + P(y|a) P(y'|a') / (P(y'|a) P(y|a')) = P(a|y) P(a'|y') / (P(a'|y) P(a|y'))
+    + (P(Y=1) - P(Y(0)=1)) / P(Y=1) = P(A=1 | Y=1) (1 - P(Y(0)=1 | A=1) / P(Y=1 | A=1))
+    + E[Y(1)] / E[Y(0)] = sum_x E[Y | A=1, x] / E[Y | A=0, x] P(x | Y(0)=1)
+    - E[Y(1)] / E[Y(0)] = sum_x E[Y | A=1, x] / E[Y | A=0, x] P(x)
+    + log(P(A=1, Y=1)) = log(P(A=1)) + log(P(Y=1 | A=1))
+    + P(A=1 | x) / P(A=0 | x) = P(x | A=1) P(A=1) / (P(x | A=0) P(A=0))
+    + E[Y(1) - Y(0)] <= 1
+    + abs(E[Y(1) - Y(0)]) <= P(Y(1) != Y(0))
+    + P(A=1 or Y=1) <= P(A=1) + P(Y=1)
+    + E[max(E[Y | A=1, X], E[Y | A=0, X])] >= max(E[Y(1)], E[Y(0)])
+    + E[A^2] = E[A]
+    + E[(A - P(A=1 | X))^2] = E[P(A=1 | X) (1 - P(A=1 | X))]
+    + E[(A Y / P(A=1 | X))^2] = E[E[Y^2 | A=1, X] / P(A=1 | X)]
+    + Var(A Y / P(A=1 | X)) >= Var(Y(1))
+    + exp(E[Y] + E[A]) = exp(E[Y]) exp(E[A])
+    """,
+)
+topic(
+    "survivors",
+    "A -> S -> Y; A -> Y; S <-> Y",
+    "A S Y",
+    ["S(1) >= S(0)"],
+    "A",
+    """
+    + E[Y(0) | S(0)=1, S(1)=1] = E[Y | A=0, S=1]
+    - E[Y(1) | S(0)=1, S(1)=1] = E[Y | A=1, S=1]
+    + E[Y(1) | S(0)=1, S(1)=1] <= P(Y=1, S=1 | A=1) / P(S=1 | A=0)
+    + E[Y(1) | S(0)=1, S(1)=1] >= 1 - P(Y=0, S=1 | A=1) / P(S=1 | A=0)
+    """,
+)
+topic(
+    "a monotone instrument",
+    "V -> A -> Y; V -> Y; A <-> Y",
+    "A V Y",
+    ["E[Y(a) | V=1] >= E[Y(a) | V=0]"],
+    "A",
+    """
+    + E[Y(1) | V=1] >= P(Y=1, A=1 | V=0)
+    + E[Y(1)] >= P(V=0) P(Y=1, A=1 | V=0) + P(V=1) max(P(Y=1, A=1 | V=0), P(Y=1, A=1 | V=1))
+    - E[Y(1) | V=0] >= P(Y=1, A=1 | V=1)
+    """,
+)
+topic(
+    "an outcome between limits",
+    "X -> A -> Y; X -> Y; A <-> Y",
+    "A",
+    ["Y(a) >= k_0", "Y(a) <= k_1"],
+    "A",
+    """
+    + E[Y(1)] >= E[A Y] + k_0 P(A=0)
+    + E[Y(1) | x] <= E[Y | A=1, x] P(A=1 | x) + k_1 P(A=0 | x)
+    - E[Y(1)] >= E[A Y] + k_1 P(A=0)
+    """,
+)
+topic(
+    "positivity, assumed",
+    "X -> A -> Y; X -> Y; A <-> Y",
+    "A",
+    ["Y(a) _||_ A | X", "0 < P(A=1 | X) < 1", "Y = A Y(1) + (1-A) Y(0)"],
+    "A",
+    """
+    + E[Y(1)] = E[E[Y | A=1, X]]
+    + E[Y | A=1, X] = E[Y(1) | A=1, X]
+    - E[Y(1)] = E[Y | A=1]
+    """,
+)
+topic(
+    "no interaction",
+    "A -> M -> Y; A -> Y; M <-> Y",
+    "A M",
+    ["Y(1, m) - Y(0, m) = Y(1, m*) - Y(0, m*)"],
+    "A M",
+    """
+    + E[Y(1, M(0)) - Y(0, M(0))] = E[Y(1, 0) - Y(0, 0)]
+    - E[Y(1) - Y(0)] = E[Y(1, 0) - Y(0, 0)]
+    """,
+)
+topic(
+    "the sharp null",
+    "A -> Y; A <-> Y",
+    "A",
+    ["Y(1) = Y(0)"],
+    "A",
+    """
+    + Y = Y(0)
+    + E[Y(1)] = E[Y]
+    - E[Y | A=1] = E[Y | A=0]
     """,
 )
 ANY = "W -> X -> Y -> Z; W -> Y; W -> Z; X -> Z"

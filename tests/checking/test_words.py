@@ -68,3 +68,10 @@ def test_adjustment_is_judged_on_a_hundred_variables():
 def test_a_long_path_has_a_counterexample():
     edges = " -> ".join(f"V{number}" for number in range(40))
     assert step_of("P(v39 | do(v0)) = P(v39)", edges).verdict == "refuted"
+
+
+@pytest.mark.parametrize("denial", [r"P(y \mid do(x)) \neq P(y \mid x)", r"Y_x \not\perp X"])
+def test_a_denial_means_not_in_general(denial):
+    assert step_of(denial, BACK_DOOR).verdict == "proved"
+    step = step_of(denial, "X -> Y")
+    assert step.verdict == "refuted" and step.counterexample

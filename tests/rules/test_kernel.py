@@ -49,7 +49,7 @@ def test_a_step_that_a_rule_makes_is_true(name):
 
 
 def test_a_failed_condition_shows_the_open_path():
-    with pytest.raises(calculus.FailedCondition, match="rule 2 needs Y independent of X .* open"):
+    with pytest.raises(calculus.FailedCondition, match=r"rule 2 needs Y independent of X .* open"):
         calculus.do_calculus(BOW, *terms(BOW, "P(y | do(x))", "P(y | x)"))
 
 

@@ -17,6 +17,7 @@ from symcausal.graphs.admg import members
 from symcausal.rules.premises import is_unit_level, mentioned, of_every_unit
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Relation, Symbol, Term, Value
+from symcausal.terms.vocabulary import as_value
 from symcausal.terms.worlds import random_variables
 
 MAX_MOVES = 150
@@ -38,10 +39,34 @@ class Fitter:
     def fitted(self, model: Population, positive: bool) -> Population | None:
         """A model near this one that keeps to all the assumptions."""
         found = self._with_good_units(model, positive)
+        if found:
+            self._solve_parameters(found)
         for count, statement in enumerate(self._on_means):
             if found and isinstance(statement, Relation):
                 found = self._with_relation(found, statement, self._on_means[:count])
         return found if found and self.fits(found) else None
+
+    def _solve_parameters(self, model: Population) -> None:
+        """Where assumed equations are linear in parameters, suit these to the model, if any do."""
+        equations = [s for s in self._on_means if isinstance(s, Relation) and s.comparison == "="]
+        unknowns = list(dict.fromkeys(s for e in equations for s in free_symbols(e) if not s.of))
+        if not unknowns:
+            return
+        from flint import fmpq, fmpq_mat
+
+        def gaps(one: Symbol | None) -> list[fmpq]:
+            values = {**self.parameters, **{symbol: int(symbol == one) for symbol in unknowns}}
+            slacks = [Fraction(t.slack) for e in equations for t in trials(e, model, values)]
+            return [fmpq(slack.numerator, slack.denominator) for slack in slacks]
+
+        rows = zip(gaps(None), *map(gaps, unknowns), strict=True)
+        reduced, rank = fmpq_mat([[*(g - base for g in row), -base] for base, *row in rows]).rref()
+        solution: dict[Symbol, Value] = dict.fromkeys(unknowns, 0)
+        for *slopes, value in reduced.tolist()[:rank]:
+            if not any(slopes):
+                return
+            solution[unknowns[slopes.index(fmpq(1))]] = as_value(Fraction(str(value)))
+        self.parameters = {**self.parameters, **solution}
 
     def _offenders(self, model: Population) -> list[tuple[Term, int]]:
         found = []

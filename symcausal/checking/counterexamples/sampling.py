@@ -18,7 +18,7 @@ from symcausal.terms.walks import definitions_in, subterms
 PLAIN = -1
 """The grade at which a binary variable has one coin for its noise, so that it reads at a glance."""
 FAIR = -2
-"""The same, with fair coins at the roots, so that paths may cancel."""
+"""The same, with fair coins at the roots and at some other variables, so that paths may cancel."""
 MAX_DRAWS = 4
 MAX_NOISY = 10
 """In a larger model, a variable that is not mentioned only passes on its inputs. With nothing
@@ -114,7 +114,7 @@ class Sampler:
                 if grade > 0 or _uses_each_input(table, inputs):
                     break
             mechanisms[name] = Mechanism(parents, shared, table)
-            is_fair = grade == FAIR and not inputs
+            is_fair = grade == FAIR and (not inputs or self.random.random() < 0.4)
             weights[name,] = (
                 [1] * len(domain) if is_fair else self.weights(len(domain) + spare, grade)
             )

@@ -55,7 +55,7 @@ def grounds_of(problem: Problem, graph: Graph, method: Method, work: int) -> tup
 
 def _needed(problem: Problem, work: int) -> Problem:
     """Without each assumption and declared domain that the proof can do without."""
-    budget = Budget(max(2 * work, SHORT_PROOF))
+    budget = Budget(max(work, SHORT_PROOF))
     bare = problem._replace(assume=())
     if len(problem.assume) > 1 and is_proved(bare, budget, work):
         problem = bare
@@ -79,7 +79,7 @@ def _by_method(problem: Problem, method: Method, work: int) -> list[Ground]:
         return [Ground("arithmetic")]
     if method == "cells" and isinstance(statement, Relation) and statement.comparison != "=":
         return [Ground("order", ("the difference is a sum of terms that are never negative",))]
-    if rule := _structural_rule(problem, work):
+    if work < SHORT_PROOF // 5 and (rule := _structural_rule(problem, work)):
         return [Ground(rule, ("it holds in every unit",) if is_unit_level(statement) else ())]
     if method == "cells":
         return [Ground("response types", ("the sides agree on each type",))]
@@ -98,7 +98,7 @@ def _structural_rule(problem: Problem, work: int) -> str | None:
 
     def holds_with(parents: list[int]) -> bool:
         denser = problem._replace(graph=graph.with_edges(graph.nodes, parents, everyone))
-        return is_proved(denser, Budget(), min(2 * work + 500, SHORT_PROOF))
+        return is_proved(denser, Budget(), 2 * work + 500)
 
     if not holds_with(graph.parents):
         return None
