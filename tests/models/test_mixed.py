@@ -1,5 +1,7 @@
 """Models with several kinds of noise, against numeric integration."""
 
+import math
+
 import numpy as np
 import pytest
 import sympy
@@ -217,3 +219,11 @@ def test_assumed_ranges_leave_one_case():
     model = sc.SCM("X = U1 < 1/2; Y = U2 < (r if X else s); U1, U2 ~ Uniform(0, 1)")
     found = sc.derive("TE(X, Y)", model, assume=["0 < r < 1", "0 < s < 1"]).formula
     assert found == sympy.Symbol("r") - sympy.Symbol("s")
+
+
+def test_an_odd_power_has_a_density_except_at_zero():
+    model = sc.SCM("X = B; Y = (X + U)**3; B ~ Bernoulli(1/2); U ~ Normal(0, 1)")
+    found = sc.derive("P(X = 1 | Y = y)", model).formula
+    assert float(found.subs("y", -8)) == pytest.approx(1 / (1 + math.exp(2.5)))
+    with pytest.raises(sc.Undecided, match="no density"):
+        sc.derive("P(X = 1 | Y = 0)", model)

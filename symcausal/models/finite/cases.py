@@ -41,9 +41,24 @@ class Case(Arithmetic):
         self.facts = facts
 
     def has_sign(self, difference: Any, comparison: Comparison) -> bool:
+        if (smooth := self._unkinked(difference)) is not None:
+            return self.holds(smooth, comparison, 0)
         if comparison in ("=", "!=") and len(factors := _factors(difference)) > 1:
             return any(self.holds(factor, "=", 0) for factor in factors) == (comparison == "=")
         return self._settled(_fact(difference, SIGNS[comparison]))
+
+    def _unkinked(self, value: Any) -> Any:
+        """The value with one `abs`, `max` or `min` chosen, so that facts about it stay linear."""
+        import sympy
+
+        for part in sympy.postorder_traversal(value):
+            if isinstance(part, sympy.Abs | sympy.Max | sympy.Min):
+                best, *others = (part.args[0], -part.args[0]) if len(part.args) == 1 else part.args
+                for other in others:
+                    if not self.holds(best, "<=" if isinstance(part, sympy.Min) else ">=", other):
+                        best = other
+                return value.xreplace({part: best})
+        return None
 
     def is_label(self, symbol: Any, label: str) -> bool:
         return self._settled(Fact(symbol, label, Sign.ZERO))

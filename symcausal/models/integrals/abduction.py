@@ -15,6 +15,7 @@ from symcausal.models.integrals.cells import Cell, cells, implied
 from symcausal.models.integrals.integration import expectation, leaving_open
 from symcausal.models.integrals.inversion import TO_INVERT, peeled
 from symcausal.models.integrals.laws import Affine, Law, NoClosedForm
+from symcausal.models.integrals.special import is_undefined
 from symcausal.models.polynomials.signs import Sign
 from symcausal.models.structure.distributions import Impossible
 
@@ -210,7 +211,10 @@ def mixed(found: Sequence[Share], evidence: Evidence, law: Law) -> list[Expr]:
 def _weights(found: Sequence[Share], evidence: Evidence, law: Law) -> list[Expr]:
     ledger = law.noise.ledger
     if all(share.abduction.has_density for share in found):
-        smooth = (law.branch.nonzero(s.abduction.slope, "a density is finite") for s in found)
+        slopes = (share.abduction.slope for share in found)
+        smooth = (
+            not is_undefined(s) and law.branch.nonzero(s, "a density is finite") for s in slopes
+        )
         if len({tuple(share.abduction.pivots) for share in found}) == 1 and all(smooth):
             return [share.weight() for share in found]
         reason = "the evidence has no density here, so conditioning on it has no single meaning"

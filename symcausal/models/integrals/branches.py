@@ -75,11 +75,11 @@ class Branch:
             )
         if quantity.is_nonzero:
             return True
-        possible = self.signs(quantity)
+        key, threshold, _ = fact = self._fact(quantity, Sign.NOT_ZERO)
+        possible = self._possible(key, threshold)
         if possible == Sign.ZERO:
             return False
-        if possible & Sign.ZERO:
-            key, threshold, _ = fact = self._fact(quantity, Sign.NOT_ZERO)
+        if possible & Sign.ZERO and self.signs(quantity) & Sign.ZERO:
             self.facts.append(fact)
             relation = self.ledger.relation(key - threshold, Sign.NOT_ZERO)
             is_hidden = has_names(relation) or not key.free_symbols.isdisjoint(self.ledger.unknown)

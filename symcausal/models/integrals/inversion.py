@@ -24,6 +24,14 @@ class Inverse(NamedTuple):
     low: Expr | None = None
     high: Expr | None = None
     reaches_low: bool = False
+    power: Expr | None = None
+
+    def slope(self, value: Expr) -> Expr:
+        """The function's derivative where it has this value. That of a power may be zero."""
+        if self.power is not None:
+            return self.power * sympy.Abs(value) ** (1 - 1 / self.power)
+        hole = sympy.Symbol("~", real=True)
+        return 1 / self.undo(hole).diff(hole).subs(hole, value)
 
 
 _INCREASING: dict[type, tuple[Callable[[Expr], Expr], Expr | None, Expr | None]] = {
@@ -52,7 +60,7 @@ def _inverse(piece: Expr, law: Law) -> Inverse | None:
     if power.is_Rational and power > 0 and not power.is_Integer:
         return Inverse(base, lambda y: y ** (1 / power), S.Zero, reaches_low=True)
     if power.is_Integer and power > 0 and power.is_odd:
-        return Inverse(base, lambda y: _odd_root(y, power))
+        return Inverse(base, lambda y: _odd_root(y, power), power=power)
     return None
 
 
@@ -75,7 +83,7 @@ def peeled(equation: Expr, law: Law) -> tuple[Affine, Expr] | None:
 
     With it comes the slope of the equation in that form, which divides its density.
     """
-    noise, slope, hole = law.noise, S.One, sympy.Symbol("~", real=True)
+    noise, slope = law.noise, S.One
     form = noise.form(equation)
     while len(form.loadings) == 1 and not form.is_linear:
         ((piece, loading),) = form.loadings.items()
@@ -86,7 +94,7 @@ def peeled(equation: Expr, law: Law) -> tuple[Affine, Expr] | None:
         if inverse := _inverse(piece, law):
             if _outside(inverse, value, law):
                 return None
-            slope *= loading / inverse.undo(hole).diff(hole).subs(hole, value)
+            slope *= loading * inverse.slope(value)
             form = noise.form(inverse.argument - inverse.undo(value))
         elif len((cleared := noise.form(top - value * bottom)).loadings) == 1 and bottom != 1:
             (inner,) = cleared.loadings  # a ratio of two lines in one piece, such as the logistic

@@ -5,7 +5,7 @@ in the parameters, factored where that is shorter: `(b + a*c)*x + c*s_H^2*h/(s_H
 Where there are several ways, the one with the fewest symbols is taken.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import reduce
 
 from flint import fmpq, fmpq_mpoly
@@ -72,6 +72,15 @@ def _rank(atom: Term) -> tuple[int, str]:
 def _weight(coefficient: Quotient, factor: Quotient) -> tuple[int, bool, int]:
     """Plain terms stand first in a sum."""
     return len(coefficient.denominator), not factor.denominator.is_one(), len(factor.numerator)
+
+
+def _turned(factors: Factors, may_turn: Callable[[fmpq_mpoly], bool]) -> bool:
+    """Turn one factor round, to take up a minus sign."""
+    for i, (factor, exponent) in enumerate(factors):
+        if exponent % 2 and may_turn(factor):
+            factors[i] = -factor, exponent
+            return True
+    return False
 
 
 class _Writer:
@@ -183,7 +192,11 @@ class _Writer:
         number, top, bottom = fmpq(1), Factors(), Factors()
         for numerator, denominator in self._with_whole_roots(values):
             number *= self._factored(numerator, top) / self._factored(denominator, bottom)
-        if number < 0 and (self._turned(bottom) or self._turned(top)):
+        if number < 0 and (
+            _turned(bottom, self._is_difference)
+            or _turned(top, self._is_difference)
+            or _turned(top, self._has_both_signs)
+        ):
             number = -number
         above, below = self._product(top), self._product(bottom)
         if not below and abs(number) == 1 and len(above) == 1 and isinstance(above[0], Add):
@@ -209,15 +222,12 @@ class _Writer:
                     has_base[0][1 - side] /= base.numerator
         return [Quotient(*pair) for pair in sides]
 
-    def _turned(self, factors: Factors) -> bool:
-        """Turn a difference round, such as `a - b` but not `1 - p`, to take up a minus sign."""
-        for i, (factor, exponent) in enumerate(factors):
-            if exponent % 2 and self._is_difference(factor):
-                factors[i] = -factor, exponent
-                return True
-        return False
+    def _has_both_signs(self, factor: fmpq_mpoly) -> bool:
+        is_long = self.for_print and len(factor) > 2 and not self.brackets.has_chance(factor)
+        return is_long and len({coefficient > 0 for coefficient in factor.coeffs()}) == 2
 
     def _is_difference(self, factor: fmpq_mpoly) -> bool:
+        """Such as `a - b`, which reads as well the other way round; but not `1 - p`."""
         has_number, coefficients = not any(factor.monomial(len(factor) - 1)), factor.coeffs()
         is_balanced = sum(coefficients, fmpq(0)) == 0
         if len(factor) == 2 and coefficients[0] * coefficients[1] < 0:
