@@ -135,7 +135,7 @@ def _refusal(query: Term, knowledge: Knowledge, why: str) -> Exception:
     from symcausal.identify.witnesses.search import find_witness
 
     graph, witness = knowledge.graph, models_apart(query, knowledge)
-    if witness is None and not any(name in graph.values for name in graph.latent):
+    if witness is None:
         with suppress(TooLarge):
             witness = find_witness(query, graph, known=knowledge.known, assume=knowledge.assume)
     if witness is None:

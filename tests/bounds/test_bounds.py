@@ -162,6 +162,16 @@ def test_a_mediator_lowers_the_upper_bound(numeric, query, evidence):
     assert upper == (R(1, 5) * R(9, 10) + R(1, 10) * R(1, 10)) / evidence
 
 
+def test_a_mediator_is_not_split_off_given_a_range_of_a_common_cause():
+    graph = diagram("X -> M -> Y; W -> M; W -> Y", W=3)
+    rows = [
+        {"W": w, "X": x, "M": m, "Y": y, "n": 1 + 1000 * (m == y == x if w == 1 else m == y == 0)}
+        for w, x, m, y in product(range(3), (0, 1), (0, 1), (0, 1))
+    ]
+    lower, upper = sc.bound("PNS(X, Y | W > 0)", graph).evaluate(sc.Table(rows, count="n"))
+    assert R(49, 100) < lower < upper < R(51, 100)
+
+
 @pytest.mark.parametrize(
     ("query", "graph", "options"),
     [

@@ -138,3 +138,9 @@ def test_data_against_monotonicity_in_one_stratum_are_refused():
     derivation = sc.derive("PNS(X, Y)", diagram(BACK_DOOR), assume=MONOTONE)
     with pytest.raises(sc.InputError, match=r"Y_\{X=1\} >= Y_\{X=0\}.* at w = 0"):
         derivation.evaluate(table("WXY", 30, 10, 9, 1, 6, 4, 1, 39))
+
+
+def test_an_assumption_is_tested_even_where_the_diagram_alone_gives_the_formula():
+    derivation = sc.derive("P(benefit) - P(harm)", diagram("X -> Y"), assume=MONOTONE)
+    with pytest.raises(sc.InputError, match="contradict the assumption"):
+        derivation.evaluate(table("XY", 1, 9, 9, 1))

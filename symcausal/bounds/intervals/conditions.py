@@ -35,6 +35,6 @@ def conditions_of(
 
     formula = add(dict.fromkeys(rewrite(term, for_any_value) for term in used))
     named = add(Probability((takes(symbol.of or "", symbol),)) for symbol in asked)
-    found = positivity(named, formula, vocabulary, arbitrary)
+    found = positivity(named, formula, vocabulary, arbitrary, knowledge.graph.structure)
     defined = [(Relation(each, ">", ZERO),) for each in divisors if each != ONE]
     return list(dict.fromkeys([*defined, *found]))

@@ -19,7 +19,16 @@ from symcausal.data.evaluation import Evaluator
 from symcausal.errors import TooLarge, Undecided
 from symcausal.graphs.counterfactuals import minimise, open_counterfactual_path
 from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply
-from symcausal.terms.nodes import Call, Constant, Probability, Relation, Term, Terms, Variable
+from symcausal.terms.nodes import (
+    Call,
+    Constant,
+    Probability,
+    Relation,
+    Symbol,
+    Term,
+    Terms,
+    Variable,
+)
 from symcausal.terms.worlds import random_variables
 
 MAX_PRODUCTS = 25
@@ -43,7 +52,11 @@ class MediatedInterval(Interval):
         knowledge, g = self.knowledge, self.knowledge.structure
         read, forced = map(g.mask, named_in(query))
         affected = g.descendants(forced)
-        stratum = tuple(each for each in query.given if not g.mask(named_in(each)[0]) & affected)
+        stratum = tuple(
+            event
+            for event in query.given
+            if _gives_a_value(event) and not g.mask(named_in(event)[0]) & affected
+        )
         evidence = tuple(each for each in query.given if each not in stratum)
         events = _in_worlds((*query.events, *evidence), set(g.named(forced)))
         if evidence:
@@ -84,6 +97,14 @@ class MediatedInterval(Interval):
         for pair in self.products:
             for factor in pair:
                 yield from factor.ingredients()
+
+
+def _gives_a_value(event: Term) -> bool:
+    """Independence given a variable does not carry over to a range of its values."""
+    match event:
+        case Relation(Variable(_, ()), "=", Constant() | Symbol()):
+            return True
+    return False
 
 
 def _in_worlds(entries: Terms, treatments: set[str]) -> list[Event]:

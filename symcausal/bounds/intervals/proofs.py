@@ -20,6 +20,7 @@ from symcausal.bounds.problem.linear import in_subscripts, weighted
 from symcausal.bounds.problem.response import ResponseTypes, Spread
 from symcausal.bounds.programs.relaxation import LOWER, Relaxation, Summand, seen
 from symcausal.bounds.programs.writing import Spelling, lessened
+from symcausal.identify.phrases import joined
 from symcausal.rules.step import Inapplicable, Step
 from symcausal.simplex import Number
 from symcausal.terms.arithmetic import ONE, add, divide, multiply, subtract, sum_over, takes
@@ -28,7 +29,6 @@ from symcausal.terms.nodes import (
     Constant,
     Indicator,
     Mul,
-    Phrase,
     Probability,
     Ratio,
     Term,
@@ -234,7 +234,7 @@ def _steps(make: Callable[[], Lines], end: int, knowledge: Knowledge) -> list[St
             return factorization(graph, left, right, "definition of do")
         with suppress(Inapplicable):
             return factorization(graph, left, right, "identification", ("from the diagram",))
-        reason = ("from ", *_listed(knowledge.independences))
+        reason = ("from ", *joined(knowledge.independences))
         return factorization(graph, left, right, "identification", reason, knowledge.independences)
 
     def ruled_out(left: Term, right: Term) -> Step:
@@ -244,13 +244,13 @@ def _steps(make: Callable[[], Lines], end: int, knowledge: Knowledge) -> list[St
             and left.numerator == right.numerator
         ):
             return inside(left, ruled_out(left.denominator, right.denominator))
-        reason = _listed(list(knowledge.of_units))
+        reason = joined(knowledge.of_units)
         bounded(graph, left, "<=", right, "assumption", reason, assume)
         step = bounded(graph, left, ">=", right, "assumption", reason, assume)
         return step._replace(relation="=")
 
     def dropped(left: Term, right: Term) -> Step:
-        reason = _listed([*knowledge.of_averages, "probabilities are never negative"])
+        reason = joined([*knowledge.of_averages, ("probabilities are never negative",)])
         relation: Literal["<=", ">="] = ">=" if end == LOWER else "<="
         return bounded(graph, left, relation, right, "order", reason, assume)
 
@@ -263,7 +263,3 @@ def _steps(make: Callable[[], Lines], end: int, knowledge: Knowledge) -> list[St
         identified,
     ]
     return [rule(a, b) for rule, a, b in zip(rules, lines, lines[1:], strict=False) if a != b]
-
-
-def _listed(statements: Sequence[str | Term]) -> Phrase:
-    return tuple(part for statement in statements for part in (", ", statement))[1:]

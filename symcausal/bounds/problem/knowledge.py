@@ -12,12 +12,12 @@ from symcausal.errors import Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.search import solve
+from symcausal.rules.premises import of_every_unit
 from symcausal.terms.binding import free_symbols, unfold
 from symcausal.terms.nodes import (
     Average,
     Constant,
     Independent,
-    Logic,
     Probability,
     Relation,
     Symbol,
@@ -67,7 +67,7 @@ class Knowledge:
             read, forced = named_in(statement)
             declared = all(v in graph.values and v not in graph.latent for v in read | forced)
             if declared and not any(isinstance(p, Independent) for p in subterms(statement)):
-                plain = _of_every_unit(in_subscripts(statement, graph))
+                plain = of_every_unit(in_subscripts(statement, graph))
                 averaged = any(isinstance(part, Average) for part in subterms(plain))
                 (self.of_averages if averaged else self.of_units)[statement] = plain
 
@@ -121,16 +121,6 @@ class Knowledge:
             and each.given <= asked.given <= each.given | each.measured
             for each in self.regimes
         )
-
-
-def _of_every_unit(statement: Term) -> Term:
-    """That an event has probability 0, or 1, is a statement about units."""
-    match statement:
-        case Relation(Probability(events, ()), "=" | "<=", Constant(0)):
-            return Logic("not", (Logic("and", events),))
-        case Relation(Probability(events, ()), "=" | ">=", Constant(1)):
-            return Logic("and", events)
-    return statement
 
 
 def _regime(distribution: Probability) -> Regime:
