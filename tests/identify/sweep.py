@@ -3,6 +3,7 @@
 python -m tests.identify.sweep [CASES [FIRST_SEED]]
 """
 
+import math
 import random
 import sys
 from collections import Counter
@@ -19,6 +20,7 @@ from tests.identify.witnesses import assert_holds
 
 MAX_ARCS = 6
 """Each arc doubles the units that the oracle lists."""
+MAX_UNITS = 3_000_000
 
 
 def case(rng, kind):
@@ -41,6 +43,8 @@ def outcome(rng, diagram, values, query, known):
     try:
         formula = sc.derive(to_text(query), graph, known=[*map(to_text, known)])._result
     except sc.NotIdentifiable as refusal:
+        if max(map(units_of, refusal.witness)) > MAX_UNITS:
+            return "refused, with a witness too large to list"
         studies = [
             ([*dict(each.do)], *([e.left.name for e in s] for s in (each.events, each.given)))
             for each in known
@@ -55,6 +59,10 @@ def outcome(rng, diagram, values, query, known):
         return "impossible evidence"
     checked = queries.assert_equal(rng, model, query, [formula], tries=4)
     return "identified" if checked else "identified, but undefined at the values tried"
+
+
+def units_of(scm):
+    return math.prod(len(law.masses()) for law in scm.noise.values())
 
 
 def is_an_instance(concrete, query, model):

@@ -300,3 +300,11 @@ def test_sequential_ignorability_gives_the_g_formula_over_many_times():
     assume = [f"Y_{{{plan}}} _||_ A{i} | {', '.join(names[: 2 * i + 1])}" for i in range(8)]
     found = sc.derive(f"E[Y | do({plan})]", sc.Graph.from_edges(edges, edges), assume=assume)
     assert size_of(found._result) == 9
+
+
+def test_an_idle_selection_is_dropped():
+    assert formula("E[Y | do(x), W <= 1]", "X -> Y; X -> W; X <-> W") == "E[Y | x]"
+
+
+def test_a_factor_that_the_evidence_makes_zero_settles_a_mean():
+    assert formula("E[Y*W | do(x), W = 0]", f"{BOW}; W") == "0"

@@ -7,7 +7,7 @@ from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import minimise, open_counterfactual_path
 from symcausal.identify.engine.events import as_event
 from symcausal.identify.formulas.certainty import certain
-from symcausal.identify.formulas.simplify import coefficient, simplified
+from symcausal.identify.formulas.simplify import coefficient, factors_of, simplified
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply
 from symcausal.terms.canonical import in_order
 from symcausal.terms.nodes import (
@@ -42,7 +42,8 @@ def cancellations(query: Term, graph: Admg, domains: Domains) -> Iterator[Term]:
             }:
                 return spread(Expectation(body, given))
             case Expectation(body, given):
-                number, factors = coefficient(body)
+                stated: dict[Term, Term] = {e.variable: e.value for e in map(as_event, given) if e}
+                number, factors = coefficient(multiply(stated.get(f, f) for f in factors_of(body)))
                 if number != 1:
                     return multiply(
                         (Constant(number), spread(Expectation(multiply(factors), given)))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from symcausal.graphs.admg import Admg
+from symcausal.graphs.counterfactuals import minimise, open_counterfactual_path
 from symcausal.identify.engine.events import Events, as_event
 from symcausal.identify.engine.factors import Event
 from symcausal.identify.formulas.goals import Goal, Move
@@ -39,10 +41,27 @@ def goals_in(term: Term, chances: Chances, scope: Scope) -> Term:
         (events, others), (given, selected) = _sorted(term.events), _sorted(term.given)
         if not others and not selected:
             return chances.chance(events, given, scope)
+    if wider := _unselected(term, chances.graph):
+        return Goal(lambda: term, Move("independence", goals_in(wider, chances, scope)))
     rule, rewritten = _rewritten(term)
     if rewritten is not None:
         return Goal(lambda: term, Move(rule, goals_in(rewritten, chances, scope)))
     return Goal(lambda: term, Move(rule, _summed(term, chances, scope)))
+
+
+def _unselected(term: Average, graph: Admg) -> Term | None:
+    """The average without conditions such as `W <= w`, if it is independent of them."""
+    given, selected = _sorted(term.given)
+    if not selected or isinstance(term, Covariance):
+        return None
+    asked = Indicator(term.events) if isinstance(term, Probability) else term.body
+    sides = random_variables(asked), random_variables(Indicator(selected))
+    least = [[minimise(graph, variable) for variable in side] for side in sides]
+    if not all(sides) or {*least[0]} & {*least[1]}:
+        return None
+    if open_counterfactual_path(graph, *sides, [event.variable for event in given]) is not None:
+        return None
+    return type(term)(term.fields()[0], tuple(event.relation for event in given))
 
 
 def _rewritten(term: Average) -> tuple[str, Term | None]:
