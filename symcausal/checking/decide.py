@@ -37,7 +37,10 @@ def decide(statement: Term, model: Graph | SCM, assume: Sequence[Term] = ()) -> 
 def _judged(claim: Term, model: Graph | SCM, assume: Sequence[Term]) -> Verdict:
     if isinstance(model, Graph):
         return _on_diagram(_problem(claim, model, assume), model)
-    return _on_equations(claim, model, assume)
+    try:
+        return _on_equations(claim, model, assume)
+    except InputError as error:  # such as impossible evidence; the other steps are still judged
+        return Verdict(claim, "unproved", why=(error.message,))
 
 
 def _denied(claim: Term) -> Term | None:

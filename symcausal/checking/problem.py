@@ -81,8 +81,9 @@ def _attempts(problem: Problem) -> Iterator[tuple[Method, Callable[[Budget], boo
     if claim.comparison == "=":
         for each, premises in variants:
             yield "factors", partial(are_equal, each.left, each.right, graph, domains, premises)
-        if assume:
-            yield "factors", partial(are_equal, claim.left, claim.right, coarse(), domains, assume)
+        # An assumption may be plainer to see on a coarser diagram, or on none.
+        for other in (coarse(), None) if assume else ():
+            yield "factors", partial(are_equal, claim.left, claim.right, other, domains, assume)
     for each, premises in variants if _needs_order(problem) else ():
         yield "cells", partial(is_ordered, each, graph, domains, premises)
     if claim.comparison != "=":

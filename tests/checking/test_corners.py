@@ -129,3 +129,15 @@ def test_a_shifted_treatment_is_adjusted_for():
         verdict_on(f"{left} = sum_{{x'}} E[Y | X = x' + q] P(x')", "Z -> X -> Y; Z -> Y")
         != "proved"
     )
+
+
+def test_an_independence_given_a_descendant_is_used():
+    edges, assume = "X -> Y -> W; X <-> Y; X <-> W; Y <-> W", ["Y_{X=1} _||_ X | W"]
+    left, right = (f"sum_w P(Y_{{X=1}} = 1 | X={x}, w) P(X=0, w)" for x in (0, 1))
+    assert verdict_on(f"{left} = {right}", edges, {"X": [0, 1, 2], "Y": [0, 1]}, assume) == "proved"
+
+
+def test_an_event_of_probability_zero_has_none_in_any_stratum():
+    edges, assume = "W -> Y; X -> Y; W <-> X", ["P(Y_{X=1} = 0, Y_{X=0} = 1) = 0"]
+    claim = "P(Y_{X=0} = 1, Y_{X=1} = 0 | X=1, W=0) = 0"
+    assert verdict_on(claim, edges, BINARY | {"W": [0, 1]}, assume) == "proved"

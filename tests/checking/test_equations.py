@@ -110,3 +110,9 @@ def test_a_counterexample_keeps_to_what_is_assumed_of_parameters():
 def test_equations_need_not_be_positive():
     model = sc.SCM("X = U; Y = X; U ~ Bernoulli(1/2)")
     assert verdict_on("P(X=1, Y=0) > 0", model).verdict == "refuted"
+
+
+def test_impossible_evidence_spoils_only_its_own_step():
+    model = sc.SCM("X = U; Y = X; U ~ Bernoulli(1/2)")
+    report = sc.check("P(X=1 | X=0, Y=1) = P(X=1) = 1/2", model)
+    assert [step.verdict for step in report.steps] == ["unproved", "proved"]

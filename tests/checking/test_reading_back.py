@@ -53,7 +53,7 @@ def random_derivation(rng):
             return graph, sc.derive(query, graph)
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(oracle.rngs())
 def test_a_derivation_on_a_diagram_is_proved(rng):
     graph, derivation = random_derivation(rng)

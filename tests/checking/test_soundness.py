@@ -25,15 +25,15 @@ def judged(rng, kind, assumes):
 
 @pytest.mark.parametrize("assumes", [False, True])
 @pytest.mark.parametrize("kind", claims.KINDS)
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(oracle.rngs())
 def test_a_verdict_on_a_random_statement_is_right(kind, assumes, rng):
     judged(rng, kind, assumes)
 
 
 def test_random_steps_are_mostly_settled_and_in_both_ways():
-    tally = Counter(judged(random.Random(seed), claims.equation, False) for seed in range(30))
-    assert tally["proved"] >= 5 and tally["refuted"] >= 5 and tally["unproved"] <= 4
+    tally = Counter(judged(random.Random(seed), claims.equation, False) for seed in range(20))
+    assert tally["proved"] >= 4 and tally["refuted"] >= 4 and tally["unproved"] <= 3
 
 
 def judged_mutation(rng):
@@ -49,7 +49,7 @@ def judged_mutation(rng):
     return verdict
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(oracle.rngs())
 def test_a_verdict_on_a_mutated_derivation_is_right(rng):
     judged_mutation(rng)

@@ -57,6 +57,16 @@ def test_a_refuted_step_gets_a_repair(text, edges, repair):
     assert f"it holds {repair}" in map(to_text, step_of(text, edges).repairs)
 
 
+def test_the_effect_under_study_is_not_offered_up_as_a_repair():
+    assert not step_of("P(y | do(x)) = P(y)", "X -> Y").repairs
+
+
+def test_a_weight_on_the_left_is_repaired():
+    graph = sc.Graph(BACK_DOOR, values={"X": [0, 1]})
+    (step,) = sc.check("E[(1 - X) Y / P(X=1 | Z)] = E[Y_{X=0}]", graph).steps
+    assert to_text(step.why) == "it has P(X = 1 | Z) where it needs P(X = 0 | Z)"
+
+
 def test_adjustment_is_judged_on_a_hundred_variables():
     names = [f"Z{number}" for number in range(98)]
     edges = "; ".join(f"{name} -> X; {name} -> Y" for name in names) + "; X -> Y"

@@ -18,7 +18,8 @@ from symcausal.checking.explaining.routes import (
 from symcausal.checking.problem import SHORT_PROOF, Method, Problem, is_proved
 from symcausal.errors import SymcausalError
 from symcausal.graphs.graph import Graph
-from symcausal.identify.search import identify
+from symcausal.identify.engine.obstacles import Obstructed
+from symcausal.identify.search import solve
 from symcausal.results.verdicts import Ground
 from symcausal.rules.budget import Budget
 from symcausal.rules.equality import are_equal
@@ -131,7 +132,7 @@ def _by_routes(claim: Relation, problem: Problem, graph: Graph) -> list[Ground] 
                 return named
             if are_equal(left, right, None, problem.domains, (), budget.part(SHORT_PROOF // 2)):
                 return [*named, LAWS]
-    except SymcausalError:
+    except (SymcausalError, Obstructed):
         return None
     return None
 
@@ -188,7 +189,7 @@ def _replayed(claim: Relation, graph: Graph) -> tuple[list[Step], Term, Term]:
     steps: list[Step] = []
     for mean in only_in(claim.left, claim.right) + only_in(claim.right, claim.left):
         if _is_causal(mean) and not random_variables(mean):
-            answer = identify(mean, graph)
+            answer = solve(mean, graph).answer()
             changes[mean] = unfold(answer.result())
             steps += [step for step in answer.steps() if _is_causal_rule(step.rule)]
     return steps, replaced(claim.left, changes), replaced(claim.right, changes)

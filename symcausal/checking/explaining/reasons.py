@@ -9,6 +9,7 @@ from symcausal.graphs.graph import Graph
 from symcausal.rules.graphoid import groups_of
 from symcausal.rules.premises import is_unit_level
 from symcausal.terms.nodes import Independent, Phrase, Relation, Term
+from symcausal.terms.worlds import own_values
 
 MAX_EDGES_LISTED = 6
 
@@ -28,8 +29,9 @@ def why_false(
         return (f"{allow} units in which it is false",)
     if not isinstance(claim, Relation):
         return (f"{allow} a model in which it is false",)
+    misplaced = ("it has ", slip[0], " where it needs ", slip[1]) if slip else ()
     if claim.comparison != "=":
-        return (f"{allow} a model in which the sides stand in another order",)
+        return misplaced or (f"{allow} a model in which the sides stand in another order",)
     edges = edges_in(model)
     if problem.assume:
         # A path that the assumptions close is not to blame, and the counterexample lacks it.
@@ -38,10 +40,12 @@ def why_false(
     router = Router(graph, problem.assume)
     if slip and len(only_in(claim.left, claim.right)) != len(only_in(claim.right, claim.left)):
         failure = _failed_condition(Relation(slip[1], "=", slip[0]), router)
-        return failure or ("it has ", slip[0], " where it needs ", slip[1])
+        return failure or misplaced
     if not edges:
-        return ("no law of probability gives it: the sides differ with no edge in the diagram",)
-    if failure := _failed_condition(claim, router):
+        return misplaced or (
+            "no law of probability gives it: the sides differ with no edge in the diagram",
+        )
+    if failure := _failed_condition(claim, router) or misplaced:
         return failure
     if len(edges) > MAX_EDGES_LISTED:
         return (f"{allow} dependence for which it does not account",)
@@ -59,7 +63,8 @@ def _failed_condition(claim: Relation, router: Router) -> Phrase:
         for sources, targets in ((olds, news), (news, olds))
         for source in sources[:1]
         for mean in targets
-        if len(targets) > len(sources) and (forced := in_world_of(mean, source))
+        if (len(targets) > len(sources) or own_values(mean))
+        and (forced := in_world_of(mean, source))
     ]
     routed, found = set[Term](), []
     for old, new in pairs:

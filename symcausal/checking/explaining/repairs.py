@@ -37,7 +37,7 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import children, map_children, subterms
-from symcausal.terms.worlds import counterfactual_form
+from symcausal.terms.worlds import counterfactual_form, intervened
 
 MAX_CANDIDATES = 150
 """Changes of one term that are tried in the counterexample."""
@@ -91,7 +91,7 @@ def _slip(
                 problem._replace(statement=repaired), budget
             ):
                 return old, new
-        if len(means_in(claim.left)) < 2:
+        if means_in(claim.left) == [claim.left]:
             break
     return None
 
@@ -156,15 +156,21 @@ def _changed_setting(problem: Problem, found: Refutation, budget: Budget) -> Ite
         return is_proved(changed, budget, EFFORT // 4)
 
     for statement in islice(_assumptions(problem), MAX_ATTEMPTS):
+        if canonical(statement) == canonical(problem.statement):
+            continue
         stronger = problem._replace(assume=(*problem.assume, statement))
         if not all(each.holds for each in trials(statement, model, {})) and makes_right(stronger):
             example = Search(stronger).example()
             if example and example.trial.holds:
                 yield ("it holds if we assume ", statement)
     edges = edges_of(problem)
+    affected = problem.graph.descendants(problem.graph.mask(intervened(problem.statement)))
     for edge in edges_in(model)[:MAX_ATTEMPTS]:
         graph = with_edges(problem.graph, [other for other in edges if other != edge])
-        if makes_right(problem._replace(graph=graph)):
+        # To take away the very effect that is studied is no repair.
+        tail, head = graph.mask([edge.tail]), graph.mask([edge.head])
+        is_the_effect = edge.arrow == "->" and tail & affected & ~graph.ancestors(head)
+        if not is_the_effect and makes_right(problem._replace(graph=graph)):
             yield (f"it holds if the diagram has no edge {edge}",)
     for name in mentioned([problem.statement])[:MAX_ATTEMPTS]:
         is_open = name not in problem.domains and not set(model.domains[name]) <= {0, 1}
