@@ -1,28 +1,37 @@
 """Read a hand derivation into steps, each with its place in the text as it was typed."""
 
 from bisect import bisect_right
+from copy import copy
 from itertools import pairwise
 from typing import NamedTuple, cast
 
 from symcausal.errors import InputError, Place
+from symcausal.notation.layout.balance import Repair, bracket_repairs, is_sensible
 from symcausal.notation.layout.definitions import (
+    Head,
     define,
     define_parts,
+    define_set,
     head_of,
+    mark_late_definitions,
+    names_a_score,
     part_in,
     read_part,
+    usual_meaning,
 )
 from symcausal.notation.layout.rows import CLAIMS, SIGNS, has_sign, outer
 from symcausal.notation.layout.runs import Run, joined, read_runs, with_premise_first
-from symcausal.notation.layout.stretches import read_stretches
+from symcausal.notation.layout.stretches import Stretch, read_stretches
 from symcausal.notation.parser.conventions import settle
 from symcausal.notation.parser.cursor import Cursor, Defined
+from symcausal.notation.parser.names import spelt_out
 from symcausal.notation.parser.phrases import as_statement
 from symcausal.notation.reading import Reading, parser_for
 from symcausal.notation.source.macros import Macro
-from symcausal.notation.source.spellings import AVERAGES
+from symcausal.notation.source.spellings import AVERAGES, GREEK
 from symcausal.notation.source.tokens import Token
-from symcausal.terms.nodes import Comparison, Definition, Logic, Relation, Symbol, Term
+from symcausal.terms.canonical import canonical
+from symcausal.terms.nodes import Comparison, Definition, Logic, Relation, Symbol, Term, Terms
 from symcausal.terms.vocabulary import Names, Vocabulary
 
 Span = tuple[int, int]
@@ -51,6 +60,7 @@ class Scope:
         self.macros = dict(macros or {})
         self.defined: dict[str, Defined | None] = {}
         self.free_in: dict[Definition, frozenset[Symbol]] = {}
+        self.sets: dict[str, tuple[str, ...]] = {}
         self.sides: list[Term] = []
         self.symbols: dict[str, Symbol] = {}
 
@@ -75,19 +85,61 @@ def read_chains(
 ) -> list[Chain]:
     """Every chain and claim in `text`, or in `span` of it."""
     scope = scope or Scope()
-    cursor, runs = _runs(text, vocabulary, treatment, scope, span)
-    chains = []
-    for group in _with_their_parts(runs):
-        parts = {run: found for run in group if run.is_where and (found := part_in(cursor, run))}
-        define_parts(cursor, list(parts.values()))
-        for run in group:
-            if run not in parts or len(run.signs()) > 1:
-                chains.append(_read_chain(cursor, run, scope, is_part=run in parts))
-                cursor.notes = {}
+    cursor = _parser(text, vocabulary, treatment, scope)
+    stretches = read_stretches(cursor, span or (0, len(text)), scope.macros)
+    if repairs := list(bracket_repairs(stretches)):
+        stretches = _only_reading(cursor, scope, stretches, repairs)
+    chains = _read_all(cursor, stretches, scope)
     if not chains:
         start, end = span or (0, len(text))
         message = "there is no step to check; write a chain such as `P(y | do(x)) = P(y | x)`"
         raise InputError(message, Place(text, start, end) if text.strip() else None)
+    return chains
+
+
+def _only_reading(
+    cursor: Cursor, scope: Scope, typed: list[Stretch], repairs: list[Repair]
+) -> list[Stretch]:
+    """The text with its brackets balanced, if all ways to do that which make sense agree."""
+
+    def reading(stretches: list[Stretch]) -> list[Term]:
+        trial = Scope()
+        vars(trial).update({name: copy(value) for name, value in vars(scope).items()})
+        parser = _parser(cursor.text, cursor.vocabulary, cursor.treatment, trial)
+        fresh = [each._replace(tokens=[*map(copy, each.tokens)]) for each in stretches]
+        try:
+            return [c.statement for each in _read_all(parser, fresh, trial) for c in each.claims]
+        except InputError:
+            return []
+
+    if reading(typed):
+        return typed
+    found: dict[str, Repair] = {}
+    for repair in repairs:
+        if (claims := reading(repair.stretches)) and all(map(is_sensible, claims)):
+            found[repr([*map(canonical, claims)])] = repair
+        if len(found) > 1:
+            return typed
+    for repair in found.values():
+        place = cursor.place(repair.token)
+        where = f"line {place.line}, column {place.column}"
+        cursor.note(f"the brackets do not balance, and are read {repair.words} {where}")
+        return repair.stretches
+    return typed
+
+
+def _read_all(cursor: Cursor, stretches: list[Stretch], scope: Scope) -> list[Chain]:
+    runs = [run for run in read_runs(cursor, stretches) if not define_set(cursor, run)]
+    mark_late_definitions(cursor, runs)
+    chains = []
+    for group in _with_their_parts(runs):
+        parts = {run: found for run in group if run.is_where and (found := part_in(cursor, run))}
+        define_parts(cursor, list(parts.values()))
+        cursor.symbols = {}
+        for run in group:
+            if run not in parts or len(run.signs()) > 1:
+                chains.append(_read_chain(cursor, run, scope, is_part=run in parts))
+                cursor.notes, cursor.oriented, cursor.has_propositions = {}, set(), False
     return chains
 
 
@@ -103,7 +155,7 @@ def read_definition(
     cursor, runs = _runs(text, vocabulary, treatment, scope, span)
     if not runs:
         raise InputError("the definition is empty", Place(text, *(span or (0, len(text)))))
-    define_parts(cursor, [read_part(cursor, run) for run in runs])
+    define_parts(cursor, [read_part(cursor, run) for run in runs if not define_set(cursor, run)])
 
 
 def read_assumption(
@@ -125,9 +177,15 @@ def read_assumption(
 def _runs(
     text: str, vocabulary: Vocabulary, treatment: Names, scope: Scope, span: Span | None
 ) -> tuple[Cursor, list[Run]]:
-    cursor = parser_for(text, vocabulary, treatment)
-    cursor.defined, cursor.free_in, cursor.is_chain = scope.defined, scope.free_in, True
+    cursor = _parser(text, vocabulary, treatment, scope)
     return cursor, read_runs(cursor, read_stretches(cursor, span or (0, len(text)), scope.macros))
+
+
+def _parser(text: str, vocabulary: Vocabulary, treatment: Names, scope: Scope) -> Cursor:
+    cursor = parser_for(text, vocabulary, treatment)
+    cursor.defined, cursor.free_in, cursor.sets = scope.defined, scope.free_in, scope.sets
+    cursor.is_chain = True
+    return cursor
 
 
 def _with_their_parts(runs: list[Run]) -> list[list[Run]]:
@@ -154,12 +212,11 @@ def _read_chain(cursor: Cursor, run: Run, scope: Scope, is_part: bool) -> Chain:
             raise cursor.error(message, tokens[0], tokens[-1])
         (statement,) = settle(cursor, [_read_claim(cursor, turned)])
         place = cursor.place(tokens[0], tokens[-1])
-        # `Q \in [L, U]` is two steps.
-        is_interval = isinstance(statement, Logic) and statement.connective == "and" and not signs
-        parts = statement.fields()[1] if is_interval else (statement,)
+        parts = (statement,) if signs else _conjuncts(statement)
         reason = _reason(cursor, run.reasons)
         found = tuple(Claim(part, place, _source(place), False, reason) for part in parts)
         return Chain(found, tuple(cursor.notes))
+    tokens, interval = _without_interval(tokens, signs)
     earlier: list[Term] = []
     if signs[0] == 0:
         if not scope.sides:
@@ -167,7 +224,11 @@ def _read_chain(cursor: Cursor, run: Run, scope: Scope, is_part: bool) -> Chain:
         earlier, cursor.symbols = scope.sides, scope.symbols
     sides = _read_sides(cursor, tokens, signs, earlier)[is_part:]
     scope.sides, scope.symbols = [*earlier[:-1], *(side.term for side in sides)], cursor.symbols
-    terms = settle(cursor, scope.sides)[-len(sides) :]
+    bounds = (
+        [cursor.within(interval, lambda: cursor.within_set(sides[-1].term))] if interval else []
+    )
+    settled = settle(cursor, [*bounds, *scope.sides])
+    terms = settled[-len(sides) :]
     claims, ends = [], [end for end, _ in run.reasons]
     for i, side in enumerate(sides[1:]):
         assert side.sign is not None
@@ -180,15 +241,33 @@ def _read_chain(cursor: Cursor, run: Run, scope: Scope, is_part: bool) -> Chain:
         claims.append(
             Claim(Relation(terms[i], comparison, terms[i + 1]), place, source, side.defines, reason)
         )
+    if interval:
+        place = cursor.place(interval[0], interval[-1])
+        claims += [Claim(part, place, _source(place)) for part in _conjuncts(settled[0])]
     cursor.symbols = {}
     return Chain(tuple(claims), tuple(cursor.notes))
+
+
+def _without_interval(tokens: list[Token], signs: list[int]) -> tuple[list[Token], list[Token]]:
+    """Part a chain from the `\\in [L, U]` that may end it."""
+    marks = [i for i in outer(tokens) if i > signs[-1] and tokens[i].kind in ("in", "if")]
+    if len(marks) == 1 and tokens[marks[0]].kind == "in":
+        return tokens[: marks[0]], tokens[marks[0] :]
+    return tokens, []
+
+
+def _conjuncts(statement: Term) -> Terms:
+    """`Q \\in [L, U]` is two steps."""
+    is_joined = isinstance(statement, Logic) and statement.connective == "and"
+    return cast("Logic", statement).parts if is_joined else (statement,)
 
 
 def _read_sides(
     cursor: Cursor, tokens: list[Token], signs: list[int], earlier: list[Term]
 ) -> list[_Side]:
     left, opening = tokens[: signs[0]], tokens[signs[0]]
-    head = head_of(cursor, left, opening.kind == ":=") if opening.kind in ("=", ":=") else None
+    is_announced = opening.kind == ":=" or names_a_score(left, tokens[signs[0] + 1 :])
+    head = head_of(cursor, left, is_announced) if opening.kind in ("=", ":=") else None
     sides = []
     if not head:
         term = cursor.within(left, cursor.side) if left else earlier[-1]
@@ -201,19 +280,36 @@ def _read_sides(
             message = "a chain cannot go on with a set; write `<=` and `>=`, or a claim of its own"
             if not has_sign(right, ("if",)):
                 raise cursor.error(message, within[0])
-        closing = head_of(cursor, right, is_announced=True) if sign.kind == "=:" and sides else None
+        closing = _closing_name(cursor, sign, right, len(sides) * (end == len(tokens)))
+        closing = closing if sides else None
         if closing:
             term = define(cursor, closing, sides[-1].term)
         else:
             term = cursor.within(right, lambda: cursor.side(sides[-1].term if sides else None))
         is_first = not sides
-        if head and is_first:
+        is_claim = sign.kind == "=" and sign.text not in (r"\equiv", "≡")
+        if is_first and is_claim and (usual := usual_meaning(cursor, left, right, term)):
+            sides.append(_Side(None, usual, tokens[0], left[-1], 0))
+            is_first = False
+        elif head and is_first:
             sides.append(_Side(None, define(cursor, head, term), tokens[0], left[-1], 0))
-            cursor.note(
-                f"`{cursor.typed(left[0], left[-1])}` is read as a name that the chain defines"
-            )
+            typed = cursor.typed(left[0], left[-1])
+            cursor.note(f"`{typed}` is read as a name that the chain defines; that is not checked")
         sides.append(_Side(sign, term, sign, right[-1], start, is_first or bool(closing)))
     return sides
+
+
+def _closing_name(cursor: Cursor, sign: Token, right: list[Token], sides: int) -> Head | None:
+    """The name after `=:`; or a new Greek letter at the end of a chain of several steps."""
+    if sign.kind == "=:":
+        return head_of(cursor, right, is_announced=True)
+    letter = spelt_out(right[0].text)
+    if sign.kind != "=" or sides < 2 or letter not in GREEK or letter in cursor.symbols:
+        return None
+    if head := None if cursor.vocabulary.parameters else head_of(cursor, right, is_announced=False):
+        typed = cursor.typed(right[0], right[-1])
+        cursor.note(f"`{typed}` is read as a name that the chain defines; that is not checked")
+    return head
 
 
 def _source(place: Place) -> str:

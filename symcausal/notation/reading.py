@@ -70,11 +70,12 @@ def _tokens(parser: Parser) -> list[Token]:
         tokens = tokenize(text, parser.is_name)
         if _LAYOUT.isdisjoint([token.kind for token in tokens]):
             return tokens
-    from symcausal.notation.layout.definitions import define_parts, read_part
+    from symcausal.notation.layout.definitions import define_parts, define_set, read_part
     from symcausal.notation.layout.runs import joined, read_runs
     from symcausal.notation.layout.stretches import read_stretches
 
     runs = read_runs(parser, read_stretches(parser, (0, len(text)), {}))
+    runs = [run for run in runs if not (run.is_where and define_set(parser, run))]
     define_parts(parser, [read_part(parser, run) for run in runs if run.is_where])
     return joined(parser, [run for run in runs if not run.is_where])
 

@@ -128,7 +128,7 @@ def test_what_might_have_been_a_step_is_named_in_a_note(text, said):
     [
         ("P(x) = P(y) (3)", "number the row"),
         (r"P(x) = \only<1>{P(y)}\only<2>{P(z)}", "overlays"),
-        (r"P(x) = P(y) \in [0, 1]", "cannot go on with a set"),
+        (r"P(x) = P(y) \in [0, 1] = P(z)", "cannot go on with a set"),
         (align(r"P(x) &= P(y) - \\ & - P(z)"), "at the end of one row"),
         ("P(x) =", "no right side"),
         ("P(x) = Q where Q =", "no right side"),
@@ -198,3 +198,68 @@ def test_a_script_of_a_defined_name_may_be_an_argument(name):
 )
 def test_each_way_to_define_a_macro_is_followed(definition, use):
     assert steps(rf"{definition} \[ {use} = 1 \]") == ["P(y | x) = 1"]
+
+
+@pytest.mark.parametrize(
+    ("text", "defines"),
+    [
+        ("ATE = E[Y_{X=1}] - E[Y_{X=0}]", False),
+        (r"\tau_{ATE} = E[Y | X=1] - E[Y | X=0]", False),
+        ("ATE := E[Y | X=1] - E[Y | X=0]", True),
+        ("TE = E[Y_x - Y_{x*}]", True),
+        ("TE = E[Y_{X=1}] / E[Y_{X=0}]", True),
+        ("ATE = E[M_{X=1} - M_{X=0}]", True),
+        ("NIE = E[Y_{X=1} - Y_{X=1, M_{X=0}}]", True),
+    ],
+)
+def test_a_known_effect_is_defined_anew_only_by_what_looks_like_a_definition(text, defines):
+    assert claims(text, treatment="X")[0].defines == defines
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("PNS = P(y_x) + P(y_{x'})", "declare binary"),
+        ("NIE = E[Y | X=1]", "authors differ"),
+        ("P(x) = (P(y) + P(z) P(m)", "never closed"),
+        ("P(x) = P(y) - P(z) + P(m))", "closes no bracket"),
+    ],
+)
+def test_what_has_two_readings_is_refused(text, words):
+    with pytest.raises(sc.InputError, match=words):
+        claims(text, treatment="X")
+
+
+def test_a_repaired_bracket_is_reported():
+    assert steps("P(y | do(x) = P(y)") == ["P(y | do(x)) = P(y)"]
+    assert "do not balance" in notes("P(y | do(x) = P(y)")
+
+
+def test_a_chain_may_end_with_an_interval():
+    assert steps(r"P(x) = P(y) \in [0, 1]") == ["P(x) = P(y)", "P(y) >= 0", "P(y) <= 1"]
+
+
+def test_a_set_lasts_from_one_display_to_the_next():
+    scope = Scope()
+    read_definition("W = {Z, M}", MODEL, scope)
+    assert steps("P(y) = sum_w P(y, W = w)", scope=scope) == ["P(y) = sum_{z, m} P(y, z, m)"]
+
+
+def test_no_limit_on_an_assumption_is_dropped():
+    ordered = read_statement("Y_x >= Y_{x'} for all x > x'", MODEL).term
+    assert to_text(ordered) == "x > x' => Y_x >= Y_{x'}"
+    with pytest.raises(sc.InputError, match="this condition"):
+        read_statement("Y_x >= Y_{x'} for all x, x' with x > x'", MODEL)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["P(x) = P(y) // P(z)", "1. - P(x) = P(y)", "P(x) = sum_x P(y) x P(x)", "P(Z = never) = 0"],
+)
+def test_what_only_looks_like_a_known_spelling_is_refused(text):
+    with pytest.raises(sc.InputError):
+        claims(text, treatment="X")
+
+
+def test_a_negation_leaves_typed_values_alone():
+    assert steps("P(y | not X) = P(y)") == ["P(y | not (X = 1)) = P(y)"]

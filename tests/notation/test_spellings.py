@@ -201,7 +201,7 @@ def test_a_statement_is_read_in_each_spelling(spelling, reading):
     ("text", "place", "words"),
     [
         ("E[Y_x | Mm=1]", "Mm", "did you mean `M`"),
-        (r"P(y|z) \circ P(z)", r"\circ", "kernels"),
+        (r"P(y|x) \circ P(z)", r"\circ", "kernel must take"),
         (r"P(y \| x)", r"\|", "to intervene"),
         (r"P(y) \approx 1", r"\approx", "exact"),
         (r"\hat{P}(y)", r"\hat{P", "estimate"),
@@ -222,7 +222,7 @@ def test_a_statement_is_read_in_each_spelling(spelling, reading):
         ("Y_x >= Y, x = 1", "Y_x >= Y, x = 1", "condition"),
         (r"Y_x \ge Y, x = 1", "x = 1", "condition"),
         ("E[Y_{x^{(1)}}]", "x^{(1)}", "use a subscript"),
-        ("TE_{x,x'}(Y)", "_", "contrast"),
+        ("TE_x(Y)", "TE_x", "contrast"),
         ("P(y) +\n  P(y | ?)", "?", "line 2, column 9"),
     ],
 )

@@ -1,14 +1,16 @@
 """Definitions of names: at the head of a chain, under `where`, or by `let`."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from symcausal.errors import InputError, TooLarge
 from symcausal.notation.layout.runs import Run
-from symcausal.notation.parser import averages, functions
-from symcausal.notation.parser.conventions import at_values, outermost
+from symcausal.notation.parser import averages, functions, regressions
+from symcausal.notation.parser.conventions import at_values, outermost, settle
 from symcausal.notation.parser.cursor import WITH_ARGUMENTS, Cursor, Defined
 from symcausal.notation.parser.defined import ACCENTS, NotYetRead, key_of, only_script, read_head
+from symcausal.notation.parser.effects import is_restated
 from symcausal.notation.parser.names import (
     NAMES,
     is_own_value,
@@ -20,8 +22,9 @@ from symcausal.notation.parser.names import (
 )
 from symcausal.notation.parser.phrases import members
 from symcausal.notation.parser.scripts import spelling
-from symcausal.notation.source.spellings import EFFECTS
+from symcausal.notation.source.spellings import AVERAGES, BRACKETS, EFFECTS
 from symcausal.notation.source.tokens import Token
+from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Definition, Named, Sum, Symbol, Term, Variable
 from symcausal.terms.walks import children
 from symcausal.terms.worlds import random_variables
@@ -63,6 +66,17 @@ def head_of(cursor: Cursor, tokens: list[Token], is_announced: bool) -> Head | N
     return head
 
 
+def names_a_score(left: list[Token], right: list[Token]) -> bool:
+    """Whether this is `p(x) = P(D = 1 | x)`, in which `p` is no probability of `x`."""
+    if [token.text for token in left[:2]] not in (["p", "("], ["f", "("]) or not right:
+        return False
+    texts = [token.text for token in takewhile(lambda token: token.kind != ")", right)]
+    bar = next((i for i, token in enumerate(right[: len(texts)]) if token.kind == "|"), 0)
+    arguments = {token.text for token in left[2:] if token.kind in ("word", "|")} - {"i"}
+    is_other = texts[:1] != [left[0].text] and right[0].text in AVERAGES
+    return is_other and bar > 0 and arguments <= set(texts[bar + 1 :]) - set(texts[:bar])
+
+
 def _read_head(cursor: Cursor, is_announced: bool) -> Head | None:
     join_underscores(cursor)
     first, word = cursor.token, next((t for t in cursor.tokens if t.kind in NAMES), cursor.token)
@@ -74,6 +88,7 @@ def _read_head(cursor: Cursor, is_announced: bool) -> Head | None:
         averages.is_average(cursor)
         or functions.is_function(cursor)
         or functions.is_indicator(cursor)
+        or regressions.is_moment(cursor)
     )
     if not is_announced and (
         is_taken or is_operator or (found is None and _is_product(cursor, word))
@@ -129,6 +144,39 @@ def _is_product(cursor: Cursor, word: Token) -> bool:
     return cursor.vocabulary.has(word.text.rstrip("01")) or split_word(cursor)
 
 
+def usual_meaning(cursor: Cursor, name: list[Token], right: list[Token], body: Term) -> Term | None:
+    """The effect that `PNS = body` makes a claim about; None if the step defines the name."""
+    first, marks = name[0], {token.kind for token in name}
+    is_labelled = "^" in marks or (name[1:2] and name[1].kind == "_" and "," not in marks)
+    if first.kind != "word" or first.text not in EFFECTS or is_labelled:
+        return None
+    notes, depth = dict(cursor.notes), cursor.depth
+    (settled,) = settle(cursor, [body])
+    usual = failure = None
+    try:
+        typed = cursor.within(name, cursor.side)
+        usual, settled = settle(cursor, [typed, body])
+    except TooLarge:
+        raise
+    except InputError as error:
+        failure, cursor.depth = error, depth
+    if is_restated(first, usual, settled) and not any(token.text in EFFECTS for token in right):
+        cursor.notes = notes
+        return None
+    if usual is None:
+        assert failure is not None
+        failure.message += "; to define the name here, write `:=`"
+        raise failure
+    known = {*free_symbols(usual), *map(Symbol, cursor.vocabulary.parameters)}
+    if extra := [symbol.name for symbol in free_symbols(settled) if symbol not in known]:
+        message = (
+            f"`{cursor.typed(first, name[-1])}` does not say what `{extra[0]}` is; declare binary "
+            "variables, give arguments as in `TE(X=x vs x', Y)`, or write `:=` to define the name"
+        )
+        raise cursor.error(message, first, name[-1])
+    return typed
+
+
 def define(cursor: Cursor, head: Head, body: Term, is_part: bool = False) -> Term:
     """Add a definition, and give the term for its left side."""
     values = {Variable(symbol.of): symbol for symbol in head.bare if symbol.of}
@@ -158,6 +206,43 @@ def _free(cursor: Cursor, term: Term, bound: frozenset[Symbol]) -> set[Symbol]:
     inner = bound.union(term.indices) if isinstance(term, Sum) else bound
     free = set(cursor.free_in.get(term.definition, ())) if isinstance(term, Named) else set()
     return free.union(*(_free(cursor, child, inner) for child in children(term)))
+
+
+def define_set(cursor: Cursor, run: Run) -> bool:
+    """Take up `Z = \\{Age, Sex\\}` or `Z = pa(X)`, if that is what the run says."""
+    name, *rest = run.tokens
+    if name.kind != "word" or not rest[2:] or rest[0].kind not in ("=", ":="):
+        return False
+    is_list = rest[1].kind in BRACKETS or rest[1].text.lower() == "pa"
+    if not is_list or not name.text[0].isupper() or loose(cursor, name.text):
+        return False
+    saved = dict(cursor.notes), dict(cursor.symbols), cursor.depth
+    try:
+        listed = members(cursor.within(rest[1:], cursor.statement))
+    except InputError:
+        listed = []
+    cursor.notes, cursor.symbols, cursor.depth = saved
+    names = tuple(each.name for each in listed if isinstance(each, Variable) and not each.do)
+    if names and len(names) == len(listed):
+        cursor.sets[name.text] = names
+        return True
+    return False
+
+
+def mark_late_definitions(cursor: Cursor, runs: list[Run]) -> None:
+    """An equation for a new name that earlier rows use is read as if `where` stood before it."""
+    used: set[str] = set()
+    opened: set[str] = set()
+    for run in runs:
+        tokens = run.tokens
+        name = next((token.text for token in tokens[:3] if token.kind in NAMES), "")
+        if name in used and name not in opened and name not in EFFECTS and not run.is_where:
+            signs = run.signs()
+            is_equation = len(signs) == 1 and tokens[signs[0]].kind in ("=", ":=")
+            run.is_where = is_equation and bool(head_of(cursor, tokens[: signs[0]], False))
+        used.update(token.text for token in tokens)
+        if not run.is_where:
+            opened.add(name)
 
 
 def part_in(cursor: Cursor, run: Run) -> Part | None:

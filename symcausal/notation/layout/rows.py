@@ -1,5 +1,6 @@
 """The rows of a display, each parted into mathematics and the author's reasons for it."""
 
+import re
 from typing import NamedTuple
 
 from symcausal.notation.parser.cursor import Cursor
@@ -14,6 +15,8 @@ from symcausal.notation.source.tokens import LINE, QUAD, WIDE, Token
 
 SIGNS = (*COMPARISONS, ":=", "=:")
 """What may stand between the sides of a step."""
+ORDERS = ("!=", "<", "<=", ">", ">=")
+_QUANTIFIER = re.compile(r",? *(for( all| any| every)?|\\?forall|∀) *")
 CLAIMS = ("independent", "dependent", "=>")
 OPERATORS = ("+", "-", "*", "/", "**", "|", "and", "or", "if", "else", "in")
 _CLOSING = frozenset(CLOSERS.values())
@@ -77,6 +80,8 @@ def _lines(tokens: list[Token]) -> list[list[Token]]:
         is_kept = any(inner)
         if kind == "end" and inner:
             is_kept = inner.pop()
+        if kind == "display" and token.text in ("$$", r"\[", r"\]"):
+            lines.append([])
         if kind == "display" or (kind in ("begin", "end") and not is_kept):
             continue
         depth += nesting(token)
@@ -101,7 +106,9 @@ def is_prose(cursor: Cursor, token: Token) -> bool:
 def _parted(cursor: Cursor, line: list[Token], depth: int) -> tuple[Row, list[Token]]:
     """One row; and the tokens of another, if two equations stand side by side."""
     reasons = [token for token in line if token.kind == "remark"]
+    line = line[_opening_number(line) :] if depth <= 0 else line
     line = _with_as_where([token for token in line if token.kind != "remark"])
+    line = _with_order_as_premise(line) if depth <= 0 else line
     kept: list[Token] = []
     beside: list[Token] = []
     tabs, environments, has_left_side, is_in_brackets = 0, 0, False, depth > 0
@@ -130,6 +137,29 @@ def _parted(cursor: Cursor, line: list[Token], depth: int) -> tuple[Row, list[To
         position += 1
     is_indented = bool(kept) and bool(kept[0].gap & WIDE) and not has_left_side
     return Row(kept, reasons, has_left_side, is_indented, is_in_brackets), beside
+
+
+def _opening_number(line: list[Token]) -> int:
+    """How many tokens number a row from its left, as `2.`, `2)`, `(2)` and `Step 2:` do."""
+    kinds = ["step" if token.text.lower() == "step" else token.kind for token in line[:3]]
+    for label in (["number", "."], ["number", ")"], ["step", "number", ":"], ["(", "number", ")"]):
+        if kinds[: len(label)] == label and (rest := line[len(label) :]):
+            is_apart = rest[0].gap & WIDE if "(" in label else rest[0].gap
+            return len(label) if is_apart and rest[0].kind not in OPERATORS else 0
+    return 0
+
+
+def _with_order_as_premise(line: list[Token]) -> list[Token]:
+    """`Y_x >= Y_w for all x > w` as `x > w => Y_x >= Y_w`."""
+    start = next((i for i, token in enumerate(line) if _QUANTIFIER.fullmatch(token.text)), 0)
+    claim = [token for token in line[:start] if token.kind != "&"]
+    order = [token for token in line[start + 1 :] if token.text not in ("all", "any", "every", ".")]
+    kinds = {token.kind for token in order}
+    if not claim or not kinds & set(ORDERS) or kinds - {*ORDERS, "word", "number", *"'_^*{}"}:
+        return line
+    if claim[0].kind in SIGNS or sum(claim[i].kind in SIGNS for i in outer(claim)) != 1:
+        return line
+    return [*order, line[start].but("=>", "=>"), *(claim[:-1] if claim[-1].kind == "," else claim)]
 
 
 def _with_as_where(line: list[Token]) -> list[Token]:
@@ -206,8 +236,10 @@ def _starts_remark_in_symbols(
 ) -> bool:
     """`for all x`, `by rule 2`, or after a wide space `(Y _||_ X)` and `[consistency]`."""
     token = line[position]
-    if token.kind in ("forall", "because") or (token.kind == "<-" and token.gap & WIDE):
+    if token.kind in ("forall", "because"):
         return True
+    if token.kind in ("<-", "dots") and token.gap & WIDE and line[position + 1 :]:
+        return line[position + 1].kind not in OPERATORS
     if token.kind == "word" and token.text.lower() in CONNECTIVES and token.gap:
         return not loose(cursor, token.text)
     if token.kind == "if" and token.font == "text":

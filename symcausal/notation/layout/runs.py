@@ -6,6 +6,7 @@ from itertools import pairwise
 from symcausal.notation.layout.rows import (
     CLAIMS,
     OPERATORS,
+    ORDERS,
     SIGNS,
     Row,
     has_sign,
@@ -60,7 +61,8 @@ def joined(cursor: Cursor, runs: list[Run]) -> list[Token]:
         for _, reason in run.reasons:
             kinds = [token.kind for token in reason]
             # To drop a condition would make an assumption stronger than its author meant.
-            if kinds[0] == "if" or (kinds[-2:] == ["=", "number"] and "," not in kinds):
+            is_limited = kinds[-2:] == ["=", "number"] and "," not in kinds
+            if kinds[0] == "if" or is_limited or not set(kinds).isdisjoint(ORDERS):
                 message = "cannot read this condition; write it first, as in `X = x => Y_x = Y`"
                 raise cursor.error(message, reason[0], reason[-1])
             cursor.note(f"`{cursor.typed(reason[0], reason[-1])}` is read as a comment")
@@ -93,6 +95,8 @@ def read_runs(cursor: Cursor, stretches: Iterable[Stretch]) -> list[Run]:
         is_where, is_apart = stretch.is_where, True
         following = _next_with_tokens(rows)
         for row, after in zip(rows, following, strict=True):
+            if not runs and _is_lone_name(row, after):
+                row = row._replace(tokens=row.reasons, reasons=[])
             if row.tokens and row.tokens[0].kind == "where":
                 is_where = is_apart = True
                 row = row._replace(tokens=row.tokens[1:])
@@ -113,6 +117,13 @@ def read_runs(cursor: Cursor, stretches: Iterable[Stretch]) -> list[Run]:
             if row.reasons and runs:
                 runs[-1].reasons.append((runs[-1].size, row.reasons))
     return [run for run in runs if run.lines[0]]
+
+
+def _is_lone_name(row: Row, after: Row | None) -> bool:
+    """Whether a row is only a left side such as `\\text{PAF}`, which looks like a reason."""
+    if row.tokens or len(row.reasons) != 1 or not after or after.tokens[0].kind not in SIGNS:
+        return False
+    return row.reasons[0].kind == "word" and row.reasons[0].text.isupper()
 
 
 def _next_with_tokens(rows: list[Row]) -> list[Row | None]:

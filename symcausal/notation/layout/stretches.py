@@ -10,9 +10,13 @@ from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.source.displays import Math, find_math, where_clause
 from symcausal.notation.source.lexer import tokenize
 from symcausal.notation.source.macros import DEFINER, Macros, expand
+from symcausal.notation.source.spellings import AVERAGES, GREEK
 from symcausal.notation.source.tokens import MAX_CHARACTERS, Token
 
 _RELATION = re.compile(r"\\.(?<=%)|%[^\n]*|(=|≤|≥|_\|\|_|\\(?:[lg]eq?|perp)(?![A-Za-z]))")
+_LET = re.compile(r"(?i)\b(?:let|define|write|denote|set)\b(?:[^.]|\.\S)*\Z")
+_NEW_NAME = re.compile(r"(?:\$|\\\()\s*(\\?[A-Za-z]+)[^=$<>]{0,30}=")
+_GOES_ON = re.compile(r"[\s>]*(?:\$\$?|\\[(\[])\s*(?:=|\\[lg]eq?\b)")
 
 
 class Stretch(NamedTuple):
@@ -58,6 +62,18 @@ def _relation_in(text: str, start: int, end: int) -> re.Match[str] | None:
     return next((mark for mark in _RELATION.finditer(text, start, end) if mark[1]), None)
 
 
+def _is_let(cursor: Cursor, text: str, math: Math, displays: list[Math]) -> bool:
+    """Whether this is the `$e(x) = ...$` of a sentence with `let`, and a display uses the name."""
+    head = _NEW_NAME.match(text, math.start)
+    if not head or not math.is_inline or cursor.is_name(name := head[1].lstrip("\\")):
+        return False
+    if name in AVERAGES or not (len(name) == 1 or name in GREEK):
+        return False
+    use = re.compile(rf"(?<![A-Za-z]){re.escape(head[1])}(?![A-Za-z])")
+    is_announced = _LET.search(text, max(0, math.start - 300), math.start)
+    return bool(is_announced and use.search(text, math.end, displays[-1].end))
+
+
 def _mathematics(cursor: Cursor, text: str) -> list[tuple[Math, bool]]:
     """The displays and their `where` clauses; failing those, inline mathematics, or all."""
     whole = [(Math(0, len(text), is_inline=False), False)]
@@ -75,12 +91,15 @@ def _mathematics(cursor: Cursor, text: str) -> list[tuple[Math, bool]]:
                 "this relation stands outside the mathematics", Place(text, *mark.span())
             )
     clauses = {each for math in displays or found for each in where_clause(text, math, len(text))}
+    clauses.update(math for math in found if displays and _is_let(cursor, text, math, displays))
     kept = []
     for math in found:
         has_relation = _relation_in(text, math.start, math.end) is not None
+        is_left_side = _GOES_ON.match(text, math.end) is not None
         if (
             not math.is_inline
             or len(found) == 1
+            or is_left_side
             or (has_relation and (math in clauses or not displays))
         ):
             kept.append((math, math in clauses))

@@ -1,12 +1,17 @@
 """Probabilities, expectations, variances and covariances."""
 
+import re
 from fractions import Fraction
 
 from symcausal.notation.parser.conventions import at_values, outermost, with_entries
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.effects import read_response_type
 from symcausal.notation.parser.interventions import Slot, assign
-from symcausal.notation.parser.laws import averaged_over, read_subscript, under_subscript
+from symcausal.notation.parser.laws import (
+    averaged_over,
+    into_bracket,
+    read_subscript,
+    under_subscript,
+)
 from symcausal.notation.parser.names import exact, loose
 from symcausal.notation.parser.phrases import (
     as_number,
@@ -17,8 +22,8 @@ from symcausal.notation.parser.phrases import (
 from symcausal.notation.parser.scripts import read_script, read_scripts, spelling
 from symcausal.notation.source.spellings import AVERAGES, BRACKETS
 from symcausal.notation.source.tokens import Token
-from symcausal.terms.arithmetic import takes
-from symcausal.terms.binding import free_symbols, fresh, substitute
+from symcausal.terms.arithmetic import ONE, subtract, takes
+from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
 from symcausal.terms.nodes import (
     Average,
     Constant,
@@ -35,6 +40,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
+from symcausal.terms.walks import rewrite
 from symcausal.terms.worlds import random_variables
 
 
@@ -51,8 +57,14 @@ def is_average(cursor: Cursor) -> bool:
         return False
     if token.text == "E":
         return after not in ("stop", "=", ",", "|", ")", "]")
+    if token.text == "F" and cursor.peek(2).kind == "number":
+        return False
     if token.text == "V":
         return after in BRACKETS
+    if token.text == "P" and after == "_":
+        named = cursor.peek(3 if cursor.peek(2).kind == "{" else 2).text
+        if named in cursor.vocabulary.variables:
+            return True
     is_value = exact(cursor, token.text) is not None
     return (after in BRACKETS and not (is_value and cursor.peek().gap)) or (
         after in ("_", "^") and not is_value and _bracket_follows_script(cursor)
@@ -81,9 +93,23 @@ def _bracket_follows_script(cursor: Cursor) -> bool:
 def read_average(cursor: Cursor) -> Term:
     first = cursor.advance()
     operator = AVERAGES[first.text]
+    if cursor.token.kind == "^" and cursor.peek().text == "2":
+        cursor.move_to(cursor.position + 1)
+        cursor.replace(1, [first])
+        cursor.descend()
+        squared = Power(read_average(cursor), Constant(2))
+        cursor.depth -= 1
+        return squared
     script = read_subscript(cursor, first)
+    if operator == "P" and script:
+        script = into_bracket(cursor, script, first)
+    if first.text == "F":
+        return _cumulative(cursor, script, first)
     if operator == "P":
         return _probability(cursor, script, first)
+    if operator == "odds":
+        chance = _probability(cursor, script, first)
+        return Ratio(chance, subtract(ONE, chance))
     if operator == "E":
         return _expectation(cursor, script, first)
     opener = cursor.open()
@@ -102,6 +128,21 @@ def read_average(cursor: Cursor) -> Term:
     return Power(covariance, half) if operator == "SD" else covariance
 
 
+def _cumulative(cursor: Cursor, script: list[Token], first: Token) -> Term:
+    """`F_Y(y)` is `P(Y <= y)`."""
+    density = _probability(cursor, script, first)
+    if isinstance(density, Probability):
+        below = {
+            event: Relation(event.left, "<=", event.right)
+            for event in density.events
+            if isinstance(event, Relation) and event.comparison == "="
+        }
+        if len(below) == len(density.events):
+            cursor.note("`F` is read as a distribution function")
+            return Probability(tuple(below.values()), density.given, density.do)
+    raise cursor.error("`F` is read only as in `F(y | x)`", first, cursor.previous())
+
+
 def _probability(cursor: Cursor, script: list[Token], first: Token) -> Term:
     opener = cursor.open()
     events: list[Term] = []
@@ -113,7 +154,7 @@ def _probability(cursor: Cursor, script: list[Token], first: Token) -> Term:
                 cursor.replace(1, [cursor.token.but("|", ";")])
                 break
             cursor.note("a `;` between events is read as `and`")
-        events += read_response_type(cursor) or read_events(cursor)
+        events += read_events(cursor)
         if not events:
             raise cursor.error("a probability needs an event", start)
     given, do = read_conditions(cursor, scores=not script)
@@ -139,32 +180,63 @@ def _given_scores(cursor: Cursor, average: Average) -> Term:
     return Sum(tuple(own.values()), Mul((is_own, with_entries(average, events))))
 
 
-def _body(cursor: Cursor) -> Term:
-    """What is averaged. Some authors write `E[y_1 - y | x]` for `E[Y_1 - Y | x]`."""
+def _body(cursor: Cursor, is_named: bool = False) -> Term:
+    """What is averaged. Nobody averages a constant, so in `E[y_1 - y]` and `E[E[Y | X = x]]` the
+    values that are new are read as their variables; unless a subscript `is_named` for that."""
     first, known = cursor.token, len(cursor.symbols)
     body = as_number(cursor, cursor.formula(), first)
-    if len(cursor.symbols) == known or cursor.integrals or any(True for _ in outermost(body)):
+    if len(cursor.symbols) == known or cursor.integrals:
         return body
     new = cursor.met_since(known)
+    whole = unfold(body) if cursor.defined else body
+    if random_variables(whole):
+        return body
+    if any(True for _ in outermost(whole)):
+        values, random = ([], body) if is_named else _with_own_conditions(cursor, whole, new, first)
+    else:
+        values, random = _with_variables(cursor, whole, new, first)
+    for value in values:
+        cursor.note(f"`{value.name}`, where it is averaged, is read as a random variable")
+        del cursor.symbols[value.name.replace("_", "")]
+    return random if values else body
+
+
+def _with_variables(
+    cursor: Cursor, body: Term, new: list[Symbol], first: Token
+) -> tuple[list[Symbol], Term]:
     variables: dict[Symbol, Term] = {}
     for value in free_symbols(body):
         if value.of is None:
             continue
         index = value.name.removeprefix(cursor.vocabulary.value_of(value.of).name).lstrip("_")
         if value not in new or index not in ("", "0", "1"):
-            return body
+            return [], body
         slots: list[Slot] = [(None, Constant(int(index)))] if index else []
         variables[value] = Variable(value.of, assign(cursor, value.of, slots, first))
-    for value in variables:
-        cursor.note(f"`{value.name}`, where it is averaged, is read as a random variable")
-        del cursor.symbols[value.name.replace("_", "")]
-    return substitute(body, variables)
+    return list(variables), substitute(body, variables)
+
+
+def _with_own_conditions(
+    cursor: Cursor, body: Term, new: list[Symbol], first: Token
+) -> tuple[list[Symbol], Term]:
+    typed = set(re.findall(r"\w+", cursor.text[first.start : cursor.previous().end]))
+    is_lower_case = typed.isdisjoint(cursor.vocabulary.variables)
+    fixed = (None,) if is_lower_case else (None, *cursor.treatment, *cursor.vocabulary.exposures)
+    values = [value for value in free_symbols(body) if value in new and value.of not in fixed]
+    changes: dict[Term, Term] = {takes(v.of, v): Variable(v.of) for v in values if v.of}
+    random = rewrite(body, lambda t: with_entries(t, changes) if isinstance(t, Average) else t)
+    inside = {value for part in outermost(random) for value in free_symbols(part)}
+    is_plain = all(v == cursor.vocabulary.value_of(v.of or "") for v in values)
+    if values and is_plain and inside.isdisjoint(values) and (is_lower_case or not values[1:]):
+        return values, substitute(random, {v: Variable(v.of) for v in values if v.of})
+    cursor.note(f"`{cursor.since(first)}` is averaged, but is read as a constant")
+    return [], body
 
 
 def _expectation(cursor: Cursor, script: list[Token], first: Token) -> Term:
     if cursor.token.kind in BRACKETS:
         opener = cursor.advance()
-        body = _body(cursor)
+        body = _body(cursor, is_named=bool(script))
         given, do = read_conditions(cursor, scores=not script)
         cursor.close(opener)
     else:

@@ -31,10 +31,18 @@ def settle(cursor: Cursor, terms: Sequence[Term]) -> list[Term]:
     symbols = cursor.symbols.values()
     if any(each.of is None and each.name not in cursor.vocabulary.parameters for each in symbols):
         settled = _with_strays_placed(cursor, settled)
-    if any(each.name[-1] in "'01" and is_binary(cursor.vocabulary, each.of) for each in symbols):
+    if cursor.oriented or any(
+        each.name[-1] in "'01r" and is_binary(cursor.vocabulary, each.of) for each in symbols
+    ):
         settled = _with_truth_values(cursor, settled)
     if cursor.has_bare_variables or cursor.is_chain:
         settled = _for_all_values(cursor, settled)
+        if any(each.name.endswith("bar") for each in symbols):
+            settled = _with_truth_values(
+                cursor, settled
+            )  # the plain letter may have been a capital
+    if cursor.has_propositions:
+        settled = _as_propositions(cursor, settled)
     return settled
 
 
@@ -85,14 +93,33 @@ def _with_truth_values(cursor: Cursor, terms: list[Term]) -> list[Term]:
     }
     truths = {"": 1, "'": 0} if "'" in marks.values() else {}
     numbered = {(symbol.of, mark) for symbol, mark in marks.items()}
+    if any(mark == "bar" and (of, "") in numbered for of, mark in numbered):
+        truths |= {"": 1, "bar": 0}
     if cursor.is_chain and any(mark == "0" and (of, "1") in numbered for of, mark in numbered):
         truths |= {"1": 1, "0": 0}
     values = {symbol: truths[mark] for symbol, mark in marks.items() if mark in truths}
+    values |= {s: 1 for s, mark in marks.items() if not mark and s.of in cursor.oriented}
     if values:
         named = sorted((symbol.name, value) for symbol, value in values.items())
         listed = ", ".join(f"`{name}` is {value}" for name, value in named)
         cursor.note(f"values of binary variables are read as true and false: {listed}")
     return _substituted(terms, {symbol: Constant(value) for symbol, value in values.items()})
+
+
+def _as_propositions(cursor: Cursor, terms: list[Term]) -> list[Term]:
+    """Beside `¬C`, a plain `C` or `E` says that the variable is true."""
+    vocabulary = cursor.vocabulary
+    true = [
+        symbol
+        for symbol in _free(terms)
+        if symbol.of and symbol == vocabulary.value_of(symbol.of)
+        if symbol not in cursor.symbols.values()
+        if set(vocabulary.values.get(symbol.of, ())) <= {0, 1}
+    ]
+    if true:
+        names = ", ".join(sorted(f"`{symbol.of}`" for symbol in true))
+        cursor.note(f"beside a negation, a variable with no value is read as being 1: {names}")
+    return _substituted(terms, dict.fromkeys(true, Constant(1)))
 
 
 def _substituted(terms: list[Term], values: Mapping[Symbol, Term]) -> list[Term]:

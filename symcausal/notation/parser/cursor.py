@@ -55,6 +55,12 @@ class Cursor(ABC):
         self.defined: dict[str, Defined | None] = {}
         """A name maps to None while its definition is known to follow, but is not yet read."""
         self.free_in: dict[Definition, frozenset[Symbol]] = {}
+        self.sets: dict[str, tuple[str, ...]] = {}
+        """The variables that a letter such as `Z` is said to stand for."""
+        self.oriented: set[str] = set()
+        """The variables of a `PN`, `PS` or `PNS`, beside which a plain `x` is true."""
+        self.has_propositions = False
+        """Whether a variable is negated, so that its bare name says that it is true."""
         self.folded: dict[str, str] | None = None
 
     def is_name(self, word: str) -> bool:
@@ -67,6 +73,14 @@ class Cursor(ABC):
         """Whether the text has `P_1` or `E_1`, beside which `P_0` must be an intervention too."""
         return re.search(r"\b(?:[PEp]|Pr)\}?_\{?1", self.text) is not None
 
+    @cached_property
+    def has_lettered_arms(self) -> bool:
+        """Whether the text has both `Y_t` and `Y_c`, and the model has neither letter."""
+        return all(
+            not self.is_name(arm) and re.search(rf"(?i)[_^(]\{{?{arm}(?![a-z])", self.text)
+            for arm in "tc"
+        )
+
     def met_since(self, count: int) -> list[Symbol]:
         """The symbols that are new since there were `count` of them."""
         return list(islice(reversed(self.symbols.values()), max(0, len(self.symbols) - count)))
@@ -77,6 +91,10 @@ class Cursor(ABC):
     @abstractmethod
     def side(self, other: Term | None = None) -> Term:
         """One side of a step, of which `other` is the side before."""
+
+    @abstractmethod
+    def within_set(self, left: Term) -> Term:
+        """From its sign, `left in {1, 2}`, or an interval `left in [0, 1]`."""
 
     @abstractmethod
     def statement(self) -> Term:

@@ -3,25 +3,31 @@
 from typing import NamedTuple
 
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.interventions import ancestors, read_value, treatments
+from symcausal.notation.parser.interventions import ancestors, read_slots, read_value, treatments
 from symcausal.notation.parser.names import exact
 from symcausal.notation.parser.phrases import as_quantity, as_variables, members, read_conditions
 from symcausal.notation.parser.references import skip_unit
-from symcausal.notation.source.spellings import BRACKETS, EFFECTS, RESPONSE_TYPES
+from symcausal.notation.parser.scripts import read_script
+from symcausal.notation.source.spellings import BRACKETS, COMPLIANCE, EFFECTS, RESPONSE_TYPES
 from symcausal.notation.source.tokens import Token
-from symcausal.terms.arithmetic import ONE, ZERO, subtract, takes
+from symcausal.terms.arithmetic import ONE, ZERO, negate, subtract, takes
 from symcausal.terms.nodes import (
+    Add,
+    Average,
     Constant,
     Expectation,
     Indicator,
     Intervention,
+    Logic,
     Probability,
+    Ratio,
     Relation,
     Symbol,
     Term,
     Terms,
     Variable,
 )
+from symcausal.terms.walks import children, subterms
 
 _THIRD_ARGUMENT = {
     **dict.fromkeys(("CDE", "NDE", "NIE", "TDE", "TIE"), "mediator"),
@@ -46,16 +52,19 @@ def read_effect(cursor: Cursor) -> Term:
     name = EFFECTS[first.text]
     given: Terms = ()
     do: Intervention = ()
-    if cursor.token.kind == "_":
-        message = f"write a contrast among the arguments, as in `{first.text}(X=1 vs 0, Y)`"
-        raise cursor.error(message, cursor.token)
+    change = _read_change(cursor, first) if cursor.accept("_") else None
+    roles: list[list[Role]] = []
     if cursor.token.kind in BRACKETS and not _at_unit(cursor):
         opener = cursor.advance()
         roles = _read_roles(cursor)
         given, do = read_conditions(cursor)
         cursor.close(opener)
-    else:
-        roles = _implied_roles(cursor, first)
+    if not roles[1:]:
+        roles, stratum = _completed(cursor, first, roles[0] if roles else [], change)
+        given += stratum
+        cursor.has_bare_variables |= bool(stratum)
+    elif change:
+        raise cursor.error("the contrast is given twice", first, cursor.previous())
     _check_roles(cursor, name, roles, first)
     body, evidence = _definition(cursor, name, roles, first)
     term: Term
@@ -69,6 +78,94 @@ def read_effect(cursor: Cursor) -> Term:
         term = Expectation(body, (*evidence, *given), do)
     cursor.effect = "TE" if name == "ITE" else name, term
     return term
+
+
+def _read_change(cursor: Cursor, first: Token) -> Role:
+    """Pearl's `TE_{x,x'}` is the effect of a change from `x` to `x'`."""
+    script = read_script(cursor, lower=True)
+    slots = cursor.within(script, lambda: read_slots(cursor)) if script[1:] else []
+    names = {name for name, _ in slots}
+    if len(slots) != 2 or len(names) != 1:
+        message = f"write a contrast among the arguments, as in `{first.text}(X=1 vs 0, Y)`"
+        raise cursor.error(message, first, cursor.previous())
+    cursor.note(f"`{cursor.since(first)}` is read as a change from its first value to its second")
+    return Role(names.pop() or "", (slots[1][1], slots[0][1]))
+
+
+def _completed(
+    cursor: Cursor, first: Token, typed: list[Role], change: Role | None
+) -> tuple[list[list[Role]], Terms]:
+    """All roles, and any evidence, for `NDE`, `TE_{x,x'}(Y)`, `CDE(m)` and `CATE(z)`."""
+    name, vocabulary = EFFECTS[first.text], cursor.vocabulary
+    if change and change.name and typed:
+        roles, typed = [[change], typed], []
+    else:
+        roles = _implied_roles(cursor, first, change.name if change else "")
+        roles[0] = [Role(roles[0][0].name, change.values)] if change else roles[0]
+    cause, outcome = roles[0][0].name, roles[1][0].name
+    typed = [] if typed == [Role(outcome)] else typed
+    for role in typed:
+        is_later = name != "CDE" and cause in ancestors(vocabulary, role.name)
+        is_bare = not role.values and first.text not in ("CATE", "CDE")
+        if role.name in (cause, outcome) or is_later or is_bare or role.values[1:]:
+            return [typed], ()
+    seen = [each for each in vocabulary.variables if each not in vocabulary.hidden]
+    third: list[Role] = []
+    if name == "CDE" and typed:
+        third, typed = typed, []
+    elif name == "LATE":
+        return [*roles, _instrument(cursor, cause, first)], _strata(typed)
+    elif first.text in ("NIE", "IE") and not change:
+        message = (
+            f"authors differ on `{first.text}`; define it, or write `PIE` (pure) or `TIE` (total)"
+        )
+        raise cursor.error(message, first)
+    elif name in _THIRD_ARGUMENT:
+        above = ancestors(vocabulary, outcome)
+        third = [Role(m) for m in seen if m in above and cause in ancestors(vocabulary, m)]
+    if third:
+        listed = " and ".join(role.name for role in third)
+        cursor.note(f"the {_THIRD_ARGUMENT[name]} of `{first.text}` is read as {listed}")
+    return roles + [third] * bool(third), _strata(typed)
+
+
+def _strata(roles: list[Role]) -> Terms:
+    return tuple(takes(name, values[0]) if values else Variable(name) for name, values in roles)
+
+
+def is_restated(first: Token, usual: Term | None, body: Term) -> bool:
+    """Whether `name = body` gives an effect the author's own meaning, and so claims nothing.
+
+    It must have the form of a definition, and be one that `usual` cannot be compared with: on
+    another scale, for other variables or values, or of an effect that authors define differently.
+    """
+    name, parts = EFFECTS[first.text], [body]
+    if not name.startswith("P") and isinstance(body, Add | Ratio):
+        parts = list(children(body))
+        if isinstance(body, Add):
+            parts[-1] = negate(parts[-1])
+    is_causal = [any(getattr(each, "do", ()) for each in subterms(part)) for part in parts]
+    if len(parts) > 2 or not all(isinstance(part, Average | Variable) for part in parts):
+        return False
+    if sum(isinstance(each, Average) for each in subterms(body)) > len(parts):
+        return False
+    if isinstance(body, Ratio):
+        return all(is_causal)
+    is_settled = name not in _THIRD_ARGUMENT and usual and _mentions(body) <= _mentions(usual)
+    return any(is_causal) and not is_settled
+
+
+def _mentions(term: Term) -> set[object]:
+    """The variables of a term, and the values that they take or are set to."""
+    found: set[object] = set()
+    for part in subterms(term):
+        if isinstance(part, Variable | Average):
+            found.update(part.do, (name for name, _ in part.do))
+        if isinstance(part, Variable):
+            found.add(part.name)
+        elif isinstance(part, Relation) and isinstance(part.left, Variable):
+            found.add((part.left.name, part.right))
+    return found
 
 
 def _at_unit(cursor: Cursor) -> bool:
@@ -153,7 +250,7 @@ def _read_values(cursor: Cursor, name: str) -> Terms:
     return tuple(values)
 
 
-def _implied_roles(cursor: Cursor, first: Token) -> list[list[Role]]:
+def _implied_roles(cursor: Cursor, first: Token, cause: str = "") -> list[list[Role]]:
     """The treatment and the outcome, for a name such as `benefit` that is given neither."""
     vocabulary = cursor.vocabulary
     outcomes = list(vocabulary.outcomes)
@@ -167,14 +264,16 @@ def _implied_roles(cursor: Cursor, first: Token) -> list[list[Role]]:
         ]
         if len(outcomes) > 1 and stated:
             outcomes = [name for name in outcomes if stated & ancestors(vocabulary, name)]
-    found = treatments(cursor, outcomes[0], 1, ()) if len(outcomes) == 1 else None
+    found = None
+    if len(outcomes) == 1:
+        found = [cause] if cause else treatments(cursor, outcomes[0], 1, ())
     if found is None:
         message = (
             f"`{first.text}` does not say which variables are the treatment and the outcome; name "
             f"them, as in `{first.text}(X, Y)`" + (", or give `treatment`" * (len(outcomes) == 1))
         )
         raise cursor.error(message, first)
-    cursor.note(f"`{first.text}` is read as `{first.text}({found[0]}, {outcomes[0]})`")
+    cursor.note(f"`{first.text}` is read with treatment {found[0]} and outcome {outcomes[0]}")
     return [[Role(found[0])], [Role(outcomes[0])]]
 
 
@@ -241,6 +340,7 @@ def _definition(
     (outcome,) = roles[1]
     third = roles[2] if roles[2:] else []
     if name in ("PN", "PS", "PNS"):
+        cursor.oriented.update(role.name for role in (*roles[0], outcome) if not role.values)
         return _causation(cursor, name, outcome, treated, control, first)
 
     def response(do: Intervention, mediators_as_under: Intervention = ()) -> Term:
@@ -293,23 +393,52 @@ def _causation(
     return (occurs(treated, True), occurs(control, False)), ()
 
 
-def read_response_type(cursor: Cursor) -> Terms:
-    """`benefit`, `harm`, `always` or `never`, as events; nothing if another word is next."""
+def read_response_type(cursor: Cursor) -> Term | None:
+    """`benefit`, `complier` and the like, as an event; None if another word is next."""
     first = cursor.token
-    responses = RESPONSE_TYPES.get(first.text.lower())
+    if (
+        first.kind not in ("word", "text")
+        or len(first.text) < 4
+        or cursor.previous().kind in ("=", "!=")
+    ):
+        return None
+    is_hyphenated = cursor.peek().kind == "-" and cursor.peek(2).text.startswith("taker")
+    word = (first.text + "taker" * is_hyphenated).lower()
+    word = word.replace("-", "").replace(" ", "").removesuffix("s") if word != "always" else word
+    responses = RESPONSE_TYPES.get(word) or COMPLIANCE.get(word)
     if responses is None or exact(cursor, first.text):
-        return ()
-    cursor.advance()
+        return None
+    cursor.move_to(cursor.position + 1 + 2 * is_hyphenated)
     if cursor.token.kind == "(":
         opener = cursor.advance()
         roles = _read_roles(cursor)
         cursor.close(opener)
+    elif word in COMPLIANCE:
+        treated = _implied_roles(cursor, first)[0]
+        roles = [_instrument(cursor, treated[0].name, first), treated]
     else:
         roles = _implied_roles(cursor, first)
     _check_roles(cursor, "PNS", roles, first)
     (outcome,) = roles[1]
     good, bad = _contrast(cursor, outcome, first)
-    return tuple(
-        takes(Variable(outcome.name, world), good if response else bad)
-        for world, response in zip(_worlds(cursor, roles[0], first), responses, strict=True)
+    worlds = zip(_worlds(cursor, roles[0], first), responses, strict=True)
+    return Logic(
+        "and", tuple(takes(Variable(outcome.name, do), good if up else bad) for do, up in worlds)
     )
+
+
+def _instrument(cursor: Cursor, treatment: str, first: Token) -> list[Role]:
+    """The only observed parent of the treatment that has no other child."""
+    vocabulary = cursor.vocabulary
+    others = {p for v in vocabulary.variables if v != treatment for p in vocabulary.parents(v)}
+    found = [
+        name
+        for name in vocabulary.parents(treatment)
+        if name in vocabulary.variables and name not in vocabulary.hidden and name not in others
+    ]
+    if len(found) != 1:
+        example = "LATE(X, Y, Z)" if first.text in EFFECTS else "complier(Z, X)"
+        message = f"`{first.text}` does not say which is the instrument; write as in `{example}`"
+        raise cursor.error(message, first)
+    cursor.note(f"the instrument of `{first.text}` is read as {found[0]}")
+    return [Role(found[0])]

@@ -7,7 +7,9 @@ from symcausal.notation.parser import (
     effects,
     functions,
     integrals,
+    kernels,
     references,
+    regressions,
     statements,
     sums,
 )
@@ -39,7 +41,7 @@ from symcausal.notation.parser.phrases import (
     members,
 )
 from symcausal.notation.parser.scripts import read_group, read_script
-from symcausal.notation.source.spellings import AVERAGES, BRACKETS, CLOSERS, COMPARISONS
+from symcausal.notation.source.spellings import AVERAGES, BRACKETS, CLOSERS, COMPARISONS, TRUTHS
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import negate
 from symcausal.terms.binding import free_symbols
@@ -68,7 +70,6 @@ _READERS = {
     "|": functions.read_absolute,
 }
 _OPENS_FACTOR = {*NAMES, *CLOSERS, *ACCENTS, *_READERS, "number", "infinity"}
-_TRUTHS = {"True": 1, "true": 1, "TRUE": 1, "False": 0, "false": 0, "FALSE": 0}
 
 
 class Parser(Cursor):
@@ -127,15 +128,21 @@ class Parser(Cursor):
         return Logic("or", tuple(parts)) if parts[1:] else parts[0]
 
     def _comparison(self) -> Term:
-        if self.accept("not"):
+        if self.accept("not") or self.accept("~"):
             self.descend()
             negated = Logic("not", (self._comparison(),))
+            self.has_propositions |= isinstance(negated.parts[0], Variable)
             self.depth -= 1
             return negated
         first = self.token
         left = self.expression()
         if self.token.kind in ("in", "not in") and self.peek().text not in ("G", "D"):
-            return self._membership(as_quantity(self, left, first))
+            return self.within_set(as_quantity(self, left, first))
+        if self.token.kind in (":=", "<-") and isinstance(left, Variable) and not left.do:
+            self.advance()
+            return as_forced(
+                self, [(left.name, as_quantity(self, read_value(self, left.name), first))], first
+            )
         relations: list[Term] = []
         while self.token.kind in COMPARISONS:
             comparison = cast("Comparison", self.advance().kind)
@@ -168,9 +175,11 @@ class Parser(Cursor):
         pairs = zip(lefts, rights, strict=True)
         return [Listed(tuple(each for a, b in pairs for each in self._related(a, "=", b, first)))]
 
-    def _membership(self, left: Term) -> Term:
-        """`X in {1, 2}`, or an interval `X in [0, 1]`."""
-        sign, opener = self.advance(), self.open()
+    def within_set(self, left: Term) -> Term:
+        sign = self.advance()
+        if self.token.kind not in BRACKETS:
+            raise self.error("cannot read this set; list its values, as in `{0, 1}`", self.token)
+        opener = self.advance()
         variable = left.name if isinstance(left, Variable) else None
         values = self.listed(lambda: as_quantity(self, read_value(self, variable), opener))
         if opener.kind in ("(", "[") and len(values) == 2 and self.token.kind in (")", "]"):
@@ -205,13 +214,20 @@ class Parser(Cursor):
         if self.token.kind in ("*", "/", ".") or (juxtapose and self._factor_follows()):
             term = self._more_factors(as_number(self, term, first), first, juxtapose)
             self.depth = depth
+        if self.token.kind == "after" or (self.token.kind == "|" and self.peek().kind == "_"):
+            term = kernels.read_operation(self, as_number(self, term, first), first)
         return negate(as_number(self, term, first)) if negative else term
 
     def _more_factors(self, term: Term, first: Token, juxtapose: bool) -> Term:
         factors, has_divided = [term], False
         while True:
             kind = self.token.kind
-            if kind in ("*", "/") or (kind == "." and self.peek().kind in _OPENS_FACTOR):
+            if self._is_cross():
+                if any(index.name == "x" for index in self.bound):
+                    raise self.error("this `x` may be the index or a sign; write `*`", self.token)
+                self.note("an `x` between factors is read as a sign of multiplication")
+                self.advance()
+            elif kind in ("*", "/") or (kind == "." and self.peek().kind in _OPENS_FACTOR):
                 self.advance()
             elif not (juxtapose and self._factor_follows()):
                 return Mul(tuple(factors)) if factors[1:] else factors[0]
@@ -226,6 +242,12 @@ class Parser(Cursor):
                 ]
             else:
                 factors.append(factor)
+
+    def _is_cross(self) -> bool:
+        """Whether plain text has `P(a) x P(b)`."""
+        if self.token.text != "x" or self.is_latex or not (self.token.gap and self.peek().gap):
+            return False
+        return self.previous().kind in (")", "]", "number") and self.peek().kind in _OPENS_FACTOR
 
     def _factor_follows(self) -> bool:
         token = self.token
@@ -321,11 +343,17 @@ class Parser(Cursor):
         first = self.token
         if self.defined and (term := read_defined(self)):
             return term
+        if event := effects.read_response_type(self):
+            return event
         if first.kind == "word":
+            if regressions.is_moment(self):
+                return regressions.read_moment(self)
             if averages.is_average(self):
                 return averages.read_average(self)
-            if first.text in ("do", "Do") and self.peek().kind in BRACKETS:
+            if first.text in ("do", "Do", "DO", "set") and self.peek().kind in BRACKETS:
                 return read_do(self)
+            if references.is_parents(self):
+                return references.read_parents(self)
             if effects.is_effect(self):
                 return effects.read_effect(self)
             if functions.is_function(self):
@@ -334,6 +362,8 @@ class Parser(Cursor):
                 return functions.read_indicator(self)
         if term := references.read_reference(self):
             self._refuse_call(term, first)
+            if self.token.kind == "," and self.peek().kind == "dots":
+                return references.read_ellipsis(self, term, first)
             return term
         return self._stranger()
 
@@ -345,8 +375,8 @@ class Parser(Cursor):
         if first.text in ("oo", "inf"):
             self.advance()
             return Call("oo")
-        if first.text in _TRUTHS:
-            return Constant(_TRUTHS[self.advance().text])
+        if first.text.lower() in ("true", "false"):
+            return Constant(TRUTHS[self.advance().text.lower()])
         is_compared = self.peek().kind in COMPARISONS and self.previous().kind in (
             *BRACKETS,
             ",",

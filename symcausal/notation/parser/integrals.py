@@ -73,6 +73,7 @@ def at_differential(cursor: Cursor) -> bool:
     known = (
         rest in ("F", "P")
         or meaning(cursor, rest)
+        or rest.capitalize() in cursor.sets
         or meaning(cursor, f"{rest}_{cursor.peek(2).text}")
     )
     return bool(known) and not loose(cursor, token.text)
@@ -80,11 +81,12 @@ def at_differential(cursor: Cursor) -> bool:
 
 def _at_measure(cursor: Cursor) -> bool:
     """Whether `P(dz)` is next, which is `dP(z)`."""
-    inside = cursor.peek(2)
-    if cursor.token.text not in ("P", "F") or cursor.peek().kind != "(" or inside.text[:1] != "d":
+    bracket = 3 if cursor.peek().kind == "_" else 1
+    opener, inside = cursor.peek(bracket), cursor.peek(bracket + 1)
+    if cursor.token.text not in ("P", "F") or opener.kind != "(" or inside.text[:1] != "d":
         return False
     if inside.text == "d":
-        return cursor.peek(3).kind == "word"
+        return cursor.peek(bracket + 2).kind == "word"
     return not loose(cursor, inside.text) and meaning(cursor, inside.text[1:]) is not None
 
 
@@ -99,9 +101,9 @@ def _read_differentials(cursor: Cursor, most: int | None) -> tuple[list[Index], 
             indices, weights = [*indices, *index], [*weights, weight]
             continue
         if cursor.token.text[0] != "d":
-            law, opener, inside = (cursor.peek(ahead) for ahead in range(3))
+            *law, inside = (cursor.peek(i) for i in range(5 if cursor.peek().kind == "_" else 3))
             value = [inside.but("word", inside.text[1:])] if inside.text != "d" else []
-            cursor.replace(3, [law.but("word", "d"), law, opener, *value])
+            cursor.replace(len(law) + 1, [law[0].but("word", "d"), *law, *value])
         elif cursor.token.text != "d":
             cursor.replace(1, parted(cursor.token, ["d", cursor.token.text[1:]]))
         cursor.advance()

@@ -5,7 +5,9 @@ from collections.abc import Collection, Sequence
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.names import NAMES, exact, is_own_value, join_underscores, loose
 from symcausal.notation.parser.phrases import Forced, Listed, Outcome, as_quantity, members
+from symcausal.notation.source.spellings import TRUTHS
 from symcausal.notation.source.tokens import Token
+from symcausal.terms.arithmetic import ONE, ZERO, subtract
 from symcausal.terms.nodes import Constant, Intervention, Relation, Symbol, Term, Variable
 from symcausal.terms.vocabulary import Vocabulary
 from symcausal.terms.walks import subterms
@@ -23,11 +25,21 @@ def read_value(cursor: Cursor, variable: str | None, juxtapose: bool = True) -> 
         alone = after not in ("_", "^", "'", "(", "+", "-", "*", "/", "**")
         if first.kind != "name" and first.text in cursor.vocabulary.values.get(variable, ()):
             return Constant(cursor.advance().text)
+        if alone and is_binary(cursor.vocabulary, variable) and not loose(cursor, first.text):
+            word = {"T": "true", "F": "false"}.get(first.text, first.text.lower())
+            if word in TRUTHS:
+                cursor.advance()
+                return Constant(TRUTHS[word])
         if (
             alone
             and (first.kind == "quoted" or first.font == "text")
             and _is_label(cursor, variable)
         ):
+            if domain := cursor.vocabulary.values.get(variable):
+                listed = ", ".join(map(str, domain))
+                raise cursor.error(
+                    f"`{variable}` has no value {first.text}; it takes {listed}", first
+                )
             return Constant(cursor.advance().text)
     value = cursor.expression(juxtapose)
     if variable is not None and value == Variable(variable) and is_own_value(cursor, variable):
@@ -48,13 +60,27 @@ def read_slots(cursor: Cursor) -> list[Slot]:
     slots: list[Slot] = []
     while True:
         first = cursor.token
-        term = _declared_label(cursor) or cursor.expression(juxtapose=False)
+        term = _negated(cursor) or _declared_label(cursor) or cursor.expression(juxtapose=False)
         if cursor.token.kind in ("=", ":=", "<-"):
             cursor.advance()
             term = Relation(term, "=", read_value(cursor, variable_of(term)))
         slots += as_slots(cursor, term, first)
-        if not cursor.accept(",") and cursor.token.kind not in (*NAMES, "number", "bar"):
+        is_listed = cursor.accept(",") or cursor.accept("and")
+        if not is_listed and cursor.token.kind not in (*NAMES, "number", "bar"):
             return slots
+
+
+def _negated(cursor: Cursor) -> Term | None:
+    """In `do(¬C)`, the variable is made false."""
+    if not cursor.accept("not"):
+        return None
+    first, term = cursor.token, cursor.factor()
+    if isinstance(term, Symbol) and is_binary(cursor.vocabulary, term.of):
+        return Relation(term, "=", subtract(ONE, term))
+    if not isinstance(term, Variable):
+        raise cursor.error("only a binary variable or its value can be negated here", first)
+    cursor.has_propositions = True
+    return Relation(term, "=", ZERO)
 
 
 def _declared_label(cursor: Cursor) -> Term | None:

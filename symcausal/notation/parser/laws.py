@@ -1,11 +1,12 @@
 """The scripts on `P` and `E`, which say under what distribution the average is taken."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from symcausal.errors import TooLarge
 from symcausal.notation.parser.conventions import at_values, outermost
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.interventions import as_forced, read_slots, variable_of
+from symcausal.notation.parser.interventions import ancestors, as_forced, read_slots, variable_of
 from symcausal.notation.parser.names import exact, meaning
 from symcausal.notation.parser.phrases import (
     Forced,
@@ -15,9 +16,9 @@ from symcausal.notation.parser.phrases import (
     members,
     read_conditions,
 )
-from symcausal.notation.parser.scripts import read_script
+from symcausal.notation.parser.scripts import read_group, read_script
 from symcausal.notation.parser.statements import read_cuts
-from symcausal.notation.source.spellings import AVERAGES
+from symcausal.notation.source.spellings import AVERAGES, BRACKETS, CLOSERS, COMPARISONS
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import multiply, takes
 from symcausal.terms.binding import free_symbols
@@ -33,6 +34,7 @@ from symcausal.terms.nodes import (
     Terms,
     Variable,
 )
+from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import own_values
 
 MAX_WITHIN = 3
@@ -67,6 +69,11 @@ def _is_model(cursor: Cursor, token: Token) -> bool:
     return is_letter and (token.font in ("set", "operator") or not exact(cursor, token.text))
 
 
+def _is_manipulated(cursor: Cursor, script: list[Token]) -> bool:
+    """Whether this is the `P_m` of Pearl, Glymour and Jewell (2016)."""
+    return len(script) == 1 and script[0].text == "m" and not exact(cursor, "m")
+
+
 def _regime(cursor: Cursor, script: list[Token], first: Token) -> list[Token]:
     """The intervention in `P^{C; do(X := x)}` (Peters, Janzing and Schölkopf, 2017)."""
     if _is_model(cursor, script[0]) and (len(script) == 1 or script[1].kind == ","):
@@ -90,9 +97,13 @@ def _without_model(cursor: Cursor, script: list[Token], first: Token) -> list[To
     if _is_model(cursor, head) and len(script) == 1:
         return []
     if head.text == "M" and script[1:2] and script[1].kind == "_":
+        if _is_model(cursor, head) and any(token.kind == "bar" for token in script[2:4]):
+            return [head.but("word", "G"), *script[1:]]
         if _is_model(cursor, head):
             return cursor.within(script[2:], lambda: read_script(cursor, lower=True))
         cursor.note(f"in `{cursor.since(first)}`, `M` is read as the variable, and not as a model")
+    if _is_manipulated(cursor, script) and first.text != "E":
+        return script
     if len(script) == 1 and head.kind == "word" and first.text[0] in "PpfE":
         found = meaning(cursor, head.text)
         is_free = found not in cursor.bound and head.text not in cursor.vocabulary.parameters
@@ -105,12 +116,64 @@ def _without_model(cursor: Cursor, script: list[Token], first: Token) -> list[To
     return script
 
 
+def into_bracket(cursor: Cursor, script: list[Token], first: Token) -> list[Token]:
+    """Read `P_{Y|X}` as `P(Y | X)`, and `f_{Y|X}(t | 1)` as `f(Y = t | X = 1)`.
+
+    Gives what is then left of the subscript.
+    """
+    if cursor.token.kind not in BRACKETS:
+        cursor.replace(0, [script[0].but("(", "("), *script, script[-1].but(")", ")")])
+        return []
+    start = cursor.position
+    opener, *inside, closer = read_group(cursor, keep=True)
+    end = cursor.position
+    cursor.move_to(start)
+    names, entries = _entries(script), _entries(inside)
+    is_label = first.text in ("f", "F") or any(token.kind == "|" for token in script)
+    is_label |= [token.kind for token in inside] == ["number"]
+    if not is_label or [each[0] for each in names] != [each[0] for each in entries]:
+        return script
+    tokens = [opener]
+    for (sign, name), (_, entry) in zip(names, entries, strict=True):
+        if not (name and entry and name[0].text in cursor.vocabulary.variables):
+            return script
+        if any(token.kind in COMPARISONS for token in (*name, *entry)):
+            return script
+        if isinstance(exact(cursor, entry[0].text), Variable) and entry[0].text != name[0].text:
+            return script
+        tokens += [entry[0].but(sign, sign)] * bool(sign)
+        tokens += (
+            entry if entry[0].text == name[0].text else [*name, entry[0].but("=", "="), *entry]
+        )
+    cursor.replace(end - start, [*tokens, closer])
+    return []
+
+
+def _entries(tokens: list[Token]) -> list[tuple[str, list[Token]]]:
+    """The entries of a list with a bar, each with the sign before it."""
+    entries: list[tuple[str, list[Token]]] = [("", [])]
+    depth = 0
+    for token in tokens:
+        depth += (token.kind in CLOSERS) - (token.kind in CLOSERS.values())
+        if token.kind in (",", "|") and not depth:
+            entries.append((token.kind, []))
+        else:
+            entries[-1][1].append(token)
+    return entries
+
+
 def under_subscript(
     cursor: Cursor, probability: Probability, script: list[Token], first: Token
 ) -> Term:
     """The subscript of `P` cuts a diagram, labels a density, or intervenes."""
     if script[0].text in ("G", "D") and script[1:2] and script[1].kind == "_":
-        return _in_cut_diagram(cursor, probability, script)
+        cuts = cursor.within(script, lambda: read_cuts(cursor))
+        return _in_cut_diagram(cursor, probability, script, *cuts)
+    if _is_manipulated(cursor, script):
+        if not (treated := cursor.treatment or cursor.vocabulary.exposures):
+            raise cursor.error("`P_m` does not say what is manipulated; give `treatment`", first)
+        cursor.note(f"`P_m` is read as the model with no arrows into {' and '.join(treated)}")
+        return _in_cut_diagram(cursor, probability, script, treated, ())
     if any(token.kind == "|" for token in script):
         return _conditional_law(cursor, script, probability)
     if _labels_density(cursor, script, probability):
@@ -169,9 +232,14 @@ def _conditional_law(cursor: Cursor, script: list[Token], probability: Probabili
     return Probability(probability.events, given, _joined(cursor, do, probability.do, script[0]))
 
 
-def _in_cut_diagram(cursor: Cursor, probability: Probability, script: list[Token]) -> Term:
+def _in_cut_diagram(
+    cursor: Cursor,
+    probability: Probability,
+    script: list[Token],
+    into: Sequence[str],
+    out_of: Sequence[str],
+) -> Term:
     """With the arrows into `X` cut, to condition on `X` is to set it."""
-    into, out_of = cursor.within(script, lambda: read_cuts(cursor))
     do, given = dict(probability.do), []
     for entry in probability.given:
         match entry:
@@ -181,7 +249,9 @@ def _in_cut_diagram(cursor: Cursor, probability: Probability, script: list[Token
                 do[name] = cursor.vocabulary.value_of(name)
             case _:
                 given.append(entry)
-    if out_of or not set(into) <= do.keys():
+    named = {part.name for part in subterms(probability) if isinstance(part, Variable)}
+    causes = named.union(*(ancestors(cursor.vocabulary, name) for name in named))
+    if out_of or not causes.intersection(into) <= do.keys():
         message = (
             "a probability in a cut diagram must condition on each variable whose incoming arrows "
             "are cut, and can cut no outgoing ones"
@@ -225,7 +295,8 @@ def averaged_over(cursor: Cursor, expectation: Expectation, first: Token) -> Ter
 
 
 def _any_law(cursor: Cursor, named: Term) -> Term:
-    if cursor.advance().text not in ("P", "p"):
+    law = cursor.advance()
+    if law.text not in ("P", "p") and law.font != "set":
         raise cursor.error("expected a distribution, such as `P(z)`", cursor.previous())
     return named
 

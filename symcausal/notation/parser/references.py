@@ -1,13 +1,18 @@
 """A name with all that is attached to it: `Y_{x,m}`, `L_1^{a_0}`, `Y_i(1)`, `y'_{x'}`, `x^2`."""
 
+import re
+from collections.abc import Sequence
+
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.interventions import (
     Slot,
     ancestors,
     as_slots,
     assign,
+    is_binary,
     read_slots,
     treatments,
+    variable_of,
 )
 from symcausal.notation.parser.names import (
     DIGITS,
@@ -22,8 +27,21 @@ from symcausal.notation.parser.names import (
     unknown,
 )
 from symcausal.notation.parser.numbers import raised
-from symcausal.notation.parser.phrases import Forced, Listed, Outcome, as_number, members
-from symcausal.notation.parser.scripts import Scripts, read_scripts, spelling, without_unit
+from symcausal.notation.parser.phrases import (
+    Forced,
+    Listed,
+    Outcome,
+    as_number,
+    as_variables,
+    members,
+)
+from symcausal.notation.parser.scripts import (
+    Scripts,
+    read_script,
+    read_scripts,
+    spelling,
+    without_unit,
+)
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import multiply
 from symcausal.terms.nodes import Add, Average, Call, Constant, Relation, Symbol, Term, Variable
@@ -31,6 +49,8 @@ from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import random_variables, under
 
 _WORLD_BRACKETS = ("(", "[", r"\{")
+_UNITS = ("u", "U", "omega", "ω")
+_LAST = r"-?\d{1,5}|[nNpKT]"
 _ATTACHED = ("_", "^", "'", "*", *_WORLD_BRACKETS)
 
 
@@ -44,12 +64,14 @@ def read_reference(cursor: Cursor, accent: str = "") -> Term | None:
     scripts = read_scripts(cursor)
     if not (Symbol("i") in cursor.bound and head.text.islower()):
         scripts.lower = [kept for each in scripts.lower if (kept := without_unit(cursor, each))]
-    if (accent == "bar" or head.font == "bold") and (history := _history(cursor, head, scripts)):
-        return history
+    if group := _group(cursor, head, scripts, accent):
+        return group
     found = _with_index(cursor, head, scripts)
     if found is None:
         cursor.move_to(start)
         return None
+    if not accent and _is_complement(cursor, found, scripts):
+        accent, scripts.upper = "bar", []
     if isinstance(found, Variable) and (accent or scripts.marks):
         if not is_own_value(cursor, found.name):
             cursor.note(f"`{found.name}` with a mark on it is read as a value of `{found.name}`")
@@ -57,6 +79,15 @@ def read_reference(cursor: Cursor, accent: str = "") -> Term | None:
     if isinstance(found, Variable):
         return _counterfactual(cursor, found, scripts, head)
     return _marked(cursor, found, accent, scripts, head)
+
+
+def _is_complement(cursor: Cursor, found: Meaning, scripts: Scripts) -> bool:
+    """Whether the `c` of `A^c` is no value of another variable."""
+    if [[token.text for token in each] for each in scripts.upper] != [["c"]]:
+        return False
+    name = variable_of(found)
+    is_free = name == "C" or not (cursor.is_name("c") or cursor.has_lettered_arms)
+    return is_free and is_binary(cursor.vocabulary, name)
 
 
 def _with_index(cursor: Cursor, head: Token, scripts: Scripts) -> Meaning | None:
@@ -85,25 +116,106 @@ def _with_index(cursor: Cursor, head: Token, scripts: Scripts) -> Meaning | None
     return found
 
 
-def _history(cursor: Cursor, head: Token, scripts: Scripts) -> Term | None:
-    """A barred or bold `a` is `a_0, a_1, ...` if the model has those and has no `A`."""
-    if exact(cursor, head.text):
+def is_parents(cursor: Cursor) -> bool:
+    word = cursor.token.text
+    is_applied = cursor.peek().kind in ("(", "_")
+    return word.lower() in ("pa", "parents") and is_applied and not loose(cursor, word)
+
+
+def read_parents(cursor: Cursor) -> Term:
+    """`PA_X` and `pa(X)` are the parents of `X`; `pa_X` and `pa(x)` are their values."""
+    is_compared, first = cursor.previous().kind == "=", cursor.advance()
+    is_lowered = cursor.accept("_")
+    script = read_script(cursor, lower=True)
+    index, vocabulary = spelling(cursor, script if is_lowered else script[1:-1]), cursor.vocabulary
+    numbered = [name for name in vocabulary.variables if name[1:].lstrip("_") == index]
+    if index.isdecimal() and len(numbered) == 1:
+        child: Term = Variable(numbered[0])
+    else:
+        child = cursor.within(script, cursor.expression)
+    names = [
+        p for each in as_variables(cursor, child, first) for p in vocabulary.parents(each.name)
+    ]
+    names = [name for name in dict.fromkeys(names) if name in vocabulary.variables]
+    cursor.note(f"`{cursor.since(first)}` is read as {{{', '.join(names)}}}")
+    is_value = first.text.islower() and (is_lowered or is_compared or isinstance(child, Symbol))
+    found = [vocabulary.value_of(name) if is_value else Variable(name) for name in names]
+    return _each(cursor, found, read_scripts(cursor), first)
+
+
+def _each(cursor: Cursor, found: Sequence[Meaning], scripts: Scripts, head: Token) -> Listed:
+    """Some variables or values, each with the same scripts."""
+    cursor.spend(len(found), head)
+    start, parts = cursor.position, []
+    for each in found:
+        cursor.move_to(start)
+        parts.append(
+            _counterfactual(cursor, each, scripts, head)
+            if isinstance(each, Variable)
+            else _marked(cursor, each, "", scripts, head)
+        )
+    return Listed(tuple(parts))
+
+
+def _group(cursor: Cursor, head: Token, scripts: Scripts, accent: str) -> Term | None:
+    """A letter that the model lacks may name a set, or all of `A_0, A_1, ...`."""
+    if loose(cursor, head.text) or head.text[-1:].isdecimal():
         return None
-    last = spelling(cursor, scripts.lower[0]) if scripts.lower else ""
-    if bounded := last.removeprefix("-").isdecimal() and len(last) < 6:
+    names = cursor.sets.get(head.text) or cursor.sets.get(head.text.capitalize())
+    if names and not accent and not (scripts.lower and scripts.lower[0][0].kind == "number"):
+        value_of = cursor.vocabulary.value_of
+        is_value = head.text not in cursor.sets or scripts.marks
+        return _each(
+            cursor, [value_of(n) if is_value else Variable(n) for n in names], scripts, head
+        )
+    script = scripts.lower[0] if scripts.lower else []
+    if script and script[0].text.lower() == "pa":
+        parents = as_variables(cursor, cursor.within(script, cursor.expression), head)
+        value_of = cursor.vocabulary.value_of
+        found = [value_of(each.name) if head.text.islower() else each for each in parents]
+        return _each(cursor, found, Scripts(), head)
+    series, index = _series(cursor, head.text), spelling(cursor, script)
+    ends = re.fullmatch(rf"(?:(\d{{1,5}}):)?({_LAST})", index)
+    if not series or head.text in cursor.counters:
+        return None
+    if not (accent == "bar" or head.font == "bold" or (ends and ends[1])):
+        if accent or script or len(series) < 2:
+            return None
+        cursor.note(f"`{head.text}` is read as ({', '.join(v.name for v in series.values())})")
+    low, high = 0, max(series)
+    if ends:
+        low, high = int(ends[1] or 0), high if ends[2].isalpha() else int(ends[2])
         del scripts.lower[0]
-    parts: list[Term] = []
-    exists, time = False, 0
-    while (found := loose(cursor, f"{head.text}_{time}")) or time == 0:
-        exists = exists or found is not None
-        if found is not None and not (bounded and time > int(last)):
-            if isinstance(found, Variable):
-                parts.append(_counterfactual(cursor, found, scripts, head))
-            else:
-                parts.append(_marked(cursor, found, "", scripts, head))
+    return _each(cursor, [v for time, v in series.items() if low <= time <= high], scripts, head)
+
+
+def read_ellipsis(cursor: Cursor, term: Term, head: Token) -> Term:
+    """The rest of `x_1, \\ldots, x_n`, where `n` is the model's last."""
+    name = (
+        term.name
+        if isinstance(term, Symbol | Variable) and term == loose(cursor, term.name)
+        else ""
+    )
+    letter = name.rstrip(DIGITS).rstrip("_")
+    series, index = _series(cursor, letter), name.removeprefix(letter).lstrip("_")
+    if not (series and index and [cursor.peek(i).text for i in (2, 3, 4)] == [",", letter, "_"]):
+        return term
+    cursor.move_to(cursor.position + 5)
+    last = spelling(cursor, read_script(cursor, lower=True))
+    if not re.fullmatch(_LAST, last):
+        raise cursor.error("write out the members of this list", head, cursor.previous())
+    times = range(int(index), (max(series) if last.isalpha() else int(last)) + 1)
+    return _each(cursor, [v for time, v in series.items() if time in times], Scripts(), head)
+
+
+def _series(cursor: Cursor, letter: str) -> dict[int, Meaning]:
+    """The variables `A0, A1, ...`, or their values, by time. They may start at 1."""
+    series, time = {}, 0
+    while (found := loose(cursor, f"{letter}_{time}")) or time == 0:
+        if found and variable_of(found):
+            series[time] = found
         time += 1
-    cursor.spend(len(parts), head)
-    return Listed(tuple(parts)) if exists else None
+    return series
 
 
 def _remembered(cursor: Cursor, symbol: Symbol) -> Symbol:
@@ -213,6 +325,10 @@ def _with_powers(cursor: Cursor, base: Term, powers: list[list[Token]], head: To
 def _slots(cursor: Cursor, script: list[Token]) -> list[Slot]:
     if len(script) == 1 and script[0].kind == "number" and script[0].text in ("00", "01"):
         script = parted(script[0], list(script[0].text))
+    arm = {"t": "1", "c": "0"}.get(script[0].text.lower()) if len(script) == 1 else None
+    if arm and cursor.has_lettered_arms:
+        cursor.note("as scripts, `t` and `c` are read as treated and control: 1 and 0")
+        script = [script[0].but("number", arm)]
     return cursor.within(script, lambda: read_slots(cursor))
 
 
@@ -238,6 +354,8 @@ def _counterfactual(cursor: Cursor, variable: Variable, scripts: Scripts, head: 
         # `Y [X = x]` has the indicator of an event.
         is_factor = opener.kind != "(" and isinstance(content, Relation)
         is_adjacent = is_plain and not opener.gap
+        if is_factor and is_adjacent and not cursor.is_latex:
+            is_factor = not _sets_cause(cursor, content, variable.name)
         if not is_factor and _is_intervention(cursor, variable.name, content, is_adjacent):
             slots += as_slots(cursor, content, opener)
             skip_unit(cursor)
@@ -250,6 +368,15 @@ def _counterfactual(cursor: Cursor, variable: Variable, scripts: Scripts, head: 
         variable = Variable(variable.name, assign(cursor, variable.name, slots, head))
     term = _with_powers(cursor, variable, powers, head)
     return term if factor is None else multiply((term, factor))
+
+
+def _sets_cause(cursor: Cursor, content: Term, variable: str) -> bool:
+    """In plain text, `Y[X=1]` is a counterfactual if `X` is a cause of `Y`."""
+    match content:
+        case Relation(Variable(name, ()), "=", _) if name in ancestors(cursor.vocabulary, variable):
+            cursor.note(f"the bracket after `{variable}` is read as setting `{name}`")
+            return True
+    return False
 
 
 def _says_observed(cursor: Cursor, script: list[Token]) -> bool:
@@ -306,9 +433,12 @@ def _is_intervention(cursor: Cursor, variable: str, content: Term, adjacent: boo
 
 def skip_unit(cursor: Cursor) -> bool:
     """Pass over the `(u)` of `Y_x(u)`."""
-    if cursor.token.kind != "(" or cursor.peek().text != "u" or cursor.peek(2).kind != ")":
+    if cursor.token.kind != "(" or cursor.peek().text not in _UNITS or cursor.peek(2).kind != ")":
         return False
     vocabulary = cursor.vocabulary
+    letter = cursor.peek().text
+    if letter != "u" and vocabulary.has(letter):
+        return False
     if any(name in vocabulary.variables and name not in vocabulary.hidden for name in "uU"):
         return False
     cursor.move_to(cursor.position + 3)

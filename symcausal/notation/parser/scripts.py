@@ -77,6 +77,8 @@ def read_mark(cursor: Cursor) -> str:
 
 
 def _as_mark(token: Token) -> str:
+    if token.text in (r"\dagger", r"\dag", "†"):
+        return "***"
     return token.kind if token.kind in ("'", "**") or token.text in _STARS else ""
 
 
@@ -141,6 +143,9 @@ def read_group(cursor: Cursor, keep: bool = False) -> list[Token]:
 def spelling(cursor: Cursor, script: list[Token]) -> str:
     """A script as part of a name: `{X,Y}` is `X_Y`, and `{k-1}` is `0` while `k` is 1."""
     texts = [token.text for token in script if token.kind not in ("{", "}")]
+    if texts.count(":") == 1 and cursor.counters:
+        colon = next(i for i, token in enumerate(script) if token.text == ":")
+        return f"{spelling(cursor, script[:colon])}:{spelling(cursor, script[colon + 1 :])}"
     if texts and texts[0] in cursor.counters:
         if len(texts) == 1:
             return str(cursor.counters[texts[0]])
@@ -158,7 +163,11 @@ def without_unit(cursor: Cursor, script: list[Token]) -> list[Token]:
     """A subscript less the `i` that indexes units, as in `Y_i` and `Y_{1i}`."""
     if not script or not any(token.text[:1] == "i" for token in (script[0], script[-1])):
         return script
-    if exact(cursor, "i") or any(token.kind == "=" for token in script[-2:]):
+    if (
+        exact(cursor, "i")
+        or "i" in cursor.counters
+        or any(token.kind == "=" for token in script[-2:])
+    ):
         return script
     first = script[0]
     if first.kind == "word" and first.text[0] == "i" and first.text[1:].isdecimal():

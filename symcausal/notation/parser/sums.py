@@ -62,13 +62,17 @@ def read_extreme(cursor: Cursor, function: str, first: Token) -> Term:
 
 def read_indexed(cursor: Cursor, first: Token, join: Callable[[Sequence[Term]], Term]) -> Term:
     lower, upper = read_limits(cursor)
-    if not lower and not first.text.isascii():
+    if not lower and first.text[0] != "\\":
         lower = _index_on_the_line(cursor)
     if lower[1:] and (lower[0].kind == "forall" or lower[0].text == "all"):
         lower = lower[1:]
     if not lower:
         raise cursor.error(f"`{first.text}` needs an index, as in `{first.text}_z`", first)
+    if join is multiply and upper and upper[0].text in ("n", "N", "p", "d"):
+        upper = [upper[0].but("word", "K"), *upper[1:]]
     indices, conditions = cursor.within(lower, lambda: read_indices(cursor, upper))
+    if join is multiply and len(indices) == 1 and indices[0].symbol.of is None:
+        return join(_over_times(cursor, _all_times(cursor, indices[0], conditions, first), first))
     if conditions and join is not add:
         raise cursor.error("only a sum can have a condition on its index", lower[0], lower[-1])
     if len(indices) == 1 and indices[0].symbol.of is None and indices[0].values is not None:
@@ -99,8 +103,12 @@ def read_indexed(cursor: Cursor, first: Token, join: Callable[[Sequence[Term]], 
 
 
 def _index_on_the_line(cursor: Cursor) -> list[Token]:
-    """A PDF gives `∑z P(z)`, with the index no longer lowered."""
-    sign, start = cursor.previous(), cursor.position
+    """A PDF gives `∑z P(z)`, with the index no longer lowered; words give `sum over z of`."""
+    sign = cursor.previous()
+    cursor.move_to(cursor.position + (cursor.token.text == "over"))
+    start = cursor.position
+    if cursor.token.kind in ("(", "[") and cursor.peek(2).kind in (")", "]"):
+        return read_group(cursor)
     while cursor.token.kind == "word" and isinstance(meaning(cursor, cursor.token.text), Symbol):
         cursor.advance()
         while cursor.accept("'"):
@@ -108,7 +116,9 @@ def _index_on_the_line(cursor: Cursor) -> list[Token]:
         if not cursor.accept(","):
             cursor.note(f"`{cursor.since(sign)}` is read as having its index lowered")
             break
-    return cursor.tokens[start : cursor.position]
+    index = cursor.tokens[start : cursor.position]
+    cursor.move_to(cursor.position + (cursor.token.text == "of"))
+    return index
 
 
 def read_limits(cursor: Cursor) -> tuple[list[Token], list[Token]]:
@@ -137,7 +147,7 @@ def read_indices(cursor: Cursor, upper: list[Token]) -> tuple[list[Index], Terms
             value = read_value(cursor, new[0].symbol.of)
             if kind != "=":
                 conditions.append(Relation(new[0].symbol, kind, value))  # type: ignore[arg-type]
-            elif upper and _is_count(cursor, value, upper):
+            elif upper and _is_count(cursor, new[0].symbol, value, upper):
                 cursor.note(f"`{upper[0].text}` is read as the last value of its index")
                 upper = []
             elif upper:
@@ -145,6 +155,11 @@ def read_indices(cursor: Cursor, upper: list[Token]) -> tuple[list[Index], Terms
                 upper = []
             elif new[0].is_bare and isinstance(value, Symbol):
                 indices[-1] = Index(value)
+            elif cursor.token.kind == "," and cursor.peek().kind == "number":
+                listed = [value]
+                while cursor.peek().kind == "number" and cursor.accept(","):
+                    listed.append(cursor.factor())
+                indices[-1] = new[0]._replace(values=tuple(dict.fromkeys(listed)))
             else:
                 raise cursor.error("the index needs an upper limit", first, cursor.previous())
         if cursor.accept(":") or cursor.accept("|"):
@@ -212,24 +227,39 @@ def _range(cursor: Cursor, lowest: Term, upper: list[Token], first: Token) -> Te
     raise cursor.error(message, first, upper[-1])
 
 
+def _all_times(cursor: Cursor, index: Index, conditions: Terms, first: Token) -> Index:
+    """The `i` of `\\prod_{i \\ne 2}` runs over the numbers that the model's variables have."""
+    series = {tuple(sorted(each)) for each in _series(cursor)}
+    values = index.values or (tuple(map(Constant, series.pop())) if len(series) == 1 else ())
+    left_out = [c.right for c in conditions if isinstance(c, Relation) and c.comparison == "!="]
+    if not values or len(left_out) < len(conditions) or not set(left_out) <= set(values):
+        raise cursor.error(f"give `{index.symbol.name}` limits that are numbers", first)
+    return index._replace(values=tuple(value for value in values if value not in left_out))
+
+
 def _last_times(cursor: Cursor) -> set[int]:
-    """Where each series of the model, such as `A0, A1, A2`, ends."""
+    return {max(series) for series in _series(cursor)}
+
+
+def _series(cursor: Cursor) -> list[list[int]]:
+    """The times of each series of the model, such as `A0, A1, A2`."""
     times: dict[str, list[int]] = {}
     for name in cursor.vocabulary.variables:
         stem = name.rstrip(DIGITS)
         if 0 < len(name) - len(stem) < 6 and name not in cursor.vocabulary.hidden:
             times.setdefault(stem, []).append(int(name[len(stem) :]))
-    return {max(series) for series in times.values() if series[1:]}
+    return [series for series in times.values() if series[1:]]
 
 
 def _is_last(cursor: Cursor, limit: Token) -> bool:
     return limit.text in ("J", "K", "T") and not exact(cursor, limit.text)
 
 
-def _is_count(cursor: Cursor, lowest: Term, upper: list[Token]) -> bool:
-    """Whether `k = 1` to `K` runs over all categories, in a model that has no times."""
-    is_open = len(upper) == 1 and _is_last(cursor, upper[0])
-    return is_open and lowest in (ZERO, ONE) and not _last_times(cursor)
+def _is_count(cursor: Cursor, index: Symbol, lowest: Term, upper: list[Token]) -> bool:
+    """Whether `k = 1` to `K` runs over all categories, and not over times."""
+    if len(upper) != 1 or lowest not in (ZERO, ONE):
+        return False
+    return upper[0].text == index.of or (_is_last(cursor, upper[0]) and not _last_times(cursor))
 
 
 def _with_last_time(cursor: Cursor, upper: list[Token]) -> list[Token]:

@@ -334,7 +334,7 @@ class Printer:
             return self.group(self.enclosed(self(value)) if loose else self(value))
 
         parts = [
-            f"{branch(value)}{self.gap}{self.sign('if')} {self.group(self(event))}"
+            f"{branch(value)}{self.rare_gap}{self.sign('if')} {self.group(self(event))}"
             for value, event in term.branches
         ]
         if term.otherwise is not None:

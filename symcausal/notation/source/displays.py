@@ -9,7 +9,7 @@ from symcausal.notation.source.tokens import argument_at
 
 ENVIRONMENTS = (
     "align|equation|eqnarray|alignat|flalign|gather|multline|displaymath|IEEEeqnarray|dmath"
-    "|aligned|alignedat|gathered|split"
+    "|aligned|alignedat|gathered|split|empheq"
 )
 _MARKS = re.compile(
     rf"\\begin\s*\{{(?P<environment>(?:{ENVIRONMENTS})\*?)\}}"

@@ -26,7 +26,7 @@ _LETTER = rf"(?![{_SMALL}ˆ])[^\W_]"
 _TOKEN = re.compile(
     rf"([\s\u200b\ufeff\u2061-\u2063]*)(?:(\d+\.\d+(?:[eE][-+]?\d+)?|\d+(?:[eE][-+]?\d+)?|(?<![\w)\]}}])\.\d+)"
     rf"|({_LETTER}(?:{_LETTER}|\.(?=\w)|[\u0300-\u036f])*)"
-    r"|(\\[A-Za-z]+|\\.|_\|\|?_|==?>|(?<!\^)\*\*|[<>=!:]=|=:|->|\$\$|.)|\Z)",
+    r"|(\\[A-Za-z]+|\\.|_\|\|?_|==?>|(?<!\^)\*\*|[<>=!:]=|=:|->|&(?:amp|lt|gt);|\$\$|.)|\Z)",
     re.DOTALL,
 )
 
@@ -43,7 +43,14 @@ _QUOTES = {
 """For each opening quotation mark, the pattern of the rest."""
 _BEFORE_LABEL = ("=", "!=", ",", "(", "[", "versus")
 
-
+_ASIDE = re.compile(r"(?://|--+|<-+) +([A-Za-z]{2,}+)(?![(\[_])")
+_EFFECT_LETTERS = frozenset(("tau", "delta", "Delta", "theta", "psi", *"τδΔθψ"))
+_LABEL = re.compile(
+    r"[_^](?:\{(?:\\\w+\{([A-Z]+)\}|(?:\\rm )?([A-Z]+))\}|(?:\\\w+\{([A-Z]+)\}|([A-Z]+)))"
+)
+_BAR_BEFORE_DO = re.compile(r"\\\|\s*(?:\\\w+\{)?do\b")
+_IN_TWO_FONTS = ("Var", "Cov", "Corr", "Pr")
+_EVENT_NEXT = r"(?=\s*[~¬]?\w)"
 _ACCENTS = {"\u0302": "hat", "\u0304": "bar", "\u0305": "bar", "\u0303": "tilde"}
 
 
@@ -69,6 +76,9 @@ class _Lexer:
     def __init__(self, text: str, is_name: Callable[[str], bool]) -> None:
         self.text = text
         self.is_name = is_name
+        self.is_plain = "\\" not in text
+        self.is_bar_escaped = r"\|" in text and bool(_BAR_BEFORE_DO.search(text))
+        """Markdown escapes its bars. Elsewhere `p(y \\| x)` may be Lauritzen's intervention."""
         self.tokens: list[Token] = []
         self.position = 0
         self.gap = 0
@@ -118,13 +128,39 @@ class _Lexer:
                 self.emit(accent, word, start)
                 word = letter
             word = normalize("NFKC", word)
-        if word in KEYWORDS and self.is_keyword(word, font):
+        word = self.effect_after(word) or word
+        if self.last() == "word" and not self.gap and self.tokens[-1].text + word in _IN_TWO_FONTS:
+            before = self.tokens.pop()
+            word, start, self.gap = before.text + word, before.start, before.gap
+        if word == "given" and not self.is_name(word) and self.awaits_bar():
+            self.emit("|", word, start)
+        elif word in KEYWORDS and self.is_keyword(word, font):
             self.emit(KEYWORDS[word], word, start, font)
+            self.skip(r" +of\b" if word == "independent" else "")
         else:
             is_number = word.isdecimal() and not (
                 font in ("upright", "text") and self.is_name(word)
             )
             self.emit("number" if is_number else "word", word, start, font)
+
+    def awaits_bar(self) -> bool:
+        """Whether a bracket or an independence is open, so that `given` opens no reason."""
+        kinds = [token.kind for token in self.tokens[-20:]]
+        return "independent" in kinds or sum(map(kinds.count, "([")) > sum(map(kinds.count, ")]"))
+
+    def effect_after(self, letter: str) -> str | None:
+        """`\\tau_{ATT}` is `ATT`."""
+        if letter not in _EFFECT_LETTERS or not (match := _LABEL.match(self.text, self.position)):
+            return None
+        name = next(filter(None, match.groups()))
+        if (
+            name not in spellings.EFFECTS
+            or self.is_name(letter)
+            or self.is_name(f"{letter}_{name}")
+        ):
+            return None
+        self.position = match.end()
+        return name
 
     def is_keyword(self, word: str, font: str) -> bool:
         """The model's names win, as `in_school` and `sum` may be; but `sum_z` is always a sum."""
@@ -141,6 +177,10 @@ class _Lexer:
             pass  # a fence of Markdown
         elif sign in _QUOTES and (sign != "'" or self.last() in _BEFORE_LABEL):
             self.quoted(sign, start)
+        elif sign in "&~!/-<" and self.is_plain and self.typed_logic(sign, start):
+            pass
+        elif sign == r"\|" and self.is_bar_escaped:
+            self.emit("|", sign, start)
         elif sign in SIGNS:
             self.listed(SIGNS[sign], sign, start)
         elif sign in spellings.SPACES:
@@ -154,13 +194,25 @@ class _Lexer:
         else:
             self.pasted(sign, start)
 
+    def typed_logic(self, sign: str, start: int) -> bool:
+        """Outside LaTeX, `A & ~B` joins events, and `//`, `--` or `<-` opens a comment."""
+        if self.gap and (aside := _ASIDE.match(self.text, start)) and not self.is_name(aside[1]):
+            self.comment("#", start + 1)
+        elif sign == "&" and self.last() in ("word", "number", "'") and self.skip(_EVENT_NEXT):
+            self.emit("and", sign, start)
+        elif sign in "~!" and self.last() in ("(", "|", ",", "and", "or") and self.skip(r"(?=\w)"):
+            self.emit("not", sign, start)
+        else:
+            return False
+        return True
+
     def listed(self, kind: str, sign: str, start: int) -> None:
         last = self.last()
         if kind == "." and self.size:
             if self.size == r"\right" and last == "end":
                 self.as_cases()
             self.size = ""
-        elif kind == "dots" and last == "=" and self.skip(r"\s*="):
+        elif last == "=" and (kind == "=" or (kind == "dots" and self.skip(r"\s*="))):
             pass
         elif kind in ("_", "^") and last in ("=", "<=", ">="):
             self.caption(self.argument(), start, sign)
@@ -171,6 +223,10 @@ class _Lexer:
             self.tokens[-1] = self.tokens[-1].but(negated, sign)
         elif kind != "independent" or last not in ("independent", "dependent"):
             self.emit(kind, sign, start, {r"\lvert": r"\left", r"\rvert": r"\right"}.get(sign, ""))
+            if sign == "=" and self.is_plain and self.skip(r"\(\d\d?\)(?= +[^\W\d])"):
+                self.emit("remark", self.text[start + 1 : self.position], start)
+            if sign == r"\given":
+                self.skip(r"\[\\[bB]igg?\]")
             if kind == "row":
                 self.skip(r"\*?(\[\s*-?[\d.]*\s*(pt|em|ex|mm|cm|in|mu|\\[A-Za-z]+)\s*\])?")
 
@@ -222,7 +278,7 @@ class _Lexer:
         self.emit("quoted", content, start)
 
     def comment(self, sign: str, start: int) -> None:
-        if sign == "%" and self.last() == "number" and not self.gap and "\\" not in self.text:
+        if sign == "%" and self.last() == "number" and not self.gap and self.is_plain:
             message = "`%` starts a comment; write a decimal, or put a name in backticks"
             raise InputError(message, Place(self.text, start, start + 1))
         self.skip(r"[^\n]*")
@@ -266,7 +322,8 @@ class _Lexer:
         elif name == "Sigma" and self.is_summing():
             self.emit("sum", command, start)
         elif name in GREEK or name == "ell":
-            self.emit("word", "l" if name == "ell" else name, start, "letter")
+            name = self.effect_after(name) or ("l" if name == "ell" else name)
+            self.emit("word", name, start, "letter")
         elif command in spellings.OPERATOR_COMMANDS:
             self.emit("word", spellings.OPERATOR_COMMANDS[command], start, "operator")
         elif command in spellings.TEXT_FONTS or command in spellings.MATH_FONTS:
@@ -283,7 +340,7 @@ class _Lexer:
             environment = self.argument().strip()
             self.emit(name, environment, start)
             if name == "begin":
-                self.skip(r"\[[tbc]\]")
+                self.skip(r"\s*\[[^\]]{0,200}\]" if environment == "empheq" else r"\[[tbc]\]")
                 if environment in spellings.WITH_COLUMNS:
                     self.argument()
         else:
@@ -299,7 +356,7 @@ class _Lexer:
         """Words over a relation, or an index under a sum."""
         offset = argument_at(self.text, self.position)[0]
         words = self.argument()
-        operator = r"\s*\{?\s*(\\\w+\*?\{|\\)?(sum|prod|int|max|min|sup|inf|E)\b"
+        operator = r"\s*\{?\s*(\\\w+\*?\{|\\)?(sum|Sigma|prod|int|max|min|sup|inf|E)\b"
         if command == r"\underset" and re.compile(operator).match(self.text, self.position):
             pieces = self.argument(), "_{" + words + "}"
             for token in tokenize("".join(pieces), self.is_name):

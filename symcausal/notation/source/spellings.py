@@ -39,8 +39,8 @@ SIGNS = _table(
         "=": r"= == \equiv ≡",
         ":=": r":= \coloneqq \coloneq \triangleq \doteq \defeq ≔ ≜ ≝",
         "!=": r"!= \ne \neq ≠",
-        "<": r"< \lt",
-        ">": r"> \gt",
+        "<": r"< \lt &lt;",
+        ">": r"> \gt &gt;",
         "<=": r"<= \le \leq \leqslant \leqq ≤ ⩽ ≦",
         ">=": r">= \ge \geq \geqslant \geqq ≥ ⩾ ≧",
         "=>": r"=> ==> \Rightarrow \Longrightarrow \implies ⇒ ⟹",
@@ -64,6 +64,7 @@ SIGNS = _table(
         "nothing": r"\emptyset \varnothing ∅",
         "dots": r"\dots \ldots \cdots \dotsb \dotsc …",
         "over": r"\over",
+        "after": r"\circ ∘",
         "sum": r"\sum ∑",
         "product": r"\prod ∏",
         "integral": r"\int \iint \iiint ∫ ∬",
@@ -74,7 +75,7 @@ SIGNS = _table(
         "tilde": r"\tilde \widetilde",
         "underline": r"\underline \underbar",
         "stack": r"\substack",
-        "&": "&",
+        "&": "& &amp;",
         "row": r"\\ \cr \newline",
         "display": r"$ $$ \[ \] \( \)",
     }
@@ -90,10 +91,11 @@ KEYWORDS = _table(
         "if": "if",
         "else": "else otherwise",
         "=>": "implies",
+        "independent": "indep independent",
         "versus": "vs vs. versus against",
         "where": "where Where",
         "forall": "for forall",
-        "sum": "sum Sum Σ",
+        "sum": "sum Sum SUM Σ",
         "product": "prod",
         "integral": "int integral",
     }
@@ -154,7 +156,9 @@ MATH_FONTS = _table(
 
 WIDE_SPACES = {r"\quad", r"\qquad", r"\hfill"}
 SPACES = {
-    *_set(r"~ \, \; \: \! \> \enspace \thinspace \medspace \thickspace \negthinspace \space"),
+    *_set(
+        r"~ \, \; \: \! \> \enspace \thinspace \medspace \thickspace \negthinspace \space ✓ ∎ □ ■"
+    ),
     *("\\ ", "\\\n", "\\\t", "\\\r"),
 }
 SIZES = {
@@ -168,7 +172,7 @@ _SWITCHES = _set(
     r"\allowbreak \displaybreak \relax \rm \bf \it \sf \tt \cal \sc \small \footnotesize \tiny "
     r"\scriptsize \normalsize \large \Large \ignorespaces \onslide \MoveEqLeft \strut \mathstrut "
     r"\xspace \allowdisplaybreaks \numberthis \nobreak \qedhere \qed \square \blacksquare \Box "
-    r"\checkmark \boldmath \IEEEnonumber \IEEEyesnumber \delimsize"
+    r"\checkmark \boldmath \IEEEnonumber \IEEEyesnumber \delimsize \joinrel"
 )
 _UNSEEN = _set(
     r"\label \color \phantom \hphantom \vphantom \hspace \vspace \mspace \noalign \footnote \index"
@@ -183,20 +187,22 @@ CLUTTER = {
     **dict.fromkeys(_SWITCHES, (0, False)),
     **dict.fromkeys(_UNSEEN, (1, False)),
     **dict.fromkeys(_WRAPPERS, (0, True)),
-    **dict.fromkeys(_set(r"\textcolor \mathcolor \colorbox \cancelto \tikzmarknode"), (1, True)),
-    **dict.fromkeys(_set(r"\multicolumn \IEEEeqnarraymulticol"), (2, True)),
+    **dict.fromkeys(
+        _set(r"\scalebox \raisebox \textcolor \mathcolor \colorbox \cancelto \tikzmarknode"),
+        (1, True),
+    ),
+    **dict.fromkeys(_set(r"\resizebox \multicolumn \IEEEeqnarraymulticol"), (2, True)),
 }
 """Commands that change no meaning: how many arguments are dropped, and whether one is then kept."""
 
 STACKED = {r"\stackrel", r"\overset", r"\underset"}
 REMARKS = {r"\tag", r"\intertext", r"\shortintertext", r"\eqref", r"\ref", r"\cite"}
-WITH_COLUMNS = _set("array alignat alignat* alignedat subarray IEEEeqnarray IEEEeqnarray*")
+WITH_COLUMNS = _set("array alignat alignat* alignedat subarray IEEEeqnarray IEEEeqnarray* empheq")
 
 REFUSED = _table(
     {
         "only exact relations can be checked": r"\approx \simeq \cong \asymp \lesssim ≈ ≃",
         "write out the constant of proportion": r"\propto ∝",
-        "write a composition of kernels as a sum or an integral": r"\circ ∘",
         "write `|` to condition, or `do(...)` to intervene": r"\| \Vert \parallel ‖ ∥",
         "write each sign as a step of its own": r"\pm \mp ± ∓",
         "keep only the overlay that is to be checked": r"\alt \temporal",
@@ -232,12 +238,13 @@ FUNCTIONS = _table(
 
 AVERAGES = _table(
     {
-        "P": "P Pr pr Prob prob p f",
-        "E": "E",
+        "P": "P Pr pr Prob prob p f F",
+        "E": "E mean",
         "Var": "Var var V",
         "Cov": "Cov cov",
         "Corr": "Corr corr Cor cor",
         "SD": "SD sd",
+        "odds": "odds Odds",
     }
 )
 
@@ -246,8 +253,8 @@ EFFECTS = _table(
         "TE": "TE ATE ACE CATE",
         "ITE": "ITE ICE",
         "CDE": "CDE",
-        "NDE": "NDE PDE PNDE",
-        "NIE": "NIE PIE PNIE",
+        "NDE": "NDE PDE PNDE DE",
+        "NIE": "NIE PIE PNIE IE",
         "TDE": "TDE TNDE",
         "TIE": "TIE TNIE",
         "ETT": "ETT ATT ATET",
@@ -259,8 +266,18 @@ EFFECTS = _table(
     }
 )
 
+OPERATOR_COMMANDS |= {f"\\{name}": name for name in EFFECTS}
+
 RESPONSE_TYPES = {"benefit": (1, 0), "harm": (0, 1), "always": (1, 1), "never": (0, 0)}
 """The outcome with treatment and without it."""
+
+COMPLIANCE = {"complier": (1, 0), "defier": (0, 1), "alwaystaker": (1, 1), "nevertaker": (0, 0)}
+"""The treatment with the instrument and without it (Angrist, Imbens and Rubin, 1996)."""
+
+TRUTHS = {
+    **dict.fromkeys(("true", "yes", "on"), 1),
+    **dict.fromkeys(("false", "no", "off"), 0),
+}
 
 OPERATOR_WORDS = frozenset((*AVERAGES, *FUNCTIONS, *EFFECTS, *RESPONSE_TYPES, "do", "I", "d"))
 """Words that are mathematics even where they are set as text."""

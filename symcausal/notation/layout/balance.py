@@ -1,0 +1,56 @@
+"""The ways to balance a derivation that has one bracket too few or too many."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from symcausal.notation.layout.stretches import Stretch
+from symcausal.notation.source.spellings import CLOSERS
+from symcausal.notation.source.tokens import Token
+from symcausal.terms.nodes import Average, Expectation, Term
+from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import random_variables
+
+MAX_TOKENS = 400
+"""Each repair is read in full, so a longer text is refused at its bracket instead."""
+
+
+class Repair(NamedTuple):
+    stretches: list[Stretch]
+    token: Token
+    words: str
+
+
+def bracket_repairs(stretches: list[Stretch]) -> Iterator[Repair]:
+    """Each text that has one bracket more or less, and so balances."""
+    if sum(len(stretch.tokens) for stretch in stretches) > MAX_TOKENS:
+        return
+    faults = []
+    for index, stretch in enumerate(stretches):
+        kinds = [token.kind for token in stretch.tokens]
+        for opener in ("(", "[", r"\{"):
+            excess = kinds.count(opener) - kinds.count(closer := CLOSERS[opener])
+            faults += [(index, opener, closer)] * excess + [(index, closer, opener)] * -excess
+    if len(faults) != 1:
+        return
+    ((index, spare, missing),) = faults
+    tokens = stretches[index].tokens
+    for i, token in enumerate(tokens):
+        added = Token(missing, missing, token.end, token.end)
+        changes = {f"with a `{missing}` after": [token, added]}
+        if token.kind == spare:
+            changes[f"without the `{spare}` in"] = []
+        for words, middle in changes.items():
+            changed = stretches[index]._replace(tokens=[*tokens[:i], *middle, *tokens[i + 1 :]])
+            yield Repair([*stretches[:index], changed, *stretches[index + 1 :]], token, words)
+
+
+def is_sensible(statement: Term) -> bool:
+    """False if a constant is averaged, or an average stands in an event."""
+    for part in subterms(statement):
+        if isinstance(part, Expectation) and not random_variables(part.body):
+            return False
+        events = (*getattr(part, "events", ()), *getattr(part, "given", ()))
+        events += tuple(value for _, value in getattr(part, "do", ()))
+        if any(isinstance(each, Average) for event in events for each in subterms(event)):
+            return False
+    return True
