@@ -77,19 +77,21 @@ def diagrams(
     _require_between("min_variables", min_variables, 1, MAX_VARIABLES)
     _require_between("max_variables", max_variables, min_variables, MAX_VARIABLES)
 
-    def diagram(links: list[tuple[list[int], list[int]]]) -> Graph:
+    def diagram(links: list[tuple[int, int]]) -> Graph:
         names = [
             _LETTERS[i] if len(links) <= len(_LETTERS) else f"V{i + 1}" for i in range(len(links))
         ]
         edges: tuple[list[tuple[str, str]], ...] = [], []
         for i, link in enumerate(links[1:], 1):
-            for found, distances in zip(edges, link, strict=True):
+            for found, bits in zip(edges, link, strict=True):
+                distances = [d for d in range(MAX_REACH) if bits >> d & 1]
                 found += [(names[j], names[i]) for j in sorted({i - 1 - d % i for d in distances})]
         return Graph.from_edges(*edges, variables=names)
 
     # An edge is drawn as a distance back that wraps round, so it outlives the loss of a variable.
-    distances = subsets(range(min(max_variables - 1, MAX_REACH)))
-    link = st.tuples(distances, distances if confounded else st.just([]))
+    # A variable's distances are the bits of one number, since Hypothesis deletes only short items.
+    masks = st.integers(0, 2 ** min(max_variables - 1, MAX_REACH) - 1)
+    link = st.tuples(masks, masks if confounded else st.just(0))
     return st.lists(link, min_size=min_variables, max_size=max_variables).map(diagram)
 
 

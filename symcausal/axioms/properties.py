@@ -53,9 +53,11 @@ def reversibility(run: Run, same: Same, met: Same, do: Do, w: Do, names: Sequenc
         under_y = run({**do, **y})
         if attempt and all(met(under_y[name], value) for name, value in w.items()):
             break
-        w = {name: under_y[name] for name in w}
+        last, w = w, {name: under_y[name] for name in w}
     else:
-        return False
+        # Premises that are only nearly met can support the axiom, but cannot refute it.
+        free = run(do)
+        return all(same(w[n], last[n]) for n in w) and all(same(free[n], y[n]) for n in y)
     free = run(do)
     for name in names:
         if not same(free[name], y[name]):

@@ -9,6 +9,7 @@ from symcausal.errors import InputError
 from symcausal.notation.printing import display
 from symcausal.notation.printing.style import DEFAULT, Style, style_from
 from symcausal.notation.printing.text import to_text
+from symcausal.results.report_parts import joined
 from symcausal.terms.nodes import Constant, Phrase, Relation, Symbol, Term, Value, Variable
 
 if TYPE_CHECKING:
@@ -197,7 +198,7 @@ class _Absent(InputError, KeyError):
 
 
 def listed(phrases: Iterable[Phrase], between: str = ", ") -> Phrase:
-    return tuple(part for phrase in phrases for part in (between, *phrase))[1:]
+    return joined(phrases, between)
 
 
 def _text(title: Phrase, finding: Finding) -> str:

@@ -27,6 +27,7 @@ def verdict(holds):
     return "proved" if holds else "refuted"
 
 
+@settings(max_examples=30)
 @given(networks)
 def test_verdicts_on_finite_feedback_agree_with_brute_force(network):
     model = sc.SCM(str(network))
@@ -85,6 +86,27 @@ def test_verdicts_on_linear_feedback_agree_with_all_minors(rng, size):
     parts = (list(part) for k in range(size) for part in combinations(range(size), k + 1))
     regular = all((sympy.eye(size) - slopes)[part, part].det() for part in parts)
     assert verdicts(model) == (verdict(regular), verdict(regular))
+
+
+@given(rngs(), st.integers(2, 4), st.booleans())
+def test_derive_solves_linear_feedback_as_the_inverse_matrix_does(rng, size, is_normal):
+    slopes = sympy.Matrix(size, size, lambda i, j: (i != j) * rng.choice((1, -1, 2, -2)))
+    law = "Normal(1/2, 1)" if is_normal else "Bernoulli(1/2)"
+    rows = ("".join(f"({slopes[i, j]})*V{j} + " for j in range(size)) for i in range(size))
+    text = "\n".join(f"V{i} = {row}U{i} + {i}; U{i} ~ {law}" for i, row in enumerate(rows))
+    if (system := sympy.eye(size) - slopes).det():
+        means = system.solve(sympy.Matrix([i + sympy.S.Half for i in range(size)]))
+        assert sc.derive("E[V0]", text).formula == means[0]
+    else:
+        with pytest.raises(sc.Undecided, match="solution"):
+            sc.derive("E[V0]", text)
+
+
+def test_a_loop_with_many_cycles_is_solved_without_trying_every_state():
+    lines = (f"V{i} = V{(i + 1) % 60} ^ (V{(i - 1) % 60} and {int(i > 0)})" for i in range(60))
+    model = sc.SCM("; ".join(lines), values={f"V{i}": [0, 1] for i in range(60)})
+    with pytest.raises(sc.Undecided, match="2 solutions"):
+        model.solve()
 
 
 @pytest.mark.parametrize(

@@ -150,6 +150,16 @@ def test_a_market_solved_by_iteration_passes_within_its_tolerance():
     assert refuted(market, units=NOISE, tolerance=1e-6) == []
 
 
+def test_rounding_noise_is_a_fault_only_beyond_the_tolerance():
+    rng = random.Random(0)
+
+    def jittery(unit, do):
+        return {name: value + 1e-7 * rng.random() for name, value in dose(unit, do).items()} | do
+
+    assert refuted(jittery, units=NOISE, tolerance=1e-6) == []
+    assert check(jittery, units=NOISE)["composition"].verdict == "refuted"
+
+
 def test_an_error_under_intervention_breaks_effectiveness():
     def fragile(unit, do):
         return {"X": (x := do.get("X", 1)), "Y": do.get("Y", 1 / x)}

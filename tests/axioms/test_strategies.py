@@ -4,8 +4,9 @@ from fractions import Fraction
 from itertools import product
 from math import prod
 
+import hypothesis
 import pytest
-from hypothesis import find, given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import symcausal as sc
@@ -15,6 +16,11 @@ from tests.axioms.units import all_units
 
 CONFOUNDED = sc.Graph("X -> Y; X <-> Y", values={"X": [0, 1], "Y": [0, 1]})
 SMALL = strategies.finite_models(strategies.diagrams(max_variables=3), max_values=2)
+
+
+def find(strategy, condition):
+    quick = settings(phases=(Phase.generate, Phase.shrink), max_examples=500)
+    return hypothesis.find(strategy, condition, settings=quick)
 
 
 def response(model, unit, do):

@@ -56,7 +56,13 @@ def composition(subject: Subject) -> Finding:
 def effectiveness(subject: Subject) -> Finding:
     def test(run: Run, do: Do) -> Outcome:
         run({})  # A cache that ignores `do` shows only in a later call.
-        return properties.effectiveness(run, subject.same, do) or not subject.forcible
+        found = properties.effectiveness(run, subject.same, do)
+        if isinstance(found, bool):
+            return found or not subject.forcible
+        if (name := found.sides[0][0].fields()[0]) in subject.guessed:
+            advice = ("if ", Variable(name), " cannot have that value, `values` can say so")
+            return found._replace(remarks=(*found.remarks, advice))
+        return found
 
     cases = subject.interventions(subject.forcible, min(1, len(subject.forcible)))
     return subject.finding(cases, test, "a forced variable has another value", must_answer=True)

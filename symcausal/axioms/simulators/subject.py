@@ -65,7 +65,7 @@ class Subject:
         self.forcible = [
             n for n in seen if (names is None or n in names) and self.domains.get(n) != []
         ]
-        self._guessed = {name: seen[name] for name in seen if name not in values}
+        self.guessed = {name: seen[name] for name in seen if name not in values}
         self.values: dict[str, st.SearchStrategy[Any]] = {
             name: st.sampled_from(self.domains[name])
             if self.domains.get(name)
@@ -150,7 +150,7 @@ class Subject:
         guesses = [
             name
             for name, value in fault.do.items()
-            if name in self._guessed and not any(self.same(value, v) for v in self._guessed[name])
+            if name in self.guessed and not any(self.same(value, v) for v in self.guessed[name])
         ]
         if len(guesses) == 1:
             note = f"the simulator refused some values of `{guesses[0]}`; `values` can declare them"
