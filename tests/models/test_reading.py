@@ -5,7 +5,7 @@ import pickle
 
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sympy import stats
 
@@ -141,6 +141,7 @@ def outcome_of(model):
 
 @settings(max_examples=200)
 @given(EXPRESSIONS)
+@example("((2 >= U1) if [1, X][a] else (1 < (-3)))")
 def test_any_equation_reads_back_with_the_same_value(expression):
     with contextlib.suppress(sc.SymcausalError):
         model = sc.SCM(f"X = U - 3; Y = {expression}")
@@ -173,6 +174,8 @@ def test_any_text_gives_a_model_or_one_of_our_errors(start, text):
     st.sampled_from(["Bernoulli(p)", "Normal(0, 1)", "Uniform(0, 1)"]),
     st.sampled_from(["E[Y]", "P(Y > 1)", "E[Y_{X=2} | Y = 1]", "Y_{X=0}"]),
 )
+@example("((-3) % 0)", "Bernoulli(p)", "Y_{X=0}")
+@example("U1 % (0.5 != abs(U1))", "Normal(0, 1)", "E[Y_{X=2} | Y = 1]")
 def test_any_equation_gives_a_result_or_one_of_our_errors(expression, law, query):
     with contextlib.suppress(sc.SymcausalError):
         model = sc.SCM(f"X = U; Y = {expression}; U, U1 ~ {law}")

@@ -15,7 +15,7 @@ from symcausal.models.integrals.cells import Cell, cells, implied
 from symcausal.models.integrals.integration import expectation, leaving_open
 from symcausal.models.integrals.inversion import TO_INVERT, peeled
 from symcausal.models.integrals.laws import Affine, Law, NoClosedForm
-from symcausal.models.integrals.special import is_undefined
+from symcausal.models.integrals.special import is_undefined, replaced
 from symcausal.models.polynomials.signs import Sign
 from symcausal.models.structure.distributions import Impossible
 
@@ -41,7 +41,7 @@ class Abduction:
     def put_in(self, value: Expr) -> Expr:
         for piece, solution in self.solved.items():
             value = (
-                value.xreplace({piece: solution})
+                replaced(value, {piece: solution})
                 if piece.is_Symbol
                 else value.subs(piece, solution)
             )

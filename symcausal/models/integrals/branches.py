@@ -12,7 +12,7 @@ from sympy import Expr
 
 from symcausal.errors import Undecided
 from symcausal.models.integrals.ledger import Ledger
-from symcausal.models.integrals.special import Label, is_undefined, with_powers_joined
+from symcausal.models.integrals.special import Label, is_undefined, replaced, with_powers_joined
 from symcausal.models.polynomials.reduction import has_names
 from symcausal.models.polynomials.signs import Fact, Sign, possible_signs
 from symcausal.models.structure.distributions import Impossible
@@ -105,7 +105,7 @@ class Branch:
         value = self.ledger.plain(value)
         if not (points := self.points(value.free_symbols)):
             return value
-        value = value.xreplace(points)
+        value = replaced(value, points)
         try:
             return value if is_undefined(value) else self.ledger.plain(value)
         except ZeroDivisionError:

@@ -13,7 +13,7 @@ from sympy import Expr, S
 from symcausal.models.integrals.branches import Branch
 from symcausal.models.integrals.inversion import simpler_event
 from symcausal.models.integrals.laws import Law, NoClosedForm
-from symcausal.models.integrals.special import Holds, If, as_choice, holds
+from symcausal.models.integrals.special import Holds, If, as_choice, holds, replaced
 from symcausal.models.polynomials.signs import Sign
 from symcausal.models.structure.algebra import measure
 
@@ -33,7 +33,7 @@ class Cell(NamedTuple):
         return sympy.Mul(*(holds(quantity, signs) for quantity, signs in self.bounds.items()))
 
     def replaced(self, change: dict[Expr, Expr]) -> "Cell":
-        return self._replace(values=tuple(value.xreplace(change) for value in self.values))
+        return self._replace(values=tuple(replaced(value, change) for value in self.values))
 
 
 def cells(

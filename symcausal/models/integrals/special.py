@@ -17,6 +17,16 @@ def is_undefined(*values: Expr) -> bool:
     return any(value.has(S.NaN, S.ComplexInfinity) for value in values)
 
 
+def replaced(value: Expr, change: dict[Expr, Expr]) -> Expr:
+    """With `nan` for a `mod` by zero or a `max` of what is undefined, on which SymPy raises."""
+    try:
+        return value.xreplace(change)
+    except (ValueError, ZeroDivisionError):
+        if not isinstance(value, If | sympy.Add | sympy.Mul):
+            return S.NaN
+        return value.func(*(replaced(part, change) for part in value.args))
+
+
 class Label(sympy.Symbol):  # type: ignore[misc]
     """A value that is a word. It differs from every number, and from every other word."""
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
+from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.models.structure.algebra import applied, measure, raised
 from symcausal.models.structure.distributions import exact
 from symcausal.models.structure.folding import MAX_BITS, MAX_EXPONENT, bounded, folded
@@ -134,12 +134,7 @@ class Arithmetic:
         return bool(value) if type(value) in PLAIN else self.holds(number(value), "!=", 0)
 
     def call(self, function: str, arguments: Sequence[Any]) -> Any:
-        try:
-            return _real(applied(function, [_symbolic(argument) for argument in arguments]))
-        except SymcausalError:
-            raise
-        except (TypeError, ValueError):
-            raise NoValue(f"`{function}` is not defined there") from None
+        return _real(applied(function, [_symbolic(argument) for argument in arguments]))
 
     def power(self, base: Any, exponent: Any) -> Any:
         base, exponent = normal(base), normal(exponent)

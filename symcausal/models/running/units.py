@@ -61,7 +61,7 @@ class Solver:
                 f"the cases of `{name}` pass the limit of {MAX_PIECEWISE_NODES} nodes; give values "
                 "to the noise, and to the parameters with `subs`"
             )
-        return expression(self.model.equations[name]).xreplace(known)
+        return expression(self.model.equations[name], known)
 
     def _loop(self, loop: Loop, values: Mapping[str, Any]) -> dict[str, Any]:
         listed = ", ".join(loop.names)

@@ -1,29 +1,33 @@
 """An equation's term, where events and numbers mix freely, as strict mathematics and in SymPy."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from fractions import Fraction
 from math import comb, prod
 from typing import Any, NamedTuple
 
-from symcausal.errors import TooLarge, Undecided
+from symcausal.errors import SymcausalError, TooLarge, Undecided
 from symcausal.models.structure.folding import MAX_DIGITS, TOO_LONG, bounded
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.nodes import Call, Cases, Indicator, Logic, Relation, Symbol, Term, Variable
 from symcausal.terms.walks import map_children
 
 
-def expression(term: Term) -> Any:
+def expression(term: Term, values: Mapping[Any, Any] | None = None) -> Any:
     """The term as a number in SymPy. Logic becomes `Piecewise`, and every name a plain symbol."""
     from symcausal.notation.export.symbolic import to_sympy
 
     try:
-        return to_sympy(well_typed(term))
-    except NotImplementedError:
-        raise Undecided("SymPy has no form for a table within a condition") from None
+        return to_sympy(well_typed(term)).xreplace(values or {})
+    except SymcausalError:
+        raise
+    except (NotImplementedError, TypeError, ValueError, ZeroDivisionError):
+        raise Undecided("SymPy has no form for a condition that is undefined in places") from None
 
 
 def applied(function: str, arguments: Sequence[Any]) -> Any:
-    """A function of the language, at SymPy expressions."""
+    """A function of the language, at SymPy expressions; `nan` where it is not defined."""
+    import sympy
+
     from symcausal.notation.export.symbolic import to_sympy
 
     if function in ("exp", "sinh", "cosh"):
@@ -32,8 +36,8 @@ def applied(function: str, arguments: Sequence[Any]) -> Any:
     filling = dict(zip(map(to_sympy, holes), arguments, strict=True))
     try:
         return to_sympy(Call(function, holes)).xreplace(filling)
-    except ZeroDivisionError:
-        raise
+    except (TypeError, ValueError, ZeroDivisionError):
+        return sympy.nan
     except ArithmeticError:
         raise Undecided(f"`{function}` needs more digits here than can be worked out") from None
 
