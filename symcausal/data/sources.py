@@ -113,8 +113,9 @@ class Frame:
             selected.append(reduce(mul, factors).alias("product"))
             total = nw.col("product").sum()
         frame = self._frame.select(selected) if selected else self._frame
-        grouped = frame.group_by(names).agg(total=total) if keys else frame.select(total=total)
-        rows = grouped.head(MAX_GROUPS + 1).collect().rows()
+        if not keys:
+            return {(): frame.select(total=total).collect().rows()[0][0]}
+        rows = frame.group_by(names).agg(total=total).head(MAX_GROUPS + 1).collect().rows()
         if len(rows) > MAX_GROUPS:
             raise TooLarge(
                 f"the data have more than the limit of {MAX_GROUPS:,} combinations of "
@@ -138,7 +139,7 @@ class Frame:
         summary = self._frame.select(
             gaps=cell.null_count(), nans=cell.is_nan().sum(), sum=cell.sum()
         )
-        gaps, nans, total = summary.collect().row(0)
+        gaps, nans, total = summary.collect().rows()[0]
         if gaps or nans or not math.isfinite(total):
             raise InputError(f"`{column}` has a missing value; drop or fill in such rows first")
         return True
