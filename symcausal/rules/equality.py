@@ -68,7 +68,7 @@ class Comparison:
         return [
             minus(self.form(equation.left), self.form(equation.right))
             for statement in self.assume
-            for equation in equations_of(statement)
+            for equation in equations_of(statement, self.algebra.graph)
         ]
 
     @cached_property

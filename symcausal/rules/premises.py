@@ -15,13 +15,15 @@ from symcausal.terms.nodes import (
     Logic,
     Mul,
     Probability,
+    Ratio,
     Relation,
+    Sum,
     Symbol,
     Term,
     Variable,
 )
 from symcausal.terms.vocabulary import Domains, Vocabulary
-from symcausal.terms.walks import definitions_in, subterms
+from symcausal.terms.walks import children, definitions_in, subterms
 from symcausal.terms.worlds import intervened, random_variables, under
 
 Item = TypeVar("Item")
@@ -101,14 +103,29 @@ def product_form(statement: Independent, vocabulary: Vocabulary | None = None) -
     return Relation(both, "=", Mul((Probability(left + given), Probability(right + given))))
 
 
-def equations_of(statement: Term) -> Iterator[Relation]:
+def equations_of(statement: Term, graph: Admg | None) -> Iterator[Relation]:
     """Equations between quantities that follow from a statement."""
     if isinstance(statement, Independent) and not (statement.cut_into or statement.cut_out_of):
         for left in _subsets(statement.left):
             for right in _subsets(statement.right):
-                yield from _with_own_values(product_form(Independent(left, right, statement.given)))
+                equation = product_form(Independent(left, right, statement.given))
+                for each in (equation, *_summed_over_strata(equation, graph)):
+                    yield from _with_own_values(each)
     elif isinstance(statement, Relation) and statement.comparison == "=":
         yield certain(statement) if is_unit_level(statement) else statement
+
+
+def _summed_over_strata(equation: Relation, graph: Admg | None) -> list[Relation]:
+    """The normal form sums out a condition that has no child, so the equation must do so too."""
+    joint, stratum = children(equation.left)
+    indices = tuple(
+        symbol
+        for symbol in free_symbols(stratum)
+        if symbol.name[0] == "#" and symbol.of and symbol.of != REAL
+        if graph is None or not graph.children_of(graph.mask([symbol.of]))
+    )
+    summed = Relation(Sum(indices, joint), "=", Sum(indices, Ratio(equation.right, stratum)))
+    return [summed] if indices else []
 
 
 def _subsets(parts: Sequence[Item]) -> list[tuple[Item, ...]]:
@@ -122,7 +139,7 @@ def _with_own_values(equation: Relation) -> Iterator[Relation]:
     forced = dict.fromkeys(pair for part in parts if isinstance(part, Variable) for pair in part.do)
     pairs = [
         (symbol, value)
-        for symbol in dict.fromkeys(p for p in parts if isinstance(p, Symbol) and p.name[0] == "#")
+        for symbol in (symbol for symbol in free_symbols(equation) if symbol.name[0] == "#")
         for name, value in forced
         if name == symbol.of and isinstance(value, Symbol | Constant)
     ]

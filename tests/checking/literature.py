@@ -100,6 +100,19 @@ topic(
     - E[Y(1)] = E[{M1}]
     """,
 )
+topic(
+    "covariates that cause nothing",
+    "A -> Y; A <-> Y; X <-> A; X <-> Y",
+    "A",
+    ["Y(a) _||_ A | X"],
+    "A",
+    f"""
+    + E[Y(1)] = E[{M1}]
+    + E[Y(0) | A=1] = E[{M0} | A=1]
+    + E[Y(1)] = E[A Y / {E}]
+    + E[Y(0) | A=1] = E[(1-A) Y {E} / (1 - {E})] / P(A=1)
+    """,
+)
 BALANCING = f"""
 + A _||_ X | {E}
 + Y(a) _||_ A | {E}

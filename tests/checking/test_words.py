@@ -58,7 +58,8 @@ def test_a_refuted_step_gets_a_repair(text, edges, repair):
 
 
 def test_the_effect_under_study_is_not_offered_up_as_a_repair():
-    assert not step_of("P(y | do(x)) = P(y)", "X -> Y").repairs
+    repairs = step_of("P(y | do(x)) = P(y)", "X -> Y").repairs
+    assert [*map(to_text, repairs)] == ["it holds with P(y | x) in place of P(y)"]
 
 
 def test_a_weight_on_the_left_is_repaired():
