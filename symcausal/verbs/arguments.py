@@ -1,5 +1,6 @@
 """The arguments that all the verbs share, checked at the door."""
 
+import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from symcausal.errors import InputError, Place, unknown_name
@@ -8,7 +9,7 @@ from symcausal.notation.reading import Reading, read_query, read_statement
 from symcausal.terms.nodes import Average, Constant, Probability, Relation, Term, Variable
 from symcausal.terms.vocabulary import Domains, Names, as_names
 from symcausal.terms.walks import subterms
-from symcausal.verbs.load import read_model
+from symcausal.verbs.load import load, names_a_file, read_model
 
 if TYPE_CHECKING:
     from symcausal.models.scm import SCM
@@ -24,16 +25,18 @@ class Setting(NamedTuple):
 
 
 def as_model(model: object) -> "Graph | SCM":
-    """A model, or the text of one."""
+    """A model, the text of one, or its file."""
     if isinstance(model, Graph):
         return model
-    if isinstance(model, str):
+    if isinstance(model, str) and not names_a_file(model):
         return read_model(model)
+    if isinstance(model, str | os.PathLike):
+        return load(model)
     from symcausal.models.scm import SCM
 
     if not isinstance(model, SCM):
         raise InputError(
-            f"the model must be a Graph, an SCM or the text of one, not {type(model).__name__}"
+            f"the model must be a Graph, an SCM, its text or its file, not {type(model).__name__}"
         )
     return model
 
@@ -81,16 +84,17 @@ def read_question(query: object, model: "Graph | SCM", setting: Setting) -> Read
     """A query or a formula, with each value that it names checked against the declared ones."""
     text = as_text(query, "query")
     reading = read_query(text, model.vocabulary, treatment=setting.treatment)
-    if model.values:
-        _check_values(reading.term, model.values, Place(text, 0, len(text)))
+    check_values(reading.term, model.values, text)
     return reading
 
 
-def _check_values(term: Term, domains: Domains, place: Place) -> None:
-    for part in subterms(term):
+def check_values(term: Term, domains: Domains, text: str, *, only_forced: bool = False) -> None:
+    """Refuse a value that the term, read from `text`, gives a variable that lacks it."""
+    place = Place(text, 0, len(text))
+    for part in subterms(term) if domains else ():
         pairs = list(part.do) if isinstance(part, Variable | Average) else []
         match part:
-            case Relation(Variable(name), "=" | "!=", value):
+            case Relation(Variable(name), "=" | "!=", value) if not only_forced:
                 pairs.append((name, value))
         for name, value in pairs:
             if isinstance(value, Constant) and value.value not in domains.get(name, [value.value]):

@@ -5,16 +5,14 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from symcausal.axioms import induction
-from symcausal.errors import InputError, Place, TooLarge, unknown_name
+from symcausal.errors import InputError, TooLarge, unknown_name
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.notation.reading import Reading, read_statement
 from symcausal.results.axioms import AxiomReport, Finding
-from symcausal.terms.nodes import Average, Constant, Term, Value, Variable
+from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import Names, Vocabulary, as_names, as_value
-from symcausal.terms.walks import subterms
-from symcausal.verbs.arguments import as_model
-from symcausal.verbs.load import names_a_file
+from symcausal.verbs.arguments import as_model, check_values
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -60,14 +58,12 @@ def check_axioms(
         )
     if units is not None or graph is not None:
         raise InputError("`units` and `graph` are for a simulator; a model has its own")
-    if isinstance(model, str) and model.strip() and names_a_file(model):
-        raise InputError(f"`{model}` has no equation and no edge; `load` reads a model's file")
     model = _with_values(as_model(model), values)
     if len(model.variables) > MAX_VARIABLES:
         raise TooLarge(f"the model passes the limit of {MAX_VARIABLES:,} variables")
     readings = _read(as_names(claims), model.vocabulary, treatment)
     for text, reading in readings.items():
-        _check_forced(reading.term, model, text)
+        check_values(reading.term, model.values, text, only_forced=True)
     if isinstance(model, Graph):
         return _report(_on_diagram(model, readings, seed), readings, seed)
     return _report(_on_equations(model, readings, seed), readings, seed)
@@ -79,14 +75,6 @@ def _with_values(model: Graph | SCM, values: Any) -> Graph | SCM:
     if isinstance(model, Graph):
         return Graph(model.diagram, values=values)
     return SCM(str(model), values=values)
-
-
-def _check_forced(claim: Term, model: Graph | SCM, text: str) -> None:
-    worlds = (part.do for part in subterms(claim) if isinstance(part, Variable | Average))
-    for name, value in (pair for do in worlds for pair in do):
-        if isinstance(value, Constant) and value.value not in model.values.get(name, [value.value]):
-            message = f"`{name}` has no value {value.value} among those declared"
-            raise InputError(message, Place(text, 0, len(text)))
 
 
 def _read(claims: Iterable[str], words: Vocabulary, treatment: Names | None) -> dict[str, Reading]:

@@ -41,7 +41,8 @@ def read_model(text: str, *, values: Declared = None, latent: Names | None = Non
 
 def names_a_file(text: str) -> bool:
     """Where a model may be a path or the text itself: is it meant as a path, found or not?"""
-    return not re.search(r"[=~{\n;<>→←↔]", text) or os.path.isfile(text)  # noqa: PTH113
+    has_syntax = re.search(r"[=~∼{\n;<>\u2190-\u21ff\u2794-\u27ff]|\\(to|\w+arrow)\b", text)
+    return (bool(text) and not has_syntax) or os.path.isfile(text)  # noqa: PTH113
 
 
 def _has_equations(text: str) -> bool:

@@ -154,7 +154,7 @@ def test_claims_on_variables_of_other_kinds(text, claim, said):
 @pytest.mark.parametrize(
     ("model", "options", "cause"),
     [
-        ("models/market.scm", {}, "`load` reads"),
+        ("models/market.scm", {}, "cannot read the file"),
         ("X = 0; Y = X; X in {0, 1}", {"claims": "Y_{X=2} = 2"}, "no value 2"),
         ("X = 0; Y = X + 1; X, Y in {0, 1}", {"claims": "Y_x > 0"}, "declared"),
         (SQUAD, {"units": [1]}, "for a simulator"),

@@ -84,3 +84,13 @@ def test_data_that_contradict_an_assumption_are_refused_though_the_formula_does_
     assert found.evaluate({"X": [0, 1], "Y": [0, 1]}) == 1
     with pytest.raises(sc.InputError):
         found.evaluate({"X": [0, 1], "Y": [1, 0]})
+
+
+def test_a_model_may_be_given_as_its_file(tmp_path):
+    path = tmp_path / "model.dag"
+    path.write_text(FRONT_DOOR)
+    found = {str(sc.derive("P(y | do(x))", model)) for model in (path, str(path), FRONT_DOOR)}
+    assert sc.parse("P(y)", "X ⟶ Y") == sc.parse("P(y)", r"X \to Y")
+    assert len(found) == 1
+    with pytest.raises(sc.InputError, match="cannot read the file"):
+        sc.check_axioms("models/missing.scm")
