@@ -686,6 +686,28 @@ topic(
     - E[Y | A=1] = E[Y | A=0]
     """,
 )
+topic(
+    "monotone response to a dose",
+    "X -> Y; X <-> Y",
+    "",
+    ["x >= x' => Y_x >= Y_{x'}"],
+    "",
+    """
+    + E[Y_{X=2}] >= E[Y_{X=1}]
+    - E[Y_{X=2}] <= E[Y_{X=1}]
+    """,
+)
+topic(
+    "alternating signs",
+    CONFOUNDED,
+    "A",
+    [],
+    "A",
+    """
+    + E[Y(1) - Y(0)] = E[sum_a (-1)^{1-a} E[Y | A=a, X]]
+    - E[Y(1) - Y(0)] = E[sum_a (-1)^{a} E[Y | A=a, X]]
+    """,
+)
 ANY = "W -> X -> Y -> Z; W -> Y; W -> Z; X -> Z"
 for name, premises, right, wrong in [
     ("symmetry", ["X _||_ Y | Z"], "Y _||_ X | Z", "X _||_ Y"),

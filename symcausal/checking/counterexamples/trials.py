@@ -26,6 +26,8 @@ from symcausal.terms.walks import subterms
 
 IRRATIONAL_DIGITS = 40
 """Irrational sides count as different only if they differ within so many digits."""
+IRRATIONAL_COST = 300
+"""What such a comparison counts for against the budget."""
 
 
 class Trial(NamedTuple):
@@ -80,6 +82,7 @@ def _comparison(claim: Relation, model: Population, values: Mapping[Symbol, Valu
         return Trial({"=": left == right, "!=": left != right}.get(claim.comparison), values, sides)
     excess = left - right
     if not isinstance(excess, int | Fraction):
+        model.budget.spend(IRRATIONAL_COST)
         excess = Fraction(str(excess.evalf(2 * IRRATIONAL_DIGITS)))
         if abs(excess) * 10**IRRATIONAL_DIGITS < 1:
             return Trial(True if claim.comparison in ("=", "<=", ">=") else None, values, sides)

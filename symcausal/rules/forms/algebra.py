@@ -47,6 +47,7 @@ from symcausal.rules.forms.factors import (
 from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import Domains
 
+MAX_EXPONENT = 64
 MAX_REWRITES = 40
 """Rewrites by laws, one within another. Assumed equations may send them round in a circle."""
 
@@ -150,6 +151,10 @@ class Algebra:
 
     def function(self, kind: str, parts: Sequence[Polynomial]) -> Polynomial:
         """`exp` turns a sum into a product, and `log`, of an absolute value, does the reverse."""
+        if kind == "power()":
+            base, exponent = map(as_number, parts)
+            if base and exponent is not None and exponent in range(-MAX_EXPONENT, MAX_EXPONENT + 1):
+                return constant(Fraction(base) ** int(exponent))
         if kind == "exp()":
             return self.times(*(self._exponential(*term) for term in parts[0]))
         if kind != "log()" or len(parts) > 1 or not (cleared := self.cleared(parts[0]))[0]:

@@ -11,7 +11,7 @@ from fractions import Fraction
 
 from symcausal.errors import TooLarge
 from symcausal.graphs.admg import Admg, members
-from symcausal.rules.forms.algebra import ONE, Algebra, as_argument, fixed
+from symcausal.rules.forms.algebra import MAX_EXPONENT, ONE, Algebra, as_argument, fixed
 from symcausal.rules.forms.factors import (
     FREE,
     REAL,
@@ -30,8 +30,6 @@ from symcausal.rules.step import Inapplicable
 from symcausal.terms import nodes as n
 from symcausal.terms.walks import definitions_in
 from symcausal.terms.worlds import random_variables, under
-
-MAX_EXPONENT = 64
 
 Scope = Mapping[Hashable, Argument]
 """What each bound symbol stands for, and each variable or forced value fixed in the unit."""

@@ -19,7 +19,7 @@ from symcausal.rules.forms.factors import (
 from symcausal.rules.forms.facts import FALSE, Fact, are_compatible, facts_of
 from symcausal.rules.forms.translation import Translation, free
 from symcausal.terms.binding import free_symbols
-from symcausal.terms.nodes import Average, Constant, Relation, Symbol, Term, Variable
+from symcausal.terms.nodes import Average, Constant, Logic, Relation, Symbol, Term, Variable
 from symcausal.terms.walks import map_children, subterms
 from symcausal.terms.worlds import random_variables, under
 
@@ -100,6 +100,10 @@ class Units:
                 return Symbol(f"#{term!r}{list(known.values())}")
             return map_children(term, named)
 
+        if isinstance(statement, Logic) and statement.connective == "implies":
+            *premises, conclusion = statement.parts
+            if as_number(form(Logic("and", tuple(premises)))) == 1:
+                return self._demand(conclusion, known)
         truth = as_number(form(statement))
         if truth is not None or not isinstance(statement, Relation):
             return [FALSE] if truth == 0 else []
