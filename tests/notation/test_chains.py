@@ -205,6 +205,7 @@ def test_each_way_to_define_a_macro_is_followed(definition, use):
     [
         ("ATE = E[Y_{X=1}] - E[Y_{X=0}]", False),
         (r"\tau_{ATE} = E[Y | X=1] - E[Y | X=0]", False),
+        ("NDE = E[Y_{X=1}] - E[Y_{X=0}]", False),
         ("ATE := E[Y | X=1] - E[Y | X=0]", True),
         ("TE = E[Y_x - Y_{x*}]", True),
         ("TE = E[Y_{X=1}] / E[Y_{X=0}]", True),
@@ -263,3 +264,8 @@ def test_what_only_looks_like_a_known_spelling_is_refused(text):
 
 def test_a_negation_leaves_typed_values_alone():
     assert steps("P(y | not X) = P(y)") == ["P(y | not (X = 1)) = P(y)"]
+
+
+def test_a_name_that_ends_one_chain_is_checked_in_the_next():
+    found = claims(r"P(x) =: \tau \\ \tau = P(y)")
+    assert [claim.defines for claim in found] == [True, False]

@@ -4,6 +4,7 @@ import pytest
 import sympy
 from hypothesis import given, settings
 
+import symcausal as sc
 from symcausal.errors import InputError, TooLarge
 from symcausal.notation.export.symbolic import from_sympy, to_sympy
 from symcausal.notation.printing.text import to_text
@@ -147,3 +148,9 @@ def test_a_label_is_no_symbol():
 def test_what_is_no_formula_is_refused(expr):
     with pytest.raises(InputError):
         from_sympy(expr)
+
+
+def test_a_condition_on_an_undefined_value_is_refused():
+    result = sc.derive("Y_{X=0}", "X = U; Y = (a >= [U, -3][U]); U ~ Normal(0, 1)")
+    with pytest.raises(InputError, match="SymPy has no form"):
+        _ = result.formula

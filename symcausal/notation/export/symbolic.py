@@ -13,7 +13,7 @@ from typing import Any
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from symcausal.errors import InputError, TooLarge
+from symcausal.errors import InputError, SymcausalError, TooLarge
 from symcausal.notation.export.natural import natural_factors, natural_terms
 from symcausal.notation.export.shapes import filled, identifier, owners, shape_of
 from symcausal.notation.export.sympy_nodes import DomainSum, Label, Phi2, normal_cdf, normal_density
@@ -111,7 +111,12 @@ class _Exporter:
                 return DomainSum(self.number(body), *map(self._limit, indices))
             case Call():
                 return self._call(term)
-        return self._logical(term)
+        try:
+            return self._logical(term)
+        except SymcausalError:
+            raise
+        except ValueError:  # SymPy takes no condition on a value that may be undefined
+            raise InputError(f"SymPy has no form for `{to_text(term)}`") from None
 
     def _logical(self, term: Term) -> Any:
         match term:

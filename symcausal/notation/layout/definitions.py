@@ -160,7 +160,9 @@ def usual_meaning(cursor: Cursor, name: list[Token], right: list[Token], body: T
         raise
     except InputError as error:
         failure, cursor.depth = error, depth
-    if is_restated(first, usual, settled) and not any(token.text in EFFECTS for token in right):
+    if is_restated(cursor, first, usual, settled) and not any(
+        token.text in EFFECTS for token in right
+    ):
         cursor.notes = notes
         return None
     if usual is None:
@@ -236,13 +238,18 @@ def mark_late_definitions(cursor: Cursor, runs: list[Run]) -> None:
     for run in runs:
         tokens = run.tokens
         name = next((token.text for token in tokens[:3] if token.kind in NAMES), "")
+        signs = run.signs()
         if name in used and name not in opened and name not in EFFECTS and not run.is_where:
-            signs = run.signs()
             is_equation = len(signs) == 1 and tokens[signs[0]].kind in ("=", ":=")
             run.is_where = is_equation and bool(head_of(cursor, tokens[: signs[0]], False))
+            if run.is_where:
+                cursor.note(f"the equation for `{name}` is read as defining it for the rows above")
         used.update(token.text for token in tokens)
         if not run.is_where:
             opened.add(name)
+            last = tokens[signs[-1] + 1 :] if signs else []
+            if head_of(cursor, last, is_announced=False):
+                opened.update(token.text for token in last[:3])
 
 
 def part_in(cursor: Cursor, run: Run) -> Part | None:

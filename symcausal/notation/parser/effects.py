@@ -3,7 +3,13 @@
 from typing import NamedTuple
 
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.interventions import ancestors, read_slots, read_value, treatments
+from symcausal.notation.parser.interventions import (
+    ancestors,
+    is_binary,
+    read_slots,
+    read_value,
+    treatments,
+)
 from symcausal.notation.parser.names import exact
 from symcausal.notation.parser.phrases import as_quantity, as_variables, members, read_conditions
 from symcausal.notation.parser.references import skip_unit
@@ -133,7 +139,7 @@ def _strata(roles: list[Role]) -> Terms:
     return tuple(takes(name, values[0]) if values else Variable(name) for name, values in roles)
 
 
-def is_restated(first: Token, usual: Term | None, body: Term) -> bool:
+def is_restated(cursor: Cursor, first: Token, usual: Term | None, body: Term) -> bool:
     """Whether `name = body` gives an effect the author's own meaning, and so claims nothing.
 
     It must have the form of a definition, and be one that `usual` cannot be compared with: on
@@ -151,8 +157,12 @@ def is_restated(first: Token, usual: Term | None, body: Term) -> bool:
         return False
     if isinstance(body, Ratio):
         return all(is_causal)
-    is_settled = name not in _THIRD_ARGUMENT and usual and _mentions(body) <= _mentions(usual)
-    return any(is_causal) and not is_settled
+    mentioned = _mentions(body)
+    if name in _THIRD_ARGUMENT:
+        return any(is_causal) and sum(isinstance(each, str) for each in mentioned) > 2
+    covered = _mentions(usual) if usual else set()
+    covered |= {(v, ONE) for v in covered if isinstance(v, str) and is_binary(cursor.vocabulary, v)}
+    return any(is_causal) and not mentioned <= covered
 
 
 def _mentions(term: Term) -> set[object]:

@@ -38,6 +38,7 @@ from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import own_values
 
 MAX_WITHIN = 3
+_MODELS = ("P", "p", "M", "C", "S", "G", "obs", "data", "pop", "sp")
 
 
 def read_subscript(cursor: Cursor, first: Token) -> list[Token]:
@@ -65,7 +66,7 @@ def read_subscript(cursor: Cursor, first: Token) -> list[Token]:
 
 def _is_model(cursor: Cursor, token: Token) -> bool:
     """Whether a letter on `P` or `E` names the model or its law."""
-    is_letter = token.kind == "word" and token.text in ("P", "p", "M", "C", "S", "G", "obs")
+    is_letter = token.kind == "word" and token.text in _MODELS
     return is_letter and (token.font in ("set", "operator") or not exact(cursor, token.text))
 
 

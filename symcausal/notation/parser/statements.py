@@ -88,7 +88,7 @@ def _subscript(cursor: Cursor) -> Cuts:
     if not cursor.accept("_"):
         return (), ()
     script = read_script(cursor)
-    if cursor.token.kind == "_":
+    if script and cursor.token.kind == "_":
         script += [
             cursor.advance(),
             script[0].but("{", "{"),

@@ -205,9 +205,9 @@ class Printer:
             ):
                 if not variable.do:
                     return self.value(value)
-                # With a superscript, `y^x` would be a power.
-                manner = self.style.events, self.style.counterfactuals == "superscript"
-                if manner == ("short", False) and value.name != variable.name:
+                # With a superscript, `y^x` would be a power; `y(x)` may be a function.
+                manner = self.style.events, self.style.counterfactuals
+                if manner == ("short", "subscript") and value.name != variable.name:
                     return self.in_world(self.value(value), self.world(variable.do))
         return self(term)
 

@@ -172,7 +172,7 @@ _SWITCHES = _set(
     r"\allowbreak \displaybreak \relax \rm \bf \it \sf \tt \cal \sc \small \footnotesize \tiny "
     r"\scriptsize \normalsize \large \Large \ignorespaces \onslide \MoveEqLeft \strut \mathstrut "
     r"\xspace \allowdisplaybreaks \numberthis \nobreak \qedhere \qed \square \blacksquare \Box "
-    r"\checkmark \boldmath \IEEEnonumber \IEEEyesnumber \delimsize \joinrel"
+    r"\checkmark \boldmath \IEEEnonumber \IEEEyesnumber \delimsize \joinrel \footnotemark \hline"
 )
 _UNSEEN = _set(
     r"\label \color \phantom \hphantom \vphantom \hspace \vspace \mspace \noalign \footnote \index"
@@ -197,7 +197,9 @@ CLUTTER = {
 
 STACKED = {r"\stackrel", r"\overset", r"\underset"}
 REMARKS = {r"\tag", r"\intertext", r"\shortintertext", r"\eqref", r"\ref", r"\cite"}
-WITH_COLUMNS = _set("array alignat alignat* alignedat subarray IEEEeqnarray IEEEeqnarray* empheq")
+WITH_COLUMNS = _set(
+    "array alignat alignat* alignedat subarray IEEEeqnarray IEEEeqnarray* empheq tabular"
+)
 
 REFUSED = _table(
     {
