@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from itertools import product
 from typing import Literal, NamedTuple
 
 from symcausal.bounds.intervals.interval import Interval, Piece, scaled
@@ -33,7 +32,6 @@ from symcausal.terms.nodes import (
     Ratio,
     Term,
     Terms,
-    Variable,
 )
 
 Weighted = list[tuple[Number, Terms]]
@@ -181,12 +179,7 @@ def _lines(relaxation: Relaxation, summand: Summand, spelling: Spelling) -> Line
 
 def _cover(types: ResponseTypes, spread: Spread, within: int) -> Weighted:
     """A function of the types in `within`, as weighted events that are each of one sign."""
-    responses = [
-        (variable, types.values(variable))
-        for name, parents in types.parents.items()
-        for setting in product(*(types.domains[parent] for parent in parents))
-        for variable in [Variable(name, tuple(zip(parents, map(Constant, setting), strict=True)))]
-    ]
+    responses = [(variable, types.values(variable)) for variable in types.responses()]
     left = {
         Fraction(value): each & within for value, each in spread.items() if value and each & within
     }

@@ -60,6 +60,8 @@ class Knowledge:
         self.regimes = [_regime(each) for each in known] or [everything]
 
         self.independences = [each for each in assume if isinstance(each, Independent)]
+        self.is_even = not self.independences and all(r.whole and not r.arms for r in self.regimes)
+        """Whether a distribution that is known at some values of its conditions is so at all."""
         self.of_units: dict[Term, Term] = {}
         """Statements about every unit, such as monotonicity: as stated, and in subscripts."""
         self.of_averages: dict[Term, Term] = {}
@@ -105,20 +107,23 @@ class Knowledge:
         return unfold(answer.result())
 
     def _is_given(self, term: Term) -> bool:
-        if not isinstance(term, Probability) or named_in(*term.events, *term.given)[1]:
+        if not isinstance(term, Probability):
             return False
-        if not all(
-            isinstance(each, Relation) and each.comparison == "="
-            for each in (*term.events, *term.given)
-        ):
-            return False
-        asked = _regime(term)
-        return any(
+        names = []
+        for event in (*term.events, *term.given):
+            match event:
+                case Relation(Variable(name, ()), "=", Constant() | Symbol()):
+                    names.append(name)
+                case _:
+                    return False
+        measured, given = set(names[: len(term.events)]), set(names[len(term.events) :])
+        arms = {(name, value.value) for name, value in term.do if isinstance(value, Constant)}
+        return all(isinstance(value, Constant | Symbol) for _, value in term.do) and any(
             each.whole
-            and asked.forced == each.forced
-            and asked.arms >= each.arms
-            and asked.measured <= each.measured
-            and each.given <= asked.given <= each.given | each.measured
+            and dict(term.do).keys() == each.forced
+            and arms >= each.arms
+            and measured <= each.measured
+            and each.given <= given <= each.given | each.measured
             for each in self.regimes
         )
 

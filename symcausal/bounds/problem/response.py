@@ -83,15 +83,28 @@ class ResponseTypes:
 
     A parent that is not a key is an *input*. It has no type of its own: a term must force it, or
     else `inputs` gives its value.
+
+    `unforced` lists values that no term will force on a variable with no parents. A unit meets at
+    most one of them, its own. So it is enough to keep the types that respond alike to them all.
     """
 
     def __init__(
-        self, parents: Mapping[str, Sequence[str]], domains: Domains, limit: int = MAX_TYPES
+        self,
+        parents: Mapping[str, Sequence[str]],
+        domains: Domains,
+        limit: int = MAX_TYPES,
+        unforced: Domains | None = None,
     ) -> None:
         self.parents = {name: tuple(own) for name, own in parents.items()}
         self.domains = domains
+        self._alike = {
+            (name, value): values[0]
+            for name, values in (unforced or {}).items()
+            if len(values) > 1
+            for value in values
+        }
         settings = {
-            name: prod(len(declared(parent, domains)) for parent in own)
+            name: prod(len({self._alike.get((p, v), v) for v in declared(p, domains)}) for p in own)
             for name, own in parents.items()
         }
         digits = sum(
@@ -110,9 +123,26 @@ class ResponseTypes:
         for name, own in self.parents.items():
             self._responses[name] = {}
             for setting in product(*(domains[parent] for parent in own)):
-                self._strides[name, setting] = stride
-                self._responses[name][setting] = self._digit(stride, domains[name])
-                stride *= len(domains[name])
+                first = tuple(map(self._alike.get, zip(own, setting, strict=True), setting))
+                if first == setting:
+                    self._strides[name, first] = stride
+                    self._responses[name][first] = self._digit(stride, domains[name])
+                    stride *= len(domains[name])
+                self._strides[name, setting] = self._strides[name, first]
+                self._responses[name][setting] = self._responses[name][first]
+
+    def can_force(self, setting: Iterable[tuple[str, Value]]) -> bool:
+        return self._alike.keys().isdisjoint(setting)
+
+    def responses(self) -> list[Variable]:
+        """The variables that make up a type. A parent is left alone in place of unforced values."""
+        worlds = (
+            (name, [pair for pair in zip(own, setting, strict=True) if pair not in self._alike])
+            for name, own in self.parents.items()
+            for setting in self._responses[name]
+        )
+        found = (Variable(name, tuple((p, Constant(v)) for p, v in do)) for name, do in worlds)
+        return list(dict.fromkeys(found))
 
     def _digit(self, stride: int, domain: Sequence[Value]) -> Spread:
         """Types are numbered in a mixed radix, with one digit for each response."""

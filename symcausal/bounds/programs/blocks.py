@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 from symcausal.bounds.problem.knowledge import Knowledge
-from symcausal.bounds.problem.linear import named_in
+from symcausal.bounds.problem.linear import Part, named_in
 from symcausal.bounds.problem.response import ResponseTypes, Unsupported, assignments, declared
-from symcausal.bounds.programs.frames import Frame, is_exogenous
+from symcausal.bounds.programs.frames import Frame, is_exogenous, pins
 from symcausal.bounds.programs.writing import Cube
 from symcausal.bounds.solving.polyhedra import Vector
 from symcausal.terms.arithmetic import ONE, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (
+    Average,
     Constant,
     Independent,
     Probability,
@@ -24,6 +25,7 @@ from symcausal.terms.nodes import (
     Value,
     Variable,
 )
+from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import under
 
 Setting = tuple[tuple[str, Value], ...]
@@ -43,7 +45,7 @@ class Stratum:
     """One generic stratum of a frame: its response types, and what is known of them."""
 
     def __init__(
-        self, frame: Frame, pins: dict[str, Term], knowledge: Knowledge, taken: Sequence[Symbol]
+        self, part: Part, frame: Frame, knowledge: Knowledge, taken: Sequence[Symbol]
     ) -> None:
         self.frame, self.knowledge = frame, knowledge
         g, graph = knowledge.structure, knowledge.graph
@@ -52,14 +54,20 @@ class Stratum:
         self.indices = tuple(
             fresh(graph.vocabulary.value_of(name), taken) for name in g.named(frame.strata)
         )
-        self.pinned = tuple(pins[name] for name in g.named(frame.pinned))
+        self.pinned = tuple(pins(part, knowledge)[name] for name in g.named(frame.pinned))
         self.covariates = tuple(takes(index.of or "", index) for index in self.indices)
         self.events = (*self.pinned, *self.covariates)
         # A path through a covariate is closed in a stratum, but not one through other evidence.
         kept = frame.typed | frame.inputs
         projected = g.project(kept | (frame.strata | frame.pinned) & ~g.descendants(kept))
         parents = {name: g.named(projected.parents[g.index[name]] & kept) for name in self.typed}
-        self.types = ResponseTypes(parents, self.domains, knowledge.most_types)
+        self._tried = self._forced_values((part.body, *part.given, *knowledge.assume))
+        unforced = {
+            name: [v for v in declared(name, self.domains) if v not in self._tried.get(name, ())]
+            for name in self.typed
+            if not parents[name]
+        }
+        self.types = ResponseTypes(parents, self.domains, knowledge.most_types, unforced)
         self.settings = self._settings(self.inputs)
         self.exogenous = is_exogenous(g, frame.inputs, frame.typed, frame.strata | frame.pinned)
 
@@ -67,14 +75,32 @@ class Stratum:
         pairs = ([(name, value) for value in declared(name, self.domains)] for name in names)
         return list(product(*pairs))
 
-    def blocks(self, treatments: set[str]) -> list[Block]:
+    def _forced_values(self, terms: Terms) -> dict[str, set[Value]]:
+        """The values that the terms, or the known experiments, may force on each variable."""
+        settings = [
+            (name, value.value if isinstance(value, Constant) else None)
+            for term in terms
+            for part in subterms(term)
+            if isinstance(part, Variable | Average)
+            for name, value in part.do
+        ]
+        for regime in self.knowledge.regimes:
+            settings += [(name, dict(regime.arms).get(name)) for name in regime.forced]
+        found: dict[str, set[Value]] = {}
+        for name, value in settings:
+            values = self.domains.get(name, ()) if value is None else [value]
+            found.setdefault(name, set()).update(values)
+        return found
+
+    def blocks(self) -> list[Block]:
         """The largest known margins, in each world that forces some of the treatments."""
         found = [Block((), (), (), {(): self.types.everything})]
-        tried = treatments.union(*(regime.forced for regime in self.knowledge.regimes))
-        for names in subsets([name for name in self.typed if name in tried])[::-1]:
-            for inputs, forced in product(self.settings, self._settings(names)):
+        for names in subsets([name for name in self.typed if name in self._tried])[::-1]:
+            candidates = subsets([name for name in self.typed if name not in names])[:-1]
+            worlds = [each for each in self._settings(names) if self.types.can_force(each)]
+            for inputs, forced in product(self.settings, worlds):
                 margins: list[tuple[str, ...]] = []
-                for variables in subsets([name for name in self.typed if name not in names])[:-1]:
+                for variables in candidates:
                     if any(set(variables) <= set(margin) for margin in margins):
                         continue
                     block = Block(variables, inputs, forced, {})
@@ -83,6 +109,43 @@ class Stratum:
                         if self.exogenous or all(map(self._assumed_free, block.cells.values())):
                             margins.append(variables)
                             found.append(block)
+                if self.knowledge.is_even:
+                    candidates = margins
+        return found
+
+    def relabellings(self, blocks: Sequence[Block]) -> list[Vector]:
+        """Permutations of the cells: two values swap names, or some variables reverse theirs."""
+        domains = self.domains
+        rows = [
+            (frozenset((*block.inputs, *block.forced)), frozenset(self._values(block, cell)))
+            for block in blocks
+            for cell in block.cells
+        ]
+        place = {key: row for row, key in enumerate(rows)}
+        swaps = [
+            {(name, a): (name, b), (name, b): (name, a)}
+            for name in (*self.inputs, *self.typed)
+            if name in self.inputs or len(domains[name]) > 2
+            for a, b in (
+                combinations(domains[name], 2) if name in self.inputs else pairwise(domains[name])
+            )
+        ]
+        swaps += [
+            {
+                (n, a): (n, b)
+                for n in names
+                for a, b in zip(domains[n], domains[n][::-1], strict=True)
+            }
+            for names in subsets(self.typed)[:-1]
+        ]
+        found = []
+        for swap in swaps:
+            images = [
+                (frozenset(map(swap.get, world, world)), frozenset(map(swap.get, cell, cell)))
+                for world, cell in rows
+            ]
+            if len(place) == len(rows) and all(image in place for image in images):
+                found.append(tuple(place[image] for image in images))
         return found
 
     def pooled(self, block: Block) -> Block:
@@ -109,21 +172,21 @@ class Stratum:
                 types &= spread.get(self.domains[name][position], 0)
             yield cell, types
 
-    def _events(self, block: Block, cube: Cube) -> list[tuple[str, Term]]:
-        return [
-            (name, Constant(self.domains[name][position]))
+    def _values(self, block: Block, cube: Cube) -> Setting:
+        return tuple(
+            (name, self.domains[name][position])
             for name, position in zip(block.variables, cube, strict=True)
             if position is not None
-        ]
+        )
 
     def counterfactual(self, block: Block, cube: Cube) -> Terms:
         """An event of a block, as a statement about response types."""
         world = tuple((name, Constant(value)) for name, value in (*block.inputs, *block.forced))
-        return tuple(takes(Variable(n, world), value) for n, value in self._events(block, cube))
+        return tuple(takes(Variable(n, world), Constant(v)) for n, v in self._values(block, cube))
 
     def known(self, block: Block, cube: Cube) -> Term:
         """The same probability, in terms of the known distributions."""
-        events = tuple(takes(name, value) for name, value in self._events(block, cube))
+        events = tuple(takes(name, Constant(value)) for name, value in self._values(block, cube))
         formula = self._formula(block, events) if events else ONE
         if formula is None:
             raise Unsupported("a margin of an identified distribution could not be written out")
@@ -136,7 +199,7 @@ class Stratum:
             for setting in (block.inputs, block.forced)
         )
         g = self.knowledge.structure
-        if self.frame.pinned & g.descendants(g.mask(name for name, _ in forced)):
+        if self.pinned and self.frame.pinned & g.descendants(g.mask(name for name, _ in forced)):
             # The evidence was seen in the actual world, and under `do` it would be another event.
             forcing = tuple(under(event, forced) for event in events)
             return self.knowledge.formula(Probability(forcing, self.events))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property, reduce
-from itertools import combinations
 from math import gcd, lcm
 from operator import and_, mul, not_, or_
 
@@ -13,7 +12,7 @@ from symcausal.bounds.problem.linear import parts_of, weighted
 from symcausal.bounds.problem.response import Spread, Unsupported, assignments, members
 from symcausal.bounds.programs.blocks import Stratum
 from symcausal.bounds.programs.writing import Cube, Speller, Spelling
-from symcausal.bounds.solving.polyhedra import WORK_PER_VERTEX, Dual, Vector, primitive, solve_dual
+from symcausal.bounds.solving.polyhedra import WORK_PER_VERTEX, Dual, Duals, Vector, primitive
 from symcausal.bounds.solving.work import Budget, metered
 from symcausal.errors import InputError, TooLarge
 from symcausal.notation.printing.text import to_text
@@ -38,12 +37,12 @@ Mixture = dict[int, int]
 class Program:
     """`spreads` are all the random terms whose means will be asked for."""
 
-    def __init__(self, stratum: Stratum, treatments: set[str], spreads: Sequence[Spread]) -> None:
+    def __init__(self, stratum: Stratum, spreads: Sequence[Spread]) -> None:
         self.stratum = stratum
         self.used: list[Term] = []
         """The assumptions that the columns keep to in full."""
         self.allowed = self._allowed()
-        self.known = stratum.blocks(treatments)
+        self.known = stratum.blocks()
         self._pooled = list({each[:3]: each for each in map(stratum.pooled, self.known)}.values())
         self.budget = Budget(MAX_RELAXED_WORK)
         self.blocks = [
@@ -207,7 +206,7 @@ class Program:
         order = sorted(cheapest.values(), key=lambda j: (costs[j], [-a for a in self.columns[j]]))
         columns = [(left[j], *self.columns[j]) for j in order]
         with metered("finding the terms of a bound", self.budget, refusal) as spend:
-            dual = solve_dual(columns, self._exchanges(), spend)
+            dual = self._duals.of(columns, spend)
             spend(WORK_PER_VERTEX * len(dual.vertices) * len(self.equations))
         vertices = [
             (
@@ -236,22 +235,9 @@ class Program:
         slacks = (fmpz_mat(vertices) * fmpz_mat(walls).transpose()).tolist()
         return [int.from_bytes(bytes(map(not_, row))) for row in slacks]
 
-    def _exchanges(self) -> list[Vector]:
-        """The permutations of the rows that swap two values of an input."""
-        keys = [
-            (block.variables, block.inputs, block.forced, cell)
-            for block in self.blocks
-            for cell in block.cells
-        ]
-        place = {key: row for row, key in enumerate(keys)}
-        found = []
-        for name in self.stratum.inputs:
-            for a, b in combinations(self.stratum.domains[name], 2):
-                swap = {(name, a): (name, b), (name, b): (name, a)}
-                images = [(v, tuple(swap.get(i, i) for i in z), s, c) for v, z, s, c in keys]
-                if all(image in place for image in images):
-                    found.append(tuple(place[image] for image in images))
-        return found
+    @cached_property
+    def _duals(self) -> Duals:
+        return Duals(self.stratum.relabellings(self.blocks))
 
     @cached_property
     def equations(self) -> list[Vector]:

@@ -12,9 +12,9 @@ from operator import mul, sub
 from typing import NamedTuple
 
 from symcausal.bounds.problem.knowledge import Knowledge
-from symcausal.bounds.problem.linear import Part, named_in, weighted
+from symcausal.bounds.problem.linear import Part, weighted
 from symcausal.bounds.programs.blocks import Setting, Stratum
-from symcausal.bounds.programs.frames import Frame, pins
+from symcausal.bounds.programs.frames import Frame
 from symcausal.bounds.programs.program import Costs, Program
 from symcausal.bounds.programs.writing import Spelling, reading_order
 from symcausal.bounds.solving.polyhedra import Dual, Vector
@@ -53,7 +53,7 @@ class Relaxation:
         self, part: Part, frame: Frame, knowledge: Knowledge, taken: Sequence[Symbol]
     ) -> None:
         self.part, self.frame, self.knowledge = part, frame, knowledge
-        self.stratum = stratum = Stratum(frame, pins(part, knowledge), knowledge, taken)
+        self.stratum = stratum = Stratum(part, frame, knowledge, taken)
         self.evidence = tuple(event for event in part.given if event not in stratum.pinned)
         holds = Indicator(self.evidence)
         spreads = {
@@ -62,10 +62,7 @@ class Relaxation:
             ]
             for setting in stratum.settings
         }
-        forced = named_in(part.body, *part.given, *knowledge.of_units.values())[1]
-        self.program = program = Program(
-            stratum, forced, [s for pair in spreads.values() for s in pair]
-        )
+        self.program = program = Program(stratum, [s for pair in spreads.values() for s in pair])
         masses = {setting: program.costs(mass) for setting, (_, mass) in spreads.items()}
         means = {z: program.costs(mean) for z, (mean, _) in spreads.items() if any(masses[z])}
         if not means:
@@ -122,18 +119,24 @@ class Relaxation:
             groups.setdefault(program.residue(costs)[1], []).append(setting)
         summands = []
         for residue, settings in groups.items():
-            weights = [self._known((*seen(setting), *covariates)) for setting in settings]
             shared: Costs = residue[1:]
             if any(shared):
                 shared = means[settings[0]]
-                everyone = len(settings) == len(self.stratum.settings)
-                total = self._known(covariates) if everyone else add(weights)
-                summands.append(Summand(total, shared, settings[0], None))
-            for setting, weight in zip(settings, weights, strict=True):
+                summands.append(Summand(self._weight(settings), shared, settings[0], None))
+            for setting in settings:
                 rest = tuple(map(sub, means[setting], shared))
                 if any(rest):
-                    summands.append(Summand(weight, rest, setting, program.fixed(rest)))
+                    summands.append(
+                        Summand(self._weight([setting]), rest, setting, program.fixed(rest))
+                    )
         return summands
+
+    def _weight(self, settings: Sequence[Setting]) -> Term:
+        """The probability of the stratum, and that the inputs have one of some values."""
+        common = tuple(pair for pair in settings[0] if all(pair in each for each in settings))
+        if sum(set(common) <= set(each) for each in self.stratum.settings) == len(settings):
+            settings = [common]
+        return add(self._known((*seen(each), *self.stratum.covariates)) for each in settings)
 
     def _dual(self, costs: Costs, end: int) -> Dual:
         if (costs, end) not in self._duals:

@@ -12,6 +12,7 @@ decomposition (Bremner, Dutour Sikirić and Schürmann, 2009).
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from math import gcd, lcm
 from operator import itemgetter, mul
 from typing import NamedTuple
@@ -35,11 +36,36 @@ class Dual(NamedTuple):
     """Both ways along a line are rays, so each stands for an equation `y.p = 0`."""
 
 
-def solve_dual(columns: Sequence[Vector], symmetries: Iterable[Vector], spend: Spend) -> Dual:
-    """Each column is `(c, *a)`; their order decides the speed, and nothing else.
+class Duals:
+    """The duals of programs with the same rows. One that mirrors another is not solved again.
 
-    `symmetries` are permutations of the rows that are worth a try.
+    `swaps` are permutations of the rows that are worth a try; each is its own inverse.
     """
+
+    def __init__(self, swaps: Sequence[Vector]) -> None:
+        self._swaps = swaps
+        self._solved: list[tuple[set[Vector], Dual]] = []
+
+    def of(self, columns: Sequence[Vector], spend: Spend) -> Dual:
+        dual = self._mirrored(columns) or solve_dual(columns, self._swaps, spend)
+        self._solved.append((set(columns), dual))
+        return dual
+
+    def _mirrored(self, columns: Sequence[Vector]) -> Dual | None:
+        same = range(len(columns[0]) - 1)
+        for (others, dual), rows in product(self._solved, (same, *self._swaps)):
+            move = _mover(rows)
+            if len(others) == len(columns) and all(move(each) in others for each in columns):
+                return dual._replace(vertices=list(map(move, dual.vertices)))
+        return None
+
+
+def _mover(rows: Iterable[int]) -> Callable[[Vector], Vector]:
+    return itemgetter(0, *(row + 1 for row in rows))
+
+
+def solve_dual(columns: Sequence[Vector], symmetries: Iterable[Vector], spend: Spend) -> Dual:
+    """Each column is `(c, *a)`; their order decides the speed, and nothing else."""
     walls = [
         (1, *[0] * (len(columns[0]) - 1)),
         *((c, *(-a for a in rest)) for c, *rest in columns),
@@ -142,9 +168,9 @@ class _Orbits:
             # Leaving a symmetry out is always safe; one that joins no new rows seldom adds any.
             if all(image in orbit[row] for row, image in enumerate(rows)):
                 continue
-            move = itemgetter(0, *(row + 1 for row in rows))
-            images = [place.get(move(wall), -1) for wall in walls]
-            if -1 not in images:
+            move = _mover(rows)
+            if all(move(wall) in place for wall in walls):
+                images = [place[move(wall)] for wall in walls]
                 sources = sorted(range(len(walls)), key=images.__getitem__)
                 self.moves.append((move, itemgetter(*sources)))
                 for row, image in enumerate(rows):
