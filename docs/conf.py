@@ -6,6 +6,13 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx_click"]
 myst_enable_extensions = ["amsmath", "dollarmath"]
 myst_fence_as_directive = ["math"]
 myst_heading_anchors = 3
+autodoc_default_options = {
+    "members": True,
+    "inherited-members": "BaseException, tuple, Mapping",
+    # What the packages share among themselves, and users need not know.
+    "exclude-members": "binary, domains, from_parts, full, inputs, is_labelled, labelled, labels, "
+    "loops, structure",
+}
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 default_role = "code"

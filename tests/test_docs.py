@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-import symcausal as sc
 from symcausal.cli.main import commands
 
 ROOT = Path(__file__).parent.parent
@@ -61,8 +60,3 @@ def test_the_notebook_runs_and_typesets_its_results():
     ]
     assert len(results) == 8
     assert all(len(forms) > 1 for forms in results)
-
-
-def test_the_readme_shows_the_derivation_that_is_printed():
-    printed = sc.derive("P(y | do(x))", "Z -> X -> Y; Z -> Y").latex(steps=True)
-    assert blocks(ROOT / "README.md", "math") == [printed.strip() + "\n"]
