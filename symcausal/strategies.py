@@ -113,7 +113,7 @@ def finite_models(
 
     @st.composite
     def model(draw: st.DrawFn) -> SCM:
-        diagram = draw(graphs.filter(_is_small))
+        diagram = _thinned(draw(graphs))
         domains = {
             name: diagram.values.get(name) or tuple(range(draw(st.integers(2, max_values))))
             for name in diagram.variables
@@ -290,6 +290,15 @@ def _entries(graph: Graph, domains: Mapping[str, Sequence[Value]]) -> int:
 def _is_small(graph: Graph) -> bool:
     domains = {name: graph.values.get(name, (0, 1)) for name in graph.variables}
     return _entries(graph, domains) <= MAX_TABLE_ENTRIES
+
+
+def _thinned(graph: Graph) -> Graph:
+    """An equation may ignore an arrow, so a drawn diagram may lose some until its tables fit."""
+    while not _is_small(graph) and (graph.directed or graph.bidirected):
+        edges = graph.directed, graph.bidirected
+        kept = ([edge for i, edge in enumerate(each) if i % 8] for each in edges)
+        graph = Graph.from_edges(*kept, variables=graph.variables, values=graph.values)
+    return graph
 
 
 def _masses(levels: int) -> st.SearchStrategy[dict[Value, Fraction]]:

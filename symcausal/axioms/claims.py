@@ -55,6 +55,9 @@ def on_equations(claim: Term, model: SCM, is_unique: bool) -> Finding:
     from symcausal.checking.decide import decide
 
     decided = from_verdict(decide(claim, model), model)
+    if decided.verdict == "refuted":
+        with suppress(SymcausalError):  # The checker's numbers are not the simplest.
+            return search(claim, model, is_unique, samples=True) or decided
     if decided.verdict != "unproved" or found or not speaks_of_units(claim):
         return found if found and decided.verdict == "unproved" else decided
     with suppress(SymcausalError):
@@ -143,8 +146,13 @@ def search(
     needed, symbols = network.ancestors([root]), free_symbols(claim)
     looped = set(network.loops).intersection(needed)
     equations = (network.nodes[index].equation for index in needed)
-    if (looped and not is_unique) or any(not s.of for e in equations if e for s in free_symbols(e)):
+    parameters = [s for e in equations if e for s in free_symbols(e) if not s.of]
+    if (looped and not is_unique) or (parameters and not samples):
         return None
+    symbols = tuple(dict.fromkeys([*parameters, *symbols]))
+    laws = (part for law in model.noise.values() if law for part in law.arguments)
+    if any(s in symbols for part in laws for s in free_symbols(part)):
+        return None  # A distribution's parameter is not free to take any value.
     noise = set(network.noise([root]))
     names = [*(symbol.of or "" for symbol in symbols), *noise]
     ranges = reached(model, names, {})

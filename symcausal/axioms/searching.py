@@ -36,7 +36,11 @@ class _Enough(BaseException):
 
 
 def search(
-    strategy: SearchStrategy[Case], test: Callable[[Case], Found | bool], cases: int, seed: int
+    strategy: SearchStrategy[Case],
+    test: Callable[[Case], Found | bool],
+    cases: int,
+    seed: int,
+    shrink: bool = True,
 ) -> Search[Found]:
     """The simplest fault found. A test gives a fault, or whether its case met the premises."""
     found: list[Found] = []
@@ -57,7 +61,7 @@ def search(
             raise _Enough from None
         if not isinstance(outcome, bool):
             found[:] = [outcome]
-            raise _Broken
+            raise _Broken if shrink else _Enough
         met += outcome
 
     # Made in a test of the user's, `given` would be refused as nested; it looks only at its thread.

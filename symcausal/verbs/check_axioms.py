@@ -30,7 +30,7 @@ def check_axioms(
     graph: Graph | str | None = None,
     tolerance: float | None = None,
     treatment: Names | None = None,
-    cases: int = 300,
+    cases: int = 1_000,
     seed: int = 0,
 ) -> AxiomReport:
     """Check composition, effectiveness and reversibility, and each of the `claims`.

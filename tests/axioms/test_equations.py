@@ -228,3 +228,11 @@ def test_the_command_gives_a_status_for_each_verdict():
     assert result.exit_code == 1
     found = json.loads(result.output)["findings"][-1]["counterexample"]
     assert found["solutions"] == [{"X": 0, "Y": 0}, {"X": 1, "Y": 1}]
+
+
+def test_a_counterexample_with_parameters_has_the_simplest_numbers():
+    claim = "Y_{X=1} >= Y_{X=0}"
+    report = sc.check_axioms("X = U_X; H = a*X + U_H; Y = b*X + c*H + U_Y", claims=claim)
+    example = report[claim].counterexample
+    assert set(example.unit.values()) == {0}
+    assert {s.name: value for s, value in example.values.items()} == {"a": 0, "b": -1, "c": 0}

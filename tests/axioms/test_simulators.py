@@ -307,3 +307,34 @@ def test_no_file_is_left_in_the_folder(tmp_path):
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=120)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_rare_draw_from_the_global_generator_breaks_composition():
+    def simulate(unit, do):
+        x = do.get("X", unit % 2)
+        return {"X": x, "Y": do.get("Y", x ^ (random.random() < 0.05))}
+
+    finding = check(simulate)["composition"]
+    assert finding.verdict == "refuted"
+    assert str(check(simulate)["composition"]) == str(finding)
+
+
+def test_an_output_that_values_leaves_out_is_forced_only_if_it_ever_obeys():
+    def with_total(unit, do):
+        found = chain(unit, do)
+        return {**found, "total": sum(found.values())}
+
+    def clamped(unit, do):
+        return dose(unit, {**do, "Y": min(do["Y"], 5)} if "Y" in do else do)
+
+    report = check(with_total, values=BINARY)
+    assert report.ok
+    assert "`total`" in report.notes[0]
+    assert "effectiveness" in refuted(with_total)
+    assert "effectiveness" in refuted(clamped, units=NOISE, values={"X": [0, 1]})
+
+
+def test_a_unit_that_has_no_values_at_all_breaks_no_axiom():
+    report = check(lambda unit, do: {"X": do.get("X", 1 / unit)}, units=[0, 1, 2])
+    assert report.ok
+    assert "skipped" in report.notes[0]

@@ -125,6 +125,12 @@ def test_a_model_keeps_to_its_diagram(graph, data):
     assert {*map(frozenset, drawn.bidirected)} <= {*map(frozenset, graph.bidirected)}
 
 
+@settings(max_examples=3, suppress_health_check=[hypothesis.HealthCheck.too_slow])
+@given(strategies.finite_models(strategies.diagrams(min_variables=14, max_variables=14)))
+def test_a_dense_diagram_that_was_drawn_still_has_finite_models(model):
+    assert len(model.variables) == 14
+
+
 def test_a_diagram_shrinks_to_the_edges_that_matter():
     assert find(strategies.diagrams(), lambda graph: graph.bidirected) == sc.Graph("A <-> B")
 

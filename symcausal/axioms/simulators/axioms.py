@@ -38,19 +38,22 @@ def composition(subject: Subject) -> Finding:
                     subject.run(copied(other[0]), other[1])
             return run(do)
 
-        sets = [[], *([name] for name in held[:MAX_EACH]), *[held] * (len(held) > 1)]
+        each = names if len(names) <= MAX_EACH else held[:MAX_EACH]
+        sets = [[], *([name] for name in each), *[held] * (len(held) > 1)]
         found = properties.composition(disturbed, subject.same, do, sets)
         if isinstance(found, bool):
             return found
-        remarks = []
-        if not found.premises:
-            remarks.append(("the same call gives two results: it draws noise, or keeps state",))
         if other:
-            remarks.append((f"between the two calls: simulate({other[0]!r}, {other[1]!r})",))
-        return found._replace(remarks=tuple(remarks))
+            remark = f"between the two calls: simulate({other[0]!r}, {other[1]!r})"
+            return found._replace(remarks=((remark,),))
+        return found
 
     cases = st.tuples(subject.interventions(names), subsets(names), between)
-    return subject.finding(cases, test, "forcing variables to their own values changes another")
+    found = subject.finding(cases, test, "forcing variables to their own values changes another")
+    if found.counterexample and not found.counterexample.premises:
+        why = "the same call gives two results: it draws noise, or keeps state"
+        return Finding("refuted", (why,), found.counterexample)
+    return found
 
 
 def effectiveness(subject: Subject) -> Finding:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -74,6 +75,26 @@ class Subject:
             else _like(seen[name])
             for name in seen
         }
+        if values and names is None:
+            self.forcible = [n for n in self.forcible if n in values or self._can_be_forced(n)]
+
+    def _can_be_forced(self, name: str) -> bool:
+        """What `values` leaves out may be a mere output, such as a noise term or a total."""
+
+        def obeys(drawn: tuple[Any, Any]) -> str | bool:
+            unit, value = drawn
+            with suppress(Unanswered):
+                free, forced = (self.run(copied(unit), do)[name] for do in ({}, {name: value}))
+                return self.same(forced, value) and not self.same(free, value) and name
+            return False
+
+        cases = st.tuples(self.units, self.values[name])
+        if search(cases, obeys, PROBES, self.seed, shrink=False).found:
+            return True
+        self.notes[f"`{name}` is not in `values` and never obeyed `do`, so it was not forced"] = (
+            None
+        )
+        return False
 
     def _probe(self) -> dict[str, list[Any]]:
         seen: dict[str, list[Any]] = {}
@@ -123,13 +144,17 @@ class Subject:
         """
         unanswered: list[Unanswered] = []
 
-        def tried(drawn: tuple[Any, Any]) -> Outcome:
+        def tried(drawn: tuple[Any, Any, object]) -> Outcome:
             unit, used = snapshot(drawn[0]), copied(drawn[0])
             try:
                 found = test(partial(self.run, used), drawn[1])
             except Unanswered as fault:
                 unanswered[:] = [fault]
-                if not must_answer or self._was_guess(fault):
+                if not fault.do:
+                    self.notes["units with no answer even under no intervention were skipped"] = (
+                        None
+                    )
+                if not must_answer or not fault.do or self._was_guess(fault):
                     return False
                 found = Counterexample(None, (fault.do,), remarks=((f"the simulator {fault}",),))
             if isinstance(found, bool):
@@ -137,7 +162,9 @@ class Subject:
             spoiled = [] if is_close(0, unit, used) else [("the simulator changes its unit",)]
             return found._replace(unit=scalar(unit), remarks=(*found.remarks, *spoiled))
 
-        found, count = search(st.tuples(self.units, cases), tried, self.cases, self.seed)
+        # Hypothesis would start the global generators alike in each case, and hide a rare draw.
+        drawn = st.tuples(self.units, cases, st.random_module())
+        found, count = search(drawn, tried, self.cases, self.seed)
         if found:
             return Finding("refuted", (why if found.sides else "a call gives no answer",), found)
         if not count:
