@@ -59,6 +59,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "Phi": normal_cdf,
     "phi": normal_density,
     "Phi2": Phi2,
+    "expit": lambda z: 1 / (1 + sympy.exp(-z)),
 }
 _NAMES = {
     value: name
@@ -84,7 +85,7 @@ class _Exporter:
 
     def number(self, term: Term) -> Any:
         expr = self.convert(term)
-        return expr if isinstance(expr, sympy.Expr) else sympy.Piecewise((1, expr), (0, True))
+        return expr if isinstance(expr, sympy.Expr) else _piecewise((1, expr), (0, True))
 
     def truth(self, term: Term) -> Any:
         expr = self.convert(term)
@@ -128,12 +129,10 @@ class _Exporter:
             case nodes.Logic(connective, parts):
                 return _CONNECTIVES[connective](*map(self.truth, parts))
             case nodes.Indicator(events):
-                return sympy.Piecewise((1, sympy.And(*map(self.truth, events))), (0, True))
+                return _piecewise((1, sympy.And(*map(self.truth, events))), (0, True))
             case nodes.Cases(branches, otherwise):
                 last = [] if otherwise is None else [(self.number(otherwise), True)]
-                return sympy.Piecewise(
-                    *((self.number(v), self.truth(e)) for v, e in branches), *last
-                )
+                return _piecewise(*((self.number(v), self.truth(e)) for v, e in branches), *last)
         raise InputError(f"`{to_text(term)}` is a statement that SymPy has no form for")
 
     def _factors(self, term: Term) -> list[Any]:
@@ -163,6 +162,13 @@ class _Exporter:
             return function(*arguments)
         except (TypeError, ValueError, ZeroDivisionError):
             raise InputError(f"`{to_text(call)}` is not defined") from None
+
+
+def _piecewise(*pieces: tuple[Any, Any]) -> Any:
+    try:
+        return sympy.Piecewise(*pieces)
+    except (NotImplementedError, TypeError, ValueError):
+        raise Undecided("SymPy has no form for a condition that is undefined in places") from None
 
 
 def _exact(value: nodes.Value) -> Any:

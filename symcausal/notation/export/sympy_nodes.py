@@ -4,6 +4,7 @@ from itertools import product
 from typing import Any
 
 import sympy
+from mpmath.libmp import prec_to_dps
 from sympy.core.symbol import Str
 
 from symcausal.errors import TooLarge
@@ -123,17 +124,31 @@ class Phi2(sympy.Function):  # type: ignore[misc]
 
     nargs = 3
 
+    @classmethod
+    def eval(cls, h: Any, k: Any, rho: Any) -> Any:
+        if rho.is_zero:
+            return normal_cdf(h) * normal_cdf(k)
+        if rho == 1:
+            return normal_cdf(sympy.Min(h, k))
+        return sympy.Max(0, normal_cdf(h) - normal_cdf(-k)) if rho == -1 else None
+
+    def _eval_is_real(self) -> bool | None:
+        h, k, rho = self.args
+        return True if h.is_real and k.is_real and (1 - rho**2).is_nonnegative else None
+
     def _eval_rewrite_as_Integral(self, h: Any, k: Any, rho: Any, **hints: Any) -> Any:
-        # Its derivative in the correlation is the density (Plackett's identity).
-        r = sympy.Dummy("r")
-        density = sympy.exp(-(h**2 - 2 * r * h * k + k**2) / (2 * (1 - r**2)))
-        density /= 2 * sympy.pi * sympy.sqrt(1 - r**2)
-        return normal_cdf(h) * normal_cdf(k) + sympy.Integral(density, (r, 0, rho))
+        # Its derivative in the correlation is the density (Plackett's identity). In the angle
+        # whose sine that is, the integrand has no pole at a correlation of 1.
+        t = sympy.Dummy("t")
+        slope = sympy.exp(-(h**2 - 2 * h * k * sympy.sin(t) + k**2) / (2 * sympy.cos(t) ** 2))
+        excess = sympy.Integral(slope, (t, 0, sympy.asin(rho))) / (2 * sympy.pi)
+        return normal_cdf(h) * normal_cdf(k) + excess
 
     def _eval_evalf(self, precision: int) -> Any:
         if not all(argument.is_number for argument in self.args):
             return None
-        return self._eval_rewrite_as_Integral(*self.args)._evalf(precision)
+        # `_evalf` would leave the integral standing, and a sum would then keep its wrong digits.
+        return self._eval_rewrite_as_Integral(*self.args).evalf(prec_to_dps(precision) + 2)
 
 
 def normal_cdf(z: Any) -> Any:
