@@ -17,19 +17,19 @@ from symcausal.notation.layout.definitions import (
     names_a_score,
     part_in,
     read_part,
-    usual_meaning,
 )
-from symcausal.notation.layout.rows import CLAIMS, SIGNS, has_sign, outer
+from symcausal.notation.layout.restated import usual_meaning
+from symcausal.notation.layout.rows import CLAIMS, SIGNS, has_sign
 from symcausal.notation.layout.runs import Run, joined, read_runs, with_premise_first
 from symcausal.notation.layout.stretches import Stretch, read_stretches
-from symcausal.notation.parser.conventions import settle
 from symcausal.notation.parser.cursor import Cursor, Defined
-from symcausal.notation.parser.names import spelt_out
-from symcausal.notation.parser.phrases import as_statement
+from symcausal.notation.parser.meanings.conventions import settle
+from symcausal.notation.parser.meanings.names import spelt_out
+from symcausal.notation.parser.meanings.phrases import as_statement
 from symcausal.notation.reading import Reading, parser_for
 from symcausal.notation.source.macros import Macro
 from symcausal.notation.source.spellings import AVERAGES, GREEK
-from symcausal.notation.source.tokens import Token
+from symcausal.notation.source.tokens import Token, outer
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import Comparison, Definition, Logic, Relation, Symbol, Term, Terms
 from symcausal.terms.vocabulary import Names, Vocabulary

@@ -4,14 +4,10 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from symcausal.errors import InputError, TooLarge
 from symcausal.notation.layout.runs import Run
-from symcausal.notation.parser import averages, functions, regressions
-from symcausal.notation.parser.conventions import at_values, outermost, settle
 from symcausal.notation.parser.cursor import WITH_ARGUMENTS, Cursor, Defined
-from symcausal.notation.parser.defined import ACCENTS, NotYetRead, key_of, only_script, read_head
-from symcausal.notation.parser.effects import is_restated
-from symcausal.notation.parser.names import (
+from symcausal.notation.parser.meanings.conventions import at_values, outermost
+from symcausal.notation.parser.meanings.names import (
     NAMES,
     is_own_value,
     join_underscores,
@@ -20,11 +16,15 @@ from symcausal.notation.parser.names import (
     spelt_out,
     split_word,
 )
-from symcausal.notation.parser.phrases import members
-from symcausal.notation.parser.scripts import spelling
-from symcausal.notation.source.spellings import AVERAGES, BRACKETS, EFFECTS
+from symcausal.notation.parser.meanings.phrases import members
+from symcausal.notation.parser.meanings.scripts import spelling
+from symcausal.notation.parser.operators.averages import is_average
+from symcausal.notation.parser.operators.functions import is_function
+from symcausal.notation.parser.operators.indicators import is_indicator
+from symcausal.notation.parser.symbols.defined import NotYetRead, key_of, only_script, read_head
+from symcausal.notation.parser.symbols.regressions import is_moment
+from symcausal.notation.source.spellings import ACCENTS, AVERAGES, BRACKETS, EFFECTS
 from symcausal.notation.source.tokens import Token
-from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Definition, Named, Sum, Symbol, Term, Variable
 from symcausal.terms.walks import children
 from symcausal.terms.worlds import random_variables
@@ -52,15 +52,9 @@ def head_of(cursor: Cursor, tokens: list[Token], is_announced: bool) -> Head | N
     """The name that some tokens would define. Unless `is_announced`, it must be a new one."""
     if not tokens or tokens[0].kind not in (*NAMES, *ACCENTS):
         return None
-    saved = dict(cursor.notes), cursor.depth, cursor.defined
-    cursor.defined = {}
-    try:
-        head = cursor.within(tokens, lambda: _read_head(cursor, is_announced))
-    except TooLarge:
-        raise
-    except InputError:
-        head = None
-    cursor.notes, cursor.depth, cursor.defined = saved
+    defined, cursor.defined = cursor.defined, {}
+    head = cursor.attempt(tokens, lambda: _read_head(cursor, is_announced))
+    cursor.defined = defined
     if head and not is_announced and (head.key in cursor.defined or head.general in cursor.defined):
         return None
     return head
@@ -80,15 +74,12 @@ def names_a_score(left: list[Token], right: list[Token]) -> bool:
 def _read_head(cursor: Cursor, is_announced: bool) -> Head | None:
     join_underscores(cursor)
     first, word = cursor.token, next((t for t in cursor.tokens if t.kind in NAMES), cursor.token)
-    if word.text in ("P", "E") or (word.font == "operator" and averages.is_average(cursor)):
+    if word.text in ("P", "E") or (word.font == "operator" and is_average(cursor)):
         return None
     found = meaning(cursor, word.text)
     is_taken = isinstance(found, Variable) or bool(found and (found.of or loose(cursor, word.text)))
     is_operator = (
-        averages.is_average(cursor)
-        or functions.is_function(cursor)
-        or functions.is_indicator(cursor)
-        or regressions.is_moment(cursor)
+        is_average(cursor) or is_function(cursor) or is_indicator(cursor) or is_moment(cursor)
     )
     if not is_announced and (
         is_taken or is_operator or (found is None and _is_product(cursor, word))
@@ -144,41 +135,6 @@ def _is_product(cursor: Cursor, word: Token) -> bool:
     return cursor.vocabulary.has(word.text.rstrip("01")) or split_word(cursor)
 
 
-def usual_meaning(cursor: Cursor, name: list[Token], right: list[Token], body: Term) -> Term | None:
-    """The effect that `PNS = body` makes a claim about; None if the step defines the name."""
-    first, marks = name[0], {token.kind for token in name}
-    is_labelled = "^" in marks or (name[1:2] and name[1].kind == "_" and "," not in marks)
-    if first.kind != "word" or first.text not in EFFECTS or is_labelled:
-        return None
-    notes, depth = dict(cursor.notes), cursor.depth
-    (settled,) = settle(cursor, [body])
-    usual = failure = None
-    try:
-        typed = cursor.within(name, cursor.side)
-        usual, settled = settle(cursor, [typed, body])
-    except TooLarge:
-        raise
-    except InputError as error:
-        failure, cursor.depth = error, depth
-    if is_restated(cursor, first, usual, settled) and not any(
-        token.text in EFFECTS for token in right
-    ):
-        cursor.notes = notes
-        return None
-    if usual is None:
-        assert failure is not None
-        failure.message += "; to define the name here, write `:=`"
-        raise failure
-    known = {*free_symbols(usual), *map(Symbol, cursor.vocabulary.parameters)}
-    if extra := [symbol.name for symbol in free_symbols(settled) if symbol not in known]:
-        message = (
-            f"`{cursor.typed(first, name[-1])}` does not say what `{extra[0]}` is; declare binary "
-            "variables, give arguments as in `TE(X=x vs x', Y)`, or write `:=` to define the name"
-        )
-        raise cursor.error(message, first, name[-1])
-    return typed
-
-
 def define(cursor: Cursor, head: Head, body: Term, is_part: bool = False) -> Term:
     """Add a definition, and give the term for its left side."""
     values = {Variable(symbol.of): symbol for symbol in head.bare if symbol.of}
@@ -218,12 +174,9 @@ def define_set(cursor: Cursor, run: Run) -> bool:
     is_list = rest[1].kind in BRACKETS or rest[1].text.lower() == "pa"
     if not is_list or not name.text[0].isupper() or loose(cursor, name.text):
         return False
-    saved = dict(cursor.notes), dict(cursor.symbols), cursor.depth
-    try:
-        listed = members(cursor.within(rest[1:], cursor.statement))
-    except InputError:
-        listed = []
-    cursor.notes, cursor.symbols, cursor.depth = saved
+    symbols = dict(cursor.symbols)
+    listed = cursor.attempt(rest[1:], lambda: members(cursor.statement())) or []
+    cursor.symbols = symbols
     names = tuple(each.name for each in listed if isinstance(each, Variable) and not each.do)
     if names and len(names) == len(listed):
         cursor.sets[name.text] = names

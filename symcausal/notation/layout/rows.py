@@ -4,14 +4,9 @@ import re
 from typing import NamedTuple
 
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.names import loose, spelt_out
-from symcausal.notation.source.spellings import (
-    CLOSERS,
-    COMPARISONS,
-    CONNECTIVES,
-    OPERATOR_WORDS,
-)
-from symcausal.notation.source.tokens import LINE, QUAD, WIDE, Token
+from symcausal.notation.parser.meanings.names import loose, spelt_out
+from symcausal.notation.source.spellings import CLOSERS, COMPARISONS, CONNECTIVES, OPERATOR_WORDS
+from symcausal.notation.source.tokens import CLOSING, LINE, QUAD, WIDE, Token, nesting, outer
 
 SIGNS = (*COMPARISONS, ":=", "=:")
 """What may stand between the sides of a step."""
@@ -19,7 +14,6 @@ ORDERS = ("!=", "<", "<=", ">", ">=")
 _QUANTIFIER = re.compile(r",? *(for( all| any| every)?|\\?forall|∀) *")
 CLAIMS = ("independent", "dependent", "=>")
 OPERATORS = ("+", "-", "*", "/", "**", "|", "and", "or", "if", "else", "in")
-_CLOSING = frozenset(CLOSERS.values())
 
 
 class Row(NamedTuple):
@@ -29,23 +23,6 @@ class Row(NamedTuple):
     """Whether something stands before a relation at the point of alignment."""
     is_indented: bool
     is_in_brackets: bool
-
-
-def nesting(token: Token) -> int:
-    return (token.kind in CLOSERS or token.kind == "begin") - (
-        token.kind in _CLOSING or token.kind == "end"
-    )
-
-
-def outer(tokens: list[Token], depth: int = 0) -> list[int]:
-    """The positions of the tokens that stand in no bracket."""
-    found = []
-    for position, token in enumerate(tokens):
-        change = nesting(token)
-        if depth <= 0 and change >= 0:
-            found.append(position)
-        depth += change
-    return found
 
 
 def has_sign(tokens: list[Token], kinds: tuple[str, ...] = SIGNS) -> bool:
@@ -227,7 +204,7 @@ def _is_row_number(line: list[Token], position: int, kept: list[Token]) -> bool:
         return False
     opener, inside, closer = line[position:]
     is_label = inside.kind == "*" or (inside.kind == "number" and inside.text[0] not in "0.")
-    is_after_end = kept[-1].kind in (*_CLOSING, ",", ".") or bool(opener.gap & QUAD)
+    is_after_end = kept[-1].kind in (*CLOSING, ",", ".") or bool(opener.gap & QUAD)
     return (opener.kind, closer.kind) == ("(", ")") and is_label and is_after_end
 
 
@@ -265,7 +242,7 @@ def _starts_remark_in_symbols(
     is_word = inside.kind == "word" and len(inside.text) > 2 and not inside.font
     return (
         is_prose(cursor, inside)
-        or inside.kind in _CLOSING
+        or inside.kind in CLOSING
         or (is_word and is_prose(cursor, inside.but("text", inside.text)))
         or (inside.text.lower() in CONNECTIVES and not loose(cursor, inside.text))
     )

@@ -11,14 +11,13 @@ from symcausal.notation.layout.rows import (
     Row,
     has_sign,
     is_prose,
-    outer,
     read_rows,
 )
 from symcausal.notation.layout.stretches import Stretch
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.names import exact
+from symcausal.notation.parser.meanings.names import exact
 from symcausal.notation.source.spellings import CLOSERS
-from symcausal.notation.source.tokens import LINE, QUAD, SPACE, Token
+from symcausal.notation.source.tokens import LINE, QUAD, SPACE, Token, outer
 from symcausal.terms.nodes import Symbol
 
 

@@ -179,6 +179,26 @@ class Cursor(ABC):
             self.tokens = saved[0]
             self.move_to(saved[1])
 
+    def ahead(self, count: int, read: Callable[["Cursor"], Result]) -> Result:
+        """What reading would give from `count` tokens on; the position stays."""
+        start = self.position
+        self.move_to(start + count)
+        result = read(self)
+        self.move_to(start)
+        return result
+
+    def attempt(self, tokens: Sequence[Token], read: Callable[[], Result]) -> Result | None:
+        """As `within`, but it leaves no notes, and gives None for what cannot be read."""
+        saved = dict(self.notes), self.depth
+        try:
+            return self.within(tokens, read)
+        except TooLarge:
+            raise
+        except InputError:
+            return None
+        finally:
+            self.notes, self.depth = saved
+
     def descend(self) -> None:
         self.depth += 1
         if self.depth > MAX_NESTING:

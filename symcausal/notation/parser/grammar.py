@@ -2,36 +2,11 @@
 
 from typing import cast
 
-from symcausal.notation.parser import (
-    averages,
-    effects,
-    functions,
-    integrals,
-    kernels,
-    references,
-    regressions,
-    statements,
-    sums,
-)
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.defined import ACCENTS, read_defined
-from symcausal.notation.parser.interventions import (
-    ancestors,
-    as_forced,
-    as_slots,
-    read_do,
-    read_value,
-)
-from symcausal.notation.parser.names import (
-    NAMES,
-    exact,
-    join_underscores,
-    parted,
-    split_word,
-    unknown,
-)
-from symcausal.notation.parser.numbers import raised, ratio, read_number
-from symcausal.notation.parser.phrases import (
+from symcausal.notation.parser.factors import OPENS_FACTOR, read_primary
+from symcausal.notation.parser.meanings.interventions import as_forced, read_value
+from symcausal.notation.parser.meanings.numbers import raised, ratio
+from symcausal.notation.parser.meanings.phrases import (
     Forced,
     Listed,
     Outcome,
@@ -40,14 +15,13 @@ from symcausal.notation.parser.phrases import (
     as_quantity,
     members,
 )
-from symcausal.notation.parser.scripts import read_group, read_script
-from symcausal.notation.source.spellings import AVERAGES, BRACKETS, CLOSERS, COMPARISONS, TRUTHS
+from symcausal.notation.parser.meanings.scripts import read_script
+from symcausal.notation.parser.operators.indicators import is_indicator
+from symcausal.notation.source.spellings import BRACKETS, CLOSERS, COMPARISONS
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import negate
-from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
     Add,
-    Call,
     Cases,
     Comparison,
     Constant,
@@ -59,17 +33,6 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
-
-_READERS = {
-    "sum": sums.read_sum,
-    "product": sums.read_sum,
-    "integral": integrals.read_integral,
-    "fraction": functions.read_fraction,
-    "root": functions.read_root,
-    "begin": functions.read_environment,
-    "|": functions.read_absolute,
-}
-_OPENS_FACTOR = {*NAMES, *CLOSERS, *ACCENTS, *_READERS, "number", "infinity"}
 
 
 class Parser(Cursor):
@@ -97,7 +60,9 @@ class Parser(Cursor):
             self.advance()
             term = Listed((term, *self.listed(self.formula)))
         if self.token.kind in ("independent", "dependent"):
-            return statements.read_independence(self, term, first)
+            from symcausal.notation.parser.operators.independence import read_independence
+
+            return read_independence(self, term, first)
         return term
 
     def formula(self) -> Term:
@@ -215,7 +180,9 @@ class Parser(Cursor):
             term = self._more_factors(as_number(self, term, first), first, juxtapose)
             self.depth = depth
         if self.token.kind == "after" or (self.token.kind == "|" and self.peek().kind == "_"):
-            term = kernels.read_operation(self, as_number(self, term, first), first)
+            from symcausal.notation.parser.operators.kernels import read_operation
+
+            term = read_operation(self, as_number(self, term, first), first)
         return negate(as_number(self, term, first)) if negative else term
 
     def _more_factors(self, term: Term, first: Token, juxtapose: bool) -> Term:
@@ -227,7 +194,7 @@ class Parser(Cursor):
                     raise self.error("this `x` may be the index or a sign; write `*`", self.token)
                 self.note("an `x` between factors is read as a sign of multiplication")
                 self.advance()
-            elif kind in ("*", "/") or (kind == "." and self.peek().kind in _OPENS_FACTOR):
+            elif kind in ("*", "/") or (kind == "." and self.peek().kind in OPENS_FACTOR):
                 self.advance()
             elif not (juxtapose and self._factor_follows()):
                 return Mul(tuple(factors)) if factors[1:] else factors[0]
@@ -247,17 +214,21 @@ class Parser(Cursor):
         """Whether plain text has `P(a) x P(b)`."""
         if self.token.text != "x" or self.is_latex or not (self.token.gap and self.peek().gap):
             return False
-        return self.previous().kind in (")", "]", "number") and self.peek().kind in _OPENS_FACTOR
+        return self.previous().kind in (")", "]", "number") and self.peek().kind in OPENS_FACTOR
 
     def _factor_follows(self) -> bool:
         token = self.token
-        if token.kind not in _OPENS_FACTOR:
+        if token.kind not in OPENS_FACTOR:
             return False
         if token.kind == "|":
-            return functions.opens_absolute(self)
+            return _opens_absolute(self)
         if token.kind == "number":
-            return self.previous().kind in CLOSERS.values() or functions.is_indicator(self)
-        return not (self.integrals and integrals.at_differential(self))
+            return self.previous().kind in CLOSERS.values() or is_indicator(self)
+        if not self.integrals:
+            return True
+        from symcausal.notation.parser.operators.integrals import at_differential
+
+        return not at_differential(self)
 
     def factor(self) -> Term:
         self.descend()
@@ -267,7 +238,7 @@ class Parser(Cursor):
             term = as_number(self, self.factor(), first)
             term = negate(term) if first.kind == "-" else term
         else:
-            term = self._primary()
+            term = read_primary(self)
         if self.token.kind in ("^", "**"):
             base = as_number(self, term, first)
             if self.advance().kind == "^" and self.token.kind == "{":
@@ -278,183 +249,15 @@ class Parser(Cursor):
         self.depth -= 1
         return term
 
-    def _primary(self) -> Term:
-        kind = self.token.kind
-        if kind in NAMES:
-            return self._named()
-        if kind == "number":
-            return (
-                functions.read_indicator(self)
-                if functions.is_indicator(self)
-                else read_number(self)
-            )
-        if kind in CLOSERS:
-            return self._bracket()
-        if kind in ACCENTS:
-            return self._accented()
-        if kind in _READERS:
-            return _READERS[kind](self)
-        if self.accept("infinity"):
-            return Call("oo")
-        raise self.unexpected("a quantity")
 
-    def _bracket(self) -> Term:
-        is_one_name = self.peek().kind in (*NAMES, "number") and self.peek(2).kind == "}"
-        if self.token.kind == "{" and is_one_name and self.peek(3).kind != "^":
-            self.replace(3, [self.peek()])
-            return self._primary()
-        if self.token.kind == "{" and sums.is_braced_sign(self):
-            self._drop_braces()
-            return self._primary()
-        opener = self.advance()
-        term = self.statement()
-        if self.accept("over"):
-            below = as_number(self, self.formula(), opener)
-            term = ratio(self, as_number(self, term, opener), below, opener)
-        elif opener.kind == r"\{" and self.accept(":"):
-            term = statements.read_family(self, term, opener)
-        self.close(opener)
-        if opener.kind == r"\{" and self.token.kind == "_" and self._indexes_family(term):
-            self.advance()
-            script = read_script(self, lower=True)
-            return self.within(script, lambda: statements.read_family(self, term, opener))
-        if opener.kind not in BRACKETS:
-            return Call(opener.kind, (as_number(self, term, opener),))
-        if isinstance(term, Independent):
-            return statements.in_diagram(self, term)
-        if self.token.kind == "_" or (opener.kind == "{" and self.token.kind in ("^", "(", "'")):
-            return references.with_world(self, term, opener)
-        return term
-
-    def _indexes_family(self, term: Term) -> bool:
-        """Whether the subscript is an index, as in `\\{Y_x\\}_x`, and so no intervention."""
-        index = self.peek(2 if self.peek().kind == "{" else 1).text
-        return any(symbol.name == index for symbol in free_symbols(term))
-
-    def _drop_braces(self) -> None:
-        start = self.position
-        inside = read_group(self)
-        end = self.position
-        self.move_to(start)
-        self.replace(end - start, inside)
-
-    def _named(self) -> Term:
-        join_underscores(self)
-        first = self.token
-        if self.defined and (term := read_defined(self)):
-            return term
-        if event := effects.read_response_type(self):
-            return event
-        if first.kind == "word":
-            if regressions.is_moment(self):
-                return regressions.read_moment(self)
-            if averages.is_average(self):
-                return averages.read_average(self)
-            if first.text in ("do", "Do", "DO", "set") and self.peek().kind in BRACKETS:
-                return read_do(self)
-            if references.is_parents(self):
-                return references.read_parents(self)
-            if effects.is_effect(self):
-                return effects.read_effect(self)
-            if functions.is_function(self):
-                return functions.read_function(self)
-            if functions.is_indicator(self):
-                return functions.read_indicator(self)
-        if term := references.read_reference(self):
-            self._refuse_call(term, first)
-            if self.token.kind == "," and self.peek().kind == "dots":
-                return references.read_ellipsis(self, term, first)
-            return term
-        return self._stranger()
-
-    def _stranger(self) -> Term:
-        """A word that is no name of the model."""
-        first = self.token
-        if first.kind == "quoted":
-            return Constant(self.advance().text)
-        if first.text in ("oo", "inf"):
-            self.advance()
-            return Call("oo")
-        if first.text.lower() in ("true", "false"):
-            return Constant(TRUTHS[self.advance().text.lower()])
-        is_compared = self.peek().kind in COMPARISONS and self.previous().kind in (
-            *BRACKETS,
-            ",",
-            "|",
-        )
-        self._refuse_flattened(first)
-        is_mean = first.text[:1] == "E" and not first.font and not self.vocabulary.has("E")
-        if is_mean and first.kind == "word" and first.text[1:] in self.vocabulary.variables:
-            self.replace(1, parted(first, ["E", first.text[1:]]))
-            return self._named()
-        if not is_compared and split_word(self):
-            return self._named()
-        if first.text in AVERAGES:
-            raise self.error(f"`{first.text}` needs a bracket after it", first)
-        error = unknown(self, first.text, first)
-        if self.previous().kind in ("=", "!=") and self.position > 0 and "?" not in error.message:
-            error = self.error(
-                f'{error.message}; a label needs quotes, as in "{first.text}"', first
-            )
-        raise error
-
-    def _refuse_flattened(self, word: Token) -> None:
-        """A PDF gives `Yx` for `Y_x`, which looks like a product."""
-        outcome, value = exact(self, word.text[:1]), exact(self, word.text[1:])
-        if not (isinstance(outcome, Variable) and isinstance(value, Symbol)):
-            return
-        if value.of in ancestors(self.vocabulary, outcome.name):
-            options = (f"`{outcome.name}{sign}{value.name}`" for sign in "_*")
-            raise self.error(f"write {' or '.join(options)} for `{word.text}`", word)
-
-    def _refuse_call(self, term: Term, first: Token) -> None:
-        """`e(X)` and `Q(x, a)` are no products: they were defined in prose, which is not read."""
-        if not isinstance(term, Symbol) or self.token.kind != "(" or self.token.gap:
-            return
-        if term.name in self.vocabulary.parameters:
-            return
-        start = self.position
-        inside, last = read_group(self), self.previous()
-        self.move_to(start)
-        if not any(token.kind in ("+", "-", "*", "/", "(", "[", "fraction") for token in inside):
-            message = (
-                f"`{self.typed(first, last)}` is not defined; define it with `let` or `where`, or "
-                "write `*` for a product"
-            )
-            raise self.error(message, first, last)
-
-    def _accented(self) -> Term:
-        if self.defined and (term := read_defined(self)):
-            return term
-        is_compared = self.previous().kind == "="
-        accent = self.advance()
-        if self.token.kind == "{":
-            self._drop_braces()
-        first = self.token
-        if accent.kind == "bar" and first.kind == "number":
-            return self._constant_history(is_compared, accent)
-        is_hat = accent.kind == "hat"
-        term = (
-            references.read_reference(self, "" if is_hat else accent.kind)
-            if first.kind in NAMES
-            else None
-        )
-        if is_hat and term is not None and not (isinstance(term, Symbol) and term.of is None):
-            return as_forced(self, as_slots(self, term, first), accent)
-        if is_hat:
-            message = "a hat is read only on a value that is set; an estimate cannot be checked"
-            raise self.error(message, accent, first)
-        if term is None:
-            raise unknown(self, first.text, first)
-        return term
-
-    def _constant_history(self, is_compared: bool, accent: Token) -> Term:
-        """A barred 1 is 1 at every time."""
-        number = read_number(self)
-        treated = self.treatment or self.vocabulary.exposures
-        if not is_compared and not treated:
-            message = (
-                f"`{self.since(accent)}` does not say which variables are set; give `treatment`"
-            )
-            raise self.error(message, accent, self.previous())
-        return number if is_compared else Listed((number,) * len(treated))
+def _opens_absolute(cursor: Cursor) -> bool:
+    """Whether a `\\left|` after a factor has its `\\right|`, and so is no conditioning bar."""
+    if cursor.token.font != r"\left":
+        return False
+    depth = 0
+    for position in range(cursor.position + 1, len(cursor.tokens)):
+        token = cursor.tokens[position]
+        depth += (token.kind in CLOSERS) - (token.kind in CLOSERS.values())
+        if depth < 0 or (depth == 0 and token.kind == "|"):
+            return depth == 0
+    return False

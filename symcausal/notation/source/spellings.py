@@ -215,11 +215,12 @@ REFUSED = _table(
 
 CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "floor": "/floor", "ceil": "/ceil"}
 BRACKETS = ("(", "[", "{", r"\{")
+ACCENTS = ("hat", "bar", "tilde")
 COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
 
 FUNCTIONS = _table(
     {
-        **{name: name for name in ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "Phi")},
+        **{name: name for name in ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
         **{name: name for name in ("erf", "erfc", "erfinv", "floor", "logit", "Phi2", "pow")},
         **{name: name for name in ("mod", "xor", "atan2", "asinh", "acosh", "atanh", "LambertW")},
         **{name: name for name in ("gamma", "factorial", "binomial")},
@@ -228,7 +229,8 @@ FUNCTIONS = _table(
         "log": "log ln",
         "sqrt": "sqrt",
         "abs": "abs Abs",
-        "phi": "phi varphi",
+        "Phi": "Phi Φ",
+        "phi": "phi varphi φ",
         "sign": "sign sgn",
         "ceil": "ceiling ceil",
         "expit": "expit sigmoid logistic",
@@ -249,6 +251,9 @@ AVERAGES = _table(
         "odds": "odds Odds",
     }
 )
+
+MOMENTS = _set("sigma σ rho ρ beta β R")
+"""Letters that take variables as a subscript."""
 
 EFFECTS = _table(
     {

@@ -3,12 +3,15 @@
 import re
 
 from symcausal.errors import InputError, Place, TooLarge
+from symcausal.notation.source.spellings import CLOSERS
 
 MAX_CHARACTERS = 2_000_000
 MAX_NESTING = 60
 
 SPACE, WIDE, LINE, QUAD = 1, 2, 4, 8
 """What may stand before a token: any space, a wide one, the end of a line, and a `\\quad`."""
+
+CLOSING = frozenset(CLOSERS.values())
 
 
 class Token:
@@ -54,3 +57,20 @@ def argument_at(text: str, position: int) -> tuple[int, int, int]:
             message = f"braces are nested deeper than the limit of {MAX_NESTING}"
             raise TooLarge(message, Place(text, *match.span()))
     raise InputError("this `{` is never closed", Place(text, position, position + 1))
+
+
+def nesting(token: Token) -> int:
+    return (token.kind in CLOSERS or token.kind == "begin") - (
+        token.kind in CLOSING or token.kind == "end"
+    )
+
+
+def outer(tokens: list[Token], depth: int = 0) -> list[int]:
+    """The positions of the tokens that stand in no bracket."""
+    found = []
+    for position, token in enumerate(tokens):
+        change = nesting(token)
+        if depth <= 0 and change >= 0:
+            found.append(position)
+        depth += change
+    return found

@@ -4,9 +4,10 @@ import re
 from fractions import Fraction
 
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.interventions import variable_of
-from symcausal.notation.parser.names import loose, spelt_out
-from symcausal.notation.parser.scripts import Scripts, read_scripts, spelling
+from symcausal.notation.parser.meanings.interventions import variable_of
+from symcausal.notation.parser.meanings.names import loose, spelt_out
+from symcausal.notation.parser.meanings.scripts import Scripts, read_scripts, spelling
+from symcausal.notation.source.spellings import MOMENTS
 from symcausal.terms.arithmetic import subtract
 from symcausal.terms.nodes import Constant, Covariance, Mul, Power, Ratio, Term, Variable
 
@@ -18,12 +19,10 @@ def is_moment(cursor: Cursor) -> bool:
     """Whether such a letter is next, with variables below it, and is no name of the model's."""
     if cursor.peek().kind not in ("_", "^"):
         return False
-    letter, start = spelt_out(cursor.token.text), cursor.position
-    if letter not in ("sigma", "rho", "beta", "R") or loose(cursor, letter):
+    letter = spelt_out(cursor.token.text)
+    if letter not in MOMENTS or loose(cursor, letter):
         return False
-    cursor.advance()
-    scripts = read_scripts(cursor)
-    cursor.move_to(start)
+    scripts = cursor.ahead(1, read_scripts)
     pair, controls = _variables(cursor, scripts)
     if not pair or loose(cursor, f"{letter}_{spelling(cursor, scripts.lower[0])}"):
         return False

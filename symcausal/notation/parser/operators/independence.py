@@ -1,12 +1,19 @@
 """Statements of independence."""
 
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.phrases import Listed, as_events, as_variables, is_score, members
-from symcausal.notation.parser.scripts import read_script
-from symcausal.notation.parser.sums import read_set
+from symcausal.notation.parser.meanings.phrases import (
+    Listed,
+    as_events,
+    as_variables,
+    is_score,
+    letters,
+    members,
+)
+from symcausal.notation.parser.meanings.scripts import read_script
+from symcausal.notation.parser.operators.indices import read_set
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.binding import substitute
-from symcausal.terms.nodes import Constant, Independent, Logic, Mul, Symbol, Term, Variable
+from symcausal.terms.nodes import Constant, Independent, Logic, Symbol, Term, Variable
 
 Cuts = tuple[tuple[str, ...], tuple[str, ...]]
 
@@ -115,9 +122,8 @@ def read_cuts(cursor: Cursor) -> Cuts:
                     "list the variables whose arrows are cut; a set such as `Z(W)` is not read"
                 )
                 raise cursor.error(message, script[0], script[-1])
-            for member in members(cursor.within(script, cursor.statement)):
-                for each in member.factors if isinstance(member, Mul) else (member,):
-                    side += [variable.name for variable in as_variables(cursor, each, first)]
+            named = Listed(tuple(letters(cursor.within(script, cursor.statement))))
+            side += [variable.name for variable in as_variables(cursor, named, first)]
             cursor.accept(",")
 
     cursor.within(read_script(cursor), read)

@@ -1,24 +1,19 @@
 """Integrals, which are read as sums over a whole domain."""
 
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.names import exact, loose, meaning, parted
-from symcausal.notation.parser.sums import (
+from symcausal.notation.parser.meanings.names import exact, loose, meaning, parted
+from symcausal.notation.parser.operators.indices import (
     Index,
     as_indices,
     placed,
-    read_body,
     read_indices,
     read_limits,
 )
+from symcausal.notation.parser.operators.sums import read_body
 from symcausal.notation.source.spellings import BRACKETS, COMPARISONS
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import add, multiply, negate
-from symcausal.terms.nodes import (
-    Probability,
-    Relation,
-    Sum,
-    Term,
-)
+from symcausal.terms.nodes import Probability, Relation, Sum, Term
 
 
 def read_integral(cursor: Cursor) -> Term:

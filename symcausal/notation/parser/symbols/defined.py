@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 
-from symcausal.notation.parser.conventions import outermost, with_entries
 from symcausal.notation.parser.cursor import WITH_ARGUMENTS, Cursor, Defined
-from symcausal.notation.parser.interventions import read_value
-from symcausal.notation.parser.names import spelt_out
-from symcausal.notation.parser.numbers import raised
-from symcausal.notation.parser.phrases import as_quantity, members
-from symcausal.notation.parser.scripts import Scripts, read_scripts, spelling
+from symcausal.notation.parser.meanings.conventions import outermost, with_entries
+from symcausal.notation.parser.meanings.interventions import read_value
+from symcausal.notation.parser.meanings.names import spelt_out
+from symcausal.notation.parser.meanings.numbers import raised
+from symcausal.notation.parser.meanings.phrases import as_quantity, members
+from symcausal.notation.parser.meanings.scripts import Scripts, read_scripts, spelling
+from symcausal.notation.source.spellings import ACCENTS
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import multiply, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
@@ -25,8 +26,6 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.walks import map_children, subterms
 from symcausal.terms.worlds import random_variables
-
-ACCENTS = ("hat", "bar", "tilde")
 
 
 class NotYetRead(Exception):

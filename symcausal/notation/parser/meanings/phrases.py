@@ -1,7 +1,7 @@
 """Pieces of notation whose meaning depends on where they stand, and what they become there."""
 
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.names import unknown
+from symcausal.notation.parser.meanings.names import unknown
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import (
@@ -215,3 +215,8 @@ def as_statement(cursor: Cursor, term: Term, first: Token) -> Term:
         raise cursor.unexpected("the end of the formula")
     message = "expected a statement, such as `Y_{X=1} >= Y_{X=0}` or `Y_x _||_ X | Z`"
     raise cursor.error(message, first, cursor.previous())
+
+
+def letters(term: Term) -> list[Term]:
+    """The members of a list, which may have no commas."""
+    return [f for each in members(term) for f in (each.factors if type(each) is Mul else (each,))]

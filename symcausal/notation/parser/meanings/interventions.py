@@ -3,8 +3,14 @@
 from collections.abc import Collection, Sequence
 
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.names import NAMES, exact, is_own_value, join_underscores, loose
-from symcausal.notation.parser.phrases import Forced, Listed, Outcome, as_quantity, members
+from symcausal.notation.parser.meanings.names import (
+    NAMES,
+    exact,
+    is_own_value,
+    join_underscores,
+    loose,
+)
+from symcausal.notation.parser.meanings.phrases import Forced, Listed, Outcome, as_quantity, members
 from symcausal.notation.source.spellings import TRUTHS
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import ONE, ZERO, subtract
@@ -235,3 +241,9 @@ def as_forced(cursor: Cursor, slots: list[Slot], first: Token) -> Forced:
             for name, value in assign(cursor, None, slots, first)
         )
     )
+
+
+def both_forced(
+    cursor: Cursor, left: Intervention, right: Intervention, first: Token
+) -> Intervention:
+    return as_forced(cursor, [*left, *right], first).do

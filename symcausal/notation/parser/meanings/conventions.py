@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.interventions import is_binary, variable_of
+from symcausal.notation.parser.meanings.interventions import is_binary, variable_of
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (

@@ -1,30 +1,14 @@
 """The subscripts, superscripts, primes and stars on a letter, before they are given a meaning."""
 
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.names import NAMES, exact, join_underscores, meaning, parted
-from symcausal.notation.source.spellings import CLOSERS
+from symcausal.notation.parser.meanings.names import NAMES, exact, join_underscores, meaning, parted
+from symcausal.notation.source.spellings import CLOSERS, COMPARISONS
 from symcausal.notation.source.tokens import Token
 
+_UNITS = ("u", "U", "omega", "ω")
 _STARS = ("*", "∗", "⋆", r"\ast", r"\star")
-_AFTER_STAR = (
-    *CLOSERS.values(),
-    ",",
-    "|",
-    "=",
-    "!=",
-    "<",
-    "<=",
-    ">",
-    ">=",
-    "stop",
-    "versus",
-    "/",
-    "else",
-    "if",
-    "and",
-    "or",
-    "->",
-)
+_JOINERS = (",", "|", "/", "->", "versus", "if", "else", "and", "or")
+_AFTER_STAR = (*CLOSERS.values(), *COMPARISONS, *_JOINERS, "stop")
 
 
 class Scripts:
@@ -177,3 +161,17 @@ def without_unit(cursor: Cursor, script: list[Token]) -> list[Token]:
     if script[-1].text == "i" and script[-2].kind != "_":
         return script[:-2] if script[-2].kind == "," else script[:-1]
     return script
+
+
+def skip_unit(cursor: Cursor) -> bool:
+    """Pass over the `(u)` of `Y_x(u)`."""
+    if cursor.token.kind != "(" or cursor.peek().text not in _UNITS or cursor.peek(2).kind != ")":
+        return False
+    vocabulary = cursor.vocabulary
+    letter = cursor.peek().text
+    if letter != "u" and vocabulary.has(letter):
+        return False
+    if any(name in vocabulary.variables and name not in vocabulary.hidden for name in "uU"):
+        return False
+    cursor.move_to(cursor.position + 3)
+    return True

@@ -3,23 +3,17 @@
 import re
 from fractions import Fraction
 
-from symcausal.notation.parser.conventions import at_values, outermost, with_entries
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.interventions import Slot, assign
-from symcausal.notation.parser.laws import (
-    averaged_over,
-    into_bracket,
-    read_subscript,
-    under_subscript,
-)
-from symcausal.notation.parser.names import exact, loose
-from symcausal.notation.parser.phrases import (
+from symcausal.notation.parser.meanings.conventions import at_values, outermost, with_entries
+from symcausal.notation.parser.meanings.interventions import Slot, assign
+from symcausal.notation.parser.meanings.names import exact, loose
+from symcausal.notation.parser.meanings.phrases import (
     as_number,
     is_score,
     read_conditions,
     read_events,
 )
-from symcausal.notation.parser.scripts import read_script, read_scripts, spelling
+from symcausal.notation.parser.meanings.scripts import read_script, read_scripts, spelling
 from symcausal.notation.source.spellings import AVERAGES, BRACKETS
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import ONE, subtract, takes
@@ -73,21 +67,13 @@ def is_average(cursor: Cursor) -> bool:
 
 def _is_name_with_index(cursor: Cursor) -> bool:
     """Whether `E_{12}` is a variable of the model."""
-    start, letter = cursor.position, cursor.token.text
-    cursor.move_to(start + 2)
-    index = spelling(cursor, read_script(cursor))
-    cursor.move_to(start)
+    letter, index = cursor.token.text, spelling(cursor, cursor.ahead(2, read_script))
     look_up = loose if index.isdecimal() else exact
     return look_up(cursor, f"{letter}_{index}") is not None
 
 
 def _bracket_follows_script(cursor: Cursor) -> bool:
-    start = cursor.position
-    cursor.advance()
-    read_scripts(cursor)
-    found = cursor.token.kind in BRACKETS
-    cursor.move_to(start)
-    return found
+    return cursor.ahead(1, lambda _: (read_scripts(cursor), cursor.token.kind))[1] in BRACKETS
 
 
 def read_average(cursor: Cursor) -> Term:
@@ -100,9 +86,14 @@ def read_average(cursor: Cursor) -> Term:
         squared = Power(read_average(cursor), Constant(2))
         cursor.depth -= 1
         return squared
-    script = read_subscript(cursor, first)
-    if operator == "P" and script:
-        script = into_bracket(cursor, script, first)
+    script = []
+    if cursor.token.kind in ("_", "^"):
+        from symcausal.notation.parser.operators.densities import into_bracket
+        from symcausal.notation.parser.operators.laws import read_subscript
+
+        script = read_subscript(cursor, first)
+        if operator == "P" and script:
+            script = into_bracket(cursor, script, first)
     if first.text == "F":
         return _cumulative(cursor, script, first)
     if operator == "P":
@@ -162,6 +153,8 @@ def _probability(cursor: Cursor, script: list[Token], first: Token) -> Term:
     probability = Probability(tuple(events), given, do)
     if not script:
         return _given_scores(cursor, probability)
+    from symcausal.notation.parser.operators.densities import under_subscript
+
     return under_subscript(cursor, probability, script, first)
 
 
@@ -246,4 +239,6 @@ def _expectation(cursor: Cursor, script: list[Token], first: Token) -> Term:
     expectation = Expectation(body, given, do)
     if not script:
         return _given_scores(cursor, expectation)
+    from symcausal.notation.parser.operators.averaging import averaged_over
+
     return cursor.within(script, lambda: averaged_over(cursor, expectation, first))

@@ -1,10 +1,10 @@
 """Operations on kernels: evaluation, `p(Y | A)|_{A=a}`, and composition, `P(Y | Z) ∘ P(Z)`."""
 
-from symcausal.notation.parser.conventions import at_values, outermost
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.interventions import as_forced, read_slots
-from symcausal.notation.parser.phrases import as_number
-from symcausal.notation.parser.scripts import read_script
+from symcausal.notation.parser.meanings.conventions import at_values, outermost
+from symcausal.notation.parser.meanings.interventions import as_forced, read_slots
+from symcausal.notation.parser.meanings.phrases import as_number
+from symcausal.notation.parser.meanings.scripts import read_script
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import multiply
 from symcausal.terms.binding import free_symbols, substitute

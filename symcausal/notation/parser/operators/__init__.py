@@ -1,0 +1,1 @@
+"""Factors that open with an operator."""
