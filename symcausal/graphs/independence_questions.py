@@ -7,7 +7,7 @@ from symcausal.errors import InputError
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.answers import Answer, Cpdag, Reason, VariableSet, no
 from symcausal.graphs.criteria import markov, separators
-from symcausal.graphs.marked import MarkedGraph
+from symcausal.graphs.marked import MarkedGraph, node_names
 from symcausal.graphs.separation import Path, open_path, separated
 from symcausal.terms.nodes import Variable
 from symcausal.terms.vocabulary import Names, as_names
@@ -39,9 +39,7 @@ class IndependenceQuestions(MarkedGraph):
         """
         ends = self._names_or_marked(left, "exposure"), self._names_or_marked(right, "outcome")
         listed = (*ends[0], *ends[1])
-        held = (
-            as_names(given) if given is not None else [v for v in self.adjusted if v not in listed]
-        )
+        held = node_names([v for v in self.adjusted if v not in listed] if given is None else given)
         if any(name not in self._drawn.index for name in (*listed, *held)):
             return self._separated_across_worlds((*ends, held), as_names(treatment))
         graph = self._drawn

@@ -24,7 +24,7 @@ class MarkedGraph:
         diagram = source.diagram if isinstance(source, MarkedGraph) else read_source(source)
         self._drawn = graph = _build(diagram)
         self._marks = dict.fromkeys(MARKS, 0)
-        for mark, names in (*diagram.marks.items(), ("latent", as_names(latent))):
+        for mark, names in (*diagram.marks.items(), ("latent", node_names(latent))):
             self._marks[mark] |= graph.mask(names)
         self._labels, self._splits = diagram.labels, diagram.splits
         self.positions = dict(diagram.positions)
@@ -125,13 +125,13 @@ class MarkedGraph:
         return [self._set(district) for district in self.structure.districts()]
 
     def _mask(self, names: Names | None) -> int:
-        return self._drawn.mask(as_names(names))
+        return self._drawn.mask(node_names(names))
 
     def _set(self, nodes: int) -> VariableSet:
         return VariableSet(self._drawn.named(nodes))
 
     def _names_or_marked(self, names: Names | None, mark: str) -> Sequence[str]:
-        found = self._drawn.named(self._marks[mark]) if names is None else as_names(names)
+        found = self._drawn.named(self._marks[mark]) if names is None else node_names(names)
         if not found:
             raise InputError(
                 f"name the {mark}, or mark it in the diagram"
@@ -177,6 +177,15 @@ class MarkedGraph:
 
     def __repr__(self) -> str:
         return f"Graph({str(self)!r})"
+
+
+def node_names(names: object) -> tuple[str, ...]:
+    """A node that networkx numbers is named by its digits, and may be asked for by its number."""
+    if isinstance(names, int) or (isinstance(names, Iterable) and not isinstance(names, str)):
+        listed = [names] if isinstance(names, int) else names
+        texts = [str(name) if type(name) is int else name for name in listed]
+        names = sorted(texts, key=str) if isinstance(names, set | frozenset) else texts
+    return as_names(names)  # type: ignore[arg-type]
 
 
 def _build(diagram: Diagram) -> Admg:

@@ -121,3 +121,10 @@ def test_every_picture_compiles_within_the_page(tmp_path):
 
 def test_a_standalone_picture_compiles(tmp_path):
     compile_latex(to_tikz(FRONT_DOOR.swig("X").diagram, standalone=True), tmp_path)
+
+
+def test_only_a_crowded_picture_has_grey_arrows():
+    crowded = Graph.from_edges(combinations("ABCDEFGHI", 2))
+    assert "faint" in crowded.to_tikz()
+    assert "faint" not in Graph("X -> Y").to_tikz()
+    assert "#737373" in crowded.to_svg()

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from symcausal.errors import InputError, SymcausalError, TooLarge
 from symcausal.graphs.graph import Graph
+from symcausal.models.scm import SCM
 from tests import oracle
 
 FRONT_DOOR = Graph.from_edges([("X", "M"), ("M", "Y")], [("X", "Y")])
@@ -201,3 +202,15 @@ def test_graphviz_reads_our_dot_and_we_read_its_own():
     )
     back = Graph(done.stdout)
     assert (back, back.values, set(back.positions)) == (graph, graph.values, {*graph.variables})
+
+
+def test_numbered_nodes_are_asked_for_by_their_numbers():
+    graph = Graph(nx.DiGraph([(0, 1), (1, 2), (0, 2), (2, 3)]))
+    assert graph.d_separated(0, {3}, given=[2])
+    assert list(graph.adjustment_sets(1, 2)) == [{"0"}]
+    assert not list(Graph(graph, latent=[0]).adjustment_sets(1, 2))
+
+
+def test_a_linear_model_does_not_drop_selection():
+    with pytest.raises(InputError, match="selected"):
+        SCM.linear(Graph("dag { S [selected] X -> S <- Y }"))

@@ -82,7 +82,7 @@ def test_selection_is_refused_only_where_it_changes_the_answer():
         (("X", "Y", "Y"), "must not overlap"),
         (("X", []), "empty"),
         (("X",), "name the outcome"),
-        (("X", 3), "expected text"),
+        (("X", 3.5), "expected text"),
         (("X", "Zz"), "did you mean `Z`"),
     ],
 )

@@ -11,11 +11,13 @@ from math import log
 from random import Random
 from typing import NamedTuple
 
-from symcausal.formats.pictures.geometry import Outline, cross, hull
+from symcausal.formats.pictures.geometry import cross
 
 Pair = tuple[int, int]
+Edge = tuple[int, int, float]
+"""Two nodes, and how much the edge counts."""
 
-_WORK = 2_000_000
+_WORK = 1_500_000
 _TRIES = 4
 _ARC = 0.1
 """An arc bends out of the way, so it counts for this much of an arrow."""
@@ -45,10 +47,12 @@ class Annealing:
         self.sketch, self.step, self.columns, self.downwards = sketch, step, columns, downwards
         self.cells = list(cells)
         self.points = [self._point(cell) for cell in cells]
-        self.reaches = [half + complex(5, 6) for half in sketch.halves]
+        self.reaches = [(half.real + 5, half.imag + 6) for half in sketch.halves]
         self.edges = [(*e, 1.0) for e in sketch.directed] + [(*e, _ARC) for e in sketch.bidirected]
         self.incident = [[e for e in self.edges if v in e[:2]] for v in range(len(cells))]
         self.others = [[e for e in self.edges if v not in e[:2]] for v in range(len(cells))]
+        self.known: dict[int, float] = {}
+        """The costs of nodes, as far as they were worked out since the last move."""
         effects = Counter(cause for cause, _ in sketch.directed)
         caused = {effect for _, effect in sketch.directed}
         self.common_causes = {v for v, count in effects.items() if count > 1} - caused
@@ -68,6 +72,7 @@ class Annealing:
         best = self._total(), list(self.cells)
         for _ in range(min(size, 6, _WORK // (work * max(rounds, 1)))):
             self._put(dict(enumerate(best[1])))
+            self.known = {}
             for turn in range(rounds):
                 for node in range(size):
                     self._shake(node, 1.2 * 0.02 ** (turn / rounds), rng)
@@ -76,41 +81,52 @@ class Annealing:
         return best[1]
 
     def _total(self) -> float:
-        return sum(sum(self._costs(node)) for node in range(len(self.cells)))
+        return sum(map(self._cost, range(len(self.cells))))
 
     def _shake(self, node: int, heat: float, rng: Random) -> None:
         """Try cells near the node or near a neighbour. A node that is there takes its place."""
-        cost = sum(self._costs(node))
         for _ in range(_TRIES):
             first, second, _ = rng.choice(self.incident[node] or [(node, node, 0)])
             i, j = self.cells[rng.choice((first, second))]
             i, j = i + round(rng.gauss(0, 2)), j + round(rng.gauss(0, 0.9))
             there = [v for v, (k, m) in enumerate(self.cells) if m == j and abs(k - i) < 2]
             moves = {node: (i, j)}
-            bearable = cost - heat * log(1 - rng.random())
             if other := [v for v in there if v != node]:
                 moves = {node: self.cells[other[0]], other[0]: self.cells[node]}
-                bearable += sum(self._costs(other[0]))
             before = {v: self.cells[v] for v in moves}
+            if moves == before:
+                continue
+            bearable = sum(map(self._cost, moves)) - heat * log(1 - rng.random())
             self._put(moves)
-            if self._is_within(bearable, list(moves)):
-                cost = sum(self._costs(node))
+            if costs := self._costs_within(bearable, list(moves)):
+                self.known = costs
             else:
                 self._put(before)
 
-    def _is_within(self, bearable: float, nodes: list[int]) -> bool:
+    def _cost(self, node: int) -> float:
+        if node not in self.known:
+            self.known[node] = sum(self._costs(node))
+        return self.known[node]
+
+    def _costs_within(self, bearable: float, nodes: list[int]) -> dict[int, float]:
+        """Nothing, as soon as they are seen to be too high."""
+        costs = dict.fromkeys(nodes, 0.0)
         for node in nodes:
             for part in self._costs(node):
+                costs[node] += part
                 if (bearable := bearable - part) < 0:
-                    return False
-        return True
+                    return {}
+        return costs
 
     def _costs(self, node: int) -> Iterator[float]:
         """The parts of the cost that depend on one node, those quickest to work out first."""
         yield self._misplacement(node)
         points, incident = self.points, self.incident[node]
-        for a, b, weight in incident:
-            yield self._course(a, b) if weight == 1 else self._span(a, b)
+        yield sum(self._course(a, b) if w == 1 else self._span(a, b) for a, b, w in incident)
+        arrows = [points[a + b - node] - points[node] for a, b, weight in incident if weight == 1]
+        yield sum(_narrowness(*pair) for pair in combinations(arrows, 2))
+        yield self._touch(self.others[node], (node,))
+        yield self._touch(incident, range(len(points)))
         for a, b, weight in incident:
             far, cost = a + b - node, 0.0
             start, turn = points[far], (points[node] - points[far]).conjugate()
@@ -122,10 +138,6 @@ class Annealing:
                 elif sides[c] * sides[d] < 0 and cross(points[a], points[b], points[c], points[d]):
                     cost += 2 if weight == other == 1 else 0.6
             yield cost
-            yield self._touch(a, b, weight, [v for v in range(len(points)) if a != v != b])
-        yield sum(self._touch(a, b, weight, (node,)) for a, b, weight in self.others[node])
-        arrows = [points[a + b - node] - points[node] for a, b, weight in incident if weight == 1]
-        yield sum(_narrowness(*pair) for pair in combinations(arrows, 2))
 
     def _misplacement(self, node: int) -> float:
         column, row = self.cells[node]
@@ -161,17 +173,20 @@ class Annealing:
         along, across = self._resolved(self.points[second] - self.points[first])
         return 0.04 * abs(complex(along, across)) + 0.1 * (across != 0)
 
-    def _touch(self, a: int, b: int, weight: float, nodes: Sequence[int]) -> float:
-        """The cost of the nodes that stand in the way of an edge."""
-        start, step, cost = self.points[a], self.points[b] - self.points[a], 0.0
-        if weight == _ARC and not step.imag:
-            return cost  # an arc passes over its row
-        for node in nodes:
-            offset, reach = self.points[node] - start, self.reaches[node]
-            aside = abs(offset.real * step.imag - offset.imag * step.real)
-            if aside < reach.real * abs(step.imag) + reach.imag * abs(step.real):
-                cost += hull((start, start + step)).overlaps(Outline(self.points[node], reach))
-        return 5 * weight * cost
+    def _touch(self, edges: Sequence[Edge], nodes: Sequence[int]) -> float:
+        """The cost of the nodes that stand in the way of the edges."""
+        points, cost = self.points, 0.0
+        boxes = [(v, points[v].real, points[v].imag, *self.reaches[v]) for v in nodes]
+        for a, b, weight in edges:
+            middle, half = (points[a] + points[b]) / 2, (points[b] - points[a]) / 2
+            across, down, wide, high = middle.real, middle.imag, abs(half.real), abs(half.imag)
+            if weight == _ARC and not high:
+                continue  # an arc passes over its row
+            for node, x, y, width, height in boxes:
+                if abs(y - down) < high + height and abs(x - across) < wide + width:
+                    aside = abs((x - across) * half.imag - (y - down) * half.real)
+                    cost += 5 * weight * (a != node != b and aside < width * high + height * wide)
+        return cost
 
 
 def _narrowness(first: complex, second: complex) -> float:

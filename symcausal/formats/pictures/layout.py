@@ -76,7 +76,8 @@ def laid_out(sketch: Sketch, width: float) -> list[complex]:
     if size <= _PAGE_OF_NODES:
         columns = max(2, round(2.3 * (width - widest) / column))
         cells = Annealing(sketch, cells, step, columns, downwards).run()
-    return [complex(i * step.real, j * step.imag) for i, j in cells]
+    rows = {row: rank for rank, row in enumerate(sorted({row for _, row in cells}))}
+    return [complex(i * step.real, rows[j] * step.imag) for i, j in cells]
 
 
 def _ring(order: list[int], arrows: Sequence[Pair]) -> list[complex]:

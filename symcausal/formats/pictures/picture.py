@@ -52,6 +52,11 @@ class Picture(NamedTuple):
     arrows: list[Arrow]
     frame: Outline
 
+    @property
+    def is_crowded(self) -> bool:
+        """Its arrows are then grey, so that the names stand out."""
+        return len(self.arrows) > max(30, 3 * len(self.nodes))
+
 
 def text_width(style: Style) -> float:
     return EM * (style.width or DEFAULT.width or 0)

@@ -11,6 +11,7 @@ from symcausal.terms.vocabulary import Names
 
 _PIXELS_PER_POINT = 1.7
 _RED = "#bf0000"
+_GREY = "#737373"
 _HEAD = 5.5
 _FONTS = "'Latin Modern Roman', 'CMU Serif', 'Times New Roman', Times, serif"
 _ROLES = {
@@ -41,7 +42,7 @@ def to_svg(
     text = {"font-family": _FONTS, "font-size": f"{EM + 0.5:g}", "text-anchor": "middle"}
     labels, printer = SubElement(root, "g", text), MathPrinter(style)
     for arrow in picture.arrows:
-        _draw_arrow(lines, arrow)
+        _draw_arrow(lines, arrow, _GREY if picture.is_crowded else "black")
     for node in picture.nodes:
         _draw_node(lines, node)
         _write_label(labels, node.outline.centre, printer.element(node.label))
@@ -84,9 +85,10 @@ def _draw_node(parent: Element, node: Node) -> None:
     SubElement(parent, "path", {"d": course + "Z"} | looks)
 
 
-def _draw_arrow(parent: Element, arrow: Arrow) -> None:
+def _draw_arrow(parent: Element, arrow: Arrow, colour: str) -> None:
     points = list(arrow.route.points)
-    group = SubElement(parent, "g", _ROLES["marked"] if arrow.is_marked else {})
+    looks = _ROLES["marked"] if arrow.is_marked else {"stroke": colour}
+    group = SubElement(parent, "g", looks)
     heads = []
     for end, before in ((-1, -2), (0, 1))[: 1 + arrow.is_bidirected]:
         tip, step = points[end], points[before] - points[end]
@@ -99,8 +101,7 @@ def _draw_arrow(parent: Element, arrow: Arrow) -> None:
         course = f"M{_numbers(points[0])}C{_numbers(*points[1:])}"
     dashes = {"stroke-dasharray": "3 3"} if arrow.is_bidirected else {}
     SubElement(group, "path", {"d": course} | dashes)
-    fill = _RED if arrow.is_marked else "black"
-    SubElement(group, "path", d="".join(heads), fill=fill, stroke="none")
+    SubElement(group, "path", d="".join(heads), fill=looks["stroke"], stroke="none")
 
 
 def _write_label(parent: Element, centre: complex, math: Element) -> None:

@@ -24,6 +24,7 @@ _STYLES = {
     "adjusted": "sharp corners, thick, fill=black!12",
     "fixed": "fill=black!6",
     "marked": "draw=red!75!black, thick",
+    "faint": "draw=black!55",
     "arrow": "->",
     "arc": "<->, dashed",
 }
@@ -122,9 +123,8 @@ class _Writer:
         ]
 
     def _arrow(self, arrow: Arrow) -> str:
-        styles = self._styles(
-            "arc" if arrow.is_bidirected else "arrow", *["marked"] * arrow.is_marked
-        )
+        looks = ["marked"] if arrow.is_marked else ["faint"] * self.picture.is_crowded
+        styles = self._styles("arc" if arrow.is_bidirected else "arrow", *looks)
         bend, corners = arrow.route.bend, arrow.route.points[1:-1]
         if bend:
             course = f"to[bend {'left' if bend > 0 else 'right'}={abs(bend)}]"

@@ -48,6 +48,8 @@ class Namer:
 
 def linear_parts(graph: Graph) -> Parts:
     """`X -> Y` has the slope `b_XY`, `X <-> Y` the covariance `w_XY`, and `U_X` the sd `s_X`."""
+    if graph.selected:
+        raise InputError(f"`{graph.selected[0]}` is marked `selected`, which equations cannot say")
     name = Namer(list(graph.variables))
     joint = "" if all(len(variable) == 1 for variable in graph.variables) else "_"
     noise = {variable: name(f"U_{variable}") for variable in graph.variables}
