@@ -53,7 +53,7 @@ class Report:
                 lines += [_INDENT + line for line in _explanation(step)]
             lines += [f"{where}: note: {note}" for note in step.notes if note not in noted]
             noted.update(step.notes)
-        return "\n".join([*lines, tally_line(self.tally)])
+        return "\n".join([*lines, tally_line(self.steps)])
 
     def as_dict(self) -> dict[str, Any]:
         """Plain data, ready for JSON."""
@@ -63,7 +63,7 @@ class Report:
         """A page that needs no other file, no script and no network."""
         from symcausal.results.report_page import page
 
-        return page(self.steps, self.tally)
+        return page(self.steps)
 
     def __repr__(self) -> str:
         return self.text()
@@ -71,7 +71,7 @@ class Report:
     def _repr_html_(self) -> str:
         from symcausal.results.report_page import fragment
 
-        return fragment(self.steps, self.tally)
+        return fragment(self.steps)
 
 
 def _explanation(step: Verdict) -> list[str]:

@@ -1,6 +1,6 @@
 """A report as HTML: MathML for the steps, SVG for the diagrams, and no script."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import groupby
 from typing import Any
@@ -56,7 +56,7 @@ _PAGE = """<!DOCTYPE html>
 """
 
 
-def page(steps: Sequence[Verdict], tally: Mapping[str, int]) -> str:
+def page(steps: Sequence[Verdict]) -> str:
     files = ", ".join(dict.fromkeys(step.file for step in steps if step.file))
     title = escape(f"Check of {files or 'a derivation'}")
     faults = [
@@ -64,12 +64,12 @@ def page(steps: Sequence[Verdict], tally: Mapping[str, int]) -> str:
         for number, step in enumerate(steps, 1)
         if step.verdict != "proved"
     ]
-    head = [f"<h1>{title}</h1>", f"<p>{tally_line(tally)}</p>", "<ul>", *faults, "</ul>"]
+    head = [f"<h1>{title}</h1>", f"<p>{tally_line(steps)}</p>", "<ul>", *faults, "</ul>"]
     return _PAGE.format(title=title, body=_styled([*head, *_sections(steps)]))
 
 
-def fragment(steps: Sequence[Verdict], tally: Mapping[str, int]) -> str:
-    return _styled([*_sections(steps), f"<p>{tally_line(tally)}</p>"])
+def fragment(steps: Sequence[Verdict]) -> str:
+    return _styled([*_sections(steps), f"<p>{tally_line(steps)}</p>"])
 
 
 def _styled(parts: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """What a report says of a step, in words that each of its forms then sets."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from symcausal.notation.printing.display import Row
 from symcausal.results.verdicts import Verdict
@@ -54,7 +55,10 @@ def joined(phrases: Iterable[Phrase], between: str) -> Phrase:
     return tuple(part for phrase in phrases for part in (between, *phrase))[1:]
 
 
-def tally_line(tally: Mapping[str, int]) -> str:
-    total = sum(tally.values())
-    counts = ", ".join(f"{count} {verdict}" for verdict, count in tally.items() if count)
-    return f"{total} step{'s' * (total != 1)}" + (f": {counts}" if counts else "")
+def tally_line(steps: Sequence[Verdict]) -> str:
+    """A definition is counted apart, since nothing in it was checked."""
+    found = Counter("defining" if step.rule == "definition" else step.verdict for step in steps)
+    words = {verdict: verdict for verdict in ("proved", "refuted", "unproved")}
+    words["defining"] = "only defining a name"
+    counts = ", ".join(f"{found[kind]} {word}" for kind, word in words.items() if found[kind])
+    return f"{len(steps)} step{'s' * (len(steps) != 1)}" + (f": {counts}" if counts else "")

@@ -68,7 +68,7 @@ def _verdicts(
         notes += ("`linear` is read as the diagram's linear model with Gaussian noise",)
     for chain in chains:
         for claim in chain.claims:
-            grounds = (Ground("definition"),)
+            grounds = (Ground("definition", ("it gives a name, so nothing is checked",)),)
             verdict = Verdict(claim.statement, "proved", grounds, model=model, assumptions=assume)
             try:
                 verdict = verdict if claim.defines else decide(claim.statement, model, assume)

@@ -1,11 +1,13 @@
 """Which mathematics of a paper a `check` comment points to."""
 
 import re
+from collections.abc import Mapping
 
 from symcausal.checking.papers.instructions import Instruction
 from symcausal.checking.papers.walk import CLOSER, OPENER, Mark, in_file, is_markdown
 from symcausal.errors import InputError, Place
 from symcausal.notation.source.displays import Math, find_math, where_clause
+from symcausal.notation.source.macros import Macro
 from symcausal.notation.source.tokens import argument_at
 
 _BLANK = re.compile(r"(?:\s|%[^\n]*+|-->|^[ \t]*>)*+", re.MULTILINE)
@@ -13,6 +15,8 @@ _PARAGRAPH = re.compile(r"\n[ \t>]*+\n[\s>]*+")
 _ENVIRONMENT = re.compile(
     rf"(?!{OPENER})\\begin\{{(?!verbatim|comment)(\w+\*?)\}}[^$]{{0,5000}}?\\end\{{\1\}}"
 )
+_ASIDES = (r"\footnote", r"\marginpar", r"\todo", r"\deleted", r"\note")
+_BOOKDOWN_LABEL = re.compile(r"\(\\#eq:[\w/-]+\)")
 _INSTRUCTION = re.compile(r"symcausal\s*:|\Z", re.IGNORECASE)
 
 
@@ -32,14 +36,37 @@ def checked_by(check: Instruction, following: Mark | None) -> tuple[str, Place]:
     if re.compile(r"\$(?!\$)|\\\(").match(text, start):
         inline = next(find_math(text, start))
         if not is_here or re.search(r"[.:]\$?\s*?\n\s*\n", prose):
+            if text.startswith("$`", inline.start) and text.endswith("`$", 0, inline.end):
+                return check.file, Place(text, inline.start + 2, inline.end - 2)  # as on GitHub
             return check.file, Place(text, inline.start, inline.end)
     if following is None or len(_PARAGRAPH.findall(prose)) > 1:
         message = "no display follows this comment; put it just before one"
         raise InputError(message, check.place)
-    if unknown := _ENVIRONMENT.search(re.sub(r"(?<!\\)%.*", "", prose)):
+    prose = re.sub(r"(?<!\\)%.*", "", prose)
+    if unknown := _ENVIRONMENT.search(prose):
         raise InputError(f"`{unknown[1]}` is not known as a display; use `align`", check.place)
+    if aside := _aside(prose, following.macros):
+        message = (
+            f"the next display is inside `{aside}`; move this comment to the one meant"
+        )
+        raise InputError(message, check.place)
     with in_file(following.file):
         return following.file, _extent(following)
+
+
+def _aside(prose: str, macros: Mapping[str, Macro]) -> str | None:
+    """A command that is left open at the end of the prose, and keeps its text out of the flow."""
+    commands: list[str] = []
+    for found in re.finditer(r"(\\[A-Za-z]+)?(?:\[[^\]\n]{0,200}\])?\{|\\[\\{}]|\}", prose):
+        if found[0] == "}":
+            del commands[-1:]
+        elif found[0] not in (r"\{", r"\}", r"\\"):
+            commands.append(found[1] or "")
+    for command in commands:
+        macro = macros.get(command)
+        if command in _ASIDES or (macro and macro.parameters and "#" not in (macro.body or "")):
+            return command
+    return None
 
 
 def _extent(opener: Mark) -> Place:
@@ -47,6 +74,7 @@ def _extent(opener: Mark) -> Place:
     text, start, end = opener.place
     if is_markdown(opener.file):
         text = _without_quotation(text, start)
+        text = _BOOKDOWN_LABEL.sub(lambda label: " " * len(label[0]), text)
     if opener.kind == "math":
         return Place(text, start, end)
     if "subequations" in text[start:end] or text[start:end] in opener.macros:

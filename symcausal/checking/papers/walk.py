@@ -25,6 +25,8 @@ CLOSER = rf"\\end\s*\{{(?:{ENVIRONMENTS})\*?\}}|\\\]"
 _SHARED = (
     rf"(?P<definer>{DEFINER})|(?P<opener>{OPENER})"
     rf"|(?P<boundary>{CLOSER}|\\(?:chapter|(?:sub){{0,2}}section)\b)"
+    r"|\\(?:re)?newenvironment\*?\s*\{(?P<environment>\w+\*?)\}[\s%]*+\{[\s%]*+"
+    rf"(?:{OPENER})|\\begin\s*\{{(?P<begun>\w+\*?)\}}"
     r"|(?P<command>\\[A-Za-z]+)|\\."
 )
 _STRAY = r"(?P<stray>(?i:symcausal):[ \t]*+(?:check|model|assume|latent)\b)"
@@ -49,6 +51,8 @@ _MARKDOWN = re.compile(
     r"|(?<!\{)\{\{<\s*+(?P<include>include)\s++(?P<name>[^\n>]{1,500}+)>\}\}|" + _SHARED,
     re.MULTILINE,
 )
+_OPTIONS = re.compile(r"(?:\s*:\w+:[^\n]*)*")
+"""Those of a MyST directive, such as `:label: effect`."""
 _INTERNAL = re.compile(r"\\[A-Za-z]*+@")
 _NEW_NOTATION = re.compile(r"(?m)^\\(?:newcommand|DeclareMathOperator|DeclarePairedDelimiter)\b")
 _INTERNALS_OF_A_PUBLISHER = 20
@@ -92,6 +96,8 @@ class Paper:
         self._macros_are_shared = False
         self._open: list[str] = []
         self._packages: set[str] = set()
+        self._displays: set[str] = set()
+        """The paper's own environments that open a display."""
         self._characters = self._unreadable = 0
         self._is_in_preamble = False
 
@@ -136,12 +142,14 @@ class Paper:
                     form = "<!-- symcausal: ... -->" if as_markdown else "% symcausal: ..."
                     raise InputError(f"this is not in a comment; write `{form}`", place)
                 case "html":
-                    inside, position = _up_to("-->", place)
+                    inside, position = _up_to("-?-->", place)
                     yield self._mark("comment", file, inside)
                 case "boundary" | "heading":
                     yield self._mark("boundary", file, place)
                 case "opener" | "command" if kind == "opener" or self._opens(found[0]):
                     yield self._mark("opener", file, place)
+                case "environment" | "begun":
+                    yield from self._own_display(file, found)
                 case "definer":
                     position = self._define(place)
                 case "name" | "bare" | "inner":
@@ -157,9 +165,17 @@ class Paper:
                 case "switch":
                     position = self._switch(found)
 
+    def _own_display(self, file: str, found: re.Match[str]) -> Iterator[Mark]:
+        if found["environment"]:
+            self._displays.add(found["environment"])
+        elif found["begun"] in self._displays:
+            closer = rf"\\end\s*\{{{re.escape(found['begun'])}\}}"
+            yield self._mark("math", file, _up_to(closer, Place(found.string, *found.span()))[0])
+
     def _fenced(self, file: str, language: str, inside: Place) -> Iterator[Mark]:
-        if language == "math":
-            yield self._mark("math", file, inside)
+        if language in ("math", "{math}"):
+            options = _OPTIONS.match(*inside)
+            yield self._mark("math", file, inside._replace(start=options.end()))  # type: ignore[union-attr]
         if language in ("math", "{=latex}", "{=tex}"):
             yield from self._walk(file, inside)
 

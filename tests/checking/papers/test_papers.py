@@ -373,3 +373,37 @@ def test_any_text_gives_a_report_or_an_error_with_its_file(pieces, name):
         assert found(MODEL + "".join(pieces), name)
     except sc.SymcausalError as refusal:
         assert str(refusal).startswith(name)
+
+
+@pytest.mark.parametrize("aside", [r"\footnote", r"\todo[inline]", r"\cut"])
+def test_a_display_in_an_aside_is_not_taken_for_the_one_meant(aside):
+    start = MODEL + "\\newcommand{\\cut}[1]{}\n" + CHECK
+    assert "inside" in str(error(start + rf"{aside}{{was \[ {RIGHT} \]}} \[ {WRONG} \]"))
+    assert verdicts(start + rf"{aside}{{a {{set}} \}} }} \[ {WRONG} \]") == ["refuted"]
+
+
+def test_an_environment_that_opens_a_display_is_one():
+    own = (
+        "\\newenvironment{eqs}{\\[\\begin{aligned}}{\\end{aligned}\\]}\n"
+    )
+    text = own + MODEL + CHECK + f"\\begin{{eqs}}\n{WRONG}\n\\end{{eqs}}\n\\[ {RIGHT} \\]"
+    assert found(text) == ["paper.tex:5 refuted"]
+
+
+@pytest.mark.parametrize(
+    "passage",
+    [
+        f"{MD_CHECK}$`{WRONG}`$",
+        f"{MD_CHECK}```{{math}}\n:label: effect\n{WRONG}\n```",
+        f"{MD_CHECK}\\begin{{equation}}\n{WRONG} (\\#eq:effect)\n\\end{{equation}}",
+        f"<!--- symcausal: check --->\n$$ {WRONG} $$",
+    ],
+)
+def test_the_dialects_of_markdown_are_read(passage):
+    assert verdicts(MD_MODEL + passage, "paper.md") == ["refuted"]
+
+
+def test_a_definition_is_not_counted_as_checked():
+    lines = sc.check(r"\tau = E[Y_x] = E[Y | do(x)]", "X -> Y").text().splitlines()
+    assert "nothing is checked" in lines[0]
+    assert lines[-1] == "2 steps: 1 proved, 1 only defining a name"
