@@ -94,6 +94,8 @@ class Contraction:
                 if otherwise is None:
                     raise Undefined("the formula is undefined here: none of its cases applies")
                 return (yield otherwise, values)
+            case n.Logic("and" | "or" as connective, events):
+                return (yield from _first_decisive(events, int(connective == "or"), values))
         parts = []
         for child in children(term):
             parts.append((yield child, values))  # noqa: PERF401
@@ -122,6 +124,14 @@ class Contraction:
         if index.of is None:
             raise InputError(f"the sum over `{index.name}` does not run over a variable's values")
         return self._source.domain(index.of)
+
+
+def _first_decisive(events: Sequence[Term], decisive: int, values: Values) -> _Work:
+    """One event may guard the next, as in `k <= 0 or log(k) < c`."""
+    for event in events:
+        if bool(_defined((yield event, values))) == decisive:
+            return decisive
+    return 1 - decisive
 
 
 def _look_up(term: Symbol | n.Variable, values: Values) -> Any:
@@ -169,8 +179,6 @@ def _apply(term: Term, parts: list[Any]) -> Any:
 
 
 _CONNECTIVES: dict[str, Callable[[list[Any]], bool]] = {
-    "and": all,
-    "or": any,
     "not": lambda parts: not parts[0],
     "implies": lambda parts: not all(parts[:-1]) or bool(parts[-1]),
 }

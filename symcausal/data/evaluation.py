@@ -100,6 +100,14 @@ class Evaluator:
                     broken = self._broken(relation, point)
                     raise InputError(f"the data contradict {to_text(source)}: {broken}")
 
+    def admit(self, demands: Iterable[Constraint], values: Mapping[Any, object] | None) -> None:
+        """Refuse values that break a demand, among those demands whose symbols all have one."""
+        for event, reason in demands:
+            given = self.given(event, values)
+            if len(given) == len(free_symbols(event)) and not self.value(event, given):
+                where = ", ".join(f"{symbol.name} = {value}" for symbol, value in given.items())
+                raise InputError(f"the formula needs {to_text((event, *reason))}; but {where}")
+
     def _broken(self, relation: Term, point: Values) -> str:
         where = ", ".join(f"{s.name} = {point[s]}" for s in free_symbols(relation))
         text = f"{to_text(relation)} must hold"

@@ -10,6 +10,7 @@ from symcausal.models.running.units import check_declared, solve
 from symcausal.models.structure.equations import Equations, Parts, is_binary
 from symcausal.models.structure.folding import folded
 from symcausal.models.structure.twin import replace_variables
+from symcausal.models.text.expressions import NOISE_NAME
 from symcausal.models.text.mappings import mapping_text, name_of, term_of
 from symcausal.models.text.reading import read_equations, read_expression
 from symcausal.models.text.writing import write_statements
@@ -100,8 +101,13 @@ class SCM(Equations):
         Text is a label if the variable has that label, and otherwise an expression. A variable in
         its own expression stands for its old equation, so `do(X="X + q")` shifts `X`.
         """
+        forced = _merged(values, named)
+        if drawn := [name for name in self.drawn if name in forced]:
+            model = self.with_variables(drawn).do(forced)
+            model._idle_noise |= self._idle_noise.union(drawn)
+            return model
         equations = dict(self.equations)
-        for name, value in _merged(values, named).items():
+        for name, value in forced.items():
             if name not in equations:
                 raise unknown_name("variable", name, equations)
             term = self._value(name, value)
@@ -109,6 +115,23 @@ class SCM(Equations):
                 check_declared(self, name, term.value)
             equations[name] = replace_variables(term, {Variable(name): self.equations[name]})
         return self._with(self.parts._replace(equations=equations))
+
+    @property
+    def drawn(self) -> list[str]:
+        """The noise terms that are named as variables are, such as `X ~ Bernoulli(p)`."""
+        return [name for name in self.noise if not NOISE_NAME.fullmatch(name)]
+
+    def with_variables(self, drawn: Iterable[str]) -> "SCM":
+        """The same model with `X = U_X; U_X ~ ...` for `X ~ ...`, so that `X` can be set."""
+        own: dict[str, str] = {}
+        for name in drawn:
+            own[name] = f"U_{name}"
+            while own[name] in self.noise or own[name] in self.equations:
+                own[name] += "_"
+        equations: dict[str, Term] = {name: Variable(noise) for name, noise in own.items()}
+        noise = {own.get(name, name): law for name, law in self.noise.items()}
+        pairs = {(own.get(u, u), own.get(v, v)): w for (u, v), w in self.covariances.items()}
+        return self.from_parts(Parts(equations | self.equations, noise, pairs, dict(self.values)))
 
     def solve(self, unit: Mapping[Any, object] | None = None, /, **named: object) -> dict[str, Any]:
         """Each variable's exact value in one unit. Noise that is not given stays a symbol."""

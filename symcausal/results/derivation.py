@@ -61,6 +61,7 @@ class Derivation:
         observed = [name for name in vocabulary.variables if name not in vocabulary.hidden]
         evaluator = Evaluator(as_tables(tables), observed, vocabulary.values)
         evaluator.require(self._answer.constraints())
+        evaluator.admit(self._answer.demands(), values)
         return number_or_grid(evaluator.cells(self._result, values, self._answer.arbitrary()))
 
     def latex(

@@ -1,6 +1,6 @@
 """A step of a derivation, and an engine's answer to a query."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from symcausal.errors import Undecided
@@ -37,6 +37,8 @@ class Answer(NamedTuple):
     """Free symbols of the result on which its value does not depend, such as the napkin's `z`."""
     constraints: Callable[[], Sequence[Constraint]] = tuple
     """What the assumptions demand of data. Data that break one are refused."""
+    demands: Callable[[], Iterable[Constraint]] = tuple
+    """What the result needs of its parameters. Values that break one are refused."""
 
 
 class Inapplicable(Undecided):

@@ -43,8 +43,15 @@ def derive(
         if choice is not None and choice not in choices:
             raise InputError(f"`{name}` must be {' or '.join(map(repr, choices))}, not {choice!r}")
     model = as_model(model)
-    setting = read_setting(model, assume=assume, known=known, treatment=treatment)
-    reading = read_question(query, model, setting)
+    try:
+        setting = read_setting(model, assume=assume, known=known, treatment=treatment)
+        reading = read_question(query, model, setting)
+    except InputError:
+        if isinstance(model, Graph) or not model.drawn:
+            raise
+        model = model.with_variables(model.drawn)  # the query may set one of them
+        setting = read_setting(model, assume=assume, known=known, treatment=treatment)
+        reading = read_question(query, model, setting)
     options = {"adjust": adjust, "form": form, "notation": notation}
     options = {name: value for name, value in options.items() if value is not None}
     if isinstance(model, Graph):

@@ -53,8 +53,35 @@ def test_the_evidence_may_fix_the_answer_and_not_the_noise():
 
 
 def test_no_root_is_picked_from_among_several():
-    with pytest.raises(sc.Undecided, match="does not fix `U2`"):
+    with pytest.raises(sc.Undecided, match="several cases open for `U2`"):
         formula("E[Y_{X=2} | X=0, Y=4]", "X = U1; Y = (X + U2)**2")
+
+
+def test_an_answer_that_all_roots_share_needs_no_distribution():
+    assert formula("E[Y_{X=1} | X=4]", "X = U**2; Y = X + abs(U) + cos(U)") == 3 + sympy.cos(2)
+    assert formula("E[abs(2*X - 3) | Y=0]", "X = U; Y = X**2 - 3*X + 2") == 1
+    assert formula("E[U | X=4, U < 0]", "X = U**2") == -2
+
+
+def test_roots_are_weighed_by_their_densities():
+    def density(z):
+        return math.exp(-z * z / 2)
+
+    found = formula("E[X | Y=6]", "X = U; Y = X*(X - 1); U ~ Normal(1, 1)")
+    mean = (3 * density(2) - 2 * density(-3)) / (density(2) + density(-3))
+    assert float(found) == pytest.approx(mean)
+    found = formula("P(T=1 | Y=2)", "T = U0; Y = T + U**2; U0 ~ Bernoulli(1/2); U ~ Normal(0, 1)")
+    assert float(found) == pytest.approx(density(1) / (density(1) + density(2**0.5) / 2**0.5))
+    uniform = "X = U1; Y = (X + U2)**2; U2 ~ Uniform(-1, 3)"
+    assert formula("E[Y_{X=2} | X=0, Y=4]", uniform) == 16
+    assert formula("E[Y_{X=2} | X=0, Y=1/4]", uniform) == Rational(17, 4)
+
+
+def test_many_squares_do_not_multiply_the_roots():
+    lines = [f"V{i} = V{i - 1} + U{i}**2" for i in range(1, 15)]
+    evidence = ", ".join(f"V{i} = {i}" for i in range(15))
+    total = " + ".join(f"U{i}**4" for i in range(1, 15))
+    assert formula(f"E[{total} | {evidence}]", "\n".join(["V0 = U0", *lines])) == 14
 
 
 def test_noise_that_a_zero_hides_is_not_fixed():

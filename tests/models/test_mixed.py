@@ -227,3 +227,94 @@ def test_an_odd_power_has_a_density_except_at_zero():
     assert float(found.subs("y", -8)) == pytest.approx(1 / (1 + math.exp(2.5)))
     with pytest.raises(sc.Undecided, match="no density"):
         sc.derive("P(X = 1 | Y = 0)", model)
+
+
+LOGISTIC = "X ~ Bernoulli(p); Y = U < expit(a + b*X); U ~ Uniform(0, 1)"
+
+
+def test_a_risk_is_written_in_expit_and_an_odds_ratio_in_exp():
+    risk = sc.derive("PN(X, Y)", LOGISTIC)
+    assert risk.as_dict()["formula"] == "1 - expit(a) / expit(a + b) if b > 0 else 0"
+    wanted = pytest.approx(1 - stats.logistic.cdf(-1) / stats.logistic.cdf(1))
+    assert float(risk.evaluate(values={"a": -1, "b": 2})) == wanted
+    assert float(risk.formula.subs({"a": -1, "b": 2})) == wanted
+    odds = "P(Y=1 | X=1) P(Y=0 | X=0) / (P(Y=0 | X=1) P(Y=1 | X=0))"
+    assert formula(odds, LOGISTIC) == sympy.exp(sympy.Symbol("b"))
+
+
+def test_many_thresholds_on_uniform_noise_are_taken_for_probabilities():
+    equations = """
+        X = U0; M = U1 < p0 + p1*X; Y = U2 < q0 + q1*X + q2*M
+        U0 ~ Bernoulli(p); U1, U2 ~ Uniform(0, 1)
+    """
+    effect = sc.derive("TE(X, Y)", equations)
+    assert effect.as_dict()["formula"] == "q1 + p1*q2"
+    assert len(effect.conditions) == 6
+    with pytest.raises(sc.InputError, match="as a probability; but p0 = 2"):
+        effect.evaluate(values={"p0": 2, "p1": 0.1, "q1": 0.1, "q2": 0.1})
+
+
+def test_thresholds_that_cannot_all_be_probabilities_keep_their_cases():
+    found = formula("E[Y]", "Y = (U < a) + (U < a + 1) + (U < a + 2); U ~ Uniform(0, 1)")
+    assert [found.subs("a", Rational(n, 2)) for n in (-5, -3, 1)] == [
+        0,
+        Rational(1, 2),
+        Rational(5, 2),
+    ]
+
+
+def test_a_formula_serves_where_two_parameters_are_equal():
+    equations = """
+        Z = U3; X = U0 < (e1 if Z else e0); Y = U1 < [r00, r01, r10, r11][2*X + Z]
+        U3 ~ Bernoulli(p); U0, U1 ~ Uniform(0, 1)
+    """
+    assert sc.derive("ETT(X, Y)", equations).as_dict()["formula"] == (
+        "(e1*p*(r11 - r01) + e0*(1 - p)*(r10 - r00)) / (e1*p + e0*(1 - p))"
+    )
+
+
+def test_bivariate_terms_that_cancel_keep_their_digits():
+    equations = "X=U0; M=X+U1; Y=M+U2+X; U0~Normal(1,2); U1~Exponential(2); U2~Normal(0,1)"
+    derivation = sc.derive("P(M > 0.7, Y <= 0)", equations)
+    assert float(derivation.formula) == pytest.approx(0.011303026140280134, rel=1e-12)
+    assert float(derivation.evaluate()) == pytest.approx(0.011303026140280134, rel=1e-12)
+
+
+def test_a_case_guards_the_root_in_the_next():
+    derivation = sc.derive("P(X**2 <= k)", "X = U; U ~ Uniform(0, 1)")
+    found = [derivation.evaluate(values={"k": k}) for k in (-1, 0, 0.25, 4)]
+    assert found == [0, 0, Rational(1, 2), 1]
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"p": 1.5}, "distribution of U0; but p = 3/2"),
+        ({"s": -1}, "s > 0"),
+        ({"w": 3}, "for a covariance"),
+        ({"c": 0}, "c != 0"),
+    ],
+)
+def test_values_outside_the_model_or_the_conditions_are_refused(values, message):
+    equations = """
+        X = U0; Y = X + U1 + U2; U0 ~ Bernoulli(p); U1 ~ Normal(0, s); U2 ~ Normal(0, 1)
+        Cov(U1, U2) = w
+    """
+    derivation = sc.derive("E[Y] + c*Var(Y)/c", equations)
+    usual = {"p": 0.5, "s": 1, "w": 0, "c": 1}
+    assert derivation.evaluate(values=usual) == Rational(11, 4)
+    with pytest.raises(sc.InputError, match=message):
+        derivation.evaluate(values=usual | values)
+
+
+def test_declared_values_are_enforced_over_continuous_noise():
+    equations = "X = (U > 0) + (U > 1); U ~ Normal(0, 1); X in "
+    assert float(formula("E[X]", equations + "{0, 1, 2}")) == pytest.approx(0.5 + stats.norm.sf(1))
+    with pytest.raises(sc.InputError, match="`X` leaves its declared values, 0, 1,"):
+        formula("E[X]", equations + "{0, 1}")
+
+
+def test_a_condition_that_is_undefined_in_places_is_reported():
+    derivation = sc.derive("Y_{X=0}", "X = U; Y = a >= [U, -3][U]; U ~ Normal(0, 1)")
+    with pytest.raises(sc.Undecided, match="undefined in places"):
+        str(derivation.formula)

@@ -89,3 +89,12 @@ def test_any_model_compiles(tmp_path):
         'Cov(U1, U2) = rho; G ~ Categorical({"a&b": 1/3, "#": 2/3})'
     )
     assert compile_latex(model.latex(standalone=True), tmp_path).exists()
+
+
+@pytest.mark.parametrize("query", ["TE(X, Y)", "E[Y | do(X=1)]", "E[Y_x] / x", "E[Y_{X=1} | X=0]"])
+def test_noise_that_is_named_as_a_variable_can_be_set(query):
+    model = sc.SCM("X ~ Bernoulli(p); M = 2*X + U_X; Y = 3*M; U_X ~ Normal(0, 1)")
+    assert sc.derive(query, model).formula == 6
+    assert model.do(X=1).solve(X=0, U_X=1) == {"X": 1, "M": 3, "Y": 9}
+    with pytest.raises(sc.InputError, match="is noise"):
+        sc.derive("E[Y_{U_X=1}]", model)

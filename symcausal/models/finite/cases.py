@@ -6,6 +6,8 @@ symbol is ever taken to be generic.
 """
 
 from collections.abc import Callable, Mapping
+from functools import cache
+from itertools import groupby
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from symcausal.errors import TooLarge
@@ -39,11 +41,13 @@ class Case(Arithmetic):
     ) -> None:
         super().__init__(bindings)
         self.facts = facts
+        self._factors = cache(_factors)  # all the cases of one query share it
+        self._signs: dict[tuple[Any, Value, int], Sign] = {}
 
     def has_sign(self, difference: Any, comparison: Comparison) -> bool:
         if (smooth := self._unkinked(difference)) is not None:
             return self.holds(smooth, comparison, 0)
-        if comparison in ("=", "!=") and len(factors := _factors(difference)) > 1:
+        if comparison in ("=", "!=") and len(factors := self._factors(difference)) > 1:
             return any(self.holds(factor, "=", 0) for factor in factors) == (comparison == "=")
         return self._settled(_fact(difference, SIGNS[comparison]))
 
@@ -72,8 +76,10 @@ class Case(Arithmetic):
     def _possible(self, asked: Fact) -> Sign:
         if isinstance(asked.level, str):
             return next((fact.signs for fact in self.facts if fact[:2] == asked[:2]), Sign.ANY)
-        numeric = (fact for fact in self.facts if not isinstance(fact.level, str))
-        return possible_signs(asked.quantity, asked.level, numeric)
+        if (key := (*asked[:2], len(self.facts))) not in self._signs:
+            numeric = (fact for fact in self.facts if not isinstance(fact.level, str))
+            self._signs[key] = possible_signs(asked.quantity, asked.level, numeric)
+        return self._signs[key]
 
     def parts(self, fact: Fact, domains: Mapping[str, tuple[Value, ...]]) -> "list[Part]":
         """The cases into which this one falls, so that the fact is nearer to being settled."""
@@ -133,7 +139,7 @@ class Case(Arithmetic):
 
     def _child(self, bindings: Mapping[str, Any], facts: tuple[Fact, ...]) -> "Case":
         case = Case(bindings, facts)
-        case.symbols = self.symbols
+        case.symbols, case._factors = self.symbols, self._factors
         return case
 
 
@@ -211,7 +217,10 @@ def by_cases(tree: Tree[Term], agree: Callable[[Term, Term], bool]) -> Term | No
     if not branches or not branches[0][0]:
         return branches[0][1] if branches else None
     otherwise = None if branches[-1][0] else branches.pop()[1]
-    return Cases(tuple((value, _conjunction(tests)) for tests, value in branches), otherwise)
+    runs = groupby(branches, key=lambda branch: branch[1])
+    joined = [(value, [_conjunction(tests) for tests, _ in run]) for value, run in runs]
+    rows = tuple((v, each[0] if len(each) == 1 else Logic("or", tuple(each))) for v, each in joined)
+    return Cases(rows, otherwise)
 
 
 def _branches(tree: Tree[Term], agree: Callable[[Term, Term], bool]) -> _Branches:
@@ -245,7 +254,9 @@ def _covers(general: Term, special: Term, case: Case, agree: Callable[[Term, Ter
 
 
 def _conjunction(tests: tuple[Relation, ...]) -> Term:
-    """`a != 0` says nothing beside `a = 1`."""
+    """`a != 0` says nothing beside `a = 1`, nor does `a <= 1` before `a <= 0`."""
+    tightest = {(t.left, t.comparison[0]): t for t in tests if t.comparison[0] in "<>"}
+    tests = tuple(t for t in tests if tightest.get((t.left, t.comparison[0]), t) is t)
     fixed = {t.left for t in tests if t.comparison == "=" and isinstance(t.right, Constant)}
     kept = tuple(
         test

@@ -5,7 +5,8 @@ Gaussian, is conditioned on. The cells are then weighed by the density of the ev
 Where that has no closed form, the evidence may still fix the answer, and no law is needed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import sympy
@@ -19,6 +20,9 @@ from symcausal.models.integrals.special import is_undefined, replaced
 from symcausal.models.polynomials.signs import Sign
 from symcausal.models.structure.distributions import Impossible
 
+MAX_EVEN_POWERS = 4
+"""Each that is undone doubles the roots. Those beyond are solved for as wholes."""
+
 
 class Evidence(NamedTuple):
     equations: tuple[Expr, ...]
@@ -28,10 +32,15 @@ class Evidence(NamedTuple):
 
 
 class Abduction:
-    """The equations of one cell, solved. With `weighing`, their density is kept track of."""
+    """The equations of one cell, solved. With `weighing`, their density is kept track of.
 
-    def __init__(self, law: Law, *, weighing: bool) -> None:
+    `sides` are the signs of the first roots to take of even powers. With None, none is taken.
+    """
+
+    def __init__(self, law: Law, sides: Sequence[int] | None, *, weighing: bool) -> None:
         self.law, self.weighing = law, weighing
+        self._planned = sides
+        self.sides: list[int] = []
         self.solved: dict[Expr, Expr] = {}
         self.pivots: list[int] = []
         """The equations that narrow the continuous noise down by one dimension."""
@@ -53,7 +62,7 @@ class Abduction:
             equation = self.put_in(equation)
             if not self.law.noise.form(equation).is_linear:
                 equation = self.law.settled(equation)
-            found = peeled(equation, self.law)
+            found = peeled(equation, self.law, None if self._planned is None else self._side)
             if found is None:
                 return False
             form, slope = found
@@ -63,6 +72,12 @@ class Abduction:
             elif not self.law.branch.holds(self.law.mean(self._gaussian(form)), Sign.ZERO):
                 return False
         return True
+
+    def _side(self) -> int:
+        if len(self.sides) == MAX_EVEN_POWERS:
+            return 0
+        self.sides.append([*(self._planned or ())[len(self.sides) :], 1][0])
+        return self.sides[-1]
 
     def _gaussian(self, form: Affine) -> Affine:
         family = self.law.noise.family
@@ -125,12 +140,22 @@ def evidence_cells(evidence: Evidence, bodies: Sequence[Expr], law: Law) -> list
     return [implied(cell, law) for cell in found]
 
 
-def _weighed(cell: Cell, count: int, law: Law) -> Share | None:
-    abduction = Abduction(law, weighing=True)
-    if not abduction.solve(cell.values[1 : 1 + count]):
-        return None
+def _at_roots(
+    equations: Sequence[Expr], law: Law, share: Callable[[Abduction], Share | None], weighing: bool
+) -> list[Share | None]:
+    found = []
+    pending: list[list[int]] = [[]]
+    while pending:
+        planned = pending.pop()
+        abduction = Abduction(law, planned, weighing=weighing)
+        found.append(share(abduction) if abduction.solve(equations) else None)
+        pending += [[*abduction.sides[:i], -1] for i in range(len(planned), len(abduction.sides))]
+    return found
+
+
+def _weighed(cell: Cell, count: int, abduction: Abduction) -> Share | None:
     inside = abduction.put_in(cell.indicator() * abduction.event * abduction.density)
-    ledger = law.noise.ledger
+    ledger = abduction.law.noise.ledger
     mass = expectation(inside, abduction.law)
     if ledger.vanishes(mass := ledger.plain(mass)):
         return None
@@ -144,17 +169,15 @@ def _weighed(cell: Cell, count: int, law: Law) -> Share | None:
     return Share(means, cell.mass * mass, abduction)
 
 
-def _unweighed(cell: Cell, count: int, law: Law, why: str) -> Share | None:
+def _unweighed(cell: Cell, count: int, why: str, abduction: Abduction) -> Share | None:
     """The means in a cell as far as its equations fix them, whatever the law of their noise."""
-    abduction, noise = Abduction(law, weighing=False), law.noise
+    law, noise = abduction.law, abduction.law.noise
     equations = cell.values[1 : 1 + count]
-    if not abduction.solve(equations):
-        return None
     inside = abduction.put_in(cell.indicator() * abduction.event)
     if not any(True for _ in cells([inside], lambda values: values, law)):
         return None
     hidden = noise.tied_to(noise.ledger.noise_in(*equations, *cell.bounds))
-    key = equations, cell.indicator()
+    key = equations, cell.indicator(), tuple(abduction.sides)
     means = []
     for body in map(abduction.put_in, cell.values[1 + count :]):
         form = noise.form(body)
@@ -166,14 +189,16 @@ def _unweighed(cell: Cell, count: int, law: Law, why: str) -> Share | None:
 
 def shares(evidence: Evidence, bodies: Sequence[Expr], law: Law) -> list[Share]:
     """The cells that the evidence can come from, but for those that others outweigh entirely."""
-    found = []
+    found, count = [], len(evidence.equations)
     for cell in evidence_cells(evidence, bodies, law):
+        equations = cell.values[1 : 1 + count]
         try:
-            found.append(_weighed(cell, len(evidence.equations), law))
+            found += _at_roots(equations, law, partial(_weighed, cell, count), True)
         except NoClosedForm as failure:
             if not (evidence.equations or cell.bounds):
                 raise
-            found.append(_unweighed(cell, len(evidence.equations), law, failure.message))
+            share = partial(_unweighed, cell, count, failure.message)
+            found += _at_roots(equations, law, share, False)
     possible = [share for share in found if share]
     if not possible:
         raise Impossible("the evidence is impossible in this model, or has probability zero")

@@ -12,11 +12,13 @@ from sympy import Expr
 
 from symcausal.errors import Undecided
 from symcausal.models.integrals.ledger import Ledger
-from symcausal.models.integrals.special import Label, is_undefined, replaced, with_powers_joined
-from symcausal.models.polynomials.reduction import has_names
-from symcausal.models.polynomials.signs import Fact, Sign, possible_signs
+from symcausal.models.integrals.special import Label, is_undefined, replaced
+from symcausal.models.polynomials.reduction import has_names, reduced
+from symcausal.models.polynomials.signs import SIGNS, Fact, Sign, possible_signs
 from symcausal.models.structure.distributions import Impossible
-from symcausal.terms.nodes import Logic, Phrase, Term
+from symcausal.models.structure.equations import conjuncts
+from symcausal.terms.arithmetic import ONE, ZERO
+from symcausal.terms.nodes import Logic, Phrase, Relation, Term
 
 MAX_CASES = 200
 
@@ -39,6 +41,8 @@ class Branch:
         self.choices = list(choices)
         self.met_null_event = False
         """Whether a continuous quantity was asked to take one value."""
+        self.presumed: dict[Expr, bool] | None = None
+        """If thresholds on uniform noise are taken for probabilities: whether each can be one."""
 
     def holds(self, quantity: Expr, signs: Sign) -> bool:
         """Whether a quantity that is free of noise has one of the signs, in this branch."""
@@ -63,6 +67,21 @@ class Branch:
 
     def assume(self, quantity: Expr, signs: Sign) -> None:
         self.facts.append(self._fact(quantity, signs))
+
+    def presume_chance(self, threshold: Expr) -> None:
+        """Take a threshold to lie between 0 and 1, as a condition, where that saves cases."""
+        if self.presumed is None or threshold.is_number:
+            return
+        if self.signs(threshold) == self.signs(1 - threshold) == Sign.POSITIVE:
+            return
+        for gap in threshold, 1 - threshold:
+            self.presumed[threshold] = bool(self.signs(gap) & Sign.POSITIVE)
+            if not self.presumed[threshold]:
+                return
+            self.assume(gap, Sign.POSITIVE)
+        term = reduced(self.ledger.term(threshold))
+        between = Logic("and", (Relation(ZERO, "<", term), Relation(term, "<", ONE)))
+        self.conditions[between, ", as a probability"] = None
 
     def nonzero(self, quantity: Expr, why: str) -> bool:
         """False if a quantity is zero. Else it is taken not to be, and that is a condition."""
@@ -100,10 +119,25 @@ class Branch:
         bounded = dict.fromkeys((k, t) for k, t, s in self.facts if k in symbols and s & Sign.ZERO)
         return {k: t for k, t in bounded if self._possible(k, t) == Sign.ZERO}
 
-    def settled(self, value: Expr) -> Expr:
+    def ties(self) -> dict[Expr, Expr]:
+        """For each sum that has one value here, one of its symbols in terms of the others."""
+        found: dict[Expr, Expr] = {}
+        for key, threshold in dict.fromkeys((k, t) for k, t, s in self.chosen if s & Sign.ZERO):
+            if key.is_Add and self._possible(key, threshold) == Sign.ZERO:
+                gap = (key - threshold).xreplace(found)
+                for symbol in sorted(gap.free_symbols, key=str):
+                    slope = gap.coeff(symbol)
+                    if slope.is_Rational and slope and not (gap - slope * symbol).has(symbol):
+                        tie = {symbol: symbol - gap / slope}
+                        found = {s: value.xreplace(tie) for s, value in found.items()} | tie
+                        break
+        return found
+
+    def settled(self, value: Expr, ties: dict[Expr, Expr] | None = None) -> Expr:
         """A value in lowest terms, with each symbol that this branch has fixed put in."""
         value = self.ledger.plain(value)
-        if not (points := self.points(value.free_symbols)):
+        value = replaced(value, ties) if ties else value
+        if not (points := self.points(value.free_symbols)) and not ties:
             return value
         value = replaced(value, points)
         try:
@@ -123,14 +157,16 @@ class Branch:
 
     def _fact(self, quantity: Expr, signs: Sign) -> Fact:
         factors = []
-        for factor in sympy.Mul.make_args(sympy.factor_terms(self._one_fraction(quantity))):
+        for factor in self.ledger.factors(self.settled(quantity)):
             base, exponent = factor.as_base_exp()
             if factor.is_negative:
                 signs = signs.mirrored()
             elif not (factor.is_positive or (exponent.is_negative and factor.is_nonnegative)):
                 only_zero = signs in _BLIND and exponent.is_Rational
+                base = base.args[0] if only_zero and isinstance(base, sympy.Abs) else base
                 if not (only_zero and exponent < 0):
-                    factors.append(base if only_zero or exponent.is_odd else factor)
+                    is_root = exponent.is_Rational and not exponent.is_Integer
+                    factors.append(base if only_zero or is_root or exponent.is_odd else factor)
         for factor in factors[:] if len(factors) > 1 else ():
             known = self.signs(factor)
             if not known & Sign.ZERO and (known != Sign.NOT_ZERO or signs in _BLIND):
@@ -144,11 +180,6 @@ class Branch:
             return self._fact(key.exp, signs)
         return key, -constant / scale, signs
 
-    def _one_fraction(self, quantity: Expr) -> Expr:
-        if quantity.is_Rational:
-            return quantity
-        return with_powers_joined(sympy.together(self.settled(quantity)))
-
     def _possible(self, key: Expr, threshold: Expr) -> Sign:
         """The signs that `key - threshold` may have."""
         if key.is_number:
@@ -157,6 +188,7 @@ class Branch:
             return Sign.NOT_ZERO
         asked = key, threshold, len(self.facts)
         if asked not in self._found:
+            self.ledger.charge(len(self.facts) // 2)
             terms = (term.as_coeff_Mul(rational=True)[1] for term in sympy.Add.make_args(key))
             own = [(term, 0, s) for term in (key, *terms) if (s := _assumed(term)) != Sign.ANY]
             found = possible_signs(key, threshold, [*self.facts, *own])
@@ -251,14 +283,9 @@ def admissible(ledger: Ledger) -> Branch:
     """The branch that knows only what the distributions of the noise ask of their parameters."""
     start = Branch(ledger)
     for law in filter(None, ledger.model.noise.values()):
-        arguments = [ledger.expression(argument) for argument in law.arguments]
-        if law.finite:
-            demands = [(q, Sign.NOT_NEGATIVE) for p in arguments for q in (p, 1 - p)]
-        elif law.family == "Uniform":
-            demands = [(arguments[1] - arguments[0], Sign.POSITIVE)]
-        else:
-            demands = [(arguments[-1], Sign.POSITIVE)]
-        for quantity, signs in demands:
-            if not quantity.is_number and not quantity.is_positive:
-                start.assume(quantity, signs)
+        for demand in conjuncts(law.demands()):
+            assert isinstance(demand, Relation)
+            gap = ledger.expression(demand.left) - ledger.expression(demand.right)
+            if not gap.is_number and _assumed(gap) & ~SIGNS[demand.comparison]:
+                start.assume(gap, SIGNS[demand.comparison])
     return start

@@ -16,7 +16,15 @@ from symcausal.models.integrals.cells import Cell, cells
 from symcausal.models.integrals.laws import Affine, Law, NoClosedForm
 from symcausal.models.integrals.ledger import MAX_WORK
 from symcausal.models.integrals.regions import Region
-from symcausal.models.integrals.special import Holds, Phi, greatest, holds, is_undefined, least
+from symcausal.models.integrals.special import (
+    Holds,
+    Phi,
+    greatest,
+    holds,
+    is_undefined,
+    least,
+    with_expit,
+)
 from symcausal.models.polynomials.signs import Sign
 from symcausal.models.structure.distributions import Impossible
 
@@ -218,7 +226,11 @@ def _integrated(cell: Cell, term: Expr, law: Law) -> Expr:
             others *= int(bool(signs & Sign.NOT_ZERO))
         else:
             above = bool(signs & Sign.POSITIVE) == law.branch.holds(slope, Sign.POSITIVE)
-            (lows if above else highs).append(form.solved_for(term))
+            threshold = form.solved_for(term)
+            if law.noise.ends(term) == ([0], [1]) and not law.noise.ledger.noise_in(threshold):
+                threshold = with_expit(threshold)
+                law.branch.presume_chance(threshold)
+            (lows if above else highs).append(threshold)
     integrand = cell.values[0] * law.noise.density(term, term)
     low = greatest(lows)
     if highs and _is_in_powers_and_logs(integrand, term, [*lows, *highs], law):

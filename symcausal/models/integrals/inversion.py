@@ -1,6 +1,7 @@
 """Undo the functions that stand between the noise and an equation or an inequality.
 
-Only a function that is one-to-one is undone, so no root is ever picked from among several.
+A function that is one-to-one is undone. An even power has two roots, and the caller takes each in
+turn, so none is ever picked from among several.
 """
 
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from sympy import Expr, S
 from symcausal.models.integrals.laws import Affine, Law
 from symcausal.models.integrals.special import Phi, holds
 from symcausal.models.polynomials.signs import Sign
+from symcausal.models.structure.algebra import measure
 
 TO_INVERT = "an equation can be solved for its noise"
 
@@ -39,7 +41,7 @@ _INCREASING: dict[type, tuple[Callable[[Expr], Expr], Expr | None, Expr | None]]
     sympy.log: (sympy.exp, None, None),
     sympy.sinh: (sympy.asinh, None, None),
     sympy.asinh: (sympy.sinh, None, None),
-    sympy.tanh: (lambda y: sympy.log((1 + y) / (1 - y)) / 2, -S.One, S.One),
+    sympy.tanh: (sympy.atanh, -S.One, S.One),
     sympy.atanh: (sympy.tanh, None, None),
     sympy.atan: (sympy.tan, -sympy.pi / 2, sympy.pi / 2),
     sympy.erf: (sympy.erfinv, -S.One, S.One),
@@ -64,6 +66,30 @@ def _inverse(piece: Expr, law: Law) -> Inverse | None:
     return None
 
 
+def _is_even_power(piece: Expr) -> bool:
+    return bool(piece.is_Pow and piece.exp.is_even and piece.exp > 0)
+
+
+def _half(piece: Expr, side: int) -> Inverse:
+    """An even power, where its base has the sign `side`."""
+    base, power = piece.args
+    return Inverse(side * base, lambda y: y ** (1 / power), S.Zero, reaches_low=True, power=power)
+
+
+def _as_square(form: Affine, law: Law) -> Affine | None:
+    """A quadratic in one noise term, with its square completed."""
+    term, *others = law.noise.ledger.noise_in(*form.loadings)
+    if others or any(measure([piece]).terms > 9 for piece in form.loadings):
+        return None
+    polynomial = form.value().as_poly(term)
+    if polynomial is None or polynomial.degree() != 2:
+        return None
+    a, b, c = polynomial.all_coeffs()
+    if law.branch.holds(a, Sign.ZERO):
+        return law.noise.form(b * term + c)
+    return Affine(c - b**2 / (4 * a), {(term + b / (2 * a)) ** 2: a})
+
+
 def _odd_root(value: Expr, power: Expr) -> Expr:
     return sympy.sign(value) * sympy.Abs(value) ** (1 / power)
 
@@ -78,20 +104,24 @@ def _outside(inverse: Inverse, value: Expr, law: Law) -> Sign | None:
     return None
 
 
-def peeled(equation: Expr, law: Law) -> tuple[Affine, Expr] | None:
+def peeled(equation: Expr, law: Law, side: Callable[[], int] | None) -> tuple[Affine, Expr] | None:
     """A simpler form that is zero just where `equation` is, or None if that is nowhere.
 
-    With it comes the slope of the equation in that form, which divides its density.
+    With it comes the slope of the equation in that form, which divides its density. `side` gives
+    the sign of the root to take of an even power, or 0 to leave the power as it is.
     """
     noise, slope = law.noise, S.One
     form = noise.form(equation)
+    if side and not form.is_linear and (len(form.loadings) > 1 or next(iter(form.loadings)).is_Mul):
+        form = _as_square(form, law) or form
     while len(form.loadings) == 1 and not form.is_linear:
         ((piece, loading),) = form.loadings.items()
         if not law.branch.nonzero(loading, TO_INVERT):
             return Affine(form.constant, {}), slope
         value = noise.ledger.plain(form.solved_for(piece))
         top, bottom = piece.as_numer_denom()
-        if inverse := _inverse(piece, law):
+        sign = side() if side and _is_even_power(piece) else 0
+        if inverse := _half(piece, sign) if sign else _inverse(piece, law):
             if _outside(inverse, value, law):
                 return None
             slope *= loading * inverse.slope(value)
@@ -126,7 +156,7 @@ def simpler_event(quantity: Expr, signs: Sign, law: Law) -> Expr | None:
         if side := _outside(inverse, value, law):
             return S(int(bool(side & signs)))
         return holds(inverse.argument - inverse.undo(value), signs)
-    if piece.is_Pow and piece.exp.is_even and piece.exp > 0:
+    if _is_even_power(piece):
         if law.branch.holds(value, Sign.NEGATIVE):
             return S(int(bool(signs & Sign.POSITIVE)))
         return holds(sympy.Abs(piece.base) - value ** (1 / piece.exp), signs)

@@ -14,7 +14,18 @@ import sympy
 from sympy import Expr, S
 
 from symcausal.errors import InputError, TooLarge
-from symcausal.models.integrals.special import Holds, If, Label, Phi, Phi2, holds, phi
+from symcausal.models.integrals.special import (
+    Holds,
+    If,
+    Label,
+    Phi,
+    Phi2,
+    expit,
+    holds,
+    phi,
+    with_powers_joined,
+    without_expit,
+)
 from symcausal.models.polynomials.quotients import Unwieldy
 from symcausal.models.polynomials.reduction import Reducer, has_names, reduced, vanishes
 from symcausal.models.polynomials.signs import COMPARISONS, SIGNS, Sign
@@ -49,7 +60,7 @@ MAX_PLAIN_TERMS = 40
 """A named part is looked into, to find its sign or its root, if it has at most this many terms."""
 
 _PRIME = 2**61 - 1
-_NORMAL = {"Phi": Phi, "phi": phi, "Phi2": Phi2}
+_SPECIAL = {"Phi": Phi, "phi": phi, "Phi2": Phi2, "expit": expit}
 
 
 class Ledger:
@@ -68,6 +79,7 @@ class Ledger:
         self._events: set[Expr] = {S.Zero, S.One}
         self._reduced = Reducer(MAX_PLAIN_TERMS)
         self._plain: dict[Expr, Expr] = {}
+        self._factors: dict[Expr, tuple[Expr, ...]] = {}
         self._residues: dict[Expr, int] = {}
         self._random = random.Random(0)
 
@@ -180,7 +192,7 @@ class Ledger:
             if isinstance(last, Cases):
                 return Cases((branch, *last.branches), last.otherwise)
             return Cases((branch,), last)
-        if type(value) in _NORMAL.values():
+        if type(value) in _SPECIAL.values():
             return Call(type(value).__name__, tuple(map(self.term, value.args)))
         if value in (S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
             raise InputError("the query is undefined: it divides by zero or leaves the real line")
@@ -255,6 +267,13 @@ class Ledger:
             self._plain[value] = value if has_names(term) else self.expression(term)
         return self._plain[value]
 
+    def factors(self, value: Expr) -> tuple[Expr, ...]:
+        """Those that show once a value is one fraction."""
+        if value not in self._factors:
+            fraction = with_powers_joined(sympy.together(self.plain(without_expit(value))))
+            self._factors[value] = sympy.Mul.make_args(sympy.factor_terms(fraction))
+        return self._factors[value]
+
     def root(self, value: Expr) -> Expr:
         return sympy.sqrt(sympy.factor_terms(sympy.together(self.plain(value))))
 
@@ -263,7 +282,7 @@ class Ledger:
         if value.is_Rational or not self.seems_zero(value):
             return bool(value == 0)
         try:
-            return vanishes(self.term(value))
+            return vanishes(self.term(without_expit(value)))
         except Unwieldy:
             return False
 
@@ -283,6 +302,8 @@ class Ledger:
             return product
         if value.is_Pow and value.exp.is_Integer:
             return pow(self._residue(value.base), int(value.exp) % (_PRIME - 1), _PRIME)
+        if isinstance(value, expit):
+            return self._residue(without_expit(value))
         if value not in self._residues:
             self._residues[value] = self._random.randrange(1, _PRIME)
         return self._residues[value]
@@ -293,7 +314,7 @@ def _is_below(factor: Expr) -> bool:
 
 
 def _call(function: str, arguments: list[Expr]) -> Expr:
-    return _NORMAL[function](*arguments) if function in _NORMAL else applied(function, arguments)
+    return _SPECIAL[function](*arguments) if function in _SPECIAL else applied(function, arguments)
 
 
 def _scale(distribution: Distribution | None) -> Term | None:

@@ -11,6 +11,7 @@ import sympy
 from sympy import Expr, Function, S
 
 from symcausal.models.polynomials.signs import Sign
+from symcausal.notation.export.sympy_nodes import bivariate_normal
 
 
 def is_undefined(*values: Expr) -> bool:
@@ -121,16 +122,32 @@ class Phi2(Function):  # type: ignore[misc]
         return cls(k, h, rho) if k.sort_key() < h.sort_key() else None
 
     def _eval_mpmath(self) -> Any:
-        return _bivariate_normal, self.args
+        return bivariate_normal, self.args
 
 
-def _bivariate_normal(h: Any, k: Any, rho: Any) -> Any:
-    def slope(angle: Any) -> Any:
-        spread = h * h + k * k - 2 * h * k * mpmath.sin(angle)
-        return mpmath.exp(-spread / (2 * mpmath.cos(angle) ** 2))
+class expit(Function):  # type: ignore[misc]
+    """The logistic function, kept whole where it is the chance of a coin."""
 
-    excess = mpmath.quad(slope, [0, mpmath.asin(rho)]) / (2 * mpmath.pi)
-    return mpmath.ncdf(h) * mpmath.ncdf(k) + excess
+    is_positive = True
+
+    @classmethod
+    def eval(cls, z: Expr) -> Expr | None:
+        if z.is_number or is_undefined(z):
+            return 1 / (1 + sympy.exp(-z))
+        return 1 - cls(-z) if z.could_extract_minus_sign() else None
+
+
+def with_expit(value: Expr) -> Expr:
+    found = {}
+    for power in value.atoms(sympy.Pow):
+        one, rest = power.base.as_coeff_Add()
+        if power.exp == -1 and one == 1 and isinstance(rest, sympy.exp):
+            found[power] = expit(-rest.exp)
+    return value.xreplace(found)
+
+
+def without_expit(value: Expr) -> Expr:
+    return value.xreplace({call: 1 / (1 + sympy.exp(-call.args[0])) for call in value.atoms(expit)})
 
 
 def with_powers_joined(value: Expr) -> Expr:

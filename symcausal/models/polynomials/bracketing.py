@@ -61,7 +61,7 @@ class Brackets:
     def __init__(self, field: Field, order: list[int], chances: Collection[Term]) -> None:
         self.atoms, self.ring, self.order = field.atoms, field.ring, order
         positions = {atom: i for i, atom in enumerate(self.atoms)}
-        tails = [a for a in self.atoms if isinstance(a, Call) and a.function == "Phi"]
+        tails = [a for a in self.atoms if isinstance(a, Call) and a.function in ("Phi", "expit")]
         self.chances = [positions[atom] for atom in (*chances, *tails) if atom in positions]
         self._positions = {self.atoms[i]: position for position, i in enumerate(order)}
         self._sizes = [size(atom) for atom in self.atoms]
@@ -97,16 +97,25 @@ class Brackets:
         if polynomial.is_zero():
             return Form(0, ZERO)
         scale, found = polynomial.factor()
-        cost, factors = first.cost, []
+        cost, factors, turned = first.cost, [], []
         for factor, exponent in sorted(found, key=lambda pair: self._rank(pair[0])):
-            if self.terms(factor)[0][1] < 0:
-                factor, scale = -factor, scale * (-1) ** int(exponent)
+            sign = -1 if self.terms(factor)[0][1] < 0 else 1
+            turned.append((sign * factor, exponent))
+            scale *= sign ** int(exponent)
+        for factor, exponent in turned:
+            if scale < 0 and exponent % 2 and self.is_contrast(factor):
+                factor, scale = -factor, -scale
             form = self._irreducible(factor)
             cost += form.cost
             factors.append(raised(form.term, exponent))
         cost += _MINUS * (scale < 0) + 0.1 * (abs(scale) != 1)
         ordered = sorted([first.term, *factors], key=self._position)
         return Form(cost, multiply([constant(scale), *ordered]))
+
+    def is_contrast(self, factor: fmpq_mpoly) -> bool:
+        """Such as `p*(a - b) + (1 - p)*(c - d)`, which reads as well with each bracket turned."""
+        others: dict[str | int, int] = {i: 1 for i in self.order if i not in self.chances}
+        return all(map(any, factor.monoms())) and factor.subs(others).is_zero()
 
     def _position(self, factor: Term) -> int:
         """Atoms and their powers stand in their order, and brackets after them."""

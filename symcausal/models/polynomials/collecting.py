@@ -196,6 +196,7 @@ class _Writer:
             _turned(bottom, self._is_difference)
             or _turned(top, self._is_difference)
             or _turned(top, self._has_both_signs)
+            or (self.for_print and _turned(top, self.brackets.is_contrast))
         ):
             number = -number
         above, below = self._product(top), self._product(bottom)
@@ -231,7 +232,11 @@ class _Writer:
         has_number, coefficients = not any(factor.monomial(len(factor) - 1)), factor.coeffs()
         is_balanced = sum(coefficients, fmpq(0)) == 0
         if len(factor) == 2 and coefficients[0] * coefficients[1] < 0:
-            return not has_number or (self.for_print and not is_balanced)
+            used = (a for a, n in zip(self.field.atoms, factor.degrees(), strict=True) if n > 0)
+            is_call = all(isinstance(a, Call) for a in used) and not self.brackets.has_chance(
+                factor
+            )
+            return not has_number or (self.for_print and (is_call or not is_balanced))
         return is_balanced and not has_number and not self.brackets.has_chance(factor)
 
     def _factored(self, polynomial: fmpq_mpoly, factors: Factors) -> fmpq:

@@ -6,7 +6,9 @@ that is ruled out cannot occur, and one that is not ruled out may still be impos
 
 from collections.abc import Iterable
 from enum import IntFlag
+from functools import reduce
 from math import lcm
+from operator import and_
 from typing import Any
 
 from symcausal.terms.nodes import Comparison
@@ -45,6 +47,8 @@ SIGNS: dict[Comparison, Sign] = {
 }
 COMPARISONS = {signs: comparison for comparison, signs in SIGNS.items()}
 
+_SINGLE = Sign.NEGATIVE, Sign.ZERO, Sign.POSITIVE
+
 Fact = tuple[Any, Any, Sign]
 """A SymPy expression with no constant term, less a rational level, has one of these signs."""
 
@@ -56,10 +60,15 @@ _Inequality = tuple[_Form, bool]
 
 def possible_signs(quantity: Any, level: Any, facts: Iterable[Fact]) -> Sign:
     """The signs of `quantity - level` that the facts leave open."""
-    asked = _form(quantity, level)
-    known = [(_form(key, at), signs) for key, at, signs in _bearing(quantity, list(facts))]
+    asked, bearing = _form(quantity, level), _bearing(quantity, list(facts))
+    stated = reduce(and_, (s for *fact, s in bearing if fact == [quantity, level]), Sign.ANY)
+    if stated in _SINGLE:
+        return stated
+    known = [(_form(key, at), signs) for key, at, signs in bearing]
     convex = [each for form, signs in known for each in _inequalities(form, signs)]
     holes = [form for form, signs in known if signs == Sign.NOT_ZERO]
+    if not convex:  # the whole space is left, or one plane, which only the same plane covers
+        return Sign.NOT_ZERO if any(_is_multiple(asked, hole) for hole in holes) else Sign.ANY
 
     def occurs(sign: Sign) -> bool:
         region = convex + _inequalities(asked, sign)
@@ -69,7 +78,7 @@ def possible_signs(quantity: Any, level: Any, facts: Iterable[Fact]) -> Sign:
             for hole in holes
         )
 
-    return Sign(sum(sign for sign in (Sign.NEGATIVE, Sign.ZERO, Sign.POSITIVE) if occurs(sign)))
+    return Sign(sum(sign for sign in _SINGLE if sign & stated and occurs(sign)))
 
 
 def _terms(quantity: Any) -> list[tuple[Any, Any]]:
@@ -97,6 +106,11 @@ def _bearing(quantity: Any, facts: list[Fact]) -> list[Fact]:
         keys.add(key)
         reached |= unknowns.pop(key)
     return [fact for fact in facts if fact[0] in keys]
+
+
+def _is_multiple(form: _Form, other: _Form) -> bool:
+    pivot = next(unknown for unknown in form if unknown is not None)
+    return _scaled(form, other.get(pivot, 0)) == _scaled(other, form[pivot])
 
 
 def _scaled(form: _Form, factor: int) -> _Form:

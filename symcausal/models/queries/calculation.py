@@ -8,22 +8,31 @@ from sympy import Expr, S
 
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.models.finite import averages as finite
-from symcausal.models.integrals.abduction import Evidence, independent_parts, mixed, shares
+from symcausal.models.integrals.abduction import Evidence, Share, independent_parts, mixed, shares
 from symcausal.models.integrals.branches import Branch, admissible, any_of, by_cases
 from symcausal.models.integrals.cells import cells
 from symcausal.models.integrals.laws import Law, Noise
 from symcausal.models.integrals.ledger import Ledger
 from symcausal.models.integrals.solving import Solution
-from symcausal.models.integrals.special import Holds, Label, Phi, is_undefined, with_powers_joined
+from symcausal.models.integrals.special import (
+    Holds,
+    Label,
+    Phi,
+    is_undefined,
+    with_powers_joined,
+    without_expit,
+)
+from symcausal.models.polynomials.bracketing import size
 from symcausal.models.polynomials.quotients import HALF
 from symcausal.models.polynomials.reduction import reduced, tidied
 from symcausal.models.polynomials.signs import SIGNS, Sign
 from symcausal.models.queries.ranges import averaged_by, instances
 from symcausal.models.scm import SCM
 from symcausal.models.structure.distributions import Impossible
-from symcausal.models.structure.equations import conjuncts
+from symcausal.models.structure.equations import conjuncts, is_binary
 from symcausal.models.structure.reality import demands
 from symcausal.models.structure.twin import Network, has_average
+from symcausal.models.text.writing import write_value
 from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Answer
 from symcausal.terms.arithmetic import ZERO, add, multiply, subtract, sum_over, takes
@@ -55,6 +64,16 @@ NO_DENSITY: Phrase = (
     "a continuous quantity takes any one value with probability 0; this is no density",
 )
 
+_POSSIBLE: Phrase = ("the evidence is possible: its probability or density is positive",)
+_FEW_THRESHOLDS = 2
+
+
+class _Support(NamedTuple):
+    is_sure: bool
+    """The evidence is possible, whatever the parameters."""
+    is_event: bool
+    """It has a probability, and not a density."""
+
 
 class ClosedForm(NamedTuple):
     term: Term
@@ -83,10 +102,11 @@ class Calculation:
         """A term with no `do` in its averages, by cases where its parameters call for them."""
         ledger = self.ledger
         ledger.work = ledger.work if start else 0
-        found = by_cases(start or self.start, lambda b: b.unkinked(self.value(term, b)))
+        found = None if start else self._with_chances(term)
+        found = found or by_cases(start or self.start, lambda b: b.unkinked(self.value(term, b)))
         groups: dict[Term, list[Branch]] = {}
-        by_extent = sorted(found, key=lambda pair: any(f[2] == Sign.ZERO for f in pair[0].chosen))
-        values = [value for _, value in by_extent if value is not None]
+        by_extent = sorted(found, key=lambda pair: _is_narrow(pair[0]))
+        values = list(dict.fromkeys(value for _, value in by_extent if value is not None))
         for branch, value in found:
             if value is not None:
                 # Where a case is one point, the formula of another case often serves there too.
@@ -111,6 +131,23 @@ class Calculation:
         result = Cases(cases[:-1], cases[-1][0]) if complete else Cases(cases, None)
         return ClosedForm(result, tuple(conditions))
 
+    def _with_chances(self, term: Term) -> list[tuple[Branch, Expr | None]] | None:
+        """`U < t` is a coin of chance `t`. Each `t` that may leave [0, 1] triples the cases."""
+
+        def value(branch: Branch) -> Expr:
+            branch.presumed = presumed
+            return branch.unkinked(self.value(term, branch))
+
+        presumed: dict[Expr, bool] = {}
+        try:
+            found = by_cases(self.start, value)
+        except Impossible:
+            if not presumed:
+                raise
+            return None
+        is_worthwhile = len(presumed) > _FEW_THRESHOLDS and all(presumed.values())
+        return found if is_worthwhile or not presumed else None
+
     def _within(self, result: Term, group: list[Branch]) -> Term:
         """The formula of one case, with the symbols that the case fixes put in."""
         value = self.ledger.expression(result)
@@ -120,6 +157,10 @@ class Calculation:
         return result if is_undefined(settled) else self._written(settled)
 
     def _written(self, value: Expr) -> Term:
+        """A risk is shorter in `expit`, and an odds ratio in `exp`."""
+        return min(map(self._reduced, dict.fromkeys([value, without_expit(value)])), key=size)
+
+    def _reduced(self, value: Expr) -> Term:
         ledger = self.ledger
         try:
             # Roots and normal functions are simplified by SymPy, once their parts are in view.
@@ -267,9 +308,11 @@ class Calculation:
                 return both - first * second
 
     def _require_real(self, average: Average, branch: Branch) -> None:
-        network = self.network
+        network, values = self.network, self.model.values
         for index in network.ancestors([network.add(part) for part in children(average)]):
             label, equation, *_ = network.nodes[index]
+            if equation is not None and isinstance(label, Variable) and label.name in values:
+                self._require_declared(label, equation, branch)
             if equation is None or not any(demands(equation)):
                 continue
             for guards, demand in demands(network.written(index)):
@@ -282,6 +325,20 @@ class Calculation:
                     )
                 if signs != Sign.ZERO:
                     branch.conditions[demand, ", so that ", label, " is real"] = None
+
+    def _require_declared(self, variable: Variable, equation: Term, branch: Branch) -> None:
+        """Over unspecified noise, declared values say what the noise is, and are not checked."""
+        declared, network = self.model.values[variable.name], self.network
+        if {0, 1} <= set(declared) and is_binary(equation, self.model.binary):
+            return
+        if not all(map(self.model.noise.get, network.noise([network.add(variable)]))):
+            return
+        others = Indicator(tuple(Relation(variable, "!=", Constant(v)) for v in declared))
+        if self._signs_of_mean(others, (), branch) == Sign.POSITIVE:
+            raise InputError(
+                f"`{to_text(variable)}` leaves its declared values, "
+                f"{', '.join(map(write_value, declared))}, with positive probability"
+            )
 
     def _signs_of_mean(self, body: Term, given: Sequence[Term], branch: Branch) -> Sign:
         try:
@@ -337,47 +394,51 @@ class Calculation:
         values, evidence = self.abduced(bodies, given, branch)
         law = Law(self.noise, branch)
         relevant, *apart = independent_parts(evidence, values, law)
-        sure = all([self._is_possible(part, branch) for part in apart])  # noqa: C419 - each may refuse
+        aside = [self._aside(part, branch) for part in apart]
         branch.met_null_event = False
         found = shares(relevant, values, law)
         if branch.met_null_event and any(map(_asks_for_a_value, bodies)):
             branch.conditions[NO_DENSITY] = None
-        total = sympy.Add(*(share.mass for share in found))
-        if given and not (sure and _is_sure(total, found[0].abduction.has_density, branch)):
-            if any(share.abduction.pivots for share in found) or len(apart):
-                branch.conditions[
-                    "the evidence is possible: its probability or density is positive",
-                ] = None
-            else:
-                branch.conditions[Relation(Probability(tuple(given)), ">", ZERO),] = None
+        parts = [_support(found, branch), *aside]
+        if given and not all(part.is_sure for part in parts):
+            positive = (Relation(Probability(tuple(given)), ">", ZERO),)
+            is_event = all(part.is_event for part in parts)
+            branch.conditions[positive if is_event else _POSSIBLE] = None
         return mixed(found, relevant, law)
 
-    def _is_possible(self, evidence: Evidence, branch: Branch) -> bool:
-        """Whether evidence that has no bearing on the query is sure to be possible."""
+    def _aside(self, evidence: Evidence, branch: Branch) -> _Support:
+        """Evidence that has no bearing on the query must still be possible."""
         try:
             found = by_cases(branch, lambda inner: shares(evidence, [], Law(self.noise, inner)))
         except Undecided:
-            return False
+            return _Support(is_sure=False, is_event=not evidence.equations)
         possible = [(inner, each) for inner, each in found if each]
         if len(possible) < len(found):
             event = any_of([inner for inner, _ in possible], [inner for inner, _ in found])
             branch.conditions[event, ", so that the evidence is possible"] = None
         for inner, _ in possible:
             branch.conditions.update(inner.conditions)
-        return all(
-            _is_sure(each[0].mass, each[0].abduction.has_density, inner) for inner, each in possible
-        )
+        parts = [_support(each, inner) for inner, each in possible]
+        return _Support(*map(all, zip(*parts, strict=True)))
 
 
 def _coincide(first: Expr, second: Expr, branch: Branch) -> bool:
-    if first.has(Holds) or not branch.points(first.free_symbols | second.free_symbols):
+    ties = branch.ties()
+    if first.has(Holds) or not (ties or branch.points(first.free_symbols | second.free_symbols)):
         return False
-    settled = branch.settled(first)
-    return bool(settled == branch.settled(second)) and not is_undefined(settled)
+    one, other = (branch.settled(value, ties) for value in (first, second))
+    return bool(one == other) and not is_undefined(one)
 
 
-def _is_sure(mass: Expr, has_density: bool, branch: Branch) -> bool:
-    return has_density and bool(mass.is_number or branch.signs(mass) == Sign.POSITIVE)
+def _is_narrow(branch: Branch) -> bool:
+    return any(signs == Sign.ZERO for *_, signs in branch.chosen) or bool(branch.ties())
+
+
+def _support(found: Sequence[Share], branch: Branch) -> _Support:
+    mass = sympy.Add(*(share.mass for share in found))
+    has_density = all(share.abduction.has_density for share in found)
+    is_sure = has_density and bool(mass.is_number or branch.signs(mass) == Sign.POSITIVE)
+    return _Support(is_sure, not any(share.abduction.pivots for share in found))
 
 
 def _asks_for_a_value(body: Term) -> bool:

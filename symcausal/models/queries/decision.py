@@ -14,7 +14,7 @@ from symcausal.models.finite import averages as finite
 from symcausal.models.integrals.branches import Branch, by_cases
 from symcausal.models.integrals.cells import cells
 from symcausal.models.integrals.laws import Law
-from symcausal.models.integrals.special import Phi, is_undefined
+from symcausal.models.integrals.special import Phi, is_undefined, without_expit
 from symcausal.models.polynomials.quotients import Unwieldy
 from symcausal.models.polynomials.reduction import reduced, vanishes
 from symcausal.models.polynomials.signs import SIGNS, Sign
@@ -127,7 +127,7 @@ def _is_finite_statement(claim: Relation, model: SCM) -> bool:
 
 def _signs(value: Expr, branch: Branch, wanted: Sign) -> Sign:
     """The signs that a value may have, narrowed down until they are among those wanted."""
-    ledger = branch.ledger
+    ledger, value = branch.ledger, without_expit(value)
     if vanishes(ledger.term(value)) or (value := branch.settled(value)) == 0:
         return Sign.ZERO
     possible = branch.signs(value)

@@ -163,7 +163,7 @@ class _Explanation:
         cells = evidence_cells(evidence, [], law)
         if len(cells) != 1 or cells[0].bounds or cells[0].mass != 1:
             return
-        abduction = Abduction(law, weighing=False)
+        abduction = Abduction(law, None, weighing=False)
         if not abduction.solve(cells[0].values[1:]) or branch.chosen:
             return
         if len(abduction.solved) > MAX_LINE_NODES:

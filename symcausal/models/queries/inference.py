@@ -1,7 +1,7 @@
 """Answer a query on structural equations, by the method that the query and its noise call for."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 from symcausal.errors import InputError
 from symcausal.models.finite import averages as finite
@@ -10,8 +10,9 @@ from symcausal.models.structure.equations import conjuncts
 from symcausal.models.structure.twin import has_average
 from symcausal.models.text.writing import write_value
 from symcausal.notation.printing.text import to_text
-from symcausal.rules.step import Answer, Step
-from symcausal.terms.nodes import Average, Constant, Relation, Sum, Term, Variable
+from symcausal.rules.step import Answer, Constraint, Step
+from symcausal.terms.arithmetic import multiply
+from symcausal.terms.nodes import Average, Call, Constant, Logic, Relation, Sum, Term, Variable
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import counterfactual_form, own_values, random_variables
 
@@ -30,11 +31,30 @@ def answer(query: Term, model: SCM, assume: Sequence[Term] = ()) -> Answer:
         if relation not in fixed:
             _check_assumption(relation, model)
     found = _answer(subscripted, model, fixed)
+    found = found._replace(demands=partial(_demands, found, model))
     if subscripted == query:
         return found
     reason = ("an intervention replaces equations, for the evidence too",)
     first = Step(query, "=", subscripted, "definition of do", reason)
     return found._replace(steps=lambda: [first, *found.steps()])
+
+
+def _demands(found: Answer, model: SCM) -> Iterator[Constraint]:
+    """The ranges of the parameters, and the conditions that speak of symbols alone."""
+    for name, law in model.noise.items():
+        for demand in law.demands() if law else ():
+            yield Constraint(demand, (", for the distribution of ", Variable(name)))
+    for pair, covariance in model.covariances.items():
+        spreads = [law.arguments[1] for name in pair if (law := model.noise[name])]
+        if len(spreads) == 2:
+            bound = Relation(Call("abs", (covariance,)), "<=", multiply(spreads))
+            yield Constraint(bound, (", for a covariance",))
+    for event, *reason in found.conditions():
+        # The one with no reason, that probabilities add up to 1, would fail on rounded values.
+        if not (isinstance(event, Logic | Relation) and reason):
+            continue
+        if not has_average(event) and not random_variables(event):
+            yield Constraint(event, tuple(reason))
 
 
 def _check_labels(query: Term, model: SCM) -> None:

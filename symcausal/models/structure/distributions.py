@@ -6,8 +6,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from symcausal.errors import InputError
-from symcausal.terms.arithmetic import ONE, subtract
-from symcausal.terms.nodes import Constant, Term, Terms, Value
+from symcausal.terms.arithmetic import ONE, ZERO, subtract
+from symcausal.terms.nodes import Constant, Logic, Relation, Term, Terms, Value
 
 ARGUMENTS = {
     "Normal": ("mean", "sd"),
@@ -50,6 +50,16 @@ class Distribution(NamedTuple):
             rest = subtract(ONE, masses[0]) if p is None else Constant(1 - p)
             labels, masses = (0, 1), (rest, masses[0])
         return {v: mass for v, mass in zip(labels, masses, strict=True) if number_in(mass) != 0}
+
+    def demands(self) -> list[Term]:
+        """What must hold of its arguments, where they are symbols."""
+        if self.family == "Uniform":
+            return [Relation(self.arguments[0], "<", self.arguments[1])]
+        if not self.finite:
+            last = self.arguments[-1]
+            return [] if number_in(last) == 0 else [Relation(last, ">", ZERO)]
+        pairs = ((Relation(ZERO, "<=", p), Relation(p, "<=", ONE)) for p in self.arguments)
+        return [Logic("and", pair) for pair in pairs]
 
     def fault(self) -> str | None:
         """Why there is no such distribution, as far as its numbers show."""

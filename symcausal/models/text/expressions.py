@@ -55,7 +55,7 @@ _COMPARISONS: dict[type, Comparison] = {
     ast.Gt: ">",
     ast.GtE: ">=",
 }
-_NOISE_NAME = re.compile(r"U(\d*|_.+)", re.DOTALL)
+NOISE_NAME = re.compile(r"U(\d*|_.+)", re.DOTALL)
 _CARET = re.compile(
     r"(?:(?<![\w.])([\w.]++|\([^()^]*+\)) *+)?\^(?= *+(-?[\w.]++(?! *\()|\([^()^]*+\))?)"
 )
@@ -125,7 +125,7 @@ class ExpressionReader:
 
     def _is_random(self, word: str) -> bool:
         name = self.scan.name(word)
-        return name in self.random or bool(_NOISE_NAME.fullmatch(name))
+        return name in self.random or bool(NOISE_NAME.fullmatch(name))
 
     def _new_name(self, word: str) -> Variable | Symbol:
         self.names[word] = (Variable if self._is_random(word) else Symbol)(self.scan.name(word))

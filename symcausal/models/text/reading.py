@@ -81,8 +81,6 @@ class _Reader:
         self.inputs: dict[str, tuple[str, ...]] = {}
 
     def read(self) -> Read:
-        if "=" not in self.signs.values():
-            raise InputError("the model has no equation; write one as `Y = b*X + U_Y`")
         laws: dict[str, Distribution] = {}
         for statement in self.statements:
             if statement.sign == "=":
@@ -94,6 +92,8 @@ class _Reader:
                     self.parts.noise[name] = laws[statement.right]
             elif statement.sign == "in":
                 self._values(statement, self._parsed(statement))
+        if not self.parts.equations:
+            raise InputError("the model has no equation; write one as `Y = b*X + U_Y`")
         for term in self.reader.names.values():
             if type(term) is Variable and term.name not in self.signs:
                 self.parts.noise[term.name] = None
@@ -182,7 +182,9 @@ class _Reader:
                 raise InputError(
                     "write `Normal(mean, sd)`: `N` may mean a variance or an sd", place
                 )
-            raise unknown_name("distribution", written, ARGUMENTS, place, "the language")
+            error = unknown_name("distribution", written, ARGUMENTS, place, "the language")
+            error.message += f" (it has {', '.join(ARGUMENTS)})"
+            raise error
         if family == "Categorical":
             distribution = self._categorical(node)
         else:

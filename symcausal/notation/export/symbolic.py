@@ -13,7 +13,7 @@ from typing import Any
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from symcausal.errors import InputError, SymcausalError, TooLarge
+from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
 from symcausal.notation.export.natural import natural_factors, natural_terms
 from symcausal.notation.export.shapes import filled, identifier, owners, shape_of
 from symcausal.notation.export.sympy_nodes import DomainSum, Label, Phi2, normal_cdf, normal_density

@@ -3,8 +3,8 @@
 from itertools import product
 from typing import Any
 
+import mpmath
 import sympy
-from mpmath.libmp import prec_to_dps
 from sympy.core.symbol import Str
 
 from symcausal.errors import TooLarge
@@ -144,11 +144,25 @@ class Phi2(sympy.Function):  # type: ignore[misc]
         excess = sympy.Integral(slope, (t, 0, sympy.asin(rho))) / (2 * sympy.pi)
         return normal_cdf(h) * normal_cdf(k) + excess
 
-    def _eval_evalf(self, precision: int) -> Any:
-        if not all(argument.is_number for argument in self.args):
-            return None
-        # `_evalf` would leave the integral standing, and a sum would then keep its wrong digits.
-        return self._eval_rewrite_as_Integral(*self.args).evalf(prec_to_dps(precision) + 2)
+    def _eval_mpmath(self) -> Any:
+        return bivariate_normal, self.args
+
+
+def bivariate_normal(h: Any, k: Any, rho: Any) -> Any:
+    """`Phi2` in mpmath, right to the working precision even far out in a tail."""
+
+    def slope(angle: Any) -> Any:
+        spread = h * h + k * k - 2 * h * k * mpmath.sin(angle)
+        return mpmath.exp(-spread / (2 * mpmath.cos(angle) ** 2))
+
+    # The two terms may cancel, and quadrature has an absolute error, so small results need digits.
+    for extra in 30, 120, 480:
+        with mpmath.extraprec(extra):
+            excess = mpmath.quad(slope, [0, mpmath.asin(rho)]) / (2 * mpmath.pi)
+            found = mpmath.ncdf(h) * mpmath.ncdf(k) + excess
+        if found > mpmath.ldexp(1, 10 - extra):
+            break
+    return +found
 
 
 def normal_cdf(z: Any) -> Any:
