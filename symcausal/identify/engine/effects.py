@@ -9,9 +9,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from symcausal.graphs.admg import Admg
-from symcausal.graphs.criteria.adjustment import minimal_set
+from symcausal.graphs.criteria.adjustment import minimal_sets
 from symcausal.identify.engine.known import Source
 from symcausal.identify.engine.tian import Descent, descents, inputs
+
+MAX_COMPARED = 16
+"""The most variables of a diagram on which all minimal adjustment sets are compared."""
 
 
 class Effect(NamedTuple):
@@ -57,9 +60,19 @@ def known_form(graph: Admg, sources: Sequence[Source], form: Effect, joined: int
         known = Effect(form.outcome, given, source.do)
         if given & ~source.nodes or given & joined != form.given:
             continue
-        if component(graph, known) == joined:
+        if not _grows(graph, known, joined):
             return known
     return None
+
+
+def _grows(graph: Admg, effect: Effect, joined: int) -> bool:
+    """Does a component take in more nodes, if the effect only observes some of its inputs?
+
+    It does if it borders on an ancestor of that evidence. No walk need pass the earliest such node.
+    """
+    border = (graph.siblings_of(joined) | graph.children_of(joined & ~effect.given)) & ~joined
+    within = -(border & -border) & ~joined & ~effect.do
+    return bool(border & graph.ancestors(effect.given & ~joined, within))
 
 
 def is_known(graph: Admg, sources: Sequence[Source], effect: Effect) -> bool:
@@ -80,20 +93,32 @@ def adjustment(
         if equal != form and component(graph, equal) != joined:
             continue
         outcome, given, do = equal
-        for summed in _covariates(graph, sources, equal):
+        for summed in _covariates(graph, sources, equal, joined):
             parts = Effect(outcome, given | summed, do), Effect(summed, given, do)
             if summed and all(is_known(graph, sources, part) for part in parts):
                 return equal, summed
     return None
 
 
-def _covariates(graph: Admg, sources: Sequence[Source], effect: Effect) -> Iterator[int]:
+def _covariates(
+    graph: Admg, sources: Sequence[Source], effect: Effect, joined: int
+) -> Iterator[int]:
     """A minimal adjustment set; then the conditions with which a distribution is known."""
     outcome, given, do = effect
     unaffected = ~graph.descendants(do)
-    if do and not given & ~unaffected:
-        yield (minimal_set(graph, do, outcome, given, unaffected) or 0) & ~given
+    # Nothing may block the arc from a treatment to a node on its causal paths.
+    if do and not (given | graph.siblings_of(do) & joined) & ~unaffected:
+        yield (small_set(graph, do, outcome, given, unaffected) or 0) & ~given
     yield from (source.given & ~effect.nodes for source in _usable(graph, sources))
+
+
+def small_set(graph: Admg, treated: int, outcome: int, given: int, allowed: int) -> int | None:
+    """A minimal adjustment set that holds `given`; on a small diagram, a smallest one."""
+    sets = minimal_sets(graph, treated, outcome, given, allowed)
+    first = next(sets, None)
+    if first and (first ^ given).bit_count() > 1 and graph.nodes.bit_count() <= MAX_COMPARED:
+        return min((first, *sets), key=int.bit_count)
+    return first
 
 
 def restatements(start: Effect, end: Effect) -> list[Effect]:
@@ -133,7 +158,7 @@ class Hedge(NamedTuple):
 def parts_of(graph: Admg, sources: Sequence[Source], target: int) -> list[Part] | Hedge:
     """Q[target] as a product of identified factors (gID: Lee, Correa and Bareinboim, 2019)."""
     found, stuck = [], []
-    for source in _usable(graph, sources):
+    for source in (usable := _usable(graph, sources)):
         view = graph.project(source.nodes)
         scope = _scope(view, source)
         unrecorded = graph.nodes & ~source.nodes
@@ -144,6 +169,8 @@ def parts_of(graph: Admg, sources: Sequence[Source], target: int) -> list[Part] 
                 target ^= descent.target
             else:
                 stuck.append(Hedge(descent.target, descent.sets[-1]))
+                if source is usable[-1]:
+                    return next(hedge for hedge in stuck if hedge.district & descent.target)
         if not target:
             return found
     hedges = [hedge for hedge in stuck if hedge.district & target]

@@ -6,6 +6,7 @@ neither makes progress towards a single district, the two sets are a hedge, and 
 (Huang and Valtorta, 2006; Shpitser and Pearl, 2006).
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from symcausal.graphs.admg import Admg
@@ -43,21 +44,20 @@ def descend(graph: Admg, target: int, scope: int) -> Descent:
             return Descent(target, sets)
 
 
-def descents(graph: Admg, target: int, scope: int) -> list[Descent]:
+def descents(graph: Admg, target: int, scope: int) -> Iterator[Descent]:
     """Descents to the factors of Q[target], which is split only where it must be.
 
-    One that does not arrive has a single district as its target, and ends at a hedge for it.
+    One that does not arrive has a single district as its target, and ends at a hedge for it. The
+    pieces that may fail come first.
     """
-    found = []
     pending = [target] if target else []
     while pending:
         descent = descend(graph, pending.pop(), scope)
         pieces = [] if descent.arrives else _pieces(graph, descent.target, descent.sets[-1])
         if len(pieces) > 1:
-            pending.extend(reversed(pieces))
+            pending.extend(pieces)
         else:
-            found.append(descent)
-    return found
+            yield descent
 
 
 def _pieces(graph: Admg, target: int, reached: int) -> list[int]:

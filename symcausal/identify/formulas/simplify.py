@@ -11,7 +11,7 @@ from itertools import product
 from symcausal.identify.engine.events import as_event
 from symcausal.identify.engine.factors import Event
 from symcausal.identify.formulas.folding import fold, symbols_in
-from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, negate, sum_over
+from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, subtract, sum_over
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import (
     Add,
@@ -224,7 +224,7 @@ def _collected(terms: Sequence[Term]) -> Term:
 
 
 def gathered(term: Term) -> Term:
-    """A difference of sums that share all factors but one, as one sum with a contrast in it."""
+    """A difference of sums that share factors, as one sum with a contrast in it."""
     if isinstance(term, Average | Named):
         return term
     if isinstance(term, Add) and len(term.terms) == 2:
@@ -232,7 +232,7 @@ def gathered(term: Term) -> Term:
         sides = term.terms[0], multiply(factors)
         if number == -1 and (contrast := _covariance(*sides) or _contrast(*sides)):
             return contrast
-    return map_children(term, gathered) if isinstance(term, Add | Mul) else term
+    return map_children(term, gathered) if isinstance(term, Add | Mul | Ratio) else term
 
 
 def _covariance(first: Term, second: Term) -> Term | None:
@@ -249,13 +249,26 @@ def _covariance(first: Term, second: Term) -> Term | None:
 
 
 def _contrast(first: Term, second: Term) -> Term | None:
-    if isinstance(first, Sum) and isinstance(second, Sum) and first.indices == second.indices:
-        return (body := _contrast(first.body, second.body)) and Sum(first.indices, body)
-    if isinstance(first, Mul) and isinstance(second, Mul):
-        only = [factor for factor in first.factors if factor not in second.factors]
-        other = [factor for factor in second.factors if factor not in first.factors]
-        distinct = len({*first.factors}) == len(first.factors) == len(second.factors)
-        if len(only) == len(other) == 1 and distinct:
-            difference = _contrast(only[0], other[0]) or add((only[0], negate(other[0])))
-            return multiply(difference if f is only[0] else f for f in first.factors)
-    return None
+    """The difference with the factors and the indices that both sides have written once."""
+    (one, mine), (other, theirs) = _opened(first), _opened(second)
+    indices = [index for index in one if index in other]
+    own = {*one, *other}.difference(indices)
+    shared = [f for f in mine if f in theirs and own.isdisjoint(symbols_in(f))]
+    if not shared or len({*shared}) < len(shared):
+        return None
+    sides = []
+    for bound, factors in (one, mine), (other, theirs):
+        rest = list(factors)
+        for factor in shared:
+            rest.remove(factor)
+        sides.append(sum_over([index for index in bound if index in own], multiply(rest)))
+    difference = _contrast(*sides) or subtract(*sides)
+    place = next((i for i, factor in enumerate(mine) if factor not in shared), len(shared))
+    return sum_over(indices, multiply((*shared[:place], difference, *shared[place:])))
+
+
+def _opened(term: Term) -> tuple[Sequence[Symbol], Terms]:
+    """The indices and the factors of a sum of products."""
+    return (
+        (term.indices, factors_of(term.body)) if isinstance(term, Sum) else ((), factors_of(term))
+    )

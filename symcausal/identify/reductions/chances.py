@@ -11,7 +11,6 @@ from functools import partial
 
 from symcausal.errors import InputError
 from symcausal.graphs.admg import Admg
-from symcausal.graphs.criteria.adjustment import minimal_set
 from symcausal.identify.engine.effects import (
     Effect,
     Hedge,
@@ -19,6 +18,7 @@ from symcausal.identify.engine.effects import (
     component,
     is_known,
     parts_of,
+    small_set,
 )
 from symcausal.identify.engine.events import (
     Events,
@@ -184,7 +184,7 @@ class Chances:
         if outcome & evidence or not treated:
             return None
         allowed = ~graph.descendants(treated)
-        found = minimal_set(graph, treated, outcome, evidence & ~treated, allowed)
+        found = small_set(graph, treated, outcome, evidence & ~treated, allowed)
         if found is None or found & ~allowed:
             return None
         try:

@@ -1,6 +1,7 @@
 """A finite model as conditional tables, and the exact test that two agree on what is known."""
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
@@ -78,19 +79,25 @@ def agree(first: Blueprint, second: Blueprint, study: Study) -> bool:
     if study.given:
         return strata(first, study) == strata(second, study)
     seen = {*study.measured, *study.arms}
+    # Whole numbers, on one scale for both models, spare the reduction of ever longer fractions.
+    scaled: tuple[list[Factor], list[Factor]] = [], []
+    for pair in zip(factors_under(first, study), factors_under(second, study), strict=True):
+        scale = math.lcm(*(p.denominator for factor in pair for p in factor.cells.values()))
+        for side, (scope, cells) in zip(scaled, pair, strict=True):
+            side.append(Factor(scope, {cell: int(p * scale) for cell, p in cells.items()}))
 
-    def inner(one: Blueprint, other: Blueprint) -> Any:
+    def inner(*sides: int) -> Any:
         factors = []
         domains: dict[object, Sequence[Value]] = {}
-        for copy, model in enumerate((one, other)):
-            names = {node: node if node in seen else (copy, node) for node in model.domains}
-            domains |= {names[node]: domain for node, domain in model.domains.items()}
-            for scope, cells in factors_under(model, study):
+        for copy, side in enumerate(sides):
+            names = {node: node if node in seen else (copy, node) for node in first.domains}
+            domains |= {names[node]: domain for node, domain in first.domains.items()}
+            for scope, cells in scaled[side]:
                 factors.append(Factor(tuple(names[node] for node in scope), cells))
         return eliminate(factors, domains).cells[()]
 
     assert first.domains == second.domains
-    return bool(inner(first, first) + inner(second, second) == 2 * inner(first, second))
+    return bool(inner(0, 0) + inner(1, 1) == 2 * inner(0, 1))
 
 
 def realise(model: Blueprint) -> SCM:

@@ -1,11 +1,13 @@
 """A query made concrete, and the smallest part of a diagram on which it is still refused."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 from random import Random
 from typing import NamedTuple
 
 from symcausal.errors import SymcausalError
+from symcausal.graphs.admg import Admg
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.events import names_in
 from symcausal.terms import nodes as n
@@ -15,6 +17,8 @@ from symcausal.terms.walks import rewrite, subterms
 from symcausal.terms.worlds import counterfactual_form
 
 Refuses = Callable[[Term, Graph], bool]
+Link = tuple[tuple[str, str], bool]
+"""An edge, and whether it is bidirected."""
 
 
 class Instance(NamedTuple):
@@ -124,7 +128,7 @@ def obstacle(
     whole = whole.subgraph(whole.ancestors(full.mask(names_in(query))))
     edges = [(edge, True) for edge in whole.bidirected()] + [(e, False) for e in whole.directed()]
 
-    def diagram(kept: Sequence[tuple[tuple[str, str], bool]]) -> Graph:
+    def diagram(kept: Sequence[Link]) -> Graph:
         names = {*mentioned, *(name for edge, _ in kept for name in edge)}
         return Graph.from_edges(
             [edge for edge, is_arc in kept if not is_arc],
@@ -134,7 +138,7 @@ def obstacle(
             values={name: domain for name, domain in graph.values.items() if name in names},
         )
 
-    def still_refused(kept: Sequence[tuple[tuple[str, str], bool]]) -> bool:
+    def still_refused(kept: Sequence[Link]) -> bool:
         try:
             return refuses is not None and refuses(query, diagram(kept))
         except SymcausalError:  # as when dropping an edge makes the evidence impossible
@@ -146,9 +150,44 @@ def obstacle(
         return None
     if rng:
         rng.shuffle(edges)
+    elif still_refused(likely := _likely(whole, full.mask(names_in(query)), edges)):
+        edges = likely
     for halvings in reversed(range(len(edges).bit_length())):
-        size = 1 << halvings
-        for start in reversed(range(0, len(edges), size)):
-            if still_refused(rest := edges[:start] + edges[start + size :]):
-                edges = rest
+        size, paths = 1 << halvings, _paths(edges, mentioned)
+        for start in reversed(range(0, len(paths), size)):
+            rest = paths[:start] + paths[start + size :]
+            if still_refused(kept := [edge for path in rest for edge in path]):
+                paths, edges = rest, kept
     return diagram(edges)
+
+
+def _likely(graph: Admg, asked: int, edges: Sequence[Link]) -> list[Link]:
+    """The edges of the query's districts, and one way down from each of their children."""
+    core, index = graph.district(asked), graph.index
+    steps = [
+        children if core >> node & 1 else 1 << children.bit_length() >> 1
+        for node, children in enumerate(graph.children)
+    ]
+    reached = graph.reach(steps, core)
+    return [
+        ((tail, head), is_arc)
+        for (tail, head), is_arc in edges
+        if (core if is_arc else reached) >> index[tail] & 1
+        and (is_arc or steps[index[tail]] >> index[head] & 1)
+    ]
+
+
+def _paths(edges: Sequence[Link], mentioned: Sequence[str]) -> list[list[Link]]:
+    """The edges, with those together that meet at a variable which only passes a cause on."""
+    ends = Counter(name for edge, _ in edges for name in edge)
+    heads = {edge[1] for edge, is_arc in edges if not is_arc}
+    onward = {
+        tail: ((tail, head), is_arc)
+        for (tail, head), is_arc in edges
+        if not is_arc and tail in heads and ends[tail] == 2 and tail not in mentioned
+    }
+    paths = [[(edge, is_arc)] for edge, is_arc in edges if edge[0] not in onward]
+    for path in paths:
+        while link := onward.get(path[-1][0][1]):
+            path.append(link)
+    return paths
