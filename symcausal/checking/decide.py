@@ -12,10 +12,13 @@ from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.results.verdicts import Ground, Verdict
 from symcausal.rules.budget import MAX_OPERATIONS, Budget
-from symcausal.rules.premises import conjuncts, is_unit_level, mentioned
+from symcausal.rules.premises import conjuncts, is_unit_level, keeps_positivity, mentioned, scarce
 from symcausal.rules.step import Inapplicable
-from symcausal.terms.arithmetic import ONE, ZERO
-from symcausal.terms.nodes import Independent, Logic, Relation, Term
+from symcausal.terms.arithmetic import ONE, ZERO, is_negative
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import Constant, Independent, Logic, Power, Ratio, Relation, Term
+from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import random_variables
 
 SHORT_SEARCH = 24
 """The models tried between a short search for a proof and a long one."""
@@ -24,13 +27,17 @@ SHORT_SEARCH = 24
 def decide(statement: Term, model: Graph | SCM, assume: Sequence[Term] = ()) -> Verdict:
     """Prove or refute a relation, independence or implication, for all values of its symbols."""
     claim, premises = _without_premises(statement)
+    universal = [s.name for premise in premises for s in free_symbols(premise) if s.of]
     premises = [*conjuncts(assume), *premises]
     for premise in filter(_is_of_cut_diagram, premises):
         if decide(premise, model).verdict == "refuted":
             raise InputError("an assumed separation is false in the diagram; change the diagram")
     premises = [premise for premise in premises if not _is_of_cut_diagram(premise)]
-    denied = _denied(claim)
+    denied = _denied(statement)
     verdict = _denial(denied, claim, model, premises) if denied else _judged(claim, model, premises)
+    if universal:
+        note = f"the premises are read as holding for all {', '.join(dict.fromkeys(universal))}"
+        verdict = verdict._replace(notes=(*verdict.notes, note))
     return verdict._replace(statement=statement, model=model, assumptions=tuple(assume))
 
 
@@ -44,8 +51,14 @@ def _judged(claim: Term, model: Graph | SCM, assume: Sequence[Term]) -> Verdict:
 
 
 def _denied(claim: Term) -> Term | None:
-    """The equation between averages, or the independence, that a claim denies."""
+    """The equation between averages, or the independence, that a claim denies in general.
+
+    A conclusion, or a claim that a quantity is not some number, is relied on in the model at hand,
+    as when one divides by it. So it is no such denial, and must hold in every model.
+    """
     match claim:
+        case Relation(Constant(), _, _) | Relation(_, _, Constant()):
+            return None
         case Relation(left, "!=", right) if mentioned([claim]) and not is_unit_level(claim):
             return Relation(left, "=", right)
         case Logic("not", (Independent() as independence,)):
@@ -58,7 +71,7 @@ def _denial(denied: Term, claim: Term, model: Graph | SCM, assume: Sequence[Term
     opposite = _judged(denied, model, assume)
     notes = ("a denial is read as `not in general`: one model in which it is so proves it",)
     if opposite.verdict == "refuted":
-        return Verdict(claim, "proved", (Ground("a counterexample", opposite.why),), notes=notes)
+        return Verdict(claim, "proved", (Ground("not in general", opposite.why),), notes=notes)
     if opposite.verdict == "unproved":
         return opposite
     example = _judged(claim, model, assume).counterexample
@@ -67,14 +80,25 @@ def _denial(denied: Term, claim: Term, model: Graph | SCM, assume: Sequence[Term
 
 
 def _without_premises(statement: Term) -> tuple[Term, list[Term]]:
-    """The premises of an implication are assumed, but for those that pick out units or values."""
+    """The premises of an implication are assumed, but for those that pick out units or values.
+
+    An inequality in the conclusion's own symbols, as in `P(y | x) > P(y) => P(x | y) > P(x)`, picks
+    out values.
+    """
     if not isinstance(statement, Logic) or statement.connective != "implies":
         return statement, []
     *stated, conclusion = statement.parts
     kept, assumed = list[Term](), list[Term]()
     for premise in conjuncts(stated):
         picks_units = is_unit_level(premise) and is_unit_level(conclusion)
-        (kept if picks_units or not mentioned([premise]) else assumed).append(premise)
+        symbols = {symbol for symbol in free_symbols(premise) if symbol.of}
+        picks_values = not mentioned([premise]) or (
+            isinstance(premise, Relation)
+            and premise.comparison != "="
+            and not is_unit_level(premise)
+            and set() < symbols <= set(free_symbols(conclusion))
+        )
+        (kept if picks_units or picks_values else assumed).append(premise)
     return (Logic("implies", (*kept, conclusion)) if kept else conclusion), assumed
 
 
@@ -137,19 +161,49 @@ def _on_diagram(problem: Problem, graph: Graph) -> Verdict:
         found = found or search.refutation()
         unproved = verdict._replace(why=(*verdict.why, f", and {search.obstacle()}"))
         return _refuted(problem, graph, found) if found else unproved
-    if not _may_be_vacuous(problem, verdict.grounds):
+    return _in_view_of_assumptions(verdict, problem, graph, search)
+
+
+def _in_view_of_assumptions(
+    verdict: Verdict, problem: Problem, graph: Graph, search: Search
+) -> Verdict:
+    """Assumptions may conflict, or rule out the positivity on which a proof rests.
+
+    An empty stratum of no weight does a proof no harm, since a conditional mean is bounded. One
+    over a unit's own chance is not: weighting cannot stand in for units that do not exist.
+    """
+    used = [s for s in problem.assume if Ground("assumption", (s,)) in verdict.grounds]
+    divisors, rare = set(mentioned(_random_divisors(problem.statement))), scarce(problem.assume)
+    doubtful = [each for each in problem.assume if not keeps_positivity(each)]
+    is_weighted = not divisors.isdisjoint(mentioned(doubtful))
+    is_touched = not rare.isdisjoint(mentioned([problem.statement]))
+    if not is_weighted and not is_touched and all(isinstance(s, Independent) for s in used):
         return verdict
-    if found := search.example():
-        return verdict if found.trial.holds else _refuted(problem, graph, found)
+    found = search.example()
+    if found and not found.trial.holds:
+        return _refuted(problem, graph, found)
+    if is_weighted and not search.has_positivity and (divisors & rare or not found):
+        why = "it divides by a chance that the assumptions may make 0"
+        found = search.refutation()
+        return (
+            _refuted(problem, graph, found)
+            if found
+            else Verdict(problem.statement, "unproved", why=(why,))
+        )
+    if found:
+        return verdict
+    if search.is_undefined and not search.has_positivity:
+        return Verdict(problem.statement, "unproved", why=(search.obstacle(),))
     if is_proved(problem._replace(statement=Relation(ONE, "<=", ZERO)), Budget()):
         return Verdict(problem.statement, "unproved", why=("the assumptions conflict",))
     return verdict._replace(notes=(f"it follows from the assumptions, but {search.obstacle()}",))
 
 
-def _may_be_vacuous(problem: Problem, grounds: Sequence[Ground]) -> bool:
-    """Assumptions may contradict each other, or rule out an event on which a side conditions."""
-    used = [s for s in problem.assume if Ground("assumption", (s,)) in grounds]
-    return any(not isinstance(s, Independent) for s in used)
+def _random_divisors(statement: Term) -> list[Term]:
+    parts = list(subterms(statement))
+    divisors = [part.denominator for part in parts if isinstance(part, Ratio)]
+    divisors += [p.base for p in parts if isinstance(p, Power) and is_negative(p.exponent)]
+    return list(filter(random_variables, divisors))
 
 
 def _refuted(problem: Problem, graph: Graph, found: Refutation) -> Verdict:

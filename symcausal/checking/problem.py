@@ -13,7 +13,7 @@ from symcausal.rules.equality import are_equal
 from symcausal.rules.order import is_ordered
 from symcausal.rules.premises import certain, coarsened, is_unit_level, product_form
 from symcausal.rules.step import Inapplicable
-from symcausal.rules.substitution import substituted
+from symcausal.rules.substitution import structural, substituted
 from symcausal.terms.arithmetic import ZERO, subtract
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import (
@@ -76,7 +76,7 @@ def _attempts(problem: Problem) -> Iterator[tuple[Method, Callable[[Budget], boo
     """The ways to compare the two sides, the cheapest first."""
     statement, graph, domains, assume = problem
     claim = _as_relation(statement)
-    variants = dict.fromkeys([(claim, assume), _with_equations_used(claim, assume)])
+    variants = dict.fromkeys([(claim, assume), _with_equations_used(claim, problem)])
     coarse = partial(coarsened, graph, [claim, *assume])
     if claim.comparison == "=":
         for each, premises in variants:
@@ -117,8 +117,10 @@ def _as_relation(statement: Term) -> Relation:
     return certain(statement)
 
 
-def _with_equations_used(claim: Relation, assume: Terms) -> tuple[Relation, Terms]:
-    left, right = (substituted(side, assume) for side in (claim.left, claim.right))
+def _with_equations_used(claim: Relation, problem: Problem) -> tuple[Relation, Terms]:
+    _, graph, domains, assume = problem
+    equations = structural(graph, domains, assume)
+    left, right = (substituted(side, equations) for side in (claim.left, claim.right))
     premises = tuple(s if is_unit_level(s) else substituted(s, assume) for s in assume)
     return Relation(left, claim.comparison, right), premises
 

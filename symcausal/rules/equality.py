@@ -29,8 +29,10 @@ from symcausal.rules.premises import (
     conjuncts,
     equations_of,
     is_unit_level,
+    keeps_positivity,
     of_every_unit,
     restricted,
+    scarce,
 )
 from symcausal.terms import nodes as n
 from symcausal.terms.nodes import Term
@@ -54,6 +56,7 @@ class Comparison:
         self.assume, self._terms = conjuncts(assume), sides
         graph = graph and restricted(graph, sides, self.assume, domains)
         self.algebra = Algebra(graph, domains, budget)
+        self.algebra.has_positivity = bool(graph) and all(map(keeps_positivity, self.assume))
         self._standing = [score_law(self.algebra)]
         self.algebra.laws = self._standing
         self.form = Translation(self.algebra, unfolds)
@@ -91,7 +94,7 @@ class Comparison:
         algebra.listed, algebra.complements = listed, complements
         if not self.assume:
             return
-        rewriter = Rewriter(algebra)
+        rewriter = Rewriter(algebra, scarce(self.assume))
         algebra.laws = [*self._standing, *([self.units.law] if self.units else []), rewriter.law]
         for each in vanishing:
             for values in self.assignments(each):

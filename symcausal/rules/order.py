@@ -29,6 +29,8 @@ from symcausal.rules.forms.factors import (
     as_number,
     closed,
     factors_in,
+    is_above_zero,
+    is_plain,
     lone,
     minus,
     scaled,
@@ -37,11 +39,12 @@ from symcausal.rules.forms.facts import Fact, are_compatible, facts_of
 from symcausal.rules.forms.rewriting import is_positive
 from symcausal.rules.premises import certain
 from symcausal.rules.signs.cells import Cells
+from symcausal.rules.signs.convexity import jensen_gaps
 from symcausal.rules.signs.squares import squares_for
 from symcausal.rules.signs.strata import first_slot, in_stratum
 from symcausal.rules.step import Inapplicable, Step
 from symcausal.simplex import Optimum, Row, minimize
-from symcausal.terms.nodes import Independent, Phrase, Relation, Term
+from symcausal.terms.nodes import Phrase, Relation, Term
 from symcausal.terms.vocabulary import Domains
 
 MAX_STRATA = 40
@@ -83,7 +86,7 @@ def is_ordered(
 ) -> bool:
     """True is a proof of the comparison, under positivity; False proves nothing."""
     comparison = Comparison((claim.left, claim.right), graph, domains, assume, budget or Budget())
-    squares = [] if claim.comparison == "=" else squares_for(claim, domains)
+    squares = [] if claim.comparison == "=" else [*squares_for(claim, domains), *jensen_gaps(claim)]
     return Order(comparison, [comparison.form(each) for each in squares]).proves(claim.comparison)
 
 
@@ -115,9 +118,9 @@ class Order:
     def _compares(self, excess: Polynomial, relation: str) -> bool:
         if relation in ("!=", "<", ">"):
             signs = {"!=": (1, -1), "<": (-1,), ">": (1,)}[relation]
-            # Any other kind of assumption may take all mass from an event.
-            is_generic = all(isinstance(each, Independent) for each in self._comparison.assume)
-            return is_generic and any(_is_above_zero(scaled(excess, sign)) for sign in signs)
+            return self._algebra.has_positivity and any(
+                is_above_zero(scaled(excess, sign)) for sign in signs
+            )
         case = Case(tuple(each for each in self._instances(excess) if _has_sum(each)))
         if relation == "=":
             excess, _ = self._algebra.cleared(excess)
@@ -132,18 +135,18 @@ class Order:
         columns = [algebra.put(each, {}) for each in (form, *self._squares)]
         algebra.complements = False
         rows = [
-            [scaled(ONE if _is_plain(term) else term, dict(c).get(term[0][0], 0)) for c in columns]
+            [scaled(ONE if is_plain(term) else term, dict(c).get(term[0][0], 0)) for c in columns]
             for term in sorted({((monomial, 1),) for each in columns for monomial, _ in each})
         ]
         taken = [scaled(columns[1 + place], w) for place, w in self._weights(rows).items()]
-        return _is_plain(minus(columns[0], added(taken)))
+        return is_plain(minus(columns[0], added(taken)))
 
     def _instances(self, form: Polynomial) -> Iterator[Polynomial]:
         """The assumed inequalities, at the values that the form names."""
         for assumed in self._assumed:
             for instance in self._at_values(assumed, form):
                 numerator, denominators = self._algebra.cleared(instance)
-                if numerator and not is_undefined(instance) and all(map(_is_plain, denominators)):
+                if numerator and not is_undefined(instance) and all(map(is_plain, denominators)):
                     yield self._primitive(numerator)
 
     def _at_values(self, assumed: Polynomial, form: Polynomial) -> Iterator[Polynomial]:
@@ -168,7 +171,7 @@ class Order:
 
     def _holds(self, form: Polynomial, case: Case) -> bool:
         """Is the form at least 0, or at least some multiple of the pooled polynomials?"""
-        if _is_plain(form):
+        if is_plain(form):
             return True
         self._algebra.spend(len(form))
         outer = sorted({f for monomial, _ in form for f in _outside(monomial)})
@@ -204,7 +207,7 @@ class Order:
                 times(numerator, further),
                 times(multiplier, denominator, further),
             )
-        weights = [multiplier, *filter(_is_plain, denominators)]
+        weights = [multiplier, *filter(is_plain, denominators)]
         known = (*case.known, *(times(each, by) for each in case.known for by in weights))
         pooled = tuple(times(each, multiplier) for each in case.pooled)
         return self._holds(numerator, case._replace(known=known, pooled=pooled))
@@ -230,7 +233,8 @@ class Order:
         excess = indicator.parts[0] if indicator.parts else excess
         relations = (">", "<=") if indicator.kind == "positive" else ("=", "!=")
         for truth, relation in zip((ONE, ()), relations, strict=True):
-            part, within = self._given(form, case, indicator, truth)
+            signed = [scaled(excess, 1 if truth else -1)] if indicator.kind == "positive" else []
+            part, within = self._given(form, case, indicator, truth, *filter(_has_chances, signed))
             facts = (*case.facts, *facts_of(relation, excess))
             if truth and indicator.arguments:
                 kept, replaced = indicator.arguments
@@ -297,7 +301,7 @@ class Order:
                 for masses, coefficient in columns[place].items():
                     left[masses] = minus(left.get(masses, ()), scaled(coefficient, weight))
         return all(
-            _is_plain(coefficient)
+            is_plain(coefficient)
             or not are_compatible(
                 [*facts, *cells.facts(masses), Fact(scaled(coefficient, -1), ">")]
             )
@@ -338,32 +342,9 @@ def _outside(monomial: tuple[Sequence[Argument], Sequence[Factor]]) -> list[Fact
     return [f for f in factors if f.kind != "joint" and set(indices).isdisjoint(arguments_in(f))]
 
 
+def _has_chances(form: Polynomial) -> bool:
+    return any(factor.kind == "joint" for factor in factors_in(form))
+
+
 def _has_sum(form: Polynomial) -> bool:
     return any(monomial.indices for monomial, _ in form)
-
-
-def _is_plain(form: Polynomial) -> bool:
-    """Is it non-negative on its face?"""
-    return all(
-        c > 0 and all(_is_plain_factor(f) or m.factors.count(f) % 2 == 0 for f in m.factors)
-        for m, c in form
-    )
-
-
-def _is_plain_factor(factor: Factor) -> bool:
-    if factor.kind in ("inverse", "max"):
-        return any(map(_is_plain, factor.parts))
-    return factor.kind in ("joint", "exp()", *INDICATORS)
-
-
-def _is_above_zero(form: Polynomial) -> bool:
-    return _is_plain(form) and any(all(map(_is_observable, m.factors)) for m, _ in form)
-
-
-def _is_observable(factor: Factor) -> bool:
-    """Is it the chance of an outcome of one experiment, or one over such a chance?"""
-    if factor.kind == "inverse":
-        return _is_above_zero(factor.parts[0])
-    pairs = {pair for e in factor.entries for pair in (*e.under, (e.variable, e.value))}
-    are_values = all(value.kind <= LABEL or value.of == name for name, value in pairs)
-    return factor.kind == "joint" and are_values and len(dict(pairs)) == len(pairs)

@@ -75,6 +75,27 @@ def of_every_unit(statement: Term) -> Term:
     return statement
 
 
+def keeps_positivity(statement: Term) -> bool:
+    """Is it of a kind that leaves each outcome of each experiment a chance, as monotonicity is?"""
+    match statement:
+        case Logic("implies", (*_, conclusion)):
+            return keeps_positivity(conclusion)
+        case Relation(Variable(name, do), "=" | "<=" | ">=", Variable(other, redo)):
+            return name == other and name not in dict(do + redo)
+    return isinstance(statement, Independent)
+
+
+def scarce(assume: Iterable[Term]) -> set[str]:
+    """The variables of which an assumption on units may rule out values, as `D_{Z=0} = 0` does."""
+    stated = [each for each in map(of_every_unit, assume) if not keeps_positivity(each)]
+    return {
+        variable.name
+        for each in stated
+        if not any(isinstance(part, Average) for part in subterms(each))
+        for variable in random_variables(each)
+    }
+
+
 def certain(statement: Term) -> Relation:
     """On a diagram, any unit may be given mass; so to hold in every unit is to be certain."""
     return Relation(Probability((statement,)), "=", ONE)

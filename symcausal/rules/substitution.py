@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from symcausal.graphs.admg import Admg
+from symcausal.rules.premises import keeps_positivity, mentioned
 from symcausal.terms.arithmetic import add, negate
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import (
@@ -16,19 +18,43 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
-from symcausal.terms.walks import map_children, subterms
-from symcausal.terms.worlds import counterfactual_form
+from symcausal.terms.vocabulary import Domains
+from symcausal.terms.walks import definitions_in, map_children, rewrite, subterms
+from symcausal.terms.worlds import counterfactual_form, intervened
 
 
 def substituted(term: Term, assume: Sequence[Term]) -> Term:
     """A term with the same value, in which each equation has been used once."""
     for statement in assume:
-        if solution := _solution(statement):
-            term = _replaced(counterfactual_form(term), *solution)
+        if solved := solution(statement):
+            term = _replaced(counterfactual_form(term), *solved)
     return term
 
 
-def _solution(statement: Term) -> tuple[Variable, Term] | None:
+def structural(graph: Admg, domains: Domains, assume: Sequence[Term]) -> list[Term]:
+    """`Y = b X + c W` holds under intervention too, if `Y`'s noise is independent of its parents.
+
+    For then, by positivity, each unit has its like at any values of the parents. Declared values
+    of `Y` might rule some of those out.
+    """
+    doubtful = [each for each in assume if not keeps_positivity(each)]
+    if len(doubtful) != 1 or not (solved := solution(doubtful[0])):
+        return list(assume)
+    own = graph.mask([solved[0].name])
+    parents = graph.parents_of(own)
+    do = tuple((name, Symbol(f"#{name}", name)) for name in graph.named(parents))
+    is_factual = not intervened(doubtful[0]) and not definitions_in(doubtful[0])
+    if not is_factual or graph.mask(mentioned([solved[1]])) & ~parents:
+        return list(assume)
+    if solved[0].name in domains or graph.siblings_of(own) & graph.ancestors(parents):
+        return list(assume)
+    formula = rewrite(
+        solved[1], lambda part: dict(do)[part.name] if isinstance(part, Variable) else part
+    )
+    return [Relation(Variable(solved[0].name, do), "=", formula), *assume]
+
+
+def solution(statement: Term) -> tuple[Variable, Term] | None:
     """The variable with which the equation opens, and what it equals."""
     if not isinstance(statement, Relation) or statement.comparison != "=":
         return None

@@ -258,7 +258,7 @@ def assert_refutes(verdict, graph):
         assert set(model.domains[name]) == set(graph.values.get(name, model.domains[name]))
     for noise in model.noise:
         users = frozenset(name for name, inputs in model.inputs.items() if noise in inputs)
-        assert len(users) < 2 or users in arcs
+        assert all(set(pair) in arcs for pair in itertools.combinations(users, 2))
     for statement in verdict.assumptions:
         assert all(truths(model, statement, parameters)), statement
     assert not model.holds(verdict.statement, values)

@@ -141,3 +141,65 @@ def test_an_event_of_probability_zero_has_none_in_any_stratum():
     edges, assume = "W -> Y; X -> Y; W <-> X", ["P(Y_{X=1} = 0, Y_{X=0} = 1) = 0"]
     claim = "P(Y_{X=0} = 1, Y_{X=1} = 0 | X=1, W=0) = 0"
     assert verdict_on(claim, edges, BINARY | {"W": [0, 1]}, assume) == "proved"
+
+
+BACK_DOOR = "Z -> X -> Y; Z -> Y"
+TRIANGLE = "X -> Y; X <-> Y; X <-> Z; Z <-> Y"
+COVARIATE = "Z -> X -> Y; W -> X; W -> Y"
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("E[X Y / P(X | Z)] = E[Y_{X=1}]", "refuted"),
+        ("sum_z P(y | X=1, z) P(z) = P(y | do(X=1))", "unproved"),
+        ("sum_z P(y | X=0, z) P(z) = P(y | do(X=0))", "proved"),
+    ],
+)
+def test_no_proof_rests_on_positivity_that_an_assumption_rules_out(text, verdict):
+    assert verdict_on(text, BACK_DOOR, dict.fromkeys("ZX", (0, 1)), ["X_{Z=0} = 0"]) == verdict
+
+
+@pytest.mark.parametrize(
+    ("larger", "smaller"),
+    [
+        (r"\log P(y | do(x))", r"\sum_z P(z) \log P(y | x, z)"),
+        (r"\sum_y P(y | x) \log(P(y | x) / P(y))", "0"),
+        (r"E[\exp(Y)]", r"\exp(E[Y])"),
+        ("sum_z P(z) P(y | x, z)^2", "P(y | do(x))^2"),
+        ("E[1 / P(x | Z)]", "1 / P(x)"),
+        ("E[Y^4]", "E[Y^2]^2"),
+    ],
+)
+def test_jensens_inequality_holds_in_one_direction(larger, smaller):
+    verdicts = [
+        sc.check(f"{larger} {sign} {smaller}", BACK_DOOR).steps[0].verdict for sign in (">=", "<=")
+    ]
+    assert verdicts == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("text", "edges", "assume"),
+    [
+        (r"P(y_x) = \sum_{z : P(z) > 0} P(x, y, z) / P(x | z)", BACK_DOOR, []),
+        ("E[Y_x] = b*x + c*E[W]", COVARIATE, ["Y = b*X + c*W"]),
+    ],
+)
+def test_what_follows_from_positivity_is_proved(text, edges, assume):
+    assert verdict_on(text, edges, None, assume) == "proved"
+
+
+@pytest.mark.parametrize(
+    ("text", "edges", "assume"),
+    [
+        ("E[Y^3] >= E[Y]^3", BOW, []),
+        ("E[Y^2] >= E[Y]", BOW, []),
+        ("P(Y_{X=1} = 1) <= 0.9999", BOW, []),
+        ("P(y_x) = P(y | x)", TRIANGLE, ["Y_x _||_ X | Z"]),
+        ("Cov(X, Y) = b Var(X)", COVARIATE, ["Y = b*X + c*W"]),
+        ("E[Y_{X=2}] - E[Y_{X=0}] = b", BOW, ["Y_x = Y_{X=0} + b*x"]),
+        ("E[Y | X=1] - E[Y | X=0] = b", BACK_DOOR, ["E[Y | x, z] = a + b*x + c*z"]),
+    ],
+)
+def test_a_step_that_few_models_break_is_refuted(text, edges, assume):
+    assert verdict_on(text, edges, None, assume) == "refuted"

@@ -76,6 +76,17 @@ def test_adjustment_is_judged_on_a_hundred_variables():
         assert step_of(f"P(y | do(x)) = sum_{{{z}}} P(y | x, {z}) P({z})", edges).verdict == verdict
 
 
+def test_a_wrong_adjustment_is_refuted_among_many_declared_variables():
+    names = [f"Z{number}" for number in range(20)]
+    edges = "; ".join(f"{name} -> X; {name} -> Y; {name} in {{0, 1}}" for name in names)
+    z = ", ".join(names[1:]).lower()
+    step = step_of(f"P(y | do(x)) = sum_{{{z}}} P(y | x, {z}) P({z})", edges + "; X -> Y")
+    model = sc.SCM(str(step.counterexample))
+    x, y = ({s.name: v for s, v in step.counterexample.values.items()}[name] for name in "xy")
+    sides = [sc.derive(f"P(Y={y} | {given})", model).formula for given in (f"do(X={x})", f"X={x}")]
+    assert sides == [value.value for _, value in step.counterexample.sides]
+
+
 def test_a_long_path_has_a_counterexample():
     edges = " -> ".join(f"V{number}" for number in range(40))
     assert step_of("P(v39 | do(v0)) = P(v39)", edges).verdict == "refuted"
@@ -84,5 +95,19 @@ def test_a_long_path_has_a_counterexample():
 @pytest.mark.parametrize("denial", [r"P(y \mid do(x)) \neq P(y \mid x)", r"Y_x \not\perp X"])
 def test_a_denial_means_not_in_general(denial):
     assert step_of(denial, BACK_DOOR).verdict == "proved"
+    assert step_of(denial, BACK_DOOR).rule == "not in general"
     step = step_of(denial, "X -> Y")
     assert step.verdict == "refuted" and step.counterexample
+
+
+@pytest.mark.parametrize(
+    "claim",
+    ["E[X | Z=1] - E[X | Z=0] != 0", "E[X | Z=1] != E[X | Z=0] => E[Y | Z=1] != E[Y | Z=0]"],
+)
+def test_a_denial_that_is_relied_on_must_hold_in_every_model(claim):
+    assert step_of(claim, BACK_DOOR).verdict == "refuted"
+
+
+def test_a_premise_that_is_read_for_all_values_is_said_to_be():
+    assert "for all y, x" in step_of("P(y | x) = P(y) => X _||_ Y", BACK_DOOR).notes[-1]
+    assert step_of("P(y | x) >= P(y) => P(y | x) = P(y)", BACK_DOOR).verdict == "refuted"

@@ -4,7 +4,7 @@ Each mean is linear in the weights of any one noise term. So those weights may m
 along which the means that the assumptions speak of stay as they are.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from math import gcd, lcm
@@ -36,9 +36,9 @@ class Fitter:
         statements = self._on_units + self._on_means
         return all(t.holds for each in statements for t in trials(each, model, self.parameters))
 
-    def fitted(self, model: Population, positive: bool) -> Population | None:
-        """A model near this one that keeps to all the assumptions."""
-        found = self._with_good_units(model, positive)
+    def fitted(self, model: Population, loose: Collection[str]) -> Population | None:
+        """A model near this one that keeps to the assumptions. Only the `loose` lose positivity."""
+        found = self._with_good_units(model, loose)
         if found:
             self._solve_parameters(found)
         for count, statement in enumerate(self._on_means):
@@ -81,7 +81,7 @@ class Fitter:
                 found += [(statement, model.everyone ^ good)] * (good != model.everyone)
         return found
 
-    def _with_good_units(self, model: Population, positive: bool) -> Population | None:
+    def _with_good_units(self, model: Population, loose: Collection[str]) -> Population | None:
         """Change a response of a unit that breaks an assumption, unless that makes things worse."""
         offenders = self._offenders(model)
         for _ in range(MAX_MOVES):
@@ -90,9 +90,7 @@ class Fitter:
             statement, units = self._random.choice(offenders)
             names = [variable.name for variable in random_variables(statement)]
             names = self._random.choice([names] * 3 + [mentioned([statement]), list(model.domains)])
-            moved = self._sampler.mutated(
-                model, names, self._random.choice(members(units)), positive
-            )
+            moved = self._sampler.mutated(model, names, self._random.choice(members(units)), loose)
             after = self._offenders(moved)
             if sum(u.bit_count() for _, u in after) <= sum(u.bit_count() for _, u in offenders):
                 model, offenders = moved, after
@@ -107,25 +105,34 @@ class Fitter:
             for _ in range(MAX_DIRECTIONS):
                 if trial(relation, model, each.values).holds is not False:
                     break
-                fresh = model.changed()
-                for done in settled:
-                    trial(relation, fresh, done.values)
                 noise = self._random.choice(list(model.weights))
-                direction = self._direction(fresh, noise, earlier)
+                direction = self._direction(model, noise, earlier, [(relation, t) for t in settled])
                 model = _solved(model, noise, direction, relation, each.values) or model
             else:
                 return None
             settled.append(each)
         return model
 
-    def _direction(self, model: Population, noise: Noise, kept: Sequence[Term]) -> list[int]:
-        """A change of weights that keeps the model's moments so far, and those of `kept`."""
+    def _direction(
+        self,
+        model: Population,
+        noise: Noise,
+        kept: Sequence[Term],
+        settled: Sequence[tuple[Term, Trial]] = (),
+    ) -> list[int]:
+        """A change of weights that keeps the moments of what is `kept` or `settled`."""
         from flint import fmpz_mat
 
+        model, columns = model.changed(), list[Column]()
+        model.observe = columns.append
+        for statement, done in settled:
+            trial(statement, model, done.values)
         for statement in kept:
             list(trials(statement, model, self.parameters))
         size = len(model.weights[noise])
-        matrix = {(1,) * size} | {_slopes(model, noise, column) for column in model.moments}
+        moments = {frozenset(column.items()): column for column in columns}.values()
+        self._sampler.budget.spend(len(moments) * size // 10)
+        matrix = {(1,) * size} | {_slopes(model, noise, column) for column in moments}
         basis, nullity = fmpz_mat([list(row) for row in sorted(matrix)]).nullspace()
         direction = [0] * size
         for column in self._random.sample(range(nullity), min(nullity, 3)):
@@ -148,20 +155,22 @@ class Fitter:
 
 
 def _slopes(model: Population, noise: Noise, column: Column) -> tuple[int, ...]:
+    numbers = _whole([Fraction(str(value)) for value in column])
+    parts = list(zip(numbers, column.values(), strict=True))
     return _whole(
         [
-            sum(Fraction(str(v)) * model.mass(units & level) for v, units in column.items())
-            / Fraction(weight)
+            sum(number * model.mass(units & level) for number, units in parts) // weight
             for level, weight in zip(model.levels[noise], model.weights[noise], strict=True)
         ]
     )
 
 
-def _whole(numbers: Sequence[Fraction]) -> tuple[int, ...]:
+def _whole(numbers: Sequence[int | Fraction]) -> tuple[int, ...]:
     """The smallest whole numbers in the same proportions."""
     scale = lcm(*(number.denominator for number in numbers))
     whole = [int(number * scale) for number in numbers]
-    return tuple(number // (gcd(*whole) or 1) for number in whole)
+    common = gcd(*whole) or 1
+    return tuple(number // common for number in whole)
 
 
 def _moved(

@@ -4,7 +4,7 @@ A set of units is an int with one bit for each. Nothing here uses the kernel's n
 counterexample does not rest on it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
@@ -23,9 +23,12 @@ from symcausal.terms.walks import map_children
 from symcausal.terms.worlds import random_variables, under
 
 MAX_UNITS = 100_000
+MAX_REMEMBERED = 1_000_000
+"""Units times worlds that are kept once they are solved."""
 
 Noise = tuple[str, ...]
 """A noise term is known by the variables that it enters."""
+Row = tuple[Value, ...]
 Column = dict[Any, int]
 """Each value of a random term, with the units in which it has that value."""
 
@@ -35,7 +38,7 @@ class Mechanism(NamedTuple):
 
     parents: tuple[str, ...]
     shared: tuple[Noise, ...]
-    table: Mapping[tuple[Value, ...], tuple[Value, ...]]
+    table: Mapping[Row, Row]
 
 
 class Population:
@@ -54,8 +57,8 @@ class Population:
             raise TooLarge(f"a counterexample would need over {MAX_UNITS:,} kinds of unit")
         budget.spend(1 + self.size // 100)
         self.everyone = (1 << self.size) - 1
-        self.moments: list[Column] = []
-        """Every column whose mean has been taken."""
+        self.observe: Callable[[Column], object] = len
+        """Is shown every column whose mean is taken."""
         self._worlds: dict[Any, dict[str, Column]] = {}
         self._contraction = Contraction(self)
 
@@ -119,7 +122,7 @@ class Population:
     def total(self, column: Column) -> Any:
         if any(isinstance(value, str) for value in column):
             raise Undefined("a label has no mean")
-        self.moments.append(column)
+        self.observe(column)
         return sum((value * self.mass(units) for value, units in column.items()), Fraction(0))
 
     def _where(self, events: n.Terms, do: n.Intervention, values: Values, units: int) -> int:
@@ -132,7 +135,9 @@ class Population:
     def truth(self, event: Term, values: Values, units: int) -> int:
         match event:
             case n.Relation(n.Variable() as variable, "=", n.Constant() | n.Symbol() as value):
-                return self._solved(variable, values, units).get(_plain(value, values), 0)
+                is_nested = any(not isinstance(v, n.Constant | n.Symbol) for _, v in variable.do)
+                column = self._solved(variable, values, units if is_nested else self.everyone)
+                return column.get(_plain(value, values), 0) & units
         return sum(part for value, part in self.column(event, values, units).items() if value)
 
     def column(self, term: Term, values: Values, units: int) -> Column:
@@ -167,9 +172,10 @@ class Population:
         found: Column = {}
         names = [name for name, _ in variable.do]
         for row, part in rows([self.column(v, values, units) for _, v in variable.do], units):
-            for value, some in self._world(tuple(zip(names, row, strict=True)))[
-                variable.name
-            ].items():
+            world = self._world(tuple(zip(names, row, strict=True)))
+            if part == self.everyone:
+                return world[variable.name]
+            for value, some in world[variable.name].items():
                 if some & part:
                     found[value] = found.get(value, 0) | some & part
         return found
@@ -189,6 +195,8 @@ class Population:
                     for row, units in rows(inputs, self.everyone):
                         for value, level in zip(table[row], own, strict=True):
                             column[value] = column.get(value, 0) | units & level
+            if len(self._worlds) * self.size > MAX_REMEMBERED:
+                self._worlds.clear()
             self._worlds[do] = world
         return self._worlds[do]
 

@@ -7,19 +7,34 @@ from typing import Any, NamedTuple
 
 from symcausal.checking.counterexamples.fitting import Fitter
 from symcausal.checking.counterexamples.population import Noise, Population
-from symcausal.checking.counterexamples.reordering import complete_in_order, refactored
+from symcausal.checking.counterexamples.reordering import (
+    as_causes,
+    as_noise,
+    complete_in_order,
+    refactored,
+)
 from symcausal.checking.counterexamples.sampling import FAIR, PLAIN, Sampler
-from symcausal.checking.counterexamples.shrinking import Edge, edges_of, fewest, shrunk, with_edges
+from symcausal.checking.counterexamples.shrinking import (
+    Edge,
+    edges_of,
+    fewest,
+    shrunk,
+    with_edges,
+    without_bystanders,
+)
 from symcausal.checking.counterexamples.trials import Trial, trials
 from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.errors import TooLarge
+from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.models.tables import from_tables
 from symcausal.results.verdicts import Counterexample
 from symcausal.rules.budget import Budget
 from symcausal.rules.graphoid import groups_of
+from symcausal.rules.premises import scarce
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Independent, Relation, Term, Value
+from symcausal.terms.walks import children
 from symcausal.terms.worlds import intervened
 
 MAX_OPERATIONS = 40_000
@@ -32,7 +47,8 @@ MODELS_PER_GRADE = 10
 PLAIN_MODELS = 4
 MAX_COINCIDENT_EDGES = 8
 PATIENCE = 16
-"""If so many models in a row cannot be fitted to the assumptions, these may rule out positivity."""
+"""If so many models in a row cannot be fitted to the assumptions, these may rule out positivity:
+first of the last variable that each speaks of, and after as many more, of any."""
 
 _NUMBERS: list[Value] = [1, 0, 2, Fraction(1, 2), -1, Fraction(1, 4), 3, Fraction(3, 4)]
 
@@ -52,8 +68,15 @@ class Search:
         self._parameters = list(
             dict.fromkeys(s for t in terms for s in free_symbols(t) if not s.of)
         )
-        self._positive = self._has_model = self._has_value = False
+        self._loose: Sequence[str] | None = None
+        """The variables that are not strictly positive in the first model of the assumptions."""
+        self._has_model = self._has_value = False
         self._refutations = self._tried()
+        self._outcomes = [
+            problem.graph.named(problem.graph.mask(names))[-1]
+            for each in problem.assume
+            if (names := scarce([each]))
+        ]
         self._settled: dict[object, bool] = {}
         self._stopped = ""
 
@@ -63,16 +86,25 @@ class Search:
 
     def example(self) -> Refutation | None:
         """A model of the assumptions in which the statement is defined, true or not."""
-        edges = edges_of(self._problem)
-        self._sampler.budget = Budget(MAX_OPERATIONS // 5, "a model")
-        models = self._models([([], []), (edges, [])])
-        return self._first(Refutation(m, worst) for _, m in models if (worst := self._worst(m)))
+        whole, self._sampler.budget = self._sampler.budget, Budget(MAX_OPERATIONS // 5, "a model")
+        models = self._models([([], []), (edges_of(self._problem), [])])
+        found = self._first(Refutation(m, worst) for _, m in models if (worst := self._worst(m)))
+        self._sampler.budget = whole
+        return found
+
+    @property
+    def has_positivity(self) -> bool:
+        return self._loose == ()
+
+    @property
+    def is_undefined(self) -> bool:
+        return self._has_model and not self._has_value
 
     def obstacle(self) -> str:
         """Why a search that has ended found nothing."""
         if not self._has_model and self._problem.assume:
             return "no model was found that keeps to all the assumptions; they may conflict"
-        if self._has_model and not self._has_value:
+        if self.is_undefined:
             return "a side is undefined in every model tried, as when a condition cannot hold"
         return self._stopped or "no counterexample either"
 
@@ -86,6 +118,7 @@ class Search:
     def _tried(self) -> Iterator[Refutation | None]:
         small, constant = shrunk(self._problem)
         statement = self._problem.statement
+        yield self._among_few(small) if not constant else None
         climbs = isinstance(statement, Relation) and statement.comparison[0] in "<>"
         for number, model in self._models([(small, constant), (edges_of(self._problem), [])]):
             worst = self._worst(model)
@@ -96,16 +129,33 @@ class Search:
                 if self._fitter.fits(other) and (worst := self._worst(other)) and not worst.holds:
                     yield Refutation(other, worst)
 
+    def _among_few(self, edges: list[Edge]) -> Refutation | None:
+        """Variables with declared values cannot be constant, and many have too many units."""
+        claim, domains = self._problem.statement, self._problem.domains
+        fewer = without_bystanders(self._problem, edges)
+        if not fewer or fewer.statement == claim or not (found := Search(fewer).refutation()):
+            return None
+        values = {s: domains.get(s.of or "", (0,))[0] for s in free_symbols(claim)}
+        sides = tuple(zip(children(claim), (v for _, v in found.trial.sides), strict=False))
+        return Refutation(found.model, Trial(False, {**values, **found.trial.values}, sides))
+
     def _coincidences(self) -> Iterator[Population]:
         """Models in which an assumed independence may hold although a path is open."""
         problem, sampler, random = self._problem, self._sampler, self._sampler.random
         terms = (problem.statement, *problem.assume)
         edges = edges_of(problem)
+        forced = {name for term in terms for name in intervened(term)}
+        given = [v.name for each in problem.assume if (g := groups_of(each)) for v in g[2]]
+        covariates = [name for name in dict.fromkeys(given) if name not in forced]
+        if problem.graph.siblings_of(problem.graph.mask(covariates)):
+            causes = problem._replace(graph=as_causes(problem.graph, covariates))
+            some = self._independent_part(edges_of(causes), causes.graph)
+            yield as_noise(sampler.model(with_edges(causes.graph, some), PLAIN), problem.graph)
         if len(edges) > MAX_COINCIDENT_EDGES or not any(map(groups_of, problem.assume)):
             return
         some = [edge for edge in edges if random.random() < 0.6]
         yield sampler.model(with_edges(problem.graph, some), FAIR)
-        if not any(map(intervened, terms)):
+        if not forced:
             names = problem.graph.named(
                 problem.graph.ancestors(problem.graph.mask(sampler.variables))
             )
@@ -125,17 +175,23 @@ class Search:
             grade = min(number // MODELS_PER_GRADE, random.randint(1, 3))
             grade = PLAIN if number < PLAIN_MODELS and is_unconstrained else grade
             fitter.parameters = {s: random.choice(_NUMBERS[: 2 + number]) for s in self._parameters}
-            kept = self._independent_part(edges)
+            kept = self._independent_part(edges, self._problem.graph)
+            imposes = bool(self._parameters) and number % 4 in (1, 2)
             try:
-                model = sampler.model(with_edges(self._problem.graph, kept), grade, constant)
+                graph = with_edges(self._problem.graph, kept)
+                model = sampler.model(
+                    graph, grade, constant, fitter.parameters if imposes else None
+                )
             except TooLarge:
                 if sampler.budget.is_spent or number == MAX_MODELS - 1:
                     raise
                 continue
-            fitted = fitter.fitted(model, positive=self._positive or number < PATIENCE)
+            stages = (), self._outcomes, self._problem.graph.names
+            loose = stages[min(number // PATIENCE, 2)] if self._loose is None else self._loose
+            fitted = fitter.fitted(model, loose)
             if fitted is None:
                 continue
-            self._positive |= number < PATIENCE
+            self._loose = self._loose if imposes and self._outcomes else loose
             self._has_model = True
             yield number, fitted
             for edge in edges:
@@ -143,15 +199,15 @@ class Search:
                     varied = fitter.confounded(fitted, (edge.tail, edge.head))
                     yield from [(number, varied)] if varied else []
 
-    def _independent_part(self, edges: list[Edge]) -> list[Edge]:
+    def _independent_part(self, edges: list[Edge], graph: Admg) -> list[Edge]:
         """A large random subset of the edges on which the assumed equations hold by themselves."""
         problem, random = self._problem, self._sampler.random
         wanted = [s for s in problem.assume if isinstance(s, Independent) or random.random() < 0.3]
-        wanted = [statement for statement in wanted if self._holds_on(statement, [])]
+        wanted = [statement for statement in wanted if self._holds_on(statement, graph, [])]
 
         def suffices(dropped: list[Edge]) -> bool:
             kept = [edge for edge in edges if edge not in dropped]
-            return all(self._holds_on(statement, kept) for statement in wanted)
+            return all(self._holds_on(statement, graph, kept) for statement in wanted)
 
         if not wanted:
             return edges
@@ -161,10 +217,10 @@ class Search:
         dropped = fewest(order, suffices)
         return [edge for edge in edges if edge not in dropped]
 
-    def _holds_on(self, statement: Term, edges: list[Edge]) -> bool:
+    def _holds_on(self, statement: Term, graph: Admg, edges: list[Edge]) -> bool:
         key = statement, frozenset(edges)
         if key not in self._settled:
-            graph = with_edges(self._problem.graph, edges)
+            graph = with_edges(graph, edges)
             if groups := groups_of(statement):
                 self._settled[key] = not open_counterfactual_path(graph, *groups)
             else:

@@ -4,13 +4,13 @@
 coincidence where it comes last. The chain rule turns the one model into the other.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import accumulate, combinations, pairwise
 from math import lcm
 
-from symcausal.checking.counterexamples.population import Mechanism, Noise, Population, rows
-from symcausal.graphs.admg import Admg
+from symcausal.checking.counterexamples.population import Mechanism, Noise, Population, Row, rows
+from symcausal.graphs.admg import Admg, members
 from symcausal.terms.nodes import Variable
 
 
@@ -29,12 +29,55 @@ def refactored(model: Population, graph: Admg) -> Population:
         for row, units in rows([columns[parent] for parent in parents], model.everyone):
             masses = [model.mass(units & columns[name].get(value, 0)) for value in domain]
             ends[row] = [Fraction(total, sum(masses)) for total in accumulate(masses)]
-        cuts = sorted({Fraction(0), *(end for each in ends.values() for end in each)})
-        scale = lcm(*(cut.denominator for cut in cuts))
-        weights[name,] = [int((high - low) * scale) for low, high in pairwise(cuts)]
-        table = {
-            row: tuple(domain[sum(end < cut for end in each)] for cut in cuts[1:])
-            for row, each in ends.items()
-        }
+        table, weights[name,] = with_chances(domain, ends)
         mechanisms[name] = Mechanism(parents, (), table)
+    return Population(model.domains, mechanisms, weights, model.budget)
+
+
+def with_chances(
+    domain: Row, ends: Mapping[Row, Sequence[Fraction]]
+) -> tuple[dict[Row, Row], list[int]]:
+    """A table and the weights of its noise, from each row's cumulative chances."""
+    cuts = sorted({Fraction(0), *(end for each in ends.values() for end in each)})
+    scale = lcm(*(cut.denominator for cut in cuts))
+    table = {
+        row: tuple(domain[sum(end < cut for end in each)] for cut in cuts[1:])
+        for row, each in ends.items()
+    }
+    return table, [int((high - low) * scale) for low, high in pairwise(cuts)]
+
+
+def as_causes(graph: Admg, covariates: Sequence[str]) -> Admg:
+    """The diagram in which each covariate is a root, and a cause of a clique of its siblings.
+
+    That is no more than the diagram allows: the covariate's noise may enter the whole clique.
+    """
+    arrows = [edge for edge in graph.directed() if edge[1] not in covariates]
+    for name in covariates:
+        clique = 0
+        for node in members(graph.siblings_of(graph.mask([name])) & ~graph.mask(covariates)):
+            clique |= 0 if clique & ~graph.siblings[node] else graph.bits[node]
+        arrows += [(name, other) for other in graph.named(clique)]
+    arcs = [arc for arc in graph.bidirected() if set(arc).isdisjoint(covariates)]
+    return Admg.build(graph.names, list(dict.fromkeys(arrows)), arcs)
+
+
+def as_noise(model: Population, graph: Admg) -> Population:
+    """A model of `as_causes` as one of the diagram. Only forcing a covariate tells them apart."""
+    mechanisms, weights, arrows = dict(model.mechanisms), dict(model.weights), graph.directed()
+    for name, (_, _, own) in model.mechanisms.items():
+        clique = [v for v, m in mechanisms.items() if name in m.parents and (name, v) not in arrows]
+        if not clique:
+            continue
+        noise = (name, *clique)
+        weights[noise], weights[name,] = weights[name,], [1]
+        mechanisms[name] = Mechanism((), (noise,), {(i,): (v,) for i, v in enumerate(own[()])})
+        for other in clique:
+            parents, shared, table = mechanisms[other]
+            at = parents.index(name)
+            moved = {
+                (*row[:at], *row[at + 1 :], own[()].index(row[at])): responses
+                for row, responses in table.items()
+            }
+            mechanisms[other] = Mechanism(parents[:at] + parents[at + 1 :], (*shared, noise), moved)
     return Population(model.domains, mechanisms, weights, model.budget)

@@ -1,18 +1,18 @@
 """Random finite models of a diagram, and small changes to them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from math import prod
 from random import Random
 
-from symcausal.checking.counterexamples.population import Mechanism, Noise, Population
+from symcausal.checking.counterexamples.imposing import imposed
+from symcausal.checking.counterexamples.population import Mechanism, Noise, Population, Row
 from symcausal.checking.problem import Problem
 from symcausal.graphs.admg import Admg
 from symcausal.rules.budget import Budget
 from symcausal.rules.premises import mentioned
 from symcausal.terms.nodes import Average, Constant, Relation, Symbol, Term, Value, Variable
-from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import definitions_in, subterms
 
 PLAIN = -1
@@ -20,11 +20,12 @@ PLAIN = -1
 FAIR = -2
 """The same, with fair coins at the roots and at some other variables, so that paths may cancel."""
 MAX_DRAWS = 4
+FEW = 2
+"""With no more variables than this, one may have many values."""
+MAX_WEIGHT = 10**9
 MAX_NOISY = 10
 """In a larger model, a variable that is not mentioned only passes on its inputs. With nothing
 assumed, a little noise would restore positivity and leave the two sides apart."""
-
-Row = tuple[Value, ...]
 
 
 def named_values(terms: Sequence[Term]) -> tuple[dict[str, list[Value]], list[int | Fraction]]:
@@ -52,22 +53,24 @@ class Sampler:
 
     def __init__(self, problem: Problem, budget: Budget) -> None:
         self.random, self.budget, self._declared = Random(0), budget, problem.domains
-        self._may_copy = not problem.assume
+        self._assume = problem.assume
         terms = (problem.statement, *problem.assume)
         self._named, thresholds = named_values(terms)
-        self._numbers: list[Value] = [0, 1, 2, -1, 3]
+        self._numbers: list[Value] = [0, 1, 2, -1, 3, Fraction(1, 2)]
         self._numbers += [each + step for each in thresholds for step in (-1, 0, 1)]
         parts = [part for term in terms for part in subterms(term)]
-        self.variables = [
+        self.variables = {
             *mentioned(terms),
             *(p.of for p in parts if isinstance(p, Symbol) and p.of),
-        ]
+        }
 
     def _domain(self, name: str, grade: int) -> tuple[Value, ...]:
         if name in self._declared:
             return self._declared[name]
         values = list(self._named.get(name, ()))
         size = max(2, len(values)) + (grade > 0 and self.random.random() < 0.5)
+        if grade > 2 and len(self.variables) <= FEW and self.random.random() < 0.2:
+            size += self.random.randint(1, 4)
         if any(isinstance(value, str) for value in values):
             spare: list[Value] = ["other", "another"]
         elif grade > 1 and self.random.random() < 0.6:
@@ -83,13 +86,20 @@ class Sampler:
             return [first, 4 - first]
         return self.random.choices((1, 1, 2) if grade < 2 else (1, 1, 2, 5, 20), k=count)
 
-    def model(self, graph: Admg, grade: int, constant: Collection[str] = ()) -> Population:
-        """Every value of a noisy variable has positive probability, whatever the other values."""
+    def model(
+        self,
+        graph: Admg,
+        grade: int,
+        constant: Collection[str] = (),
+        parameters: Mapping[Symbol, Value] | None = None,
+    ) -> Population:
+        """Every value of a noisy variable has positive probability, whatever the other values.
+
+        But with `parameters`, a variable obeys any assumed equation that gives it by its parents.
+        """
         graph = graph.subgraph(graph.ancestors(graph.mask(self.variables)))
         names = graph.named(graph.nodes)
-        domains: Domains = {
-            v: self._domain(v, grade)[: 1 if v in constant else None] for v in names
-        }
+        domains = {v: self._domain(v, grade)[: 1 if v in constant else None] for v in names}
         weights: dict[Noise, list[int]] = {
             arc: self.weights(2 + (grade > 2 and self.random.random() < 0.5), grade)
             for arc in graph.bidirected()
@@ -99,7 +109,12 @@ class Sampler:
             parents = graph.named(graph.parents[graph.index[name]])
             shared = tuple(noise for noise in weights if name in noise)
             inputs = [*(domains[p] for p in parents), *(range(len(weights[u])) for u in shared)]
-            if self._may_copy and inputs and name not in self.variables and len(names) > MAX_NOISY:
+            if (
+                not self._assume
+                and inputs
+                and name not in self.variables
+                and len(names) > MAX_NOISY
+            ):
                 self.budget.spend(prod(map(len, inputs)) // 4)
                 table: dict[Row, Row] = {
                     row: (domain[sum(map(_place, inputs, row)) % len(domain)],)
@@ -118,6 +133,11 @@ class Sampler:
             weights[name,] = (
                 [1] * len(domain) if is_fair else self.weights(len(domain) + spare, grade)
             )
+            for statement in self._assume if parameters is not None else ():
+                drawn = domains[name], mechanisms[name], weights[name,]
+                is_open = name not in self._declared and name not in self._named
+                drawn = imposed(statement, name, drawn, is_open, parameters or {})
+                domains[name], mechanisms[name], weights[name,] = drawn
         return Population(domains, mechanisms, weights, self.budget)
 
     def _table(self, inputs: Sequence[Sequence[Value]], domain: Row, spare: int) -> dict[Row, Row]:
@@ -136,7 +156,7 @@ class Sampler:
         model: Population,
         names: Sequence[str],
         unit: int | None = None,
-        positive: bool = True,
+        loose: Collection[str] = (),
     ) -> Population:
         """Change one response of one of the variables; of the given unit, if there is one."""
         name = self.random.choice(names)
@@ -150,6 +170,7 @@ class Sampler:
         responses = list(table[row])
         old = responses[level]
         new = self.random.choice([v for v in model.domains[name] if v != old] or [old])
+        positive = name not in loose
         if positive and new not in responses:
             return model
         if positive and responses.count(old) == 1:
@@ -160,7 +181,8 @@ class Sampler:
     def reweighted(self, model: Population) -> Population:
         noise = self.random.choice(list(model.weights))
         weights = list(model.weights[noise])
-        weights[self.random.randrange(len(weights))] = self.random.choice((1, 2, 5, 20, 100))
+        more = (1, 2, 5, 20, 10 * max(weights), 100 * max(weights))
+        weights[self.random.randrange(len(weights))] = min(self.random.choice(more), MAX_WEIGHT)
         return model.changed(weights={noise: weights})
 
 

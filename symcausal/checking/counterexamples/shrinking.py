@@ -4,13 +4,17 @@ A model of a part of a diagram is a model of the diagram, so a counterexample is
 """
 
 from collections.abc import Callable, Sequence
+from itertools import combinations
 from typing import NamedTuple, TypeVar
 
 from symcausal.checking.counterexamples.population import Population
 from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.graphs.admg import Admg
 from symcausal.rules.budget import MAX_OPERATIONS, Budget
-from symcausal.rules.premises import mentioned
+from symcausal.rules.premises import is_unit_level, mentioned
+from symcausal.terms.arithmetic import ONE, sum_over
+from symcausal.terms.nodes import Expectation, Logic, Probability, Relation, Sum, Term, Terms
+from symcausal.terms.walks import rewrite
 
 MAX_PROOFS = 250
 """Attempts at a proof, in shrinking one list of edges or variables."""
@@ -41,7 +45,7 @@ def edges_of(problem: Problem) -> list[Edge]:
 
 
 def edges_in(model: Population) -> list[Edge]:
-    arcs = [Edge(noise[0], "<->", noise[1]) for noise in model.weights if len(noise) > 1]
+    arcs = [Edge(a, "<->", b) for noise in model.weights for a, b in combinations(noise, 2)]
     return arcs + [Edge(p, "->", name) for name, m in model.mechanisms.items() for p in m.parents]
 
 
@@ -95,3 +99,32 @@ def shrunk(problem: Problem) -> tuple[list[Edge], list[str]]:
 
     varying = fewest(idle, stays_unproved)
     return edges, [name for name in idle if name not in varying]
+
+
+def without_bystanders(problem: Problem, edges: Sequence[Edge]) -> Problem | None:
+    """The step on these edges, less the variables that none touches, if its sides stay the same."""
+    claim, graph = problem.statement, with_edges(problem.graph, edges)
+    idle = set(mentioned([claim])) - {name for edge in edges for name in (edge.tail, edge.head)}
+    if problem.assume or not isinstance(claim, Relation) or is_unit_level(claim):
+        return None
+    if len(idle.intersection(problem.domains)) <= MAX_VARYING:
+        return None
+
+    def kept(events: Terms) -> Terms:
+        return tuple(event for event in events if not {*mentioned([event])} <= idle)
+
+    def erased(term: Term) -> Term:
+        match term:
+            case Probability(events, given, do):
+                return Probability(kept(events), kept(given), do) if kept(events) else ONE
+            case Expectation(body, given, do):
+                return Expectation(body, kept(given), do)
+            case Sum(indices, body):
+                return sum_over((index for index in indices if index.of not in idle), body)
+        return term
+
+    left, right = rewrite(claim.left, erased), rewrite(claim.right, erased)
+    same = Logic("and", (Relation(claim.left, "=", left), Relation(claim.right, "=", right)))
+    if not is_proved(Problem(same, graph, problem.domains), Budget()):
+        return None
+    return Problem(Relation(left, claim.comparison, right), graph, problem.domains)

@@ -30,6 +30,8 @@ def why_false(
     if not isinstance(claim, Relation):
         return (f"{allow} a model in which it is false",)
     misplaced = ("it has ", slip[0], " where it needs ", slip[1]) if slip else ()
+    if claim.comparison == "!=":
+        return (f"{allow} a model in which the sides are equal",)
     if claim.comparison != "=":
         return misplaced or (f"{allow} a model in which the sides stand in another order",)
     edges = edges_in(model)

@@ -58,6 +58,8 @@ class Repairs(NamedTuple):
 def repairs_of(problem: Problem, found: Refutation) -> Repairs:
     """At most one change to the step, and one to what is assumed."""
     claim, budget = problem.statement, Budget(EFFORT)
+    if not found.model.domains.keys() >= {*mentioned([claim])}:
+        return Repairs((), None)
     phrases: list[Phrase] = []
     slip = None
     if isinstance(claim, Relation) and not is_unit_level(claim):

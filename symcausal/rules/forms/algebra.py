@@ -37,6 +37,7 @@ from symcausal.rules.forms.factors import (
     closed,
     components,
     constant,
+    is_above_zero,
     leading,
     lone,
     minus,
@@ -72,6 +73,8 @@ class Algebra:
         """The declared variables whose sums `put` writes out."""
         self.complements = False
         self.laws: Sequence[Law] = ()
+        self.has_positivity = False
+        """Whether each outcome of each experiment is known to have a positive chance."""
         self.has_divided_by_zero = False
         self._serial = count()
         self._depth = 0
@@ -234,6 +237,8 @@ class Algebra:
     def zero(self, part: Polynomial) -> Polynomial:
         if (number := as_number(part)) is not None:
             return constant(int(number == 0))
+        if self.has_positivity and is_above_zero(part):
+            return ()
         monomial, c, _ = leading(part)
         part = scaled(part, 1 / Fraction(c))
         first = ((monomial, 1),)
@@ -245,6 +250,8 @@ class Algebra:
     def positive(self, part: Polynomial) -> Polynomial:
         if (number := as_number(part)) is not None:
             return constant(int(number > 0))
+        if self.has_positivity and is_above_zero(part):
+            return ONE
         _, lead, strictly = leading(part)
         c = lead if strictly or lead > 0 else -lead
         above = lone(Factor("positive", parts=(scaled(part, 1 / Fraction(c)),)))

@@ -244,3 +244,30 @@ def leading(polynomial: Polynomial) -> tuple[Monomial, Coefficient, bool]:
         return *polynomial[0], True
     *_, second, first = sorted((weight(m), m, c) for m, c in polynomial)
     return first[1], first[2], first[0] > second[0]
+
+
+def is_plain(form: Polynomial) -> bool:
+    """Is it non-negative on its face?"""
+    return all(
+        c > 0 and all(_is_plain_factor(f) or m.factors.count(f) % 2 == 0 for f in m.factors)
+        for m, c in form
+    )
+
+
+def _is_plain_factor(factor: Factor) -> bool:
+    if factor.kind in ("inverse", "max"):
+        return any(map(is_plain, factor.parts))
+    return factor.kind in ("joint", "exp()", *INDICATORS)
+
+
+def is_above_zero(form: Polynomial) -> bool:
+    return is_plain(form) and any(all(map(_is_observable, m.factors)) for m, _ in form)
+
+
+def _is_observable(factor: Factor) -> bool:
+    """Is it the chance of an outcome of one experiment, or one over such a chance?"""
+    if factor.kind == "inverse":
+        return is_above_zero(factor.parts[0])
+    pairs = {pair for e in factor.entries for pair in (*e.under, (e.variable, e.value))}
+    are_values = all(value.kind <= LABEL or value.of == name for name, value in pairs)
+    return factor.kind == "joint" and are_values and len(dict(pairs)) == len(pairs)

@@ -4,7 +4,7 @@ Solved for its heaviest sum, `Y_x _||_ X | Z` says that one counterfactual facto
 smaller ones. Wherever that factor occurs, for any values, the product takes its place.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from fractions import Fraction
 
 from symcausal.rules.forms.algebra import UNDEFINED, Algebra, Law
@@ -35,8 +35,9 @@ Fits = Callable[[Argument, Argument], bool]
 class Rewriter:
     """The rules of some assumed equations, filed by the first factor that each looks for."""
 
-    def __init__(self, algebra: Algebra) -> None:
-        self._algebra = algebra
+    def __init__(self, algebra: Algebra, scarce: Collection[str]) -> None:
+        """An event that speaks of a `scarce` variable may have no chance."""
+        self._algebra, self._scarce = algebra, scarce
         self._laws: dict[object, list[Law]] = {}
 
     def add(self, vanishing: Polynomial) -> None:
@@ -47,7 +48,7 @@ class Rewriter:
         vanishing, _ = algebra.cleared(algebra.put(vanishing, universal))
         if not vanishing or UNDEFINED in factors_in(vanishing):
             return
-        if (solved := _solved(algebra, vanishing)) and solved[0].factors:
+        if (solved := _solved(algebra, vanishing, self._scarce)) and solved[0].factors:
             inner, pattern = algebra.opened(solved[0])
             pattern.sort(key=lambda factor: (bool(factor.parts), -len(factor.entries)))
             law = _law(algebra, inner, pattern, universal, solved[1])
@@ -99,12 +100,19 @@ def _law(
     return law
 
 
-def _solved(algebra: Algebra, vanishing: Polynomial) -> tuple[Monomial, Polynomial] | None:
+def _solved(
+    algebra: Algebra, vanishing: Polynomial, scarce: Collection[str]
+) -> tuple[Monomial, Polynomial] | None:
     """A product of sums, and what it equals. We divide only by what positivity keeps from 0."""
     if len(vanishing) == 1:
         return vanishing[0][0], ()
     common, _ = algebra.content(vanishing)
-    divisors = [algebra.inverse(((b, 1),)) for b in common.elements() if is_positive(b)]
+    divisors = [
+        algebra.inverse(((b, 1),))
+        for b in common.elements()
+        if is_positive(b)
+        and not any(entry.variable in scarce for f in b.factors for entry in f.entries)
+    ]
     vanishing = algebra.times(vanishing, *divisors)
     *_, second, first = sorted((_heft(m), m, c) for m, c in vanishing)
     if first[0] == second[0]:

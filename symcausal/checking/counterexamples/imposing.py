@@ -1,0 +1,130 @@
+"""Mechanisms that are written to obey an assumed equation, where a drawn one hardly ever would."""
+
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from math import ceil, floor
+from typing import Any
+
+from symcausal.checking.counterexamples.population import Mechanism, Population, Row
+from symcausal.checking.counterexamples.reordering import with_chances
+from symcausal.errors import InputError
+from symcausal.rules.budget import Budget
+from symcausal.rules.substitution import solution
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import (
+    Average,
+    Constant,
+    Expectation,
+    Relation,
+    Symbol,
+    Term,
+    Value,
+    Variable,
+)
+from symcausal.terms.vocabulary import as_value
+from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import counterfactual_form, random_variables
+
+Drawn = tuple[Row, Mechanism, list[int]]
+"""A variable's values, its mechanism, and the weights of its own noise."""
+
+
+def imposed(
+    statement: Term, name: str, drawn: Drawn, is_open: bool, parameters: Mapping[Symbol, Value]
+) -> Drawn:
+    """What was drawn, changed if the statement gives the variable, or its mean, by its parents.
+
+    Only a variable whose domain `is_open` gets new values. The caller checks the result.
+    """
+    if not isinstance(statement, Relation) or statement.comparison != "=":
+        return drawn
+    solved = solution(statement)
+    try:
+        if solved and solved[0].name == name and is_open:
+            return _with_equation(*solved, drawn, parameters)
+        match counterfactual_form(statement.left):
+            case Expectation(Variable(outcome, do), given) if outcome == name:
+                slots = [*do, *map(_slot, given)]
+                mean = _by_row(statement.right, slots, drawn[1], parameters)
+                return _with_mean(lambda row: mean(row, {}), drawn, is_open)
+    except InputError:
+        pass
+    return drawn
+
+
+def _slot(event: Term) -> tuple[str, Term]:
+    match event:
+        case Variable(name, ()):
+            return name, event
+        case Relation(Variable(name, ()), "=", Symbol() as value):
+            return name, value
+    raise InputError("the condition is not a parent's value")
+
+
+def _by_row(
+    formula: Term,
+    slots: Sequence[tuple[str, Term]],
+    mechanism: Mechanism,
+    parameters: Mapping[Symbol, Value],
+) -> Callable[[Row, Mapping[Term, Value]], Value]:
+    """The formula as a function of a row of the table, given the values of any other terms."""
+    if any(isinstance(part, Average) for part in subterms(formula)):
+        raise InputError("the formula depends on the whole model")
+    places = {parent: place for place, parent in enumerate(mechanism.parents)}
+    slots = [*slots, *((parent, Variable(parent)) for parent in places)]
+    nobody = Population({}, {}, {}, Budget())
+
+    def value(row: Row, more: Mapping[Term, Value]) -> Value:
+        known: dict[Any, Value] = {term: row[places[v]] for v, term in slots if v in places}
+        known.update([*parameters.items(), *more.items()])
+        if not {*free_symbols(formula), *random_variables(formula)} <= known.keys():
+            raise InputError("the formula speaks of more than the parents")
+        if not isinstance(found := nobody.value(formula, known), int | Fraction):
+            raise InputError("the formula is not rational")
+        return as_value(found)
+
+    return value
+
+
+def _with_equation(
+    pattern: Variable, formula: Term, drawn: Drawn, parameters: Mapping[Symbol, Value]
+) -> Drawn:
+    """In `Y_x = Y_0 + b x`, the responses that were drawn for `Y_0` stay, and give the others."""
+    _, mechanism, weights = drawn
+    parents, shared, table = mechanism
+    value = _by_row(formula, pattern.do, mechanism, parameters)
+    own = [variable for variable in random_variables(formula) if variable.name == pattern.name]
+
+    def moved(row: Row, variable: Variable) -> Row:
+        forced = {parents.index(v): c for v, c in variable.do if v in parents}
+        return tuple(
+            c.value if isinstance(c := forced.get(place), Constant) else old
+            for place, old in enumerate(row)
+        )
+
+    changed = {
+        row: tuple(
+            value(row, {v: table.get(moved(row, v), responses)[level] for v in own})
+            for level in range(len(weights))
+        )
+        if moved(row, pattern) == row
+        else responses
+        for row, responses in table.items()
+    }
+    domain = tuple(sorted({each for responses in changed.values() for each in responses}))
+    return domain, Mechanism(parents, shared, changed), weights
+
+
+def _with_mean(mean: Callable[[Row], Value], drawn: Drawn, is_open: bool) -> Drawn:
+    """Two values, one on each side of all the means."""
+    domain, (parents, shared, table), _ = drawn
+    means = {row: Fraction(mean(row)) for row in table}
+    least, most = min(means.values()), max(means.values())
+    low, high = (ceil(least) - 1, floor(most) + 1) if is_open else (domain[0], domain[-1])
+    if isinstance(low, str) or isinstance(high, str) or not low < least <= most < high:
+        return drawn
+    if len(domain) > 2 and not is_open:
+        return drawn
+    ends = {row: [(high - each) / (high - low), Fraction(1)] for row, each in means.items()}
+    changed, weights = with_chances((low, high), ends)
+    return (low, high), Mechanism(parents, shared, changed), weights
