@@ -43,7 +43,7 @@ class Minors:
             matrix, kept = pending.pop()
             for block in components(matrix, matrix.__getitem__):
                 part = _within(matrix, set(block))
-                key = tuple((name, *row.items()) for name, row in part.items())
+                key = tuple((name, *map(_key, row.items())) for name, row in part.items())
                 self._spend(sum(map(len, key)))
                 if key in seen:
                     continue
@@ -101,6 +101,12 @@ def is_regular_somewhere(matrix: Matrix) -> bool:
             values = dict.fromkeys(getattr(entry, "free_symbols", ()), Fraction(1, 10**6))
             small[name][column] = normal(entry.subs(values)) if values else entry
     return _is_dominant(small)
+
+
+def _key(cell: tuple[str, Any]) -> tuple[Any, ...]:
+    """A fraction's own hash takes a modular inverse, which costs more than the elimination."""
+    column, entry = cell
+    return (column, *entry.as_integer_ratio()) if type(entry) is Fraction else cell
 
 
 def _within(matrix: Matrix, names: Collection[str]) -> Matrix:
