@@ -6,7 +6,6 @@ causation, and the compliers' effect of Imbens and Angrist (1994).
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from fractions import Fraction
 
 from symcausal.bounds.intervals.cases import Intervals
@@ -43,6 +42,10 @@ def settle(
     try:
         intervals = Intervals(query, knowledge, formulas=False)
     except (Unsupported, Undecided, TooLarge) as failure:
+        from symcausal.bounds.undeclared import for_any_outcome
+
+        if form is None and (answer := for_any_outcome(query, knowledge)):
+            return answer
         why = f" ({failure.message})"
     else:
         if not any(each.open for each in intervals.cases.values()):
@@ -132,12 +135,8 @@ def _correction(interval: Interval) -> list[Term] | None:
 
 def _refusal(query: Term, knowledge: Knowledge, why: str) -> Exception:
     from symcausal.bounds.models.apart import models_apart
-    from symcausal.identify.witnesses.search import find_witness
 
-    graph, witness = knowledge.graph, models_apart(query, knowledge)
-    if witness is None:
-        with suppress(TooLarge):
-            witness = find_witness(query, graph, known=knowledge.known, assume=knowledge.assume)
+    witness = models_apart(query, knowledge)
     if witness is None:
         return Undecided(
             f"no formula was found for {to_text(query)}{why}, nor two models to show that there "

@@ -13,6 +13,7 @@ from symcausal.bounds.problem.knowledge import Knowledge, Values
 from symcausal.bounds.problem.linear import in_subscripts, named_in, parts_of
 from symcausal.bounds.problem.response import MAX_TYPES, Unsupported, assignments
 from symcausal.bounds.programs.relaxation import LOWER, UPPER
+from symcausal.bounds.solving.work import TooLargeForFormulas
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
@@ -142,13 +143,21 @@ def bound(
         raise InputError(
             f"{to_text(query)} differs from unit to unit; bound its mean, or a probability"
         )
-    try:
+
+    def solved(numeric: bool) -> Solution:
         most_types = MAX_TYPES if numeric else MAX_SYMBOLIC_TYPES
         return Solution(query, Knowledge(query, graph, known, assume, most_types), not numeric)
+
+    try:
+        return solved(numeric)
     except TooLarge as error:
         if numeric:
             raise
-        raise TooLarge(
-            f"{error.message}. For numeric bounds on given data, which allow up to {MAX_TYPES:,} "
-            "response types, pass numeric=True, or --numeric"
-        ) from None
+        offer = "For numeric bounds on given data, pass numeric=True, or --numeric"
+        if not isinstance(error, TooLargeForFormulas):
+            try:
+                solved(numeric=True)
+                offer += "; they come from a smaller program, and so may not be sharp"
+            except TooLarge:
+                offer = "That is too large for numeric bounds as well"
+        raise TooLarge(f"{error.message}. {offer}") from None

@@ -40,6 +40,29 @@ def test_manskis_bounds_hold_for_every_pair_of_values():
     assert (found["lower"], found["upper"]) == ("P(x, y)", "1 + P(x, y) - P(x)")
 
 
+def test_manskis_bounds_for_a_treatment_of_twenty_values():
+    bounds = sc.bound("TE(X, Y)", diagram(BOW, X=20))
+    doses = [{"X": x, "Y": y, "n": 1 + x + y} for x in range(20) for y in (0, 1)]
+    counts = sc.Table(doses, count="n")
+    assert bounds.sharp
+    assert bounds.evaluate(counts) == (R(4, 440) - 1, 1 - R(4, 440))
+    assert sc.derive("TE(X, Y)", bounds.attaining("upper", counts)).formula == 1 - R(4, 440)
+    assert bounds.proofs("lower")[0].steps[-1].relation == ">="
+
+
+def test_monotone_response_and_selection_cap_the_effect_at_the_association():
+    assume = [MONOTONE, "E[Y_x | X = 1] >= E[Y_x | X = 0]"]
+    numeric = sc.bound("TE(X, Y)", diagram(BOW), assume=assume, numeric=True)
+    assert numeric.sharp
+    assert numeric.evaluate(SEEN) == (0, R(3, 5) - R(1, 5))
+    assert sc.derive("TE(X, Y)", numeric.attaining("upper", SEEN)).formula == R(2, 5)
+    with pytest.raises(sc.InputError, match=r"contradict .*E\[Y_x"):
+        numeric.evaluate(table("XY", 10, 40, 30, 20))
+    formulas = sc.bound("TE(X, Y)", diagram(BOW), assume=assume)
+    assert not formulas.sharp
+    assert "only numeric bounds use" in formulas.notes[0]
+
+
 def test_manskis_bounds_on_a_score_out_of_a_hundred():
     rows = [{"X": 0, "Y": 10}, {"X": 1, "Y": 70}]
     assert sc.bound("TE(X, Y)", diagram(BOW, Y=101)).evaluate(rows) == (-20, 80)
@@ -162,6 +185,18 @@ def test_a_mediator_lowers_the_upper_bound(numeric, query, evidence):
     assert upper == (R(1, 5) * R(9, 10) + R(1, 10) * R(1, 10)) / evidence
 
 
+@pytest.mark.parametrize(("graph", "terms"), [("X -> M -> Y", 1), ("X -> M -> Y; X -> Y", 3)])
+def test_the_margins_are_left_out_only_where_the_mediators_term_is_below_them(graph, terms):
+    upper = sc.bound("PNS(X, Y)", diagram(graph)).upper
+    assert len(upper.args if isinstance(upper, Min) else [upper]) == terms
+
+
+def test_a_program_that_knows_less_than_another_adds_no_term():
+    graph = diagram("X -> M; X -> Y; X <-> Y; M <-> Y")
+    known = ["P(X, M, Y)", "P(M, Y | do(X))"]
+    assert "| M = 1)" not in sc.bound("PNS(X, Y | M = 1)", graph, known=known).as_dict()["upper"]
+
+
 def test_a_mediator_is_not_split_off_given_a_range_of_a_common_cause():
     graph = diagram("X -> M -> Y; W -> M; W -> Y", W=3)
     rows = [
@@ -239,6 +274,20 @@ def test_an_empty_stratum_is_never_read_as_zero(numeric):
 def test_a_large_program_is_refused_with_its_size(levels):
     with pytest.raises(sc.TooLarge, match=f"{4 * 2**levels:,} response types.*numeric=True"):
         sc.bound("TE(X, Y)", diagram(INSTRUMENT, Z=levels))
+
+
+@pytest.mark.parametrize(
+    ("graph", "known", "offer"),
+    [
+        (diagram(INSTRUMENT, Z=12), [], "--numeric$"),
+        (diagram(INSTRUMENT, Z=4, Y=3), [], "--numeric$"),
+        (diagram(INSTRUMENT, Z=30), [], "smaller program"),
+        (diagram(BOW, X=30), WITH_EXPERIMENT, "too large for numeric bounds as well"),
+    ],
+)
+def test_a_refusal_says_what_numeric_bounds_can_do(graph, known, offer):
+    with pytest.raises(sc.TooLarge, match=offer):
+        sc.bound("PNS(X, Y)", graph, known=known)
 
 
 def test_numeric_bounds_reach_further():

@@ -117,6 +117,34 @@ def test_a_mechanism_that_can_go_both_ways_proves_nothing():
         sc.derive("PNS(X, Y)", "X = U1 > 0; Y = (X and U2) or (not X and U3)")
 
 
+@pytest.mark.parametrize(
+    ("query", "assume", "value"),
+    [
+        (COMPLIERS, NO_DEFIERS, 13),
+        ("E[Y_{X=0} | X_{Z=1} > X_{Z=0}]", NO_DEFIERS, 7),
+        ("P(Y_{X=1} = 20 | X_{Z=1} > X_{Z=0})", NO_DEFIERS, 1),
+        ("ETT(X, Y)", "X_{Z=0} = 0", 13),
+    ],
+)
+def test_the_outcome_of_compliers_needs_no_declared_values(query, assume, value):
+    units = [(0, 0, 7), (1, 1, 20), (0, 0, 2.5), (1, 0, 2.5)]
+    derivation = sc.derive(query, diagram(INSTRUMENT, Y=0), assume=assume)
+    assert derivation.evaluate([dict(zip("ZXY", unit, strict=True)) for unit in units]) == value
+    assert derivation.steps
+    with pytest.raises(sc.InputError, match="contradict the assumption"):
+        derivation.evaluate([{"Z": 1 - z, "X": x, "Y": y} for z, x, y in units])
+
+
+def test_what_holds_of_a_binary_outcome_alone_is_not_carried_over():
+    with pytest.raises((sc.Undecided, sc.NotIdentifiable)):
+        sc.derive("PNS(X, Y)", diagram("X -> Y", Y=0), assume=MONOTONE)
+
+
+def test_the_steps_use_an_assumption_that_ties_the_evidence_to_an_instrument():
+    derivation = sc.derive("ETT(X, Y)", diagram(INSTRUMENT), assume="X_{Z=0} = 0")
+    assert derivation.steps[0].rule == "assumption"
+
+
 def test_with_no_defiers_the_compliers_effect_is_the_wald_ratio():
     derivation = sc.derive(COMPLIERS, diagram(INSTRUMENT), assume=NO_DEFIERS)
     assert derivation.evaluate(ENCOURAGED) == R(1, 2)

@@ -6,7 +6,7 @@ from flint import fmpq_mat
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symcausal.bounds.solving.polyhedra import solve_dual
+from symcausal.bounds.solving.polyhedra import Duals, solve_dual
 
 
 def slacks(vectors, columns):
@@ -43,6 +43,16 @@ def test_the_walk_over_orbits_finds_what_the_whole_enumeration_does(levels, scal
     walked, whole = (solve_dual(columns, each, lambda *_: None) for each in (exchanges, []))
     assert slacks(walked.vertices, columns) == slacks(whole.vertices, columns)
     assert slacks(walked.rays(), columns) == slacks(whole.rays(), columns)
+
+
+def test_a_program_that_mirrors_another_costs_no_work():
+    columns, _ = instrument(3)
+    negated = [(-c, *a) for c, *a in columns]
+    duals, work = Duals([tuple(row ^ 1 for row in range(12))]), []
+    duals.of(columns, lambda *_: None)
+    mirrored, solved = duals.of(negated, work.append), solve_dual(negated, [], lambda *_: None)
+    assert slacks(mirrored.vertices, negated) == slacks(solved.vertices, negated)
+    assert not work
 
 
 @settings(max_examples=60)

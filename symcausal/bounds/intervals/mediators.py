@@ -43,6 +43,8 @@ class MediatedInterval(Interval):
         super().__init__(query, knowledge, formulas)
         self.products: list[list[Interval]] = []
         self.evidence: Term = ONE
+        self.alone = False
+        """Whether the sum of products is never above another upper term, and so replaces them."""
         self._divisor: Term = ONE
         if not self.sharp and isinstance(query, Probability):
             with suppress(Unsupported, Undecided, TooLarge):
@@ -72,7 +74,24 @@ class MediatedInterval(Interval):
                 for factor in factors if formulas else ():
                     factor.end(UPPER)  # so that one too large is met here
                 self.products, self._divisor = products, divisor or ONE
+                self.alone = all(each.sharp for each in factors) and self._below_margins(pairs)
                 return
+
+    def _below_margins(self, pairs: Sequence[Sequence[Probability]]) -> bool:
+        """With one typed variable and nothing assumed, the other terms are the worlds' margins.
+
+        Such a margin is a sum of products too, one for each value of the mediator. It is no smaller
+        than ours if these are identified, and no value occurs in two of our products.
+        """
+        frames = [each for bounds in self.bounded for each in bounds.best]
+        levels = [event for first, _ in pairs for event in first.events]
+        margins = [Probability((e,), p.given) for pair in pairs for p in pair for e in p.events]
+        return (
+            not self.knowledge.assume
+            and all(each.simple and len(each.stratum.typed) == 1 for each in frames)
+            and len(set(levels)) == len(levels)
+            and all(map(self.knowledge.formula, margins))
+        )
 
     def end(self, end: int) -> Term:
         own = super().end(end)
@@ -81,7 +100,7 @@ class MediatedInterval(Interval):
         pairs = ([factor.end(UPPER) for factor in pair] for pair in self.products)
         cap = divide(add(multiply(pair) for pair in pairs if ZERO not in pair), self._divisor)
         terms = own.arguments if isinstance(own, Call) else (own,)
-        return extreme(UPPER, [*terms, cap])
+        return cap if self.alone else extreme(UPPER, [*terms, cap])
 
     def number(self, end: int, data: Evaluator, values: Values) -> Fraction:
         own = super().number(end, data, values)
@@ -132,7 +151,7 @@ def _in_worlds(entries: Terms, treatments: set[str]) -> list[Event]:
 
 def _factors(
     events: Sequence[Event], stratum: Terms, mediator: str, knowledge: Knowledge
-) -> list[list[Term]]:
+) -> list[list[Probability]]:
     """Pairs of probabilities whose products add up to that of the events; or none."""
     graph, g = knowledge.graph, knowledge.graph.full
     levels = [Constant(value) for value in graph.values.get(mediator, ())]
@@ -163,6 +182,8 @@ def _factors(
     return pairs if knowledge.formula(margin) else []
 
 
-def _joint(events: Sequence[tuple[Term, Term]], stratum: Terms, knowledge: Knowledge) -> Term:
-    relations = dict.fromkeys(Relation(variable, "=", value) for variable, value in events)
-    return in_subscripts(Probability(tuple(relations), stratum), knowledge.graph)
+def _joint(
+    events: Sequence[tuple[Term, Term]], stratum: Terms, knowledge: Knowledge
+) -> Probability:
+    relations = (in_subscripts(Relation(v, "=", value), knowledge.graph) for v, value in events)
+    return Probability(tuple(dict.fromkeys(relations)), stratum)

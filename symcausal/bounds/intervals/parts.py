@@ -134,6 +134,11 @@ class PartBounds:
             for statement in knowledge.assume
             if statement not in used and not isinstance(statement, Independent)
         ]
+        notes += [
+            f"only numeric bounds use the assumption {to_text(limit.stated)}"
+            for each in (self.best if self._formulas else ())
+            for limit in each.program.comparisons
+        ]
         if any(is_exact(each.program) and each.stratum.exogenous for each in self.best):
             notes.append("numeric bounds, for given data, are sharp and may be narrower")
         frame = self.relaxations[0].frame

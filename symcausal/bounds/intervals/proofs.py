@@ -62,7 +62,7 @@ def proofs_of(interval: MediatedInterval, end: int) -> Iterator[Proof]:
 
     A sum of products has one that splits the query, and then those of each factor.
     """
-    for bounds in interval.bounded:
+    for bounds in () if end != LOWER and interval.alone else interval.bounded:
         yield from _of_part(bounds, end)
     if end != LOWER and interval.products:
         total = add(multiply(factor.query for factor in pair) for pair in interval.products)
@@ -210,6 +210,22 @@ def _meet(types: ResponseTypes, events: Sequence[tuple[Term, int]]) -> int:
     return found
 
 
+def identified(knowledge: Knowledge, left: Term, right: Term) -> Step:
+    """The step from counterfactuals to the known distributions."""
+    from symcausal.rules.laws import factorization
+
+    graph = knowledge.graph
+    if isinstance(right, Constant) and isinstance(left, Ratio):
+        with suppress(Inapplicable):
+            return factorization(graph, left, right, "cancellation")
+    if canonical(in_subscripts(right, graph)) == canonical(left):
+        return factorization(graph, left, right, "definition of do")
+    with suppress(Inapplicable):
+        return factorization(graph, left, right, "identification", ("from the diagram",))
+    reason = ("from ", *joined(knowledge.independences))
+    return factorization(graph, left, right, "identification", reason, knowledge.independences)
+
+
 def _steps(make: Callable[[], Lines], end: int, knowledge: Knowledge) -> list[Step]:
     """Have the kernel check each line against the one before."""
     from symcausal.rules.chains import inside
@@ -219,16 +235,11 @@ def _steps(make: Callable[[], Lines], end: int, knowledge: Knowledge) -> list[St
     lines, graph = make(), knowledge.graph
     assume = knowledge.linear
 
-    def identified(left: Term, right: Term) -> Step:
-        if isinstance(right, Constant) and isinstance(left, Ratio):
-            with suppress(Inapplicable):
-                return factorization(graph, left, right, "cancellation")
-        if canonical(in_subscripts(right, graph)) == canonical(left):
-            return factorization(graph, left, right, "definition of do")
+    def split(left: Term, right: Term) -> Step:
+        """An assumption can make the evidence tell the value of an input."""
         with suppress(Inapplicable):
-            return factorization(graph, left, right, "identification", ("from the diagram",))
-        reason = ("from ", *joined(knowledge.independences))
-        return factorization(graph, left, right, "identification", reason, knowledge.independences)
+            return factorization(graph, left, right, "laws of probability")
+        return factorization(graph, left, right, "assumption", joined(knowledge.of_units), assume)
 
     def ruled_out(left: Term, right: Term) -> Step:
         if (
@@ -248,11 +259,11 @@ def _steps(make: Callable[[], Lines], end: int, knowledge: Knowledge) -> list[St
         return bounded(graph, left, relation, right, "order", reason, assume)
 
     rules: list[Callable[[Term, Term], Step]] = [
-        partial(factorization, graph, rule="laws of probability"),
+        split,
         partial(factorization, graph, rule="response types", reason=("true type by type",)),
         ruled_out,
         dropped,
         ruled_out,
-        identified,
+        partial(identified, knowledge),
     ]
     return [rule(a, b) for rule, a, b in zip(rules, lines, lines[1:], strict=False) if a != b]

@@ -163,7 +163,7 @@ class _Builder:
             if not cell or self._chance(Probability(_events(covariates, cell))) != 0:
                 means = relaxation.summands
                 weights = [end * self.knowledge.value(s.weight, self.data, point) for s in means]
-                costs = blended(means, weights)
+                costs = blended([each.costs for each in means], weights)
                 _, masses = optimum(relaxation.program, costs, self.data, point)
                 solved[cell] = {index: masses[index] for index in sorted(masses, key=order)}
         source = "U_" + "_".join(stratum.typed)

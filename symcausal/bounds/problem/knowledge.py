@@ -27,7 +27,7 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.walks import subterms
 
-MAX_EXACT_WORK = 200_000_000
+MAX_EXACT_WORK = 60_000_000
 """For the duals of all the exact programs of a query, in comparisons of rays."""
 
 Values = Mapping[Symbol, Value]

@@ -13,6 +13,7 @@ from itertools import product
 from math import log10, prod
 from typing import Any
 
+from symcausal.bounds.solving.work import TooLargeForFormulas
 from symcausal.errors import InputError, TooLarge
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import (
@@ -93,7 +94,7 @@ class ResponseTypes:
         parents: Mapping[str, Sequence[str]],
         domains: Domains,
         limit: int = MAX_TYPES,
-        unforced: Domains | None = None,
+        unforced: Mapping[str, Sequence[Value]] | None = None,
     ) -> None:
         self.parents = {name: tuple(own) for name, own in parents.items()}
         self.domains = domains
@@ -115,7 +116,8 @@ class ResponseTypes:
             self.count = prod(len(domains[name]) ** n for name, n in settings.items())
         if not 0 < self.count <= limit:
             size = f"{self.count:,}" if self.count else f"some 10^{digits:.0f}"
-            raise TooLarge(f"the program has {size} response types, past the limit of {limit:,}")
+            refusal = TooLargeForFormulas if 0 < self.count <= MAX_TYPES else TooLarge
+            raise refusal(f"the program has {size} response types, past the limit of {limit:,}")
         self.everything = (1 << self.count) - 1
         self._responses: dict[str, dict[tuple[Value, ...], Spread]] = {}
         self._strides: dict[tuple[str, tuple[Value, ...]], int] = {}

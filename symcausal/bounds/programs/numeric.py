@@ -6,12 +6,13 @@ from itertools import product
 from math import lcm
 
 from symcausal.bounds.problem.knowledge import Values
-from symcausal.bounds.programs.program import Costs, Program
-from symcausal.bounds.programs.relaxation import Relaxation, Summand
+from symcausal.bounds.programs.program import Costs, Limit, Program
+from symcausal.bounds.programs.relaxation import Relaxation
 from symcausal.bounds.solving.work import Budget, metered
 from symcausal.data.evaluation import Evaluator
-from symcausal.errors import InputError
-from symcausal.simplex import Infeasible, minimize
+from symcausal.errors import InputError, TooLarge
+from symcausal.notation.printing.text import to_text
+from symcausal.simplex import Infeasible, Row, minimize
 from symcausal.terms.nodes import Symbol
 
 MAX_NUMERIC_WORK = 5_000_000_000
@@ -33,16 +34,20 @@ def optimum(
         for block in program.blocks
         for cell in block.cells
     ]
-    cheapest = program.cheapest(costs)
-    rows = list(zip(zip(*cheapest, strict=True), known, strict=True))
-    refusal = f"the program, of {len(cheapest):,} columns and {len(rows)} rows, is too large"
-    with metered("solving the program", Budget(MAX_NUMERIC_WORK), refusal) as spend:
-        outcome = minimize([costs[j] for j in cheapest.values()], rows, (), spend)
+    at_least = [(row, 0) for each in program.comparisons for row in _as_rows(program, each, data)]
+    columns = list(range(len(costs)) if at_least else program.cheapest(costs).values())
+    matrix = zip(*(program.columns[j] for j in columns), strict=True)
+    rows: list[Row] = list(zip(matrix, known, strict=True))
+    refusal = f"the program, of {len(columns):,} columns and {len(rows)} rows, is too large"
+    with metered("solving the program", Budget(MAX_NUMERIC_WORK), TooLarge(refusal)) as spend:
+        outcome = minimize([costs[j] for j in columns], rows, at_least, spend)
     if isinstance(outcome, Infeasible):
-        unit = lcm(*(y.denominator for y in outcome.dual))
-        data.require([program.constraint((0, *(int(y * unit) for y in outcome.dual)))], values)
-        raise InputError("the data contradict the diagram or the assumptions")
-    columns = list(cheapest.values())
+        ray, weights = outcome.dual[: len(rows)], outcome.dual[len(rows) :]
+        if not any(weights):
+            unit = lcm(*(y.denominator for y in ray))
+            data.require([program.constraint((0, *(int(y * unit) for y in ray)))], values)
+        stated = dict.fromkeys(to_text(statement) for statement in program.used)
+        raise InputError(f"the data contradict {' and '.join(stated) or 'the diagram'}")
     masses: dict[int, Fraction] = {}
     for place, mass in outcome.primal.items():
         for index, share in program.mixtures[columns[place]].items():
@@ -50,9 +55,19 @@ def optimum(
     return outcome.value, masses
 
 
-def blended(summands: Sequence[Summand], weights: Sequence[Fraction]) -> Costs:
+def _as_rows(program: Program, limit: Limit, data: Evaluator) -> list[Costs]:
+    """Rows that are at least 0. Evidence that never occurs leaves nothing to compare."""
+    masses = [program.stratum.knowledge.value(mass, data, {}) for _, mass in limit.means]
+    if not all(masses):
+        return []
+    means = [program.costs(spread) for spread, _ in limit.means]
+    signs = (1, -1) if limit.equal else (1,)
+    return [blended(means, [sign / mass for mass in masses]) for sign in signs]
+
+
+def blended(means: Sequence[Costs], weights: Sequence[Fraction]) -> Costs:
     """The costs of a weighted sum of means."""
-    columns = zip(*(summand.costs for summand in summands), strict=True)
+    columns = zip(*means, strict=True)
     return tuple(sum(w * c for w, c in zip(weights, costs, strict=True) if c) for costs in columns)
 
 
@@ -64,6 +79,6 @@ def numeric_end(relaxation: Relaxation, end: int, data: Evaluator, values: Value
         for group in groups:
             weights = [end * relaxation.knowledge.value(s.weight, data, stratum) for s in group]
             if any(weights):
-                costs = blended(group, weights)
+                costs = blended([each.costs for each in group], weights)
                 total += end * optimum(relaxation.program, costs, data, stratum)[0]
     return total / relaxation.knowledge.value(relaxation.denominator, data, values)

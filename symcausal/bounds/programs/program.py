@@ -5,26 +5,27 @@ from fractions import Fraction
 from functools import cached_property, reduce
 from math import gcd, lcm
 from operator import and_, mul, not_, or_
+from typing import NamedTuple
 
 from flint import fmpq_mat, fmpz_mat
 
-from symcausal.bounds.problem.linear import parts_of, weighted
+from symcausal.bounds.problem.linear import named_in, parts_of, weighted
 from symcausal.bounds.problem.response import Spread, Unsupported, assignments, members
 from symcausal.bounds.programs.blocks import Stratum
 from symcausal.bounds.programs.writing import Cube, Speller, Spelling
 from symcausal.bounds.solving.polyhedra import WORK_PER_VERTEX, Dual, Duals, Vector, primitive
-from symcausal.bounds.solving.work import Budget, metered
+from symcausal.bounds.solving.work import Budget, TooLargeForFormulas, metered
 from symcausal.errors import InputError, TooLarge
 from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Constraint
 from symcausal.simplex import Number
 from symcausal.terms.arithmetic import ONE, ZERO, add, subtract
 from symcausal.terms.binding import free_symbols, substitute
-from symcausal.terms.nodes import Indicator, Mul, Phrase, Relation, Term
+from symcausal.terms.nodes import Indicator, Mul, Phrase, Probability, Relation, Term, Terms
 
 MAX_SYMBOLIC_COLUMNS = 2_000
 MAX_WIDE_RANK, WIDE_COLUMNS = 24, 300
-"""A program past both of these at once is refused too."""
+"""With instruments, terms multiply faster, so a program past both of these is refused too."""
 MAX_RELAXED_WORK = 40_000_000
 """For the duals of a program that is not exact, in comparisons of rays."""
 MAX_MIXTURES = 100_000
@@ -32,6 +33,14 @@ MAX_MIXTURES = 100_000
 Costs = tuple[Number, ...]
 Mixture = dict[int, int]
 """A column: response types, by number, with their weights. Most columns hold one type."""
+
+
+class Limit(NamedTuple):
+    """A statement about averages: a sum of means, each over a known divisor, is 0 or at least 0."""
+
+    stated: Term
+    means: list[tuple[Spread, Term]]
+    equal: bool
 
 
 class Program:
@@ -52,15 +61,17 @@ class Program:
         """The rows: each known distribution once, with the cells that can occur."""
         cells = [types for block in self.blocks for types in block.cells.values()]
         limits = self._limits()
-        spreads = [*spreads, *(spread for spread, _ in limits)]
+        self.comparisons = [limit for limit in limits if len(limit.means) > 1]
+        """The limits whose weights come from the data. Only numeric bounds keep to them."""
+        spreads = [*spreads, *(spread for limit in limits for spread, _ in limit.means)]
         others = dict.fromkeys(types for spread in spreads for types in spread.values())
         classes = stratum.types.classes([*cells, *others], self.allowed)
         self.mixtures: list[Mixture] = [{index: 1} for index in classes.values()]
         shared = {pattern[: len(cells)] for pattern in classes}
         vectors = {pattern: tuple(pattern) for pattern in shared}
         self.columns: list[Vector] = [vectors[pattern[: len(cells)]] for pattern in classes]
-        for count, (spread, equal) in enumerate(limits, 1):
-            self._mix(self.costs(spread), equal, count + 1)
+        for count, limit in enumerate((each for each in limits if len(each.means) == 1), 1):
+            self._mix(self.costs(limit.means[0][0]), limit.equal, count + 1)
         if not self.columns:
             raise InputError("the assumptions contradict each other: no model keeps to them all")
         self.speller = Speller(
@@ -88,28 +99,35 @@ class Program:
             raise InputError("the assumptions contradict each other: no unit keeps to them all")
         return allowed
 
-    def _limits(self) -> list[tuple[Spread, bool]]:
-        """Statements about averages, each as a random term whose mean is 0, or at least 0."""
+    def _limits(self) -> list[Limit]:
         stratum, limits = self.stratum, []
         if stratum.events or not stratum.exogenous:
             return []
         for stated, statement in stratum.knowledge.of_averages.items():
             try:
                 instances = assignments(free_symbols(statement), stratum.domains)
-                limits += [self._limit(substitute(statement, values)) for values in instances]
+                limits += [
+                    self._limit(stated, substitute(statement, values)) for values in instances
+                ]
             except Unsupported:
                 continue
             self.used.append(stated)
         return limits
 
-    def _limit(self, statement: Term) -> tuple[Spread, bool]:
+    def _limit(self, stated: Term, statement: Term) -> Limit:
+        stratum = self.stratum
         if isinstance(statement, Relation) and statement.comparison in ("=", "<=", ">="):
             sides = (statement.left, statement.right)
             larger, smaller = sides[::-1] if statement.comparison == "<=" else sides
-            parts = parts_of(subtract(larger, smaller), self.stratum.domains)
-            if len(parts) == 1 and parts[0].scale == ONE:
-                term = Mul((parts[0].body, Indicator(parts[0].given)))
-                return self.stratum.types.values(term), statement.comparison == "="
+            parts, means = parts_of(subtract(larger, smaller), stratum.domains), []
+            for part in parts:
+                weighed = part.given and len(parts) > 1
+                mass = stratum.knowledge.formula(Probability(part.given)) if weighed else ONE
+                if mass and part.scale == ONE:
+                    spread = stratum.types.values(Mul((part.body, Indicator(part.given))))
+                    means.append((spread, mass))
+            if len(means) == len(parts):
+                return Limit(stated, means, statement.comparison == "=")
         raise Unsupported("the statement is not linear")
 
     def _mix(self, means: Costs, equal: bool, most: int) -> None:
@@ -186,6 +204,21 @@ class Program:
         vector, left = self.residue(costs)
         return None if any(left[1:]) else vector
 
+    def shows(self, events: Terms) -> bool:
+        """Whether, at each value of the inputs, some events are cells of one known distribution."""
+        stratum = self.stratum
+        if set().union(*named_in(*events)) - {*stratum.typed, *stratum.inputs}:
+            return False
+        try:
+            sets = {stratum.types.truth(*events, inputs=dict(s)) for s in stratum.settings}
+        except Unsupported:
+            return False
+        blocks = [[cell & self.allowed for cell in block.cells.values()] for block in self.blocks]
+        return all(
+            any(all(cell & types in (0, cell) for cell in cells) for cells in blocks)
+            for types in sets
+        )
+
     def cheapest(self, costs: Costs) -> dict[Vector, int]:
         """Of the columns that the rows do not tell apart, only the cheapest can matter."""
         dearest_first = sorted(range(len(costs)), key=costs.__getitem__, reverse=True)
@@ -193,12 +226,13 @@ class Program:
 
     def dual(self, costs: Costs) -> Dual:
         cheapest, rank = self.cheapest(costs), self._basis[0]
-        refusal = (
+        refusal = TooLargeForFormulas(
             f"the program is too large for formulas: {self.stratum.types.count:,} response types, "
             f"in {len(cheapest):,} classes, under {rank} known probabilities"
         )
-        if len(cheapest) > (WIDE_COLUMNS if rank > MAX_WIDE_RANK else MAX_SYMBOLIC_COLUMNS):
-            raise TooLarge(refusal)
+        wide = self.stratum.inputs and rank > MAX_WIDE_RANK
+        if len(cheapest) > (WIDE_COLUMNS if wide else MAX_SYMBOLIC_COLUMNS):
+            raise refusal
         # Costs that differ by a sum of rows have the same dual, moved; and what is left of them
         # shows every symmetry.
         least = tuple(costs[cheapest[column]] for column in self.columns)

@@ -18,6 +18,7 @@ from symcausal.bounds.programs.frames import Frame
 from symcausal.bounds.programs.program import Costs, Program
 from symcausal.bounds.programs.writing import Spelling, reading_order
 from symcausal.bounds.solving.polyhedra import Dual, Vector
+from symcausal.bounds.solving.work import Budget
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Constraint
@@ -189,10 +190,14 @@ class Relaxation:
         bound each mean apart. That loses nothing if the columns that are tight at each vertex for
         the means' total are tight at some vertex for each mean: the optimum lies on such columns.
         """
+        if formulas and self.program.comparisons:
+            return False
         if len(self.open) < 2 or not formulas:
             return len(self.open) < 2 or self.stratum.exogenous
         total = tuple(map(sum, zip(*(summand.costs for summand in self.open), strict=True)))
         apart = {end: [self._tight(s.costs, end) for s in self.open] for end in (LOWER, UPPER)}
+        # These terms are never written, and to run out of work here must not stop other programs.
+        self.program.budget = Budget(2 * self.program.budget.limit)
         with suppress(TooLarge):
             return all(
                 any(not together & ~own for own in vertices)
@@ -215,22 +220,17 @@ class Relaxation:
 
     def knows_all_of(self, other: "Relaxation") -> bool:
         """Whether this program has each row and each assumption of the other, but for strata."""
-        mine, theirs = self.frame, other.frame
-        if theirs.inputs & ~mine.inputs or theirs.typed & ~(mine.typed | mine.inputs):
+        # Only inputs are independent of the types, which matters if the mean turns on their value.
+        if other.frame.inputs & ~self.frame.inputs and any(s.setting for s in other.summands):
             return False
-        if theirs.pinned & ~mine.pinned:
-            return False
-        inputs = set(self.stratum.inputs)
+        evidence = [event for event in other.stratum.pinned if event not in self.stratum.pinned]
+        rows = (
+            (*other.stratum.counterfactual(block, cell), *evidence)
+            for block in other.program.blocks
+            for cell in block.cells
+        )
         return set(other.program.used) <= set(self.program.used) and all(
-            any(
-                own.inputs == setting
-                and set(own.forced) == {pair for pair in block.forced if pair[0] not in inputs}
-                and set(block.variables) - inputs <= set(own.variables)
-                for own in self.program.known
-            )
-            for block in other.program.known[1:]
-            if set(block.variables) - inputs
-            for setting in self.stratum.settings
+            map(self.program.shows, rows)
         )
 
 

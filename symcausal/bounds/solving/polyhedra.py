@@ -25,6 +25,7 @@ Vector = tuple[int, ...]
 
 WORK_PER_VERTEX = 8_000
 """About what it costs to write a vertex out as a term."""
+FEW_WALLS = 16
 
 
 class Dual(NamedTuple):
@@ -70,9 +71,8 @@ def solve_dual(columns: Sequence[Vector], symmetries: Iterable[Vector], spend: S
         (1, *[0] * (len(columns[0]) - 1)),
         *((c, *(-a for a in rest)) for c, *rest in columns),
     ]
-    orbits = _Orbits(walls, symmetries)
-    # One exchange alone saves less than the walk costs.
-    if len(orbits.moves) > 1:
+    # With few walls, or one swap alone, the walk costs more than it saves.
+    if len(walls) > FEW_WALLS and len((orbits := _Orbits(walls, symmetries)).moves) > 1:
         return _walk(walls, orbits, spend)
     found, lines = extreme_rays(walls, spend)
     spend(WORK_PER_VERTEX * len(found))
@@ -103,7 +103,7 @@ def extreme_rays(walls: Sequence[Vector], spend: Spend) -> tuple[list[Vector], l
         edges, work = _cut_edges(heights, touching, size - len(lines) - 2)
         # Later walls seldom cost less, so a hopeless search is stopped early.
         work += size * (len(rays) + 3 * len(edges))
-        spend(work, work * (len(walls) - index) // 3)
+        spend(work, work * (len(walls) - index))
         kept = [i for i, height in enumerate(heights) if height >= 0]
         rays = [rays[i] for i in kept] + [
             _meet(rays[i], heights[i], rays[j], heights[j]) for i, j in edges
@@ -126,21 +126,19 @@ def _cut_edges(
         if height >= 0:
             continue
         own = touching[below]
-        near = [
-            (-count, shared, other)
-            for other, walls in enumerate(touching)
-            if (count := (shared := walls & own).bit_count()) >= needed and other != below
-        ]
-        near.sort()
+        others = {walls & own: other for other, walls in enumerate(touching) if other != below}
+        near = sorted(
+            [s for s in others if s.bit_count() >= needed], key=int.bit_count, reverse=True
+        )
         maximal: list[int] = []
-        for _, shared, other in near:
+        for shared in near:
             for larger in maximal:
                 if shared & larger == shared:
                     break
             else:
                 maximal.append(shared)
-                if heights[other] > 0:
-                    edges.append((other, below))
+                if heights[others[shared]] > 0:
+                    edges.append((others[shared], below))
         work += len(touching) + len(near) * len(maximal) // 4
     return edges, work
 
@@ -207,6 +205,8 @@ def _walk(walls: Sequence[Vector], orbits: _Orbits, spend: Spend) -> Dual:
     pending = [_first_vertex(walls, heights_of)]
     orbits.add(*pending[0], vertices, spend)
     while pending:
+        # The most walls mean the most work, so a hopeless search shows itself soonest there.
+        pending.sort(key=lambda each: each[0].count(0))
         _, vertex = pending.pop()
         (heights,) = heights_of([vertex])  # those that name it are in lowest terms, so may differ
         edges, _ = extreme_rays([w for w, h in zip(walls, heights, strict=True) if not h], spend)

@@ -11,6 +11,10 @@ from symcausal.errors import TooLarge
 QUIET_SECONDS = 1.0
 
 
+class TooLargeForFormulas(TooLarge):
+    """The terms cannot be listed, but the same program can be solved for given data."""
+
+
 class Spend(Protocol):
     """Is told of the work done and of that foreseen, and may stop it by raising."""
 
@@ -25,14 +29,14 @@ class Budget:
 
 
 @contextmanager
-def metered(task: str, budget: Budget, refusal: str) -> Iterator[Spend]:
+def metered(task: str, budget: Budget, refusal: TooLarge) -> Iterator[Spend]:
     shown, due = "", monotonic() + QUIET_SECONDS
 
     def spend(work: int, ahead: int = 0) -> None:
         nonlocal shown, due
         budget.spent += work
         if budget.spent + ahead > budget.limit:
-            raise TooLarge(refusal)
+            raise refusal
         if monotonic() > due and sys.stderr.isatty():
             shown = f"{task}: {budget.spent / budget.limit:.0%} of the work allowed"
             due = monotonic() + 0.2

@@ -1,0 +1,105 @@
+"""Identification with an outcome whose values are not declared, as in the compliers' effect.
+
+A formula is sought for a binary outcome. It is then read as one for the mean of any outcome, or for
+the chance of any one value. That is only a guess, so the kernel must prove it.
+"""
+
+from contextlib import suppress
+from functools import partial
+
+from symcausal.bounds.intervals.cases import Intervals
+from symcausal.bounds.intervals.proofs import identified, point_steps
+from symcausal.bounds.problem.knowledge import Knowledge
+from symcausal.bounds.problem.linear import Part, in_subscripts, named_in, parts_of
+from symcausal.bounds.problem.response import Unsupported
+from symcausal.bounds.search import demands
+from symcausal.errors import TooLarge, Undecided
+from symcausal.graphs.graph import Graph
+from symcausal.identify.phrases import joined
+from symcausal.rules.laws import factorization
+from symcausal.rules.step import Answer, Inapplicable
+from symcausal.terms.arithmetic import ONE, multiply, subtract
+from symcausal.terms.nodes import (
+    Constant,
+    Expectation,
+    Indicator,
+    Probability,
+    Relation,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.walks import rewrite, subterms
+
+
+def for_any_outcome(query: Term, knowledge: Knowledge) -> Answer | None:
+    graph = knowledge.graph
+    with suppress(Unsupported, Undecided, TooLarge, Inapplicable):
+        parts = parts_of(in_subscripts(query, graph), graph.values)
+        outcomes = named_in(*(part.body for part in parts))[0] - graph.values.keys()
+        if len(outcomes) == 1:
+            return _answer(query, parts, outcomes.pop(), knowledge)
+    return None
+
+
+def _answer(query: Term, parts: list[Part], outcome: str, knowledge: Knowledge) -> Answer | None:
+    graph = knowledge.graph
+    asked = [part for part in subterms(query) if _gives_value(part, outcome)]
+    value = asked[0].fields()[2] if asked else None
+    binary = Knowledge(
+        query,
+        Graph(graph, values={**graph.values, outcome: (0, 1)}),
+        knowledge.known,
+        knowledge.assume,
+    )
+    stand_in = rewrite(query, lambda e: Relation(e.fields()[0], "=", ONE) if e in asked else e)
+    intervals = Intervals(stand_in, binary, formulas=False)
+    interval, *others = intervals.cases.values()
+    if others or interval.open or not (found := point_steps(stand_in, interval)):
+        return None
+    last = found[-1]
+    middle, result = (
+        rewrite(side, partial(_read_back, outcome, value)) for side in (last.left, last.right)
+    )
+    assumed = knowledge.assume
+    first = factorization(graph, query, middle, "response types", joined(assumed), assumed)
+    steps = [first, identified(knowledge, middle, result)]
+    # The outcome's constraints are for a binary one, but those of the evidence hold in any case.
+    chances = [
+        Probability(typed, tuple(event for event in part.given if event not in typed))
+        for part in parts
+        if (typed := tuple(e for e in part.given if named_in(e)[0] <= graph.values.keys()))
+    ]
+    return Answer(
+        lambda: result,
+        lambda: [step for step in steps if step.left != step.right],
+        lambda: [
+            tuple(
+                p if isinstance(p, str) else rewrite(p, partial(_read_back, outcome, value))
+                for p in c
+            )
+            for c in intervals.conditions()
+        ],
+        lambda: binary.arbitrary_in(result),
+        lambda: [each for chance in chances for each in demands(chance, result, knowledge)],
+    )
+
+
+def _gives_value(event: Term, outcome: str) -> bool:
+    match event:
+        case Relation(Variable(name), "=", Constant() | Symbol()):
+            return name == outcome
+    return False
+
+
+def _read_back(outcome: str, value: Term | None, term: Term) -> Term:
+    """The binary outcome stands for whether the real one has a value; or, with none, for itself."""
+    if value is not None and isinstance(term, Relation) and _gives_value(term, outcome):
+        return Relation(term.left, "=" if term.right == ONE else "!=", value)
+    if value is not None or not isinstance(term, Probability):
+        return term
+    own = [e for e in term.events if isinstance(e, Relation) and _gives_value(e, outcome)]
+    rest = tuple(event for event in term.events if event not in own)
+    factors = [e.left if e.right == ONE else subtract(ONE, e.left) for e in own]
+    body = multiply([*factors, Indicator(rest) if rest else ONE])
+    return Expectation(body, term.given, term.do) if own else term
