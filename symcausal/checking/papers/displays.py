@@ -46,9 +46,7 @@ def checked_by(check: Instruction, following: Mark | None) -> tuple[str, Place]:
     if unknown := _ENVIRONMENT.search(prose):
         raise InputError(f"`{unknown[1]}` is not known as a display; use `align`", check.place)
     if aside := _aside(prose, following.macros):
-        message = (
-            f"the next display is inside `{aside}`; move this comment to the one meant"
-        )
+        message = f"the next display is inside `{aside}`; move this comment to the one meant"
         raise InputError(message, check.place)
     with in_file(following.file):
         return following.file, _extent(following)

@@ -383,9 +383,7 @@ def test_a_display_in_an_aside_is_not_taken_for_the_one_meant(aside):
 
 
 def test_an_environment_that_opens_a_display_is_one():
-    own = (
-        "\\newenvironment{eqs}{\\[\\begin{aligned}}{\\end{aligned}\\]}\n"
-    )
+    own = "\\newenvironment{eqs}{\\[\\begin{aligned}}{\\end{aligned}\\]}\n"
     text = own + MODEL + CHECK + f"\\begin{{eqs}}\n{WRONG}\n\\end{{eqs}}\n\\[ {RIGHT} \\]"
     assert found(text) == ["paper.tex:5 refuted"]
 
