@@ -152,9 +152,8 @@ def read_definition(
     span: Span | None = None,
 ) -> None:
     """Add `e(X) = P(A=1 | X)` to the scope."""
-    cursor, runs = _runs(text, vocabulary, treatment, scope, span)
-    if not runs:
-        raise InputError("the definition is empty", Place(text, *(span or (0, len(text)))))
+    cursor = _parser(text, vocabulary, treatment, scope)
+    runs = _runs(cursor, scope, span, "definition")
     define_parts(cursor, [read_part(cursor, run) for run in runs if not define_set(cursor, run)])
 
 
@@ -167,18 +166,17 @@ def read_assumption(
     span: Span | None = None,
 ) -> Reading:
     """As `read_statement`, with the macros and names of a scope."""
-    cursor, runs = _runs(text, vocabulary, treatment, scope, span)
-    if not runs:
-        raise InputError("the assumption is empty", Place(text, *(span or (0, len(text)))))
+    cursor = _parser(text, vocabulary, treatment, scope)
+    runs = _runs(cursor, scope, span, "assumption")
     (term,) = settle(cursor, [_read_claim(cursor, joined(cursor, runs))])
     return Reading(term, None, tuple(cursor.notes))
 
 
-def _runs(
-    text: str, vocabulary: Vocabulary, treatment: Names, scope: Scope, span: Span | None
-) -> tuple[Cursor, list[Run]]:
-    cursor = _parser(text, vocabulary, treatment, scope)
-    return cursor, read_runs(cursor, read_stretches(cursor, span or (0, len(text)), scope.macros))
+def _runs(cursor: Cursor, scope: Scope, span: Span | None, what: str) -> list[Run]:
+    span = span or (0, len(cursor.text))
+    if runs := read_runs(cursor, read_stretches(cursor, span, scope.macros)):
+        return runs
+    raise InputError(f"the {what} is empty", Place(cursor.text, *span))
 
 
 def _parser(text: str, vocabulary: Vocabulary, treatment: Names, scope: Scope) -> Cursor:

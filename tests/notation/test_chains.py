@@ -113,7 +113,7 @@ def test_a_new_left_side_starts_another_chain(between):
         (r"P(x) = P(y) \text{ by rule 2 } + P(z)", "is read as a reason"),
         (r"\[P(x) = P(y)\] so $P(z) = 1$.", "stands in the prose"),
         (r"P(x) = P(y | \cancel{z})", "struck out"),
-        (r"P(x) = \pi", "the number 3.14"),
+        (r"P(x) = \sqrt{\pi}", "the number 3.14"),
         (r"1 = \log P(y) P(z)", "one factor"),
         ("P(x) = P(y)   (3)", "number of its row"),
     ],
@@ -269,3 +269,29 @@ def test_a_negation_leaves_typed_values_alone():
 def test_a_name_that_ends_one_chain_is_checked_in_the_next():
     found = claims(r"P(x) =: \tau \\ \tau = P(y)")
     assert [claim.defines for claim in found] == [True, False]
+
+
+def test_on_a_diagram_an_undefined_pi_is_no_constant():
+    assert r"`pi` is not defined, and is read as any number" in notes(r"P(x) = \pi")
+
+
+def test_a_note_on_a_world_leaves_out_the_factor_after_it():
+    assert "`M^1` is read as setting X" in notes("E[M^1 (1 - Z)] = 0")
+
+
+@pytest.mark.parametrize(
+    ("coloured", "plain"),
+    [
+        (r"{\color{blue}\sum_z P(y|z)} P(z)", r"\sum_z P(y|z) P(z)"),
+        (r"{\color{blue} P(x) + P(y)} P(z)", "P(x) + P(y) P(z)"),
+        (r"\frac{1}{\color{red} P(x) + P(y)}", "1 / (P(x) + P(y))"),
+        (r"{\color{red} P(x) \over P(y)}", "P(x) / P(y)"),
+        (r"E[{\color{red} Y}_x] + E[Y_{\color{red} x}]", "E[Y_x] + E[Y_x]"),
+    ],
+)
+def test_braces_that_only_end_a_colour_group_nothing(coloured, plain):
+    assert steps(f"1 = {coloured}") == steps(f"1 = {plain}")
+
+
+def test_other_braces_that_end_a_sum_are_named_in_a_note():
+    assert "do not print" in notes(r"P(y) = {\sum_z P(y|z)} P(z)")

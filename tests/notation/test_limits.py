@@ -1,5 +1,9 @@
 """What is too large is refused, and what is merely long is read."""
 
+import re
+import subprocess
+import sys
+
 import pytest
 
 import symcausal as sc
@@ -43,3 +47,13 @@ def test_a_chain_of_a_thousand_steps_is_read():
     rows = r"\\".join([r"&= \sum_z P(y \mid z) P(z) && \text{why}"] * 1000)
     (chain,) = read_chains(rf"\begin{{align}} P(y) {rows} \end{{align}}", MODEL.vocabulary)
     assert [claim.annotation for claim in chain.claims] == ["why"] * 1000
+
+
+def test_a_short_query_loads_none_of_the_rarer_readers():
+    script = (
+        "import sys, symcausal as sc; sc.parse('P(y | do(x))', sc.Graph('X -> Y'));"
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "notation.parser.grammar" in loaded
+    assert not re.findall(r"notation[.\w]*\.(effects|symbols|sums|laws|commands|layout)", loaded)

@@ -72,3 +72,12 @@ def test_a_long_case_of_a_bound_goes_on_indented_within_its_stack():
     printed = sc.bound(query, model).latex()
     assert printed.count(r"\begin{array}") == 2
     assert r"\\ \qquad {}" in printed
+
+
+@pytest.mark.parametrize("width", [32, 20])
+def test_wide_cases_stand_one_to_a_row(width):
+    model = sc.SCM("X = U; Z = a*X + V; Y = b*Z; U ~ Bernoulli(p); V ~ Bernoulli(q)")
+    printed = sc.derive("E[Y_x | Z=z]", model).latex(width=width)
+    assert (r"\begin{cases}" in printed) == (width == 32)
+    assert all(line.count(r"\text{ else }") <= 1 for line in printed.splitlines())
+    assert sc.check(printed, model).ok

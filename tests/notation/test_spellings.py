@@ -312,3 +312,81 @@ def test_greek_is_read_as_a_letter_a_command_or_a_word():
     assert {sc.parse(text, model) for text in ("β", r"\beta", "beta", "𝛽")} == {
         sc.parse("beta", model)
     }
+
+
+RARER = r"""
+P(Y_x = y)
+    P_{Y_x}(y) @ P_{Y^x}(y) @ f_{Y(x)}(y) @ P(y^x) @ P(y(x))
+
+P(Y_{X=1} <= y | z)
+    F_{Y(1)|Z=z}(y) @ F_{Y^{x=1}|Z}(y|z)
+
+p*(1 - p)
+    p(1 - p) @ p (1-p)
+
+sum_z P(y | z) P(z)
+    E_{z \sim Z}[P(y|z)] @ E_{z \sim P}[P(y|z)] @ \sum_{Z=z} P(y|z) P(z) @ ∑z P(y|z) P(z)
+    \sum_{\forall z} P(y|z) P(z) @ sum over z of P(y|z) P(z)
+
+sum_z P(y | z) P(z | x)
+    E_{z \sim p(\cdot | x)}[P(y|z)]
+
+sum_{z, m} P(z, m)
+    \sum_{\substack{z \\ m}} P(z, m)
+
+sum_k P(Z = k)
+    \sum_{k=1}^K P(Z=k)
+
+E[Y_{X=1} - Y_{X=0}]
+    E[y_1 - y_0] @ E[Y^T - Y^C] @ TE(X: 0 -> 1, Y) @ TE(X=1 vs X=0, Y) @ TE(X, Y, 1, 0)
+    E[{Y}^1 - Y[X=0]] @ E[ITE(X, Y)]
+
+E[Y_x + M_x]
+    E[(Y+M)_x]
+
+E[Y**2] - E[Y]**2
+    E[{Y}^2] - E^2[Y]
+
+P(Y = 1 | x) / (1 - P(Y = 1 | x))
+    odds(Y=1 | x)
+
+P(Y >= 0, Y < 1)
+    P(Y \in [0, 1))
+
+P(not (Y = 0 or Y = 1))
+    P(Y \notin \{0, 1\})
+
+P(Y = 1 | do(X=0))
+    P(Y | do(¬X))
+
+Phi(x) + phi(x)
+    Φ(x) + φ(x)
+
+1(X = x)
+    \mathbf{1}_{x}(X)
+"""
+
+
+@pytest.mark.parametrize(("spelling", "reading"), table(RARER))
+def test_a_rarer_spelling_is_read_as_intended(spelling, reading):
+    assert read(spelling) == reading
+
+
+def test_a_subscript_that_may_name_the_subject_does_not_set_it():
+    with pytest.raises(sc.InputError, match="may name the variable"):
+        read("P_{Y_x}(Y > 0)")
+
+
+def test_between_dollars_a_prime_belongs_to_the_letter_that_tex_sets_it_on():
+    assert read("$P(y_x')$") == "P(Y_x = y')"
+
+
+@pytest.mark.parametrize("name", ["monotonicity", "Exogeneity", "SUTVA", "positivity"])
+def test_the_name_of_an_assumption_is_refused_with_what_to_write(name):
+    with pytest.raises(sc.InputError, match=r"only the name of an assumption; (state|leave) it"):
+        read_statement(name, OPEN)
+
+
+def test_a_label_that_looks_like_an_operator_is_said_to_need_quotes():
+    with pytest.raises(sc.InputError, match="a label needs quotes"):
+        read("P(Z = F)")

@@ -152,5 +152,5 @@ def test_what_is_no_formula_is_refused(expr):
 
 def test_a_condition_on_an_undefined_value_is_refused():
     result = sc.derive("Y_{X=0}", "X = U; Y = (a >= [U, -3][U]); U ~ Normal(0, 1)")
-    with pytest.raises(InputError, match="SymPy has no form"):
+    with pytest.raises(sc.Undecided, match="SymPy has no form"):
         _ = result.formula

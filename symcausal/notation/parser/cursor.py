@@ -34,7 +34,7 @@ class Cursor(ABC):
 
     def __init__(self, text: str, vocabulary: Vocabulary, treatment: Sequence[str]) -> None:
         self.text = text
-        self.is_latex = "\\" in text
+        self.is_latex = "\\" in text or "$" in text
         self.vocabulary = vocabulary
         self.treatment = treatment
         self.token = Token("stop", "", 0, 0)

@@ -11,6 +11,7 @@ from symcausal.notation.parser.meanings.names import (
     join_underscores,
     loose,
     parted,
+    remembered,
     split_word,
     unknown,
 )
@@ -19,7 +20,6 @@ from symcausal.notation.parser.meanings.phrases import Listed, as_number
 from symcausal.notation.parser.meanings.scripts import read_group, read_script
 from symcausal.notation.parser.operators.averages import is_average, read_average
 from symcausal.notation.parser.operators.indicators import is_indicator, read_indicator
-from symcausal.notation.parser.symbols.references import read_reference, with_world
 from symcausal.notation.source.spellings import (
     ACCENTS,
     AVERAGES,
@@ -33,10 +33,11 @@ from symcausal.notation.source.spellings import (
     RESPONSE_TYPES,
     TRUTHS,
 )
-from symcausal.notation.source.tokens import Token
+from symcausal.notation.source.tokens import Token, outer
 from symcausal.terms.binding import free_symbols
-from symcausal.terms.nodes import Call, Constant, Independent, Symbol, Term, Variable
+from symcausal.terms.nodes import Add, Call, Constant, Independent, Sum, Symbol, Term, Variable
 
+_ATTACHED = ("_", "^", "'", "*", "(", "[", r"\{")
 _OPERATORS = ("sum", "product", "integral", "fraction", "root", "|", "begin")
 OPENS_FACTOR = {*NAMES, *CLOSERS, *ACCENTS, *_OPERATORS, "number", "infinity"}
 
@@ -122,7 +123,7 @@ def _response_type(cursor: Cursor) -> str | None:
 
 def _named(cursor: Cursor) -> Term:
     first = cursor.token
-    term = read_reference(cursor)
+    term = _reference(cursor)
     if term is None:
         return _stranger(cursor)
     _refuse_call(cursor, term, first)
@@ -131,6 +132,26 @@ def _named(cursor: Cursor) -> Term:
 
         return read_ellipsis(cursor, term, first)
     return term
+
+
+def _reference(cursor: Cursor, accent: str = "") -> Term | None:
+    """A name with all that is attached to it; None, with nothing read, if it means nothing."""
+    is_alone = not accent and cursor.peek().kind not in _ATTACHED
+    if is_alone and (found := exact(cursor, cursor.token.text)):
+        cursor.advance()
+        return found if isinstance(found, Variable) else remembered(cursor, found)
+    from symcausal.notation.parser.symbols.references import read_reference
+
+    return read_reference(cursor, accent)
+
+
+def _only_colours(cursor: Cursor) -> bool:
+    """Whether the braces that are next only end a `\\color`, and so group nothing on the page."""
+    if cursor.token.font != "colour":
+        return False
+    inside = cursor.ahead(0, read_group)
+    is_fraction = any(inside[position].kind == "over" for position in outer(inside))
+    return not is_fraction and cursor.peek(len(inside) + 2).kind not in ("_", "^", "'")
 
 
 def _is_braced_sign(cursor: Cursor) -> bool:
@@ -153,7 +174,7 @@ def _bracket(cursor: Cursor) -> Term:
     if cursor.token.kind == "{" and is_one_name and cursor.peek(3).kind != "^":
         cursor.replace(3, [cursor.peek()])
         return read_primary(cursor)
-    if cursor.token.kind == "{" and _is_braced_sign(cursor):
+    if cursor.token.kind == "{" and (_only_colours(cursor) or _is_braced_sign(cursor)):
         _drop_braces(cursor)
         return read_primary(cursor)
     opener = cursor.advance()
@@ -168,6 +189,11 @@ def _bracket(cursor: Cursor) -> Term:
         cursor.advance()
         script = read_script(cursor, lower=True)
         return cursor.within(script, lambda: _family(cursor, term, opener))
+    is_unseen = opener.kind == "{" and cursor.is_latex
+    if is_unseen and isinstance(term, Sum | Add) and cursor.token.kind in (*NAMES, "*", "fraction"):
+        cursor.note(
+            f"the braces of `{cursor.since(opener)}` do not print, but are read as a bracket"
+        )
     if opener.kind not in BRACKETS:
         return Call(opener.kind, (as_number(cursor, term, opener),))
     if isinstance(term, Independent):
@@ -175,6 +201,8 @@ def _bracket(cursor: Cursor) -> Term:
 
         return in_diagram(cursor, term)
     if cursor.token.kind == "_" or (opener.kind == "{" and cursor.token.kind in ("^", "(", "'")):
+        from symcausal.notation.parser.symbols.references import with_world
+
         return with_world(cursor, term, opener)
     return term
 
@@ -212,10 +240,11 @@ def _stranger(cursor: Cursor) -> Term:
         return read_primary(cursor)
     if not is_compared and split_word(cursor):
         return read_primary(cursor)
-    if first.text in AVERAGES:
+    is_value = cursor.previous().kind in ("=", "!=") and cursor.position > 0
+    if first.text in AVERAGES and not is_value:
         raise cursor.error(f"`{first.text}` needs a bracket after it", first)
     error = unknown(cursor, first.text, first)
-    if cursor.previous().kind in ("=", "!=") and cursor.position > 0 and "?" not in error.message:
+    if is_value and "?" not in error.message:
         error = cursor.error(f'{error.message}; a label needs quotes, as in "{first.text}"', first)
     raise error
 
@@ -254,7 +283,7 @@ def _accented(cursor: Cursor) -> Term:
     if accent.kind == "bar" and first.kind == "number":
         return _constant_history(cursor, is_compared, accent)
     is_hat = accent.kind == "hat"
-    term = read_reference(cursor, "" if is_hat else accent.kind) if first.kind in NAMES else None
+    term = _reference(cursor, "" if is_hat else accent.kind) if first.kind in NAMES else None
     if is_hat and term is not None and not (isinstance(term, Symbol) and term.of is None):
         return as_forced(cursor, as_slots(cursor, term, first), accent)
     if is_hat:

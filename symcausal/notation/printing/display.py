@@ -152,8 +152,9 @@ class _Layout:
 
 
 def _cramping(lines: list[_Line]) -> int:
-    """The lines, with those of arrays; a fraction that had to be opened counts as two more."""
-    return sum(1 + line.right.count("\\\\") + 2 * line.right.count("ig/") for line in lines)
+    """The lines, with those of arrays. A fraction or a case that had to be opened counts extra."""
+    costs = {"\\\\": 1, "ig/": 2, r"\text{ else }": 1}
+    return len(lines) + sum(n * line.right.count(s) for line in lines for s, n in costs.items())
 
 
 def latex_formula(subject: Rows, style: Style = DEFAULT) -> str:

@@ -307,7 +307,7 @@ class LatexPrinter(Printer):
         printed = f"\\begin{{cases}} {_row_end(rows).join(rows)} \\end{{cases}}"
         if self.room is None or (len(rows) <= MAX_STACKED_ROWS and self.fits(printed)):
             return unmarked(printed)
-        return self.bracket(super().visit_cases(term))
+        return self.bracket(self.branches(term, FORCE))
 
     def operand(self, term: Term) -> str:
         return self(term) if isinstance(term, Cases) else super().operand(term)

@@ -329,6 +329,9 @@ class Printer:
         return name + self.bracket(self.listed(values))
 
     def visit_cases(self, term: Cases) -> str:
+        return self.branches(term, self.gap)
+
+    def branches(self, term: Cases, gap: str) -> str:
         def branch(value: Term) -> str:
             loose = isinstance(value, (Cases, *_STATEMENTS))
             return self.group(self.enclosed(self(value)) if loose else self(value))
@@ -339,7 +342,7 @@ class Printer:
         ]
         if term.otherwise is not None:
             parts.append(branch(term.otherwise))
-        return f"{self.gap}{self.sign('else')} ".join(parts)
+        return f"{gap}{self.sign('else')} ".join(parts)
 
     # Statements
 

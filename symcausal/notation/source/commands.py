@@ -116,6 +116,8 @@ def _is_prose(scanner: Scanner, word: str, is_spaced: bool) -> bool:
 
 def _clutter(scanner: Scanner, command: str) -> None:
     dropped, keeps = spellings.CLUTTER[command]
+    if command == r"\color" and scanner.last() == "{":
+        scanner.tokens[-1].font = "colour"
     scanner.skip(r"\*?(<[-+.,|\d\s]+>)?")
     if command in (r"\color", r"\textcolor", r"\smash", r"\displaybreak", r"\MoveEqLeft"):
         scanner.skip(r"\[\w*\]")

@@ -213,6 +213,18 @@ REFUSED = _table(
 )
 """What to do instead, for commands that are no macros."""
 
+NAMED_ASSUMPTIONS = _table(
+    {
+        "state it, as in `Y_{X=1} >= Y_{X=0}`": "monotonicity monotone monotonic mtr",
+        "state it, as in `Y_x _||_ X | Z`, or jointly `{Y_{X=0}, Y_{X=1}} _||_ X`": "exogeneity "
+        "ignorability exchangeability unconfoundedness randomization randomisation",
+        "state it, as in `Y_{x, z} = Y_x`": "exclusion",
+        "leave it out, since it is always made": "consistency sutva composition",
+        "leave it out, since each condition is taken to be possible": "positivity overlap",
+    }
+)
+"""What to do instead. A name does not say which variables are meant, nor in which strength."""
+
 CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "floor": "/floor", "ceil": "/ceil"}
 BRACKETS = ("(", "[", "{", r"\{")
 ACCENTS = ("hat", "bar", "tilde")

@@ -78,7 +78,7 @@ def _with_strays_placed(cursor: Cursor, terms: list[Term]) -> list[Term]:
             if symbol in taking:
                 values[symbol] = Symbol(symbol.name, taking[symbol][0])
             else:
-                cursor.note(f"`{symbol.name}` is not in the model, and is read as any number")
+                cursor.note(f"`{symbol.name}` is not defined, and is read as any number")
     return _substituted(terms, values)
 
 

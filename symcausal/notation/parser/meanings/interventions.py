@@ -161,9 +161,8 @@ def assign(cursor: Cursor, outcome: str | None, slots: list[Slot], first: Token)
     for name, value in slots:
         assert name is not None
         if name not in cursor.vocabulary.variables:
-            raise cursor.error(
-                f"`{name}` is noise, which no intervention sets", first, cursor.previous()
-            )
+            message = f"`{name}` is noise, which no intervention sets; give it an equation"
+            raise cursor.error(message, first, cursor.previous())
         if do.setdefault(name, value) != value:
             raise cursor.error(f"`{name}` is set to two values at once", first, cursor.previous())
     return tuple(do.items())

@@ -2,7 +2,7 @@
 
 from symcausal.errors import InputError, unknown_name
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.source.spellings import BRACKETS, GREEK, GREEK_LETTERS
+from symcausal.notation.source.spellings import BRACKETS, GREEK, GREEK_LETTERS, NAMED_ASSUMPTIONS
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.nodes import Symbol, Variable
 from symcausal.terms.vocabulary import Vocabulary
@@ -147,6 +147,14 @@ def parted(token: Token, pieces: list[str]) -> list[Token]:
 
 
 def unknown(cursor: Cursor, name: str, token: Token) -> InputError:
+    if advice := NAMED_ASSUMPTIONS.get(name.lower()):
+        return cursor.error(f"`{name}` is only the name of an assumption; {advice}", token)
     vocabulary = cursor.vocabulary
     names = [*vocabulary.variables, *vocabulary.noise, *vocabulary.parameters]
     return unknown_name("variable", name, names, cursor.place(token))
+
+
+def remembered(cursor: Cursor, symbol: Symbol) -> Symbol:
+    """One symbol for `x_1` and `x_{1}`: the one that was typed first."""
+    known = cursor.symbols.setdefault(symbol.name.replace("_", ""), symbol)
+    return known if known.of == symbol.of and not cursor.vocabulary.has(symbol.name) else symbol

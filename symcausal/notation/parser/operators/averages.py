@@ -13,9 +13,14 @@ from symcausal.notation.parser.meanings.phrases import (
     read_conditions,
     read_events,
 )
-from symcausal.notation.parser.meanings.scripts import read_script, read_scripts, spelling
-from symcausal.notation.source.spellings import AVERAGES, BRACKETS
-from symcausal.notation.source.tokens import Token
+from symcausal.notation.parser.meanings.scripts import (
+    read_group,
+    read_script,
+    read_scripts,
+    spelling,
+)
+from symcausal.notation.source.spellings import AVERAGES, BRACKETS, COMPARISONS
+from symcausal.notation.source.tokens import Token, outer
 from symcausal.terms.arithmetic import ONE, subtract, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
 from symcausal.terms.nodes import (
@@ -59,10 +64,22 @@ def is_average(cursor: Cursor) -> bool:
         named = cursor.peek(3 if cursor.peek(2).kind == "{" else 2).text
         if named in cursor.vocabulary.variables:
             return True
+    if token.text in ("p", "f") and after in BRACKETS and _is_arithmetic(cursor):
+        return False
     is_value = exact(cursor, token.text) is not None
     return (after in BRACKETS and not (is_value and cursor.peek().gap)) or (
         after in ("_", "^") and not is_value and _bracket_follows_script(cursor)
     )
+
+
+def _is_arithmetic(cursor: Cursor) -> bool:
+    """Whether a bracket holds a sum or a difference and no event, as in `p(1 - p)`."""
+    inside = cursor.ahead(1, read_group)
+    kinds = {inside[position].kind for position in outer(inside)}
+    is_event = not kinds.isdisjoint((*COMPARISONS, "|", ",", "in")) or any(
+        "taker" in t.text for t in inside
+    )
+    return not (is_event or kinds.isdisjoint("+-"))
 
 
 def _is_name_with_index(cursor: Cursor) -> bool:

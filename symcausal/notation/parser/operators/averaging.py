@@ -49,8 +49,7 @@ def averaged_over(cursor: Cursor, expectation: Expectation, first: Token) -> Ter
         variables = [v for each in subjects for v in as_variables(cursor, each, start)]
         more, forced = named.given, named.do
     elif _sets_values(named, body):
-        typed = cursor.typed(first, cursor.previous())
-        cursor.note(f"the subscript of `{typed}` is read as an intervention")
+        cursor.note(f"the subscript `{cursor.since(start)}` of `E` is read as an intervention")
         cursor.move_to(0)
         return Expectation(
             body,
@@ -66,7 +65,7 @@ def averaged_over(cursor: Cursor, expectation: Expectation, first: Token) -> Ter
 
 def _any_law(cursor: Cursor, named: Term) -> Term:
     law = cursor.advance()
-    if law.text not in ("P", "p") and law.font != "set":
+    if law.text not in ("P", "p", variable_of(named)) and law.font != "set":
         raise cursor.error("expected a distribution, such as `P(z)`", cursor.previous())
     return named
 

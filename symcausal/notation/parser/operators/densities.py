@@ -17,7 +17,7 @@ from symcausal.notation.parser.operators.independence import read_cuts
 from symcausal.notation.parser.operators.laws import is_manipulated
 from symcausal.notation.source.spellings import BRACKETS, COMPARISONS
 from symcausal.notation.source.tokens import Token, outer
-from symcausal.terms.nodes import Intervention, Probability, Relation, Term, Terms, Variable
+from symcausal.terms.nodes import Intervention, Probability, Relation, Symbol, Term, Terms, Variable
 from symcausal.terms.walks import subterms
 
 
@@ -29,20 +29,24 @@ def into_bracket(cursor: Cursor, script: list[Token], first: Token) -> list[Toke
     if cursor.token.kind not in BRACKETS:
         cursor.replace(0, [script[0].but("(", "("), *script, script[-1].but(")", ")")])
         return []
-    start = cursor.position
-    opener, *inside, closer = read_group(cursor, keep=True)
-    end = cursor.position
-    cursor.move_to(start)
+    opener, *inside, closer = cursor.ahead(0, lambda _: read_group(cursor, keep=True))
     names, entries = _entries(script), _entries(inside)
+    stated: list[Token] = []
+    if _states_conditions(script) and not any(sign == "|" for sign, _ in entries):
+        bar = next(i for i in outer(script) if script[i].kind == "|")
+        names, stated = _entries(script[:bar]), script[bar:]
+    if [sign for sign, _ in names] != [sign for sign, _ in entries]:
+        return script
     is_label = first.text in ("f", "F") or any(token.kind == "|" for token in script)
     is_label |= [token.kind for token in inside] == ["number"]
-    if not is_label or [each[0] for each in names] != [each[0] for each in entries]:
+    is_label |= all(_is_value(cursor, a, b) for (_, a), (_, b) in zip(names, entries, strict=True))
+    if not is_label:
         return script
     tokens = [opener]
     for (sign, name), (_, entry) in zip(names, entries, strict=True):
         if not (name and entry and name[0].text in cursor.vocabulary.variables):
             return script
-        if any(token.kind in COMPARISONS for token in (*name, *entry)):
+        if _compares(name) or _compares(entry):
             return script
         if isinstance(exact(cursor, entry[0].text), Variable) and entry[0].text != name[0].text:
             return script
@@ -50,8 +54,24 @@ def into_bracket(cursor: Cursor, script: list[Token], first: Token) -> list[Toke
         tokens += (
             entry if entry[0].text == name[0].text else [*name, entry[0].but("=", "="), *entry]
         )
-    cursor.replace(end - start, [*tokens, closer])
+    cursor.replace(len(inside) + 2, [*tokens, *stated, closer])
     return []
+
+
+def _compares(tokens: list[Token]) -> bool:
+    return any(tokens[position].kind in COMPARISONS for position in outer(tokens))
+
+
+def _states_conditions(script: list[Token]) -> bool:
+    """Whether a subscript has values after its bar, as in `F_{Y | A=1}`."""
+    return any(sign == "|" for sign, _ in _entries(script)) and _compares(script)
+
+
+def _is_value(cursor: Cursor, name: list[Token], entry: list[Token]) -> bool:
+    """Whether the `y` of `P_{Y(1)}(y)` is a value of what the subscript names."""
+    found = exact(cursor, entry[0].text) if name and entry else None
+    is_plain = all(token.kind in ("'", "^", "*") for token in entry[1:])
+    return is_plain and isinstance(found, Symbol) and found.of == name[0].text
 
 
 def _entries(tokens: list[Token]) -> list[tuple[str, list[Token]]]:
@@ -83,6 +103,10 @@ def under_subscript(
     if _labels_density(cursor, script, probability):
         return probability
     forced = cursor.within(script, lambda: as_forced(cursor, read_slots(cursor), first))
+    subjects = {_subject(event) for event in probability.events}
+    if any(name in subjects and isinstance(value, Variable) for name, value in forced.do):
+        message = "this subscript may name the variable or set it; write the event in the bracket"
+        raise cursor.error(message, script[0], script[-1])
     do = both_forced(cursor, forced.do, probability.do, first)
     return Probability(probability.events, probability.given, do)
 

@@ -19,7 +19,7 @@ from symcausal.terms.nodes import Add, Average, Constant, Relation, Symbol, Term
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import random_variables
 
-WORLD_BRACKETS = ("(", "[", r"\{")
+_WORLD_BRACKETS = ("(", "[", r"\{")
 
 
 def counterfactual(cursor: Cursor, variable: Variable, scripts: Scripts, head: Token) -> Term:
@@ -35,9 +35,9 @@ def counterfactual(cursor: Cursor, variable: Variable, scripts: Scripts, head: T
             powers.append(script)
         else:
             slots += slots_in(cursor, script)
-    factor = None
+    factor, end = None, cursor.position
     is_closed = skip_unit(cursor) or (powers and (slots or cursor.token.gap))
-    if not is_closed and cursor.token.kind in WORLD_BRACKETS:
+    if not is_closed and cursor.token.kind in _WORLD_BRACKETS:
         opener, is_plain = cursor.advance(), not slots
         content = cursor.statement()
         cursor.close(opener)
@@ -55,7 +55,10 @@ def counterfactual(cursor: Cursor, variable: Variable, scripts: Scripts, head: T
             factor = as_number(cursor, content, opener)
             factor = with_powers(cursor, factor, read_scripts(cursor).upper, opener)
     if slots:
-        variable = Variable(variable.name, assign(cursor, variable.name, slots, head))
+        # A note on the slots quotes what was read up to here, which must not hold the factor.
+        back = 0 if factor is None else end - cursor.position
+        do = cursor.ahead(back, lambda _: assign(cursor, variable.name, slots, head))
+        variable = Variable(variable.name, do)
     term = with_powers(cursor, variable, powers, head)
     return term if factor is None else multiply((term, factor))
 

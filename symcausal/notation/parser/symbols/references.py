@@ -13,26 +13,19 @@ from symcausal.notation.parser.meanings.names import (
 from symcausal.notation.parser.meanings.phrases import members
 from symcausal.notation.parser.meanings.scripts import Scripts, read_scripts, spelling, without_unit
 from symcausal.notation.parser.symbols.counterfactuals import (
-    WORLD_BRACKETS,
     counterfactual,
     sets_a_cause,
     slots_in,
 )
-from symcausal.notation.parser.symbols.values import marked, remembered
+from symcausal.notation.parser.symbols.values import marked
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.nodes import Symbol, Term, Variable
 from symcausal.terms.worlds import random_variables, under
 
-_ATTACHED = ("_", "^", "'", "*", *WORLD_BRACKETS)
 
-
-def read_reference(cursor: Cursor, accent: str = "") -> Term | None:
+def read_reference(cursor: Cursor, accent: str) -> Term | None:
     """None, with nothing read, if the name means nothing in the model."""
     start, head = cursor.position, cursor.advance()
-    if cursor.token.kind not in _ATTACHED and not accent:
-        found = exact(cursor, head.text)
-        if found is not None:
-            return found if isinstance(found, Variable) else remembered(cursor, found)
     scripts = read_scripts(cursor)
     if not (Symbol("i") in cursor.bound and head.text.islower()):
         scripts.lower = [kept for each in scripts.lower if (kept := without_unit(cursor, each))]

@@ -2,7 +2,14 @@
 
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.meanings.interventions import assign, read_slots
-from symcausal.notation.parser.meanings.names import DIGITS, exact, loose, spelt_out, unknown
+from symcausal.notation.parser.meanings.names import (
+    DIGITS,
+    exact,
+    loose,
+    remembered,
+    spelt_out,
+    unknown,
+)
 from symcausal.notation.parser.meanings.phrases import Outcome, as_number
 from symcausal.notation.parser.meanings.scripts import Scripts, skip_unit, spelling
 from symcausal.notation.parser.symbols.counterfactuals import sets_a_cause, slots_in, with_powers
@@ -51,18 +58,12 @@ def marked(cursor: Cursor, symbol: Symbol, accent: str, scripts: Scripts, head: 
     return with_powers(cursor, term, [each for each in scripts.upper if each not in worlds], head)
 
 
-def remembered(cursor: Cursor, symbol: Symbol) -> Symbol:
-    """One symbol for `x_1` and `x_{1}`: the one that was typed first."""
-    known = cursor.symbols.setdefault(symbol.name.replace("_", ""), symbol)
-    return known if known.of == symbol.of and not cursor.vocabulary.has(symbol.name) else symbol
-
-
 def _constant_or(cursor: Cursor, symbol: Symbol, scripts: Scripts) -> Term:
     if symbol.name in cursor.counters:
         return Constant(cursor.counters[symbol.name])
     if symbol.name in cursor.vocabulary.parameters or symbol in cursor.bound:
         return symbol
-    if symbol.name == "pi" and cursor.token.kind != "(":
+    if symbol.name == "pi" and cursor.token.kind != "(" and _may_be_pi(cursor):
         if cursor.is_chain:
             cursor.note("`pi` is not defined, and is read as the number 3.14...")
         return Call("pi")
@@ -71,6 +72,11 @@ def _constant_or(cursor: Cursor, symbol: Symbol, scripts: Scripts) -> Term:
         exponent = cursor.within(scripts.upper.pop(0), cursor.expression)
         return Call("exp", (as_number(cursor, exponent, first),))
     return symbol
+
+
+def _may_be_pi(cursor: Cursor) -> bool:
+    """In a derivation on a diagram, `pi` is a share or a score, unless a normal density is near."""
+    return not cursor.is_chain or bool(cursor.vocabulary.noise) or "sqrt" in cursor.text
 
 
 def _is_index(cursor: Cursor, script: list[Token]) -> bool:
