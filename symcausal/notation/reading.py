@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from symcausal.errors import InputError, unknown_name
-from symcausal.notation.parser.conventions import settle
 from symcausal.notation.parser.grammar import Parser
-from symcausal.notation.parser.phrases import as_number, as_statement, as_variables
+from symcausal.notation.parser.meanings.conventions import settle
+from symcausal.notation.parser.meanings.phrases import as_number, as_statement, as_variables
 from symcausal.notation.source.lexer import tokenize
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.nodes import Logic, Relation, Term, Variable
