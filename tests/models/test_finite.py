@@ -126,3 +126,15 @@ def test_an_intervention_breaks_a_feedback_loop():
     equations = "Q = -2*R + U; R = Q/3; S = Q + R; U ~ Bernoulli(p)"
     assert text_of("E[S]", equations) == "4/5*p"
     assert text_of("E[S_{R=1} | Q > 0]", equations) == "0"
+
+
+def test_a_sign_that_shows_in_the_form_makes_no_case():
+    equations = "Y = (U < expit(a)) + (U + exp(a) + b**2 > 0); U ~ Bernoulli(p)"
+    assert sc.derive("E[Y]", equations).as_dict()["formula"] == "2 - p"
+
+
+def test_cases_with_one_value_are_one_and_drop_idle_bounds():
+    college = "X = U1; Z = a*X + U2; Y = b*Z; U1 ~ Bernoulli(p); U2 ~ Bernoulli(q)"
+    assert sc.derive("E[Y | do(X=1), Z=1]", college).as_dict()["formula"] == "b if a = 1 or a = 0"
+    votes = "A = U1; Y = A + U2 + U3 >= k; U1, U2, U3 ~ Bernoulli(p)"
+    assert sc.derive("PN(A, Y)", votes).as_dict()["formula"].startswith("0 if k <= 0 else")

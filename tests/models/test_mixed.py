@@ -318,3 +318,8 @@ def test_a_condition_that_is_undefined_in_places_is_reported():
     derivation = sc.derive("Y_{X=0}", "X = U; Y = a >= [U, -3][U]; U ~ Normal(0, 1)")
     with pytest.raises(sc.Undecided, match="undefined in places"):
         str(derivation.formula)
+
+
+def test_the_steps_write_a_threshold_as_an_event_in_the_noise():
+    probit = "X = U0; Y = a + b*X + U1 > 0; U0 ~ Bernoulli(p); U1 ~ Normal(0, 1)"
+    assert "= P(a + U1 <= 0 | X = 1, Y = 1)" in sc.derive("PN(X, Y)", probit).text(steps=True)

@@ -11,7 +11,15 @@ from itertools import groupby
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from symcausal.errors import TooLarge
-from symcausal.models.polynomials.signs import COMPARISONS, SIGNS, Sign, possible_signs
+from symcausal.models.polynomials.signs import (
+    COMPARISONS,
+    SIGNS,
+    Sign,
+    as_fact,
+    evident_signs,
+    possible_signs,
+    zero_of,
+)
 from symcausal.models.running.computing import Arithmetic, normal
 from symcausal.terms.nodes import Cases, Comparison, Constant, Logic, Relation, Term, Value
 
@@ -41,13 +49,16 @@ class Case(Arithmetic):
     ) -> None:
         super().__init__(bindings)
         self.facts = facts
-        self._factors = cache(_factors)  # all the cases of one query share it
+        self._read = cache(_read)  # all the cases of one query share it
         self._signs: dict[tuple[Any, Value, int], Sign] = {}
 
     def has_sign(self, difference: Any, comparison: Comparison) -> bool:
         if (smooth := self._unkinked(difference)) is not None:
             return self.holds(smooth, comparison, 0)
-        if comparison in ("=", "!=") and len(factors := self._factors(difference)) > 1:
+        evident, factors = self._read(difference)
+        if not evident & SIGNS[comparison] or not evident & ~SIGNS[comparison]:
+            return bool(evident & SIGNS[comparison])
+        if comparison in ("=", "!=") and len(factors) > 1:
             return any(self.holds(factor, "=", 0) for factor in factors) == (comparison == "=")
         return self._settled(_fact(difference, SIGNS[comparison]))
 
@@ -109,12 +120,8 @@ class Case(Arithmetic):
         symbols = sorted(
             fact.quantity.free_symbols, key=lambda s: (not self.symbols[s.name].of, s.name)
         )
-        for symbol in symbols:
-            slope = fact.quantity.coeff(symbol)
-            rest = fact.quantity - slope * symbol
-            if slope.is_Rational and slope and not rest.has(symbol):
-                return symbol, normal((fact.level - rest) / slope)
-        return None
+        found = zero_of(fact.quantity - fact.level, symbols)
+        return found and (found[0], normal(found[1]))
 
     def _binding(self, name: str, value: Any) -> "Case | None":
         """This case with a value for one more symbol; None if a fact rules that out."""
@@ -139,25 +146,25 @@ class Case(Arithmetic):
 
     def _child(self, bindings: Mapping[str, Any], facts: tuple[Fact, ...]) -> "Case":
         case = Case(bindings, facts)
-        case.symbols, case._factors = self.symbols, self._factors
+        case.symbols, case._read, case.normal = self.symbols, self._read, self.normal
         return case
 
 
-def _factors(difference: Any) -> list[Any]:
-    """`a*b + b` is zero just where `b` or `a + 1` is."""
+def _read(difference: Any) -> tuple[Sign, list[Any]]:
+    """The signs that its form allows, and factors such as `b` and `a + 1` of `a*b + b`."""
     import sympy
 
+    real = difference.xreplace(
+        {s: sympy.Symbol(s.name, real=True) for s in difference.free_symbols}
+    )
     factors = sympy.Mul.make_args(sympy.factor_terms(difference))
-    return [f for f in factors if f.free_symbols] if difference.is_polynomial() else []
+    kept = [f for f in factors if f.free_symbols] if difference.is_polynomial() else []
+    return evident_signs(real), kept
 
 
 def _fact(difference: Any, signs: Sign) -> Fact:
-    """`2 - 2*a < 0` as `a > 1`, so that facts about one quantity are seen to be so."""
-    constant, rest = difference.as_coeff_Add()
-    scale, quantity = rest.as_content_primitive()
-    if quantity.could_extract_minus_sign():
-        scale, quantity, signs = -scale, -quantity, signs.mirrored()
-    return Fact(quantity, normal(-constant / scale), signs)
+    quantity, level, signs = as_fact(difference, signs)
+    return Fact(quantity, normal(level), signs)
 
 
 class Part(NamedTuple):

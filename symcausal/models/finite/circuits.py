@@ -17,7 +17,17 @@ from symcausal.models.running.computing import (
 from symcausal.models.running.loops import Loop
 from symcausal.models.running.units import check_declared
 from symcausal.models.structure.twin import Network
-from symcausal.terms.nodes import Add, Call, Indicator, Intervention, Logic, Mul, Term, Variable
+from symcausal.terms.nodes import (
+    Add,
+    Call,
+    Indicator,
+    Intervention,
+    Logic,
+    Mul,
+    Relation,
+    Term,
+    Variable,
+)
 from symcausal.terms.walks import children, map_children, subterms
 from symcausal.terms.worlds import random_variables
 
@@ -162,6 +172,8 @@ def _shape(part: Any, positions: dict[tuple[str, Intervention], int]) -> Hashabl
         return positions[part.name, part.do]
     if type(part) is Logic:
         return part.connective, *[_shape(each, positions) for each in part.parts]
+    if type(part) is Relation:
+        return part.comparison, _shape(part.left, positions), _shape(part.right, positions)
     if isinstance(part, Term | tuple):
         fields = part.fields() if isinstance(part, Term) else part
         return type(part).__name__, *[_shape(field, positions) for field in fields]

@@ -1,5 +1,7 @@
 """The steps from a probability or an expectation to its value over finite noise."""
 
+from collections.abc import Iterable
+
 from symcausal.errors import SymcausalError
 from symcausal.models.running.computing import COMPARISONS
 from symcausal.models.structure.algebra import as_event, well_typed
@@ -30,23 +32,29 @@ from symcausal.terms.walks import map_children, rewrite, subterms
 
 _LEGIBLE = 40  # nodes; a longer term in the noise would explain nothing
 
+Line = tuple[Term, str, Phrase]
+
 
 def narrate(average: Average, network: Network, sums: Term | None, result: Term) -> list[Step]:
     """`sums` is the result before its numerator and denominator are reduced together."""
-    steps: list[Step] = []
+    in_noise = _in_noise(average, network) or average
+    lines: list[Line] = [
+        (in_noise, "structural equations", ("each world in the shared noise",)),
+        (_defined(in_noise), *_definition(in_noise)),
+        (sums or result, "elimination", ("summing over the noise",)),
+        (result, "algebra", ("in lowest terms",)),
+    ]
+    return chained(average, lines, result)
 
-    def step(right: Term | None, rule: str, reason: Phrase) -> None:
-        left = steps[-1].right if steps else average
-        if right is not None and right != left:
-            steps.append(Step(left, "=", right, rule, reason))
 
-    in_noise = _in_noise(average, network)
-    step(in_noise, "structural equations", ("each world in the shared noise",))
-    step(_defined(in_noise or average), *_definition(in_noise or average))
-    reason = ("summing over the noise",)
-    step(sums or result, "elimination", reason)
-    step(result, "algebra", ("in lowest terms",))
-    return steps
+def chained(query: Term, lines: Iterable[Line], result: Term) -> list[Step]:
+    """A step to each line that changes something, until the result is reached."""
+    steps, current = [], query
+    for term, rule, reason in lines:
+        if current not in (term, result):
+            steps.append(Step(current, "=", term, rule, reason))
+            current = term
+    return steps or [Step(query, "=", result, "algebra")]
 
 
 def _definition(average: Average) -> tuple[str, Phrase]:

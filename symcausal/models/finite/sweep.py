@@ -95,7 +95,7 @@ class Sweeper:
             rows = _rows([columns[gate] for gate in kept], size * count)
             if not observed.isdisjoint(ready):
                 tests = [columns[gate] for gate in ready if gate in observed]
-                passed = (all(v == 1 for v in test) for test in zip(*tests, strict=True))
+                passed = map(((1,) * len(tests)).__eq__, zip(*tests, strict=True))
                 pairs = zip(rows, passed, strict=True)
                 targets = [states[row] if ok else -1 for row, ok in pairs]
             else:
@@ -125,7 +125,7 @@ class Sweeper:
         if id(distribution) not in self._laws:
             arguments = tuple(map(self.arithmetic.bound, distribution.arguments))
             bound = Distribution(distribution.family, arguments, distribution.labels)
-            if fault := bound.fault():
+            if bound != distribution and (fault := bound.fault()):
                 raise Impossible(fault)
             self._laws[id(distribution)] = _weighed(bound.masses())
         return label.name, self._laws[id(distribution)]
@@ -189,7 +189,8 @@ class Sweeper:
 def _weighed(masses: dict[Value, Term]) -> Law:
     known = [number for mass in masses.values() if (number := number_in(mass)) is not None]
     common = lcm(*(number.denominator for number in known))
-    return Law(masses, [int(number * common) for number in known] * (len(known) == len(masses)))
+    weights = [number.numerator * common // number.denominator for number in known]
+    return Law(masses, weights if len(known) == len(masses) else [])
 
 
 def _rows(columns: Sequence[Sequence[Any]], size: int) -> Iterator[tuple[Any, ...]]:

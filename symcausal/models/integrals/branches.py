@@ -14,7 +14,15 @@ from symcausal.errors import Undecided
 from symcausal.models.integrals.ledger import Ledger
 from symcausal.models.integrals.special import Label, is_undefined, replaced
 from symcausal.models.polynomials.reduction import has_names, reduced
-from symcausal.models.polynomials.signs import SIGNS, Fact, Sign, possible_signs
+from symcausal.models.polynomials.signs import (
+    SIGNS,
+    Fact,
+    Sign,
+    as_fact,
+    evident_signs,
+    possible_signs,
+    zero_of,
+)
 from symcausal.models.structure.distributions import Impossible
 from symcausal.models.structure.equations import conjuncts
 from symcausal.terms.arithmetic import ONE, ZERO
@@ -125,12 +133,9 @@ class Branch:
         for key, threshold in dict.fromkeys((k, t) for k, t, s in self.chosen if s & Sign.ZERO):
             if key.is_Add and self._possible(key, threshold) == Sign.ZERO:
                 gap = (key - threshold).xreplace(found)
-                for symbol in sorted(gap.free_symbols, key=str):
-                    slope = gap.coeff(symbol)
-                    if slope.is_Rational and slope and not (gap - slope * symbol).has(symbol):
-                        tie = {symbol: symbol - gap / slope}
-                        found = {s: value.xreplace(tie) for s, value in found.items()} | tie
-                        break
+                if zero := zero_of(gap, sorted(gap.free_symbols, key=str)):
+                    tie = dict([zero])
+                    found = {s: value.xreplace(tie) for s, value in found.items()} | tie
         return found
 
     def settled(self, value: Expr, ties: dict[Expr, Expr] | None = None) -> Expr:
@@ -172,13 +177,12 @@ class Branch:
             if not known & Sign.ZERO and (known != Sign.NOT_ZERO or signs in _BLIND):
                 factors.remove(factor)
                 signs = signs.mirrored() if known == Sign.NEGATIVE else signs
-        constant, rest = sympy.Mul(*factors).as_coeff_Add(rational=True)
-        scale, key = rest.primitive() if rest != 0 else (1, rest)
-        if key.could_extract_minus_sign():
-            key, constant, signs = -key, -constant, signs.mirrored()
-        if isinstance(key, sympy.exp) and constant == -scale:
+        key, level, signs = as_fact(sympy.Mul(*factors), signs)
+        if isinstance(key, sympy.exp) and level == 1:
             return self._fact(key.exp, signs)
-        return key, -constant / scale, signs
+        if key.is_Pow and key.exp == sympy.S.Half and level > 0:
+            return self._fact(key.base - level**2, signs)
+        return key, level, signs
 
     def _possible(self, key: Expr, threshold: Expr) -> Sign:
         """The signs that `key - threshold` may have."""
@@ -190,15 +194,10 @@ class Branch:
         if asked not in self._found:
             self.ledger.charge(len(self.facts) // 2)
             terms = (term.as_coeff_Mul(rational=True)[1] for term in sympy.Add.make_args(key))
-            own = [(term, 0, s) for term in (key, *terms) if (s := _assumed(term)) != Sign.ANY]
+            own = [(term, 0, s) for term in (key, *terms) if (s := evident_signs(term)) != Sign.ANY]
             found = possible_signs(key, threshold, [*self.facts, *own])
-            self._found[asked] = found & _assumed(key - threshold)
+            self._found[asked] = found & evident_signs(key - threshold)
         return self._found[asked]
-
-
-def _assumed(quantity: Expr) -> Sign:
-    tests = quantity.is_negative, quantity.is_zero, quantity.is_positive
-    return Sign(sum(1 << i for i, test in enumerate(tests) if test is not False))
 
 
 def _sign_of_number(number: Expr) -> Sign:
@@ -228,12 +227,14 @@ def by_cases(
                 "values; give some of them numbers"
             )
         given = pending.pop()
-        branch = Branch(start.ledger, start.facts, given)
+        branch, before = Branch(start.ledger, start.facts, given), start.ledger.work
         try:
             found.append((branch, compute(branch)))
         except Impossible as error:
             found.append((branch, None))
             failure = error
+        if given:  # a further case counts twice, since it must be told apart and written out too
+            start.ledger.charge(start.ledger.work - before)
         pending += [[*branch.choices[:i], False] for i in range(len(given), len(branch.choices))]
     if failure and all(result is None for _, result in found):
         raise failure
@@ -286,6 +287,6 @@ def admissible(ledger: Ledger) -> Branch:
         for demand in conjuncts(law.demands()):
             assert isinstance(demand, Relation)
             gap = ledger.expression(demand.left) - ledger.expression(demand.right)
-            if not gap.is_number and _assumed(gap) & ~SIGNS[demand.comparison]:
+            if not gap.is_number and evident_signs(gap) & ~SIGNS[demand.comparison]:
                 start.assume(gap, SIGNS[demand.comparison])
     return start

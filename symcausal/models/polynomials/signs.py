@@ -58,6 +58,31 @@ _Inequality = tuple[_Form, bool]
 """The form is positive, or where not strictly so, it may be zero."""
 
 
+def as_fact(difference: Any, signs: Sign) -> Fact:
+    """`2 - 2*a < 0` as `a > 1`, so that facts about one quantity are seen to be so."""
+    constant, rest = difference.as_coeff_Add(rational=True)
+    scale, quantity = rest.primitive() if rest != 0 else (1, rest)
+    if quantity.could_extract_minus_sign():
+        scale, quantity, signs = -scale, -quantity, signs.mirrored()
+    return quantity, -constant / scale, signs
+
+
+def evident_signs(quantity: Any) -> Sign:
+    """Those that SymPy does not rule out from the form of a quantity."""
+    tests = quantity.is_negative, quantity.is_zero, quantity.is_positive
+    return Sign(sum(1 << i for i, test in enumerate(tests) if test is not False))
+
+
+def zero_of(difference: Any, symbols: Iterable[Any]) -> tuple[Any, Any] | None:
+    """The first symbol that has a number for its slope, and its value where the whole is zero."""
+    for symbol in symbols:
+        slope = difference.coeff(symbol)
+        rest = difference - slope * symbol
+        if slope.is_Rational and slope and not rest.has(symbol):
+            return symbol, -rest / slope
+    return None
+
+
 def possible_signs(quantity: Any, level: Any, facts: Iterable[Fact]) -> Sign:
     """The signs of `quantity - level` that the facts leave open."""
     asked, bearing = _form(quantity, level), _bearing(quantity, list(facts))

@@ -28,6 +28,7 @@ from symcausal.models.polynomials.reduction import reduced, tidied
 from symcausal.models.polynomials.signs import SIGNS, Sign
 from symcausal.models.queries.ranges import averaged_by, instances
 from symcausal.models.scm import SCM
+from symcausal.models.structure.algebra import measure
 from symcausal.models.structure.distributions import Impossible
 from symcausal.models.structure.equations import conjuncts, is_binary
 from symcausal.models.structure.reality import demands
@@ -107,6 +108,7 @@ class Calculation:
         groups: dict[Term, list[Branch]] = {}
         by_extent = sorted(found, key=lambda pair: _is_narrow(pair[0]))
         values = list(dict.fromkeys(value for _, value in by_extent if value is not None))
+        ledger.charge(measure(values[1:]).nodes)
         for branch, value in found:
             if value is not None:
                 # Where a case is one point, the formula of another case often serves there too.

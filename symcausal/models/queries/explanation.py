@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterator
 from sympy import Expr
 
 from symcausal.errors import SymcausalError
+from symcausal.models.finite.narration import Line, chained
 from symcausal.models.integrals.abduction import Abduction, evidence_cells
 from symcausal.models.integrals.branches import Branch
 from symcausal.models.integrals.laws import Law, affine
 from symcausal.models.polynomials.quotients import HALF, Unwieldy
 from symcausal.models.polynomials.reduction import agree, has_names, reduced, tidied
+from symcausal.models.polynomials.signs import COMPARISONS, SIGNS
 from symcausal.models.queries.calculation import Calculation
 from symcausal.models.structure.twin import has_average
 from symcausal.rules.step import Step
@@ -25,6 +27,7 @@ from symcausal.terms.nodes import (
     Constant,
     Covariance,
     Expectation,
+    Indicator,
     Intervention,
     Phrase,
     Power,
@@ -42,26 +45,33 @@ from symcausal.terms.worlds import own_values, random_variables
 
 MAX_LINE_NODES = 250
 
-Line = tuple[Term, str, Phrase]
-
 _ACTION = "action and prediction"
 _SOLVED: Phrase = ("the equations of each world are solved for the noise",)
 _ALGEBRA = "algebra", ()
 
 
 def explained(query: Term, result: Term, calculation: Calculation) -> list[Step]:
-    steps: list[Step] = []
-    current = query
-    for term, rule, reason in _Explanation(calculation, result).lines(query):
-        term = term if term is result else tidied(term)
-        if term != current and current != result and (term is result or _is_short(term)):
-            steps.append(Step(current, "=", term, rule, reason))
-            current = term
-    return steps or [Step(query, "=", result, *_ALGEBRA)]
+    found = _Explanation(calculation, result).lines(query)
+    lines = ((term if term is result else tidied(term), rule, why) for term, rule, why in found)
+    return chained(
+        query, (each for each in lines if each[0] is result or _is_short(each[0])), result
+    )
 
 
 def _is_short(term: Term) -> bool:
     return not has_names(term) and sum(1 for _ in subterms(term)) <= MAX_LINE_NODES
+
+
+def _as_event(event: Term) -> Term:
+    """`1(U > 0) = 0` is `U <= 0`."""
+    match event:
+        case Relation(Indicator((Relation(left, comparison, right),)), "=", Constant(0 | 1 as n)):
+            return Relation(left, comparison if n else COMPARISONS[~SIGNS[comparison]], right)
+    return event
+
+
+def _is_by_many_cases(term: Term) -> bool:
+    return isinstance(term, Cases) and not _is_short(term)
 
 
 class _Explanation:
@@ -115,7 +125,7 @@ class _Explanation:
     def _solved(self, term: Term) -> Term:
         """A random term or an event, with its variables written in the noise."""
         if isinstance(term, Relation):
-            return map_children(term, self._solved)
+            return _as_event(map_children(term, self._solved))
         if not random_variables(term) or has_names(self.result):
             return term
         try:
@@ -268,7 +278,7 @@ class _Explanation:
 
     def _mixture(self, query: Average) -> Iterator[Line]:
         coins = [name for name, family in self._families(query).items() if family == "finite"]
-        if len(coins) != 1 or isinstance(query, Covariance):
+        if len(coins) != 1 or isinstance(query, Covariance) or _is_by_many_cases(self.result):
             return
         if len(self._families(type(query)(query.fields()[0]))) == 1:
             return

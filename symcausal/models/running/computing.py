@@ -8,6 +8,7 @@ import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from symcausal.errors import InputError, TooLarge, Undecided
@@ -80,6 +81,7 @@ class Arithmetic:
         self.bindings = bindings or {}
         self.symbols: dict[str, Symbol] = {}
         """The symbols met so far."""
+        self.normal = lru_cache(maxsize=None, typed=True)(normal)
 
     def symbol(self, symbol: Symbol) -> Any:
         self.symbols[symbol.name] = symbol
@@ -101,7 +103,9 @@ class Arithmetic:
 
     def bound(self, term: Term) -> Term:
         """A term that is the same in every unit, with the bindings put in."""
-        symbols = [symbol for symbol in free_symbols(term) if symbol.name in self.bindings]
+        symbols = (
+            [s for s in free_symbols(term) if s.name in self.bindings] if self.bindings else []
+        )
         if not symbols:
             return term
         return folded(substitute(term, {s: self.term(self.bindings[s.name]) for s in symbols}))
@@ -109,7 +113,7 @@ class Arithmetic:
     def holds(self, left: Any, comparison: Comparison, right: Any) -> bool:
         if type(left) in PLAIN and type(right) in PLAIN:
             return COMPARISONS[comparison](left, right)
-        left, right = normal(left), normal(right)
+        left, right = self.normal(left), self.normal(right)
         if isinstance(left, str) or isinstance(right, str):
             if comparison not in ("=", "!="):
                 raise InputError(f"labels have no order, so `{left} {comparison} {right}` is void")
@@ -117,7 +121,7 @@ class Arithmetic:
             is_open = getattr(other, "is_Symbol", False)
             same = self.is_label(other, label) if is_open else type(other) is str and other == label
             return same == (comparison == "=")
-        difference = normal(left - right)
+        difference = self.normal(left - right)
         if type(difference) in PLAIN:
             return COMPARISONS[comparison](difference, 0)
         if difference.is_number:
@@ -250,10 +254,10 @@ class Compiler:
         return lambda row: holds(left(row), comparison, right(row))
 
     def _logic(self, term: Logic) -> Function:
-        parts = [self.truth(part) for part in term.parts]
         if term.connective == "not":
-            part = parts[0]
+            part = self.truth(term.parts[0])
             return lambda row: not part(row)
+        parts = list(map(self.truth, term.parts))
         if term.connective == "implies":
             return lambda row: not all(each(row) for each in parts[:-1]) or parts[-1](row)
         decisive = term.connective == "or"

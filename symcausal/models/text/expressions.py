@@ -98,9 +98,10 @@ class ExpressionReader:
             return term
         if depth > MAX_NESTING:
             raise self._too_deep()
-        if type(node) is ast.Tuple:
-            raise InputError("unexpected `,`; a decimal takes a point, as in 0.5", self.place(node))
         if (read := _READERS.get(type(node))) is None:
+            if type(node) is ast.Tuple:
+                message = "unexpected `,`; a decimal takes a point, as in 0.5"
+                raise InputError(message, self.place(node))
             raise InputError("this cannot stand in an equation", self.place(node))
         try:
             return read(self, node, depth + 1)
@@ -215,7 +216,7 @@ class ExpressionReader:
         left = self.term(node.left, depth)
         relations: list[Term] = []
         for operator, side in zip(node.ops, node.comparators, strict=True):
-            if isinstance(operator, ast.In | ast.NotIn):
+            if type(operator) in (ast.In, ast.NotIn):
                 found = self._membership(left, side, depth)
                 relations.append(found if type(operator) is ast.In else Logic("not", (found,)))
                 continue
