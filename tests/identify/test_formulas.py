@@ -27,6 +27,8 @@ from tests.identify.diagrams import (
 from tests.identify.queries import identified, size_of
 
 BINARY = {"X": [0, 1], "Y": [0, 1]}
+M_BIAS = "A -> X -> Y; A -> M -> X; B -> M; B -> Y"
+TANGLED = "X -> M -> Y; X <-> M <-> Y <-> X"
 
 
 @pytest.mark.parametrize(
@@ -44,6 +46,14 @@ BINARY = {"X": [0, 1], "Y": [0, 1]}
         (NAPKIN, "P(y | do(x))", "(sum_w P(x, y | w, z) P(w)) / (sum_w P(x | w, z) P(w))"),
         (MEDIATION, "E[Y_{x, M_{x'}}]", "sum_{m, c} E[Y | x, m, c] P(m | x', c) P(c)"),
         (MEDIATION, "E[Y_{x, m}]", "sum_c E[Y | x, m, c] P(c)"),
+        (
+            MEDIATION,
+            "NDE(X, Y, M)",
+            "sum_c (sum_m E[Y | X=1, m, c] P(m | X=0, c) - E[Y | X=0, c]) P(c)",
+        ),
+        (BACK_DOOR, "TE(X, Y) / E[Y]", "(sum_z (E[Y | X=1, z] - E[Y | X=0, z]) P(z)) / E[Y]"),
+        (M_BIAS, "P(y | do(x))", "sum_b P(y | x, b) P(b)"),
+        (M_BIAS, "P(Y_x = y | x')", "sum_b P(y | x, b) P(b | x')"),
         (SEQUENCE, "E[Y | do(a0, a1)]", "sum_l E[Y | a0, a1, l] P(l | a0)"),
         (BOW, "P(Y_x = y | x)", "P(y | x)"),
         (BOW, "P(Y_x = y | x, Y = y')", "1(y = y')"),
@@ -79,6 +89,11 @@ def test_a_named_set_is_kept_whole():
     found = formula("P(y | do(x))", BACK_DOOR + "; age -> Y", adjust=["Z", "age"])
     assert found == "sum_{z, age} P(y | x, z, age) P(z, age)"
     assert formula("P(y | do(x))", "X -> Y; age -> Y", adjust="age").startswith("sum_{age}")
+
+
+def test_a_set_can_be_named_for_a_shift():
+    found = formula("E[Y_{X=X+1}]", BACK_DOOR + "; W -> Y", adjust=["Z", "W"])
+    assert found == "sum_x P(x) sum_{z, w} E[Y | X = x + 1, z, w] P(z, w | x)"
 
 
 @pytest.mark.parametrize(
@@ -120,6 +135,16 @@ def test_an_experiment_on_a_cause_is_not_taken_for_an_observation():
     [
         (BACK_DOOR + "; X <-> Y", "P(y | do(x))", ["Y_x _||_ X | Z"], "sum_z P(y | x, z) P(z)"),
         ("X -> M -> Y; X <-> M", "P(y | do(x))", ["M_x _||_ X"], "sum_m P(y | m) P(m | x)"),
+        (
+            TANGLED,
+            "P(y | do(x))",
+            ["M_x _||_ {Y_m, X}"],
+            "sum_m P(m | x) sum_{x'} P(y | x', m) P(x')",
+        ),
+        (TANGLED, "P(Y_x = y | x')", ["M_x _||_ {Y_m, X}"], "sum_m P(y | x', m) P(m | x)"),
+        (TANGLED, "P(y | do(m))", ["Y_{x,m} _||_ M | X"], "sum_x P(y | m, x) P(x)"),
+        (BOW + "; Z -> Y", "E[Y_x | z]", ["Y_{x,z} _||_ X | Z"], "E[Y | x, z]"),
+        (BOW + "; Z -> Y; Z <-> X", "E[Y_{x,z} | z]", ["Y_x _||_ X | Z"], "E[Y | x, z]"),
         (BOW, "E[Y_{X=0} | X=1]", ["{Y_{X=0}, Y_{X=1}} _||_ X"], "E[Y | X = 0]"),
         (
             SEQUENCE + "; A0 <-> Y; A1 <-> Y",
@@ -137,6 +162,8 @@ def test_an_experiment_on_a_cause_is_not_taken_for_an_observation():
 )
 def test_stated_independences_are_used(diagram, query, assume, expected):
     assert formula(query, diagram, assume=assume) == expected
+    steps = sc.derive(query, diagram, assume=assume).latex(steps=True)
+    assert sc.check(steps, diagram, assume=assume).ok
 
 
 def test_a_binary_treatment_identifies_the_effect_on_the_treated():
@@ -161,6 +188,16 @@ def test_adjustment_is_used_wherever_a_set_exists(diagram, rng):
     if minimal_set(structure, structure.mask([x]), structure.mask([y])) is not None:
         query = n.Probability((takes(y, n.Constant(1)),), (), ((x, n.Constant(1)),))
         assert size_of(solve(query, graph).result()) <= 2
+
+
+@given(oracle.diagrams(5, 8, arrows=0.5, arcs=0.05))
+def test_on_a_small_diagram_no_adjustment_set_is_smaller(diagram):
+    graph = sc.Graph(str(diagram))
+    x, y = diagram.variables[-2:]
+    if sets := list(graph.adjustment_sets(x, y)):
+        query = n.Probability((takes(y, n.Constant(1)),), (), ((x, n.Constant(1)),))
+        result = solve(query, graph).result()
+        assert len(result.indices if isinstance(result, n.Sum) else ()) <= min(map(len, sets))
 
 
 @given(oracle.rngs())

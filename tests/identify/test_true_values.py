@@ -88,7 +88,8 @@ def test_other_forms_have_the_true_value(form, rng):
 def test_a_named_set_is_used_or_refused(rng):
     while True:
         diagram = oracle.random_diagram(rng, 4, 0.5, 0.15)
-        query = rng.choice([queries.effect, queries.on_the_treated])(rng, diagram.variables)
+        kind = rng.choice([queries.effect, queries.on_the_treated, queries.policy])
+        query = kind(rng, diagram.variables)
         with suppress(InputError, Obstructed):
             solution = solve(query, Graph(str(diagram)), adjust=rng.sample(diagram.variables, 1))
             break

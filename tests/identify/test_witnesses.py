@@ -1,9 +1,16 @@
 """Each refusal comes with two models that agree on what is known and differ on the query."""
 
+import contextlib
+import itertools
+
 import pytest
 from hypothesis import given, settings
 
 import symcausal as sc
+from symcausal.identify.engine.obstacles import Obstructed
+from symcausal.identify.search import solve
+from symcausal.identify.witnesses.instances import obstacle
+from symcausal.notation.reading import read_query
 from tests import oracle
 from tests.identify.diagrams import BOW
 from tests.identify.witnesses import assert_holds
@@ -123,3 +130,19 @@ def test_every_refusal_has_a_witness_that_holds(diagram, rng):
         sc.derive(query, graph)
     except sc.NotIdentifiable:
         check(query, graph)
+
+
+def test_a_long_path_is_tried_whole_and_not_edge_by_edge():
+    names = [f"V{i}" for i in range(300)]
+    arrows = [*itertools.pairwise(names), *zip(names, names[2:], strict=False)]
+    graph, tried = sc.Graph.from_edges(arrows, [("V0", "V1")]), []
+
+    def refuses(query, part):
+        tried.append(part)
+        with contextlib.suppress(Obstructed):
+            return not solve(query, part)
+        return True
+
+    query = read_query("P(V299 = 1 | do(V0 = 1))", graph.vocabulary).term
+    assert len(obstacle(query, graph, [], refuses, None).directed) == 150
+    assert len(tried) < 30

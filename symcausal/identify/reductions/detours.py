@@ -17,14 +17,24 @@ from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas.goals import Goal, Move
 from symcausal.identify.formulas.writing import Scope, Writer
 from symcausal.identify.reductions.chances import Chances
-from symcausal.identify.reductions.independences import Use, held_mediators, mediators, uses_of
+from symcausal.identify.reductions.independences import (
+    Use,
+    held_mediators,
+    mediators,
+    uses_of,
+    weakened,
+)
 from symcausal.terms.arithmetic import multiply, subtract, sum_over
 from symcausal.terms.nodes import Constant, Independent, Term, Variable
+from symcausal.terms.walks import map_children, rewrite
 
 MAX_DETOURS = 300
 """The most uses of assumptions and complements that are tried for one query."""
 
 MAX_DETOUR_DEPTH = 24
+
+Sides = tuple[Events, Events]
+"""The events of a probability, and its condition."""
 
 
 class Detours(Chances):
@@ -35,13 +45,27 @@ class Detours(Chances):
     ) -> None:
         super().__init__(graph, sources, writer)
         statements = (each for each in assume if isinstance(each, Independent))
-        self.independences = [each for each in statements if self.records(*names_in(*each.given))]
+        usable = [each for each in statements if self.records(*names_in(*each.given))]
+        self.stated = {each: each for each in usable}
+        """The statements and their plain consequences, each with the one that the user wrote."""
+        for each in usable:
+            for implied in weakened(map_children(each, partial(rewrite, change=self.least))):
+                if self.records(*names_in(*implied.given)):
+                    self.stated.setdefault(implied, each)
+        self.independences = list(self.stated)
         self.underway: list[tuple[frozenset[Event], frozenset[Event]]] = []
+        self.failed: set[object] = set()
         self.tried = 0
 
     def records(self, *names: str) -> bool:
         """Can a formula speak of these variables?"""
         return all(self.graph.nodes >> self.graph.index[name] & 1 for name in names)
+
+    def least(self, term: Term) -> Term:
+        """A recorded variable without its idle subscripts; any other term as it is."""
+        if isinstance(term, Variable) and self.records(*names_in(term)):
+            return found if isinstance(found := minimise(self.graph, term), Variable) else term
+        return term
 
     def flat(self, events: Events, given: Events, scope: Scope) -> Term:
         """The diagram alone goes first, so that a result rests on no more than it must."""
@@ -49,7 +73,7 @@ class Detours(Chances):
             return Chances(self.graph, self.sources, self.writer).flat(events, given, scope)
         except Obstructed:
             key = frozenset(events), frozenset(given)
-            if key in self.underway or len(self.underway) >= MAX_DETOUR_DEPTH:
+            if key in self.failed or key in self.underway or len(self.underway) >= MAX_DETOUR_DEPTH:
                 raise
             self.underway.append(key)
             try:
@@ -57,6 +81,7 @@ class Detours(Chances):
                     return found
             finally:
                 self.underway.pop()
+            self.failed.add(key)
             raise
 
     def detour(self, events: Events, given: Events, scope: Scope) -> Term | None:
@@ -72,9 +97,10 @@ class Detours(Chances):
         for use in uses_of(self.independences, events, given):
             yield partial(self.assumed, use, events, given, scope)
         least = self.minimised(events), self.minimised(given)
-        if self.independences and least != (events, given):
-            stated = partial(as_probability, events, given)
-            yield lambda: Goal(stated, Move("exclusion", self.chance(*least, scope)))
+        released = self.released(events, given), given
+        for rule, sides in ("exclusion", least), ("consistency", released):
+            if self.independences and sides != (events, given):
+                yield partial(self.restated, rule, (events, given), sides, scope)
         for mediator, covariates in dict.fromkeys(mediators(self.independences, events, given)):
             if self.records(mediator.name):
                 yield partial(self.through, mediator, covariates, events, given, scope)
@@ -95,12 +121,30 @@ class Detours(Chances):
         least = ((event, minimise(self.graph, event.variable)) for event in events)
         return tuple(e._replace(do=v.do) if isinstance(v, Variable) else e for e, v in least)
 
+    def released(self, events: Events, given: Events) -> Events:
+        """Y_{x, m} is Y_x where M_x is m. The first such subscript goes."""
+        for place, event in enumerate(events):
+            before, after = events[:place], events[place + 1 :]
+            held = {(self.least(e.variable), e.value) for e in (*before, *after, *given)}
+            for name, value in event.do:
+                rest = tuple(pair for pair in event.do if pair[0] != name)
+                if (self.least(Variable(name, rest)), value) in held:
+                    return (*before, event._replace(do=rest), *after)
+        return events
+
+    def restated(self, rule: str, old: Sides, new: Sides, scope: Scope) -> Term:
+        return Goal(partial(as_probability, *old), Move(rule, self.chance(*new, scope)))
+
     def composed(self, event: Event, held: Sequence[str], given: Events, scope: Scope) -> Term:
         """Y_x is Y_{x, m} at the value m that M_x takes."""
-        indices, scope = self.writer.bind(held, scope)
-        values = tuple(zip(held, indices, strict=True))
-        passed = tuple(Event(name, event.do, value) for name, value in values)
-        inner = self.chance((event._replace(do=(*event.do, *values)), *passed), given, scope)
+        evidence = {self.least(each.variable): each.value for each in given}
+        values = {name: evidence.get(self.least(Variable(name, event.do))) for name in held}
+        summed = [name for name in held if values[name] is None]
+        indices, scope = self.writer.bind(summed, scope)
+        passed = tuple(Event(n, event.do, i) for n, i in zip(summed, indices, strict=True))
+        fixed = [(name, value) for name, value in values.items() if value is not None]
+        do = (*event.do, *fixed, *zip(summed, indices, strict=True))
+        inner = self.chance((event._replace(do=do), *passed), given, scope)
         joint = Goal(partial(as_probability, (event, *passed), given), Move("consistency", inner))
         stated = partial(as_probability, (event,), given)
         return Goal(stated, Move("total probability", sum_over(indices, joint)))
@@ -112,7 +156,7 @@ class Detours(Chances):
         rest = tuple(event for event in events if event not in use.events)
         changed = self.chance(use.events, (*use.given, *strata), scope)
         stated = partial(as_probability, use.events, (*rest, *given, *strata))
-        goal = Goal(stated, Move("assumption", changed, use.statement))
+        goal = Goal(stated, Move("assumption", changed, self.stated[use.statement]))
         if not strata and not rest:
             return goal
         others = self.chance(rest, (*given, *strata), scope), self.chance(strata, given, scope)
@@ -164,6 +208,10 @@ class NamedAdjustment(Detours):
         graph, do = self.graph, events[0].do
         if self.underway or all(Event(n, (), v) in given for e in events + given for n, v in e.do):
             return super().flat(events, given, scope)
+        acted = tuple(event for event in events if event.do)
+        if acted and (taken := tuple(event for event in events if not event.do)):
+            parts = self.chance(acted, (*taken, *given), scope), self.chance(taken, given, scope)
+            return Goal(partial(as_probability, events, given), Move("chain rule", multiply(parts)))
         treated = graph.mask(dict(do))
         evidence = graph.mask(event.name for event in given)
         affected = evidence & graph.descendants(treated) & ~treated

@@ -38,6 +38,16 @@ def uses_of(statements: Sequence[Independent], events: Events, given: Events) ->
         yield from sorted(uses, key=lambda use: ({*use.given} <= {*condition}, len(use.covariates)))
 
 
+def weakened(statement: Independent) -> Iterator[Independent]:
+    """The statement; and by weak union, with the factual variables of a mixed side given."""
+    yield statement
+    left, right, given, *cuts = statement.fields()
+    for near, far in (left, right), (right, left):
+        factual = tuple(each for each in far if isinstance(each, Variable) and not each.do)
+        if factual and (rest := tuple(each for each in far if each not in factual)):
+            yield Independent(near, rest, (*given, *factual), *cuts)
+
+
 def mediators(
     statements: Sequence[Independent], events: Events, given: Events
 ) -> Iterator[tuple[Variable, tuple[str, ...]]]:
@@ -59,8 +69,9 @@ def held_mediators(statements: Sequence[Independent], event: Event) -> Iterator[
     forced = dict(event.do).keys()
     for statement in statements:
         for side in (*statement.left, *statement.right):
-            if isinstance(side, Variable) and side.name == event.name and forced < {*dict(side.do)}:
-                yield tuple(name for name, _ in side.do if name not in forced)
+            do = side.do if isinstance(side, Variable) and side.name == event.name else ()
+            if held := tuple(name for name, _ in do if name not in forced):
+                yield held
 
 
 def _uses(
@@ -72,9 +83,16 @@ def _uses(
         covariates = tuple(p.name for p in missing if isinstance(p, Variable) and not p.do)
         if len(covariates) < len(missing) or any(event.variable in missing for event in events):
             continue
-        for added in _treatments(far, events, binding):
+        for added in _treatments(far, events, {**_taken(far, kept), **binding}):
             if {*added, *kept} != {*condition}:
                 yield Use(statement, events, (*added, *kept), covariates)
+
+
+def _taken(patterns: Terms, condition: Events) -> Binding:
+    """For the symbols in subscripts, the factual values: M_x is M where X is x."""
+    factual = {event.name: event.value for event in condition if not event.do}
+    forced = (pair for each in patterns if isinstance(each, Variable) for pair in each.do)
+    return {s: factual[name] for name, s in forced if isinstance(s, Symbol) and name in factual}
 
 
 def _treatments(far: Terms, events: Events, binding: Binding) -> Iterator[Events]:
