@@ -1,6 +1,7 @@
 """The verdict on one statement."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from symcausal.checking.counterexamples.refuting import Refutation, Search, as_counterexample
 from symcausal.checking.explaining.naming import grounds_of
@@ -17,7 +18,7 @@ from symcausal.rules.step import Inapplicable
 from symcausal.terms.arithmetic import ONE, ZERO, is_negative
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Independent, Logic, Power, Ratio, Relation, Term
-from symcausal.terms.walks import subterms
+from symcausal.terms.walks import definitions_in, subterms
 from symcausal.terms.worlds import random_variables
 
 SHORT_SEARCH = 24
@@ -200,13 +201,34 @@ def _in_view_of_assumptions(
 
 
 def _random_divisors(statement: Term) -> list[Term]:
-    parts = list(subterms(statement))
+    """A definition's symbols may stand for a unit's own values, so all its divisors count."""
+    named = [part for each in definitions_in(statement) for part in subterms(each.body)]
+    parts = [*subterms(statement), *named]
     divisors = [part.denominator for part in parts if isinstance(part, Ratio)]
     divisors += [p.base for p in parts if isinstance(p, Power) and is_negative(p.exponent)]
-    return list(filter(random_variables, divisors))
+    return [each for each in divisors if random_variables(each) or each in named]
+
+
+def _distinctions(claim: Term, found: Refutation) -> list[Term]:
+    """That symbols for one variable differ, if in the counterexample some do not."""
+    values = found.trial.values
+    pairs = [(a, b) for a, b in combinations(free_symbols(claim), 2) if a.of and a.of == b.of]
+    if not isinstance(claim, Relation) or is_unit_level(claim):
+        return []
+    coincide = any(values[a] == values[b] for a, b in pairs)
+    return [Relation(a, "!=", b) for a, b in pairs] if coincide else []
 
 
 def _refuted(problem: Problem, graph: Graph, found: Refutation) -> Verdict:
+    if distinct := _distinctions(problem.statement, found):
+        # An author thinks of x and x' as different, and is better served by a model where they are.
+        guarded = problem._replace(statement=Logic("implies", (*distinct, problem.statement)))
+        if is_proved(guarded, Budget()):
+            guard = distinct[0] if len(distinct) == 1 else Logic("and", tuple(distinct))
+            why = ("it fails only where two symbols stand for the same value",)
+            example, repair = as_counterexample(found, problem), ("it holds where ", guard)
+            return Verdict(problem.statement, "refuted", (), why, example, (repair,))
+        found = Search(guarded).refutation(SHORT_SEARCH) or found
     repairs = repairs_of(problem, found)
     return Verdict(
         problem.statement,

@@ -77,17 +77,23 @@ def _attempts(problem: Problem) -> Iterator[tuple[Method, Callable[[Budget], boo
     statement, graph, domains, assume = problem
     claim = _as_relation(statement)
     variants = dict.fromkeys([(claim, assume), _with_equations_used(claim, problem)])
-    coarse = partial(coarsened, graph, [claim, *assume])
+
+    def coarse() -> list[Admg]:
+        other = coarsened(graph, [claim, *assume])
+        fine = graph.project(other.nodes)
+        is_same = (other.directed(), other.bidirected()) == (fine.directed(), fine.bidirected())
+        return [] if is_same else [other]
+
     if claim.comparison == "=":
         for each, premises in variants:
             yield "factors", partial(are_equal, each.left, each.right, graph, domains, premises)
         # An assumption may be plainer to see on a coarser diagram, or on none.
-        for other in (coarse(), None) if assume else ():
+        for other in (*coarse(), None) if assume else ():
             yield "factors", partial(are_equal, claim.left, claim.right, other, domains, assume)
     for each, premises in variants if _needs_order(problem) else ():
         yield "cells", partial(is_ordered, each, graph, domains, premises)
-    if claim.comparison != "=":
-        yield "cells", partial(is_ordered, claim, coarse(), domains, assume)
+    for other in coarse() if claim.comparison != "=" else ():
+        yield "cells", partial(is_ordered, claim, other, domains, assume)
 
 
 def is_proved(problem: Problem, budget: Budget, effort: int = SHORT_PROOF) -> bool:

@@ -87,6 +87,14 @@ def test_a_wrong_adjustment_is_refuted_among_many_declared_variables():
     assert sides == [value.value for _, value in step.counterexample.sides]
 
 
+def test_a_counterexample_gives_two_symbols_one_value_only_if_it_must():
+    step = step_of("P(x) + P(x') <= 1", BACK_DOOR)
+    assert "same value" in step.why[0] and step.repairs
+    step = step_of("P(y_x | x', y') = sum_z P(y | x, z) P(z | x', y')", BACK_DOOR)
+    values = {symbol.name: value for symbol, value in step.counterexample.values.items()}
+    assert values["x"] != values["x'"]
+
+
 def test_a_long_path_has_a_counterexample():
     edges = " -> ".join(f"V{number}" for number in range(40))
     assert step_of("P(v39 | do(v0)) = P(v39)", edges).verdict == "refuted"

@@ -176,7 +176,7 @@ class Search:
             grade = PLAIN if number < PLAIN_MODELS and is_unconstrained else grade
             fitter.parameters = {s: random.choice(_NUMBERS[: 2 + number]) for s in self._parameters}
             kept = self._independent_part(edges, self._problem.graph)
-            imposes = bool(self._parameters) and number % 4 in (1, 2)
+            imposes = number % 4 in (1, 2)
             try:
                 graph = with_edges(self._problem.graph, kept)
                 model = sampler.model(

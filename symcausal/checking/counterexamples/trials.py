@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
 from symcausal.checking.counterexamples.population import Population, rows
 from symcausal.errors import InputError, TooLarge
 from symcausal.rules.premises import is_unit_level
-from symcausal.terms.binding import free_symbols
+from symcausal.terms.arithmetic import sum_over
+from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import (
     Constant,
     Independent,
@@ -22,7 +24,7 @@ from symcausal.terms.nodes import (
     Terms,
     Value,
 )
-from symcausal.terms.walks import subterms
+from symcausal.terms.walks import rewrite, subterms
 
 IRRATIONAL_DIGITS = 40
 """Irrational sides count as different only if they differ within so many digits."""
@@ -74,9 +76,13 @@ def _compound(claim: Logic, model: Population, values: Mapping[Symbol, Value]) -
 
 
 def _comparison(claim: Relation, model: Population, values: Mapping[Symbol, Value]) -> Trial:
+    terms = [claim.left, claim.right]
+    if any(len(domain) == 1 for domain in model.domains.values()):
+        terms = [rewrite(term, partial(_without_single_values, model)) for term in terms]
     # To choose the order of a sum takes about the square of its indices.
-    model.budget.spend(sum(len(p.indices) ** 2 for p in subterms(claim) if isinstance(p, Sum)) // 4)
-    left, right = model.value(claim.left, values), model.value(claim.right, values)
+    sums = (part for term in terms for part in subterms(term) if isinstance(part, Sum))
+    model.budget.spend(sum(len(each.indices) ** 2 for each in sums) // 4)
+    left, right = (model.value(term, values) for term in terms)
     sides = (claim.left, left), (claim.right, right)
     if isinstance(left, str) or isinstance(right, str):
         return Trial({"=": left == right, "!=": left != right}.get(claim.comparison), values, sides)
@@ -88,6 +94,14 @@ def _comparison(claim: Relation, model: Population, values: Mapping[Symbol, Valu
             return Trial(True if claim.comparison in ("=", "<=", ">=") else None, values, sides)
     holds = model.value(Relation(Constant(excess), claim.comparison, Constant(0)), {})
     return Trial(bool(holds), values, sides, -excess if "<" in claim.comparison else excess)
+
+
+def _without_single_values(model: Population, term: Term) -> Term:
+    if not isinstance(term, Sum):
+        return term
+    ranges = {index: model.domain(index.of or "") for index in term.indices}
+    single = {index: Constant(each[0]) for index, each in ranges.items() if len(each) == 1}
+    return sum_over((i for i in ranges if i not in single), substitute(term.body, single))
 
 
 def _independence(claim: Independent, model: Population, values: Mapping[Symbol, Value]) -> Trial:

@@ -45,7 +45,7 @@ def why_false(
         return failure or misplaced
     if not edges:
         return misplaced or (
-            "no law of probability gives it: the sides differ with no edge in the diagram",
+            "no law of probability gives it: the sides differ even if no variable affects another",
         )
     if failure := _failed_condition(claim, router) or misplaced:
         return failure

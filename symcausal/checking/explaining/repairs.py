@@ -81,9 +81,11 @@ def _slip(
     """A change of one part that holds in the counterexample, and is then proved."""
     model, values = found.model, found.trial.values
     model.budget = Budget(EFFORT // 10)
+    size = len(list(subterms(claim)))
     for is_right in (True, False):
         side, other = (claim.right, claim.left) if is_right else (claim.left, claim.right)
         for old, new in islice(_candidates(side, other, problem), MAX_CANDIDATES):
+            model.budget.spend(size // 4)
             changed = replaced(side, {old: new})
             left, right = (other, changed) if is_right else (changed, other)
             repaired = Relation(left, claim.comparison, right)
