@@ -8,10 +8,11 @@ myst_fence_as_directive = ["math"]
 myst_heading_anchors = 3
 autodoc_default_options = {
     "members": True,
+    "undoc-members": True,
     "inherited-members": "BaseException, tuple, Mapping",
     # What the packages share among themselves, and users need not know.
     "exclude-members": "binary, domains, from_parts, full, inputs, is_labelled, labelled, labels, "
-    "loops, structure",
+    "labels_for, drawn, diagram, loops, parts, remarks, structure, vocabulary, with_variables",
 }
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from symcausal.checking.decide import decide
+from symcausal.checking.letters import doubted
 from symcausal.checking.papers.reading import Context, read_paper
 from symcausal.checking.papers.walk import Paper
 from symcausal.errors import InputError, SymcausalError
@@ -71,7 +72,8 @@ def _verdicts(
             grounds = (Ground("definition", ("it gives a name, so nothing is checked",)),)
             verdict = Verdict(claim.statement, "proved", grounds, model=model, assumptions=assume)
             try:
-                verdict = verdict if claim.defines else decide(claim.statement, model, assume)
+                if not claim.defines:
+                    verdict = doubted(decide(claim.statement, model, assume))
             except SymcausalError as error:
                 error.file, error.place = file, claim.place
                 raise

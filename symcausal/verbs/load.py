@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from symcausal.errors import InputError, SymcausalError
-from symcausal.files import read_text
 from symcausal.graphs.graph import Graph
 from symcausal.terms.vocabulary import Names
 
@@ -20,6 +19,8 @@ def load(
     path: str | os.PathLike[str], *, values: Declared = None, latent: Names | None = None
 ) -> "Graph | SCM":
     """Read a file of equations, edge text, dagitty or DOT. Its content decides which."""
+    from symcausal.files import read_text
+
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"`load` takes the path of a file, not {type(path).__name__}")
     try:
