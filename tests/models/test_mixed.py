@@ -263,6 +263,12 @@ def test_thresholds_that_cannot_all_be_probabilities_keep_their_cases():
     ]
 
 
+def test_a_bound_on_a_uniform_summand_is_no_probability():
+    equations = "X = U0 > b; M = max(0, b*X + U1); U0 ~ Normal(0, 1); U1 ~ Uniform(0, 1)"
+    found = formula("E[X | M > k]", equations).subs({"b": 2, "k": 0})
+    assert float(found) == pytest.approx(stats.norm.sf(2))
+
+
 def test_a_formula_serves_where_two_parameters_are_equal():
     equations = """
         Z = U3; X = U0 < (e1 if Z else e0); Y = U1 < [r00, r01, r10, r11][2*X + Z]

@@ -227,7 +227,7 @@ def _integrated(cell: Cell, term: Expr, law: Law) -> Expr:
         else:
             above = bool(signs & Sign.POSITIVE) == law.branch.holds(slope, Sign.POSITIVE)
             threshold = form.solved_for(term)
-            if law.noise.ends(term) == ([0], [1]) and not law.noise.ledger.noise_in(threshold):
+            if term in law.noise.coins and not law.noise.ledger.noise_in(threshold):
                 threshold = with_expit(threshold)
                 law.branch.presume_chance(threshold)
             (lows if above else highs).append(threshold)

@@ -6,6 +6,7 @@ independent, so each adds one term to a conditional mean and takes one from a co
 equation that leaves none only repeats, or contradicts, the earlier ones.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import comb, factorial
@@ -21,7 +22,10 @@ from symcausal.models.integrals.special import holds, phi
 from symcausal.models.polynomials.signs import Sign
 from symcausal.models.structure.distributions import Distribution
 from symcausal.terms.arithmetic import ONE, ZERO
-from symcausal.terms.nodes import Constant, Variable
+from symcausal.terms.nodes import Constant, Relation, Term, Variable
+from symcausal.terms.walks import subterms
+
+_STANDARD_UNIFORM = Distribution("Uniform", (ZERO, ONE))
 
 
 class NoClosedForm(Undecided):
@@ -109,6 +113,18 @@ class Noise:
     @cached_property
     def _entangled(self) -> set[Expr]:
         return self.tied_to([term for term in self.partners if self._law(term) is None])
+
+    @cached_property
+    def coins(self) -> set[Expr]:
+        """The standard uniform terms that equations only compare, as in `Y = U < t`."""
+        uses: Counter[Term] = Counter()
+        for equation in self.ledger.model.equations.values():
+            for part in subterms(equation):
+                uses[part] += 1
+                if isinstance(part, Relation):
+                    uses.subtract([part.left, part.right])
+        standard = (Variable(name) for name, law in self._laws.items() if law == _STANDARD_UNIFORM)
+        return {self.ledger.symbol(term) for term in standard if not uses[term]}
 
     def family(self, term: Expr) -> str | None:
         """None where the law is unspecified, or is tied to one that is."""

@@ -152,9 +152,14 @@ class _Explanation:
     def _method(self, average: Average) -> tuple[str, Phrase]:
         if any(map(has_average, children(average))) or not average.given:
             return "law of the noise", ("the noise is integrated out",)
-        if set(self._families(average).values()) == {"Normal"}:
+        if set(self._families(average).values()) == {"Normal"} and self._is_linear(average.given):
             return "Gaussian conditioning", ("the noise is updated on the evidence, jointly",)
         return "abduction", ("the noise is updated on the evidence",)
+
+    def _is_linear(self, given: Terms) -> bool:
+        calculation = self.calculation
+        _, evidence = calculation.abduced([], given, Branch(self.ledger, calculation.start.facts))
+        return all(calculation.noise.form(each).is_linear for each in evidence.equations)
 
     def _in_general(self, query: Average) -> Iterator[Line]:
         acted = self._acted(query)
