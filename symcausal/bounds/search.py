@@ -1,6 +1,6 @@
 """Bounds on a query, as formulas or for given data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
@@ -11,6 +11,7 @@ from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.intervals.proofs import Proof, proofs_of
 from symcausal.bounds.problem.knowledge import Knowledge, Values
 from symcausal.bounds.problem.linear import in_subscripts, named_in, parts_of
+from symcausal.bounds.problem.proxies import as_causes
 from symcausal.bounds.problem.response import MAX_TYPES, Unsupported, assignments
 from symcausal.bounds.programs.relaxation import LOWER, UPPER
 from symcausal.bounds.solving.work import TooLargeForFormulas
@@ -33,8 +34,10 @@ MAX_SYMBOLIC_TYPES = 40_000
 class Solution:
     """`ends` holds the formula of each end, unless only numbers were asked for."""
 
-    def __init__(self, query: Term, knowledge: Knowledge, formulas: bool) -> None:
-        self.query, self.knowledge = query, knowledge
+    def __init__(
+        self, query: Term, knowledge: Knowledge, formulas: bool, proxies: Mapping[str, str]
+    ) -> None:
+        self.query, self.knowledge, self._proxies = query, knowledge, proxies
         self.point = knowledge.formula(query)
         self.intervals = None if self.point else Intervals(query, knowledge, formulas)
         self._cases = list(self.intervals.cases.values()) if self.intervals else []
@@ -55,7 +58,13 @@ class Solution:
         return self.intervals.conditions() if self.intervals else self._identified().conditions()
 
     def notes(self) -> list[str]:
-        return [note for case in self._cases for bounds in case.open for note in bounds.notes()]
+        return [
+            *(note for case in self._cases for bounds in case.open for note in bounds.notes()),
+            *(
+                f"{z} <-> {x} gives the same bounds as {z} -> {x}; the proofs are for the latter"
+                for z, x in self._proxies.items()
+            ),
+        ]
 
     def _identified(self) -> Answer:
         knowledge = self.knowledge
@@ -104,7 +113,7 @@ class Solution:
 
         self.numbers(data, values)
         interval = self.intervals.at(values) if self.intervals else None
-        return attaining_model(interval, self.knowledge, end, data, values)
+        return attaining_model(interval, self.knowledge, end, data, values, self._proxies)
 
 
 def demands(query: Term, formula: Term, knowledge: Knowledge) -> list[Constraint]:
@@ -143,10 +152,12 @@ def bound(
         raise InputError(
             f"{to_text(query)} differs from unit to unit; bound its mean, or a probability"
         )
+    graph, proxies = as_causes(graph, query, (*known, *assume))
 
     def solved(numeric: bool) -> Solution:
         most_types = MAX_TYPES if numeric else MAX_SYMBOLIC_TYPES
-        return Solution(query, Knowledge(query, graph, known, assume, most_types), not numeric)
+        knowledge = Knowledge(query, graph, known, assume, most_types)
+        return Solution(query, knowledge, not numeric, proxies)
 
     try:
         return solved(numeric)

@@ -140,6 +140,48 @@ def test_each_term_is_the_only_best_one_in_some_model(query, levels):
         assert -best.fun > 1e-6
 
 
+CHOLESTYRAMINE = table("ZXY", 158, 14, 0, 0, 52, 12, 23, 78)
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        diagram(INSTRUMENT),
+        diagram(f"Z <-> X; {BOW}"),
+        diagram(f"Z <-> X; {INSTRUMENT}"),
+        sc.Graph(f"Z <- U -> X; {BOW}; X, Y, Z in {{0, 1}}", latent="U"),
+    ],
+)
+def test_an_instrument_may_only_share_a_cause_with_the_treatment(graph):
+    bounds = sc.bound("TE(X, Y)", graph)
+    assert bounds.sharp
+    assert bounds.evaluate(CHOLESTYRAMINE) == (R(1851, 4730), R(11057, 14190))
+    model = bounds.attaining("lower", CHOLESTYRAMINE)
+    assert sc.derive("TE(X, Y)", model).formula == R(1851, 4730)
+    assert set(model.graph.directed) <= set(graph.directed)
+
+
+def test_an_instrument_in_the_evidence_still_lends_its_other_arm():
+    bounds = sc.bound("PN(X, Y | Z = 1)", diagram(INSTRUMENT))
+    assert bounds.sharp
+    assert bounds.evaluate(CHOLESTYRAMINE) == (R(2195, 2236), 1)
+
+
+def test_one_value_of_a_binary_outcome_gives_its_distribution():
+    known = ["P(X, Y)", "P(Y_{X=1} = 1)", "P(Y = 0 | do(X=0))"]
+    bounds = sc.bound("PNS(X, Y)", diagram(BOW), known=known)
+    assert bounds.sharp
+    assert bounds.evaluate(SEEN, TRIAL) == (R(3, 10), R(3, 5))
+
+
+@pytest.mark.parametrize(
+    ("assume", "sharp"), [("0 <= P(harm) <= 0.1", True), ("P(harm) < 0.1", False)]
+)
+def test_a_limit_may_be_a_chain_or_strict(assume, sharp):
+    bounds = sc.bound("TE(X, Y)", diagram(BOW), assume=assume)
+    assert (bounds.evaluate(SEEN), bounds.sharp) == ((R(-1, 10), R(7, 10)), sharp)
+
+
 def test_no_defiers():
     effect = sc.bound("TE(X, Y)", diagram(INSTRUMENT), assume=NO_DEFIERS)
     assert effect.evaluate(ENCOURAGED) == (0, R(3, 5))

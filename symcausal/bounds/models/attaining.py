@@ -1,6 +1,6 @@
 """A model that reproduces given data, and in which the query sits at one end of its bounds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import product
@@ -35,7 +35,12 @@ Cell = tuple[Value, ...]
 
 
 def attaining_model(
-    interval: Interval | None, knowledge: Knowledge, end: int, data: Evaluator, values: Values
+    interval: Interval | None,
+    knowledge: Knowledge,
+    end: int,
+    data: Evaluator,
+    values: Values,
+    proxies: Mapping[str, str],
 ) -> SCM:
     """For sharp bounds; there is no `interval` where the diagram alone identifies the query.
 
@@ -51,6 +56,8 @@ def attaining_model(
             break
     else:
         builder.add_others(0)
+    for proxy, treatment in proxies.items():
+        builder.share_noise(proxy, treatment)
     model = from_tables(builder.noise, builder.mechanisms, builder.domains)
     builder.verify(model)
     return model
@@ -178,6 +185,21 @@ class _Builder:
                 for setting, response in types.table(index, name).items()
             }
             self.mechanisms[name] = ((source, *seen, *types.parents[name]), table)
+
+    def share_noise(self, proxy: str, treatment: str) -> None:
+        """Have the treatment read an instrument's noise, in place of the instrument."""
+        inputs, table = self.mechanisms.get(treatment, ((), {}))
+        if proxy in inputs:
+            place, ((source,), own) = inputs.index(proxy), self.mechanisms[proxy]
+            self.mechanisms[treatment] = (
+                (*inputs[:place], source, *inputs[place + 1 :]),
+                {
+                    (*row[:place], *level, *row[place + 1 :]): response
+                    for row, response in table.items()
+                    for level, value in own.items()
+                    if value == row[place]
+                },
+            )
 
     def verify(self, model: SCM) -> None:
         """Counts seldom obey a diagram's independences exactly, and then no model fits them."""

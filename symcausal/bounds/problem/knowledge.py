@@ -13,11 +13,13 @@ from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.search import solve
 from symcausal.rules.premises import of_every_unit
+from symcausal.terms.arithmetic import takes
 from symcausal.terms.binding import free_symbols, unfold
 from symcausal.terms.nodes import (
     Average,
     Constant,
     Independent,
+    Logic,
     Probability,
     Relation,
     Symbol,
@@ -54,7 +56,9 @@ class Knowledge:
         assume: Sequence[Term],
         most_types: int = MAX_TYPES,
     ) -> None:
-        self.graph, self.known, self.assume = graph, tuple(known), tuple(assume)
+        known = tuple(_completed(each, graph) for each in known)
+        assume = tuple(part for each in assume for part in _conjuncts(each))
+        self.graph, self.known, self.assume = graph, known, assume
         self.most_types, self.budget = most_types, Budget(MAX_EXACT_WORK)
         everything = Regime(frozenset(graph.observed), frozenset(), frozenset())
         self.regimes = [_regime(each) for each in known] or [everything]
@@ -126,6 +130,24 @@ class Knowledge:
             and each.given <= given <= each.given | each.measured
             for each in self.regimes
         )
+
+
+def _completed(distribution: Probability, graph: Graph) -> Probability:
+    """The chance of one value of a binary variable gives that of the other."""
+    match distribution.events:
+        case (Relation(Variable(name) as variable, "=", Constant(value)),):
+            values = graph.values.get(name, ())
+            if len(values) == 2 and value in values:
+                event = takes(variable, graph.vocabulary.value_of(name))
+                return Probability((event,), distribution.given, distribution.do)
+    return distribution
+
+
+def _conjuncts(statement: Term) -> Sequence[Term]:
+    match statement:
+        case Logic("and", parts) if any(isinstance(p, Average) for p in subterms(statement)):
+            return parts
+    return (statement,)
 
 
 def _regime(distribution: Probability) -> Regime:

@@ -29,17 +29,30 @@ class Frame(NamedTuple):
 
 
 def pins(part: Part, knowledge: Knowledge) -> dict[str, Term]:
-    """The events of the evidence that give the value of a variable that nothing else names."""
+    """The events of the evidence that give the value of a variable that nothing else names.
+
+    An instrument is left out, since the data at its other values tell of the same units.
+    """
     found: dict[str, Term] = {}
     for event in part.given:
         match event:
             case Relation(Variable(name, ()), "=", Constant() | Symbol()):
                 others = [each for each in part.given if each != event]
-                if not any(
-                    name in names for names in named_in(part.body, *others, *knowledge.linear)
-                ):
+                named = set().union(*named_in(part.body, *others, *knowledge.linear))
+                if name not in named and not _instruments(name, named, knowledge):
                     found[name] = event
     return found
+
+
+def _instruments(name: str, named: set[str], knowledge: Knowledge) -> bool:
+    """Whether a variable reaches one of the named only through another, confounded with it."""
+    g = knowledge.structure
+    own = g.mask([name])
+    g = g.project(own | g.mask(named))
+    direct = g.children_of(own)
+    return name in knowledge.graph.values and bool(
+        g.descendants(direct) & g.district(direct, ~own) & ~direct
+    )
 
 
 def affected_in(part: Part, knowledge: Knowledge) -> int:

@@ -116,9 +116,9 @@ class Program:
 
     def _limit(self, stated: Term, statement: Term) -> Limit:
         stratum = self.stratum
-        if isinstance(statement, Relation) and statement.comparison in ("=", "<=", ">="):
+        if isinstance(statement, Relation) and statement.comparison != "!=":
             sides = (statement.left, statement.right)
-            larger, smaller = sides[::-1] if statement.comparison == "<=" else sides
+            larger, smaller = sides[::-1] if "<" in statement.comparison else sides
             parts, means = parts_of(subtract(larger, smaller), stratum.domains), []
             for part in parts:
                 weighed = part.given and len(parts) > 1

@@ -14,7 +14,7 @@ from symcausal.bounds.programs.frames import Frame, is_clique
 from symcausal.bounds.programs.program import Program
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.separation import separated
-from symcausal.terms.nodes import Independent, Term
+from symcausal.terms.nodes import Independent, Relation, Term
 
 
 def is_exact(program: Program) -> bool:
@@ -123,7 +123,10 @@ def _keeps_regime(program: Program, regime: Regime) -> bool:
 
 def _keeps(program: Program, statement: Term) -> bool:
     if not isinstance(statement, Independent):
-        return statement in program.used
+        # A strict limit on averages is used as a weak one, so an end may be out of reach.
+        limit = program.stratum.knowledge.of_averages.get(statement)
+        strict = isinstance(limit, Relation) and limit.comparison in ("<", ">")
+        return statement in program.used and not strict
     stratum = program.stratum
     return any(
         inputs == named_in(*statement.left, *statement.right)[0] - named_in(*side)[0]
