@@ -201,6 +201,8 @@ class _Trial:
             scope = (*model.mechanisms[variable].inputs, variable)
             if math.prod(len(model.domains[node]) for node in scope) > MAX_PERTURBED_CELLS:
                 continue
+            if not self._keeps_assumptions(model):
+                continue
             others = perturbed(model, variable, self._studies, rng)
             mixed = next(others, None)
             if mixed and self._differing((model, mixed)):
@@ -215,9 +217,13 @@ class _Trial:
         if not all(agree(*pair, study) for study in self._studies):
             return None
         values = self._differing(pair)
-        models = (_with_coins(model, self._assumed) for model in pair if self._assume)
-        holds = values and all(satisfies(model, s) for model in models for s in self._assume)
-        return values if holds else None
+        return values if values and all(map(self._keeps_assumptions, pair)) else None
+
+    def _keeps_assumptions(self, blueprint: Blueprint) -> bool:
+        if not self._assume:
+            return True
+        model = _with_coins(blueprint, self._assumed)
+        return all(satisfies(model, statement) for statement in self._assume)
 
     def _differing(self, pair: Pair) -> tuple[Fraction, Fraction] | None:
         models = [realise(model) for model in pair]
