@@ -1,28 +1,43 @@
 """The verdict on one statement."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import combinations
 
 from symcausal.checking.counterexamples.refuting import Refutation, Search, as_counterexample
+from symcausal.checking.counterexamples.trials import trials
 from symcausal.checking.explaining.naming import grounds_of
 from symcausal.checking.explaining.reasons import why_false
 from symcausal.checking.explaining.repairs import repairs_of
-from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved, prove
-from symcausal.errors import InputError, TooLarge
+from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved, prove, with_ranges
+from symcausal.errors import InputError, SymcausalError, TooLarge
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.results.verdicts import Ground, Verdict
 from symcausal.rules.budget import MAX_OPERATIONS, Budget
 from symcausal.rules.premises import conjuncts, is_unit_level, keeps_positivity, mentioned, scarce
 from symcausal.rules.step import Inapplicable
-from symcausal.terms.arithmetic import ONE, ZERO, is_negative
-from symcausal.terms.binding import free_symbols
-from symcausal.terms.nodes import Constant, Independent, Logic, Power, Ratio, Relation, Term
-from symcausal.terms.walks import definitions_in, subterms
-from symcausal.terms.worlds import random_variables
+from symcausal.terms.arithmetic import ONE, ZERO, is_negative, takes
+from symcausal.terms.binding import free_symbols, unfold
+from symcausal.terms.nodes import (
+    Constant,
+    Independent,
+    Logic,
+    Power,
+    Probability,
+    Ratio,
+    Relation,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.walks import definitions_in, rewrite, subterms
+from symcausal.terms.worlds import counterfactual_form, random_variables
 
 SHORT_SEARCH = 24
 """The models tried between a short search for a proof and a long one."""
+MAX_LINEAR = 8
+"""The most variables of a diagram whose linear model is tried as a counterexample."""
 
 
 def decide(statement: Term, model: Graph | SCM, assume: Sequence[Term] = ()) -> Verdict:
@@ -44,7 +59,11 @@ def decide(statement: Term, model: Graph | SCM, assume: Sequence[Term] = ()) -> 
 
 def _judged(claim: Term, model: Graph | SCM, assume: Sequence[Term]) -> Verdict:
     if isinstance(model, Graph):
-        return _on_diagram(_problem(claim, model, assume), model)
+        problem = _problem(claim, model, assume)
+        ranged = with_ranges(problem)
+        verdict = _on_diagram(ranged, model)
+        note = "an assumed range of a variable is read as holding under every intervention"
+        return verdict if ranged == problem else verdict._replace(notes=(*verdict.notes, note))
     try:
         return _on_equations(claim, model, assume)
     except InputError as error:  # such as impossible evidence; the other steps are still judged
@@ -161,8 +180,29 @@ def _on_diagram(problem: Problem, graph: Graph) -> Verdict:
     if verdict.verdict == "unproved":
         found = found or search.refutation()
         unproved = verdict._replace(why=(*verdict.why, f", and {search.obstacle()}"))
-        return _refuted(problem, graph, found) if found else unproved
+        if found:
+            return _refuted(problem, graph, found)
+        return _refuted_if_linear(problem, graph) or unproved
     return _in_view_of_assumptions(verdict, problem, graph, search)
+
+
+def _refuted_if_linear(problem: Problem, graph: Graph) -> Verdict | None:
+    """A shifted dose, as in `Y_{X + 1}`, leaves every finite domain, but not the real line."""
+    parts = subterms(counterfactual_form(problem.statement))
+    doses = [value for part in parts if isinstance(part, Variable) for _, value in part.do]
+    is_shifted = not all(isinstance(dose, Constant | Symbol | Variable) for dose in doses)
+    if not is_shifted or problem.domains or len(problem.graph.names) > MAX_LINEAR:
+        return None
+    from symcausal.checking.equations import by_closed_forms
+
+    with suppress(SymcausalError):
+        verdict = by_closed_forms(problem.statement, SCM.linear(graph), problem.assume)
+        if example := verdict.counterexample:
+            own = {s for term in (problem.statement, *problem.assume) for s in free_symbols(term)}
+            example = example._replace(values={s: v for s, v in example.values.items() if s in own})
+            why = "it fails in a linear model of the diagram"
+            return verdict._replace(why=(why,), counterexample=example)
+    return None
 
 
 def _in_view_of_assumptions(
@@ -174,16 +214,20 @@ def _in_view_of_assumptions(
     over a unit's own chance is not: weighting cannot stand in for units that do not exist.
     """
     used = [s for s in problem.assume if Ground("assumption", (s,)) in verdict.grounds]
-    divisors, rare = set(mentioned(_random_divisors(problem.statement))), scarce(problem.assume)
+    divisors, rare = _random_divisors(problem.statement), scarce(problem.assume)
     doubtful = [each for each in problem.assume if not keeps_positivity(each)]
-    is_weighted = not divisors.isdisjoint(mentioned(doubtful))
+    is_weighted = not set(mentioned(divisors)).isdisjoint(mentioned(doubtful))
     is_touched = not rare.isdisjoint(mentioned([problem.statement]))
     if not is_weighted and not is_touched and all(isinstance(s, Independent) for s in used):
         return verdict
     found = search.example()
     if found and not found.trial.holds:
         return _refuted(problem, graph, found)
-    if is_weighted and not search.has_positivity and (divisors & rare or not found):
+    if (
+        is_weighted
+        and not search.has_positivity
+        and not (found and all(_never_vanishes(each, found) for each in divisors))
+    ):
         why = "it divides by a chance that the assumptions may make 0"
         found = search.refutation()
         return (
@@ -198,6 +242,22 @@ def _in_view_of_assumptions(
     if is_proved(problem._replace(statement=Relation(ONE, "<=", ZERO)), Budget()):
         return Verdict(problem.statement, "unproved", why=("the assumptions conflict",))
     return verdict._replace(notes=(f"it follows from the assumptions, but {search.obstacle()}",))
+
+
+def _never_vanishes(divisor: Term, found: Refutation) -> bool:
+    """The chance of a unit's own value is never 0 for that unit, but may be for another value."""
+
+    def at_any_value(part: Term) -> Term:
+        if not isinstance(part, Probability):
+            return part
+        events = (
+            takes(e, Symbol(f"#{e.name}", e.name)) if isinstance(e, Variable) else e
+            for e in part.events
+        )
+        return Probability(tuple(events), part.given, part.do)
+
+    claim = Relation(rewrite(unfold(divisor), at_any_value), "!=", ZERO)
+    return all(each.holds for each in trials(claim, found.model, found.trial.values))
 
 
 def _random_divisors(statement: Term) -> list[Term]:

@@ -125,10 +125,8 @@ def test_a_shifted_treatment_is_adjusted_for():
         verdict_on(f"{left} = sum_{{x', z}} E[Y | X = x' + q, z] P(x', z)", "Z -> X -> Y; Z -> Y")
         == "proved"
     )
-    assert (
-        verdict_on(f"{left} = sum_{{x'}} E[Y | X = x' + q] P(x')", "Z -> X -> Y; Z -> Y")
-        != "proved"
-    )
+    (step,) = sc.check(f"{left} = sum_{{x'}} E[Y | X = x' + q] P(x')", "Z -> X -> Y; Z -> Y").steps
+    assert step.verdict == "refuted"
 
 
 def test_an_independence_given_a_descendant_is_used():
@@ -152,6 +150,7 @@ COVARIATE = "Z -> X -> Y; W -> X; W -> Y"
     ("text", "verdict"),
     [
         ("E[X Y / P(X | Z)] = E[Y_{X=1}]", "refuted"),
+        ("E[(1 - X) Y / P(X=0 | Z)] = E[Y_{X=0}]", "proved"),
         ("sum_z P(y | X=1, z) P(z) = P(y | do(X=1))", "unproved"),
         ("sum_z P(y | X=0, z) P(z) = P(y | do(X=0))", "proved"),
     ],
@@ -194,6 +193,7 @@ def test_what_follows_from_positivity_is_proved(text, edges, assume):
     [
         ("E[Y^3] >= E[Y]^3", BOW, []),
         ("E[Y^2] >= E[Y]", BOW, []),
+        ("Var(Y) <= 0.99", "Y; Y in {0, 1, 2}", []),
         ("P(Y_{X=1} = 1) <= 0.9999", BOW, []),
         ("P(y_x) = P(y | x)", TRIANGLE, ["Y_x _||_ X | Z"]),
         ("Cov(X, Y) = b Var(X)", COVARIATE, ["Y = b*X + c*W"]),
@@ -203,3 +203,22 @@ def test_what_follows_from_positivity_is_proved(text, edges, assume):
 )
 def test_a_step_that_few_models_break_is_refuted(text, edges, assume):
     assert verdict_on(text, edges, None, assume) == "refuted"
+
+
+def test_a_wrong_step_with_a_shifted_dose_is_refuted_by_a_linear_model():
+    (step,) = sc.check("E[Y_{X=X+q}] = E[Y]", BACK_DOOR).steps
+    (shift,) = (value for symbol, value in step.counterexample.values.items() if symbol.name == "q")
+    model = sc.SCM(str(step.counterexample))
+    assert sc.derive(f"E[Y_{{X=X+({shift})}}] - E[Y]", model).formula != 0
+
+
+@pytest.mark.parametrize(
+    ("text", "assume", "verdict"),
+    [
+        ("E[Y_x] = P(Y_x = 1)", r"Y \in \{0, 1\}", "proved"),
+        ("E[Y_x] = P(Y_x = 1)", r"Y \in [0, 1]", "refuted"),
+        ("E[Y_x] <= E[Y | x] P(x) + 1 - P(x)", r"Y \in [0, 1]", "proved"),
+    ],
+)
+def test_an_assumed_range_holds_under_intervention(text, assume, verdict):
+    assert verdict_on(text, BOW, None, [assume]) == verdict

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
-from math import prod
+from math import gcd, prod
 from random import Random
 
 from symcausal.checking.counterexamples.imposing import imposed
@@ -179,11 +179,14 @@ class Sampler:
         return model.changed({name: Mechanism(parents, shared, {**table, row: tuple(responses)})})
 
     def reweighted(self, model: Population) -> Population:
+        """Make one level of a noise term more likely, or less."""
         noise = self.random.choice(list(model.weights))
-        weights = list(model.weights[noise])
-        more = (1, 2, 5, 20, 10 * max(weights), 100 * max(weights))
-        weights[self.random.randrange(len(weights))] = min(self.random.choice(more), MAX_WEIGHT)
-        return model.changed(weights={noise: weights})
+        old = model.weights[noise]
+        level, factor = self.random.randrange(len(old)), self.random.choice((2, 10, 100))
+        grows = self.random.random() < 0.5
+        weights = [w * factor if (i == level) == grows else w for i, w in enumerate(old)]
+        weights = [weight // gcd(*weights) for weight in weights]
+        return model.changed(weights={noise: weights}) if max(weights) <= MAX_WEIGHT else model
 
 
 def _place(values: Sequence[Value], value: Value) -> int:
