@@ -6,7 +6,6 @@ symbol is ever taken to be generic.
 """
 
 from collections.abc import Callable, Mapping
-from functools import cache
 from itertools import groupby
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -49,13 +48,12 @@ class Case(Arithmetic):
     ) -> None:
         super().__init__(bindings)
         self.facts = facts
-        self._read = cache(_read)  # all the cases of one query share it
         self._signs: dict[tuple[Any, Value, int], Sign] = {}
 
     def has_sign(self, difference: Any, comparison: Comparison) -> bool:
         if (smooth := self._unkinked(difference)) is not None:
             return self.holds(smooth, comparison, 0)
-        evident, factors = self._read(difference)
+        evident, factors = self.once(_read, difference)
         if not evident & SIGNS[comparison] or not evident & ~SIGNS[comparison]:
             return bool(evident & SIGNS[comparison])
         if comparison in ("=", "!=") and len(factors) > 1:
@@ -72,7 +70,7 @@ class Case(Arithmetic):
                 for other in others:
                     if not self.holds(best, "<=" if isinstance(part, sympy.Min) else ">=", other):
                         best = other
-                return value.xreplace({part: best})
+                return self.once(_replaced, value, part, best)
         return None
 
     def is_label(self, symbol: Any, label: str) -> bool:
@@ -146,8 +144,12 @@ class Case(Arithmetic):
 
     def _child(self, bindings: Mapping[str, Any], facts: tuple[Fact, ...]) -> "Case":
         case = Case(bindings, facts)
-        case.symbols, case._read, case.normal = self.symbols, self._read, self.normal
+        case.symbols, case.once = self.symbols, self.once
         return case
+
+
+def _replaced(value: Any, old: Any, new: Any) -> Any:
+    return value.xreplace({old: new})
 
 
 def _read(difference: Any) -> tuple[Sign, list[Any]]:

@@ -81,7 +81,8 @@ class Arithmetic:
         self.bindings = bindings or {}
         self.symbols: dict[str, Symbol] = {}
         """The symbols met so far."""
-        self.normal = lru_cache(maxsize=None, typed=True)(normal)
+        self.once: Callable[..., Any] = lru_cache(maxsize=None, typed=True)(operator.call)
+        """Calls a function, or recalls its value: each case of a query repeats most of the last."""
 
     def symbol(self, symbol: Symbol) -> Any:
         self.symbols[symbol.name] = symbol
@@ -113,7 +114,7 @@ class Arithmetic:
     def holds(self, left: Any, comparison: Comparison, right: Any) -> bool:
         if type(left) in PLAIN and type(right) in PLAIN:
             return COMPARISONS[comparison](left, right)
-        left, right = self.normal(left), self.normal(right)
+        left, right = self.once(normal, left), self.once(normal, right)
         if isinstance(left, str) or isinstance(right, str):
             if comparison not in ("=", "!="):
                 raise InputError(f"labels have no order, so `{left} {comparison} {right}` is void")
@@ -121,7 +122,7 @@ class Arithmetic:
             is_open = getattr(other, "is_Symbol", False)
             same = self.is_label(other, label) if is_open else type(other) is str and other == label
             return same == (comparison == "=")
-        difference = self.normal(left - right)
+        difference = self.once(normal, left - right)
         if type(difference) in PLAIN:
             return COMPARISONS[comparison](difference, 0)
         if difference.is_number:
@@ -138,7 +139,7 @@ class Arithmetic:
         return bool(value) if type(value) in PLAIN else self.holds(number(value), "!=", 0)
 
     def call(self, function: str, arguments: Sequence[Any]) -> Any:
-        return _real(applied(function, [_symbolic(argument) for argument in arguments]))
+        return _real(self.once(applied, function, tuple(map(_symbolic, arguments))))
 
     def power(self, base: Any, exponent: Any) -> Any:
         base, exponent = normal(base), normal(exponent)
