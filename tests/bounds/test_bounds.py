@@ -324,6 +324,7 @@ def test_a_large_program_is_refused_with_its_size(levels):
         (diagram(INSTRUMENT, Z=12), [], "--numeric$"),
         (diagram(INSTRUMENT, Z=4, Y=3), [], "--numeric$"),
         (diagram(INSTRUMENT, Z=30), [], "smaller program"),
+        (diagram(BOW, X=500), [], "known probabilities.*numeric bounds as well"),
         (diagram(BOW, X=30), WITH_EXPERIMENT, "too large for numeric bounds as well"),
     ],
 )

@@ -29,6 +29,7 @@ MAX_WIDE_RANK, WIDE_COLUMNS = 24, 300
 MAX_RELAXED_WORK = 40_000_000
 """For the duals of a program that is not exact, in comparisons of rays."""
 MAX_MIXTURES = 100_000
+MAX_ROWS = 420
 
 Costs = tuple[Number, ...]
 Mixture = dict[int, int]
@@ -60,6 +61,11 @@ class Program:
         ]
         """The rows: each known distribution once, with the cells that can occur."""
         cells = [types for block in self.blocks for types in block.cells.values()]
+        if len(cells) > MAX_ROWS:
+            raise TooLarge(
+                f"the program has {stratum.types.count:,} response types under {len(cells):,} "
+                f"known probabilities, past the limit of {MAX_ROWS}"
+            )
         limits = self._limits()
         self.comparisons = [limit for limit in limits if len(limit.means) > 1]
         """The limits whose weights come from the data. Only numeric bounds keep to them."""
@@ -230,7 +236,8 @@ class Program:
             f"the program is too large for formulas: {self.stratum.types.count:,} response types, "
             f"in {len(cheapest):,} classes, under {rank} known probabilities"
         )
-        wide = self.stratum.inputs and rank > MAX_WIDE_RANK
+        inputs, parents = set(self.stratum.inputs), self.stratum.types.parents.values()
+        wide = rank > MAX_WIDE_RANK and any(inputs - set(each) for each in parents)
         if len(cheapest) > (WIDE_COLUMNS if wide else MAX_SYMBOLIC_COLUMNS):
             raise refusal
         # Costs that differ by a sum of rows have the same dual, moved; and what is left of them
