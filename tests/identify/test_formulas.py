@@ -61,6 +61,9 @@ TANGLED = "X -> M -> Y; X <-> M <-> Y <-> X"
         (BOW, "P(X = 1, Y_{X=1} = 0 | Y = 1, Y_{X=0} = 1)", "0"),
         (BOW + "; Z -> W", "P(W_{Y_x} = w)", "P(w)"),
         (BOW, "E[Y_x] - E[Y_x - X]", "E[X]"),
+        (BOW + "; M -> Y", "NIE(X, Y, M)", "0"),
+        (TANGLED, "NDE(X, Y, M)", "0"),
+        (TANGLED + "; X -> N -> M; N -> Y", "TE(X, Y) - NIE(X, Y, {M, N})", "0"),
     ],
 )
 def test_the_textbook_formula(diagram, query, expected):
@@ -145,6 +148,7 @@ def test_an_experiment_on_a_cause_is_not_taken_for_an_observation():
         (TANGLED, "P(y | do(m))", ["Y_{x,m} _||_ M | X"], "sum_x P(y | m, x) P(x)"),
         (BOW + "; Z -> Y", "E[Y_x | z]", ["Y_{x,z} _||_ X | Z"], "E[Y | x, z]"),
         (BOW + "; Z -> Y; Z <-> X", "E[Y_{x,z} | z]", ["Y_x _||_ X | Z"], "E[Y | x, z]"),
+        (TANGLED + "; X -> Y", "E[Y_{x, M_x}]", ["Y_x _||_ X"], "E[Y | x]"),
         (BOW, "E[Y_{X=0} | X=1]", ["{Y_{X=0}, Y_{X=1}} _||_ X"], "E[Y | X = 0]"),
         (
             SEQUENCE + "; A0 <-> Y; A1 <-> Y",

@@ -14,6 +14,7 @@ from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas import writing
 from symcausal.identify.search import solve
 from symcausal.identify.steps.proofs import UNCHECKED
+from symcausal.notation.reading import read_query
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.binding import free_symbols, without_shadows
@@ -94,6 +95,17 @@ def test_a_named_set_is_used_or_refused(rng):
             solution = solve(query, Graph(str(diagram)), adjust=rng.sample(diagram.variables, 1))
             break
     queries.assert_equal(rng, model_of(rng, diagram), query, lines_of(solution))
+
+
+@given(oracle.diagrams(4, 4, arrows=0.6, arcs=0.4), oracle.rngs())
+def test_natural_effects_that_cancel_have_their_true_values(diagram, rng):
+    x, *mediators, y = diagram.variables
+    roles = f"({x}, {y}, {{{', '.join(rng.sample(mediators, rng.randint(1, 2)))}}})"
+    graph, model = Graph(str(diagram)), model_of(rng, diagram)
+    for text in "NDE" + roles, "NIE" + roles, f"TE({x}, {y}) - NIE" + roles:
+        query = read_query(text, graph.vocabulary).term
+        with suppress(Obstructed):
+            queries.assert_equal(rng, model, query, [solve(query, graph).result()])
 
 
 @settings(max_examples=30)

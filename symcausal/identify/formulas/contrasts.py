@@ -34,7 +34,7 @@ def cancellations(query: Term, graph: Admg, domains: Domains) -> Iterator[Term]:
     def spread(term: Term) -> Term:
         match term:
             case Variable():
-                return minimise(graph, term)
+                return _composed(graph, minimise(graph, term))
             case Expectation(Add(terms), given):
                 return add(spread(Expectation(part, given)) for part in terms)
             case Expectation(Expectation(body, inner), given) if {*given} == {
@@ -59,6 +59,20 @@ def cancellations(query: Term, graph: Admg, domains: Domains) -> Iterator[Term]:
     yield simplified(plain)
     if domains:
         yield simplified(rewrite(plain, lambda term: _without_zeros(term, domains)))
+
+
+def _composed(graph: Admg, term: Term) -> Term:
+    """Y_{x, M_x} is Y_x: to force a variable to the value that it takes anyway changes nothing."""
+    if not isinstance(term, Variable):
+        return term
+    for name, value in term.do:
+        # Y_{M_x} is Y_{x, M_x} too, if X acts on Y only through M.
+        wider = dict(value.do if isinstance(value, Variable) else ()) | dict(term.do)
+        rest = tuple(pair for pair in wider.items() if pair[0] != name)
+        is_same = minimise(graph, Variable(term.name, tuple(wider.items()))) == term
+        if is_same and value == minimise(graph, Variable(name, rest)):
+            return _composed(graph, minimise(graph, Variable(term.name, rest)))
+    return term
 
 
 def _unrelated(graph: Admg, left: Term, right: Term, given: Terms) -> bool:

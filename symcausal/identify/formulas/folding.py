@@ -28,18 +28,15 @@ def symbols_in(term: Term) -> set[Symbol]:
     """All the symbols of a term, bound or free, but not those inside its definitions."""
     found, pending = set(), [term]
     while pending:
-        match pending.pop():
-            case Symbol() as symbol:
-                found.add(symbol)
-            case Relation(Variable(_, ()), _, value):
-                pending.append(value)
-            case Probability(events, given, ()):
-                pending += events
-                pending += given
-            case Named(_, parts) | Mul(parts):
-                pending += parts
-            case other:
-                pending += children(other)
+        part = pending.pop()
+        if isinstance(part, Symbol):
+            found.add(part)
+        elif isinstance(part, Relation) and isinstance(part.left, Variable) and not part.left.do:
+            pending.append(part.right)
+        elif isinstance(part, Probability) and not part.do:
+            pending += part.events + part.given
+        else:
+            pending += part.arguments if isinstance(part, Named) else children(part)
     return found
 
 
