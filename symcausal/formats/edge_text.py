@@ -6,9 +6,10 @@ latent Z
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from symcausal.errors import InputError, Place, unknown_name
@@ -45,8 +46,12 @@ class Token(NamedTuple):
 
 def read_edge_text(text: str) -> Diagram:
     reader = _Reader(text)
+    has_edges = False
     for statement in _statements(text):
         reader.statement(statement)
+        has_edges = has_edges or any(token.kind in ARROWS for token in statement)
+    if not has_edges:
+        reader.refuse_a_table()
     return reader.finish()
 
 
@@ -62,15 +67,25 @@ def write_values(domain: Sequence[Value]) -> str:
 
 def write_edge_text(diagram: Diagram) -> str:
     """Text that reads back as the same diagram, but for positions."""
-    lines = [f"{_quoted(a)} -> {_quoted(b)}" for a, b in diagram.directed]
-    lines += [f"{_quoted(a)} <-> {_quoted(b)}" for a, b in diagram.bidirected]
+    spellings = Counter(name.casefold() for name in diagram.variables if _is_word(name))
+    shown = {
+        name: in_quotes(name) if spellings[name.casefold()] > 1 else _quoted(name)
+        for name in diagram.variables
+    }
+    lines = [f"{shown[a]} -> {shown[b]}" for a, b in diagram.directed]
+    lines += [f"{shown[a]} <-> {shown[b]}" for a, b in diagram.bidirected]
     joined = {name for edge in (*diagram.directed, *diagram.bidirected) for name in edge}
-    lines += [_quoted(name) for name in diagram.variables if name not in joined]
-    lines += [f"{_quoted(name)} in {write_values(each)}" for name, each in diagram.values.items()]
+    lines += [shown[name] for name in diagram.variables if name not in joined]
+    lines += [f"{shown[name]} in {write_values(each)}" for name, each in diagram.values.items()]
     for mark, names in diagram.marks.items():
         if names:
-            lines.append(f"{mark} {', '.join(map(_quoted, names))}")
+            lines.append(f"{mark} {', '.join(shown[name] for name in names)}")
     return "; ".join(lines)
+
+
+def _is_word(name: str) -> bool:
+    """Unlike a symbol such as `X` or `Ux`, whose letter case has a meaning."""
+    return re.search(r"[^\W\d_]{3}", name) is not None
 
 
 def _quoted(name: str) -> str:
@@ -133,6 +148,8 @@ class _Reader:
         self.draft = Draft()
         self.declared: list[tuple[str, list[Token]]] = []
         self.phrases: list[list[Token]] = []
+        self.lone: list[Token] = []
+        self.spellings: dict[str, str] = {}
 
     def place(self, tokens: list[Token]) -> Place:
         return Place(self.text, tokens[0].start, tokens[-1].end)
@@ -151,6 +168,7 @@ class _Reader:
         else:
             for run in _between_commas(tokens):
                 self.draft.add([self.name(run)])
+                self.lone.append(run[0])
                 if len(run) > 1 or (run[0].kind == "word" and "-" in run[0].text):
                     raise InputError(
                         "this is no edge and no declaration; start a comment with `#`, or put "
@@ -196,9 +214,31 @@ class _Reader:
                     self.place([token]),
                 )
         if len(tokens) == 1:
-            return tokens[0].text
+            return self.spelt_once(tokens[0])
         self.phrases.append(tokens)
         return " ".join(token.text for token in tokens)
+
+    def spelt_once(self, token: Token) -> str:
+        """`Cancer` beside `cancer` would quietly be a second variable, and so change the answer."""
+        name = token.text
+        other = self.spellings.setdefault(name.casefold(), name) if _is_word(name) else name
+        if other != name:
+            raise InputError(
+                f"`{name}` and `{other}` differ only in letter case; spell them alike, or put "
+                "quotes around them if they are two variables",
+                self.place([token]),
+            )
+        return name
+
+    def refuse_a_table(self) -> None:
+        """The cells of a CSV file would pass for variables with no edge."""
+        same_line = ["\n" not in self.text[a.end : b.start] for a, b in pairwise(self.lone)]
+        if sum(joined for joined, _ in groupby(same_line)) > 1:
+            raise InputError(
+                "this looks like a table, not a diagram: it has rows of names and no edge such as "
+                "`X -> Y`",
+                self.place(self.lone[:1]),
+            )
 
     def declare(self, tokens: list[Token]) -> list[str]:
         if tokens and tokens[0].text == "{" and tokens[-1].text == "}":

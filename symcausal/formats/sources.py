@@ -16,6 +16,7 @@ HEADER = (
     r"(?:strict\s+)?(?:digraph|graph|dag|pdag|mag|pag)"
     r'(?![\w.])\s*+(?!in\b)(?:[\w.]+|"[^"\n]*")?\s*+(?:(?://|#).*\s*+)?\{'
 )
+FILE = r"(?i)[\w./\\:-]+\.(?:dag|dagitty|dot|gv|scm|txt)"
 TYPESET = "[\ufb00-\ufb06\U0001d400-\U0001d7ff]"
 """The ligatures and mathematical letters that come with text pasted from a PDF."""
 
@@ -23,10 +24,10 @@ TYPESET = "[\ufb00-\ufb06\U0001d400-\U0001d7ff]"
 def read_source(source: object) -> Diagram:
     if isinstance(source, Diagram):
         return source
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and re.fullmatch(FILE, source)):
+        raise InputError("`Graph` takes the text of a diagram; read a file with `load`")
     if isinstance(source, str):
         return _read_text(source)
-    if isinstance(source, os.PathLike):
-        raise InputError("`Graph` takes the text of a diagram; read a file with `load`")
     networkx = sys.modules.get("networkx")
     if networkx and isinstance(source, networkx.Graph):
         from symcausal.formats.networks import read_networkx

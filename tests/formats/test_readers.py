@@ -214,3 +214,23 @@ def test_numbered_nodes_are_asked_for_by_their_numbers():
 def test_a_linear_model_does_not_drop_selection():
     with pytest.raises(InputError, match="selected"):
         SCM.linear(Graph("dag { S [selected] X -> S <- Y }"))
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+def test_a_table_does_not_pass_for_a_diagram_with_no_edges(separator):
+    with pytest.raises(InputError, match="looks like a table"):
+        Graph("smoking,cancer\n0,1\n1,1\n".replace(",", separator))
+    assert Graph("A, B; C\nD\nE").variables == ("A", "B", "C", "D", "E")
+
+
+def test_words_that_differ_only_in_case_need_quotes():
+    with pytest.raises(InputError, match="`Cancer` and `cancer` differ only in letter case"):
+        Graph("smoking -> cancer; age -> Cancer")
+    both = Graph('"cancer" -> "Cancer"; X -> x')
+    assert len(both.variables) == 4
+    assert Graph(str(both)) == both
+
+
+def test_a_file_name_does_not_pass_for_a_variable():
+    with pytest.raises(InputError, match="read a file with `load`"):
+        Graph("figures/study.dagitty")
