@@ -4,12 +4,14 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
 from typing import NamedTuple
+from unicodedata import normalize
 
 from symcausal.errors import InputError
 from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import as_value
 
 MISSING = {"", ".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "nat"}
+MISSING |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}  # a spreadsheet's errors
 TOTALS = {"total", "totals", "subtotal", "grand total", "sum"}
 _TRUTH = {"true": 1, "false": 0}
 _NUMBER = (
@@ -34,7 +36,7 @@ class BadCell(InputError):
 class Column(NamedTuple):
     name: str
     labels: Mapping[str, Value]
-    """By the label in lower case."""
+    """By the label, `folded`."""
     declared: Collection[Value] | None
     decimal: str | None
     """The decimal mark, if the user gave it."""
@@ -42,13 +44,18 @@ class Column(NamedTuple):
     """The mark that goes without saying in this kind of file."""
 
 
+def folded(label: str) -> str:
+    """One spelling for a label in any letter case, whether its accents are composed or not."""
+    return normalize("NFC", label.strip()).casefold()
+
+
 def read_cells(cells: Iterable[object], column: Column) -> dict[object, Value]:
     """The value of each distinct cell. Numbers are read by one convention throughout a column."""
-    declared = {v.casefold(): v for v in column.declared or () if isinstance(v, str)}
+    declared = {folded(v): v for v in column.declared or () if isinstance(v, str)}
     values: dict[object, Value] = {}
     numerals: dict[object, str] = {}
     for cell in cells:
-        text = "" if cell is None else str(cell).strip()
+        text = "" if cell is None else normalize("NFC", str(cell).strip())
         key, plain = text.casefold(), text.translate(_PLAIN)
         if key in column.labels:
             values[cell] = column.labels[key]
@@ -82,7 +89,7 @@ def _numbers(numerals: dict[object, str], column: Column) -> dict[object, Value]
             if mark is not None and mark != column.usual_decimal:
                 raise BadCell(
                     f"in `{column.name}`, {text!r} may have decimals or thousands; give the "
-                    'decimal mark, as decimal="." or decimal=","',
+                    'decimal mark, as decimal="." or decimal="," (--decimal)',
                     cell,
                 )
     digits = str.maketrans(dict.fromkeys(".,' %") | {marks[0]: "."})
@@ -100,7 +107,7 @@ def _check(values: dict[object, Value], column: Column) -> None:
         for cell, value in values.items():
             if value not in column.declared:
                 listed = ", ".join(map(str, column.declared))
-                hint = "; map it to one with `labels`" if isinstance(value, str) else ""
+                hint = "; map it to one with `labels` (--label)" if isinstance(value, str) else ""
                 raise BadCell(f"`{name}` has `{value}`, but its values are {listed}{hint}", cell)
         return
     labels = {value: cell for cell, value in values.items() if isinstance(value, str)}
@@ -108,7 +115,7 @@ def _check(values: dict[object, Value], column: Column) -> None:
         label, cell = next(iter(labels.items()))
         raise BadCell(
             f"`{name}` has the text {label!r} among numbers; remove that row, map the text with "
-            "`labels`, or declare the variable's values",
+            "`labels` (--label), or declare the variable's values",
             cell,
         )
     spellings: dict[str, str] = {}
@@ -122,7 +129,7 @@ def _check(values: dict[object, Value], column: Column) -> None:
         other = spellings.setdefault(label.casefold(), label)
         if other != label:
             raise BadCell(
-                f"`{name}` has both {other!r} and {label!r}; make them one with `labels`, or "
-                "declare the variable's values",
+                f"`{name}` has both {other!r} and {label!r}; make them one with `labels` "
+                "(--label), or declare the variable's values",
                 cell,
             )

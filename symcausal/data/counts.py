@@ -83,7 +83,7 @@ class Counts:
                 if isinstance(value, str):
                     raise InputError(
                         f"`{variable}` must hold numbers here, but has the label {value!r}; map "
-                        "its labels to numbers with `labels`"
+                        "its labels to numbers with `labels` (--label)"
                     )
 
     def _find(self, name: str, others: Collection[str]) -> str | None:

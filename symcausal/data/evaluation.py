@@ -121,7 +121,7 @@ class Evaluator:
     def _points(self, free: Sequence[Symbol], values: Values) -> Iterable[Values]:
         for symbol in free:
             if symbol.of is None:
-                raise InputError(f"`{symbol.name}` needs a value; give it in `values`")
+                raise InputError(f"`{symbol.name}` needs a value; give it in `values` (--at)")
         for cell in grid([self.domain(symbol.of) for symbol in free if symbol.of]):
             yield {**values, **dict(zip(free, cell, strict=True))}
 

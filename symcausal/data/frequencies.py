@@ -50,7 +50,9 @@ class Frequencies:
                 level for counts in self._holding(variable) for level in counts.levels(variable)
             }
             if not seen:
-                raise InputError("the table has no rows")
+                raise InputError(
+                    "the table has no rows", file=self._holding(variable)[0].table.file
+                )
             self._domains[variable] = tuple(sorted(seen, key=lambda v: (isinstance(v, str), v)))
         return self._domains[variable]
 
@@ -98,7 +100,8 @@ class Frequencies:
         suited = [counts for counts in self._tables if sorted(counts.table.do) == assigned]
         if not suited:
             kind = f'a table with do="{", ".join(assigned)}"' if do else "a table of observations"
-            raise InputError(f"{to_text(term)} needs {kind}")
+            flag = "--experiment" if do else "--data"
+            raise InputError(f"{to_text(term)} needs {kind} ({flag})")
         needed = [*(variable.name for variable in used), *assigned]
         counts = min(suited, key=lambda each: sum(name not in each.columns for name in needed))
         for name in needed:

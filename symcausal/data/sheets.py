@@ -27,6 +27,11 @@ class Sheet(NamedTuple):
 def open_sheets(path: Path) -> list[Sheet]:
     if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
         return _worksheets(path)
+    if path.suffix.lower() in (".dta", ".sav", ".sas7bdat", ".xpt", ".rds", ".rdata"):
+        raise InputError(
+            f"{path.suffix} files are not read; export the table as CSV, or pass a data frame",
+            file=str(path),
+        )
     text = read_text(path, MAX_TABLE_BYTES).encode()  # a StringIO takes four times the room
     # Where semicolons part the cells, a point may well mark thousands.
     return [Sheet(partial(_lines, text, mark), None if mark == ";" else ".") for mark in ",;\t| "]

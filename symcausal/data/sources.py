@@ -80,7 +80,9 @@ def records(source: Iterable[Any]) -> Callable[[Collection[str]], Records]:
         try:
             rows = list(zip(*source.values(), strict=True))
         except (TypeError, ValueError):
-            raise InputError("a table's columns must be lists of one length") from None
+            raise InputError(
+                "a table's columns must be lists of one length; give values of symbols as `values=`"
+            ) from None
         names = list(source)
     else:
         listed = list(source)

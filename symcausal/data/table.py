@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+from symcausal.data.cells import folded
 from symcausal.data.sheets import open_parquet, open_sheets, read_sheet
 from symcausal.data.sources import Frame, Rows, records
 from symcausal.errors import InputError
@@ -54,7 +55,7 @@ class Table:
         own = self._labels.get(variable)
         pairs = [*self._labels.items(), *(own.items() if isinstance(own, Mapping) else ())]
         return {
-            str(label).strip().casefold(): as_value(value)
+            folded(str(label)): as_value(value)
             for label, value in pairs
             if not isinstance(value, Mapping)
         }

@@ -182,3 +182,24 @@ def test_spark_does_the_grouping(collected):
 def test_any_text_gives_a_number_or_an_error_of_ours(tmp_path, text, header):
     with contextlib.suppress(sc.SymcausalError):
         assert effect(saved(tmp_path, header + text)).is_Rational
+
+
+def test_an_accent_is_one_letter_however_it_is_encoded():
+    rows = {"G": ["caf\u00e9", "cafe\u0301", "tea"]}
+    assert sc.evaluate(sc.parse('P(G = "caf\u00e9")', "G -> Y"), rows) * 3 == 2
+
+
+def test_an_error_of_a_spreadsheet_is_a_missing_value_and_no_label():
+    with pytest.raises(sc.InputError, match="row 2: `G` has a missing value"):
+        sc.evaluate(sc.parse('P(G = "old")', "G -> Y"), {"G": ["old", "#VALUE!"]})
+
+
+def test_a_file_of_another_program_is_refused_by_its_kind():
+    with pytest.raises(sc.InputError, match="export the table as CSV"):
+        sc.Table("cohort.dta")
+
+
+def test_a_header_alone_is_refused_with_the_name_of_its_file(tmp_path):
+    (tmp_path / "empty.csv").write_text("G,Y\n")
+    with pytest.raises(sc.InputError, match=r"empty\.csv: the table has no rows"):
+        sc.evaluate(sc.parse("P(g)", "G -> Y"), tmp_path / "empty.csv")
