@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from symcausal.cli import options
-from symcausal.errors import InputError
 from symcausal.notation.printing.style import Style
 
 
@@ -15,12 +14,12 @@ from symcausal.notation.printing.style import Style
 @click.option(
     "--claim", multiple=True, metavar="STATEMENT", help="Check this too. May be repeated."
 )
-@click.option("--treatment", multiple=True, metavar="NAME", help="X, for Y(1). May be repeated.")
+@options.treatment_option
 @click.option("--seed", type=int, default=0, help="The same seed gives the same report.")
 @click.option("--latex", is_flag=True, help="Print LaTeX.")
 @click.option("--document", is_flag=True, help="Print a whole LaTeX document.")
-@options.style_options
 @options.output_options
+@options.style_options
 def axioms(
     model: Any,
     claim: Sequence[str],
@@ -40,8 +39,6 @@ def axioms(
     """
     from symcausal.verbs.check_axioms import check_axioms
 
-    if as_json and (latex or document):
-        raise InputError("give --json or LaTeX, not both")
     report = check_axioms(model, claims=claim, treatment=treatment, seed=seed)
     if as_json:
         options.emit_json("axioms", report.as_dict(), output)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from symcausal.cli import options
+from symcausal.cli.tables import data_options
 from symcausal.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,9 +22,9 @@ if TYPE_CHECKING:
 @click.option("--attain", type=click.Choice(["lower", "upper"]), help="Show a model at that end.")
 @click.option("--numeric", is_flag=True, help="Solve for the data alone, with no formulas.")
 @options.setting_options
-@options.data_options
-@options.style_options
+@data_options
 @options.output_options
+@options.style_options
 def bound(query: str, model: Any, numeric: bool, **given: Any) -> None:
     """Bound QUERY, where the variables have declared values.
 
@@ -38,29 +39,10 @@ def bound(query: str, model: Any, numeric: bool, **given: Any) -> None:
     for flag in ("latex", "document", "steps", "constraints") if numeric else ():
         if given[flag]:
             raise InputError(f"--numeric gives no formulas, so --{flag} does not apply")
-    known = given["known"]
-    if not known and any(table.do for table in tables):
-        known = [_distribution(table, model) for table in tables]
-    chosen = {name: given[name] for name in ("assume", "treatment")}
-    _show(verb(query, model, known=known, numeric=numeric, **chosen), **given)
-
-
-def _distribution(table: Any, model: Any) -> str:
-    """The joint distribution of the model's variables that a table holds."""
-    from symcausal.data.counts import Counts
-    from symcausal.notation.printing.text import to_text
-    from symcausal.terms.arithmetic import takes
-    from symcausal.terms.nodes import Probability
-
-    vocabulary = model.vocabulary
-    observed = [name for name in vocabulary.variables if name not in vocabulary.hidden]
-    held = Counts(table, observed, vocabulary.values).columns
-    events = tuple(
-        takes(n, vocabulary.value_of(n)) for n in observed if n in held and n not in table.do
-    )
-    if not events:
-        raise InputError("the table has no column for an outcome", file=table.file)
-    return to_text(Probability(events, (), tuple((n, vocabulary.value_of(n)) for n in table.do)))
+    if given["at"] and not tables:
+        raise InputError("--at needs --data or --experiment")
+    chosen = {name: given[name] for name in ("assume", "known", "treatment")}
+    _show(verb(query, model, numeric=numeric, **chosen), **given)
 
 
 def _show(bounds: "Bounds", style: Any, steps: bool, output: str | None, **given: Any) -> None:

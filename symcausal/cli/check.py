@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from symcausal.cli import options
+from symcausal.cli import lists, options
 from symcausal.errors import InputError, SymcausalError
 from symcausal.files import read_text
 from symcausal.results.report import Report
@@ -20,9 +20,9 @@ _PAGES = (".html", ".htm")
 @click.argument("sources", metavar="PAPER...", nargs=-1, required=True)
 @click.option("--model", metavar="MODEL", help="Check a bare derivation against this model.")
 @click.option("--values", multiple=True, metavar="X=0,1", help="With --model: declare values.")
-@click.option("--latent", multiple=True, metavar="NAME", help="With --model: a hidden variable.")
+@click.option("--latent", multiple=True, metavar="NAMES", help="With --model: hidden variables.")
 @click.option("--assume", multiple=True, metavar="STATEMENT", help="With --model: assume this.")
-@click.option("--treatment", multiple=True, metavar="NAME", help="With --model: X, for Y(1).")
+@click.option("--treatment", multiple=True, metavar="NAMES", help="With --model: X, for Y(1).")
 @click.option("--allow", multiple=True, metavar="FOLDER", help="Let a paper read files from here.")
 @click.option("--html", is_flag=True, help="Print a self-contained page, or write NAME.html.")
 @click.option("-q", "--quiet", is_flag=True, help="Leave out the steps that are proved.")
@@ -43,8 +43,6 @@ def check(
 
     Exits with 0 if every step is proved, 1 if one is refuted, and otherwise 3.
     """
-    if html and as_json:
-        raise InputError("give --html or --json, not both")
     pages = [source for source in sources if source.lower().endswith(_PAGES)]
     if html and output is None and len(pages) == 1 < len(sources):
         output, sources = pages[0], [source for source in sources if source not in pages]
@@ -52,6 +50,8 @@ def check(
         reports = [_check_bare(source, **setting) for source in sources]
     elif unused := [name for name, value in setting.items() if value]:
         raise InputError(f"--{unused[0]} needs --model; in a paper, a comment says it instead")
+    elif any("=" in source and not os.path.exists(source) for source in sources):  # noqa: PTH110
+        raise InputError("PAPER is no file; to check a bare derivation, give --model MODEL")
     else:
         reports = [verb.check_file(source, allow=allow) for source in sources]
     report = Report([step for each in reports for step in each.steps])
@@ -68,6 +68,7 @@ def _check_bare(
     source: str, model: str, values: Sequence[str], latent: Sequence[str], **setting: Any
 ) -> Report:
     judge = options.model_from(model, values, latent)
+    setting["treatment"] = lists.names(setting["treatment"], judge.vocabulary.variables)
     if not (os.path.isfile(source) or source.lower().endswith(_SUFFIXES)):  # noqa: PTH113
         return verb.check(source, judge, **setting)
     try:

@@ -1,11 +1,13 @@
 """`symcausal derive`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from symcausal.cli import options
+from symcausal.cli import lists, options
 from symcausal.cli.main import classify
+from symcausal.cli.tables import data_options
 from symcausal.errors import NotIdentifiable, Undecided
 from symcausal.notation.printing.style import Style
 from symcausal.results.derivation import Derivation
@@ -20,19 +22,20 @@ from symcausal.verbs import derive as verb
 @click.option("--document", is_flag=True, help="Print a whole LaTeX document.")
 @click.option("--witness", is_flag=True, help="If there is no formula, show the two models.")
 @options.setting_options
-@click.option("--adjust", metavar="NAMES", help="The adjustment set to use, as Z1,Z2.")
+@options.many("--adjust", "NAMES", "The adjustment set to use, as Z1,Z2; '' is the empty set.")
 @click.option("--form", type=click.Choice(verb.FORMS), help="Another way to write the formula.")
 @click.option("--notation", type=click.Choice(verb.NOTATIONS), help="The notation of the steps.")
-@options.data_options
-@options.style_options
+@data_options
 @options.output_options
-def derive(query: str, model: Any, adjust: str | None, **given: Any) -> None:
-    """Derive a formula for QUERY.
+@options.style_options
+def derive(query: str, model: Any, adjust: Sequence[str], **given: Any) -> None:
+    """Derive a formula for QUERY, such as 'P(y | do(x))' or 'ATE(X, Y)'.
 
-    MODEL is equations or a diagram: a file, or the text itself.
+    MODEL is equations or a diagram: a file, or the text itself. With --experiment and no --known,
+    what is known is what the files hold.
     """
     chosen = {name: given[name] for name in ("assume", "known", "treatment", "form", "notation")}
-    names = None if adjust is None else [n.strip() for n in adjust.split(",") if n.strip()]
+    names = lists.names(adjust, model.vocabulary.variables) if adjust else None
     try:
         derivation = verb.derive(query, model, adjust=names, **chosen)
     except (NotIdentifiable, Undecided) as refusal:

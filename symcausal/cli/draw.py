@@ -26,8 +26,8 @@ _FORMAT_OF_SUFFIX = {".svg": "svg", ".tex": "tikz", ".tikz": "tikz"}
 @click.option(
     "--path", nargs=2, metavar="LEFT RIGHT", help="Mark a path that is open given the boxed ones."
 )
-@style_options
 @output_options
+@style_options
 def draw(
     model: Any,
     twin: Sequence[str],
@@ -63,7 +63,7 @@ def _format(output: str | None, svg: bool, tikz: bool, document: bool) -> str:
     if svg and (tikz or document):
         raise InputError("--svg goes with neither --tikz nor --document")
     suffix = Path(output or "").suffix.lower()
-    if suffix in (".pdf", ".png", ".jpg", ".jpeg", ".eps"):
+    if suffix in (".dot", ".gv", ".dagitty") and not (svg or tikz or document):
         raise InputError(f"pictures are written as .svg or .tex, not as {suffix}", file=output)
     return "svg" if svg else "tikz" if tikz or document else _FORMAT_OF_SUFFIX.get(suffix, "tikz")
 

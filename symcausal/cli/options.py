@@ -1,48 +1,37 @@
 """The options that commands share, and their output."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
+from symcausal.cli import lists
 from symcausal.errors import InputError
 from symcausal.files import write_text
-from symcausal.terms.nodes import Value
-from symcausal.terms.vocabulary import as_value
 
 FORMAT_VERSION = 1
 """Of JSON output. Keys may be added within a version; none is removed or changes its meaning."""
 
 Command = Callable[..., Any]
 
+_FORMATS = {"as_json": "JSON", "latex": "LaTeX", "document": "LaTeX", "html": "HTML"}
+_FORMAT_OF_SUFFIX = {".json": "as_json", ".tex": "latex"}
+_NOT_WRITTEN = (".pdf", ".png", ".jpg", ".jpeg", ".eps", ".doc", ".docx", ".xls", ".xlsx")
 
-def _with(command: Command, *decorators: Callable[[Command], Command]) -> Command:
+
+def decorated(command: Command, *decorators: Callable[[Command], Command]) -> Command:
     for decorator in reversed(decorators):
         command = decorator(command)
     return command
 
 
-def _many(flag: str, metavar: str, text: str) -> Callable[[Command], Command]:
+def many(flag: str, metavar: str, text: str) -> Callable[[Command], Command]:
     return click.option(flag, multiple=True, metavar=metavar, help=f"{text} May be repeated.")
-
-
-def _pairs(texts: Sequence[str], flag: str, example: str) -> list[tuple[str, str]]:
-    for text in texts:
-        if "=" not in text:
-            raise InputError(f"{flag} takes a name and a value, as in {example}, not {text!r}")
-    return [(text.partition("=")[0].strip(), text.partition("=")[2].strip()) for text in texts]
-
-
-def _value(text: str) -> Value:
-    text = text.strip()
-    if re.fullmatch(r"[+-]?(\d{1,99}/[1-9]\d{0,99}|\d{0,99}\.?\d{1,99}(e[+-]?\d{1,3})?)", text):
-        return as_value(Fraction(text))
-    return text.strip("\"'")
 
 
 def note_input(*paths: str) -> None:
@@ -55,91 +44,49 @@ def model_from(model: str, values: Sequence[str], latent: Sequence[str]) -> Any:
     from symcausal.verbs.load import load, names_a_file, read_model
 
     domains = {
-        name.strip(): [_value(value) for value in listed.strip("{}[]").split(",")]
-        for names, listed in _pairs(values, "--values", "X=0,1")
-        for name in names.split(",")
+        name: [lists.value(value) for value in lists.parts(listed)]
+        for names, listed in (lists.pair(text, "--values", "X=0,1") for text in values)
+        for name in lists.names([names])
     }
-    hidden = [name.strip() for names in latent for name in names.split(",")]
+    for name, domain in domains.items():
+        if len(domain) == 1 and re.search(r"[;\s|/]|\.\.", str(domain[0])):
+            raise InputError(f"--values: list each value of `{name}` with commas, as in X=0,1")
     is_file = names_a_file(model)
     note_input(*[model] * is_file)
     read = load if is_file else read_model
-    return read(model, values=domains, latent=hidden)
+    return read(model, values=domains, latent=lists.names(latent))
 
 
 def model_argument(command: Command) -> Command:
-    """MODEL, as a file or the text itself. Passes `model`."""
+    """MODEL, as a file or the text itself. Passes `model`, and parts the names of --treatment."""
 
     @wraps(command)
     def run(*, model: str, values: Sequence[str], latent: Sequence[str], **rest: Any) -> Any:
-        return command(model=model_from(model, values, latent), **rest)
+        if "." in rest.get("query", "") and os.path.isfile(rest["query"]):  # noqa: PTH113
+            raise InputError("QUERY comes first, and then MODEL", file=rest["query"])
+        read = model_from(model, values, latent)
+        if isinstance(rest.get("treatment"), tuple):
+            rest["treatment"] = lists.names(rest["treatment"], read.vocabulary.variables)
+        return command(model=read, **rest)
 
-    return _with(
+    return decorated(
         run,
         click.argument("model"),
-        _many("--values", "X=0,1", "Declare the values of a variable, or of several: X,Y=0,1."),
-        _many("--latent", "NAME", "A variable of the diagram that is not observed."),
+        many("--values", "X=0,1", "Declare the values of a variable, or of several: X,Y=0,1."),
+        many("--latent", "NAMES", "Variables of the diagram that are not observed."),
     )
+
+
+treatment_option = many("--treatment", "NAMES", "The variables that Y(1) leaves unnamed.")
 
 
 def setting_options(command: Command) -> Command:
-    return _with(
+    return decorated(
         command,
-        _many("--assume", "STATEMENT", "Such as 'Y_{X=1} >= Y_{X=0}', or 'linear'."),
-        _many("--known", "DISTRIBUTION", "Such as 'P(Y | do(X))'; by default the observed joint."),
-        _many("--treatment", "NAME", "The variable that Y(1) leaves unnamed."),
+        many("--assume", "STATEMENT", "Such as 'Y_{X=1} >= Y_{X=0}', or 'linear'."),
+        many("--known", "DISTRIBUTION", "Such as 'P(Y | do(X))'; by default the observed joint."),
+        treatment_option,
     )
-
-
-def data_options(command: Command) -> Command:
-    """Passes `tables`, and `at`, the values of free symbols."""
-
-    @wraps(command)
-    def run(
-        *, data: Sequence[str], experiment: Sequence[str], do: Sequence[str], **rest: Any
-    ) -> Any:
-        count, no_count, decimal = rest.pop("count"), rest.pop("no_count"), rest.pop("decimal")
-        labels = {k: _value(v) for k, v in _pairs(rest.pop("label"), "--label", "yes=1")}
-        at = {k: _value(v) for k, v in _pairs(rest.pop("at"), "--at", "x=1")}
-        tables = []
-        if data or experiment:
-            from symcausal.data.table import Table
-
-            note_input(*data, *experiment)
-            options = {"count": False if no_count else count, "labels": labels, "decimal": decimal}
-            tables = [Table(path, **options) for path in data]
-            for path, names in zip(experiment, _assigned(experiment, do, rest), strict=True):
-                tables.append(Table(path, do=names, **options))
-        return command(tables=tables, at=at, **rest)
-
-    return _with(
-        run,
-        _many("--data", "FILE", "Observations: CSV, TSV, xlsx or Parquet."),
-        _many("--experiment", "FILE", "The results of an experiment."),
-        _many("--do", "NAMES", "What each experiment assigned, if --known does not say."),
-        click.option("--count", metavar="COLUMN", help="The column of counts or weights."),
-        click.option("--no-count", is_flag=True, help="Each row is one unit."),
-        click.option("--decimal", type=click.Choice([".", ","]), help="The files' decimal mark."),
-        _many("--label", "yes=1", "Read a label in the data as a value."),
-        _many("--at", "x=1", "The value of a free symbol or a parameter."),
-    )
-
-
-def _assigned(
-    files: Sequence[str], do: Sequence[str], options: Mapping[str, Any]
-) -> list[list[str]]:
-    """What each experiment assigned: by --do, else by --known, else the query's one treatment."""
-    found = [[name.strip() for name in names.split(",")] for names in do]
-    if files and not found:
-        from symcausal.terms.worlds import intervened
-        from symcausal.verbs.arguments import read_question, read_setting
-
-        model = options["model"]
-        setting = read_setting(model, known=options["known"], treatment=options["treatment"])
-        terms = setting.known or [read_question(options["query"], model, setting).term]
-        found = [names for term in terms if (names := list(intervened(term)))]
-    if len(found) != len(files):
-        raise InputError("give one --do for each --experiment, naming what it assigned")
-    return found
 
 
 def style_options(command: Command) -> Command:
@@ -150,6 +97,7 @@ def style_options(command: Command) -> Command:
         "probability",
         "expectation",
         "integrals",
+        "stacked",
         "unicode",
         "width",
     )
@@ -159,10 +107,13 @@ def style_options(command: Command) -> Command:
         from symcausal.notation.printing.style import style_from
 
         chosen = {name: value for name in names if (value := rest.pop(name)) is not None}
-        symbols = dict(_pairs(symbol, "--symbol", "smoking=S"))
+        symbols = dict(lists.pair(text, "--symbol", "smoking=S") for text in symbol)
+        is_latex = rest.get("latex") or rest["document"]
+        if is_latex and chosen.get("counterfactuals") in ("function", "superscript"):
+            chosen["treatment"] = rest.get("treatment", ())
         return command(style=style_from(**chosen, symbols=symbols), **rest)
 
-    return _with(
+    return decorated(
         run,
         click.option(
             "--counterfactuals",
@@ -177,18 +128,38 @@ def style_options(command: Command) -> Command:
         click.option("--probability", metavar="LATEX", help="The symbol for P."),
         click.option("--expectation", metavar="LATEX", help="The symbol for E."),
         click.option("--integrals", is_flag=True, help="Print sums as integrals."),
+        click.option("--stacked", is_flag=True, help="One row for each term of max and min."),
         click.option("--unicode", is_flag=True, help="Keep every script, for XeLaTeX or LuaLaTeX."),
         click.option("--width", type=float, metavar="EM", help="The text width; 32 by default."),
-        _many("--symbol", "NAME=LATEX", "Your own symbol for a name."),
+        many("--symbol", "NAME=LATEX", "Your own symbol for a name."),
     )
 
 
 def output_options(command: Command) -> Command:
-    """Passes `as_json` and `output`."""
-    return _with(
-        command,
+    """Passes `as_json` and `output`. Where no flag names a format, the file's suffix does."""
+
+    @wraps(command)
+    def run(**given: Any) -> Any:
+        formats = list(dict.fromkeys(name for flag, name in _FORMATS.items() if given.get(flag)))
+        if len(formats) > 1 and "svg" not in given:  # JSON may hold a picture in any format
+            raise InputError(f"give --json or {formats[1]}, not both")
+        suffix = Path(given["output"] or "").suffix.lower()
+        if suffix in _NOT_WRITTEN:
+            message = f"the output is text, such as .tex or .svg, and cannot be written as {suffix}"
+            raise InputError(message, file=given["output"])
+        if not formats and _FORMAT_OF_SUFFIX.get(suffix) in given:
+            given[_FORMAT_OF_SUFFIX[suffix]] = True
+        return command(**given)
+
+    return decorated(
+        run,
         click.option("--json", "as_json", is_flag=True, help="Print JSON."),
-        click.option("-o", "--output", metavar="FILE", help="Write to a file instead."),
+        click.option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="Write to a file. By default, its suffix picks the format.",
+        ),
     )
 
 

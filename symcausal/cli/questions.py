@@ -1,11 +1,11 @@
 """What the commands that question a diagram share."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import click
 
+from symcausal.cli import lists
 from symcausal.cli.options import emit, emit_json
 from symcausal.graphs.answers import Answer, VariableSet
 from symcausal.graphs.graph import Graph
@@ -17,24 +17,7 @@ def diagram_of(model: Any) -> Graph:
 
 
 def names_in(graph: Graph, *texts: str) -> list[str]:
-    """The names in `X,Z` or `{X, Z}`. A variable's own name is never taken apart."""
-    known = graph.vocabulary.variables
-    return [name for text in texts for name in ([text] if text in known else _parted(text.strip()))]
-
-
-def _parted(text: str) -> list[str]:
-    """A comma within quotes or brackets, as in `Y_{x,m}`, parts nothing."""
-    if text.startswith("{") and text.endswith("}"):
-        text = text[1:-1]
-    parts, depth = [""], 0
-    for piece in re.findall(r'"[^"]*"|.', text):
-        depth += (piece in "{(") - (piece in "})")
-        if piece == "," and not depth:
-            parts.append("")
-        else:
-            parts[-1] += piece
-    names = filter(None, map(str.strip, parts))
-    return [name[1:-1] if name[0] == name[-1] == '"' else name for name in names]
+    return lists.names(texts, graph.vocabulary.variables)
 
 
 def shown(found: VariableSet) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from symcausal.cli.options import model_argument, output_options
+from symcausal.cli.options import model_argument, output_options, treatment_option
 from symcausal.cli.questions import (
     diagram_of,
     finish,
@@ -25,7 +25,7 @@ from symcausal.graphs.graph import Graph
 @click.argument("right", required=False)
 @click.option("--given", multiple=True, metavar="NAMES", help="The variables conditioned on.")
 @click.option("--minimal", is_flag=True, help="List the minimal separators that hold --given.")
-@click.option("--treatment", multiple=True, metavar="NAME", help="What Y(1) leaves unnamed.")
+@treatment_option
 @limit_option
 @output_options
 def separate(
@@ -48,6 +48,8 @@ def separate(
     if left is None and not given and not minimal:
         _list_independences(graph, limit, as_json, output)
         return
+    if right is None and not graph.outcomes:
+        raise click.UsageError("give both LEFT and RIGHT")
     one, other = (None if side is None else names_in(graph, side) for side in (left, right))
     held = names_in(graph, *given) if given else None
     if not minimal:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from html import escape
+from math import isfinite
 from typing import Any
 
 from symcausal.data.evaluation import Cells
@@ -82,4 +83,5 @@ def as_data(value: Any) -> Any:
         ]
     if isinstance(value, tuple):
         return [as_data(end) for end in value]
-    return {"exact": None if value.is_Float else str(value), "decimal": float(value)}
+    decimal = float(value) if isfinite(value) else None  # JSON has no infinity
+    return {"exact": None if value.is_Float else str(value), "decimal": decimal}

@@ -1,0 +1,122 @@
+"""The options that put data and values into a formula."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from symcausal.cli import lists
+from symcausal.cli.options import Command, decorated, many, note_input
+from symcausal.errors import InputError, unknown_name
+from symcausal.terms.nodes import Value
+
+if TYPE_CHECKING:
+    from symcausal.data.table import Table
+
+
+def data_options(command: Command) -> Command:
+    """Passes `tables`, and `at`, the values of free symbols. Experiments fill an empty `known`."""
+
+    @wraps(command)
+    def run(
+        *, data: Sequence[str], experiment: Sequence[str], do: Sequence[str], **rest: Any
+    ) -> Any:
+        reading = {name: rest.pop(name) for name in ("count", "no_count", "decimal", "label")}
+        if do and not experiment:
+            raise InputError("--do needs --experiment FILE; --data is for observations")
+        tables = []
+        if data or experiment:
+            tables = _tables(data, experiment, _assigned(experiment, do, rest), **reading)
+        elif unused := [name for name, value in reading.items() if value]:
+            raise InputError(f"--{unused[0].replace('_', '-')} needs --data or --experiment")
+        if experiment and not rest["known"]:
+            rest["known"] = [_distribution(table, rest["model"]) for table in tables]
+        return command(tables=tables, **rest | {"at": _point(rest)})
+
+    return decorated(
+        run,
+        many("--data", "FILE", "Observations: CSV, TSV, xlsx or Parquet."),
+        many("--experiment", "FILE", "The results of an experiment."),
+        many("--do", "NAMES", "What each experiment assigned, if --known does not say."),
+        click.option("--count", metavar="COLUMN", help="The column of counts or weights."),
+        click.option("--no-count", is_flag=True, help="Each row is one unit."),
+        click.option("--decimal", type=click.Choice([".", ","]), help="The files' decimal mark."),
+        many("--label", "yes=1,no=0", "Read labels in the data as values."),
+        many("--at", "x=1,y=0", "The values of free symbols or parameters."),
+    )
+
+
+def _tables(
+    data: Sequence[str],
+    experiment: Sequence[str],
+    assigned: Sequence[Sequence[str]],
+    **reading: Any,
+) -> list["Table"]:
+    from symcausal.data.table import Table
+
+    if reading["count"] and reading["no_count"]:
+        raise InputError("give --count or --no-count, not both")
+    note_input(*data, *experiment)
+    options = {
+        "count": False if reading["no_count"] else reading["count"],
+        "labels": lists.assignments(reading["label"], "--label", "yes=1"),
+        "decimal": reading["decimal"],
+    }
+    files = [*((path, ()) for path in data), *zip(experiment, assigned, strict=True)]
+    return [Table(path, do=names, **options) for path, names in files]
+
+
+def _assigned(files: Sequence[str], do: Sequence[str], given: Mapping[str, Any]) -> list[list[str]]:
+    """What each experiment assigned: by --do, else by --known, else the query's one treatment."""
+    model = given["model"]
+    variables = model.vocabulary.variables
+    found = [lists.names([names], variables) for names in do]
+    for name in (name for names in found for name in names if name not in variables):
+        raise InputError(f"--do: {unknown_name('variable', name, variables).message}")
+    if files and not found:
+        from symcausal.terms.worlds import intervened
+        from symcausal.verbs.arguments import read_question, read_setting
+
+        setting = read_setting(model, known=given["known"], treatment=given["treatment"])
+        terms = setting.known or [read_question(given["query"], model, setting).term]
+        found = [names for term in terms if (names := list(intervened(term)))]
+    if len(found) != len(files) or not all(found):
+        raise InputError("give one --do for each --experiment, naming what it assigned")
+    return found
+
+
+def _distribution(table: "Table", model: Any) -> str:
+    """The joint distribution of the model's variables that a table holds."""
+    from symcausal.data.counts import Counts
+    from symcausal.notation.printing.text import to_text
+    from symcausal.terms.arithmetic import takes
+    from symcausal.terms.nodes import Probability
+
+    vocabulary = model.vocabulary
+    observed = [name for name in vocabulary.variables if name not in vocabulary.hidden]
+    held = Counts(table, observed, vocabulary.values).columns
+    events = tuple(
+        takes(n, vocabulary.value_of(n)) for n in observed if n in held and n not in table.do
+    )
+    if not events:
+        raise InputError("the table has no column for an outcome", file=table.file)
+    return to_text(Probability(events, (), tuple((n, vocabulary.value_of(n)) for n in table.do)))
+
+
+def _point(given: Mapping[str, Any]) -> dict[str, Value]:
+    """The values of --at. A name that stands in neither the model nor the question is a slip."""
+    at = lists.assignments(given["at"], "--at", "x=1")
+    vocabulary = given["model"].vocabulary
+    names = [*vocabulary.variables, *vocabulary.noise, *vocabulary.parameters]
+    typed = " ".join([given["query"], *given["assume"]])
+    stems = {_stem(name) for name in (*names, *re.findall(r"[^\W\d_]+", typed))}
+    for name in at:
+        if _stem(name) not in stems and name not in typed and typed.isascii():
+            raise InputError(f"--at: {unknown_name('symbol', name, names).message}")
+    return at
+
+
+def _stem(name: str) -> str:
+    return name.rstrip("'′*_0123456789").lower()
