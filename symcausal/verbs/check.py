@@ -35,7 +35,9 @@ def check(
     model = as_model(model)
     setting = read_setting(model, assume=assume, treatment=treatment)
     context = Context(model, setting.treatment, setting.assume, setting.notes, setting.linear)
-    chains = read_chains(as_text(text, "derivation"), model.vocabulary, treatment=setting.treatment)
+    chains = read_chains(
+        as_text(text, "derivation"), context.vocabulary, treatment=setting.treatment
+    )
     return Report(list(_verdicts(chains, context)))
 
 
@@ -77,6 +79,5 @@ def _verdicts(
             except SymcausalError as error:
                 error.file, error.place = file, claim.place
                 raise
-            yield verdict._replace(
-                place=claim.place, file=file, notes=(*notes, *chain.notes, *verdict.notes)
-            )
+            said = tuple(dict.fromkeys([*notes, *chain.notes, *verdict.notes]))
+            yield verdict._replace(place=claim.place, file=file, notes=said)

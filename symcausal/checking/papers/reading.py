@@ -14,7 +14,9 @@ from symcausal.files import read_text
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.notation.chains import Chain, Scope, read_assumption, read_chains, read_definition
+from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Term, Value
+from symcausal.terms.vocabulary import Vocabulary
 
 ModelReader = Callable[..., Graph | SCM]
 """From a text, with `values` and `latent`."""
@@ -29,6 +31,13 @@ class Context(NamedTuple):
     notes: tuple[str, ...]
     """How anything ambiguous in the assumptions was read."""
     is_linear: bool
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """A letter that an assumption speaks of is a parameter, so no chain can define it anew."""
+        words = self.model.vocabulary
+        letters = [s.name for each in self.assume for s in free_symbols(each) if s.of is None]
+        return words._replace(parameters=dict.fromkeys([*words.parameters, *letters]))
 
 
 def read_paper(paper: Paper, read_model: ModelReader) -> Iterator[tuple[str, Context, list[Chain]]]:
@@ -47,7 +56,7 @@ def read_paper(paper: Paper, read_model: ModelReader) -> Iterator[tuple[str, Con
             with in_file(file):
                 chains = read_chains(
                     place.text,
-                    model.vocabulary,
+                    context.vocabulary,
                     treatment=context.treatment,
                     scope=scope,
                     span=(place.start, place.end),
