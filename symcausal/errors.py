@@ -97,13 +97,17 @@ def _no_witness() -> Any:
     raise Undecided("no witness was found within the limits of the search")
 
 
+def nearest(name: str, known: Iterable[str], likeness: float = 0.5) -> str | None:
+    from difflib import get_close_matches
+
+    folded = {each.casefold(): each for each in known}
+    found = get_close_matches(name.casefold(), folded, n=1, cutoff=likeness)
+    return folded[found[0]] if found else None
+
+
 def unknown_name(
     kind: str, name: str, known: Iterable[str], place: Place | None = None, owner: str = "the model"
 ) -> InputError:
     """The error for a `kind` of name that `owner` lacks, with the nearest one that it has."""
-    from difflib import get_close_matches
-
-    folded = {each.casefold(): each for each in known}
-    nearest = get_close_matches(name.casefold(), folded, n=1, cutoff=0.5)
-    hint = f"; did you mean `{folded[nearest[0]]}`?" if nearest else ""
+    hint = f"; did you mean `{near}`?" if (near := nearest(name, known)) else ""
     return InputError(f"{owner} has no {kind} `{name}`{hint}", place)

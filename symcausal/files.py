@@ -20,7 +20,8 @@ def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> str:
     if len(content) > limit:
         raise TooLarge(f"the file is larger than the limit of {limit:,} bytes", file=str(path))
     # A BOM decides, and then this fixed order. Statistical detectors misread short mathematics.
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    encodings = ["utf-8", "windows-1252", "latin-1"]
+    text = UnicodeDammit(content, user_encodings=encodings).unicode_markup
     if text is None or "\0" in text:
         raise InputError("the file is not text; save it as UTF-8", file=str(path))
     return text.replace("\r\n", "\n").replace("\r", "\n")

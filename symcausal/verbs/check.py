@@ -1,6 +1,7 @@
 """`check` and `check_file`: a verdict on each step of a derivation, or of a paper."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from symcausal.checking.decide import decide
@@ -32,12 +33,12 @@ def check(
     `text` is chains of `=`, `<=` and `>=`, or single claims, in plain text or LaTeX. `assume` lists
     statements in the same notation. `treatment` names what `Y(1)` forces, where that is unclear.
     """
+    if re.fullmatch(r"[^=<>\n]+\.(tex|q?md)", as_text(text, "derivation")):
+        raise InputError("`check` takes the text of a derivation; `check_file` takes a paper")
     model = as_model(model)
     setting = read_setting(model, assume=assume, treatment=treatment)
     context = Context(model, setting.treatment, setting.assume, setting.notes, setting.linear)
-    chains = read_chains(
-        as_text(text, "derivation"), context.vocabulary, treatment=setting.treatment
-    )
+    chains = read_chains(text, context.vocabulary, treatment=setting.treatment)
     return Report(list(_verdicts(chains, context)))
 
 

@@ -1,13 +1,14 @@
 """`derive`: a closed form from equations, or an identification formula from a diagram."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
-from symcausal.errors import InputError, Undecided
+from symcausal.errors import InputError, Undecided, nearest
 from symcausal.graphs.graph import Graph
 from symcausal.results.derivation import Derivation
 from symcausal.rules.step import Answer
 from symcausal.terms.nodes import Term
-from symcausal.terms.vocabulary import Names
+from symcausal.terms.vocabulary import Names, Vocabulary
 from symcausal.terms.worlds import intervened
 from symcausal.verbs.arguments import Setting, as_model, read_question, read_setting
 
@@ -58,7 +59,15 @@ def derive(
         answer = _on_diagram(reading.term, model, setting, options)
     else:
         answer = _on_equations(reading.term, model, setting, options)
-    return Derivation(reading.term, answer, model.vocabulary, (*reading.notes, *setting.notes))
+    notes = (*reading.notes, *setting.notes, *_likely_misspelt(model.vocabulary))
+    return Derivation(reading.term, answer, model.vocabulary, notes)
+
+
+def _likely_misspelt(words: Vocabulary) -> Iterator[str]:
+    """In equations any unknown name is a parameter, so a slip would cut an arrow in silence."""
+    for name in words.parameters:
+        if len(name) > 3 and name.isalpha() and (near := nearest(name, words.variables, 0.85)):
+            yield f"`{name}` is read as a parameter; did you mean the variable `{near}`?"
 
 
 def _on_diagram(query: Term, graph: Graph, setting: Setting, options: dict[str, Any]) -> Answer:
