@@ -227,3 +227,10 @@ def test_a_half_trek_system_that_needs_all_its_equations(rng):
 def test_a_witness_avoids_the_values_of_the_evidence():
     with pytest.raises(sc.NotIdentifiable):
         sc.derive("E[Y_x | X = 1]", "X -> Y; X <-> Y", assume="linear")
+
+
+def test_a_witness_may_change_two_equations():
+    graph = sc.Graph("X -> Y; X -> W; X <-> Y; X <-> W")
+    with pytest.raises(sc.NotIdentifiable) as refusal:
+        sc.derive("TE(X, Y)", graph, assume="linear")
+    check_witness(refusal.value.witness, "TE(X, Y)", graph)

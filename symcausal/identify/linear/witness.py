@@ -2,17 +2,18 @@
 
 The second model changes one equation. Each observed variable is a fixed function of the changed
 node and of the other equations' residuals. So all is as before if the node keeps its variance, and
-its covariance with each residual; and the latter is linear in the changes.
+its covariance with each residual; and the latter is linear in the changes. Failing that,
+one coefficient changes, and the equations whose noise it would entangle change to make up for it.
 """
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import combinations_with_replacement, count
+from itertools import chain, combinations_with_replacement, count
 
 from symcausal.errors import SymcausalError
 from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
-from symcausal.identify.linear.covariances import Number, Numbers, dependencies
+from symcausal.identify.linear.covariances import Loadings, Number, Numbers, dependencies
 from symcausal.identify.witnesses.witness import Witness
 from symcausal.models.polynomials.quotients import HALF
 from symcausal.models.polynomials.reduction import reduced
@@ -42,7 +43,8 @@ def linear_witness(
     at = dict(zip(free_symbols(query), unused, strict=False))
     query, first = substitute(query, at), Numbers.drawn(graph.full, largest, seed)
     for node in members(nodes):
-        for second in _lookalikes(first, node, graph.structure.nodes):
+        alone = _lookalikes(first, node, graph.structure.nodes)
+        for second in chain(alone, _compensated(first, node)):
             models = _as_model(first), _as_model(second)
             try:
                 answers = [answer(query, model).result() for model in models]
@@ -95,12 +97,58 @@ def _changed(numbers: Numbers, node: int, change: list[Fraction]) -> Numbers | N
         covariances[sibling, node] = covariances[node, sibling]
     before, after = (each.covariance(*[each.loadings(node)] * 2) for each in (numbers, second))
     covariances[node, node] += before - after
+    return second if _is_model(second) else None
+
+
+def _compensated(numbers: Numbers, node: int) -> Iterator[Numbers]:
+    for parent in members(numbers.graph.parents[node]):
+        for doublings in range(9):
+            second = _refitted(numbers, parent, node, Fraction(1, 2**2**doublings))
+            if second is None:
+                break
+            if _is_model(second):
+                yield second
+                break
+
+
+def _refitted(numbers: Numbers, parent: int, node: int, step: Fraction) -> Numbers | None:
+    """The same variables, parted into equations and noise anew, with one coefficient moved."""
+    graph, coefficients = numbers.graph, dict(numbers.coefficients)
+    coefficients[parent, node] += step
+
+    def noise(v: int) -> Loadings:
+        found: Loadings = {v: 1}
+        for p in members(graph.parents[v]):
+            if lost := numbers.coefficients[p, v] - coefficients[p, v]:
+                for source, loading in numbers.loadings(p).items():
+                    found[source] = found.get(source, 0) + lost * loading
+        return found
+
+    def apart(v: int) -> list[int]:
+        return members(graph.nodes & ~graph.siblings[v] & ~(1 << v))
+
+    moved = noise(node)
+    for v in (v for v in apart(node) if numbers.covariance(noise(v), moved)):
+        parents, others = members(graph.parents[v]), [*map(noise, apart(v))]
+        quantities = *map(numbers.loadings, parents), noise(v)
+        rows = [[numbers.covariance(each, other) for other in others] for each in quantities]
+        if (changes := dependencies(rows).get(len(parents))) is None:
+            return None
+        for place, change in changes.items():
+            coefficients[parents[place], v] += change
+    covariances = {(a, b): numbers.covariance(noise(a), noise(b)) for a, b in numbers.covariances}
+    return Numbers(graph, coefficients, covariances)
+
+
+def _is_model(numbers: Numbers) -> bool:
+    """Is no number zero, and has the noise surely a distribution?"""
+    graph, coefficients, covariances = numbers
     # A matrix whose diagonal dominates each row is positive definite.
     dominant = all(
         covariances[v, v] > sum(abs(Fraction(covariances[v, w])) for w in members(joined))
         for v, joined in enumerate(graph.siblings)
     )
-    return second if dominant and all(coefficients.values()) and all(covariances.values()) else None
+    return dominant and all(coefficients.values()) and all(covariances.values())
 
 
 def _as_model(numbers: Numbers) -> SCM:
