@@ -58,7 +58,14 @@ def definitions_in(*terms: Term) -> list[Definition]:
     pending: list[tuple[Definition, bool]] = []
 
     def push(term: Term) -> None:
-        used = [part.definition for part in subterms(term) if isinstance(part, Named)]
+        used, parts, walked = [], [term], set()
+        while parts:
+            # Once each, since the terms of a long bound share a few probabilities.
+            if id(part := parts.pop()) not in walked:
+                walked.add(id(part))
+                if isinstance(part, Named):
+                    used.append(part.definition)
+                parts += reversed(children(part))
         pending.extend((definition, False) for definition in reversed(used))
 
     for term in reversed(terms):

@@ -12,11 +12,13 @@ from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Step
 from symcausal.terms.arithmetic import add, multiply, takes
 from symcausal.terms.nodes import (
+    Call,
     Constant,
     Definition,
     Expectation,
     Named,
     Probability,
+    Relation,
     Symbol,
     Variable,
 )
@@ -161,3 +163,23 @@ def test_every_kind_of_output_compiles_with_no_overfull_line(tmp_path):
 def test_every_character_compiles_in_a_name(tmp_path):
     characters = [chr(code) for code in (*range(0x400), *range(0x2010, 0x2030), 0x20AC, 0x1F600)]
     compile_latex(display.document(f"${latex_name(f'a{c}b')}$" for c in characters), tmp_path)
+
+
+def test_what_joins_two_stacks_opens_a_line_and_their_arguments_stand_deeper():
+    first, second = Call("min", (f.P("x"), f.P("y"))), Call("min", (f.P("z"), f.P("w")))
+    term = add([multiply([first, second]), first])
+    assert display.text_block(term, Style(stacked=True)).splitlines() == [
+        "min(P(x),",
+        "        P(y))",
+        "    * min(P(z),",
+        "        P(w))",
+        "    + min(P(x),",
+        "        P(y))",
+    ]
+
+
+def test_the_other_values_of_a_lower_case_variable_print_as_a_negation():
+    other = Relation(Variable("drug"), "!=", Symbol("drug", "drug"))
+    assert to_text(Probability((other,))) == "P(not drug)"
+    assert to_latex(Probability((other,))) == r"P(\lnot \mathit{drug})"
+    assert to_latex(Probability((other,)), Style(symbols={"drug": "D"})) == r"P(D \ne d)"

@@ -155,3 +155,11 @@ def test_brackets_keep_the_value_of_any_arithmetic(term, style):
         return
     for printed in printings(term, style):
         assert value_of(read_query(printed, MODEL).term, {}) == pytest.approx(expected), printed
+
+
+@pytest.mark.parametrize("first", ["<", "<=", ">", ">=", "=", "!="])
+@pytest.mark.parametrize("second", ["<", "<=", ">", ">=", "=", "!="])
+@pytest.mark.parametrize("ends", ["a {} b and b {} c", "b {} a and b {} c", "b {} c and a {} b"])
+def test_two_comparisons_keep_their_meaning_when_chained(first, second, ends):
+    term = read_query(f"p if {ends.format(first, second)} else q", MODEL).term
+    assert_reads_back(term, Style())

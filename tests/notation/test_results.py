@@ -81,3 +81,31 @@ def test_wide_cases_stand_one_to_a_row(width):
     assert (r"\begin{cases}" in printed) == (width == 32)
     assert all(line.count(r"\text{ else }") <= 1 for line in printed.splitlines())
     assert sc.check(printed, model).ok
+
+
+@pytest.mark.parametrize("values", ["0, 1", "1, 2", "no, yes"])
+def test_a_bound_on_lower_case_variables_is_legible_and_reads_back_as_true(values):
+    diagram = f"drug -> cured; drug <-> cured; drug, cured in {{{values}}}"
+    bounds = sc.bound("P(cured | do(drug))", diagram)
+    assert "<= 1 - P(drug, not cured)" in str(bounds)
+    assert "2 steps: 2 proved" in str(sc.check(bounds.latex(), diagram))
+
+
+def test_a_negated_index_is_any_other_value():
+    claim = "sum_{cured} P(drug, not cured) = P(drug)"
+    assert "1 step: 1 proved" in str(sc.check(claim, "drug -> cured; drug, cured in {0, 1}"))
+
+
+def test_a_colour_does_not_confine_a_sum():
+    claim = r"P(y|do(x)) = {\color{blue}\sum_z P(y|x,z)} P(z)"
+    assert "1 step: 1 proved" in str(sc.check(claim, "Z->X->Y; Z->Y"))
+
+
+def test_an_interval_prints_as_one_chain():
+    assert "t if 0 < t < 1 else" in str(sc.derive("P(X < t)", "X = U; U ~ Uniform(0, 1)"))
+
+
+@pytest.mark.parametrize("claim", ["ATE(X, Y) = 1", "E[Y_{X=1}] = 1"])
+def test_noise_as_a_treatment_is_refused_with_the_way_out(claim):
+    with pytest.raises(sc.SymcausalError, match=r"is noise.*`X = U_X; U_X ~"):
+        sc.check(claim, "Y = X + U; X ~ Normal(0, 1); U ~ Normal(0, 1)")

@@ -17,6 +17,7 @@ FORCE = "\x04"
 TIMES = "\x05"
 """On both sides of what parts two factors. If a line ends there, a sign of product replaces it."""
 
+_PLACE = re.compile(f"({BREAK}|{FORCE}|{TIMES}[^{TIMES}]*{TIMES})")
 _PLAIN = str.maketrans({OPEN: None, CLOSE: None, TIMES: None, BREAK: " ", FORCE: " "})
 
 
@@ -35,17 +36,45 @@ class _Piece(NamedTuple):
     """Of ending a line before it; negative where a line must end."""
 
 
+def stacked_parts(printed: str, times: str) -> list[tuple[int, str]]:
+    """What must open a line, each with its level of indentation: 0, 1, or 2 for an inner stack.
+
+    What joins one stack to the next, as in `min(...) * min(...)`, opens a line too.
+    """
+    if FORCE not in printed:
+        return [(0, printed)]
+    opening, *parts = printed.split(FORCE)
+    depth, found = _deepening(opening), []
+    for part in parts:
+        start, depth = depth, depth + _deepening(part)
+        cut, least = None, 2 * min(start, depth)
+        inner, position = start, 0
+        for mark in _PLACE.finditer(part):
+            inner, position = inner + _deepening(part[position : mark.start()]), mark.start()
+            if (cost := 2 * inner + (mark[0] != BREAK)) < least:
+                cut, least = mark, cost
+        found.append((start, part[: cut.start()] if cut else part))
+        if cut:
+            found.append((least // 2, times * (cut[0] != BREAK) + part[cut.end() :]))
+    outermost = min(depth for depth, _ in found)
+    return [(0, opening), *((1 + (depth > outermost), part) for depth, part in found)]
+
+
+def _deepening(printed: str) -> int:
+    return printed.count(OPEN) - printed.count(CLOSE)
+
+
 def _pieces(printed: str, times: str) -> list[_Piece]:
-    first, *rest = re.split(f"({BREAK}|{FORCE}|{TIMES}[^{TIMES}]*{TIMES})", printed)
+    first, *rest = _PLACE.split(printed)
     pieces = [_Piece(unmarked(first), unmarked(first), 0)]
-    depth = first.count(OPEN) - first.count(CLOSE)
+    depth = _deepening(first)
     for mark, marked in zip(rest[::2], rest[1::2], strict=True):
         text = marked.replace(OPEN, "").replace(CLOSE, "")
         if mark[0] == TIMES:
             pieces.append(_Piece(mark[1:-1] + text, times + text, 2 * depth + 1))
         else:
             pieces.append(_Piece(" " + text, text, -1 if mark == FORCE else 2 * depth))
-        depth += marked.count(OPEN) - marked.count(CLOSE)
+        depth += _deepening(marked)
     return pieces
 
 

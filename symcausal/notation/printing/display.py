@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from symcausal.notation.printing.breaking import FORCE, broken, unmarked
+from symcausal.notation.printing.breaking import FORCE, broken, stacked_parts, unmarked
 from symcausal.notation.printing.latex import LatexPrinter
 from symcausal.notation.printing.printer import Printer
 from symcausal.notation.printing.prose import latex_lines, text_lines
@@ -140,11 +140,11 @@ class _Layout:
             return [printed]
         room, medium = self.width - column, self.medium
         indent = self.measure(medium.indent)
-        opening, *stacked = printed.split(FORCE)
+        parts = stacked_parts(printed, medium.times)
         # In a stack of arguments, what goes on with one stands deeper than the next one.
-        deep = 2 if stacked else 1
+        deep = 2 if parts[1:] else 1
         lines = []
-        for depth, part in ((0, opening), *((1, each) for each in stacked)):
+        for depth, part in parts:
             rooms = room - depth * indent, room - deep * indent
             first, *rest = broken(part, *rooms, self.measure, medium.times)
             lines += [medium.indent * depth + first, *(medium.indent * deep + r for r in rest)]

@@ -194,7 +194,7 @@ class Printer:
     # Averages
 
     def event(self, term: Term) -> str:
-        if type(term) is Relation and term.comparison == "=" and self.style.events != "full":
+        if type(term) is Relation and self.style.events != "full":
             variable, value = term.left, term.right
             if (
                 type(variable) is Variable
@@ -203,6 +203,10 @@ class Printer:
                 # Within an expectation, a variable's bare name is the unit's own value.
                 and (self._open_averages == 0 or value.name != variable.name)
             ):
+                if term.comparison != "=":
+                    # Where a variable and its value look alike, `drug != drug` would seem false.
+                    is_other = term.comparison == "!=" and self(variable) == self(value)
+                    return self.sign("not") + self(value) if is_other else self(term)
                 if not variable.do:
                     return self.value(value)
                 # With a superscript, `y^x` would be a power; `y(x)` may be a function.
@@ -363,6 +367,10 @@ class Printer:
 
         if term.connective == "not":
             return self.sign("not") + part(term.parts[0])
+        if interval := _interval(term):
+            low, high = interval
+            end = f"{self.sign(high.comparison)} {self.operand(high.right)}"
+            return f"{self(low)}{self.rare_gap}{end}"
         return f"{self.gap}{self.sign(term.connective)} ".join(map(part, term.parts))
 
     def visit_independent(self, term: nodes.Independent) -> str:
@@ -380,6 +388,18 @@ class Printer:
 
 def _flat(product: Mul) -> list[Term]:
     return [f for g in product.factors for f in (_flat(g) if type(g) is Mul else (g,))]
+
+
+def _interval(term: Logic) -> tuple[Relation, Relation] | None:
+    """The halves of `0 < t < 1`, if that is what a term such as `t < 1 and t > 0` says."""
+    if term.connective == "and" and len(term.parts) == 2:
+        for low, high in (term.parts, term.parts[::-1]):
+            if type(low) is Relation and type(high) is Relation and high.comparison[0] == "<":
+                if low.comparison[0] == ">":
+                    low = Relation(low.right, "<" if low.comparison == ">" else "<=", low.left)
+                if low.comparison[0] == "<" and low.right == high.left:
+                    return low, high
+    return None
 
 
 def _is_starred(term: Term) -> bool:

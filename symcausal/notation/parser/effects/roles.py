@@ -3,7 +3,12 @@
 from typing import NamedTuple
 
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.parser.meanings.interventions import ancestors, read_value, treatments
+from symcausal.notation.parser.meanings.interventions import (
+    advice_on_noise,
+    ancestors,
+    read_value,
+    treatments,
+)
 from symcausal.notation.parser.meanings.names import exact
 from symcausal.notation.parser.meanings.phrases import as_quantity, as_variables, members
 from symcausal.notation.source.spellings import BRACKETS, EFFECTS
@@ -70,6 +75,8 @@ def _read_role(cursor: Cursor) -> Role:
         or variables[0].name not in cursor.vocabulary.variables
     ):
         message = f"expected a variable of the model, but found `{cursor.since(first)}`"
+        if len(variables) == 1 and variables[0].name in cursor.vocabulary.noise:
+            message += f", which is noise; {advice_on_noise(variables[0].name)}"
         raise cursor.error(message, first, cursor.previous())
     name = variables[0].name
     if cursor.accept("=") or cursor.accept(":"):

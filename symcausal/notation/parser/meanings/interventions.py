@@ -161,7 +161,7 @@ def assign(cursor: Cursor, outcome: str | None, slots: list[Slot], first: Token)
     for name, value in slots:
         assert name is not None
         if name not in cursor.vocabulary.variables:
-            message = f"`{name}` is noise, which no intervention sets; give it an equation"
+            message = f"`{name}` is noise, which no intervention sets; {advice_on_noise(name)}"
             raise cursor.error(message, first, cursor.previous())
         if do.setdefault(name, value) != value:
             raise cursor.error(f"`{name}` is set to two values at once", first, cursor.previous())
@@ -217,6 +217,10 @@ def ancestors(vocabulary: Vocabulary, variable: str) -> set[str]:
         found |= parents
         pending += parents
     return found - {variable}
+
+
+def advice_on_noise(name: str) -> str:
+    return f"give it an equation, as in `{name} = U_{name}; U_{name} ~ ...`"
 
 
 def is_binary(vocabulary: Vocabulary, variable: str | None) -> bool:

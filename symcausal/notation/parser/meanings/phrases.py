@@ -108,6 +108,8 @@ def as_event(cursor: Cursor, term: Term, first: Token) -> Term:
             return term
         case Outcome(variable, value):
             return takes(variable, value)
+        case Logic("not", (Variable(name, ()) as negated,)) if _stands_for_a_value(cursor, name):
+            return Relation(negated, "!=", Symbol(name, name))
         case Logic(connective, parts):
             return Logic(connective, tuple(as_event(cursor, part, first) for part in parts))
         case Listed(parts):
@@ -121,6 +123,13 @@ def as_event(cursor: Cursor, term: Term, first: Token) -> Term:
             raise unknown(cursor, label, first)
     message = f"expected an event, such as `Y = 1`, but found `{cursor.since(first)}`"
     raise cursor.error(message, first, cursor.previous())
+
+
+def _stands_for_a_value(cursor: Cursor, name: str) -> bool:
+    """Whether the `drug` of `not drug` is a value of the variable, and no truth value."""
+    value = cursor.vocabulary.value_of(name)
+    is_truth = set(cursor.vocabulary.values.get(name, ())) <= {0, 1}
+    return value.name == name and (not is_truth or value in cursor.bound)
 
 
 def as_variables(cursor: Cursor, term: Term, first: Token) -> tuple[Variable, ...]:
