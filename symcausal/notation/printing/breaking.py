@@ -18,6 +18,7 @@ TIMES = "\x05"
 """On both sides of what parts two factors. If a line ends there, a sign of product replaces it."""
 
 _PLACE = re.compile(f"({BREAK}|{FORCE}|{TIMES}[^{TIMES}]*{TIMES})")
+_NO_BRACKETS = bytes(byte for byte in range(256) if chr(byte) not in (OPEN, CLOSE))
 _PLAIN = str.maketrans({OPEN: None, CLOSE: None, TIMES: None, BREAK: " ", FORCE: " "})
 
 
@@ -49,7 +50,7 @@ def stacked_parts(printed: str, times: str) -> list[tuple[int, str]]:
         start, depth = depth, depth + _deepening(part)
         cut, least = None, 2 * min(start, depth)
         inner, position = start, 0
-        for mark in _PLACE.finditer(part):
+        for mark in _PLACE.finditer(part) if _leaves_and_enters(part) else ():
             inner, position = inner + _deepening(part[position : mark.start()]), mark.start()
             if (cost := 2 * inner + (mark[0] != BREAK)) < least:
                 cut, least = mark, cost
@@ -58,6 +59,14 @@ def stacked_parts(printed: str, times: str) -> list[tuple[int, str]]:
             found.append((least // 2, times * (cut[0] != BREAK) + part[cut.end() :]))
     outermost = min(depth for depth, _ in found)
     return [(0, opening), *((1 + (depth > outermost), part) for depth, part in found)]
+
+
+def _leaves_and_enters(part: str) -> bool:
+    """Whether it closes a bracket that it did not open, and then leaves another open."""
+    brackets = part.encode(errors="ignore").translate(None, _NO_BRACKETS).decode()
+    while OPEN + CLOSE in brackets:
+        brackets = brackets.replace(OPEN + CLOSE, "")
+    return CLOSE + OPEN in brackets
 
 
 def _deepening(printed: str) -> int:
