@@ -17,10 +17,10 @@ from symcausal.models.running.units import check_declared
 from symcausal.models.scm import SCM
 from symcausal.models.structure.equations import Equations
 from symcausal.models.structure.twin import Network
-from symcausal.results.axioms import Counterexample, Finding, listed
+from symcausal.results.axioms import Counterexample, Finding
 from symcausal.results.verdicts import Verdict
-from symcausal.rules.premises import conjuncts
 from symcausal.terms.binding import free_symbols, substitute, unfold
+from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import (
     Add,
     Average,
@@ -33,6 +33,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
+from symcausal.terms.phrases import joined
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import counterfactual_form, random_variables
 
@@ -92,7 +93,7 @@ def from_verdict(verdict: Verdict, model: SCM | None = None) -> Finding:
         grounds = dict.fromkeys(verdict.grounds)
         return Finding(
             "proved",
-            listed(((f"{g.rule}, ", *g.reason) if g.reason else (g.rule,) for g in grounds), "; "),
+            joined(((f"{g.rule}, ", *g.reason) if g.reason else (g.rule,) for g in grounds), "; "),
         )
     if verdict.counterexample is None:
         return Finding(verdict.verdict, verdict.why)

@@ -6,8 +6,8 @@ from symcausal.axioms.clauses import Clauses, Column
 from symcausal.axioms.inputs import Range, as_inputs, plain_range
 from symcausal.models.running.computing import Missing
 from symcausal.models.structure.equations import Equations, components
-from symcausal.results.axioms import listed
 from symcausal.terms.nodes import Constant, Phrase, Term, Variable
+from symcausal.terms.phrases import joined
 from symcausal.terms.worlds import random_variables
 
 MAX_INFERRED_VALUES = 128
@@ -43,4 +43,4 @@ def reached(model: Equations, names: Sequence[str], known: Mapping[str, Range]) 
 
 
 def restriction(subject: Term, verb: str, values: Range) -> Phrase:
-    return (subject, f" {verb} ", *listed((Constant(value),) for value in values.values))
+    return (subject, f" {verb} ", *joined((Constant(value),) for value in values.values))

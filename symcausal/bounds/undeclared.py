@@ -15,7 +15,6 @@ from symcausal.bounds.problem.response import Unsupported
 from symcausal.bounds.search import demands
 from symcausal.errors import TooLarge, Undecided
 from symcausal.graphs.graph import Graph
-from symcausal.identify.phrases import joined
 from symcausal.rules.laws import factorization
 from symcausal.rules.step import Answer, Inapplicable
 from symcausal.terms.arithmetic import ONE, multiply, subtract
@@ -29,6 +28,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
+from symcausal.terms.phrases import joined
 from symcausal.terms.walks import rewrite, subterms
 
 

@@ -15,10 +15,11 @@ from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.results.verdicts import Ground, Verdict
 from symcausal.rules.budget import MAX_OPERATIONS, Budget
-from symcausal.rules.premises import conjuncts, is_unit_level, keeps_positivity, mentioned, scarce
+from symcausal.rules.premises import is_unit_level, keeps_positivity, mentioned, scarce
 from symcausal.rules.step import Inapplicable
 from symcausal.terms.arithmetic import ONE, ZERO, is_negative, takes
 from symcausal.terms.binding import free_symbols, unfold
+from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import (
     Constant,
     Independent,

@@ -1,6 +1,5 @@
 """The value of a formula, given the values of its probabilities and expectations."""
 
-import operator
 from collections.abc import Callable, Generator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, Protocol
@@ -8,6 +7,7 @@ from typing import Any, Protocol
 from symcausal.data.elimination import Factor, Undefined, eliminate, grid, product
 from symcausal.errors import InputError, TooLarge
 from symcausal.terms import nodes as n
+from symcausal.terms.events import OPERATORS
 from symcausal.terms.nodes import Average, Symbol, Term, Value
 from symcausal.terms.walks import children
 from symcausal.terms.worlds import random_variables
@@ -18,15 +18,6 @@ Values = Mapping[Any, Any]
 """The values of symbols and, inside an average, of the unit's own variables."""
 
 _Work = Generator[tuple[Term, Values], Any, Any]
-
-_COMPARISONS = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 class Source(Protocol):
@@ -158,7 +149,7 @@ def _apply(term: Term, parts: list[Any]) -> Any:
     match term:
         case n.Relation(_, comparison, _):
             sides = parts if comparison in ("=", "!=") else map(_number, parts)
-            return int(bool(_COMPARISONS[comparison](*sides)))
+            return int(bool(OPERATORS[comparison](*sides)))
         case n.Logic(connective, _):
             return int(_CONNECTIVES[connective](parts))
         case n.Indicator():

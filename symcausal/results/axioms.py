@@ -9,8 +9,8 @@ from symcausal.errors import InputError
 from symcausal.notation.printing import display
 from symcausal.notation.printing.style import DEFAULT, Style, style_from
 from symcausal.notation.printing.text import to_text
-from symcausal.results.report_parts import joined
 from symcausal.terms.nodes import Constant, Phrase, Relation, Symbol, Term, Value, Variable
+from symcausal.terms.phrases import joined
 
 if TYPE_CHECKING:
     from symcausal.models.scm import SCM
@@ -49,12 +49,12 @@ class Counterexample(NamedTuple):
         if self.interventions:
             each = (("do(", *_assigned(do), ")") if do else ("none",) for do in self.interventions)
             title = "interventions: " if len(self.interventions) > 1 else "intervention: "
-            lines.append((title, *listed(each, "; ")))
+            lines.append((title, *joined(each, "; ")))
         if self.premises:
             lines.append(("given: ", *_equated(self.premises)))
         if self.sides:
             sides = ((term, " is ", _shown(value)) for term, value in self.sides)
-            lines.append(listed(sides, ", but " if len(self.sides) == 2 else ", "))
+            lines.append(joined(sides, ", but " if len(self.sides) == 2 else ", "))
         return [*lines, *self.remarks, *(("solution: ", *_assigned(s)) for s in self.solutions)]
 
     def __str__(self) -> str:
@@ -111,7 +111,7 @@ class Finding(NamedTuple):
     """If tested: the number of cases that met the premises."""
 
     def headline(self) -> Phrase:
-        provided = (", provided that ", *listed(self.conditions, " and "))
+        provided = (", provided that ", *joined(self.conditions, " and "))
         return (f"{self.verdict}: ", *self.why, *(provided if self.conditions else ()))
 
     def __repr__(self) -> str:
@@ -197,10 +197,6 @@ class _Absent(InputError, KeyError):
     pass
 
 
-def listed(phrases: Iterable[Phrase], between: str = ", ") -> Phrase:
-    return joined(phrases, between)
-
-
 def _text(title: Phrase, finding: Finding) -> str:
     first, *rest = display.text_paragraph(title + finding.headline(), _INDENTED).splitlines()
     rest += str(finding.counterexample or "").splitlines()
@@ -218,7 +214,7 @@ def _assigned(values: Mapping[str, Any]) -> Phrase:
 
 def _equated(pairs: Iterable[tuple[Term, Any]]) -> Phrase:
     shown = ((term, _shown(value)) for term, value in pairs)
-    return listed(
+    return joined(
         (Relation(t, "=", v),) if isinstance(v, Term) else (t, " = ", v) for t, v in shown
     )
 

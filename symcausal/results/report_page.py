@@ -7,9 +7,10 @@ from typing import Any
 
 from symcausal.graphs.graph import Graph
 from symcausal.notation.printing.mathml import to_html
-from symcausal.results.report_parts import details, grounds, headline, joined, location, tally_line
+from symcausal.results.report_parts import details, grounds, headline, location, tally_line
 from symcausal.results.verdicts import Verdict
 from symcausal.terms.nodes import Constant, Named, Relation, Term, Variable
+from symcausal.terms.phrases import joined
 from symcausal.terms.walks import definitions_in
 
 MAX_PICTURED_NODES = 40

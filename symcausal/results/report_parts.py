@@ -1,11 +1,12 @@
 """What a report says of a step, in words that each of its forms then sets."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from symcausal.notation.printing.display import Row
 from symcausal.results.verdicts import Verdict
 from symcausal.terms.nodes import Constant, Phrase, Relation, Term
+from symcausal.terms.phrases import joined
 
 
 def location(step: Verdict, number: int) -> str:
@@ -49,10 +50,6 @@ def details(step: Verdict) -> tuple[Phrase, list[Phrase]]:
     at = (", at ", *joined(chosen, ", ")) if chosen else ()
     outcome = joined(found, ", but " if len(found) == 2 else ", ") or ("it is false",)
     return ("In this model", *at, ", ", *outcome, ":"), repairs
-
-
-def joined(phrases: Iterable[Phrase], between: str) -> Phrase:
-    return tuple(part for phrase in phrases for part in (between, *phrase))[1:]
 
 
 def tally_line(steps: Sequence[Verdict]) -> str:

@@ -26,7 +26,6 @@ from symcausal.rules.forms.translation import Translation
 from symcausal.rules.forms.units import Units
 from symcausal.rules.premises import (
     INDEPENDENT_VALUE,
-    conjuncts,
     equations_of,
     is_unit_level,
     keeps_positivity,
@@ -35,6 +34,7 @@ from symcausal.rules.premises import (
     scarce,
 )
 from symcausal.terms import nodes as n
+from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import Term
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import children, definitions_in

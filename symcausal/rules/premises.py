@@ -48,14 +48,6 @@ def mentioned(terms: Iterable[Term]) -> list[str]:
     return list(found)
 
 
-def conjuncts(statements: Iterable[Term]) -> list[Term]:
-    found = []
-    for statement in statements:
-        both = isinstance(statement, Logic) and statement.connective == "and"
-        found += conjuncts(statement.fields()[1]) if both else [statement]
-    return found
-
-
 def is_unit_level(statement: Term) -> bool:
     """Does it speak of each unit, as `Y_x >= Y` does, and not of the population?"""
     if isinstance(statement, Logic):

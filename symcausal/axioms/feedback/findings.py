@@ -19,9 +19,10 @@ from symcausal.models.running.computing import Arithmetic, NoValue
 from symcausal.models.running.loops import Loop, Solutions, is_linear
 from symcausal.models.running.units import Solver
 from symcausal.models.structure.equations import Equations, components
-from symcausal.results.axioms import Counterexample, Finding, listed
+from symcausal.results.axioms import Counterexample, Finding
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Phrase, Symbol, Variable
+from symcausal.terms.phrases import joined
 
 MAX_RELEASES = 24
 """Forced variables that we try to do without, in one counterexample."""
@@ -140,7 +141,7 @@ def _unsolvable(solve: Solve, names: Sequence[str], do: Do) -> Finding | None:
     block = solve(do, names[0])
     if (fault := block.solutions.fault()) is None:
         return None
-    remark: Phrase = ("the equations of ", *listed((Variable(n),) for n in block.names), " have ")
+    remark: Phrase = ("the equations of ", *joined((Variable(n),) for n in block.names), " have ")
     shown = tuple(dict(zip(block.names, row, strict=True)) for row in block.solutions.found[:2])
     example = Counterexample(
         block.unit, (do,), values=block.parameters, solutions=shown, remarks=((*remark, fault),)

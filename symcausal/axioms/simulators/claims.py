@@ -10,9 +10,10 @@ from symcausal.axioms.claims import compared, defined, parted, speaks_of_units
 from symcausal.axioms.properties import Outcome, Run
 from symcausal.axioms.simulators.subject import Subject
 from symcausal.errors import InputError
-from symcausal.models.running.computing import COMPARISONS, Arithmetic, Compiler, NoValue
+from symcausal.models.running.computing import Arithmetic, Compiler, NoValue
 from symcausal.results.axioms import Counterexample, Finding
 from symcausal.terms.binding import free_symbols, unfold
+from symcausal.terms.events import OPERATORS
 from symcausal.terms.nodes import Comparison, Term, Variable
 from symcausal.terms.worlds import intervened, random_variables
 
@@ -31,9 +32,7 @@ class _Tolerant(Arithmetic):
     def holds(self, left: Any, comparison: Comparison, right: Any) -> bool:
         if comparison in ("=", "!="):
             return self.same(left, right) == (comparison == "=")
-        return COMPARISONS[comparison](left, right) or (
-            "=" in comparison and self.same(left, right)
-        )
+        return OPERATORS[comparison](left, right) or ("=" in comparison and self.same(left, right))
 
 
 class _Unit:

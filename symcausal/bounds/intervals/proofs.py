@@ -19,7 +19,6 @@ from symcausal.bounds.problem.linear import in_subscripts, weighted
 from symcausal.bounds.problem.response import ResponseTypes, Spread
 from symcausal.bounds.programs.relaxation import LOWER, Relaxation, Summand, seen
 from symcausal.bounds.programs.writing import Spelling, lessened
-from symcausal.identify.phrases import joined
 from symcausal.rules.step import Inapplicable, Step
 from symcausal.simplex import Number
 from symcausal.terms.arithmetic import ONE, add, divide, multiply, subtract, sum_over, takes
@@ -33,6 +32,7 @@ from symcausal.terms.nodes import (
     Term,
     Terms,
 )
+from symcausal.terms.phrases import joined
 
 Weighted = list[tuple[Number, Terms]]
 

@@ -16,6 +16,7 @@ from typing import Any
 from symcausal.bounds.solving.work import TooLargeForFormulas
 from symcausal.errors import InputError, TooLarge
 from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.events import OPERATORS
 from symcausal.terms.nodes import (
     Add,
     Call,
@@ -41,15 +42,6 @@ MAX_ENTRIES = 30_000_000
 
 Spread = dict[Value, int]
 """A random term: each value that it takes, with the types in which it does."""
-
-_COMPARISONS = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 class Unsupported(InputError):
@@ -194,7 +186,7 @@ class ResponseTypes:
                 forced = {target: self.values(value, inputs) for target, value in do}
                 return self._solve(name, forced, inputs or {})
             case Relation(left, comparison, right):
-                return fold(lambda a, b: int(_COMPARISONS[comparison](a, b)), (left, right))
+                return fold(lambda a, b: int(OPERATORS[comparison](a, b)), (left, right))
             case Logic("and", parts) | Indicator(parts):
                 return fold(min, (Constant(1), *parts))
             case Logic("not", parts):

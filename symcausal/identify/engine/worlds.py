@@ -9,8 +9,8 @@ from symcausal.identify.engine.factors import Conflict, Event, Network, Response
 from symcausal.identify.engine.known import Source
 from symcausal.identify.engine.pruning import pruned
 from symcausal.identify.engine.tian import inputs
-from symcausal.identify.phrases import joined
 from symcausal.terms.nodes import Independent, Phrase, Term, Terms, Variable
+from symcausal.terms.phrases import joined
 
 
 class World(NamedTuple):

@@ -6,8 +6,8 @@ from fractions import Fraction
 from itertools import pairwise, product
 from typing import Any
 
-from symcausal.models.running.computing import COMPARISONS
 from symcausal.terms.arithmetic import ONE, ZERO
+from symcausal.terms.events import OPERATORS
 from symcausal.terms.nodes import Constant, Logic, Probability, Relation, Term, Value, Variable
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import subterms
@@ -40,10 +40,10 @@ def _truth(event: Term, at: Mapping[Variable, Any]) -> bool | None:
     """None where the point does not tell."""
     match event:
         case Relation(left, comparison, right) if left == right:
-            return bool(COMPARISONS[comparison](0, 0))
+            return bool(OPERATORS[comparison](0, 0))
         case Relation(Variable() as variable, comparison, Constant(int() | Fraction() as number)):
             if not isinstance(at[variable], str):
-                return bool(COMPARISONS[comparison](at[variable], number))
+                return bool(OPERATORS[comparison](at[variable], number))
         case Logic("not", (part,)):
             return None if (truth := _truth(part, at)) is None else not truth
         case Logic("and" | "or" as connective, parts):

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from symcausal.graphs.admg import Admg
 from symcausal.identify.engine.events import names_in
 from symcausal.identify.formulas.simplify import factors_of
-from symcausal.identify.phrases import joined
 from symcausal.terms.arithmetic import ZERO, takes
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
@@ -20,6 +19,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
+from symcausal.terms.phrases import joined
 from symcausal.terms.vocabulary import Vocabulary
 from symcausal.terms.walks import children, definitions_in
 from symcausal.terms.worlds import random_variables

@@ -7,7 +7,6 @@ from symcausal.identify.engine.effects import Effect, component
 from symcausal.identify.engine.events import as_event
 from symcausal.identify.engine.tian import inputs
 from symcausal.identify.formulas.goals import Move
-from symcausal.identify.phrases import joined
 from symcausal.terms.nodes import (
     Average,
     Expectation,
@@ -18,6 +17,7 @@ from symcausal.terms.nodes import (
     Terms,
     Variable,
 )
+from symcausal.terms.phrases import joined
 from symcausal.terms.walks import children, map_children
 from symcausal.terms.worlds import random_variables
 

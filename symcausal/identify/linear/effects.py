@@ -34,10 +34,10 @@ from symcausal.identify.linear.covariances import (
     named,
     shortened,
 )
-from symcausal.identify.phrases import joined
 from symcausal.models.polynomials.reduction import has_names
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract
 from symcausal.terms.nodes import Expectation, Named, Phrase, Ratio, Term, Variable
+from symcausal.terms.phrases import joined
 
 MAX_INSTRUMENTS = 60
 """The nodes nearest to a cause that are tried as its instruments."""

@@ -15,7 +15,6 @@ from symcausal.identify.engine.known import Source, sources_of
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.linear.covariances import named, shortened
 from symcausal.identify.linear.effects import Effect, Effects, Found
-from symcausal.identify.phrases import joined
 from symcausal.identify.search import solve
 from symcausal.models.polynomials.reduction import has_names, numbered, reduced, tidied
 from symcausal.notation.printing.text import to_text
@@ -37,6 +36,7 @@ from symcausal.terms.nodes import (
     Terms,
     Variable,
 )
+from symcausal.terms.phrases import joined
 from symcausal.terms.walks import map_children, rewrite, subterms
 from symcausal.terms.worlds import counterfactual_form, random_variables
 

@@ -1,6 +1,6 @@
 """Expectations, covariances and compound events, as sums over probabilities of plain events."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import minimise, open_counterfactual_path
@@ -10,6 +10,7 @@ from symcausal.identify.formulas.goals import Goal, Move
 from symcausal.identify.formulas.writing import Scope
 from symcausal.identify.reductions.chances import Chances
 from symcausal.terms.arithmetic import add, multiply, subtract, sum_over, takes
+from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import (
     Add,
     Average,
@@ -17,7 +18,6 @@ from symcausal.terms.nodes import (
     Covariance,
     Expectation,
     Indicator,
-    Logic,
     Mul,
     Power,
     Probability,
@@ -156,17 +156,9 @@ def _valued(term: Term, values: Mapping[Variable, Term]) -> Term:
 def _sorted(conjunction: Terms) -> tuple[Events, Terms]:
     """The events that give one variable one value, and the others."""
     plain, others = [], []
-    for term in _conjuncts(conjunction):
+    for term in conjuncts(conjunction):
         if event := as_event(term):
             plain.append(event)
         else:
             others.append(term)
     return tuple(dict.fromkeys(plain)), tuple(others)
-
-
-def _conjuncts(terms: Terms) -> Iterator[Term]:
-    for term in terms:
-        if isinstance(term, Logic) and term.connective == "and":
-            yield from _conjuncts(term.parts)
-        else:
-            yield term

@@ -16,7 +16,6 @@ from symcausal.identify.formulas.goals import (
     map_goals,
     stated,
 )
-from symcausal.identify.phrases import joined
 from symcausal.identify.steps.notations import halfway, with_do, with_subscripts
 from symcausal.rules import calculus, laws
 from symcausal.rules.step import Inapplicable, Step
@@ -30,6 +29,7 @@ from symcausal.terms.nodes import (
     Probability,
     Term,
 )
+from symcausal.terms.phrases import joined
 from symcausal.terms.walks import children
 
 MAX_ONE_BY_ONE = 3

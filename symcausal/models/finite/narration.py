@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from symcausal.errors import SymcausalError
-from symcausal.models.running.computing import COMPARISONS
 from symcausal.models.structure.algebra import as_event, well_typed
 from symcausal.models.structure.distributions import number_in
 from symcausal.models.structure.equations import is_binary
@@ -11,6 +10,7 @@ from symcausal.models.structure.folding import folded
 from symcausal.models.structure.twin import Network, replace_variables
 from symcausal.rules.step import Step
 from symcausal.terms.arithmetic import ONE, ZERO, multiply, subtract
+from symcausal.terms.events import OPERATORS
 from symcausal.terms.nodes import (
     Average,
     Call,
@@ -124,7 +124,7 @@ def _simplified(term: Term, binary: set[str]) -> Term:
     """One node with its constant parts worked out."""
     match term:
         case Relation(Constant(left), "=" | "!=" as comparison, Constant(right)):
-            return Constant(int(COMPARISONS[comparison](left, right)))
+            return Constant(int(OPERATORS[comparison](left, right)))
         case Relation(Logic() | Relation() | Call("xor") as event, "=", Constant(0 | 1 as value)):
             return event if value else _simplified(Logic("not", (event,)), binary)
         case Logic("not", (Constant(value),)):

@@ -24,8 +24,8 @@ from symcausal.models.polynomials.signs import (
     zero_of,
 )
 from symcausal.models.structure.distributions import Impossible
-from symcausal.models.structure.equations import conjuncts
 from symcausal.terms.arithmetic import ONE, ZERO
+from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import Logic, Phrase, Relation, Term
 
 MAX_CASES = 200

@@ -30,7 +30,7 @@ from symcausal.models.queries.ranges import averaged_by, instances
 from symcausal.models.scm import SCM
 from symcausal.models.structure.algebra import measure
 from symcausal.models.structure.distributions import Impossible
-from symcausal.models.structure.equations import conjuncts, is_binary
+from symcausal.models.structure.equations import is_binary
 from symcausal.models.structure.reality import demands
 from symcausal.models.structure.twin import Network, has_average
 from symcausal.models.text.writing import write_value
@@ -38,6 +38,7 @@ from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Answer
 from symcausal.terms.arithmetic import ZERO, add, multiply, subtract, sum_over, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
+from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import (
     Average,
     Call,

@@ -6,12 +6,12 @@ from functools import cache, partial
 from symcausal.errors import InputError
 from symcausal.models.finite import averages as finite
 from symcausal.models.scm import SCM
-from symcausal.models.structure.equations import conjuncts
 from symcausal.models.structure.twin import has_average
 from symcausal.models.text.writing import write_value
 from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Answer, Constraint, Step
 from symcausal.terms.arithmetic import multiply
+from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import Average, Call, Constant, Logic, Relation, Sum, Term, Variable
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import counterfactual_form, own_values, random_variables

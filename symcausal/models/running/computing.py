@@ -16,6 +16,7 @@ from symcausal.models.structure.algebra import applied, measure, raised
 from symcausal.models.structure.distributions import exact
 from symcausal.models.structure.folding import MAX_BITS, MAX_EXPONENT, bounded, folded
 from symcausal.terms.binding import free_symbols, substitute, unfold
+from symcausal.terms.events import OPERATORS
 from symcausal.terms.nodes import (
     Add,
     Call,
@@ -43,14 +44,6 @@ _MULTIPLIED_OUT = 60  # a value with more terms than this keeps its brackets
 Row = Sequence[Any]
 Function = Callable[[Row], Any]
 
-COMPARISONS: dict[Comparison, Callable[[Any, Any], bool]] = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 PLAIN = frozenset((bool, int, Fraction, float))
 _ON_NUMBERS: dict[str, Callable[..., Any]] = {
     "abs": abs,
@@ -113,7 +106,7 @@ class Arithmetic:
 
     def holds(self, left: Any, comparison: Comparison, right: Any) -> bool:
         if type(left) in PLAIN and type(right) in PLAIN:
-            return COMPARISONS[comparison](left, right)
+            return OPERATORS[comparison](left, right)
         left, right = self.once(normal, left), self.once(normal, right)
         if isinstance(left, str) or isinstance(right, str):
             if comparison not in ("=", "!="):
@@ -124,9 +117,9 @@ class Arithmetic:
             return same == (comparison == "=")
         difference = self.once(normal, left - right)
         if type(difference) in PLAIN:
-            return COMPARISONS[comparison](difference, 0)
+            return OPERATORS[comparison](difference, 0)
         if difference.is_number:
-            return COMPARISONS[comparison](_sign(difference), 0)
+            return OPERATORS[comparison](_sign(difference), 0)
         return self.has_sign(difference, comparison)
 
     def has_sign(self, difference: Any, comparison: Comparison) -> bool:

@@ -141,14 +141,6 @@ def is_binary(term: Term, binary: set[str]) -> bool:
     return False
 
 
-def conjuncts(events: Iterable[Term]) -> Iterator[Term]:
-    for event in events:
-        if isinstance(event, Logic) and event.connective == "and":
-            yield from conjuncts(event.parts)
-        else:
-            yield event
-
-
 def components(
     roots: Iterable[Key], inputs: Callable[[Key], Iterable[Key]]
 ) -> Iterator[tuple[Key, ...]]:

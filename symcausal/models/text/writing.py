@@ -5,9 +5,10 @@ from fractions import Fraction
 
 from symcausal.errors import InputError
 from symcausal.models.structure.distributions import Distribution, number_in
-from symcausal.models.structure.equations import Parts, conjuncts
+from symcausal.models.structure.equations import Parts
 from symcausal.models.text.scanning import WORDS
 from symcausal.terms.arithmetic import negate
+from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import (
     Add,
     Call,

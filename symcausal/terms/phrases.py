@@ -1,4 +1,4 @@
-"""Lists within the reasons and the conditions of a result."""
+"""Lists within phrases, such as the reasons and the conditions of a result."""
 
 from collections.abc import Iterable
 
