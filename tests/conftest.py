@@ -1,4 +1,15 @@
+from importlib import import_module
+from pkgutil import walk_packages
+
 from hypothesis import HealthCheck, settings
+
+import symcausal
+
+# Hypothesis draws constants from the modules that are loaded. With all of them loaded, a test's
+# cases do not depend on which tests ran before it.
+for module in walk_packages(symcausal.__path__, "symcausal."):
+    if module.name != "symcausal.__main__":
+        import_module(module.name)
 
 settings.register_profile(
     "seeded",
