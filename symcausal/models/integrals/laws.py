@@ -192,8 +192,9 @@ class Noise:
         return ", ".join(names[:4]) + (" and others" if len(names) > 4 else "")
 
     def mean(self, form: Affine) -> Expr:
-        shares = (c * self.cumulant(term, 1) for term, c in form.loadings.items())
-        return sympy.Add(form.constant, *shares)
+        # SymPy is slow to multiply by zero, since it first asks whether the rest is finite.
+        means = ((c, self.cumulant(term, 1)) for term, c in form.loadings.items())
+        return sympy.Add(form.constant, *(c * mean for c, mean in means if mean is not S.Zero))
 
     def covariance(self, first: Affine, second: Affine) -> Expr:
         key = frozenset([tuple(first.loadings.items()), tuple(second.loadings.items())])

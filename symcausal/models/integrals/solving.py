@@ -116,7 +116,8 @@ class Solution:
                     total = sympy.Add(*paths.pop(symbol))
                     sign = -1 if total.could_extract_minus_sign() else 1
                     effect = self.ledger.name(sign * total, "tau")
-                    constants.append(sympy.Mul(sign, effect, constant))
+                    if constant is not S.Zero:
+                        constants.append(sympy.Mul(sign, effect, constant))
                     for piece, slope in loadings.items():
                         paths.setdefault(piece, []).append(sympy.Mul(sign, effect, slope))
             effects = {p: self.ledger.name(sympy.Add(*parts), "tau") for p, parts in paths.items()}
