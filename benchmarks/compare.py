@@ -23,6 +23,8 @@ def contest(
             if name not in skip
         }
         truth = job.truth(given) if job.truth else found[US].answer
+        if job.proof and timed(partial(job.proof, given), bool).answer is not True:
+            remarks["our steps"] = "not rechecked"
         for name, timing in found.items():
             if timing.seconds is None:
                 remarks[name] = timing.answer
@@ -57,6 +59,7 @@ def plot(results: dict[tuple[str, int], dict[str, Timing]], path: str) -> None:
     from matplotlib.figure import Figure
 
     jobs = [job for job in JOBS if len(job.sizes) > 3 and (job.name, job.sizes[0]) in results]
+    names = list(dict.fromkeys(name for job in jobs for name in job.contestants))
     figure = Figure(figsize=(3.6 * len(jobs), 3.2), layout="constrained")
     for job, axes in zip(jobs, figure.subplots(1, len(jobs), squeeze=False)[0], strict=True):
         for name in job.contestants:
@@ -64,9 +67,10 @@ def plot(results: dict[tuple[str, int], dict[str, Timing]], path: str) -> None:
                 (s, t.seconds * 1000) for s in job.sizes if (t := results[job.name, s].get(name))
             ]
             if points:
-                axes.loglog(*zip(*points, strict=True), "o-" if name == US else ".--", label=name)
+                line = f"C{names.index(name)}{'o-' if name == US else '.--'}"
+                axes.loglog(*zip(*points, strict=True), line, label=name)
         axes.set(title=job.name, xlabel="variables", ylabel="milliseconds")
-        axes.legend(fontsize="small")
+        axes.legend(fontsize="x-small", loc="upper left")
     figure.savefig(path, metadata={"Date": None} if path.endswith(".svg") else None)
 
 

@@ -22,6 +22,8 @@ class Job(NamedTuple):
     """What an answer comes to, as plain data."""
     truth: Callable[[Any], Any] | None = None
     """The right summary. Without it, the contestants are compared with each other."""
+    proof: Callable[[Any], Callable[[], bool]] | None = None
+    """An untimed check of our answer, where the summary says only that there is one."""
 
 
 def _peers(task: str, *names: str) -> dict[str, Any]:
@@ -51,7 +53,10 @@ def _no(_: Any) -> bool:
 _VERDICT = {US: ours.verdict, **_peers("identify", "antecedent", "pqp", "pyagrum", "y0")}
 _FORMULA = {US: ours.formula, **_peers("identify", "pqp", "pyagrum", "y0")}
 _SEPARATED = _peers("separated", "ciflypy", "antecedent", "pyagrum", "networkx", "pgmpy")
+_STEPS = partial(ours.rechecked, ours.effect_query)
 _SHAPES = {
+    "adjustable": (_admg("adjustable"), (100, 1000)),
+    "confounded": (_admg("confounded"), w.SIZES),
     "dense": (w.dense, (100, 300)),
     "layered": (w.layered, (100, 1000)),
     "deep chain": (lambda size, _: w.deep_chain(size), (100, 1000)),
@@ -64,14 +69,18 @@ JOBS = [
     Job("verdict, adjustable", (100, 1000), _admg("adjustable"), _VERDICT, truths.found, _yes),
     Job("verdict, confounded", w.SIZES, _admg("confounded"), _VERDICT, truths.found, _yes),
     Job("verdict, hedge", (100, 1000), _admg("hedge"), _VERDICT, truths.found, _no),
-    Job("formula, adjustable", (100, 1000), _admg("adjustable"), _FORMULA, truths.found, _yes),
-    Job("formula, confounded", w.SIZES, _admg("confounded"), _FORMULA, truths.found, _yes),
     *(
-        Job(f"formula, {name}", sizes, make, _FORMULA, truths.found, _yes)
+        Job(f"formula, {name}", sizes, make, _FORMULA, truths.found, _yes, _STEPS)
         for name, (make, sizes) in _SHAPES.items()
     ),
     Job(
-        "ETT", (10, 30), _admg("adjustable"), {US: ours.ett, "y0": peers.ett_y0}, truths.found, _yes
+        "ETT",
+        (10, 30),
+        _admg("adjustable"),
+        {US: ours.ett, "y0": peers.ett_y0},
+        truths.found,
+        _yes,
+        partial(ours.rechecked, ours.ett_query),
     ),
     Job(
         "all minimal adjustment sets",
@@ -84,7 +93,7 @@ JOBS = [
         "one adjustment set",
         (100, 1000, 10_000),
         _admg("adjustable"),
-        {US: ours.adjust, **_peers("adjust", "ciflypy", "networkx", "pyagrum", "pgmpy")},
+        {US: ours.adjust, **_peers("adjust", "ciflypy", "networkx", "dowhy", "pyagrum", "pgmpy")},
         truths.found,
         _yes,
     ),
@@ -100,7 +109,10 @@ JOBS = [
         "Boolean counterfactual",
         (10, 30, 100, 300),
         w.binary_model,
-        {US: ours.counterfactual, **_peers("counterfactual", "pyagrum_twin", "pyagrum")},
+        {
+            US: ours.counterfactual,
+            **_peers("counterfactual", "pyagrum_twin", "pgmpy_twin", "pyagrum"),
+        },
         truths.rounded,
         truths.counterfactual,
     ),
@@ -128,7 +140,7 @@ JOBS = [
         {US: ours.cold_start}
         | {
             name: lambda _, name=name: peers.cold_start(name)
-            for name in ("pyagrum", "antecedent", "y0")
+            for name in ("pyagrum", "pqp", "antecedent", "y0")
         },
         _yes,
     ),

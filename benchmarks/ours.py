@@ -48,6 +48,11 @@ def ett(w: Workload) -> Timed:
     return _printed(ett_query(w), w)
 
 
+def rechecked(query: Callable[[Workload], str], w: Workload) -> Timed:
+    """Has the kernel, which shares no reasoning with the search, followed each step?"""
+    return lambda: all("not rechecked" not in s.reason for s in _derived(query(w), w).steps)
+
+
 def separated(q: Separation) -> Timed:
     return lambda: graph(q.graph).d_separated(q.left, q.right, given=q.given)
 

@@ -126,49 +126,16 @@ def identify_antecedent(w: Workload) -> Timed:
 # Effect of treatment on the treated.
 
 
-def _ett_y0(w: Workload, conditional: bool) -> Timed:
-    from y0.algorithm.identify import Unidentifiable, id_star, idc_star
+def ett_y0(w: Workload) -> Timed:
+    from y0.algorithm.identify import Unidentifiable, idc_star
     from y0.dsl import Variable
 
     def call() -> Any:
         x, y, graph = Variable(w.treatment), Variable(w.outcome), _y0_graph(w)
         try:
-            if conditional:
-                return idc_star(graph, {y @ -x: -y}, {x: +x})
-            return id_star(graph, {y @ -x: -y, x: +x})
+            return idc_star(graph, {y @ -x: -y}, {x: +x})
         except Unidentifiable:
             return None
-
-    return call
-
-
-def ett_y0(w: Workload) -> Timed:
-    return _ett_y0(w, conditional=True)
-
-
-def ett_y0_joint(w: Workload) -> Timed:
-    """ID* on the numerator alone. Like IDC*, it stops at interventional terms."""
-    return _ett_y0(w, conditional=False)
-
-
-def ett_antecedent(w: Workload) -> Timed:
-    """Refuses more than six nodes. Three treatment levels turn its binary shortcut off."""
-    from antecedent.counterfactual_id import prepare_effect_on_treated
-    from antecedent.errors import CausalUnsupportedError
-    from antecedent.graph import Admg
-
-    def call() -> Any:
-        graph = Admg.from_edges(w.nodes, w.directed, w.bidirected)
-        levels = {v: [0, 1, 2] if v == w.treatment else [0, 1] for v in w.nodes}
-        try:
-            return prepare_effect_on_treated(
-                graph, levels, treatment=w.treatment, active=0, observed=1,
-                outcome=w.outcome, outcome_level=0,
-            )  # fmt: skip
-        except CausalUnsupportedError as error:
-            if "conflicting_subscripts" in str(error):
-                return None
-            raise
 
     return call
 
@@ -219,14 +186,6 @@ def separated_pgmpy(q: Separation) -> Timed:
     import pgmpy.base  # noqa: F401
 
     return lambda: not _pgmpy_dag(q.graph).is_dconnected(q.left, q.right, q.given)
-
-
-def separated_y0(q: Separation) -> Timed:
-    from y0.algorithm.conditional_independencies import are_d_separated
-    from y0.dsl import Variable
-
-    left, right, given = Variable(q.left), Variable(q.right), [Variable(v) for v in q.given]
-    return lambda: are_d_separated(_y0_graph(q.graph), left, right, conditions=given).separated
 
 
 # One minimal adjustment set. With one treatment the back-door criterion finds every minimal set.
@@ -320,37 +279,6 @@ def adjust_dowhy(w: Workload) -> Timed:
 
 def adjustments_pyagrum(w: Workload) -> Timed:
     return _back_doors_pyagrum(w, first=False)
-
-
-def adjustments_pgmpy(w: Workload) -> Timed:
-    from pgmpy.inference import CausalInference
-
-    def call() -> list[set[str]]:
-        try:
-            found = CausalInference(_pgmpy_dag(w)).get_all_backdoor_adjustment_sets(
-                w.treatment, w.outcome
-            )
-        except ValueError:
-            return []
-        return [set(members) for members in found] or [set()]
-
-    return call
-
-
-def adjustments_dowhy(w: Workload) -> Timed:
-    """DoWhy lists valid sets, minimal or not, and stops after 100,000 candidates."""
-    from dowhy.causal_identifier.auto_identifier import BackdoorAdjustment, identify_backdoor
-
-    def call() -> list[set[str]]:
-        every = BackdoorAdjustment.BACKDOOR_EXHAUSTIVE
-        found = identify_backdoor(_nx_dag(w), [w.treatment], [w.outcome], w.nodes, every)
-        minimal: list[set[str]] = []
-        for members in sorted((set(s.get_adjustment_variables()) for s in found), key=len):
-            if not any(kept <= members for kept in minimal):
-                minimal.append(members)
-        return minimal
-
-    return call
 
 
 # Numeric counterfactual in a fully specified binary model.
@@ -458,7 +386,6 @@ def gaussian_sympy(w: Workload, reduce: bool = False) -> Timed:
 # Cold start: a new process imports the peer and identifies the front-door effect.
 
 _FRONT_DOOR = {
-    "python": "pass",
     "y0": "from y0.algorithm.identify import identify_outcomes as f; from y0.dsl import X, M, Y\n"
     "from y0.graph import NxMixedGraph as G; f(G.from_edges(directed=[(X, M), (M, Y)],"
     " undirected=[(X, Y)]), X, Y)",
@@ -468,12 +395,6 @@ _FRONT_DOOR = {
     "antecedent": "import antecedent as a; from antecedent.graph import Admg\n"
     "g = Admg.from_edges(list('XMY'), [('X', 'M'), ('M', 'Y')], [('X', 'Y')])\n"
     "a.identify(graph=g, query=a.AverageEffect('X', 'Y'))",
-    "pgmpy": "from pgmpy.base import DAG; from pgmpy.identification import Frontdoor\n"
-    "Frontdoor().identify(DAG(['XM', 'MY', 'UX', 'UY'], latents={'U'},"
-    " roles={'exposures': 'X', 'outcomes': 'Y'}))",
-    "dowhy": "import networkx as nx; from dowhy.causal_identifier import auto_identifier as a\n"
-    "a.identify_frontdoor(nx.DiGraph(map(tuple, ['XM', 'MY', 'UX', 'UY'])), ['X'], ['Y'],"
-    " list('XMY'))",
 }
 
 

@@ -101,15 +101,6 @@ def nested_napkin(depth: int) -> Workload:
     return Workload(nodes, list(pairwise(nodes)), bidirected, "X", "Y")
 
 
-def parallel_back_doors(paths: int) -> Workload:
-    """X <- Ai -> Bi -> Y for each i, which gives 2 ** paths minimal adjustment sets."""
-    nodes = [f"{letter}{i}" for letter in "AB" for i in range(paths)] + ["X", "Y"]
-    directed = [("X", "Y")]
-    for i in range(paths):
-        directed += [(f"A{i}", "X"), (f"A{i}", f"B{i}"), (f"B{i}", "Y")]
-    return Workload(nodes, directed, [], "X", "Y")
-
-
 def separation(size: int, seed: int, separated: bool) -> Separation:
     """First node against last, given a band of nodes that no edge jumps, or given nothing."""
     window = min(10, size // 3)
