@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import product
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from scipy.optimize import linprog
 
 import symcausal as sc
@@ -61,7 +61,11 @@ def check_attained(problem, bounds):
 @settings(max_examples=80)
 @given(oracle.rngs().map(random_problem))
 def test_the_truth_lies_within_the_bounds_and_sharp_ends_are_attained(problem):
-    check_attained(problem, check_bounds(problem))
+    try:
+        bounds = check_bounds(problem)
+    except sc.TooLarge:  # a few random programs are past the stated limit
+        reject()
+    check_attained(problem, bounds)
 
 
 @settings(max_examples=40)

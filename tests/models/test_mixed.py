@@ -56,12 +56,12 @@ class Mixture:
     def mean(self, body, event=lambda treated, z, y: 1, observed=None):
         total = mass = 0
         for coin, chance in (0, 2 / 3), (1, 1 / 3):
-            z, weight = nodes(LAWS[self.first], 20 if observed is None else 3000)
+            z, weight = nodes(LAWS[self.first], 60 if observed is None else 3000)
             treated = {"B": coin + 0 * z, "(Z > 0)": z > 0, "B*(Z > 1)": coin * (z > 1)}.get(
                 self.treatment, z + coin > 1
             ) * 1.0
             if observed is None:
-                noise, more = nodes(LAWS[self.second], 21)
+                noise, more = nodes(LAWS[self.second], 61)
                 z, treated, weight = z[:, None], treated[:, None], np.outer(weight, more)
             else:
                 noise = (observed - self.outcome(treated, z, 0)) / (1 + self.scale * treated)
