@@ -8,10 +8,11 @@ from math import lcm
 from symcausal.bounds.problem.knowledge import Values
 from symcausal.bounds.programs.program import Costs, Limit, Program
 from symcausal.bounds.programs.relaxation import Relaxation
-from symcausal.bounds.solving.work import Budget, metered
+from symcausal.bounds.solving.work import metered
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, TooLarge
 from symcausal.notation.printing.text import to_text
+from symcausal.rules.budget import Budget
 from symcausal.simplex import Infeasible, Row, minimize
 from symcausal.terms.nodes import Symbol
 

@@ -14,9 +14,10 @@ from symcausal.bounds.problem.response import Spread, Unsupported, assignments, 
 from symcausal.bounds.programs.blocks import Stratum
 from symcausal.bounds.programs.writing import Cube, Speller, Spelling
 from symcausal.bounds.solving.polyhedra import WORK_PER_VERTEX, Dual, Duals, Vector, primitive
-from symcausal.bounds.solving.work import Budget, TooLargeForFormulas, metered
+from symcausal.bounds.solving.work import TooLargeForFormulas, metered
 from symcausal.errors import InputError, TooLarge
 from symcausal.notation.printing.text import to_text
+from symcausal.rules.budget import Budget
 from symcausal.rules.step import Constraint
 from symcausal.simplex import Number
 from symcausal.terms.arithmetic import ONE, ZERO, add, subtract

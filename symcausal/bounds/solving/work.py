@@ -7,6 +7,7 @@ from time import monotonic
 from typing import Protocol
 
 from symcausal.errors import TooLarge
+from symcausal.rules.budget import Budget
 
 QUIET_SECONDS = 1.0
 
@@ -19,13 +20,6 @@ class Spend(Protocol):
     """Is told of the work done and of that foreseen, and may stop it by raising."""
 
     def __call__(self, work: int, ahead: int = 0, /) -> None: ...
-
-
-class Budget:
-    """It counts operations and not seconds, so that each machine gives the same outcome."""
-
-    def __init__(self, limit: int) -> None:
-        self.limit, self.spent = limit, 0
 
 
 @contextmanager
