@@ -62,24 +62,12 @@ MAX_DRAWS = 12
 """The instances of a query that one attempt draws, to find one that is refused."""
 
 
-def find_witness(
-    query: Term,
-    graph: Graph,
-    *,
-    known: Sequence[Probability] = (),
-    assume: Sequence[Term] = (),
-) -> Witness | None:
-    """Two strictly positive models of the diagram and the assumptions that prove a refusal."""
-    build = witness_builder(query, graph, known, assume, None)
-    return build() if build else None
-
-
 def witness_builder(
     query: Term,
     graph: Graph,
     known: Sequence[Probability],
     assume: Sequence[Term],
-    refuses: Refuses | None,
+    refuses: Refuses,
 ) -> Callable[[], Witness] | None:
     """Find and verify a witness on an obstacle. The builder adds the diagram's other variables."""
     studies = [study for each in known if (study := _study(each, graph))]
