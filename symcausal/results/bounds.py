@@ -2,20 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import product
 from typing import TYPE_CHECKING, Any, Literal
 
 from symcausal.bounds.intervals import proofs
 from symcausal.bounds.programs.relaxation import LOWER, UPPER
 from symcausal.bounds.search import Solution
-from symcausal.data.evaluation import Evaluator
-from symcausal.data.table import as_tables
 from symcausal.errors import InputError, Undecided
 from symcausal.notation.printing import display
 from symcausal.notation.printing.style import Style, style_from
 from symcausal.notation.printing.text import to_text
+from symcausal.results.evaluating import attaining_model, bounds_value
 from symcausal.results.lines import Sentence, ShownStep, as_sympy, remarks
-from symcausal.results.numbers import Grid, public
 from symcausal.rules.step import Step
 from symcausal.terms.nodes import Phrase, Term
 from symcausal.terms.vocabulary import Domains, Vocabulary
@@ -101,17 +98,7 @@ class Bounds:
 
     def evaluate(self, *tables: Any, values: Mapping[Any, object] | None = None) -> Any:
         """The exact ends as a pair; or a grid of pairs, if `values` leaves symbols free."""
-        data = self._checked(tables)
-        given = data.given(self._solution.query, values)
-        free = [symbol for symbol in self._solution.free if symbol not in given]
-        for symbol in free:
-            if symbol.of is None:
-                raise InputError(f"`{symbol.name}` needs a value; give it in `values`")
-        cells = {}
-        for cell in product(*(data.domain(symbol.of or "") for symbol in free)):
-            ends = self._solution.numbers(data, given | dict(zip(free, cell, strict=True)))
-            cells[cell] = tuple(public(end) for end in ends)
-        return Grid([symbol.name for symbol in free], cells) if free else cells[()]
+        return bounds_value(self._solution, self._vocabulary, tables, values)
 
     def attaining(
         self, end: End, *tables: Any, values: Mapping[Any, object] | None = None
@@ -121,20 +108,7 @@ class Bounds:
             raise Undecided(
                 "these bounds are not known to be sharp, so no model is known to attain them"
             )
-        data = self._checked(tables)
-        given = data.given(self._solution.query, values)
-        for symbol in self._solution.free:
-            if symbol not in given:
-                raise InputError(f"`{symbol.name}` needs a value; give it in `values`")
-        return self._solution.attaining(_sign(end), data, given)
-
-    def _checked(self, tables: Sequence[Any]) -> Evaluator:
-        vocabulary = self._vocabulary
-        observed = [name for name in vocabulary.variables if name not in vocabulary.hidden]
-        data = Evaluator(as_tables(tables), observed, vocabulary.values)
-        if self._solution.ends:
-            data.require(self._solution.constraints)
-        return data
+        return attaining_model(self._solution, self._vocabulary, _sign(end), tables, values)
 
     def latex(
         self,

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from symcausal.graphs.graph import Graph
 from symcausal.notation.printing import display
 from symcausal.notation.printing.style import Style, style_from
 from symcausal.notation.printing.text import to_text
 from symcausal.results.lines import Part, Sentence, ShownStep, as_sympy, remarks
 from symcausal.rules.step import Answer, Step
-from symcausal.terms.nodes import Phrase, Term
+from symcausal.terms.nodes import Phrase, Probability, Term
 from symcausal.terms.vocabulary import Vocabulary
 from symcausal.terms.walks import definitions_in
 
@@ -18,8 +19,16 @@ class Derivation:
     """A formula for a query, with its steps. Each part is worked out when it is first asked for."""
 
     def __init__(
-        self, query: Term, answer: Answer, vocabulary: Vocabulary, notes: Sequence[str] = ()
+        self,
+        query: Term,
+        answer: Answer,
+        vocabulary: Vocabulary,
+        notes: Sequence[str] = (),
+        *,
+        known: Sequence[Probability] = (),
+        graph: Graph | None = None,
     ) -> None:
+        self._known, self._graph = known, graph
         self._query, self._answer, self._vocabulary = query, answer, vocabulary
         self.notes = tuple(dict.fromkeys(notes))
         """How anything ambiguous in the query or the assumptions was read."""
@@ -53,16 +62,10 @@ class Derivation:
 
     def evaluate(self, *tables: Any, values: Mapping[Any, object] | None = None) -> Any:
         """The exact value on the tables; or a grid of them, if `values` leaves symbols free."""
-        from symcausal.data.evaluation import Evaluator
-        from symcausal.data.table import as_tables
-        from symcausal.results.numbers import number_or_grid
+        from symcausal.results.evaluating import formula_value
 
-        vocabulary = self._vocabulary
-        observed = [name for name in vocabulary.variables if name not in vocabulary.hidden]
-        evaluator = Evaluator(as_tables(tables), observed, vocabulary.values)
-        evaluator.require(self._answer.constraints())
-        evaluator.admit(self._answer.demands(), values)
-        return number_or_grid(evaluator.cells(self._result, values, self._answer.arbitrary()))
+        setting = self._vocabulary, self._known, self._graph
+        return formula_value(self._query, self._answer, *setting, tables, values)
 
     def latex(
         self,

@@ -60,7 +60,10 @@ def derive(
     else:
         answer = _on_equations(reading.term, model, setting, options)
     notes = (*reading.notes, *setting.notes, *_likely_misspelt(model.vocabulary))
-    return Derivation(reading.term, answer, model.vocabulary, notes)
+    graph = model if isinstance(model, Graph) else None
+    return Derivation(
+        reading.term, answer, model.vocabulary, notes, known=setting.known, graph=graph
+    )
 
 
 def _likely_misspelt(words: Vocabulary) -> Iterator[str]:
