@@ -25,7 +25,7 @@ _PAGES = (".html", ".htm")
 @click.option("--treatment", multiple=True, metavar="NAMES", help="With --model: X, for Y(1).")
 @click.option("--allow", multiple=True, metavar="FOLDER", help="Let a paper read files from here.")
 @click.option("--html", is_flag=True, help="Print a self-contained page, or write NAME.html.")
-@click.option("-q", "--quiet", is_flag=True, help="Leave out the steps that are proved.")
+@click.option("-q", "--quiet", is_flag=True, help="Leave out the steps that pass.")
 @options.output_options
 def check(
     sources: Sequence[str],
@@ -41,7 +41,8 @@ def check(
     The paper's `symcausal:` comments name the model and the displays to check. With --model,
     PAPER is instead a bare derivation: a file, or the text itself.
 
-    Exits with 0 if every step is proved, 1 if one is refuted, and otherwise 3.
+    Exits with 0 if every step is proved, 1 if one is refuted, and otherwise 3. A step that only
+    defines a name is not checked, so a run of such steps alone exits with 3.
     """
     pages = [source for source in sources if source.lower().endswith(_PAGES)]
     if html and output is None and len(pages) == 1 < len(sources):

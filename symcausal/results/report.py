@@ -1,6 +1,5 @@
 """What `check` gives: a verdict on each step, for a terminal, for JSON and for a browser."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +7,15 @@ from symcausal.notation.printing import display
 from symcausal.notation.printing.latex import to_latex
 from symcausal.notation.printing.style import DEFAULT
 from symcausal.notation.printing.text import to_text
-from symcausal.results.report_parts import details, grounds, headline, location, rows, tally_line
+from symcausal.results.report_parts import (
+    details,
+    grounds,
+    headline,
+    location,
+    rows,
+    tally,
+    tally_line,
+)
 from symcausal.results.verdicts import Counterexample, Verdict
 from symcausal.terms.nodes import Constant
 
@@ -26,16 +33,15 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        """Whether every step is proved."""
-        return all(step.verdict == "proved" for step in self.steps)
+        """Whether some step is proved, and every other is proved or only defines a name."""
+        return self.tally["proved"] > 0 and not any(step.is_fault for step in self.steps)
 
     def __bool__(self) -> bool:
         return self.ok
 
     @property
     def tally(self) -> dict[str, int]:
-        counts = Counter(step.verdict for step in self.steps)
-        return {verdict: counts[verdict] for verdict in ("proved", "refuted", "unproved")}
+        return tally(self.steps)
 
     def text(self, *, proved: bool = True) -> str:
         """A line `file:line: verdict: reason` for each step, as compilers write, then a tally.
@@ -45,11 +51,11 @@ class Report:
         lines: list[str] = []
         noted: set[str] = set()
         for number, step in enumerate(self.steps, 1):
-            if step.verdict == "proved" and not proved:
+            if not (step.is_fault or proved):
                 continue
             where = location(step, number)
             lines.append(f"{where}: {step.verdict}: {to_text(headline(step))}")
-            if step.verdict != "proved":
+            if step.is_fault:
                 lines += [_INDENT + line for line in _explanation(step)]
             lines += [f"{where}: note: {note}" for note in step.notes if note not in noted]
             noted.update(step.notes)

@@ -31,11 +31,12 @@ _STYLE = """
 .symcausal .step { margin: 0.7em 0; padding: 0.3em 0.9em; border-left: 4px solid var(--tone);
   overflow-x: auto; }
 .symcausal .proved { --tone: #2a8a4a; }
+.symcausal .defined { --tone: #6b7785; }
 .symcausal .refuted { --tone: #d2392b; background: #d2392b0d; }
 .symcausal .unproved { --tone: #b97800; background: #b978000d; }
 .symcausal .verdict { color: var(--tone); font-weight: 600; }
 .symcausal .place, .symcausal .note { opacity: 0.75; font-size: 0.9em; }
-.symcausal .proved .reason { font-size: 0.9em; margin: 0.1em 0; }
+.symcausal :is(.proved, .defined) .reason { font-size: 0.9em; margin: 0.1em 0; }
 .symcausal .repair { font-weight: 600; }
 .symcausal .repair math { font-weight: 400; }
 .symcausal .formula { margin: 0.4em 0; }
@@ -63,7 +64,7 @@ def page(steps: Sequence[Verdict]) -> str:
     faults = [
         f'<li><a href="#step-{number}">{escape(location(step, number))}</a>: {step.verdict}</li>'
         for number, step in enumerate(steps, 1)
-        if step.verdict != "proved"
+        if step.is_fault
     ]
     head = [f"<h1>{title}</h1>", f"<p>{tally_line(steps)}</p>", "<ul>", *faults, "</ul>"]
     return _PAGE.format(title=title, body=_styled([*head, *_sections(steps)]))
@@ -121,9 +122,9 @@ def _step(step: Verdict, number: int, notes: list[str]) -> Iterator[str]:
     yield f'<p><span class="verdict">{step.verdict}</span> <span class="place">{place}</span></p>'
     yield _formula(step.statement)
     for part in reversed(definitions_in(step.statement)):
-        if step.rule != "definition":
+        if step.verdict != "defined":
             yield _formula(Relation(Named(part, part.parameters), "=", part.body), "where ")
-    for reason in grounds(step) if step.verdict == "proved" else [headline(step)]:
+    for reason in [headline(step)] if step.is_fault else grounds(step):
         yield f'<p class="reason">{to_html(reason)}</p>'
     said, repairs = details(step)
     yield from (f'<p class="repair">{to_html(repair)}</p>' for repair in repairs)

@@ -30,7 +30,7 @@ def grounds(step: Verdict) -> list[Phrase]:
 
 
 def headline(step: Verdict) -> Phrase:
-    if step.verdict == "proved":
+    if not step.is_fault:
         return joined(grounds(step), "; ")
     fallback = "it fails in the model below" if step.counterexample else "no reason was found"
     return step.why or (fallback,)
@@ -52,10 +52,14 @@ def details(step: Verdict) -> tuple[Phrase, list[Phrase]]:
     return ("In this model", *at, ", ", *outcome, ":"), repairs
 
 
+def tally(steps: Sequence[Verdict]) -> dict[str, int]:
+    counts = Counter(step.verdict for step in steps)
+    return {verdict: counts[verdict] for verdict in ("proved", "refuted", "unproved", "defined")}
+
+
 def tally_line(steps: Sequence[Verdict]) -> str:
-    """A definition is counted apart, since nothing in it was checked."""
-    found = Counter("defining" if step.rule == "definition" else step.verdict for step in steps)
-    words = {verdict: verdict for verdict in ("proved", "refuted", "unproved")}
-    words["defining"] = "only defining a name"
-    counts = ", ".join(f"{found[kind]} {word}" for kind, word in words.items() if found[kind])
-    return f"{len(steps)} step{'s' * (len(steps) != 1)}" + (f": {counts}" if counts else "")
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in tally(steps).items() if count)
+    line = f"{len(steps)} step{'s' * (len(steps) != 1)}" + (f": {counts}" if counts else "")
+    if all(step.verdict == "defined" for step in steps):
+        return f"{line}; nothing was checked, so this does not pass"
+    return line

@@ -35,7 +35,8 @@ class Verdict(NamedTuple):
 
     statement: Term
     """A `Relation` between the step's two sides; or the independence or implication claimed."""
-    verdict: Literal["proved", "refuted", "unproved"]
+    verdict: Literal["proved", "refuted", "unproved", "defined"]
+    """A step that is `defined` only gives a name, so nothing in it was checked."""
     grounds: tuple[Ground, ...] = ()
     """If proved: the rules used."""
     why: Phrase = ()
@@ -52,6 +53,11 @@ class Verdict(NamedTuple):
     assumptions: tuple[Term, ...] = ()
 
     @property
+    def is_fault(self) -> bool:
+        """Whether the step keeps a report from passing."""
+        return self.verdict not in ("proved", "defined")
+
+    @property
     def rule(self) -> str:
-        """The names of the rules used; empty unless the step is proved."""
+        """The names of the rules used; empty if the step is refuted or unproved."""
         return ", ".join(dict.fromkeys(ground.rule for ground in self.grounds))

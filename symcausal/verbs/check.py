@@ -30,6 +30,8 @@ def check(
 ) -> Report:
     """Judge each step of a derivation on its own two sides: proved, refuted or unproved.
 
+    A step that only gives a name is `defined`, and a report of such steps alone does not pass.
+
     `text` is chains of `=`, `<=` and `>=`, or single claims, in plain text or LaTeX. `assume` lists
     statements in the same notation. `treatment` names what `Y(1)` forces, where that is unclear.
     """
@@ -73,7 +75,7 @@ def _verdicts(
     for chain in chains:
         for claim in chain.claims:
             grounds = (Ground("definition", ("it gives a name, so nothing is checked",)),)
-            verdict = Verdict(claim.statement, "proved", grounds, model=model, assumptions=assume)
+            verdict = Verdict(claim.statement, "defined", grounds, model=model, assumptions=assume)
             try:
                 if not claim.defines:
                     verdict = doubted(decide(claim.statement, model, assume))

@@ -22,5 +22,5 @@ def report_on(case):
 
 def letters(report):
     """R for a step proved, W for one refuted, D for a definition, ? for one left open."""
-    letter = {"proved": "R", "refuted": "W", "unproved": "?"}
-    return "".join("D" if s.rule == "definition" else letter[s.verdict] for s in report.steps)
+    letter = {"proved": "R", "refuted": "W", "unproved": "?", "defined": "D"}
+    return "".join(letter[s.verdict] for s in report.steps)

@@ -203,7 +203,7 @@ def test_treatment_let_and_latent():
 
 def test_a_name_is_known_to_later_displays():
     text = f"{MODEL}{CHECK}\\[ \\tau = E[Y_x] \\]\n{CHECK}\\[ \\tau = E[Y | x] \\]"
-    assert verdicts(text) == ["proved", "refuted"]
+    assert verdicts(text) == ["defined", "refuted"]
 
 
 def test_a_linear_diagram():
@@ -404,4 +404,13 @@ def test_the_dialects_of_markdown_are_read(passage):
 def test_a_definition_is_not_counted_as_checked():
     lines = sc.check(r"\tau = E[Y_x] = E[Y | do(x)]", "X -> Y").text().splitlines()
     assert "nothing is checked" in lines[0]
-    assert lines[-1] == "2 steps: 1 proved, 1 only defining a name"
+    assert lines[-1] == "2 steps: 1 proved, 1 defined"
+    assert lines[0].startswith("step 1: defined")
+
+
+def test_a_run_that_only_defines_names_does_not_pass():
+    report = sc.check("ate = E[Y | X=1] - E[Y | X=0]", "X -> Y")
+    assert not report.ok
+    assert report.as_dict()["tally"] == {"proved": 0, "refuted": 0, "unproved": 0, "defined": 1}
+    assert "nothing was checked" in report.text(proved=False)
+    assert 'class="step defined"' in report.html()
