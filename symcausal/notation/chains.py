@@ -27,9 +27,9 @@ from symcausal.notation.parser.meanings.conventions import settle
 from symcausal.notation.parser.meanings.names import spelt_out
 from symcausal.notation.parser.meanings.phrases import as_statement
 from symcausal.notation.reading import Reading, parser_for
-from symcausal.notation.source.macros import Macro
 from symcausal.notation.source.spellings import AVERAGES, GREEK
 from symcausal.notation.source.tokens import Token, outer
+from symcausal.syntax.macros import Macro
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import Comparison, Definition, Logic, Relation, Symbol, Term, Terms
 from symcausal.terms.vocabulary import Names, Vocabulary

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from symcausal.checking.papers.instructions import Instruction
 from symcausal.checking.papers.walk import CLOSER, OPENER, Mark, in_file, is_markdown
 from symcausal.errors import InputError, Place
-from symcausal.notation.source.displays import Math, find_math, where_clause
-from symcausal.notation.source.macros import Macro
-from symcausal.notation.source.tokens import argument_at
+from symcausal.syntax.arguments import argument_at
+from symcausal.syntax.delimiters import Math, find_math, where_clause
+from symcausal.syntax.macros import Macro
 
 _BLANK = re.compile(r"(?:\s|%[^\n]*+|-->|^[ \t]*>)*+", re.MULTILINE)
 _PARAGRAPH = re.compile(r"\n[ \t>]*+\n[\s>]*+")

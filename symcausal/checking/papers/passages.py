@@ -8,7 +8,7 @@ from symcausal.checking.papers.instructions import Instruction, instructions_in
 from symcausal.checking.papers.settings import Settings
 from symcausal.checking.papers.walk import Mark, Paper, in_file, is_markdown
 from symcausal.errors import InputError, Place
-from symcausal.notation.source.macros import Macro
+from symcausal.syntax.macros import Macro
 
 
 class Passage(NamedTuple):

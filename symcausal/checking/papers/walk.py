@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 from symcausal.checking.papers.folders import Folders
 from symcausal.errors import InputError, Place, SymcausalError, TooLarge
 from symcausal.files import read_text
-from symcausal.notation.source.displays import ENVIRONMENTS
-from symcausal.notation.source.macros import DEFINER, Macro, define, expand
+from symcausal.syntax.delimiters import ENVIRONMENTS
+from symcausal.syntax.macros import DEFINER, Macro, define, expand
 
 MAX_FILES = 2_000
 MAX_INCLUDE_DEPTH = 30

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from symcausal.errors import InputError, Place, TooLarge
 from symcausal.notation.parser.cursor import Cursor
-from symcausal.notation.source.displays import Math, find_math, where_clause
 from symcausal.notation.source.lexer import tokenize
-from symcausal.notation.source.macros import DEFINER, Macros, expand
 from symcausal.notation.source.spellings import AVERAGES, GREEK
 from symcausal.notation.source.tokens import MAX_CHARACTERS, Token
+from symcausal.syntax.delimiters import Math, find_math, where_clause
+from symcausal.syntax.macros import DEFINER, Macros, expand
 
 _RELATION = re.compile(r"\\.(?<=%)|%[^\n]*|(=|≤|≥|_\|\|_|\\(?:[lg]eq?|perp)(?![A-Za-z]))")
 _LET = re.compile(r"(?i)\b(?:let|define|write|denote|set)\b(?:[^.]|\.\S)*\Z")

@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeVar
 
 from symcausal.errors import InputError, Place, TooLarge
 from symcausal.notation.source.spellings import BRACKETS, CLOSERS, REFUSED
-from symcausal.notation.source.tokens import MAX_NESTING, Token
+from symcausal.notation.source.tokens import Token
+from symcausal.syntax.arguments import MAX_NESTING
 from symcausal.terms.nodes import Definition, Symbol, Term
 from symcausal.terms.vocabulary import Vocabulary
 

@@ -6,7 +6,8 @@ from symcausal.errors import InputError, Place
 from symcausal.notation.source import spellings
 from symcausal.notation.source.scanner import Scanner
 from symcausal.notation.source.spellings import GREEK, KEYWORDS
-from symcausal.notation.source.tokens import QUAD, SPACE, WIDE, argument_at
+from symcausal.notation.source.tokens import QUAD, SPACE, WIDE
+from symcausal.syntax.arguments import argument_at
 
 
 def read_command(scanner: Scanner, command: str, start: int) -> None:

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from symcausal.errors import InputError, Place
 from symcausal.notation.source import spellings
 from symcausal.notation.source.spellings import KEYWORDS
-from symcausal.notation.source.tokens import Token, argument_at
+from symcausal.notation.source.tokens import Token
+from symcausal.syntax.arguments import argument_at
 
 _EFFECT_LETTERS = frozenset(("tau", "delta", "Delta", "theta", "psi", *"τδΔθψ"))
 _LABEL = r"[_^](?:\{(?:\\\w+\{([A-Z]+)\}|(?:\\rm )?([A-Z]+))\}|(?:\\\w+\{([A-Z]+)\}|([A-Z]+)))"

@@ -1,12 +1,8 @@
-"""Tokens, and the arguments of TeX commands."""
+"""Tokens."""
 
-import re
-
-from symcausal.errors import InputError, Place, TooLarge
 from symcausal.notation.source.spellings import CLOSERS
 
 MAX_CHARACTERS = 2_000_000
-MAX_NESTING = 60
 
 SPACE, WIDE, LINE, QUAD = 1, 2, 4, 8
 """What may stand before a token: any space, a wide one, the end of a line, and a `\\quad`."""
@@ -33,30 +29,6 @@ class Token:
     def but(self, kind: str, text: str) -> "Token":
         """Another token in the same place."""
         return Token(kind, text, self.start, self.end, self.gap, self.font)
-
-
-def argument_at(text: str, position: int) -> tuple[int, int, int]:
-    """A TeX argument: where its content starts and ends, and where the text goes on."""
-    while text[position : position + 1].isspace():
-        position += 1
-    if not text.startswith("{", position):
-        if position >= len(text):
-            raise InputError("an argument is missing", Place(text, position - 1, position))
-        end = position + 1
-        if text[position] == "\\":
-            end += 1
-            while text[position + 1 : end + 1].isalpha() and end < len(text):
-                end += 1
-        return position, end, end
-    depth = 0
-    for match in re.compile(r"\\.|[{}]|%[^\n]*").finditer(text, position):
-        depth += (match[0] == "{") - (match[0] == "}")
-        if depth == 0:
-            return position + 1, match.start(), match.end()
-        if depth > MAX_NESTING:
-            message = f"braces are nested deeper than the limit of {MAX_NESTING}"
-            raise TooLarge(message, Place(text, *match.span()))
-    raise InputError("this `{` is never closed", Place(text, position, position + 1))
 
 
 def nesting(token: Token) -> int:

@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from symcausal.errors import InputError, Place, TooLarge
-from symcausal.notation.source.tokens import argument_at
+from symcausal.syntax.arguments import argument_at
 
 MAX_EXPANDED_TOKENS = 300_000
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from symcausal.errors import InputError, Place
-from symcausal.notation.source.tokens import argument_at
+from symcausal.syntax.arguments import argument_at
 
 ENVIRONMENTS = (
     "align|equation|eqnarray|alignat|flalign|gather|multline|displaymath|IEEEeqnarray|dmath"
