@@ -62,12 +62,16 @@ class SCM(Equations):
         return cls("\n".join(write_statements(parts)))
 
     @classmethod
-    def linear(cls, graph: "Graph") -> "SCM":
-        """The linear-Gaussian model of a diagram, with a symbol of its own for every number."""
+    def linear(cls, graph: "Graph", *, gaussian: bool = True) -> "SCM":
+        """The linear model of a diagram, with a symbol of its own for every number.
+
+        Its noise is normal with mean 0; or, without `gaussian`, of any distribution and any mean.
+        """
         from symcausal.graphs.graph import Graph
         from symcausal.models.structure.diagrams import linear_parts
 
-        return cls.from_parts(linear_parts(graph if isinstance(graph, Graph) else Graph(graph)))
+        graph = graph if isinstance(graph, Graph) else Graph(graph)
+        return cls.from_parts(linear_parts(graph, gaussian))
 
     @cached_property
     def graph(self) -> "Graph":

@@ -83,7 +83,8 @@ class Noise:
         self.partners: dict[Expr, dict[Expr, Expr]] = {}
         for pair, covariance in ledger.model.covariances.items():
             first, second = (ledger.symbol(Variable(name)) for name in pair)
-            if first != second and (value := ledger.expression(covariance)) != 0:
+            value = ledger.expression(covariance)
+            if value != 0 or not all(self._laws[name] for name in pair):
                 self.partners.setdefault(first, {})[second] = value
                 self.partners.setdefault(second, {})[first] = value
 

@@ -4,14 +4,14 @@ from itertools import combinations, product
 
 from symcausal.errors import InputError
 from symcausal.graphs.graph import Graph
-from symcausal.models.structure.distributions import Distribution, number_in
+from symcausal.models.structure.distributions import Distribution
 from symcausal.models.structure.equations import Equations, Parts
 from symcausal.terms.arithmetic import ZERO, add, multiply
 from symcausal.terms.nodes import Symbol, Variable
 
 
 def diagram_of(model: Equations) -> Graph:
-    """Variables that share a noise term, or have correlated ones, get a bidirected edge."""
+    """Variables that share a noise term, or have dependent ones, get a bidirected edge."""
     if model.loops:
         listed = ", ".join(model.loops[0])
         raise InputError(f"a diagram has no cycles, and this model has feedback among {listed}")
@@ -24,9 +24,8 @@ def diagram_of(model: Equations) -> Graph:
             else:
                 directed.append((source, name))
     pairs = [pair for sharing in children.values() for pair in combinations(sharing, 2)]
-    for (first, second), covariance in model.covariances.items():
-        if number_in(covariance) != 0:
-            pairs += [(a, b) for a, b in product(children[first], children[second]) if a != b]
+    for first, second in model.dependent:
+        pairs += [(a, b) for a, b in product(children[first], children[second]) if a != b]
     bidirected = list(dict.fromkeys((min(pair), max(pair)) for pair in pairs))
     return Graph.from_edges(directed, bidirected, variables=model.variables, values=model.values)
 
@@ -46,7 +45,7 @@ class Namer:
         return name
 
 
-def linear_parts(graph: Graph) -> Parts:
+def linear_parts(graph: Graph, gaussian: bool) -> Parts:
     """`X -> Y` has the slope `b_XY`, `X <-> Y` the covariance `w_XY`, and `U_X` the sd `s_X`."""
     if graph.selected:
         raise InputError(f"`{graph.selected[0]}` is marked `selected`, which equations cannot say")
@@ -60,7 +59,8 @@ def linear_parts(graph: Graph) -> Parts:
             for parent in graph.parents(variable)
         ]
         parts.equations[variable] = add([*paths, Variable(noise[variable])])
-        parts.noise[noise[variable]] = Distribution("Normal", (ZERO, Symbol(name(f"s_{variable}"))))
+        normal = Distribution("Normal", (ZERO, Symbol(name(f"s_{variable}"))))
+        parts.noise[noise[variable]] = normal if gaussian else None
     for first, second in graph.bidirected:
         parts.covariances[noise[first], noise[second]] = Symbol(name(f"w_{first}{joint}{second}"))
-    return parts
+    return parts if gaussian else parts._replace(values=dict(graph.values))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from symcausal.models.structure.distributions import Distribution
+from symcausal.models.structure.distributions import Distribution, number_in
 from symcausal.terms.nodes import (
     Add,
     Call,
@@ -61,6 +61,18 @@ class Equations:
 
     def parents(self, name: str) -> tuple[str, ...]:
         return tuple(each for each in self.inputs.get(name, ()) if each in self.equations)
+
+    @property
+    def dependent(self) -> dict[tuple[str, str], Term]:
+        """The covariances of the noise terms that may depend on each other.
+
+        A covariance of 0 makes two terms independent only if both are normal (so jointly).
+        """
+        return {
+            pair: covariance
+            for pair, covariance in self.covariances.items()
+            if number_in(covariance) != 0 or not all(self.noise[name] for name in pair)
+        }
 
     @cached_property
     def binary(self) -> set[str]:

@@ -1,0 +1,79 @@
+"""The meaning of a regime such as `do(A0=L0, A1=L1)`, whose doses depend on covariates.
+
+`do` replaces equations, so `A1` follows the `L1` of the changed world, and a variable in its own
+dose is what its old equation gives there (Richardson and Robins, 2013). In a term, a forced value
+is read in the world that its own subscripts name. So each covariate is given the subscripts that
+reach it, and the regime above becomes `do(A0=L0, A1=L1_{A0=L0})`.
+"""
+
+from collections.abc import Callable, Sequence
+
+from symcausal.errors import InputError, TooLarge
+from symcausal.terms.nodes import Average, Intervention, Term, Variable
+from symcausal.terms.walks import map_children, rewrite, subterms
+from symcausal.terms.worlds import random_variables, under
+
+MAX_DOSE_NODES = 5_000
+
+Parents = Callable[[str], Sequence[str]]
+
+
+def with_regimes(term: Term, parents: Parents) -> Term:
+    """The term with the covariates of each `do` put in their world. A second call changes none."""
+
+    def changed(part: Term) -> Term:
+        if not _has_regime(part):
+            return part
+        assert isinstance(part, Average)
+        regime = _Regime(part.do, parents)
+        do = tuple((name, regime.dose(name)) for name, _ in part.do)
+        fields = zip(part.__match_args__, part.fields(), strict=True)
+        return type(part)(*(do if name == "do" else field for name, field in fields))
+
+    return rewrite(term, changed) if any(map(_has_regime, subterms(term))) else term
+
+
+def _has_regime(term: Term) -> bool:
+    return isinstance(term, Average) and any(random_variables(value) for _, value in term.do)
+
+
+class _Regime:
+    def __init__(self, do: Intervention, parents: Parents) -> None:
+        self.written, self.parents = dict(do), parents
+        self.doses: dict[str, Term | None] = {}
+        """None while a dose is being worked out."""
+
+    def dose(self, name: str) -> Term:
+        if name not in self.doses:
+            self.doses[name] = None
+            self.doses[name] = found = self._read(self.written[name], name)
+            if sum(1 for _ in subterms(found)) > MAX_DOSE_NODES:
+                raise TooLarge(f"the dose of `{name}` passes the limit of {MAX_DOSE_NODES:,} nodes")
+        if (dose := self.doses[name]) is None:
+            raise InputError(
+                f"under this do(), `{name}` is set by something that it affects; for the values "
+                f"that a unit in fact had, use a subscript, as in `Y_{{{name}=...}}`"
+            )
+        return dose
+
+    def _read(self, term: Term, owner: str) -> Term:
+        if isinstance(term, Average):
+            names = [each.name for each in random_variables(term)]
+            return under(term, self._reaching([name for name in names if name != owner]))
+        if not isinstance(term, Variable):
+            return map_children(term, lambda child: self._read(child, owner))
+        if term.do:
+            return term
+        if term.name != owner and term.name in self.written:
+            return self.dose(term.name)
+        return Variable(term.name, self._reaching(self.parents(term.name)))
+
+    def _reaching(self, names: Sequence[str]) -> Intervention:
+        """The forced variables that are among `names`, or reach them through no other."""
+        found, pending = set(names), list(names)
+        while pending:
+            if (name := pending.pop()) not in self.written:
+                new = set(self.parents(name)) - found
+                found |= new
+                pending += new
+        return tuple((name, self.dose(name)) for name in self.written if name in found)
