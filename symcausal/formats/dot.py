@@ -1,200 +1,144 @@
-"""Read DOT and dagitty's format, which is a dialect of it with more kinds of edge."""
+"""Read DOT as Graphviz does.
 
-import math
-from functools import cache
-from itertools import pairwise
+A node or an edge takes the defaults in force where it first appears. `node [...]` and `edge [...]`
+set them, up to the end of their subgraph. An arrow joins every node of the list or subgraph on its
+left to every node on its right. In a `strict` graph a repeated edge only changes the first. So an
+edge's kind is known only at the end of the file, when its attributes are final.
 
-from lark import Lark, Token, Tree, UnexpectedInput
-
-from symcausal.errors import InputError, Place, TooLarge
-from symcausal.formats.diagram import MARKS, Diagram
-from symcausal.formats.draft import Draft
-from symcausal.formats.edge_text import read_values, unquoted
-
-MAX_NESTING = 100
-
-GRAMMAR = r"""
-start: _STRICT? KIND _id? block _SEPARATOR*
-block: "{" (chain | setting | _SEPARATOR)* "}"
-chain: _end (ARROW _end)* attributes
-_end: node | block | subgraph
-node: _id (":" _id)*
-subgraph: _SUBGRAPH _id? block
-attributes: ("[" (setting | flag | _SEPARATOR)* "]")*
-setting: _id "=" (VALUE | STRING | HTML)
-flag: _id
-_id: NAME | STRING
-
-_STRICT: /strict\b/i
-_SUBGRAPH.2: /subgraph(?![\w.])/i
-_SEPARATOR: /[;,]/
-KIND: /(digraph|graph|dag|pdag|mag|pag)\b/i
-ARROW: /<->|<-@|@->|@-@|@--|--@|->|<-|--|[→←↔]/
-NAME: /(-(?=[\d.]))?([\w.]|[^\x00-\x7f\s→←↔“”])+/
-VALUE: /[^\s,;\[\]{}"“<=]+/
-STRING: /"([^"\\]|\\.)*"|“[^”\n]*”/s
-HTML: /<([^<>]|<[^<>]*>)*>/
-%ignore /[\s\ufeff]+/
-%ignore /(\/\/|#)[^\n]*/
-%ignore /\/\*.*?\*\//s
+>>> diagram = read_dot(Source("strict digraph { Z -> X, Y; X -> Y; X -> Y [dir=both] }"))
+>>> diagram.directed, diagram.bidirected
+([('Z', 'X'), ('Z', 'Y')], [('X', 'Y')])
 """
 
-PASTED = {"→": "->", "←": "<-", "↔": "<->"}
-SHORT_FLAGS = {
-    **dict.fromkeys(("e", "source"), "exposure"),
-    **dict.fromkeys(("o", "target"), "outcome"),
-    **dict.fromkeys(("l", "u", "unobserved"), "latent"),
-    "a": "adjusted",
-    "s": "selected",
-}
-NO = ("false", "no", "0")
+import re
+from collections import ChainMap
+from collections.abc import Collection
+from itertools import pairwise, product
+from typing import NamedTuple
 
-Attributes = dict[str, Token]
-"""Each name with its value. A flag is its own value."""
+from lark import Token, Tree
 
+from symcausal.errors import InputError
+from symcausal.formats.attributes import Attribute, Attributes, describe, drawn_arrow, refuse_marks
+from symcausal.formats.diagram import Diagram
+from symcausal.formats.draft import Draft, limit_edges
+from symcausal.formats.export import DOT_KEYWORDS
+from symcausal.formats.statements import Chain, Source, bare_word, sign, subtrees
 
-@cache
-def _parser() -> Lark:
-    return Lark(GRAMMAR, parser="lalr")
-
-
-def read_dot(text: str) -> Diagram:
-    try:
-        tree = _parser().parse(text)
-    except UnexpectedInput as error:
-        raise _syntax_error(text, error) from None
-    kind, block = tree.children[0], tree.children[-1]
-    assert isinstance(kind, Token) and isinstance(block, Tree)
-    reader = _Reader(text, dagitty=kind.lower() not in ("digraph", "graph"))
-    if kind.lower() in ("mag", "pag"):
-        raise InputError(
-            f"a `{kind}` is not supported: its edges do not mean what a causal diagram's do",
-            reader.place(kind),
-        )
-    reader.block(block, {"node": {}, "edge": {}}, 0)
-    return reader.draft.finish()
+WORD = re.compile(r"[^\W0-9][^.]*+|[^\x00-\x7f][^.]*+|-?(?:[0-9]++(?:\.[0-9]*+)?+|\.[0-9]++)")
+"""One name or numeral. Graphviz reads `2nd` and `x.1` as two of them."""
 
 
-def _syntax_error(text: str, error: UnexpectedInput) -> InputError:
-    token = getattr(error, "token", None)
-    if token is not None and token.type == "$END":
-        end = len(text.rstrip())
-        return InputError("the diagram ends before its closing `}`", Place(text, end - 1, end))
-    start = error.pos_in_stream or 0
-    place = Place(text, start, start + len(token or " "))
-    if "KIND" in getattr(error, "expected", getattr(error, "allowed", ())):
-        return InputError("only comments, after `#`, may come before `dag {` or `digraph {`", place)
-    return InputError(
-        "this cannot stand here in dagitty's format or DOT; a name with signs in it needs a pair "
-        "of double quotes",
-        place,
-    )
+def read_dot(source: Source) -> Diagram:
+    reader = _Reader(source)
+    reader.read(source.body, _Subgraph(None))
+    draft = reader.draft
+    for name, attributes in reader.nodes.items():
+        describe(draft, name, attributes, y_upwards=True)
+    for tail, head, arrow, settings in reader.edges.values():
+        if drawn := drawn_arrow(sign(arrow), settings):
+            draft.join([tail], drawn, [head], source.place(arrow))
+    return draft.finish()
 
 
-def _text(token: Token) -> str:
-    return unquoted(token.replace("\\\n", "")) if token.type == "STRING" else str(token)
+class _Subgraph:
+    """A pair of braces. A named one keeps its nodes and defaults if it is opened again."""
+
+    def __init__(self, parent: "_Subgraph | None") -> None:
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.defaults: dict[str, ChainMap[str, Attribute]] = {
+            kind: parent.defaults[kind].new_child() if parent else ChainMap()
+            for kind in ("graph", "node", "edge")
+        }
+        self.nodes: dict[str, None] = {}
+        self.named: dict[str, _Subgraph] = {}
 
 
-def _tokens(tree: Tree[Token]) -> list[Token]:
-    return [child for child in tree.children if isinstance(child, Token)]
-
-
-def _trees(tree: Tree[Token]) -> list[Tree[Token]]:
-    return [child for child in tree.children if isinstance(child, Tree)]
+class _Edge(NamedTuple):
+    tail: str
+    head: str
+    arrow: Token
+    attributes: Attributes
 
 
 class _Reader:
-    def __init__(self, text: str, dagitty: bool) -> None:
-        self.text = text
-        self.dagitty = dagitty
+    def __init__(self, source: Source) -> None:
+        self.source = source
         self.draft = Draft()
-        self.subgraphs: dict[str, list[str]] = {}
+        self.nodes: dict[str, dict[str, Attribute]] = {}
+        self.edges: dict[object, _Edge] = {}
+        self.edges_written = 0
 
-    def place(self, token: Token) -> Place:
-        return Place(self.text, token.start_pos or 0, token.end_pos or 0)
-
-    def block(self, block: Tree[Token], defaults: dict[str, Attributes], depth: int) -> list[str]:
-        """Read what stands in a pair of braces, and give the variables that it names."""
-        if depth > MAX_NESTING:
-            raise TooLarge(f"the braces are nested deeper than the limit of {MAX_NESTING}")
-        defaults = dict(defaults)
-        found: list[str] = []
-        for chain in (tree for tree in _trees(block) if tree.data == "chain"):
-            *ends, listed = _trees(chain)
-            attributes = {_text(_tokens(a)[0]).lower(): _tokens(a)[-1] for a in _trees(listed)}
-            keyword = _tokens(ends[0])[0].lower() if ends[0].data == "node" else ""
-            keywords = ("graph",) if self.dagitty else ("graph", "node", "edge")
-            if len(ends) == 1 and attributes and keyword in keywords:
-                defaults[keyword] = defaults.get(keyword, {}) | attributes
+    def read(self, block: Tree[Token], scope: _Subgraph) -> None:
+        for chain in self.source.chains(block, scope.depth):
+            if kind := _kind_of_defaults(chain):
+                if kind == "edge":
+                    refuse_marks(chain.attributes, "edges")
+                    chain.attributes.pop("key", None)
+                scope.defaults[kind].update(chain.attributes)
                 continue
-            groups = [self.end(end, defaults, depth) for end in ends]
-            for (left, right), arrow in zip(pairwise(groups), _tokens(chain), strict=True):
-                self.edges(left, arrow, right, defaults["edge"] | attributes)
-            for name in groups[0] if len(groups) == 1 else ():
-                self.describe(name, attributes)
-            found += (name for group in groups for name in group)
-        return list(dict.fromkeys(found))
+            groups = [self.group(end, scope) for end in chain.ends]
+            if chain.arrows or chain.ends[0].data != "nodes":
+                refuse_marks(chain.attributes, "an edge" if chain.arrows else "a subgraph")
+            else:
+                for name in groups[0]:
+                    self.nodes[name] |= chain.attributes
+            for (tails, heads), arrow in zip(pairwise(groups), chain.arrows, strict=True):
+                self.edges_written += len(tails) * len(heads)
+                limit_edges(self.edges_written, self.source.place(arrow))
+                initial = {**scope.defaults["edge"], **chain.attributes}
+                for tail, head in product(tails, heads):
+                    self.join(_Edge(tail, head, arrow, initial), chain.attributes)
 
-    def end(self, end: Tree[Token], defaults: dict[str, Attributes], depth: int) -> list[str]:
-        names = [_text(token) for token in _tokens(end)]
-        if end.data == "node":
-            if len(names) > 1 and self.dagitty:
-                raise InputError("a name with `:` needs quotes", self.place(_tokens(end)[0]))
-            if names[0] not in self.draft.variables:
-                self.draft.add(names[:1])
-                self.describe(names[0], defaults["node"])
-            return names[:1]  # the rest is a port
-        found = self.block(end if end.data == "block" else _trees(end)[0], defaults, depth + 1)
-        if names:
-            found = self.subgraphs[names[0]] = self.subgraphs.get(names[0], []) + found
-        return found
+    def group(self, end: Tree[Token], scope: _Subgraph) -> Collection[str]:
+        """Read one end of an arrow, and give its nodes."""
+        if end.data == "nodes":
+            return [self.node(node, scope) for node in subtrees(end)]
+        inner = _Subgraph(scope)
+        if end.data == "subgraph" and len(end.children) > 1:
+            inner = scope.named.setdefault(self.source.word(end.children[0]), inner)
+        self.read(end if end.data == "block" else subtrees(end)[-1], inner)
+        scope.nodes |= inner.nodes
+        return inner.nodes
 
-    def edges(
-        self, left: list[str], arrow: Token, right: list[str], attributes: Attributes
-    ) -> None:
-        settings = {key: _text(value).lower() for key, value in attributes.items()}
-        if "invis" in settings.get("style", ""):
-            return  # it only steers the layout, and is not in the picture
-        sign = PASTED.get(arrow, str(arrow))
-        if sign in ("->", "--"):
-            sign = _drawn(settings.get("dir", "forward" if sign == "->" else "none"), settings)
-        self.draft.join(left, sign, right, self.place(arrow))
+    def node(self, node: Tree[Token], scope: _Subgraph) -> str:
+        if word := bare_word(node):
+            if word.lower() in DOT_KEYWORDS:
+                raise self.source.needs_quotes(word, "is a keyword")
+            parts = WORD.findall(word)
+            if len(parts) > 1 and "".join(parts) == word:
+                raise self.source.needs_quotes(word, f"is the nodes `{'` and `'.join(parts)}`")
+        name = self.source.declare(node, self.draft)
+        if name not in self.nodes:
+            self.nodes[name] = dict(scope.defaults["node"])
+        scope.nodes[name] = None
+        return name
 
-    def describe(self, name: str, attributes: Attributes) -> None:
-        for key, token in attributes.items():
-            value = _text(token)
-            mark = SHORT_FLAGS.get(key, key) if value.lower() == key else key
-            holds = value.lower() not in NO
-            if key == "observed":
-                mark, holds = "latent", not holds
-            if mark in MARKS:
-                self.draft.mark(mark, name, holds)
-            elif key == "pos":
-                self.draft.positions[name] = self.position(token)
-            elif key == "values":
-                try:
-                    self.draft.values[name] = read_values(value)
-                except InputError as error:
-                    raise InputError(error.message, self.place(token)) from None
-
-    def position(self, token: Token) -> tuple[float, float]:
-        try:
-            x, y = map(float, _text(token).rstrip("!").split(",")[:2])
-        except ValueError:
-            x = y = math.nan
-        if not math.isfinite(x + y):
-            raise InputError('a position is two numbers, as in pos="0.5,1"', self.place(token))
-        return (x, y) if self.dagitty else (x, 0 - y)
+    def join(self, edge: _Edge, stated: Attributes) -> None:
+        """Add an edge, or give what is `stated` to the earlier one that it repeats."""
+        key, ends = _key(stated), (edge.tail, edge.head)
+        identity: object = len(self.edges)
+        if self.source.strict or key is not None:
+            pair = frozenset(ends) if edge.arrow == "--" else ends
+            identity = pair, sign(edge.arrow), None if self.source.strict else key
+        first = self.edges.setdefault(identity, edge)
+        if first is not edge:
+            if key not in (None, _key(first.attributes)):
+                raise InputError(
+                    "a `strict` graph has one edge for each pair; remove `strict` or this `key`",
+                    stated["key"].place,
+                )
+            self.edges[identity] = first._replace(attributes={**first.attributes, **stated})
 
 
-def _drawn(direction: str, settings: dict[str, str]) -> str:
-    """The edge as Graphviz would draw it."""
+def _key(attributes: Attributes) -> str | None:
+    """The name that tells an edge from others between the same nodes."""
+    return attributes["key"].value if "key" in attributes else None
 
-    def end(shape: str, drawn: bool, arrowhead: str) -> str:
-        if not drawn or shape == "none":
-            return ""
-        return "@" if shape == "odot" else arrowhead
 
-    tail = end(settings.get("arrowtail", ""), direction in ("back", "both"), "<")
-    head = end(settings.get("arrowhead", ""), direction not in ("back", "none"), ">")
-    return f"{tail}-{head}" if tail or head else "--"
+def _kind_of_defaults(chain: Chain) -> str | None:
+    """`graph`, `node` or `edge`, if the statement sets the defaults of that kind."""
+    if chain.arrows or chain.ends[0].data != "nodes" or len(chain.ends[0].children) > 1:
+        return None
+    word = (bare_word(subtrees(chain.ends[0])[0]) or "").lower()
+    return word if word in ("graph", "node", "edge") else None

@@ -1,5 +1,7 @@
 """Collect a diagram as a reader meets its parts."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import product
 
@@ -16,23 +18,30 @@ class Draft:
         self.marks: dict[str, dict[str, None]] = {mark: {} for mark in MARKS}
         self.values: dict[str, Sequence[Value]] = {}
         self.positions: dict[str, tuple[float, float]] = {}
+        self._spellings: dict[str, str] = {}
 
     def add(self, names: Iterable[str]) -> None:
         for name in names:
             self.variables[name] = None
 
-    def mark(self, mark: str, name: str, holds: bool) -> None:
-        if holds:
-            self.marks[mark][name] = None
-        else:
-            self.marks[mark].pop(name, None)
+    def spell(self, name: str, place: Place) -> None:
+        """Note a name that has no quotes, and refuse `Cancer` beside `cancer` as a likely slip."""
+        other = self._spellings.setdefault(name.casefold(), name)
+        if other != name and _is_word(name):
+            raise InputError(
+                f"`{name}` and `{other}` differ only in letter case; spell them alike, or put "
+                "quotes around them if they are two variables",
+                place,
+            )
+
+    def mark(self, mark: str, name: str) -> None:
+        self.marks[mark][name] = None
 
     def join(
         self, left: Sequence[str], arrow: str, right: Sequence[str], place: Place | None = None
     ) -> None:
         """Add an edge from each of `left` to each of `right`."""
-        if len(self.directed) + len(self.bidirected) + len(left) * len(right) > MAX_EDGES:
-            raise TooLarge(f"the diagram has more edges than the limit of {MAX_EDGES:,}", place)
+        limit_edges(len(self.directed) + len(self.bidirected) + len(left) * len(right), place)
         if arrow == "->":
             self.directed += product(left, right)
         elif arrow == "<-":
@@ -51,6 +60,22 @@ class Draft:
             self.values,
             self.positions,
         )
+
+
+def spelt_alike(names: Sequence[str]) -> set[str]:
+    """The names that `Draft.spell` would refuse, which must be written in quotes."""
+    spellings = Counter(name.casefold() for name in names)
+    return {name for name in names if spellings[name.casefold()] > 1 and _is_word(name)}
+
+
+def _is_word(name: str) -> bool:
+    """Whether it has three letters in a row. In a symbol such as `Ux`, case has a meaning."""
+    return re.search(r"[^\W\d_]{3}", name) is not None
+
+
+def limit_edges(count: int, place: Place | None) -> None:
+    if count > MAX_EDGES:
+        raise TooLarge(f"the diagram has more edges than the limit of {MAX_EDGES:,}", place)
 
 
 def unsupported(arrow: str, place: Place | None = None) -> InputError:

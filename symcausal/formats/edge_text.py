@@ -1,12 +1,13 @@
-"""Edge text: chains of arrows and declarations, one to a line or parted by `;`.
+"""Read and write edge text: chains of arrows and declarations, one to a line or parted by `;`.
 
-Z -> {X Y}; X -> "blood pressure" -> Y   # a comment
-X, Y in {0, 1}
-latent Z
+>>> diagram = read_edge_text("Z -> {X Y}; X in {0, 1}; latent Z  # a comment")
+>>> diagram.directed, diagram.values
+([('Z', 'X'), ('Z', 'Y')], {'X': [0, 1]})
+>>> write_edge_text(diagram)
+'Z -> X; Z -> Y; X in {0, 1}; latent Z'
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import groupby, pairwise
@@ -14,7 +15,7 @@ from typing import NamedTuple
 
 from symcausal.errors import InputError, Place, unknown_name
 from symcausal.formats.diagram import MARKS, Diagram
-from symcausal.formats.draft import Draft
+from symcausal.formats.draft import Draft, spelt_alike
 from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import as_value
 
@@ -67,11 +68,8 @@ def write_values(domain: Sequence[Value]) -> str:
 
 def write_edge_text(diagram: Diagram) -> str:
     """Text that reads back as the same diagram, but for positions."""
-    spellings = Counter(name.casefold() for name in diagram.variables if _is_word(name))
-    shown = {
-        name: in_quotes(name) if spellings[name.casefold()] > 1 else _quoted(name)
-        for name in diagram.variables
-    }
+    alike = spelt_alike(diagram.variables)
+    shown = {n: in_quotes(n) if n in alike else _quoted(n) for n in diagram.variables}
     lines = [f"{shown[a]} -> {shown[b]}" for a, b in diagram.directed]
     lines += [f"{shown[a]} <-> {shown[b]}" for a, b in diagram.bidirected]
     joined = {name for edge in (*diagram.directed, *diagram.bidirected) for name in edge}
@@ -81,11 +79,6 @@ def write_edge_text(diagram: Diagram) -> str:
         if names:
             lines.append(f"{mark} {', '.join(shown[name] for name in names)}")
     return "; ".join(lines)
-
-
-def _is_word(name: str) -> bool:
-    """Unlike a symbol such as `X` or `Ux`, whose letter case has a meaning."""
-    return re.search(r"[^\W\d_]{3}", name) is not None
 
 
 def _quoted(name: str) -> str:
@@ -149,7 +142,6 @@ class _Reader:
         self.declared: list[tuple[str, list[Token]]] = []
         self.phrases: list[list[Token]] = []
         self.lone: list[Token] = []
-        self.spellings: dict[str, str] = {}
 
     def place(self, tokens: list[Token]) -> Place:
         return Place(self.text, tokens[0].start, tokens[-1].end)
@@ -164,7 +156,7 @@ class _Reader:
             self.domain(tokens[: within[-1]], tokens[within[-1] :])
         elif keyword in MARKS and len(tokens) > 1:
             for name in self.declare(tokens[1 + (tokens[1].text == ":") :]):
-                self.draft.mark(keyword, name, True)
+                self.draft.mark(keyword, name)
         else:
             for run in _between_commas(tokens):
                 self.draft.add([self.name(run)])
@@ -213,21 +205,10 @@ class _Reader:
                     "with other signs needs a pair of double quotes around it",
                     self.place([token]),
                 )
-        if len(tokens) == 1:
-            return self.spelt_once(tokens[0])
-        self.phrases.append(tokens)
-        return " ".join(token.text for token in tokens)
-
-    def spelt_once(self, token: Token) -> str:
-        """`Cancer` beside `cancer` would quietly be a second variable, and so change the answer."""
-        name = token.text
-        other = self.spellings.setdefault(name.casefold(), name) if _is_word(name) else name
-        if other != name:
-            raise InputError(
-                f"`{name}` and `{other}` differ only in letter case; spell them alike, or put "
-                "quotes around them if they are two variables",
-                self.place([token]),
-            )
+        if len(tokens) > 1:
+            self.phrases.append(tokens)
+        name = " ".join(token.text for token in tokens)
+        self.draft.spell(name, self.place(tokens))
         return name
 
     def refuse_a_table(self) -> None:
@@ -282,9 +263,15 @@ class _Reader:
         for tokens in self.phrases:
             # `X -> Y Z -> W` lacks a semicolon, and has no variable called `Y Z`.
             words = [token.text for token in tokens]
-            if any(w in known for w in words) or all(
-                len(w.rstrip("0123456789_")) == 1 for w in words
-            ):
+            symbols = [len(word.rstrip("0123456789_")) == 1 for word in words]
+            mark = words[0].lower()
+            if mark == "latent" or (mark in MARKS and all(symbols[1:])):
+                raise InputError(
+                    f"is `{words[0]}` a mark or part of a name? Give a mark its own statement, as "
+                    f"in `U -> X; {mark} U`, or put quotes around the name",
+                    self.place(tokens),
+                )
+            if all(symbols) or any(word in known for word in words):
                 raise InputError(
                     "is this one name or several? Put quotes around one name, braces around "
                     "several, and `;` between statements",

@@ -1,40 +1,53 @@
-"""Write dagitty's format and DOT."""
+"""Write dagitty's format and DOT, so that those tools read the same diagram."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from decimal import Decimal
 
+from symcausal.errors import InputError
 from symcausal.formats.diagram import Diagram, Edge
-from symcausal.formats.edge_text import in_quotes, write_values
+from symcausal.formats.draft import spelt_alike
+from symcausal.formats.edge_text import write_values
 
-KEYWORDS = ("node", "edge", "graph", "digraph", "subgraph", "strict")
+DOT_KEYWORDS = ("node", "edge", "graph", "digraph", "subgraph", "strict")
 
 
 def write_dagitty(diagram: Diagram, undirected: Sequence[Edge] = ()) -> str:
+    shown = _spellings(diagram, _dagitty_string)
     lines = []
-    for name, marks in _marks(diagram).items():
+    for name, settings in _marks(diagram).items():
         if name in diagram.positions:
-            marks.append('pos="{},{}"'.format(*diagram.positions[name]))
-        lines.append(_node(diagram, name, marks))
+            # dagitty would read 1e-05 as -5.
+            x, y = (format(Decimal(str(number)), "f") for number in diagram.positions[name])
+            settings.append(f'pos="{x},{y}"')
+        if name in diagram.values:
+            settings.append(f"values={_dagitty_string(write_values(diagram.values[name]))}")
+        lines.append(_node(shown[name], settings))
     for arrow, edges in ("->", diagram.directed), ("<->", diagram.bidirected), ("--", undirected):
-        lines += [f"{_quoted(a)} {arrow} {_quoted(b)}" for a, b in edges]
+        lines += [f"{shown[a]} {arrow} {shown[b]}" for a, b in edges]
     return "\n".join(["pdag {" if undirected else "dag {", *lines, "}\n"])
 
 
 def write_dot(diagram: Diagram, undirected: Sequence[Edge] = ()) -> str:
     """Marks and domains are attributes that Graphviz passes over."""
+    shown = _spellings(diagram, _dot_string)
     lines = []
     for name, marks in _marks(diagram).items():
         settings = [f"{mark}=true" for mark in marks] + ["style=dashed"] * ("latent" in marks)
         if name in diagram.positions:
             x, y = diagram.positions[name]
             settings.append(f'pos="{x},{0 - y}!"')
-        lines.append(_node(diagram, name, settings))
+        if name in diagram.values:
+            settings.append(f"values={_dot_string(write_values(diagram.values[name]))}")
+        if "\\" in name:  # which would start an escape, such as \n, in the label
+            settings.append("label=" + _dot_string(name.replace("\\", "\\\\")))
+        lines.append(_node(shown[name], settings))
     for settings_text, edges in (
         ("", diagram.directed),
         (" [dir=both,style=dashed,constraint=false]", diagram.bidirected),
         (" [dir=none]", undirected),
     ):
-        lines += [f"{_quoted(a)} -> {_quoted(b)}{settings_text}" for a, b in edges]
+        lines += [f"{shown[a]} -> {shown[b]}{settings_text}" for a, b in edges]
     return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
 
@@ -46,12 +59,31 @@ def _marks(diagram: Diagram) -> dict[str, list[str]]:
     return marks
 
 
-def _node(diagram: Diagram, name: str, settings: list[str]) -> str:
-    if name in diagram.values:
-        settings = [*settings, f"values={in_quotes(write_values(diagram.values[name]))}"]
-    return _quoted(name) + (f" [{','.join(settings)}]" if settings else "")
+def _node(name: str, settings: list[str]) -> str:
+    return name + (f" [{','.join(settings)}]" if settings else "")
 
 
-def _quoted(name: str) -> str:
-    plain = re.fullmatch(r"[A-Za-z_][A-Za-z_0-9]*", name) and name.lower() not in KEYWORDS
-    return name if plain else in_quotes(name)
+def _spellings(diagram: Diagram, quoted: Callable[[str], str]) -> dict[str, str]:
+    """Each name, in quotes if it needs them."""
+    alike = spelt_alike(diagram.variables)
+
+    def is_plain(name: str) -> bool:
+        reserved = name in alike or name.lower() in DOT_KEYWORDS
+        return not reserved and name.isascii() and name.isidentifier()
+
+    return {name: name if is_plain(name) else quoted(name) for name in diagram.variables}
+
+
+def _dagitty_string(text: str) -> str:
+    if text in ("node", "graph") or text.endswith("\\"):
+        raise InputError(f"dagitty cannot read a variable named `{text}`; rename it")
+    return '"' + text.replace('"', '\\"') + '"'
+
+
+def _dot_string(text: str) -> str:
+    """A string in quotes, or in angle brackets if a backslash would escape one of the quotes."""
+    if not re.search(r'\\("|$)', text.replace("\\\\", "")):
+        return '"' + text.replace('"', '\\"') + '"'
+    if re.search("^-|[<>]", text):
+        raise InputError(f"DOT cannot hold `{text}`; rename it without backslashes or quotes")
+    return f"<{text}>"

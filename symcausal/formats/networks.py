@@ -1,13 +1,13 @@
 """To and from networkx. Marks, `pos` and `values` are attributes of the nodes."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import networkx as nx
 
 from symcausal.errors import InputError
-from symcausal.formats.diagram import MARKS, Diagram
+from symcausal.formats.attributes import MARK_NAMES, Attribute, describe, drawn_arrow, position
+from symcausal.formats.diagram import Diagram
 from symcausal.formats.draft import Draft, unsupported
 
 
@@ -28,32 +28,28 @@ def read_networkx(network: "nx.Graph[Any]") -> Diagram:
     draft.marks["latent"].update(dict.fromkeys(map(str, getattr(network, "latents", ()))))  # pgmpy
     for cause, effect, attributes in network.edges(data=True):
         if cause not in arcs:
-            direction = "both" if attributes.get("bidirected") else attributes.get("dir")
-            arrow = {"both": "<->", "back": "<-", "none": "--"}.get(str(direction), "->")
-            draft.join([str(cause)], arrow, [str(effect)])
+            sign = "<->" if attributes.get("bidirected") else "->"
+            if arrow := drawn_arrow(sign, _as_text(attributes)):
+                draft.join([str(cause)], arrow, [str(effect)])
     return draft.finish()
 
 
 def _describe(draft: Draft, name: str, attributes: Mapping[str, Any]) -> None:
-    def denied(value: object) -> bool:
-        return not value or str(value).lower() in ("false", "no", "0")
-
     draft.add([name])
-    for mark in MARKS:
-        draft.mark(mark, name, not denied(attributes.get(mark)))
-    if denied(attributes.get("observed", True)) or not denied(attributes.get("hidden")):
-        draft.mark("latent", name, True)  # as DoWhy and y0 spell it
-    if "values" in attributes:
+    # A mark may be any Python value. Positions and values are text if they have come from DOT.
+    marks = {k: bool(v) for k, v in attributes.items() if k in MARK_NAMES and v is not None}
+    texts = {k: v for k, v in attributes.items() if isinstance(v, str)}
+    describe(draft, name, _as_text(marks | texts), y_upwards=True)
+    if "values" in attributes and "values" not in texts:
         draft.values[name] = attributes["values"]
-    if (position := attributes.get("pos")) is not None:
-        try:
-            parts = position.strip('"!').split(",") if isinstance(position, str) else position
-            x, y = map(float, parts)
-        except (TypeError, ValueError):
-            x = y = math.nan
-        if not math.isfinite(x + y):
-            raise InputError(f"the `pos` of `{name}` must be two numbers, not {position!r}")
+    if attributes.get("pos") is not None and "pos" not in texts:
+        x, y = position(name, attributes["pos"])
         draft.positions[name] = x, 0 - y
+
+
+def _as_text(attributes: Mapping[Any, Any]) -> dict[str, Attribute]:
+    """Attributes as DOT has them, without the quotes that pydot leaves on."""
+    return {str(k): Attribute(str(v).strip('"')) for k, v in attributes.items() if v is not None}
 
 
 def write_networkx(diagram: Diagram) -> "nx.DiGraph[str]":

@@ -11,11 +11,14 @@ from symcausal.formats.edge_text import read_edge_text
 
 MAX_DIAGRAM_CHARACTERS = 5_000_000
 
+GAP = r"(?:\s|(?://|#).*|/\*(?s:.*?)\*/)*+"
+TITLE = r"""-?[\w.]++|"(?:[^"\\]|\\.)*+"|'[^']*+'|<(?!-)[^<>]*+>"""
 HEADER = (
-    r"(?im)(?:^|\*/|dagitty\(\s*[\x22\x27])[ \t\ufeff]*"
-    r"(?:strict\s+)?(?:digraph|graph|dag|pdag|mag|pag)"
-    r'(?![\w.])\s*+(?!in\b)(?:[\w.]+|"[^"\n]*")?\s*+(?:(?://|#).*\s*+)?\{'
+    r"""(?im)(?:^|\*/|dagitty\(\s*["'])[ \t\ufeff]*(?:strict\s+)?"""
+    rf"(?:digraph|graph|dag|pdag|mag|pag)(?![\w.]){GAP}(?!in\b)"
+    rf"(?:(?:{TITLE}){GAP}(?:\+{GAP}(?:{TITLE}){GAP})*+)?\{{"
 )
+"""The opening of DOT or dagitty's format, such as `digraph "A title" {`."""
 FILE = r"(?i)[\w./\\:-]+\.(?:dag|dagitty|dot|gv|scm|txt)"
 TYPESET = "[\ufb00-\ufb06\U0001d400-\U0001d7ff]"
 """The ligatures and mathematical letters that come with text pasted from a PDF."""
@@ -51,9 +54,12 @@ def _read_text(text: str) -> Diagram:
 
         text = normalize("NFC", re.sub(TYPESET, lambda found: normalize("NFKC", found[0]), text))
     if "{" in text and re.search(HEADER, text):
+        from symcausal.formats.dagitty import read_dagitty
         from symcausal.formats.dot import read_dot
+        from symcausal.formats.statements import Source
 
-        return read_dot(text)
+        parsed = Source(text)
+        return read_dot(parsed) if parsed.is_dot else read_dagitty(parsed)
     return read_edge_text(text)
 
 

@@ -1,4 +1,7 @@
 import contextlib
+import doctest
+import importlib
+import pkgutil
 import shutil
 import subprocess
 import sys
@@ -9,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from symcausal import formats
 from symcausal.errors import InputError, SymcausalError, TooLarge
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
@@ -86,8 +90,13 @@ def test_every_format_reads_back(rng, names):
     plain = Graph.from_edges(*edges, variables=names, values={names[0]: [-1, 0.5, names[1]]})
     marks = {"latent": names[:1], "exposure": names[1:2], "selected": names[2:]}
     graph = Graph(plain.diagram._replace(marks=marks, positions={names[3]: (1e-7, -2.5)}))
-    for written in graph.to_dagitty(), graph.to_dot(), graph.to_networkx():
-        assert Graph(written).diagram == graph.diagram
+    for write in graph.to_dagitty, graph.to_dot, graph.to_networkx:
+        try:
+            written = write()
+        except InputError:  # the other tool has no spelling for a name
+            assert {"node", "graph"} & {*names} or {*'"\\'} & {*"".join(names)}
+        else:
+            assert Graph(written).diagram == graph.diagram
     back = Graph(str(graph))
     assert back == graph and back.values == graph.values and set(back.selected) == set(names[2:])
 
@@ -234,3 +243,11 @@ def test_words_that_differ_only_in_case_need_quotes():
 def test_a_file_name_does_not_pass_for_a_variable():
     with pytest.raises(InputError, match="read a file with `load`"):
         Graph("figures/study.dagitty")
+
+
+def test_the_examples_in_the_modules_run():
+    results = [
+        doctest.testmod(importlib.import_module(module.name), optionflags=doctest.ELLIPSIS)
+        for module in pkgutil.walk_packages(formats.__path__, "symcausal.formats.")
+    ]
+    assert any(each.attempted for each in results) and not any(each.failed for each in results)
