@@ -76,6 +76,7 @@ def _answer(query: Term, intervals: Intervals) -> Answer:
         intervals.conditions,
         lambda: knowledge.arbitrary_in(result),
         lambda: list(dict.fromkeys(each for case in cases for each in case.constraints)),
+        used=intervals.used,
     )
 
 

@@ -59,12 +59,32 @@ class Solution:
 
     def notes(self) -> list[str]:
         return [
+            *(
+                f"only numeric bounds use the assumption {to_text(statement)}"
+                for statement in self.knowledge.assume
+                if statement in self.numeric_only()
+            ),
             *(note for case in self._cases for bounds in case.open for note in bounds.notes()),
             *(
                 f"{z} <-> {x} gives the same bounds as {z} -> {x}; the proofs are for the latter"
                 for z, x in self._proxies.items()
             ),
         ]
+
+    def used(self) -> set[Term]:
+        """The assumptions on which the ends rest."""
+        if self.intervals is None:
+            return self.knowledge.grounds(self.ends.values())
+        return self.intervals.used() - self.numeric_only()
+
+    def numeric_only(self) -> set[Term]:
+        """The assumptions that formulas leave out, and that numeric bounds would keep to."""
+        best = (each for case in self._cases for bounds in case.bounded for each in bounds.best)
+        return {limit.stated for each in best if self.ends for limit in each.program.comparisons}
+
+    def ingredients(self) -> list[Term]:
+        """Formulas that show each kind of known probability that the ends are made of."""
+        return [*self.ends.values()] if self.intervals is None else self.intervals.ingredients()
 
     def _identified(self) -> Answer:
         knowledge = self.knowledge

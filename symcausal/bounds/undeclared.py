@@ -82,6 +82,7 @@ def _answer(query: Term, parts: list[Part], outcome: str, knowledge: Knowledge) 
         ],
         lambda: binary.arbitrary_in(result),
         lambda: [each for chance in chances for each in demands(chance, result, knowledge)],
+        used=intervals.used,
     )
 
 

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, islice
 
 from symcausal.checking.counterexamples.refuting import Refutation, Search, as_counterexample
 from symcausal.checking.counterexamples.trials import trials
 from symcausal.checking.explaining.naming import grounds_of
 from symcausal.checking.explaining.reasons import why_false
 from symcausal.checking.explaining.repairs import repairs_of
-from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved, prove, with_ranges
+from symcausal.checking.letters import doubted
+from symcausal.checking.positivity import unvaried
+from symcausal.checking.premises import as_implication, doubt_of_ranges, is_cited_as, with_ranges
+from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved, prove
 from symcausal.errors import InputError, SymcausalError, TooLarge
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
@@ -37,38 +40,66 @@ from symcausal.terms.worlds import counterfactual_form, random_variables
 
 SHORT_SEARCH = 24
 """The models tried between a short search for a proof and a long one."""
+MAX_READINGS = 64
+"""The most combinations of declared values at which an implication is proved one by one."""
 MAX_LINEAR = 8
 """The most variables of a diagram whose linear model is tried as a counterexample."""
 
 
 def decide(statement: Term, model: Graph | SCM, assume: Sequence[Term] = ()) -> Verdict:
     """Prove or refute a relation, independence or implication, for all values of its symbols."""
-    claim, premises = _without_premises(statement)
-    universal = [s.name for premise in premises for s in free_symbols(premise) if s.of]
-    premises = [*conjuncts(assume), *premises]
-    for premise in filter(_is_of_cut_diagram, premises):
+    implication, stated = as_implication(statement, model.values), conjuncts(assume)
+    claim, hypotheses, events = implication
+    if denied := _denied(statement):
+        verdict = _denial(denied, claim, model, stated)
+    else:
+        verdict = _judged(claim, model, [*stated, *hypotheses, *events])
+    if verdict.verdict == "proved" and (events or implication.held()):
+        readings = list(islice(implication.narrow_readings(model.values), MAX_READINGS + 1))
+        narrow = (_judged(each, model, [*stated, *premises]) for each, premises in readings)
+        if len(readings) > MAX_READINGS or any(each.verdict != "proved" for each in narrow):
+            verdict = Verdict(claim, "unproved", why=implication.doubt())
+    universal = [s for each in hypotheses for s in free_symbols(each) if s.of]
+    if names := [s.name for s in dict.fromkeys(universal) if s not in implication.held()]:
+        note = f"the premises are read as holding for all {', '.join(names)}"
+        verdict = verdict._replace(notes=(*verdict.notes, note))
+    used = tuple(each for each in stated if _rests_on(verdict, each))
+    return verdict._replace(statement=statement, model=model, assumptions=tuple(assume), used=used)
+
+
+def _rests_on(verdict: Verdict, assumption: Term) -> bool:
+    """A model keeps to every assumption. A proof cites some, a range perhaps in a wider form."""
+    if verdict.counterexample or verdict.rule == "not in general":
+        return True
+    rules = ("assumption", "declared values")
+    cited = [part for rule, reason in verdict.grounds if rule in rules for part in reason]
+    return any(is_cited_as(assumption, each) for each in cited)
+
+
+def _without_separations(assume: Sequence[Term], model: Graph | SCM) -> list[Term]:
+    """A separation in a cut diagram is true or false of the diagram, and adds nothing to it."""
+    for premise in filter(_is_of_cut_diagram, assume):
         if decide(premise, model).verdict == "refuted":
             raise InputError("an assumed separation is false in the diagram; change the diagram")
-    premises = [premise for premise in premises if not _is_of_cut_diagram(premise)]
-    denied = _denied(statement)
-    verdict = _denial(denied, claim, model, premises) if denied else _judged(claim, model, premises)
-    if universal:
-        note = f"the premises are read as holding for all {', '.join(dict.fromkeys(universal))}"
-        verdict = verdict._replace(notes=(*verdict.notes, note))
-    return verdict._replace(statement=statement, model=model, assumptions=tuple(assume))
+    return [premise for premise in assume if not _is_of_cut_diagram(premise)]
 
 
 def _judged(claim: Term, model: Graph | SCM, assume: Sequence[Term]) -> Verdict:
-    if isinstance(model, Graph):
-        problem = _problem(claim, model, assume)
-        ranged = with_ranges(problem)
-        verdict = _on_diagram(ranged, model)
-        note = "an assumed range of a variable is read as holding under every intervention"
-        return verdict if ranged == problem else verdict._replace(notes=(*verdict.notes, note))
-    try:
-        return _on_equations(claim, model, assume)
-    except InputError as error:  # such as impossible evidence; the other steps are still judged
-        return Verdict(claim, "unproved", why=(error.message,))
+    assume = _without_separations(assume, model)
+    if not isinstance(model, Graph):
+        try:
+            return _on_equations(claim, model, assume)
+        except InputError as error:  # such as impossible evidence; other steps are still judged
+            return Verdict(claim, "unproved", why=(error.message,))
+    problem = _problem(claim, model, assume)
+    narrow, wide = (with_ranges(problem, half_open=each) for each in (False, True))
+    verdict = _on_diagram(wide, model)
+    if verdict.verdict == "proved" and narrow != wide:
+        verdict = _on_diagram(narrow, model)
+        if verdict.verdict != "proved":
+            return Verdict(claim, "unproved", why=doubt_of_ranges(narrow.assume, wide.assume))
+    note = "an assumed range of a variable is read as holding under every intervention"
+    return verdict if narrow == problem else verdict._replace(notes=(*verdict.notes, note))
 
 
 def _denied(claim: Term) -> Term | None:
@@ -78,10 +109,8 @@ def _denied(claim: Term) -> Term | None:
     as when one divides by it. So it is no such denial, and must hold in every model.
     """
     match claim:
-        case Relation(Constant(), _, _) | Relation(_, _, Constant()):
-            return None
-        case Relation(left, "!=", right) if mentioned([claim]) and not is_unit_level(claim):
-            return Relation(left, "=", right)
+        case Relation(left, "!=", right) if not is_unit_level(claim):
+            return Relation(left, "=", right) if mentioned([left]) and mentioned([right]) else None
         case Logic("not", (Independent() as independence,)):
             return independence
     return None
@@ -90,6 +119,7 @@ def _denied(claim: Term) -> Term | None:
 def _denial(denied: Term, claim: Term, model: Graph | SCM, assume: Sequence[Term]) -> Verdict:
     """An author who writes `!=` means "not in general", since paths may always cancel."""
     opposite = _judged(denied, model, assume)
+    opposite = doubted(opposite._replace(statement=denied, model=model, assumptions=tuple(assume)))
     notes = ("a denial is read as `not in general`: one model in which it is so proves it",)
     if opposite.verdict == "refuted":
         return Verdict(claim, "proved", (Ground("not in general", opposite.why),), notes=notes)
@@ -98,29 +128,6 @@ def _denial(denied: Term, claim: Term, model: Graph | SCM, assume: Sequence[Term
     example = _judged(claim, model, assume).counterexample
     why = ("what it denies holds in every model, by ", opposite.rule)
     return Verdict(claim, "refuted" if example else "unproved", (), why, example, notes=notes)
-
-
-def _without_premises(statement: Term) -> tuple[Term, list[Term]]:
-    """The premises of an implication are assumed, but for those that pick out units or values.
-
-    An inequality in the conclusion's own symbols, as in `P(y | x) > P(y) => P(x | y) > P(x)`, picks
-    out values.
-    """
-    if not isinstance(statement, Logic) or statement.connective != "implies":
-        return statement, []
-    *stated, conclusion = statement.parts
-    kept, assumed = list[Term](), list[Term]()
-    for premise in conjuncts(stated):
-        picks_units = is_unit_level(premise) and is_unit_level(conclusion)
-        symbols = {symbol for symbol in free_symbols(premise) if symbol.of}
-        picks_values = not mentioned([premise]) or (
-            isinstance(premise, Relation)
-            and premise.comparison != "="
-            and not is_unit_level(premise)
-            and set() < symbols <= set(free_symbols(conclusion))
-        )
-        (kept if picks_units or picks_values else assumed).append(premise)
-    return (Logic("implies", (*kept, conclusion)) if kept else conclusion), assumed
 
 
 def _is_of_cut_diagram(statement: Term) -> bool:
@@ -155,8 +162,16 @@ def _on_equations(claim: Term, model: SCM, assume: Sequence[Term]) -> Verdict:
     if verdict.verdict == "proved":
         return by_rules
     is_strict = isinstance(claim, Relation) and claim.comparison in ("<", ">", "!=")
-    note = "this is proved on the diagram of the equations, provided that no stratum is empty"
-    return verdict if is_strict else by_rules._replace(notes=(note,))
+    if is_strict:
+        return verdict
+    used = [each for each in assume if Ground("assumption", (each,)) in by_rules.grounds]
+    if names := unvaried(claim, used, model):
+        why = (
+            "it holds on the diagram of the equations where no stratum is empty, but they may "
+            f"leave `{names[0]}` no chance of some value; check it on their `graph`"
+        )
+        return Verdict(claim, "unproved", why=(why,))
+    return by_rules
 
 
 def _attempt(problem: Problem, graph: Graph, effort: int) -> tuple[Verdict, bool]:

@@ -14,11 +14,10 @@ from symcausal.rules.order import is_ordered
 from symcausal.rules.premises import certain, coarsened, is_unit_level, product_form
 from symcausal.rules.step import Inapplicable
 from symcausal.rules.substitution import structural, substituted
-from symcausal.terms.arithmetic import ZERO, subtract, takes
+from symcausal.terms.arithmetic import ZERO, subtract
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import (
     Call,
-    Constant,
     Expectation,
     Independent,
     Indicator,
@@ -26,14 +25,11 @@ from symcausal.terms.nodes import (
     Mul,
     Relation,
     Sum,
-    Symbol,
     Term,
     Terms,
-    Variable,
 )
 from symcausal.terms.vocabulary import Domains
-from symcausal.terms.walks import children, subterms
-from symcausal.terms.worlds import under
+from symcausal.terms.walks import subterms
 
 SHORT_PROOF = 25_000
 """The work within which most steps are proved."""
@@ -46,28 +42,6 @@ class Problem(NamedTuple):
     graph: Admg
     domains: Domains
     assume: Terms = ()
-
-
-def with_ranges(problem: Problem) -> Problem:
-    """`Y in {0, 1}` declares values, and `0 <= Y <= 1` speaks of `Y` at all its parents' values."""
-    graph, domains, assume = problem.graph, dict(problem.domains), list[Term]()
-    for statement in problem.assume:
-        match statement:
-            case Logic("or", (Relation(Variable(name, do) as variable, "=", _), *_) as parts):
-                values = [
-                    p.value for part in parts for p in children(part) if isinstance(p, Constant)
-                ]
-                is_list = parts == tuple(takes(variable, Constant(value)) for value in values)
-                if is_list and name not in domains and all(isinstance(v, Symbol) for _, v in do):
-                    domains[name] = tuple(dict.fromkeys(values))
-                    continue
-            case Relation(Variable(name, ()), "<=" | ">=", Constant()) | Relation(
-                Constant(), "<=" | ">=", Variable(name, ())
-            ) if name not in problem.domains:
-                parents = graph.named(graph.parents_of(graph.mask([name])))
-                statement = under(statement, tuple((v, Symbol(v.lower(), v)) for v in parents))
-        assume.append(statement)
-    return problem._replace(domains=domains, assume=tuple(assume))
 
 
 def prove(problem: Problem, budget: Budget) -> Method | None:

@@ -63,8 +63,9 @@ def _show(bounds: "Bounds", style: Any, steps: bool, output: str | None, **given
         options.emit_json("bounds", bounds.as_dict(style, steps=steps) | data, output)
     elif given["latex"] or given["document"]:
         said = [] if given["document"] else bounds.text(columns=None).splitlines()
-        comments = [line[2:] for line in said if line.startswith("# ")] + lines
+        shown_above = [f"# Note: {note}" for note in bounds.unused]
+        below = [line[2:] for line in said if line.startswith("# ") and line not in shown_above]
         latex = bounds.latex(style, steps=steps, document=given["document"])
-        options.emit("\n".join([latex.rstrip(), *(f"% {line}" for line in comments)]), output)
+        options.emit("\n".join([latex.rstrip(), *(f"% {line}" for line in below + lines)]), output)
     else:
         options.emit("\n".join([bounds.text(style, steps=steps), *lines]), output)

@@ -59,9 +59,10 @@ def _show(
         options.emit_json("derivation", payload | ({"value": value} if lines else {}), output)
     elif given["latex"] or given["document"]:
         said = [] if given["document"] else derivation.text(columns=None).splitlines()
-        comments = [line[2:] for line in said if line.startswith("# ")] + lines
+        shown_above = [f"# Note: {note}" for note in derivation.unused]
+        below = [line[2:] for line in said if line.startswith("# ") and line not in shown_above]
         latex = derivation.latex(style, steps=steps, document=given["document"])
-        options.emit("\n".join([latex.rstrip(), *(f"% {line}" for line in comments)]), output)
+        options.emit("\n".join([latex.rstrip(), *(f"% {line}" for line in below + lines)]), output)
     else:
         options.emit("\n".join([derivation.text(style, steps=steps), *lines]), output)
 

@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from symcausal.errors import InputError
+from symcausal.errors import InputError, Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.events import as_event
 from symcausal.identify.engine.known import Source, pooled, sources_of, supplies
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas.folding import symbols_in
-from symcausal.identify.formulas.goals import LAWS, Goal, Move, solved
+from symcausal.identify.formulas.goals import LAWS, Goal, Move, assumed, solved
 from symcausal.identify.formulas.idle import averages_in, drop_idle
 from symcausal.identify.formulas.simplify import gathered, simplified
 from symcausal.identify.formulas.writing import Writer
 from symcausal.identify.reductions.averages import goals_in
 from symcausal.identify.reductions.chances import Chances
+from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.binding import without_shadows
 from symcausal.terms.nodes import (
@@ -60,6 +61,14 @@ def identify(
         from symcausal.identify.refusals import refusal
 
         raise refusal(query, graph, known, assume, obstacle, solve) from None
+    if assume:
+        from symcausal.identify.formulas.strata import Strata
+
+        if empty := Strata(graph, assume).empty_in(solution.sums, query):
+            raise (Undecided if adjust is None else InputError)(
+                f"the formula for {to_text(query)} needs {to_text(empty)} > 0, which the "
+                "assumptions rule out; `bound` may give an interval"
+            )
     solution.form, solution.notation = form, notation
     if form:
         solution.result()  # so that a form which does not apply is refused at once
@@ -165,7 +174,10 @@ class Solution:
         return in_form(self.sums, self.form, self.graph.structure)
 
     def answer(self) -> Answer:
-        return Answer(self.result, self.steps, self.conditions, self.arbitrary)
+        return Answer(self.result, self.steps, self.conditions, self.arbitrary, used=self.used)
+
+    def used(self) -> set[Term]:
+        return assumed(self.root) if self.assume else set()
 
     def result(self) -> Term:
         return self._result

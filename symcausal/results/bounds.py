@@ -12,7 +12,7 @@ from symcausal.notation.printing import display
 from symcausal.notation.printing.style import Style, style_from
 from symcausal.notation.printing.text import to_text
 from symcausal.results.evaluating import attaining_model, bounds_value
-from symcausal.results.lines import Sentence, ShownStep, as_sympy, remarks
+from symcausal.results.lines import Sentence, ShownStep, after_comments, as_sympy, remarks
 from symcausal.rules.step import Step
 from symcausal.terms.nodes import Phrase, Term
 from symcausal.terms.vocabulary import Domains, Vocabulary
@@ -59,11 +59,17 @@ class Bounds:
     """The interval that a query lies in. `sharp` says that each end is proved to be attained."""
 
     def __init__(
-        self, solution: Solution, vocabulary: Vocabulary, notes: Sequence[str] = ()
+        self,
+        solution: Solution,
+        vocabulary: Vocabulary,
+        notes: Sequence[str] = (),
+        unused: Sequence[str] = (),
     ) -> None:
         self._solution, self._vocabulary = solution, vocabulary
         self.sharp = solution.sharp
-        self.notes = tuple(dict.fromkeys((*notes, *solution.notes())))
+        self.unused = tuple(unused)
+        """A sentence on each assumption and known distribution that the ends do not rest on."""
+        self.notes = tuple(dict.fromkeys((*notes, *solution.notes(), *unused)))
 
     def _end(self, end: int) -> Term:
         if not self._solution.ends:
@@ -124,10 +130,12 @@ class Bounds:
         """
         style = style_from((style or Style())._replace(stacked=True), **options)
         if not (steps or document):
-            return display.latex_formula(self._rows(), style)
+            return after_comments(self.unused, display.latex_formula(self._rows(), style))
         blocks = [display.latex_block(rows, style) for rows in self._chains(steps)]
         below = [display.latex_paragraph(remark, style) for remark in self.remarks()]
-        return display.document([*blocks, *below]) if document else "\n".join(blocks)
+        if document:
+            return display.document([*blocks, *below])
+        return after_comments(self.unused, "\n".join(blocks))
 
     def text(self, style: Style | None = None, *, steps: bool = False, **options: Any) -> str:
         """The same for a terminal, with the conditions below as comments."""
@@ -153,6 +161,7 @@ class Bounds:
             "sharp": self.sharp,
             "conditions": [str(condition) for condition in self.conditions],
             "notes": list(self.notes),
+            "unused": list(self.unused),
         }
         if self._solution.ends:
             found |= {name: to_text(self._end(end)) for name, end in ENDS.items()}

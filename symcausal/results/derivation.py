@@ -1,6 +1,6 @@
 """What `derive` gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,7 @@ from symcausal.graphs.graph import Graph
 from symcausal.notation.printing import display
 from symcausal.notation.printing.style import Style, style_from
 from symcausal.notation.printing.text import to_text
-from symcausal.results.lines import Part, Sentence, ShownStep, as_sympy, remarks
+from symcausal.results.lines import Part, Sentence, ShownStep, after_comments, as_sympy, remarks
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.nodes import Phrase, Probability, Term
 from symcausal.terms.vocabulary import Vocabulary
@@ -27,11 +27,21 @@ class Derivation:
         *,
         known: Sequence[Probability] = (),
         graph: Graph | None = None,
+        unused: Callable[[], Sequence[str]] = tuple,
     ) -> None:
         self._known, self._graph = known, graph
         self._query, self._answer, self._vocabulary = query, answer, vocabulary
-        self.notes = tuple(dict.fromkeys(notes))
-        """How anything ambiguous in the query or the assumptions was read."""
+        self._readings, self._unused = notes, unused
+
+    @cached_property
+    def unused(self) -> tuple[str, ...]:
+        """A sentence on each assumption and known distribution that the result does not rest on."""
+        return tuple(self._unused())
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """How anything ambiguous in the query or the assumptions was read; then what is unused."""
+        return tuple(dict.fromkeys((*self._readings, *self.unused)))
 
     @cached_property
     def _result(self) -> Term:
@@ -84,7 +94,8 @@ class Derivation:
         if document:
             below = [display.latex_paragraph(remark, style) for remark in self.remarks()]
             return display.document([display.latex_block(rows, style), *below])
-        return display.latex_block(rows, style) if steps else display.latex_formula(rows, style)
+        written = display.latex_block if steps else display.latex_formula
+        return after_comments(self.unused, written(rows, style))
 
     def text(self, style: Style | None = None, *, steps: bool = False, **options: Any) -> str:
         """The same for a terminal, with the conditions below as comments."""
@@ -104,6 +115,7 @@ class Derivation:
             "definitions": [str(part) for part in self.definitions],
             "conditions": [str(condition) for condition in self.conditions],
             "notes": list(self.notes),
+            "unused": list(self.unused),
             "latex": self.latex(style, steps=steps),
         }
         return found | {"steps": [step.as_dict() for step in self.steps]} if steps else found

@@ -94,4 +94,10 @@ class Part:
 
 def remarks(conditions: Sequence[Phrase], notes: Sequence[str]) -> list[Phrase]:
     """What is said below a result."""
-    return [*(("Condition: ", *each) for each in conditions), *((f"Note: {n}",) for n in notes)]
+    said = [("Note: ", *n.phrase) if isinstance(n, Sentence) else (f"Note: {n}",) for n in notes]
+    return [*(("Condition: ", *each) for each in conditions), *said]
+
+
+def after_comments(notes: Sequence[str], latex: str) -> str:
+    """LaTeX below some notes. They come first, so that a closing `$` can follow on its line."""
+    return "\n".join([*(f"% Note: {' '.join(note.split())}" for note in notes), latex])

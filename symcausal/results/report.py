@@ -8,6 +8,7 @@ from symcausal.notation.printing.latex import to_latex
 from symcausal.notation.printing.style import DEFAULT
 from symcausal.notation.printing.text import to_text
 from symcausal.results.report_parts import (
+    closing,
     details,
     grounds,
     headline,
@@ -15,6 +16,7 @@ from symcausal.results.report_parts import (
     rows,
     tally,
     tally_line,
+    unused,
 )
 from symcausal.results.verdicts import Counterexample, Verdict
 from symcausal.terms.nodes import Constant
@@ -59,11 +61,16 @@ class Report:
                 lines += [_INDENT + line for line in _explanation(step)]
             lines += [f"{where}: note: {note}" for note in step.notes if note not in noted]
             noted.update(step.notes)
-        return "\n".join([*lines, tally_line(self.steps)])
+        return "\n".join([*lines, *map(to_text, closing(self.steps)), tally_line(self.steps)])
 
     def as_dict(self) -> dict[str, Any]:
         """Plain data, ready for JSON."""
-        return {"ok": self.ok, "tally": self.tally, "steps": [*map(_as_dict, self.steps)]}
+        return {
+            "ok": self.ok,
+            "tally": self.tally,
+            "steps": [*map(_as_dict, self.steps)],
+            "unused": [*map(to_text, unused(self.steps))],
+        }
 
     def html(self) -> str:
         """A page that needs no other file, no script and no network."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from symcausal.graphs.graph import Graph
 from symcausal.notation.printing.mathml import to_html
-from symcausal.results.report_parts import details, grounds, headline, location, tally_line
+from symcausal.results.report_parts import closing, details, grounds, headline, location, tally_line
 from symcausal.results.verdicts import Verdict
 from symcausal.terms.nodes import Constant, Named, Relation, Term, Variable
 from symcausal.terms.phrases import joined
@@ -94,6 +94,7 @@ def _sections(steps: Sequence[Verdict]) -> Iterator[str]:
         for number, step in run:
             yield from _step(step, number, [note for note in step.notes if note not in noted])
             noted.update(step.notes)
+    yield from (f'<p class="note">{to_html(each)}</p>' for each in closing(steps))
 
 
 def _model(model: Any) -> Iterator[str]:

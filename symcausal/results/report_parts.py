@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from symcausal.notation.printing.display import Row
 from symcausal.results.verdicts import Verdict
+from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import Constant, Phrase, Relation, Term
 from symcausal.terms.phrases import joined
 
@@ -50,6 +51,18 @@ def details(step: Verdict) -> tuple[Phrase, list[Phrase]]:
     at = (", at ", *joined(chosen, ", ")) if chosen else ()
     outcome = joined(found, ", but " if len(found) == 2 else ", ") or ("it is false",)
     return ("In this model", *at, ", ", *outcome, ":"), repairs
+
+
+def unused(steps: Sequence[Verdict]) -> list[Term]:
+    """The assumptions that no step rests on."""
+    used = {each for step in steps for each in step.used}
+    stated = conjuncts(dict.fromkeys(each for step in steps for each in step.assumptions))
+    return [each for each in dict.fromkeys(stated) if each not in used]
+
+
+def closing(steps: Sequence[Verdict]) -> list[Phrase]:
+    """What is said after the last step, before the tally."""
+    return [("note: no step used the assumption ", each) for each in unused(steps)]
 
 
 def tally(steps: Sequence[Verdict]) -> dict[str, int]:

@@ -51,6 +51,8 @@ class Verdict(NamedTuple):
     model: Any = None
     """The `Graph` or `SCM` against which it was judged."""
     assumptions: tuple[Term, ...] = ()
+    used: tuple[Term, ...] = ()
+    """Those parts of the assumptions that its proof rests on, or its counterexample keeps to."""
 
     @property
     def is_fault(self) -> bool:

@@ -1,6 +1,6 @@
 """A step of a derivation, and an engine's answer to a query."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from symcausal.errors import Undecided
@@ -39,6 +39,8 @@ class Answer(NamedTuple):
     """What the assumptions demand of data. Data that break one are refused."""
     demands: Callable[[], Iterable[Constraint]] = tuple
     """What the result needs of its parameters. Values that break one are refused."""
+    used: Callable[[], Collection[Term]] = tuple
+    """The assumptions on which the result rests."""
 
 
 class Inapplicable(Undecided):

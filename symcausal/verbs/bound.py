@@ -7,6 +7,7 @@ from symcausal.errors import InputError
 from symcausal.graphs.graph import Graph
 from symcausal.notation.printing.text import to_text
 from symcausal.results.bounds import Bounds
+from symcausal.results.unused import unused_assumptions, unused_distributions
 from symcausal.terms.vocabulary import Names
 from symcausal.verbs.arguments import as_model, read_question, read_setting
 
@@ -49,4 +50,7 @@ def bound(
     )
     if graph is not model:
         solution.sharp = solution.is_point
-    return Bounds(solution, model.vocabulary, notes)
+    unused = unused_assumptions(setting.assume, solution.used()) if setting.assume else []
+    if setting.known:
+        unused += unused_distributions(setting.known, solution.ingredients(), graph)
+    return Bounds(solution, model.vocabulary, notes, unused)

@@ -1,14 +1,13 @@
 """`derive`: a closed form from equations, or an identification formula from a diagram."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
-from symcausal.errors import InputError, Undecided, nearest
+from symcausal.errors import InputError, Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.results.derivation import Derivation
 from symcausal.rules.step import Answer
 from symcausal.terms.nodes import Term
-from symcausal.terms.vocabulary import Names, Vocabulary
+from symcausal.terms.vocabulary import Names
 from symcausal.terms.worlds import intervened
 from symcausal.verbs.arguments import Setting, as_model, read_question, read_setting
 
@@ -59,18 +58,31 @@ def derive(
         answer = _on_diagram(reading.term, model, setting, options)
     else:
         answer = _on_equations(reading.term, model, setting, options)
-    notes = (*reading.notes, *setting.notes, *_likely_misspelt(model.vocabulary))
+    notes = (*reading.notes, *setting.notes)
     graph = model if isinstance(model, Graph) else None
+
+    def unused() -> list[str]:
+        if not (setting.assume or setting.known or setting.linear):
+            return []
+        from symcausal.results.unused import unused_assumptions, unused_distributions
+
+        found: list[str] = [*unused_assumptions(setting.assume, answer.used())]
+        if setting.linear and ("the equations are linear",) not in answer.conditions():
+            found.append("the assumption `linear` was not used")
+        if setting.known:
+            drawn = model if isinstance(model, Graph) else model.graph
+            found += unused_distributions(setting.known, [answer.result()], drawn)
+        return found
+
     return Derivation(
-        reading.term, answer, model.vocabulary, notes, known=setting.known, graph=graph
+        reading.term,
+        answer,
+        model.vocabulary,
+        notes,
+        known=setting.known,
+        graph=graph,
+        unused=unused,
     )
-
-
-def _likely_misspelt(words: Vocabulary) -> Iterator[str]:
-    """In equations any unknown name is a parameter, so a slip would cut an arrow in silence."""
-    for name in words.parameters:
-        if len(name) > 3 and name.isalpha() and (near := nearest(name, words.variables, 0.85)):
-            yield f"`{name}` is read as a parameter; did you mean the variable `{near}`?"
 
 
 def _on_diagram(query: Term, graph: Graph, setting: Setting, options: dict[str, Any]) -> Answer:
@@ -108,7 +120,10 @@ def _on_equations(query: Term, model: "SCM", setting: Setting, options: dict[str
     failure = None
     if form is None and not setting.known:
         try:
-            return answer(query, model, setting.assume)
+            found = answer(query, model, setting.assume)
+            return found._replace(
+                used=lambda: [p for each in found.conditions() for p in each if isinstance(p, Term)]
+            )
         except Undecided as error:
             # With no intervention in it, a query would be its own formula.
             if all(model.noise.values()) or not intervened(query):

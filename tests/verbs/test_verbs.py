@@ -96,12 +96,6 @@ def test_a_model_may_be_given_as_its_file(tmp_path):
         sc.check_axioms("models/missing.scm")
 
 
-@pytest.mark.parametrize(("name", "notes"), [("smokng", 1), ("Smoking", 1), ("beta", 0), ("s", 0)])
-def test_a_parameter_that_looks_like_a_variable_is_pointed_out(name, notes):
-    found = sc.derive("TE(smoking, cancer)", f"smoking = U1; cancer = b*{name} + U2")
-    assert sum("the variable `smoking`" in note for note in found.notes) == notes
-
-
 def test_a_papers_name_is_not_read_as_mathematics():
     with pytest.raises(sc.InputError, match="check_file"):
         sc.check("paper.tex", FRONT_DOOR)

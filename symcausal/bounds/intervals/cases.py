@@ -71,15 +71,21 @@ class Intervals:
     def at(self, values: Mapping[Symbol, Value]) -> Interval:
         return self.cases[tuple(values[symbol] for symbol in self.symbols)]
 
+    def used(self) -> set[Term]:
+        """The assumptions on which the ends rest."""
+        return {statement for case in self.cases.values() for statement in case.used()}
+
+    def ingredients(self) -> list[Term]:
+        return [term for case in self.cases.values() for term in case.ingredients()]
+
     def conditions(self) -> list[Phrase]:
-        used = [term for case in self.cases.values() for term in case.ingredients()]
         divisors = [
             each.denominator
             for case in self.cases.values()
             for bounds in case.bounded
             for each in bounds.best
         ]
-        return conditions_of(self.query, used, divisors, self.knowledge)
+        return conditions_of(self.query, self.ingredients(), divisors, self.knowledge)
 
     def formula(self, of: Callable[[Interval], Term]) -> Term:
         """One formula if the cases differ only in the names of values; else a list of cases."""

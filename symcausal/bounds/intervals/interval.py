@@ -44,6 +44,7 @@ class Interval:
 
     def __init__(self, query: Term, knowledge: Knowledge, formulas: bool = True) -> None:
         self.query, self.knowledge, self._formulas = query, knowledge, formulas
+        self._inner: list[Interval] = []
         parts = parts_of(query, knowledge.graph.values)
         self.pieces = self._merged([self._piece(part) for part in parts])
         self.bounded = [each.found for each in self.pieces if isinstance(each.found, PartBounds)]
@@ -98,6 +99,7 @@ class Interval:
             inner = Interval(factor, self.knowledge, formulas=False)
             if inner.open:
                 raise not_linear(self.query)
+            self._inner.append(inner)
             formula = inner.end(LOWER)
         return formula
 
@@ -122,6 +124,14 @@ class Interval:
         variables = set().union(*named_in(self.end(LOWER), self.end(UPPER)))
         found = [each for bounds in self.bounded for each in bounds.constraints(variables)]
         return list(dict.fromkeys(found))
+
+    def used(self) -> set[Term]:
+        """The assumptions on which the ends rest."""
+        found = self.knowledge.grounds(self.ingredients())
+        for each in (each for bounds in self.bounded for each in bounds.best):
+            found |= self.knowledge.grounds([each.denominator])
+            found.update(each.program.used, each.stratum.assumed())
+        return found.union(*(each.used() for each in self._inner))
 
     def ingredients(self) -> Iterator[Term]:
         """Formulas that show each kind of known probability that the ends are made of."""

@@ -74,6 +74,7 @@ class MediatedInterval(Interval):
                 for factor in factors if formulas else ():
                     factor.end(UPPER)  # so that one too large is met here
                 self.products, self._divisor = products, divisor or ONE
+                self._inner += factors
                 self.alone = all(each.sharp for each in factors) and self._below_margins(pairs)
                 return
 

@@ -12,9 +12,8 @@ from symcausal.bounds.programs.relaxation import LOWER, UPPER, Relaxation
 from symcausal.bounds.programs.sharpness import fits_diagram, is_exact, keeps_known
 from symcausal.errors import SymcausalError, TooLarge, Undecided
 from symcausal.graphs.admg import members
-from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Constraint
-from symcausal.terms.nodes import Constant, Independent, Symbol, Term
+from symcausal.terms.nodes import Constant, Symbol, Term
 
 
 class PartBounds:
@@ -126,19 +125,7 @@ class PartBounds:
         if self.sharp:
             return []
         knowledge, g = self._knowledge, self._knowledge.structure
-        used = {statement for each in self.best for statement in each.program.used}
         notes = [f"a tighter program was left out, as {each.message}" for each in self._skipped[:1]]
-        notes += [
-            f"the assumption {to_text(statement)} was not used: it is not linear in the response "
-            "types of variables with declared values"
-            for statement in knowledge.assume
-            if statement not in used and not isinstance(statement, Independent)
-        ]
-        notes += [
-            f"only numeric bounds use the assumption {to_text(limit.stated)}"
-            for each in (self.best if self._formulas else ())
-            for limit in each.program.comparisons
-        ]
         if any(is_exact(each.program) and each.stratum.exogenous for each in self.best):
             notes.append("numeric bounds, for given data, are sharp and may be narrower")
         frame = self.relaxations[0].frame

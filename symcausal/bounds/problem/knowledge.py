@@ -1,6 +1,6 @@
 """What is known and assumed, sorted by how a linear program can use it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -10,9 +10,10 @@ from symcausal.data.evaluation import Evaluator
 from symcausal.errors import Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
+from symcausal.identify.formulas.strata import Strata
 from symcausal.identify.search import solve
 from symcausal.rules.budget import Budget
-from symcausal.rules.premises import of_every_unit
+from symcausal.rules.premises import keeps_positivity, of_every_unit
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.binding import free_symbols, unfold
 from symcausal.terms.nodes import (
@@ -64,7 +65,9 @@ class Knowledge:
         self.regimes = [_regime(each) for each in known] or [everything]
 
         self.independences = [each for each in assume if isinstance(each, Independent)]
-        self.is_even = not self.independences and all(r.whole and not r.arms for r in self.regimes)
+        self.is_even = all(r.whole and not r.arms for r in self.regimes) and all(
+            keeps_positivity(each) and not isinstance(each, Independent) for each in assume
+        )
         """Whether a distribution that is known at some values of its conditions is so at all."""
         self.of_units: dict[Term, Term] = {}
         """Statements about every unit, such as monotonicity: as stated, and in subscripts."""
@@ -87,12 +90,20 @@ class Knowledge:
         """The diagram without the variables of which nothing is known, assumed or asked."""
         self._arbitrary: set[Symbol] = set()
         self._formulas: dict[Term, Term | None] = {}
+        self._grounds: dict[Term, set[Term]] = {}
+        self._strata = Strata(graph, assume)
 
     def formula(self, term: Term) -> Term | None:
         """A term in the known distributions, if the diagram identifies it."""
         if term not in self._formulas:
-            self._formulas[term] = term if self._is_given(term) else self._identified(term)
+            found = term if self._is_given(term) else self._identified(term)
+            self._formulas[term] = None if found and self._strata.empty_in(found) else found
         return self._formulas[term]
+
+    def grounds(self, formulas: Iterable[Term]) -> set[Term]:
+        """The assumed independences by which any part of the formulas was found."""
+        parts = (part for each in formulas for part in subterms(each)) if self._grounds else ()
+        return {statement for part in parts for statement in self._grounds.get(part, ())}
 
     def arbitrary_in(self, formula: Term) -> list[Symbol]:
         """The free symbols on which a formula does not depend, such as the napkin's `z`."""
@@ -108,7 +119,10 @@ class Knowledge:
         except (Obstructed, Undecided):
             return None
         self._arbitrary.update(answer.arbitrary())
-        return unfold(answer.result())
+        formula = unfold(answer.result())
+        if used := answer.used():
+            self._grounds.setdefault(formula, set()).update(used)
+        return formula
 
     def _is_given(self, term: Term) -> bool:
         if not isinstance(term, Probability):

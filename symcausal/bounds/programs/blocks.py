@@ -214,6 +214,14 @@ class Stratum:
             all(atom & types in (0, atom) for atom in atoms) for atoms in self._free_partitions
         )
 
+    def assumed(self) -> list[Independent]:
+        """The independences that make the inputs as good as randomised, if the diagram does not."""
+        return [
+            statement
+            for statement in (() if self.exogenous else self.knowledge.independences)
+            if any(inputs == set(self.inputs) for _, inputs in self.free_sides(statement))
+        ]
+
     @cached_property
     def _free_partitions(self) -> list[list[int]]:
         partitions = []

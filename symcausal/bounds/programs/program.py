@@ -98,9 +98,10 @@ class Program:
                 each = {stratum.types.satisfying([statement], dict(s)) for s in stratum.settings}
             except Unsupported:
                 continue
-            # Only a type that meets every value of the inputs is bound at every one.
-            allowed &= reduce(and_ if stratum.exogenous else or_, each)
-            if stratum.exogenous or len(each) == 1:
+            # Only a type that meets every value of the inputs is bound at every one. Values at
+            # which no type keeps to the statement, as under `X <= Z`, are those that no unit has.
+            allowed &= reduce(and_ if stratum.exogenous else or_, each - {0} or each)
+            if len(each) == 1 or (stratum.exogenous and 0 not in each):
                 self.used.append(stated)
         if not allowed:
             raise InputError("the assumptions contradict each other: no unit keeps to them all")

@@ -8,8 +8,8 @@ from symcausal.graphs.counterfactuals import minimise
 from symcausal.identify.engine.events import as_event
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import (
+    Average,
     Constant,
-    Expectation,
     Probability,
     Relation,
     Symbol,
@@ -88,9 +88,9 @@ def source_of(graph: Admg, term: Probability) -> Source | None:
     )
 
 
-def supplies(graph: Admg, source: Source, average: Probability | Expectation) -> bool:
+def supplies(graph: Admg, source: Source, average: Average) -> bool:
     """Can the average be read from the source, at the values for which that is known?"""
-    asked = average.events if isinstance(average, Probability) else (average.body,)
+    asked = average.events if isinstance(average, Probability) else average.fields()[:-2]
     used, given = (
         graph.mask(v.name for part in parts for v in random_variables(part))
         for parts in (asked, average.given)

@@ -84,6 +84,18 @@ def solved(term: Term) -> Term:
     return map_goals(term, solved)
 
 
+def assumed(term: Term) -> set[Term]:
+    """The stated assumptions on which the moves of the goals rest."""
+    found: set[Term] = set()
+
+    def visit(goal: Goal) -> Term:
+        found.update(filter(None, [goal.move.assumed]))
+        return map_goals(goal.move.result, visit)
+
+    map_goals(term, visit)
+    return found
+
+
 def stated(term: Term) -> Term:
     """The formula as it stands, with each goal written as the quantity that it seeks."""
     return map_goals(term, lambda goal: goal.stated())

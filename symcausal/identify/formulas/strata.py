@@ -1,0 +1,113 @@
+"""Strata that a formula conditions on, and that the assumptions leave with no unit.
+
+Identification takes every stratum to have units. If nobody is treated where `Z = 0`, then
+`sum_z P(y | X=1, z) P(z)` has no value in any model of the assumptions, and so identifies nothing.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import islice, product
+
+from symcausal.errors import TooLarge, Undecided
+from symcausal.graphs.graph import Graph
+from symcausal.rules.budget import Budget
+from symcausal.rules.order import is_ordered
+from symcausal.rules.premises import keeps_positivity, mentioned
+from symcausal.terms.arithmetic import ONE, ZERO, takes
+from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.nodes import (
+    Average,
+    Constant,
+    Expectation,
+    Mul,
+    Probability,
+    Relation,
+    Symbol,
+    Term,
+    Terms,
+    Variable,
+)
+from symcausal.terms.walks import children, definitions_in, subterms
+
+MAX_INSTANCES = 256
+EFFORT = 5_000
+
+
+class Strata:
+    """Finds the strata that are proved to be empty. Any other is among a result's conditions."""
+
+    def __init__(self, graph: Graph, assume: Sequence[Term]) -> None:
+        self._graph, self._assume = graph, [_as_chance(each, graph) for each in assume]
+        doubtful = [each for each in assume if not keeps_positivity(each)]
+        self._named = set(mentioned(doubtful))
+        parts = (part for each in doubtful for part in subterms(each))
+        values = [part.value for part in parts if isinstance(part, Constant)]
+        other = 1 + max((value for value in values if not isinstance(value, str)), default=0)
+        self._numbers = [*map(Constant, dict.fromkeys([*values, other]))]
+        self._is_empty = cache(self._is_proved_empty)
+
+    def empty_in(self, formula: Term, query: Term | None = None) -> Probability | None:
+        """A stratum of the formula that is empty, though it has weight and `query` has a value."""
+        if not self._named:
+            return None
+        evidence = [chance for chance, _ in _strata(query, ())] if query else []
+        for term in (formula, *(each.body for each in definitions_in(formula))):
+            for stratum, weights in _strata(term, ()):
+                for values in self._instances(stratum):
+                    found = substitute(stratum, values)
+                    assert isinstance(found, Probability)
+                    excuses = (substitute(each, values) for each in (*weights, *evidence))
+                    if self._is_empty(found) and not any(map(self._is_zero, excuses)):
+                        return found
+        return None
+
+    def _instances(self, stratum: Probability) -> Iterator[dict[Symbol, Term]]:
+        """Values for the variables of the assumptions: the declared, or the named and one more."""
+        if self._named.isdisjoint(mentioned(stratum.events)):
+            return
+        domains = self._graph.values
+        symbols = [symbol for symbol in free_symbols(stratum) if symbol.of in self._named]
+        choices = [
+            [*map(Constant, domains[s.of])] if s.of in domains else [s, *self._numbers]
+            for s in symbols
+        ]
+        for chosen in islice(product(*choices), MAX_INSTANCES):
+            yield dict(zip(symbols, chosen, strict=True))
+
+    def _is_zero(self, chance: Term) -> bool:
+        assert isinstance(chance, Probability)
+        events, given, do = chance.events, chance.given, chance.do
+        is_defined = not given or not self._is_empty(Probability(given, (), do))
+        return is_defined and self._is_empty(Probability((*events, *given), (), do))
+
+    def _is_proved_empty(self, stratum: Probability) -> bool:
+        claim, graph = Relation(stratum, "<=", ZERO), self._graph
+        try:
+            return is_ordered(claim, graph.full, graph.values, self._assume, Budget(EFFORT))
+        except (TooLarge, Undecided):
+            return False
+
+
+def _as_chance(statement: Term, graph: Graph) -> Term:
+    """A mean at an end of a variable's values leaves its other values no chance."""
+    match statement:
+        case Relation(Expectation(Variable(name) as variable, given, do), sign, Constant(end)):
+            values = [each for each in graph.values.get(name, ()) if not isinstance(each, str)]
+            ends = {"=": (min, max), "<=": (min,), ">=": (max,)}.get(sign, ()) if values else ()
+            if any(extreme(values) == end for extreme in ends):
+                return Relation(Probability((takes(variable, Constant(end)),), given, do), "=", ONE)
+    return statement
+
+
+def _strata(term: Term, weights: Terms) -> Iterator[tuple[Probability, Terms]]:
+    """The chance of each condition within a term, with the chances that multiply it."""
+    if isinstance(term, Average):
+        if term.given and not any(isinstance(each, Variable) for each in term.given):
+            yield Probability(term.given, (), term.do), weights
+    elif isinstance(term, Mul):
+        chances = [factor for factor in term.factors if isinstance(factor, Probability)]
+        for factor in term.factors:
+            yield from _strata(factor, (*weights, *(c for c in chances if c is not factor)))
+    else:
+        for child in children(term):
+            yield from _strata(child, weights)
