@@ -11,6 +11,7 @@ from math import lcm
 from typing import NamedTuple
 
 from symcausal.axioms import claims
+from symcausal.budget import Budget
 from symcausal.checking.counterexamples.population import Mechanism, Population
 from symcausal.checking.counterexamples.trials import Trial, trials
 from symcausal.checking.decide import decide
@@ -22,7 +23,6 @@ from symcausal.models.structure.distributions import number_in
 from symcausal.models.structure.equations import components
 from symcausal.models.tables import from_tables
 from symcausal.results.axioms import Counterexample, Finding
-from symcausal.rules.budget import Budget
 from symcausal.rules.premises import mentioned
 from symcausal.terms.nodes import Symbol, Term, Value, Variable
 from symcausal.terms.vocabulary import as_value

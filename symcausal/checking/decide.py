@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import combinations, islice
 
+from symcausal.budget import MAX_OPERATIONS, Budget
 from symcausal.checking.counterexamples.refuting import Refutation, Search, as_counterexample
 from symcausal.checking.counterexamples.trials import trials
 from symcausal.checking.explaining.naming import grounds_of
@@ -17,7 +18,6 @@ from symcausal.errors import InputError, SymcausalError, TooLarge
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.results.verdicts import Ground, Verdict
-from symcausal.rules.budget import MAX_OPERATIONS, Budget
 from symcausal.rules.premises import is_unit_level, keeps_positivity, mentioned, scarce
 from symcausal.rules.step import Inapplicable
 from symcausal.terms.arithmetic import ONE, ZERO, is_negative, takes

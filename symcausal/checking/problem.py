@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Literal, NamedTuple
 
+from symcausal.budget import Budget
 from symcausal.errors import TooLarge
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.rules import graphoid
-from symcausal.rules.budget import Budget
 from symcausal.rules.equality import are_equal
 from symcausal.rules.order import is_ordered
 from symcausal.rules.premises import certain, coarsened, is_unit_level, product_form

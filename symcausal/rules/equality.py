@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import product
 from math import prod
 
+from symcausal.budget import Budget
 from symcausal.graphs.admg import Admg
-from symcausal.rules.budget import Budget
 from symcausal.rules.forms.algebra import UNDEFINED, Algebra
 from symcausal.rules.forms.factors import (
     FREE,

@@ -7,9 +7,9 @@ given a set. Those are closed under one rule, and under a second where positivit
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 
+from symcausal.budget import Budget
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.counterfactuals import minimise, open_counterfactual_path
-from symcausal.rules.budget import Budget
 from symcausal.terms.nodes import Independent, Term, Variable
 
 MAX_VARIABLES = 7

@@ -10,9 +10,9 @@ from fractions import Fraction
 from itertools import product
 from typing import Literal, NamedTuple
 
+from symcausal.budget import Budget
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.graph import Graph
-from symcausal.rules.budget import Budget
 from symcausal.rules.equality import Comparison, arguments_of, is_undefined
 from symcausal.rules.forms.algebra import ONE
 from symcausal.rules.forms.factors import (

@@ -5,11 +5,11 @@ from functools import partial
 
 import pytest
 
+from symcausal.budget import Budget
 from symcausal.errors import SymcausalError, TooLarge
 from symcausal.graphs.graph import Graph
 from symcausal.notation.reading import read_query, read_statement
 from symcausal.rules import calculus, laws
-from symcausal.rules.budget import Budget
 from symcausal.rules.chains import inside
 from symcausal.rules.equality import are_equal
 from symcausal.rules.order import bounded

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from symcausal.bounds.problem.linear import in_subscripts, named_in
 from symcausal.bounds.problem.response import MAX_TYPES
+from symcausal.budget import Budget
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas.strata import Strata
 from symcausal.identify.search import solve
-from symcausal.rules.budget import Budget
 from symcausal.rules.premises import keeps_positivity, of_every_unit
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.binding import free_symbols, unfold

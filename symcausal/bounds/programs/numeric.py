@@ -9,10 +9,10 @@ from symcausal.bounds.problem.knowledge import Values
 from symcausal.bounds.programs.program import Costs, Limit, Program
 from symcausal.bounds.programs.relaxation import Relaxation
 from symcausal.bounds.solving.work import metered
+from symcausal.budget import Budget
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, TooLarge
 from symcausal.notation.printing.text import to_text
-from symcausal.rules.budget import Budget
 from symcausal.simplex import Infeasible, Row, minimize
 from symcausal.terms.nodes import Symbol
 

@@ -15,9 +15,9 @@ from symcausal.bounds.programs.blocks import Stratum
 from symcausal.bounds.programs.writing import Cube, Speller, Spelling
 from symcausal.bounds.solving.polyhedra import WORK_PER_VERTEX, Dual, Duals, Vector, primitive
 from symcausal.bounds.solving.work import TooLargeForFormulas, metered
+from symcausal.budget import Budget
 from symcausal.errors import InputError, TooLarge
 from symcausal.notation.printing.text import to_text
-from symcausal.rules.budget import Budget
 from symcausal.rules.step import Constraint
 from symcausal.simplex import Number
 from symcausal.terms.arithmetic import ONE, ZERO, add, subtract

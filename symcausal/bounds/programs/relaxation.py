@@ -18,9 +18,9 @@ from symcausal.bounds.programs.frames import Frame
 from symcausal.bounds.programs.program import Costs, Program
 from symcausal.bounds.programs.writing import Spelling, reading_order
 from symcausal.bounds.solving.polyhedra import Dual, Vector
+from symcausal.budget import Budget
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.notation.printing.text import to_text
-from symcausal.rules.budget import Budget
 from symcausal.rules.step import Constraint
 from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, sum_over, takes
 from symcausal.terms.nodes import Call, Constant, Indicator, Mul, Probability, Symbol, Term, Terms

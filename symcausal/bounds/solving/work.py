@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Protocol
 
+from symcausal.budget import Budget
 from symcausal.errors import TooLarge
-from symcausal.rules.budget import Budget
 
 QUIET_SECONDS = 1.0
 

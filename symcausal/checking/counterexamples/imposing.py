@@ -5,10 +5,10 @@ from fractions import Fraction
 from math import ceil, floor
 from typing import Any
 
+from symcausal.budget import Budget
 from symcausal.checking.counterexamples.population import Mechanism, Population, Row
 from symcausal.checking.counterexamples.reordering import with_chances
 from symcausal.errors import InputError
-from symcausal.rules.budget import Budget
 from symcausal.rules.substitution import solution
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (

@@ -11,10 +11,10 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
+from symcausal.budget import Budget
 from symcausal.data.contraction import Contraction, Values
 from symcausal.data.elimination import Undefined
 from symcausal.errors import TooLarge
-from symcausal.rules.budget import Budget
 from symcausal.terms import nodes as n
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Term, Value

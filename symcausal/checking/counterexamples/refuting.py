@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import count, islice
 from typing import Any, NamedTuple
 
+from symcausal.budget import Budget
 from symcausal.checking.counterexamples.fitting import Fitter
 from symcausal.checking.counterexamples.population import Noise, Population
 from symcausal.checking.counterexamples.reordering import (
@@ -29,7 +30,6 @@ from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.models.tables import from_tables
 from symcausal.results.verdicts import Counterexample
-from symcausal.rules.budget import Budget
 from symcausal.rules.graphoid import groups_of
 from symcausal.rules.premises import scarce
 from symcausal.terms.binding import free_symbols

@@ -6,11 +6,11 @@ from itertools import product
 from math import gcd, prod
 from random import Random
 
+from symcausal.budget import Budget
 from symcausal.checking.counterexamples.imposing import imposed
 from symcausal.checking.counterexamples.population import Mechanism, Noise, Population, Row
 from symcausal.checking.problem import Problem
 from symcausal.graphs.admg import Admg
-from symcausal.rules.budget import Budget
 from symcausal.rules.premises import mentioned
 from symcausal.terms.nodes import Average, Constant, Relation, Symbol, Term, Value, Variable
 from symcausal.terms.walks import definitions_in, subterms

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import NamedTuple, TypeVar
 
+from symcausal.budget import MAX_OPERATIONS, Budget
 from symcausal.checking.counterexamples.population import Population
 from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.graphs.admg import Admg
-from symcausal.rules.budget import MAX_OPERATIONS, Budget
 from symcausal.rules.premises import is_unit_level, mentioned
 from symcausal.terms.arithmetic import ONE, sum_over
 from symcausal.terms.nodes import Expectation, Logic, Probability, Relation, Sum, Term, Terms

@@ -6,6 +6,7 @@ given only if the laws of probability then do the rest.
 
 from collections.abc import Iterator, Sequence
 
+from symcausal.budget import Budget
 from symcausal.checking.explaining.routes import (
     MAX_PAIRS,
     Mean,
@@ -21,7 +22,6 @@ from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.search import solve
 from symcausal.results.verdicts import Ground
-from symcausal.rules.budget import Budget
 from symcausal.rules.equality import are_equal
 from symcausal.rules.premises import is_unit_level, mentioned, restricted
 from symcausal.rules.step import Step

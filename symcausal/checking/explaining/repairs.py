@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from symcausal.budget import Budget
 from symcausal.checking.counterexamples.refuting import Refutation, Search
 from symcausal.checking.counterexamples.shrinking import edges_in, edges_of, with_edges
 from symcausal.checking.counterexamples.trials import trial, trials
@@ -19,7 +20,6 @@ from symcausal.checking.explaining.routes import (
 )
 from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.errors import InputError
-from symcausal.rules.budget import Budget
 from symcausal.rules.premises import is_unit_level, mentioned
 from symcausal.terms.arithmetic import ONE, add, negate, subtract, takes
 from symcausal.terms.binding import free_symbols

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import combinations
 
+from symcausal.budget import Budget
 from symcausal.errors import SymcausalError
 from symcausal.graphs.counterfactuals import minimise
 from symcausal.graphs.graph import Graph
 from symcausal.rules import calculus
-from symcausal.rules.budget import Budget
 from symcausal.rules.calculus import FailedCondition
 from symcausal.rules.equality import are_equal
 from symcausal.rules.step import Inapplicable, Step

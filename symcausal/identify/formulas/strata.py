@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice, product
 
+from symcausal.budget import Budget
 from symcausal.errors import TooLarge, Undecided
 from symcausal.graphs.graph import Graph
-from symcausal.rules.budget import Budget
 from symcausal.rules.order import is_ordered
 from symcausal.rules.premises import keeps_positivity, mentioned
 from symcausal.terms.arithmetic import ONE, ZERO, takes

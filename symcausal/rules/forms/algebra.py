@@ -15,8 +15,8 @@ from fractions import Fraction
 from itertools import count, product
 from math import prod
 
+from symcausal.budget import Budget
 from symcausal.graphs.admg import Admg
-from symcausal.rules.budget import Budget
 from symcausal.rules.forms.factors import (
     BOUND,
     INDICATORS,
