@@ -183,3 +183,10 @@ def test_the_other_values_of_a_lower_case_variable_print_as_a_negation():
     assert to_text(Probability((other,))) == "P(not drug)"
     assert to_latex(Probability((other,))) == r"P(\lnot \mathit{drug})"
     assert to_latex(Probability((other,)), Style(symbols={"drug": "D"})) == r"P(D \ne d)"
+
+
+@pytest.mark.parametrize("symbols", [{"X": "Z"}, {"X": "A", "Z": "A"}, {"x": "z"}])
+def test_symbols_may_not_make_two_names_look_alike(symbols):
+    events = tuple(Relation(Variable(name), "=", Symbol(name.lower(), name)) for name in "XZ")
+    with pytest.raises(InputError, match="would both print as"):
+        to_latex(Probability(events), Style(symbols=symbols))

@@ -7,6 +7,7 @@ import re
 from itertools import groupby
 from typing import ClassVar
 
+from symcausal.errors import InputError
 from symcausal.notation.printing.breaking import FORCE, broken, unmarked
 from symcausal.notation.printing.names import (
     braced,
@@ -88,6 +89,7 @@ class LatexPrinter(Printer):
         self._names = dict(style.symbols)
         self._too_wide: set[Ratio] = set()
         self._spellings: set[str] = set()
+        self._meanings: dict[str, str] = {}
         self._values: dict[tuple[str, str | None], str] = {}
 
     def phrase(self, phrase: Phrase) -> str:
@@ -109,13 +111,21 @@ class LatexPrinter(Printer):
                 spelling = latex_word(name, self.style.unicode)
             self._spellings.add(spelling)
             self._names[name] = spelling
-        return self._names[name]
+        return self._unambiguous(self._names[name], name)
+
+    def _unambiguous(self, spelling: str, name: str) -> str:
+        """The spelling, unless the author's symbols have given it to another name as well."""
+        if self.style.symbols and (other := self._meanings.setdefault(spelling, name)) != name:
+            raise InputError(
+                f"`{other}` and `{name}` would both print as `{spelling}`; give each its own symbol"
+            )
+        return spelling
 
     def value(self, symbol: Symbol) -> str:
         key = symbol.name, symbol.of
         if key not in self._values:
             own = self.style.symbols.get(symbol.name) if symbol.name != symbol.of else None
-            self._values[key] = own or self._decorated(symbol)
+            self._values[key] = self._unambiguous(own or self._decorated(symbol), symbol.name)
         return self._values[key]
 
     def _decorated(self, symbol: Symbol) -> str:
