@@ -184,14 +184,14 @@ class EffectQuestions(MarkedGraph):
         return self._set(found)
 
     def is_frontdoor_set(self, treatment: Chosen, outcome: Chosen, mediators: Names) -> Answer:
-        """Do the mediators meet the front-door criterion?"""
+        """Do the mediators meet the front-door criterion, given the adjusted variables?"""
         from symcausal.graphs.criteria.front_door import front_door_fault
 
         x, y = self._effect(treatment, outcome)
         z = self._mask(mediators)
         if (refusal := self._unusable(z, x, y)) is not None:
             return refusal
-        fault = front_door_fault(self.full, x, y, z)
+        fault = front_door_fault(self.full, x, y, z, self._front_door_covariates(x, y, z))
         return no(fault[0].format(fault[1]), fault[1]) if fault else Answer(True)
 
     def frontdoor_sets(
@@ -212,7 +212,18 @@ class EffectQuestions(MarkedGraph):
         find = minimal_front_door_sets if minimal else all_front_door_sets
         x, y = self._effect(treatment, outcome)
         bounds = self._bounds(x | y, include, exclude, marked=False)
-        return map(self._set, find(self.full, x, y, *bounds))
+        given = self._front_door_covariates(x, y, bounds[0])
+        return map(self._set, find(self.full, x, y, *bounds, given))
+
+    def _front_door_covariates(self, x: int, y: int, mediators: int) -> int:
+        """The adjusted variables, within whose strata the front-door formula is to hold."""
+        given = self._or_adjusted(None, x | y | mediators)
+        if unfit := given & (self.full.descendants(x) | self._marks["latent"]):
+            raise InputError(
+                f"`{self.full.named(unfit)[0]}` is marked `adjusted`, but is hidden or affected by "
+                "the treatment; remove the mark to ask about front doors"
+            )
+        return given
 
     def is_instrument(
         self, treatment: Chosen, outcome: Chosen, instrument: Names, given: Chosen = None

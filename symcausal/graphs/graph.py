@@ -13,7 +13,7 @@ from symcausal.graphs.independence_questions import IndependenceQuestions
 from symcausal.graphs.marked import Values
 from symcausal.graphs.separation import Path
 from symcausal.notation.printing.style import DEFAULT, Style, style_from
-from symcausal.terms.nodes import Term
+from symcausal.terms.nodes import Term, Variable
 from symcausal.terms.vocabulary import Names, as_names
 
 if TYPE_CHECKING:
@@ -80,13 +80,24 @@ class Graph(IndependenceQuestions, EffectQuestions):
         """
         from symcausal.graphs.worlds import twin_network
 
-        return Graph(twin_network(self.diagram, self.full, self._intervention(do), merge))
+        return self._still_adjusted(
+            twin_network(self.diagram, self.full, self._intervention(do), merge)
+        )
 
     def swig(self, do: Forced = None) -> "Graph":
         """The single-world intervention graph."""
         from symcausal.graphs.worlds import single_world_graph
 
-        return Graph(single_world_graph(self.diagram, self.full, self._intervention(do)))
+        return self._still_adjusted(
+            single_world_graph(self.diagram, self.full, self._intervention(do))
+        )
+
+    def _still_adjusted(self, worlds: Diagram) -> "Graph":
+        """A multi-world graph with our `adjusted` marks, on `Z_x` if it has no `Z`."""
+        nodes = {v.name: name for name, v in worlds.labels.items() if isinstance(v, Variable)}
+        nodes |= {name: name for name in worlds.variables if name not in worlds.labels}
+        adjusted = [nodes[name] for name in self.adjusted]
+        return Graph(worlds._replace(marks={**worlds.marks, "adjusted": adjusted}))
 
     def _intervention(self, do: Forced) -> dict[str, Term]:
         from symcausal.graphs.worlds import read_intervention

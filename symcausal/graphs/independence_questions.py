@@ -139,7 +139,10 @@ class IndependenceQuestions(MarkedGraph):
         """The joint distribution by the chain rule, in causal order unless another is given."""
         from symcausal.graphs.statements import chain_factorisation
 
-        names = self.observed if order is None else self._names_or_marked(order, "order")
+        random = self._drawn.named(
+            self._drawn.nodes & ~(self._marks["latent"] | self._marks["fixed"])
+        )
+        names = random if order is None else self._names_or_marked(order, "order")
         if not self._mask(names):
             raise InputError("no observed variable is left to have a distribution")
         return chain_factorisation(self.vocabulary, names)
@@ -148,26 +151,32 @@ class IndependenceQuestions(MarkedGraph):
         """The joint distribution as the product of each variable given its parents."""
         from symcausal.graphs.statements import truncated_factorisation
 
-        return truncated_factorisation(self.full, self.vocabulary, 0)
+        return truncated_factorisation(
+            self.full.subgraph(~self._marks["fixed"]), self.vocabulary, 0
+        )
 
     def truncated_factorisation(self, do: Names | None = None) -> "Factorisation":
         """The distribution under an intervention, which drops the factors of the variables `do`."""
         from symcausal.graphs.statements import truncated_factorisation
 
         forced = self._mask(self._names_or_marked(do, "exposure"))
-        return truncated_factorisation(self.full, self.vocabulary, forced)
+        if constants := self._drawn.named(forced & self._marks["fixed"]):
+            raise InputError(f"`{constants[0]}` is marked `fixed`, so it cannot be set again")
+        return truncated_factorisation(
+            self.full.subgraph(~self._marks["fixed"]), self.vocabulary, forced
+        )
 
     def exclusion_restrictions(self, *, every: bool = True) -> "Iterator[Statement]":
         """`Y_pa = Y_{pa, z}` for every further set `z`, or only for the largest one."""
         from symcausal.graphs.statements import exclusion_restrictions
 
-        return exclusion_restrictions(self.structure, self.vocabulary, every)
+        return exclusion_restrictions(self._random_part(), self.vocabulary, every)
 
     def independence_restrictions(self) -> "Iterator[Statement]":
         """`Y_pa` is independent of the like terms of the variables that share no noise with it."""
         from symcausal.graphs.statements import independence_restrictions
 
-        return independence_restrictions(self.structure, self.vocabulary)
+        return independence_restrictions(self._random_part(), self.vocabulary)
 
 
 def _independence(graph: Admg, statement: markov.Separation) -> "Independence":

@@ -26,9 +26,21 @@ class MarkedGraph:
         self._marks = dict.fromkeys(MARKS, 0)
         for mark, names in (*diagram.marks.items(), ("latent", node_names(latent))):
             self._marks[mark] |= graph.mask(names)
+        if self._marks["fixed"]:
+            self._require_constants()
         self._labels, self._splits = diagram.labels, diagram.splits
         self.positions = dict(diagram.positions)
         self.values = {**as_domains(diagram.values, graph.index), **as_domains(values, graph.index)}
+
+    def _require_constants(self) -> None:
+        """A `fixed` node with a cause could mean one that is forced, or one conditioned on."""
+        fixed = self._drawn.named(self._marks["fixed"])
+        caused = {effect for _, effect in self.directed}.union(*self.bidirected)
+        if name := next((name for name in fixed if name in caused), None):
+            raise InputError(
+                f"`{name}` is marked `fixed`, so it is a constant and can have no cause; mark it "
+                "`adjusted` to condition on it, or remove the edges into it to force it"
+            )
 
     @cached_property
     def full(self) -> Admg:
@@ -89,14 +101,19 @@ class MarkedGraph:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
+        """The names that a formula may use. A `fixed` node is a value, and so is not among them."""
+        random = self._drawn.nodes & ~self._marks["fixed"]
         return Vocabulary(
-            self._drawn.index,
-            self.parents,
+            dict.fromkeys(self._drawn.named(random)) if self._marks["fixed"] else self._drawn.index,
+            self._random_parents if self._marks["fixed"] else self.parents,
             self.values,
             hidden=dict.fromkeys(self.latent),
             exposures=self.exposures,
             outcomes=self.outcomes,
         )
+
+    def _random_parents(self, name: str) -> tuple[str, ...]:
+        return self._drawn.named(self._drawn.parents_of(self._mask(name)) & ~self._marks["fixed"])
 
     @property
     def diagram(self) -> Diagram:

@@ -99,7 +99,7 @@ def truncated_factorisation(graph: Admg, vocabulary: Vocabulary, forced: int) ->
     product = multiply(
         Probability((events[i],), tuple(events[j] for j in members(blanket(graph, i, bit - 1))))
         for i, bit in enumerate(graph.bits)
-        if not bit & forced
+        if bit & graph.nodes & ~forced
     )
     hidden = graph.mask(vocabulary.hidden)
     shown = tuple(events[i] for i in members(graph.nodes & ~(forced | hidden)))

@@ -3,6 +3,9 @@
 A set `z` qualifies if it intercepts every directed path from `x` to `y`, no back-door path from
 `x` to it is open, and `x` blocks every back-door path from it to `y`. The union of two such sets
 is one too, so within any bounds there is a largest.
+
+With covariates `given`, which `x` must not affect, both back-door conditions are conditional on
+them. The front-door formula then holds within each of their strata.
 """
 
 from collections.abc import Iterator
@@ -11,34 +14,36 @@ from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.separation import Path, connected, directed_path, open_path
 
 
-def front_door_fault(graph: Admg, x: int, y: int, z: int) -> tuple[str, Path] | None:
+def front_door_fault(graph: Admg, x: int, y: int, z: int, given: int) -> tuple[str, Path] | None:
     """The first condition that `z` breaks, as a sentence with a gap for the path that breaks it."""
     if path := directed_path(graph, x, y, ~z):
         return "the directed path {} is not intercepted", path
-    if path := open_path(graph.cut(out_of=x), x, z):
+    if path := open_path(graph.cut(out_of=x), x, z, given):
         return "the back-door path {} is open", path
-    if path := open_path(graph.cut(out_of=z), z, y, x):
+    if path := open_path(graph.cut(out_of=z), z, y, x | given):
         return "the back-door path {} is not blocked by the treatment", path
     return None
 
 
-def _largest(graph: Admg, x: int, y: int, allowed: int) -> int | None:
+def _largest(graph: Admg, x: int, y: int, allowed: int, given: int) -> int | None:
     """The largest front-door set among nodes that have no open back-door path from `x`."""
-    while confounded := allowed & connected(graph.cut(out_of=allowed), y, x):
+    while confounded := allowed & connected(graph.cut(out_of=allowed), y, x | given):
         allowed ^= confounded
     return None if graph.ancestors(y, ~allowed) & x else allowed
 
 
-def _candidates(graph: Admg, x: int, y: int, allowed: int) -> int:
-    return allowed & graph.nodes & ~(y | connected(graph.cut(out_of=x), x))
+def _candidates(graph: Admg, x: int, y: int, allowed: int, given: int) -> int:
+    return allowed & graph.nodes & ~(y | given | connected(graph.cut(out_of=x), x, given))
 
 
-def all_front_door_sets(graph: Admg, x: int, y: int, include: int, allowed: int) -> Iterator[int]:
+def all_front_door_sets(
+    graph: Admg, x: int, y: int, include: int, allowed: int, given: int
+) -> Iterator[int]:
     """Every set, with polynomial delay."""
-    pending = [(include, _candidates(graph, x, y, allowed | include))]
+    pending = [(include, _candidates(graph, x, y, allowed | include, given))]
     while pending:
         chosen, candidates = pending.pop()
-        largest = _largest(graph, x, y, candidates)
+        largest = _largest(graph, x, y, candidates, given)
         if largest is None or chosen & ~largest:
             continue
         if largest == chosen:
@@ -49,21 +54,22 @@ def all_front_door_sets(graph: Admg, x: int, y: int, include: int, allowed: int)
 
 
 def minimal_front_door_sets(
-    graph: Admg, x: int, y: int, include: int, allowed: int
+    graph: Admg, x: int, y: int, include: int, allowed: int, given: int
 ) -> Iterator[int]:
     """Every minimal set. A set that is not yet valid must take in a node of the path at fault."""
-    pending = [
-        (include, _candidates(graph, x, y, allowed & graph.ancestors(y | include) | include))
-    ]
+    useful = allowed & graph.ancestors(y | include | given) | include
+    pending = [(include, _candidates(graph, x, y, useful, given))]
     while pending:
         chosen, candidates = pending.pop()
-        largest = _largest(graph, x, y, candidates)
+        largest = _largest(graph, x, y, candidates, given)
         if largest is None or chosen & ~largest:
             continue
-        parts = (_largest(graph, x, y, chosen ^ graph.bits[i]) for i in members(chosen ^ include))
+        parts = (
+            _largest(graph, x, y, chosen ^ graph.bits[i], given) for i in members(chosen ^ include)
+        )
         if any(part is not None and not include & ~part for part in parts):
             continue
-        if fault := front_door_fault(graph, x, y, chosen):
+        if fault := front_door_fault(graph, x, y, chosen, given):
             branches = []
             for node in members(graph.mask(fault[1].nodes) & largest & ~chosen):
                 branches.append((chosen | graph.bits[node], largest))
