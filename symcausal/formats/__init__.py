@@ -1,1 +1,5 @@
-"""Edge text, DOT, dagitty, TikZ and SVG, to and from plain edge lists."""
+"""Read and write edge text, DOT, dagitty and networkx, and draw TikZ and SVG.
+
+Every reader gives a `Diagram` of plain lists, and every writer takes one. `sources` tells which
+reader some input needs.
+"""

@@ -1,4 +1,4 @@
-"""Collect a diagram as a reader meets its parts."""
+"""A diagram under construction, with the checks that every reader makes as it adds to one."""
 
 import re
 from collections import Counter

@@ -212,7 +212,7 @@ class _Reader:
         return name
 
     def refuse_a_table(self) -> None:
-        """The cells of a CSV file would pass for variables with no edge."""
+        """Refuse several rows of bare names: they are a CSV file, not variables with no edge."""
         same_line = ["\n" not in self.text[a.end : b.start] for a, b in pairwise(self.lone)]
         if sum(joined for joined, _ in groupby(same_line)) > 1:
             raise InputError(

@@ -1,4 +1,12 @@
-"""Write dagitty's format and DOT, so that those tools read the same diagram."""
+"""Write dagitty's format and DOT, so that those tools read the same diagram.
+
+>>> print(write_dagitty(Diagram(["X", "blood pressure"], [("X", "blood pressure")])), end="")
+dag {
+X
+"blood pressure"
+X -> "blood pressure"
+}
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -29,7 +37,7 @@ def write_dagitty(diagram: Diagram, undirected: Sequence[Edge] = ()) -> str:
 
 
 def write_dot(diagram: Diagram, undirected: Sequence[Edge] = ()) -> str:
-    """Marks and domains are attributes that Graphviz passes over."""
+    """DOT text. Marks and domains become attributes, which Graphviz keeps but does not use."""
     shown = _spellings(diagram, _dot_string)
     lines = []
     for name, marks in _marks(diagram).items():

@@ -1,4 +1,11 @@
-"""To and from networkx. Marks, `pos` and `values` are attributes of the nodes."""
+"""Convert to and from networkx. Marks, `pos` and `values` are attributes of the nodes.
+
+A networkx DAG has no bidirected edges, so each is written as a hidden parent of its two ends:
+
+>>> network = write_networkx(Diagram(["X", "Y"], bidirected=[("X", "Y")]))
+>>> list(network.edges), read_networkx(network).bidirected
+([('U_X_Y', 'X'), ('U_X_Y', 'Y')], [('X', 'Y')])
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -53,7 +60,6 @@ def _as_text(attributes: Mapping[Any, Any]) -> dict[str, Attribute]:
 
 
 def write_networkx(diagram: Diagram) -> "nx.DiGraph[str]":
-    """A DAG. A bidirected edge becomes a hidden parent, marked so that it reads back as an edge."""
     network: nx.DiGraph[str] = nx.DiGraph()
     network.add_nodes_from(diagram.variables)
     network.add_edges_from(diagram.directed)

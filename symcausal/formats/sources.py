@@ -1,4 +1,9 @@
-"""Tell which form a diagram has come in, and read it."""
+"""Tell which form a diagram has come in, and read it.
+
+>>> forms = "X -> Y", "dag { Y <- X }", "digraph { X -> Y }", [("X", "Y")]
+>>> [read_source(form).directed for form in forms]
+[[('X', 'Y')], [('X', 'Y')], [('X', 'Y')], [('X', 'Y')]]
+"""
 
 import os
 import re

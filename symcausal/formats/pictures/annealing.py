@@ -20,7 +20,7 @@ Edge = tuple[int, int, float]
 _WORK = 1_500_000
 _TRIES = 4
 _ARC = 0.1
-"""An arc bends out of the way, so it counts for this much of an arrow."""
+"""The weight of a bidirected edge against an arrow's 1. It is low since arcs can bend aside."""
 
 
 class Sketch(NamedTuple):
@@ -39,7 +39,7 @@ class Sketch(NamedTuple):
 
 
 class Annealing:
-    """The columns of the grid are half as far apart as two nodes in a row must be."""
+    """A search for the cheapest cell for each node. Nodes in a row are two columns apart."""
 
     def __init__(
         self, sketch: Sketch, cells: list[Pair], step: complex, columns: int, downwards: bool
@@ -65,7 +65,7 @@ class Annealing:
             self.cells[node], self.points[node] = cell, self._point(cell)
 
     def run(self) -> list[Pair]:
-        """The best of a few coolings, as many as the work allows."""
+        """The cheapest layout that a few runs find. Larger diagrams get fewer and shorter runs."""
         rng, size = Random(0), len(self.cells)
         work = _TRIES * (size + 2 * len(self.edges)) * (len(self.edges) + size)
         rounds = min(25 * size, _WORK // work)
@@ -75,7 +75,7 @@ class Annealing:
             self.known = {}
             for turn in range(rounds):
                 for node in range(size):
-                    self._shake(node, 1.2 * 0.02 ** (turn / rounds), rng)
+                    self._try_moves(node, 1.2 * 0.02 ** (turn / rounds), rng)
             if (total := self._total()) < best[0] - 1e-6:
                 best = total, list(self.cells)
         return best[1]
@@ -83,8 +83,8 @@ class Annealing:
     def _total(self) -> float:
         return sum(map(self._cost, range(len(self.cells))))
 
-    def _shake(self, node: int, heat: float, rng: Random) -> None:
-        """Try cells near the node or near a neighbour. A node that is there takes its place."""
+    def _try_moves(self, node: int, temperature: float, rng: Random) -> None:
+        """Try moving a node near itself or a neighbour, swapping with any node that is there."""
         for _ in range(_TRIES):
             first, second, _ = rng.choice(self.incident[node] or [(node, node, 0)])
             i, j = self.cells[rng.choice((first, second))]
@@ -96,9 +96,9 @@ class Annealing:
             before = {v: self.cells[v] for v in moves}
             if moves == before:
                 continue
-            bearable = sum(map(self._cost, moves)) - heat * log(1 - rng.random())
+            limit = sum(map(self._cost, moves)) - temperature * log(1 - rng.random())
             self._put(moves)
-            if costs := self._costs_within(bearable, list(moves)):
+            if costs := self._costs_within(limit, list(moves)):
                 self.known = costs
             else:
                 self._put(before)
@@ -108,25 +108,27 @@ class Annealing:
             self.known[node] = sum(self._costs(node))
         return self.known[node]
 
-    def _costs_within(self, bearable: float, nodes: list[int]) -> dict[int, float]:
-        """Nothing, as soon as they are seen to be too high."""
+    def _costs_within(self, limit: float, nodes: list[int]) -> dict[int, float]:
+        """The cost of each node, or an empty dict once their sum exceeds `limit`."""
         costs = dict.fromkeys(nodes, 0.0)
         for node in nodes:
             for part in self._costs(node):
                 costs[node] += part
-                if (bearable := bearable - part) < 0:
+                if (limit := limit - part) < 0:
                     return {}
         return costs
 
     def _costs(self, node: int) -> Iterator[float]:
         """The parts of the cost that depend on one node, those quickest to work out first."""
-        yield self._misplacement(node)
+        yield self._position_cost(node)
         points, incident = self.points, self.incident[node]
-        yield sum(self._course(a, b) if w == 1 else self._span(a, b) for a, b, w in incident)
+        yield sum(
+            self._arrow_cost(a, b) if w == 1 else self._arc_cost(a, b) for a, b, w in incident
+        )
         arrows = [points[a + b - node] - points[node] for a, b, weight in incident if weight == 1]
-        yield sum(_narrowness(*pair) for pair in combinations(arrows, 2))
-        yield self._touch(self.others[node], (node,))
-        yield self._touch(incident, range(len(points)))
+        yield sum(_angle_cost(*pair) for pair in combinations(arrows, 2))
+        yield self._obstruction_cost(self.others[node], (node,))
+        yield self._obstruction_cost(incident, range(len(points)))
         for a, b, weight in incident:
             far, cost = a + b - node, 0.0
             start, turn = points[far], (points[node] - points[far]).conjugate()
@@ -134,12 +136,12 @@ class Annealing:
             for c, d, other in self.others[node]:
                 if c == far or d == far:
                     if weight == other == 1:
-                        cost += _narrowness(points[node] - start, points[c + d - far] - start)
+                        cost += _angle_cost(points[node] - start, points[c + d - far] - start)
                 elif sides[c] * sides[d] < 0 and cross(points[a], points[b], points[c], points[d]):
                     cost += 2 if weight == other == 1 else 0.6
             yield cost
 
-    def _misplacement(self, node: int) -> float:
+    def _position_cost(self, node: int) -> float:
         column, row = self.cells[node]
         cost = 3.0 * (max(0, column - self.columns) + max(0, -2 - column))
         cost += 0.0 if self.incident[node] else 0.05 * (abs(row) + abs(column))
@@ -149,19 +151,19 @@ class Annealing:
                 cost += 2.0 * (step.imag != 0 or step.real < 0)
         for factual, other in self.sketch.twins:
             if node in (factual, other):
-                along, across = self._resolved(self.points[other] - self.points[factual])
+                along, across = self._along_and_across(self.points[other] - self.points[factual])
                 cost += 1.0 * (along != 0) + 1.0 * (across <= 0)
         return cost
 
-    def _resolved(self, step: complex) -> tuple[float, float]:
+    def _along_and_across(self, step: complex) -> tuple[float, float]:
         """A step along the way that arrows run, and across it, in the spacing of nodes."""
         x, y = step.real / (2 * self.step.real), step.imag / self.step.imag
         return (y, x) if self.downwards else (x, y)
 
-    def _course(self, cause: int, effect: int) -> float:
+    def _arrow_cost(self, cause: int, effect: int) -> float:
         """The cost of an arrow's length and direction."""
         step = self.points[effect] - self.points[cause]
-        along, across = self._resolved(step)
+        along, across = self._along_and_across(step)
         cost: float = 0.25 * abs(complex(along, across)) ** 1.5 + 0.15 * (step.imag < 0)
         if step.real <= 0 and (cause in self.sketch.split or effect in self.sketch.split):
             cost += 2.5 if step.real else 0.2
@@ -169,11 +171,11 @@ class Annealing:
             return cost + (0.1 if along else 0.2)  # it may stand between its effects
         return cost + (2.5 if along < 0 else 0 if not across else 0.6 if along else 0.7)
 
-    def _span(self, first: int, second: int) -> float:
-        along, across = self._resolved(self.points[second] - self.points[first])
+    def _arc_cost(self, first: int, second: int) -> float:
+        along, across = self._along_and_across(self.points[second] - self.points[first])
         return 0.04 * abs(complex(along, across)) + 0.1 * (across != 0)
 
-    def _touch(self, edges: Sequence[Edge], nodes: Sequence[int]) -> float:
+    def _obstruction_cost(self, edges: Sequence[Edge], nodes: Sequence[int]) -> float:
         """The cost of the nodes that stand in the way of the edges."""
         points, cost = self.points, 0.0
         boxes = [(v, points[v].real, points[v].imag, *self.reaches[v]) for v in nodes]
@@ -189,7 +191,7 @@ class Annealing:
         return cost
 
 
-def _narrowness(first: complex, second: complex) -> float:
+def _angle_cost(first: complex, second: complex) -> float:
     """The cost of two arrows that leave a node in nearly the same direction."""
     turn = first / second
     return max(0.0, 2.0 - 6.0 * abs(turn.imag / turn.real)) if turn.real > 0 else 0.0

@@ -1,4 +1,10 @@
-"""Points, segments and outlines. A point is a complex number, in TeX points, with `y` downwards."""
+"""Points, segments and outlines. A point is a complex number, in TeX points, with `y` downwards.
+
+An arrow starts where the ray towards its target leaves the outline of its node:
+
+>>> Outline(centre=0j, half=20 + 10j).border(1 + 1j)
+(10+10j)
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
@@ -24,7 +30,7 @@ class Outline(NamedTuple):
         return self.centre + direction / reach
 
     def span(self, start: complex, end: complex) -> tuple[float, float] | None:
-        """The shares of a segment at which it enters and leaves the box (Liang and Barsky)."""
+        """How far along a segment, from 0 to 1, it enters and leaves the box (Liang-Barsky)."""
         enters, leaves = 0.0, 1.0
         offset, step = start - self.centre, end - start
         for at, by, half in (
@@ -87,7 +93,7 @@ def hull(points: Sequence[complex]) -> Outline:
 
 
 def distance(point: complex, start: complex, end: complex) -> float:
-    """From a point to a segment."""
+    """The distance from a point to a segment."""
     if start == end:
         return abs(point - start)
     share = min(1.0, max(0.0, ((point - start) / (end - start)).real))

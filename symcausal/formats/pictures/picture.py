@@ -54,7 +54,7 @@ class Picture(NamedTuple):
 
     @property
     def is_crowded(self) -> bool:
-        """Its arrows are then grey, so that the names stand out."""
+        """Whether there are so many arrows that they are drawn grey, for the names to stand out."""
         return len(self.arrows) > max(30, 3 * len(self.nodes))
 
 

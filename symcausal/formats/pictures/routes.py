@@ -1,4 +1,13 @@
-"""The course of each edge: straight if it can be, else bent, else by way of corners."""
+"""Route each edge so that it passes through no node.
+
+An arrow is straight if that is clear, and else takes a bend that is. If no bend is
+clear, it becomes a polyline round the nodes in its way. A bidirected edge is never straight.
+
+>>> row = [Outline(complex(x, 0), 11 + 11j, is_round=True) for x in (0, 60, 120)]
+>>> router = Router(row, row)
+>>> router.route(0, 1, is_arc=False).bend, router.route(0, 2, is_arc=False).bend
+(0, 35)
+"""
 
 from cmath import phase, rect
 from collections.abc import Sequence
@@ -11,11 +20,11 @@ from symcausal.formats.pictures.layout import GAP
 
 CLEARANCE = 3.0
 
-# An edge takes the tidiest bend of the first group in which one is clear of the nodes.
+# An edge takes the cheapest bend of the first group in which one is clear of the nodes.
 _ARROW_BENDS = ((0,), (8, 14), (20, 27, 35, 45), (60,))
 _ARC_BENDS = ((35, 45, 55, 25, 65, 80), (8, 14, 20))
 _LOOSENESS = 0.3915  # of TikZ's `bend left`
-_TIDIED_EDGES = 200
+_MAX_COMPARED_EDGES = 200
 
 
 class Route(NamedTuple):
@@ -44,9 +53,9 @@ class Router:
             turns = dict.fromkeys(sign * bend for bend in bends for sign in (1, -1))
             curves = [_bent(start, end, turn) for turn in turns]
             if clear := [each for each in curves if self._is_clear(each.line(), source, target)]:
-                route = min(clear, key=self._untidiness) if clear[1:] else clear[0]
+                route = min(clear, key=self._cost) if clear[1:] else clear[0]
                 break
-        self.routes.append(route or self._detour(source, target))
+        self.routes.append(route or self._polyline(source, target))
         return self.routes[-1]
 
     def _is_clear(self, line: Sequence[complex], source: int, target: int) -> bool:
@@ -59,11 +68,12 @@ class Router:
                     return False
         return True
 
-    def _untidiness(self, route: Route) -> float:
+    def _cost(self, route: Route) -> float:
+        """A penalty for an unusual bend, and for crossing or crowding the edges routed so far."""
         line = route.line()
         middle = line[len(line) // 2] - (line[0] + line[-1]) / 2
         cost = abs(abs(route.bend) - 35) / 40 + 0.6 * (middle.imag > 1)
-        if len(self.routes) > _TIDIED_EDGES:
+        if len(self.routes) > _MAX_COMPARED_EDGES:
             return cost
         box = hull(line).grown(5)
         for other in map(Route.line, self.routes):
@@ -73,7 +83,7 @@ class Router:
                 cost += any(cross(*a, *b) for a in pairwise(line) for b in pairwise(other))
         return cost
 
-    def _detour(self, source: int, target: int) -> Route:
+    def _polyline(self, source: int, target: int) -> Route:
         """Follow the straight line, and walk round each node in the way.
 
         Nodes are `GAP` apart, so a walk within half of that round one node meets no other.
@@ -101,7 +111,7 @@ class Router:
         return Route([ends[0], *taut[1:-1], ends[1]])
 
     def _exit(self, node: int, margin: float) -> complex:
-        """The centre; or, for half of a split node, the point above it."""
+        """Where a polyline starts: at the centre, or just above half of a split node."""
         outline = self.outlines[node]
         is_half = outline.centre != self.wholes[node].centre
         return outline.centre - 1j * (outline.half.imag + margin) * is_half
