@@ -95,6 +95,8 @@ def refuse_marks(attributes: Attributes, holder: str) -> None:
 
 def drawn_arrow(sign: str, attributes: Attributes) -> str | None:
     """The edge that Graphviz draws for `->` or `--`, or None if it is invisible."""
+    if not attributes:
+        return sign
     settings = _edge_settings(attributes)
     if {"invis", "invisible"} & set(re.findall(r"\w+", settings.get("style", ""))):
         return None

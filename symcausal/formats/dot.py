@@ -11,7 +11,6 @@ edge's kind is known only at the end of the file, when its attributes are final.
 """
 
 import re
-from collections import ChainMap
 from collections.abc import Collection
 from itertools import pairwise, product
 from typing import NamedTuple
@@ -46,12 +45,14 @@ class _Subgraph:
 
     def __init__(self, parent: "_Subgraph | None") -> None:
         self.depth: int = parent.depth + 1 if parent else 0
-        self.defaults: dict[str, ChainMap[str, Attribute]] = {
-            kind: parent.defaults[kind].new_child() if parent else ChainMap()
-            for kind in ("graph", "node", "edge")
-        }
+        self.parent = parent
+        self.defaults: dict[str, dict[str, Attribute]] = {"graph": {}, "node": {}, "edge": {}}
         self.nodes: dict[str, None] = {}
         self.named: dict[str, _Subgraph] = {}
+
+    def in_force(self, kind: str) -> dict[str, Attribute]:
+        """The defaults for a new node or edge: our own, over those of the subgraphs around us."""
+        return (self.parent.in_force(kind) if self.parent else {}) | self.defaults[kind]
 
 
 class _Edge(NamedTuple):
@@ -86,7 +87,7 @@ class _Reader:
             for (tails, heads), arrow in zip(pairwise(groups), chain.arrows, strict=True):
                 self.edges_written += len(tails) * len(heads)
                 limit_edges(self.edges_written, self.source.place(arrow))
-                initial = {**scope.defaults["edge"], **chain.attributes}
+                initial = scope.in_force("edge") | chain.attributes
                 for tail, head in product(tails, heads):
                     self.join(_Edge(tail, head, arrow, initial), chain.attributes)
 
@@ -110,7 +111,7 @@ class _Reader:
                 raise self.source.needs_quotes(word, f"is the nodes `{'` and `'.join(parts)}`")
         name = self.source.declare(node, self.draft)
         if name not in self.nodes:
-            self.nodes[name] = dict(scope.defaults["node"])
+            self.nodes[name] = scope.in_force("node")
         scope.nodes[name] = None
         return name
 

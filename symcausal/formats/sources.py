@@ -16,7 +16,7 @@ from symcausal.formats.edge_text import read_edge_text
 
 MAX_DIAGRAM_CHARACTERS = 5_000_000
 
-GAP = r"(?:\s|(?://|#).*|/\*(?s:.*?)\*/)*+"
+GAP = r"(?:\s|(?://|#).*|/\*(?s:(?!/\*).)*?\*/)*+"
 TITLE = r"""-?[\w.]++|"(?:[^"\\]|\\.)*+"|'[^']*+'|<(?!-)[^<>]*+>"""
 HEADER = (
     r"""(?im)(?:^|\*/|dagitty\(\s*["'])[ \t\ufeff]*(?:strict\s+)?"""
