@@ -20,10 +20,17 @@ from symcausal.notation.layout.definitions import (
 )
 from symcausal.notation.layout.restated import usual_meaning
 from symcausal.notation.layout.rows import CLAIMS, SIGNS, has_sign
-from symcausal.notation.layout.runs import Run, joined, read_runs, with_premise_first
+from symcausal.notation.layout.runs import (
+    Run,
+    is_limit,
+    is_quantifier,
+    joined,
+    read_runs,
+    with_premise_first,
+)
 from symcausal.notation.layout.stretches import Stretch, read_stretches
 from symcausal.notation.parser.cursor import Cursor, Defined
-from symcausal.notation.parser.meanings.conventions import settle
+from symcausal.notation.parser.meanings.conventions import settle, settle_assumption
 from symcausal.notation.parser.meanings.names import spelt_out
 from symcausal.notation.parser.meanings.phrases import as_statement
 from symcausal.notation.reading import Reading, parser_for
@@ -45,6 +52,10 @@ class Claim(NamedTuple):
     source: str
     defines: bool = False
     annotation: str = ""
+    densities: tuple[str, ...] = ()
+    """The variables with no declared values that the chain integrates over or has a density of."""
+    condition: str = ""
+    """A condition that stands beside the step, and is not assumed."""
 
 
 class Chain(NamedTuple):
@@ -138,9 +149,26 @@ def _read_all(cursor: Cursor, stretches: list[Stretch], scope: Scope) -> list[Ch
         cursor.symbols = {}
         for run in group:
             if run not in parts or len(run.signs()) > 1:
-                chains.append(_read_chain(cursor, run, scope, is_part=run in parts))
+                cursor.is_quantified = any(is_quantifier(reason) for _, reason in run.reasons)
+                chain = _read_chain(cursor, run, scope, is_part=run in parts)
+                chains.append(_with_doubts(cursor, run, chain))
+                cursor.marked_capitals, cursor.unit_values = {}, {}
+                cursor.marginals, cursor.uses = [], []
                 cursor.notes, cursor.oriented, cursor.has_propositions = {}, set(), False
     return chains
+
+
+def _with_doubts(cursor: Cursor, run: Run, chain: Chain) -> Chain:
+    densities = tuple(name for name in cursor.densities if name not in cursor.vocabulary.values)
+    limits = [
+        reason
+        for _, reason in run.reasons
+        if reason[0].kind == "if" or (is_limit(reason) and reason[0].kind != "remark")
+        if reason[0].kind != "text" or reason[0].text.split()[:1] in (["for"], ["if"])
+    ]
+    condition = cursor.typed(limits[0][0], limits[0][-1]) if limits else ""
+    claims = (claim._replace(densities=densities, condition=condition) for claim in chain.claims)
+    return chain._replace(claims=tuple(claims))
 
 
 def read_definition(
@@ -168,7 +196,8 @@ def read_assumption(
     """As `read_statement`, with the macros and names of a scope."""
     cursor = _parser(text, vocabulary, treatment, scope)
     runs = _runs(cursor, scope, span, "assumption")
-    (term,) = settle(cursor, [_read_claim(cursor, joined(cursor, runs))])
+    tokens = joined(cursor, runs)
+    term = settle_assumption(cursor, _read_claim(cursor, tokens), tokens[0], tokens[-1])
     return Reading(term, None, tuple(cursor.notes))
 
 

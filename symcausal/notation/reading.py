@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from symcausal.errors import InputError, unknown_name
 from symcausal.notation.parser.grammar import Parser
-from symcausal.notation.parser.meanings.conventions import settle
+from symcausal.notation.parser.meanings.conventions import settle, settle_assumption
 from symcausal.notation.parser.meanings.phrases import as_number, as_statement, as_variables
 from symcausal.notation.source.lexer import tokenize
 from symcausal.notation.source.tokens import Token
@@ -28,9 +28,14 @@ def read_query(text: str, vocabulary: Vocabulary, *, treatment: Names = ()) -> R
     return _read(text, vocabulary, treatment, _query)
 
 
-def read_statement(text: str, vocabulary: Vocabulary, *, treatment: Names = ()) -> Reading:
-    """A relation, an independence or an implication. It speaks of all values of its symbols."""
-    return _read(text, vocabulary, treatment, _statement)
+def read_statement(
+    text: str, vocabulary: Vocabulary, *, treatment: Names = (), assumed: bool = True
+) -> Reading:
+    """A relation, an independence or an implication. It speaks of all values of its symbols.
+
+    If it is to be `assumed`, it is refused where it may be meant for particular values.
+    """
+    return _read(text, vocabulary, treatment, _statement, assumed)
 
 
 def read_variables(
@@ -53,13 +58,20 @@ def parser_for(text: str, vocabulary: Vocabulary, treatment: Names) -> Parser:
 
 
 def _read(
-    text: str, vocabulary: Vocabulary, treatment: Names, read: Callable[[Parser], Term]
+    text: str,
+    vocabulary: Vocabulary,
+    treatment: Names,
+    read: Callable[[Parser], Term],
+    assumed: bool = False,
 ) -> Reading:
     parser = parser_for(text, vocabulary, treatment)
     tokens = _tokens(parser)
     term = parser.within(tokens, lambda: read(parser))
     name = parser.effect[0] if parser.effect and parser.effect[1] is term else None
-    (term,) = settle(parser, [term])
+    if assumed:
+        term = settle_assumption(parser, term, tokens[0], tokens[-1])
+    else:
+        (term,) = settle(parser, [term])
     return Reading(term, name, tuple(parser.notes))
 
 

@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from symcausal.checking.decide import decide
-from symcausal.checking.letters import doubted
+from symcausal.checking.letters import judge
 from symcausal.checking.papers.reading import Context, read_paper
 from symcausal.checking.papers.walk import Paper
 from symcausal.errors import InputError, SymcausalError
@@ -78,7 +79,7 @@ def _verdicts(
             verdict = Verdict(claim.statement, "defined", grounds, model=model, assumptions=assume)
             try:
                 if not claim.defines:
-                    verdict = doubted(decide(claim.statement, model, assume))
+                    verdict = judge(claim, partial(decide, model=model, assume=assume))
             except SymcausalError as error:
                 error.file, error.place = file, claim.place
                 raise

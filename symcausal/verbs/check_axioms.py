@@ -78,7 +78,10 @@ def _with_values(model: Graph | SCM, values: Any) -> Graph | SCM:
 
 
 def _read(claims: Iterable[str], words: Vocabulary, treatment: Names | None) -> dict[str, Reading]:
-    return {text: read_statement(text, words, treatment=as_names(treatment)) for text in claims}
+    return {
+        text: read_statement(text, words, treatment=as_names(treatment), assumed=False)
+        for text in claims
+    }
 
 
 def _report(

@@ -108,9 +108,8 @@ def test_a_new_left_side_starts_another_chain(between):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        (align("P(x) &= P(y) && P(z) = P(m)"), "`P(z) = P(m)` is read as a reason"),
+        (align("P(x) &= P(y) && Y = Y_x"), "`Y = Y_x` is read as a reason"),
         (r"P(x) = P(y) \text{ if } P(z) > 0", "neither checked nor assumed"),
-        (r"P(x) = P(y) \text{ by rule 2 } + P(z)", "is read as a reason"),
         (r"\[P(x) = P(y)\] so $P(z) = 1$.", "stands in the prose"),
         (r"P(x) = P(y | \cancel{z})", "struck out"),
         (r"P(x) = \sqrt{\pi}", "the number 3.14"),

@@ -62,19 +62,24 @@ def head_of(cursor: Cursor, tokens: list[Token], is_announced: bool) -> Head | N
 
 def names_a_score(left: list[Token], right: list[Token]) -> bool:
     """Whether this is `p(x) = P(D = 1 | x)`, in which `p` is no probability of `x`."""
-    if [token.text for token in left[:2]] not in (["p", "("], ["f", "("]) or not right:
+    if [token.text for token in left[:2]] not in (["p", "("], ["f", "("], ["P", "("]) or not right:
         return False
     texts = [token.text for token in takewhile(lambda token: token.kind != ")", right)]
     bar = next((i for i, token in enumerate(right[: len(texts)]) if token.kind == "|"), 0)
     arguments = {token.text for token in left[2:] if token.kind in ("word", "|")} - {"i"}
-    is_other = texts[:1] != [left[0].text] and right[0].text in AVERAGES
+    is_other = (texts[:1] != [left[0].text] and right[0].text in AVERAGES and "1" in texts) or (
+        texts[:1] != [left[0].text] != ["P"] and right[0].text in AVERAGES
+    )
     return is_other and bar > 0 and arguments <= set(texts[bar + 1 :]) - set(texts[:bar])
 
 
 def _read_head(cursor: Cursor, is_announced: bool) -> Head | None:
     join_underscores(cursor)
     first, word = cursor.token, next((t for t in cursor.tokens if t.kind in NAMES), cursor.token)
-    if word.text in ("P", "E") or (word.font == "operator" and is_average(cursor)):
+    is_score = is_announced and word.text == "P" and cursor.peek().kind in ("(", "[")
+    if (word.text in ("P", "E") and not is_score) or (
+        word.font == "operator" and is_average(cursor)
+    ):
         return None
     found = meaning(cursor, word.text)
     is_taken = isinstance(found, Variable) or bool(found and (found.of or loose(cursor, word.text)))
@@ -110,6 +115,7 @@ def _read_head(cursor: Cursor, is_announced: bool) -> Head | None:
     if (
         len(set(checked)) < len(parameters)
         or is_effect
+        or (is_score and not all(isinstance(each, Variable) for each in parameters))
         or is_models
         or (is_operator and word.font == "operator")
     ):

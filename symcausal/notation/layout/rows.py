@@ -1,11 +1,18 @@
 """The rows of a display, each parted into mathematics and the author's reasons for it."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.meanings.names import loose, spelt_out
-from symcausal.notation.source.spellings import CLOSERS, COMPARISONS, CONNECTIVES, OPERATOR_WORDS
+from symcausal.notation.source.spellings import (
+    AVERAGES,
+    CLOSERS,
+    COMPARISONS,
+    CONNECTIVES,
+    OPERATOR_WORDS,
+)
 from symcausal.notation.source.tokens import CLOSING, LINE, QUAD, WIDE, Token, nesting, outer
 
 SIGNS = (*COMPARISONS, ":=", "=:")
@@ -96,6 +103,8 @@ def _parted(cursor: Cursor, line: list[Token], depth: int) -> tuple[Row, list[To
         is_tab = token.kind == "&" and environments <= 0
         if environments <= 0 and _starts_reason(cursor, line, position, kept, depth, tabs):
             end, beside = _end_of_reason(line, position)
+            if not beside and end == len(line) and kept:
+                end, beside = _before_mathematics(cursor, line, position, kept)
             reasons += [each for each in line[position:end] if each.kind != "&"]
             if beside:
                 break
@@ -260,6 +269,49 @@ def _is_premise(cursor: Cursor, rest: list[Token], kept: list[Token]) -> bool:
             for token in tokens
         )
     )
+
+
+def _before_mathematics(
+    cursor: Cursor, line: list[Token], start: int, kept: list[Token]
+) -> tuple[int, list[Token]]:
+    """An equation that no word such as `since` leads to is a claim, and a term is no reason."""
+    first = start
+    while line[first].kind == "&" or is_prose(cursor, line[first]):
+        first += 1
+        if first == len(line):
+            _refuse_factor(cursor, line[start:])
+            return first, []
+    words = [token.text for token in line[start:first] if token.kind != "&"]
+    rest = line[first:]
+    has_average = any(a.text in AVERAGES and b.kind in CLOSERS for a, b in pairwise(rest))
+    said = set(re.findall(r"[a-z]+", " ".join(words).lower()))
+    if first > start and has_sign(rest) and rest[0].kind not in ("forall", "because", "if", "<-"):
+        is_listed = kept[-1].kind == "," or "and" in said
+        is_reason = said & {*CONNECTIVES, "for", "if", "when"} or has_sign(rest, CLAIMS)
+        if not is_reason and (has_average or (is_listed and not has_sign(rest, (",",)))):
+            return first, [rest[0].but("therefore", ""), *rest]
+    elif first > start and has_average:
+        is_aside = not words or words[-1].endswith(")")
+        if rest[0].kind in ("+", "-", "*", "/") or (is_aside and rest[0].text in AVERAGES):
+            message = "this may be a term of the step or part of a reason; put the words last"
+            raise cursor.error(message, rest[0], rest[-1])
+    return len(line), []
+
+
+def _refuse_factor(cursor: Cursor, words: list[Token]) -> None:
+    """Words that no space sets apart, as in `P(y) \\, \\text{RR}`, may be a factor."""
+    first = words[0]
+    typed = cursor.text[max(0, first.start - 12) : first.end]
+    is_apart = first.gap & QUAD or re.search(r"(\\[,;: ]\s*|~){2}|\{[\s~]|hspace", typed)
+    opening = first.text.lower().split()[:1]
+    if first.kind == "&" or is_apart or not first.text[:1].isalnum() or opening[0] in CONNECTIVES:
+        return
+    if opening[0] not in ("for", "if", "a.s.", "almost"):
+        message = (
+            f"`{first.text}` may be a factor or a reason; define it with `let`, or put `\\quad` "
+            "before it"
+        )
+        raise cursor.error(message, first)
 
 
 def _end_of_reason(line: list[Token], start: int) -> tuple[int, list[Token]]:

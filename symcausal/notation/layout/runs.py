@@ -54,14 +54,24 @@ class Run:
         return found
 
 
+def is_quantifier(reason: list[Token]) -> bool:
+    words = reason[0].text.lower().split()
+    return reason[0].kind == "forall" or words[:2] in (["for", w] for w in ("all", "any", "every"))
+
+
+def is_limit(reason: list[Token]) -> bool:
+    kinds = [token.kind for token in reason]
+    is_limited = kinds[-2:] == ["=", "number"] and "," not in kinds
+    return kinds[0] == "if" or is_limited or not set(kinds).isdisjoint(ORDERS)
+
+
 def joined(cursor: Cursor, runs: list[Run]) -> list[Token]:
     """The tokens of one formula, or of a list of statements, where no reason is expected."""
     for run in runs:
         for _, reason in run.reasons:
-            kinds = [token.kind for token in reason]
+            cursor.is_quantified |= is_quantifier(reason)
             # To drop a condition would make an assumption stronger than its author meant.
-            is_limited = kinds[-2:] == ["=", "number"] and "," not in kinds
-            if kinds[0] == "if" or is_limited or not set(kinds).isdisjoint(ORDERS):
+            if is_limit(reason):
                 message = "cannot read this condition; write it first, as in `X = x => Y_x = Y`"
                 raise cursor.error(message, reason[0], reason[-1])
             cursor.note(f"`{cursor.typed(reason[0], reason[-1])}` is read as a comment")

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -11,7 +12,7 @@ from symcausal.errors import InputError, Place, TooLarge
 from symcausal.notation.source.spellings import BRACKETS, CLOSERS, REFUSED
 from symcausal.notation.source.tokens import Token
 from symcausal.syntax.arguments import MAX_NESTING
-from symcausal.terms.nodes import Definition, Symbol, Term
+from symcausal.terms.nodes import Definition, Probability, Symbol, Term
 from symcausal.terms.vocabulary import Vocabulary
 
 MAX_REPEATED_NODES = 200_000
@@ -28,6 +29,14 @@ class Defined(NamedTuple):
     definition: Definition
     free: frozenset[Symbol]
     random: bool
+
+
+def shape(token: Token) -> str:
+    """A token as part of a name, in which braces and the raising of a mark do not count."""
+    if token.kind in ("{", "}", "^"):
+        return ""
+    is_star = token.text in ("*", "∗", "⋆", r"\ast", r"\star")
+    return token.kind if is_star or token.kind in ("'", "hat", "bar", "tilde") else token.text
 
 
 class Cursor(ABC):
@@ -63,6 +72,14 @@ class Cursor(ABC):
         self.has_propositions = False
         """Whether a variable is negated, so that its bare name says that it is true."""
         self.folded: dict[str, str] | None = None
+        self.marked_capitals: dict[Symbol, tuple[Token, Token]] = {}
+        self.marginals: list[tuple[Probability, Token, Token]] = []
+        """Each `P(X)` and `f(x)`, which may be some function that the prose defines."""
+        self.uses: list[Token] = []
+        self.densities: dict[str, None] = {}
+        self.unit_values: dict[str, bool] = {}
+        """For each `y_i`, whether it is a value."""
+        self.is_quantified = False
 
     def is_name(self, word: str) -> bool:
         """Whether the model has a word, or the variable of which it is the value."""
@@ -81,6 +98,23 @@ class Cursor(ABC):
             not self.is_name(arm) and re.search(rf"(?i)[_^(]\{{?{arm}(?![a-z])", self.text)
             for arm in "tc"
         )
+
+    @cached_property
+    def decorated(self) -> list[tuple[list[str], str]]:
+        """The model's names such as `W^*`, and their values, as tokens; the longest first."""
+        from symcausal.notation.source.lexer import tokenize
+
+        found = []
+        for name in self.vocabulary.variables:
+            spelt = re.fullmatch(r"([A-Z])_?(star|prime|tilde)", name)
+            if spelt or re.search(r"[\\^*'\u0303]", name):
+                marks = {"star": "{}^*", "prime": "{}'", "tilde": r"\tilde {}"}
+                for each in (name,) if spelt else (name, name.lower()):
+                    typed = marks[spelt[2]].format(spelt[1]) if spelt else each
+                    with suppress(InputError):
+                        tokens = tokenize(typed, lambda _: False)
+                        found.append(([s for t in tokens if (s := shape(t))], each))
+        return sorted(found, key=lambda pair: -len(pair[0]))
 
     def met_since(self, count: int) -> list[Symbol]:
         """The symbols that are new since there were `count` of them."""

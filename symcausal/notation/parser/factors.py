@@ -8,6 +8,7 @@ from symcausal.notation.parser.meanings.interventions import ancestors, as_force
 from symcausal.notation.parser.meanings.names import (
     NAMES,
     exact,
+    join_decorated,
     join_underscores,
     loose,
     parted,
@@ -46,6 +47,9 @@ def read_primary(cursor: Cursor) -> Term:
     """A factor, less its sign and its power."""
     kind = cursor.token.kind
     if kind in NAMES or kind in ACCENTS:
+        if kind in ACCENTS or cursor.peek().kind in ("^", "'", "*", "_"):
+            join_decorated(cursor)
+            kind = cursor.token.kind
         join_underscores(cursor)
         if cursor.defined:
             from symcausal.notation.parser.symbols.defined import read_defined

@@ -58,7 +58,7 @@ SIGNS = _table(
         "not in": r"\notin ∉",
         "forall": r"\forall ∀",
         "because": r"\because ∵",
-        "therefore": r"\therefore \iff \Leftrightarrow \Longleftrightarrow ∴ ⇔",
+        "therefore": r"\therefore ∴",
         "=:": r"=: \eqqcolon \eqcolon ≕",
         "infinity": r"\infty ∞",
         "nothing": r"\emptyset \varnothing ∅",
@@ -208,6 +208,8 @@ REFUSED = _table(
         "write `|` to condition, or `do(...)` to intervene": r"\| \Vert \parallel ‖ ∥",
         "write each sign as a step of its own": r"\pm \mp ± ∓",
         "keep only the overlay that is to be checked": r"\alt \temporal",
+        "write each direction as an implication, with `=>`": r"\iff \Leftrightarrow "
+        r"\Longleftrightarrow ⇔ ⟺",
         "derivatives are not read": r"\partial \nabla ∂",
     }
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.meanings.interventions import is_binary, variable_of
+from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (
@@ -13,6 +14,7 @@ from symcausal.terms.nodes import (
     Definition,
     Expectation,
     Independent,
+    Logic,
     Named,
     Probability,
     Relation,
@@ -25,16 +27,20 @@ from symcausal.terms.walks import children, definitions_in, map_children, rewrit
 from symcausal.terms.worlds import own_values
 
 
-def settle(cursor: Cursor, terms: Sequence[Term]) -> list[Term]:
+def settle(cursor: Cursor, terms: Sequence[Term], primes: bool = True) -> list[Term]:
     """Apply each convention to the terms of one query or chain, taken together."""
     settled = list(terms)
     symbols = cursor.symbols.values()
+    if cursor.marked_capitals or cursor.uses or (cursor.marginals and cursor.is_chain):
+        from symcausal.notation.parser.meanings.doubts import refuse_doubtful
+
+        refuse_doubtful(cursor, settled)
     if any(each.of is None and each.name not in cursor.vocabulary.parameters for each in symbols):
         settled = _with_strays_placed(cursor, settled)
     if cursor.oriented or any(
         each.name[-1] in "'01r" and is_binary(cursor.vocabulary, each.of) for each in symbols
     ):
-        settled = _with_truth_values(cursor, settled)
+        settled = _with_truth_values(cursor, settled, primes and not cursor.is_quantified)
     if cursor.has_bare_variables or cursor.is_chain:
         settled = _for_all_values(cursor, settled)
         if any(each.name.endswith("bar") for each in symbols):
@@ -44,6 +50,23 @@ def settle(cursor: Cursor, terms: Sequence[Term]) -> list[Term]:
     if cursor.has_propositions:
         settled = _as_propositions(cursor, settled)
     return settled
+
+
+def settle_assumption(cursor: Cursor, statement: Term, first: Token, last: Token) -> Term:
+    """An assumption speaks of all values of its symbols, unless they are read as numbers."""
+    if all(not s.of or s == cursor.vocabulary.value_of(s.of) for s in free_symbols(statement)):
+        return settle(cursor, [statement])[0]
+    from symcausal.notation.parser.meanings import doubts
+
+    if isinstance(statement, Logic) and statement.connective == "and":
+        parts = (settle_assumption(cursor, part, first, last) for part in statement.parts)
+        return Logic("and", tuple(parts))
+    is_for_all = cursor.is_quantified or doubts.is_for_all(cursor, statement)
+    if not is_for_all:
+        doubts.refuse_halved(cursor, statement, first, last)
+    (statement,) = settle(cursor, [statement], primes=not is_for_all)
+    doubts.refuse_particular(cursor, statement, first, last)
+    return statement
 
 
 def _free(terms: Sequence[Term]) -> dict[Symbol, None]:
@@ -82,7 +105,7 @@ def _with_strays_placed(cursor: Cursor, terms: list[Term]) -> list[Term]:
     return _substituted(terms, values)
 
 
-def _with_truth_values(cursor: Cursor, terms: list[Term]) -> list[Term]:
+def _with_truth_values(cursor: Cursor, terms: list[Term], primes: bool = False) -> list[Term]:
     """Pearl's reading of a binary variable: `x` is 1 and `x'` is 0; `x_1` is 1 and `x_0` is 0."""
     vocabulary = cursor.vocabulary
     marks = {
@@ -91,11 +114,11 @@ def _with_truth_values(cursor: Cursor, terms: list[Term]) -> list[Term]:
         if symbol.of and is_binary(vocabulary, symbol.of)
         if symbol.name.startswith(vocabulary.value_of(symbol.of).name)
     }
-    truths = {"": 1, "'": 0} if "'" in marks.values() else {}
+    truths = {"": 1, "'": 0} if primes and "'" in marks.values() else {}
     numbered = {(symbol.of, mark) for symbol, mark in marks.items()}
     if any(mark == "bar" and (of, "") in numbered for of, mark in numbered):
         truths |= {"": 1, "bar": 0}
-    if cursor.is_chain and any(mark == "0" and (of, "1") in numbered for of, mark in numbered):
+    if not cursor.is_quantified and not any(mark == "2" for _, mark in numbered):
         truths |= {"1": 1, "0": 0}
     values = {symbol: truths[mark] for symbol, mark in marks.items() if mark in truths}
     values |= {s: 1 for s, mark in marks.items() if not mark and s.of in cursor.oriented}

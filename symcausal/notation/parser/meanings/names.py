@@ -1,7 +1,7 @@
 """What a word means in a model: a variable, one of its values, or a parameter."""
 
 from symcausal.errors import InputError, unknown_name
-from symcausal.notation.parser.cursor import Cursor
+from symcausal.notation.parser.cursor import Cursor, shape
 from symcausal.notation.source.spellings import BRACKETS, GREEK, GREEK_LETTERS, NAMED_ASSUMPTIONS
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.nodes import Symbol, Variable
@@ -13,6 +13,7 @@ DIGITS = "0123456789"
 NAMES = ("word", "name", "quoted", "text")
 """The kinds of token that may be a name."""
 
+OPERANDS = (*NAMES, "number", "(")
 Meaning = Variable | Symbol
 
 
@@ -27,7 +28,7 @@ def exact(cursor: Cursor, name: str) -> Meaning | None:
         return Variable(name)
     if name in vocabulary.parameters:
         return Symbol(name)
-    for variable in (name.upper(), name.capitalize()):
+    for variable in (name.upper(), name.capitalize(), name[:-2] + name[-2:].upper()):
         if is_variable(vocabulary, variable) and variable.lower() == name:
             return Symbol(name, variable)
     return None
@@ -106,6 +107,26 @@ def join_underscores(cursor: Cursor) -> None:
             cursor.replace(len(run), [Token("word", name, run[0].start, run[-1].end, run[0].gap)])
             return
         run.pop()
+
+
+def join_decorated(cursor: Cursor) -> None:
+    """Make one token of `W^*` or `\\tilde{V}`, where the model has that name."""
+    ahead = cursor.tokens[cursor.position : cursor.position + MAX_NAME_TOKENS]
+    unit: list[Token] = []
+    if [token.text for token in ahead[1:3]] == ["_", "i"]:
+        ahead, unit = [ahead[0], *ahead[3:]], ahead[1:3]
+    for wanted, name in cursor.decorated:
+        for end in range(1, len(ahead)):
+            run = ahead[:end]
+            kinds = [token.kind for token in run]
+            is_product = run[-1].text == "*" and "^" not in kinds and ahead[end].kind in OPERANDS
+            is_whole = kinds.count("{") == kinds.count("}") and not is_product
+            if is_whole and [s for token in run if (s := shape(token))] == wanted:
+                if run[0].kind == "word" and run[1:] and run[1].kind in ("word", "number"):
+                    break
+                joined = Token("name", name, run[0].start, run[-1].end, run[0].gap)
+                cursor.replace(end + len(unit), [joined, *unit])
+                return
 
 
 def split_word(cursor: Cursor) -> bool:

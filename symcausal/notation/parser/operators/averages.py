@@ -104,7 +104,7 @@ def read_average(cursor: Cursor) -> Term:
         cursor.depth -= 1
         return squared
     script = []
-    if cursor.token.kind in ("_", "^"):
+    if is_labelled := cursor.token.kind in ("_", "^"):
         from symcausal.notation.parser.operators.densities import into_bracket
         from symcausal.notation.parser.operators.laws import read_subscript
 
@@ -114,7 +114,10 @@ def read_average(cursor: Cursor) -> Term:
     if first.text == "F":
         return _cumulative(cursor, script, first)
     if operator == "P":
-        return _probability(cursor, script, first)
+        chance = _probability(cursor, script, first)
+        if isinstance(chance, Probability):
+            _record(cursor, chance, first, is_labelled)
+        return chance
     if operator == "odds":
         chance = _probability(cursor, script, first)
         return Ratio(chance, subtract(ONE, chance))
@@ -134,6 +137,17 @@ def read_average(cursor: Cursor) -> Term:
         variances = (Covariance(left, left, given, do), Covariance(right, right, given, do))
         return Ratio(covariance, Power(Mul(variances), half))
     return Power(covariance, half) if operator == "SD" else covariance
+
+
+def _record(cursor: Cursor, chance: Probability, first: Token, is_labelled: bool) -> None:
+    """Keep what may be a density, and what may be no distribution at all."""
+    if first.text == "f":
+        subjects = (each.left if isinstance(each, Relation) else each for each in chance.events)
+        cursor.densities.update({v.name: None for v in subjects if isinstance(v, Variable)})
+    if first.text in ("P", "p", "f") and not (is_labelled or chance.given or chance.do):
+        start = next(i for i in range(cursor.position)[::-1] if cursor.tokens[i] is first)
+        if not any(token.kind in COMPARISONS for token in cursor.tokens[start : cursor.position]):
+            cursor.marginals.append((chance, first, cursor.previous()))
 
 
 def _cumulative(cursor: Cursor, script: list[Token], first: Token) -> Term:
@@ -180,6 +194,11 @@ def _given_scores(cursor: Cursor, average: Average) -> Term:
     scores = [entry for entry in average.given if is_score(entry)]
     if not scores:
         return average
+    for marginal, first, last in cursor.marginals:
+        if marginal in scores:
+            typed = cursor.typed(first, last)
+            message = f"`{typed}` is not defined; define it, as in `let {typed} = Pr(A=1 | ...)`"
+            raise cursor.error(message, first, last)
     taken, own = set(free_symbols(average)), {}
     for variable in dict.fromkeys(v for score in scores for v in random_variables(score)):
         usual = cursor.vocabulary.value_of(variable.name)

@@ -1,5 +1,6 @@
 """Functions of mathematics, fractions, roots and absolute values."""
 
+import re
 from fractions import Fraction
 
 from symcausal.notation.parser.cursor import Cursor
@@ -42,6 +43,9 @@ def read_function(cursor: Cursor) -> Term:
         cursor.move_to(cursor.position + 2)
     cursor.advance()
     if name == "phi" and cursor.is_chain:
+        if not cursor.vocabulary.noise and not re.search("Phi|Φ|sqrt", cursor.text):
+            message = f"`{first.text}` is not defined; define it with `let` or `where`"
+            raise cursor.error(message, first)
         cursor.note(f"`{first.text}` is not defined, and is read as the standard normal density")
     is_extreme = name in ("max", "min")
     if is_extreme and cursor.token.kind == "_":

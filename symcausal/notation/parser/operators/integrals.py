@@ -33,6 +33,7 @@ def read_integral(cursor: Cursor) -> Term:
             "the integral needs a differential, such as `dz`, after its product", first
         )
     indices, term = placed(cursor, indices, multiply((*body, *weights)), first)
+    cursor.densities.update({index.symbol.of: None for index in indices if index.symbol.of})
     return Sum(tuple(dict.fromkeys(index.symbol for index in indices)), term)
 
 

@@ -6,6 +6,7 @@ from symcausal.notation.parser.meanings.interventions import (
     ancestors,
     as_slots,
     assign,
+    is_binary,
     read_slots,
     treatments,
 )
@@ -14,8 +15,8 @@ from symcausal.notation.parser.meanings.numbers import raised
 from symcausal.notation.parser.meanings.phrases import Forced, Listed, as_number
 from symcausal.notation.parser.meanings.scripts import Scripts, read_scripts, skip_unit, spelling
 from symcausal.notation.source.tokens import Token
-from symcausal.terms.arithmetic import multiply
-from symcausal.terms.nodes import Add, Average, Constant, Relation, Symbol, Term, Variable
+from symcausal.terms.arithmetic import is_negative, multiply
+from symcausal.terms.nodes import Add, Average, Constant, Named, Relation, Symbol, Term, Variable
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import random_variables
 
@@ -111,9 +112,14 @@ def _is_power(cursor: Cursor, variable: str, script: list[Token], has_world: boo
     text = "".join(token.text for token in script)
     if variable not in cursor.vocabulary.variables:
         return True
-    if any(token.kind not in ("number", "-") for token in script):
+    if any(token.kind not in ("number", "-", "/", "fraction", "{", "}") for token in script):
         return False
-    if text in ("0", "1", "00", "01") or not text.removeprefix("-").isdecimal() or len(text) > 6:
+    if not text.removeprefix("-").isdecimal():
+        value = cursor.attempt(script, cursor.expression)
+        found = treatments(cursor, variable, 1, ())
+        domain = cursor.vocabulary.values.get(found[0], ()) if found and not has_world else ()
+        return value not in map(Constant, domain)
+    if text in ("0", "1", "00", "01") or len(text) > 6:
         return False
     if has_world:
         return True
@@ -146,8 +152,17 @@ def _is_intervention(cursor: Cursor, variable: str, content: Term, adjacent: boo
         for part in subterms(content)
         if isinstance(part, Variable | Symbol)
     } - {None}
-    simple = all(not isinstance(part, Average) for part in subterms(content))
+    simple = all(not isinstance(part, Average | Named) for part in subterms(content))
+    if random and is_binary(vocabulary, random[0].name):
+        return False
     if adjacent and simple and len(named) == 1 and named <= ancestors(vocabulary, variable):
+        if random and isinstance(content, Add) and is_negative(content.terms[1]):
+            name = random[0].name
+            message = (
+                f"this bracket may shift `{name}` or multiply `{variable}`; write "
+                f"`{variable}_{{{name}={name} - ...}}` or `{variable}*(...)`"
+            )
+            raise cursor.error(message, cursor.previous())
         cursor.note(f"the bracket after `{variable}` is read as an intervention, not as a factor")
         return True
     return False

@@ -8,7 +8,7 @@ from symcausal.notation.parser.meanings.interventions import read_value
 from symcausal.notation.parser.meanings.names import spelt_out
 from symcausal.notation.parser.meanings.numbers import raised
 from symcausal.notation.parser.meanings.phrases import as_quantity, members
-from symcausal.notation.parser.meanings.scripts import Scripts, read_scripts, spelling
+from symcausal.notation.parser.meanings.scripts import Scripts, read_group, read_scripts, spelling
 from symcausal.notation.source.spellings import ACCENTS
 from symcausal.notation.source.tokens import Token
 from symcausal.terms.arithmetic import multiply, takes
@@ -89,7 +89,7 @@ def read_defined(cursor: Cursor) -> Term | None:
     ending, script = only_script(scripts)
     keys += [stem + ending] if ending else []
     key = next((key for key in keys if key in cursor.defined), None)
-    if key is None:
+    if key is None or (stem == "P" and not _is_the_score(cursor, cursor.defined[key], first)):
         cursor.move_to(start)
         return None
     defined = cursor.defined[key]
@@ -107,6 +107,7 @@ def read_defined(cursor: Cursor) -> Term | None:
         listed = ", ".join(parameter.name for parameter in parameters)
         message = f"`{cursor.since(first)}` does not match its definition, which takes `{listed}`"
         raise cursor.error(message, first, cursor.previous())
+    cursor.uses += cursor.tokens[start : cursor.position]
     term = _applied(cursor, defined, arguments, first)
     if "^" not in key:
         for script in scripts.upper:
@@ -117,6 +118,21 @@ def read_defined(cursor: Cursor) -> Term | None:
                 first,
             )
     return term
+
+
+def _is_the_score(cursor: Cursor, defined: Defined | None, first: Token) -> bool:
+    """Where `P(W)` is defined, any other `P(...)` is still a probability."""
+    if defined is None or cursor.token.kind not in ("(", "["):
+        return False
+    inside = [t.text for t in cursor.ahead(0, read_group) if t.text not in (",", "_", "i")]
+    parameters = defined.definition.parameters
+    if inside == [each.name for each in parameters]:
+        message = (
+            f"`P` is defined as a function; write `P({parameters[0].of})` for that, or "
+            f"`P({parameters[0].of} = {inside[0]})` for a probability"
+        )
+        raise cursor.error(message, first)
+    return inside == [each.of for each in parameters]
 
 
 def _read_arguments(cursor: Cursor, parameters: tuple[Symbol, ...]) -> list[Term]:

@@ -27,8 +27,10 @@ def read_reference(cursor: Cursor, accent: str) -> Term | None:
     """None, with nothing read, if the name means nothing in the model."""
     start, head = cursor.position, cursor.advance()
     scripts = read_scripts(cursor)
+    typed = scripts.lower
     if not (Symbol("i") in cursor.bound and head.text.islower()):
         scripts.lower = [kept for each in scripts.lower if (kept := without_unit(cursor, each))]
+    has_unit = scripts.lower != typed
     if not (loose(cursor, head.text) or head.text[-1:].isdecimal()):
         from symcausal.notation.parser.symbols.several import read_several
 
@@ -38,15 +40,32 @@ def read_reference(cursor: Cursor, accent: str) -> Term | None:
     if found is None:
         cursor.move_to(start)
         return None
+    if has_unit and isinstance(found, Symbol) and found.of and not (accent or scripts.marks):
+        found = _of_one_unit(cursor, found, start)
     if not accent and _is_complement(cursor, found, scripts):
         accent, scripts.upper = "bar", []
     if isinstance(found, Variable) and (accent or scripts.marks):
         if not is_own_value(cursor, found.name):
+            value = cursor.vocabulary.value_of(found.name)
+            value = Symbol(value.name + accent + scripts.marks, value.of)
+            first = cursor.tokens[start - bool(accent and start)]
+            cursor.marked_capitals[value] = first, cursor.previous()
             cursor.note(f"`{found.name}` with a mark on it is read as a value of `{found.name}`")
         found = cursor.vocabulary.value_of(found.name)
     if isinstance(found, Variable):
         return counterfactual(cursor, found, scripts, head)
     return marked(cursor, found, accent, scripts, head)
+
+
+def _of_one_unit(cursor: Cursor, value: Symbol, start: int) -> Meaning:
+    """`y_i` is the variable `Y`, unless it is the value in `Y_i = y_i`."""
+    before = [token.text for token in cursor.tokens[max(0, start - 4) : start]]
+    is_value = before[-1:] == ["="] and value.of in (*before[-2:-1], *before[:1])
+    was_value = cursor.unit_values.setdefault(value.name, is_value)
+    if is_value and not was_value:
+        message = f"`{value.name}_i` is a value here and a variable before; write `{value.name}`"
+        raise cursor.error(message, cursor.tokens[start], cursor.previous())
+    return value if was_value else Variable(value.of or "")
 
 
 def _is_complement(cursor: Cursor, found: Meaning, scripts: Scripts) -> bool:

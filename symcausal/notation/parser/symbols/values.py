@@ -1,5 +1,7 @@
 """A value or a parameter with its scripts: `x'`, `x_1`, `b^2`, and the outcome `y_x`."""
 
+import re
+
 from symcausal.notation.parser.cursor import Cursor
 from symcausal.notation.parser.meanings.interventions import assign, read_slots
 from symcausal.notation.parser.meanings.names import (
@@ -76,7 +78,8 @@ def _constant_or(cursor: Cursor, symbol: Symbol, scripts: Scripts) -> Term:
 
 def _may_be_pi(cursor: Cursor) -> bool:
     """In a derivation on a diagram, `pi` is a share or a score, unless a normal density is near."""
-    return not cursor.is_chain or bool(cursor.vocabulary.noise) or "sqrt" in cursor.text
+    is_root = re.search(r"sqrt\s*[({]\s*(2\s*\*?\s*\\?(pi|π)|\\?(pi|π)\s*[)}])", cursor.text)
+    return not cursor.is_chain or bool(cursor.vocabulary.noise or is_root)
 
 
 def _is_index(cursor: Cursor, script: list[Token]) -> bool:

@@ -1,0 +1,247 @@
+"""Input with a second likely meaning is read as it was declared, or refused with the way out."""
+
+import pytest
+
+import symcausal as sc
+from symcausal.notation.chains import Scope, read_chains, read_definition
+from symcausal.notation.printing.text import to_text
+from symcausal.notation.reading import read_query, read_statement
+
+BACK_DOOR = "W -> A -> Y; W -> Y; A in {0, 1}"
+BOW = "X -> Y; X <-> Y"
+BINARY_BOW = BOW + "; X, Y in {0, 1}"
+
+
+def steps(text, model=BACK_DOOR, let=()):
+    vocabulary, scope = sc.Graph(model).vocabulary, Scope()
+    for definition in let:
+        read_definition(definition, vocabulary, scope)
+    chains = read_chains(text, vocabulary, scope=scope)
+    return [to_text(claim.statement) for chain in chains for claim in chain.claims]
+
+
+def verdicts(text, model=BACK_DOOR, **options):
+    return [step.verdict for step in sc.check(text, model, **options).steps]
+
+
+def assumed(text, model):
+    return to_text(read_statement(text, sc.Graph(model).vocabulary).term)
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        ("W^*", "W^*"),
+        ("W^*", r"W^{\ast}"),
+        ("W^{*}", r"W_i^\star"),
+        ("W*", "W^*"),
+        ("W'", r"W^{\prime}"),
+        (r"\tilde{W}", r"\tilde W"),
+        (r"\tilde W", r"\widetilde{W}_i"),
+        (r"\bar{W}", r"\overline{W}"),
+        (r"\hat{W}", r"\hat W"),
+        ("W^B", "W^{B}"),
+        ("Wstar", "W^*"),
+        ("W_tilde", r"\tilde{W}"),
+    ],
+)
+def test_a_declared_name_wins_in_any_spelling(name, typed):
+    vocabulary = sc.Graph.from_edges([(name, "W"), ("W", "Y")], []).vocabulary
+    found = read_query(f"Cov({typed}, W)", vocabulary).term
+    assert (found.left.name, found.right.name) == (name, "W")
+
+
+def test_a_declared_starred_variable_has_values_of_its_own():
+    vocabulary = sc.Graph.from_edges([("W^*", "W")], []).vocabulary
+    (event,) = read_query("P(w^*)", vocabulary).term.events
+    assert event.left.name == "W^*"
+    assert to_text(read_query("E[W*W]", vocabulary).term) == "E[W*W]"
+
+
+@pytest.mark.parametrize(
+    "text", ["Cov(W^*, Y) = 0", r"E[Y | \tilde W] = E[Y]", r"E[\bar Y] = E[Y]", "E[W' Y] = 0"]
+)
+def test_a_marked_capital_that_is_not_declared_is_no_constant(text):
+    with pytest.raises(sc.InputError, match="may be another variable"):
+        steps(text)
+
+
+def test_a_marked_capital_is_a_value_where_it_is_summed_or_set():
+    assert steps(r"\sum_{W'} P(Y | W') P(W') = P(Y)") == ["sum_{w'} P(y | w') P(w') = P(y)"]
+    assert steps("E[Y_{W^*}] = 0") == ["E[Y_{w*}] = 0"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "E[Y | A=1, P(W)] = E[Y(1) | P(W)]",
+        "E[A Y / P(W)] = E[Y(1)]",
+        "E[A Y | W] / P(W) = E[Y(1) | W]",
+        "E[A | W] = p(W)",
+        "E[f(W)] <= 1",
+        "E[Y | w] = f(w) + 1",
+        "Y = b A + f(W)",
+        r"E[\phi(W)] >= 0",
+    ],
+)
+def test_a_function_that_is_not_defined_is_no_distribution(text):
+    with pytest.raises(sc.InputError, match="define it"):
+        steps(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "E[Y f(A) / f(A | W)] = sum_a E[Y_a] f(a)",
+        r"E[Y] = \int E[Y | w] f(w) dw",
+        "P(Y | W) P(W) = P(Y, W)",
+        "E[Y] = sum_W E[Y | W] P(W)",
+        "f(w, y) = f(y | w) f(w)",
+    ],
+)
+def test_a_distribution_beside_others_needs_no_declaration(text):
+    assert verdicts(text) == ["proved"]
+
+
+def test_a_score_may_be_named_p():
+    let = ["P(W) = Pr(A=1 | W)"]
+    assert steps("E[A / P(W)] = P(A=1)", let=let) == ["E[A / P(A = 1 | W)] = P(A = 1)"]
+    with pytest.raises(sc.InputError, match="defined as a function"):
+        steps("P(w) = 1", let=let)
+
+
+def test_a_bracket_that_holds_a_defined_name_is_a_factor():
+    text = "E[A(1 - e(w)) | w] = e(w) (1 - e(w)), where e(w) = P(A=1 | w)"
+    assert verdicts(text) == ["proved"]
+
+
+def test_a_binary_variable_is_not_shifted():
+    assert steps("E[Y(A - p)] = 0") == ["E[Y*(A - p)] = 0"]
+    with pytest.raises(sc.InputError, match="may shift `W` or multiply"):
+        steps("E[Y(W - m)] = 0")
+
+
+def test_a_value_in_a_function_that_is_averaged_may_be_the_units_own():
+    with pytest.raises(sc.InputError, match="each unit's own"):
+        steps("E[A Y / e(w)] = E[Y(1)]", let=["e(w) = P(A=1 | w)"])
+
+
+@pytest.mark.parametrize("power", ["1/2", "0.5", r"\frac{1}{2}"])
+def test_a_raised_fraction_is_a_power(power):
+    assert steps(f"E[Y^{{{power}}}] = 0") == steps("E[sqrt(Y)] = 0")
+
+
+@pytest.mark.parametrize(
+    ("text", "reading"),
+    [
+        ("E[y_i A_i] = 0", "E[Y*A] = 0"),
+        ("Cov(y_i, w_i) = 0", "Cov(Y, W) = 0"),
+        ("E[E[y_i | w_i]] = E[y_i(1)]", "E[E[Y | W]] = E[Y_{A=1}]"),
+        ("E[Y_i | W_i = w_i] = w_i", "E[Y | w] = w"),
+    ],
+)
+def test_a_small_letter_with_a_unit_is_the_variable(text, reading):
+    assert steps(text) == [reading]
+
+
+@pytest.mark.parametrize("sign", [r"\iff", r"\Leftrightarrow", "⇔"])
+def test_an_equivalence_is_not_two_assertions(sign):
+    with pytest.raises(sc.InputError, match="each direction"):
+        steps(f"E[Y] = 0 {sign} E[2 Y] = 0")
+
+
+def test_pi_under_a_root_may_be_a_share():
+    assert verdicts(r"SD(A) = \sqrt{\pi (1 - \pi)}") == ["unproved"]
+
+
+@pytest.mark.parametrize(
+    ("text", "model", "reading"),
+    [
+        ("Y_{x_0} _||_ X", BINARY_BOW, "Y_{X=0} _||_ X"),
+        ("Y_{x_1} >= Y_{x_0}", BINARY_BOW, "Y_{X=1} >= Y_{X=0}"),
+        ("Y_x >= Y_{x'}", BINARY_BOW, "Y_{X=1} >= Y_{X=0}"),
+        ("P(y'_x, y_{x'}) = 0", BINARY_BOW, "P(Y_{X=1} = 0, Y_{X=0} = 1) = 0"),
+        ("E[Y_x | x] = E[Y_x | x']", BINARY_BOW, "E[Y_x | x] = E[Y_x | x']"),
+        ("Y_x _||_ Y_{x'}", BINARY_BOW, "Y_x _||_ Y_{x'}"),
+        ("E[Y_x | x'] = E[Y] for all x, x'", BINARY_BOW, "E[Y_x | x'] = E[Y]"),
+        ("Y_x _||_ Y_{x^*}", BOW, "Y_x _||_ Y_{x*}"),
+        ("Y_{x_0} _||_ X for all x_0", BOW, "Y_{X=x_0} _||_ X"),
+        ("x > x' => Y_x >= Y_{x'}", BINARY_BOW, "x > x' => Y_x >= Y_{x'}"),
+    ],
+)
+def test_a_symbol_in_an_assumption_means_what_it_means_in_a_step(text, model, reading):
+    assert assumed(text, model) == reading
+
+
+@pytest.mark.parametrize(
+    ("text", "model", "words"),
+    [
+        ("Y_x >= Y_{x^*}", BINARY_BOW, "swapped"),
+        ("Y_x >= Y_{x'}", BOW, "swapped"),
+        ("E[Y_{x_1} - Y_{x_0}] >= 0", BOW, "swapped"),
+        ("P(Y_x < Y_{x^*}) = 0", BOW, "swapped"),
+        ("Y_{x_0} _||_ X", BOW, "one value of `X` or every"),
+        ("Y_{x^*} _||_ X", BINARY_BOW, "one value of `X` or every"),
+        ("E[Y_x | x'] = E[Y]", BINARY_BOW, "may be 1 and 0"),
+    ],
+)
+def test_an_assumption_that_may_mean_particular_values_is_refused(text, model, words):
+    with pytest.raises(sc.InputError, match=words):
+        assumed(text, model)
+
+
+def test_a_step_for_all_values_is_not_halved_by_its_prime():
+    step = r"P(Y_x = 1, x') = P(Y_{X=1} = 1, X = 0) \quad \forall x, x'"
+    assert verdicts(step, BINARY_BOW) == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    ("step", "verdict"),
+    [
+        (r"f_Y(y) \le 1", "unproved"),
+        (r"\int p(y)^2 dy \le 1", "unproved"),
+        (r"f(x, y) \le f(x)", "unproved"),
+        (r"\int F(y) f(y) dy = 1/2", "unproved"),
+        (r"f(y | x) \ge 0", "proved"),
+        (r"\int f(y | x) f(x) dx = f(y)", "proved"),
+        (r"\int f(y | x) dx = f(y)", "refuted"),
+        (r"\sum_y P(y)^2 \le 1", "proved"),
+    ],
+)
+def test_a_density_is_not_judged_as_a_mass(step, verdict):
+    assert verdicts(step, "X -> Y") == [verdict]
+
+
+def test_a_density_of_declared_values_is_a_mass():
+    assert verdicts(r"f_Y(y) \le 1", "X -> Y; Y in {0, 1}") == ["proved"]
+
+
+@pytest.mark.parametrize(
+    "between", [", &&", "&&", r"\quad\text{and similarly}\quad", r"\quad \text{which gives}"]
+)
+def test_a_second_equation_is_no_reason(between):
+    text = rf"\begin{{align*}} P(a) &= P(y) {between} P(w) = P(y) \end{{align*}}"
+    assert steps(text) == ["P(a) = P(y)", "P(w) = P(y)"]
+
+
+def test_an_equation_after_since_is_a_reason():
+    assert steps(r"P(a) = P(y) \quad \text{since } P(w) = P(y)") == ["P(a) = P(y)"]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        r"\ \text{(adjustment)} + P(w)",
+        r"\text{ by rule 2 } - P(w)",
+        r"\quad \text{(adjustment)} P(w)",
+        r"\, \text{RR}",
+        r"\, \text{relative risk}",
+    ],
+)
+def test_a_term_is_not_dropped_as_a_reason(rest):
+    with pytest.raises(sc.InputError, match="reason"):
+        steps(f"P(a) = P(y) {rest}")
+
+
+def test_a_step_is_not_refuted_without_its_condition():
+    assert verdicts(r"P(a, y) = P(a) P(y) \quad \text{if } A \perp Y") != ["refuted"]
