@@ -43,15 +43,21 @@ def judge(claim: Claim, decide: Callable[[Term], Verdict]) -> Verdict:
     """What `decide` finds, unless that may not carry over to what the author meant."""
     verdict = decide(claim.statement)
     why = _only_for_masses(verdict, claim)
-    if verdict.verdict == "refuted" and not why:
-        why = _undefined_letter(verdict)
-        if claim.condition:
-            why = (
-                f"it fails without its condition `{claim.condition}`, which is not assumed; write "
-                "the step as `condition => step`, or state the condition with `assume`"
-            )
-    if not why:
-        return verdict
+    if verdict.verdict == "refuted" and claim.condition:
+        why = (
+            f"it fails without its condition `{claim.condition}`, which is not assumed; write "
+            "the step as `condition => step`, or state the condition with `assume`"
+        )
+    return _withdrawn(verdict, why) if why else doubted(verdict)
+
+
+def doubted(verdict: Verdict) -> Verdict:
+    """Withdraw a refutation that rests on reading an undefined letter as any number."""
+    why = _undefined_letter(verdict) if verdict.verdict == "refuted" else ""
+    return _withdrawn(verdict, why) if why else verdict
+
+
+def _withdrawn(verdict: Verdict, why: str) -> Verdict:
     return verdict._replace(
         verdict="unproved", grounds=(), why=(why,), counterexample=None, repairs=()
     )

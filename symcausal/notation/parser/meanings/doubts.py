@@ -73,7 +73,7 @@ def _is_value(symbol: Symbol, parts: list[Term]) -> bool:
         (symbol.of, symbol) in part.do for part in parts if isinstance(part, Variable | Average)
     ):
         return True
-    events = sum((symbol.of, symbol) in _settings(part) for part in parts)
+    events = sum((symbol.of, symbol) in [*_settings(part)] for part in parts)
     return symbol.name.endswith(("'", "bar")) and events == parts.count(symbol)
 
 

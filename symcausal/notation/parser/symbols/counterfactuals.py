@@ -118,7 +118,7 @@ def _is_power(cursor: Cursor, variable: str, script: list[Token], has_world: boo
         value = cursor.attempt(script, cursor.expression)
         found = treatments(cursor, variable, 1, ())
         domain = cursor.vocabulary.values.get(found[0], ()) if found and not has_world else ()
-        return value not in map(Constant, domain)
+        return value not in [*map(Constant, domain)]
     if text in ("0", "1", "00", "01") or len(text) > 6:
         return False
     if has_world:
