@@ -12,6 +12,7 @@ from symcausal.axioms.clauses import TRUE, Clauses, Column, is_wide
 from symcausal.axioms.inputs import plain_range, wide_range
 from symcausal.axioms.reach import reached, restriction
 from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
+from symcausal.methods import verdict_on
 from symcausal.models.running.computing import Missing
 from symcausal.models.running.units import check_declared
 from symcausal.models.scm import SCM
@@ -36,6 +37,7 @@ from symcausal.terms.nodes import (
 from symcausal.terms.phrases import joined
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import counterfactual_form, random_variables
+from symcausal.theory.theory import Theory
 
 MAX_SUMMANDS = 64
 """A sum of no more parts is not worked out where it is only compared."""
@@ -53,9 +55,7 @@ def on_equations(claim: Term, model: SCM, is_unique: bool) -> Finding:
         found = search(claim, model, is_unique)
     if found and not found.conditions:
         return found
-    from symcausal.checking.decide import decide
-
-    decided = from_verdict(decide(claim, model), model)
+    decided = from_verdict(verdict_on(claim, Theory(model)), model)
     if decided.verdict == "refuted":
         with suppress(SymcausalError):  # The checker's numbers are not the simplest.
             return search(claim, model, is_unique, samples=True) or decided
@@ -63,7 +63,7 @@ def on_equations(claim: Term, model: SCM, is_unique: bool) -> Finding:
         return found if found and decided.verdict == "unproved" else decided
     with suppress(SymcausalError):
         if named := defined(claim):
-            verdict = decide(substitute(parted(claim)[1], named), model)
+            verdict = verdict_on(substitute(parted(claim)[1], named), Theory(model))
             if verdict.verdict == "proved":
                 return from_verdict(verdict)
         return search(claim, model, is_unique, samples=True) or decided

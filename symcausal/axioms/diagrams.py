@@ -14,18 +14,19 @@ from symcausal.axioms import claims
 from symcausal.budget import Budget
 from symcausal.checking.counterexamples.population import Mechanism, Population
 from symcausal.checking.counterexamples.trials import Trial, trials
-from symcausal.checking.decide import decide
 from symcausal.errors import TooLarge
 from symcausal.graphs.graph import Graph
+from symcausal.methods import verdict_on
 from symcausal.models.running.computing import Arithmetic, Compiler, outcome
 from symcausal.models.scm import SCM
 from symcausal.models.structure.distributions import number_in
 from symcausal.models.structure.equations import components
 from symcausal.models.tables import from_tables
 from symcausal.results.axioms import Counterexample, Finding
-from symcausal.rules.premises import mentioned
 from symcausal.terms.nodes import Symbol, Term, Value, Variable
 from symcausal.terms.vocabulary import as_value
+from symcausal.theory.assumptions import mentioned
+from symcausal.theory.theory import Theory
 
 MAX_OPERATIONS = 150_000
 """Averages worked out while one model is shrunk."""
@@ -44,7 +45,7 @@ class _Tables(NamedTuple):
 
 
 def on_diagram(claim: Term, graph: Graph, seed: int) -> Finding:
-    verdict = decide(claim, graph)
+    verdict = verdict_on(claim, Theory(graph))
     finding = claims.from_verdict(verdict)
     if verdict.counterexample is None:
         return finding

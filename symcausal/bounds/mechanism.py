@@ -13,6 +13,8 @@ from typing import NamedTuple
 from symcausal.bounds.point import settle
 from symcausal.bounds.problem.linear import named_in
 from symcausal.bounds.problem.response import ResponseTypes, Unsupported
+from symcausal.bounds.search import Solution, bound
+from symcausal.budget import Budget
 from symcausal.errors import NotIdentifiable, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
@@ -27,7 +29,6 @@ from symcausal.terms.nodes import (
     Logic,
     Mul,
     Phrase,
-    Probability,
     Relation,
     Term,
     Value,
@@ -35,6 +36,7 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.walks import children, map_children
 from symcausal.terms.worlds import random_variables
+from symcausal.theory.theory import Theory
 
 MAX_INLINED_EQUATIONS = 12
 
@@ -51,18 +53,12 @@ class Trend(NamedTuple):
 
 
 def settle_mechanism(
-    query: Term,
-    model: SCM,
-    *,
-    known: Sequence[Probability] = (),
-    assume: Sequence[Term] = (),
-    form: str | None = None,
+    query: Term, theory: Theory, budget: Budget, form: str | None = None
 ) -> Answer:
     """A formula in observed probabilities, for equations whose noise is unspecified."""
-    graph, conditions = diagram_of(query, model)
-    proved = monotonicities(query, model, graph)
+    drawn, proved, conditions = _on_diagram(query, theory)
     try:
-        answer = settle(query, graph, known=known, assume=(*assume, *proved), form=form)
+        answer = settle(query, drawn, budget, form)
     except NotIdentifiable:
         # The witness need not have these equations, so it proves nothing of this model.
         raise Undecided(
@@ -79,6 +75,25 @@ def settle_mechanism(
         ]
 
     return answer._replace(steps=steps, conditions=lambda: [*conditions, *answer.conditions()])
+
+
+def bound_mechanism(query: Term, theory: Theory, budget: Budget, numeric: bool) -> Solution:
+    """Other equations fit the same diagram, so no interval is known to be sharp for these."""
+    drawn, _, conditions = _on_diagram(query, theory)
+    solution = bound(query, drawn, budget, numeric)
+    solution.sharp = solution.is_point
+    said = "of the equations, only their diagram and any monotonicity were used"
+    solution.remarks = [*map(to_text, conditions), said]
+    return solution
+
+
+def _on_diagram(query: Term, theory: Theory) -> tuple[Theory, list[Term], list[Phrase]]:
+    """A theory that the equations keep to, the monotonicities in it, and its conditions."""
+    model = theory.equations
+    assert isinstance(model, SCM)
+    graph, conditions = diagram_of(query, model)
+    proved = monotonicities(query, model, graph)
+    return theory.replace(graph, assume=theory.assume.plus(*proved)), proved, conditions
 
 
 def diagram_of(query: Term, model: SCM) -> tuple[Graph, list[Phrase]]:

@@ -5,7 +5,6 @@ of known probabilities. That gives the formulas of Tian and Pearl (2000) for the
 causation, and the compliers' effect of Imbens and Angrist (1994).
 """
 
-from collections.abc import Sequence
 from fractions import Fraction
 
 from symcausal.bounds.intervals.cases import Intervals
@@ -15,22 +14,16 @@ from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import named_in, weighted
 from symcausal.bounds.problem.response import Unsupported
 from symcausal.bounds.programs.relaxation import LOWER
+from symcausal.budget import Budget
 from symcausal.errors import InputError, NotIdentifiable, TooLarge, Undecided
-from symcausal.graphs.graph import Graph
 from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.arithmetic import add, divide, subtract
-from symcausal.terms.nodes import Add, Independent, Probability, Term, Variable
+from symcausal.terms.nodes import Add, Independent, Term, Variable
+from symcausal.theory.theory import Theory
 
 
-def settle(
-    query: Term,
-    graph: Graph,
-    *,
-    known: Sequence[Probability] = (),
-    assume: Sequence[Term] = (),
-    form: str | None = None,
-) -> Answer:
+def settle(query: Term, theory: Theory, budget: Budget, form: str | None = None) -> Answer:
     """A formula, or `NotIdentifiable` with a witness, or `Undecided`.
 
     With a `form`, the formula is the one that would hold with no confounding, plus a correction.
@@ -38,7 +31,7 @@ def settle(
     """
     if form not in (None, "excess risk ratio"):
         raise InputError(f"the form {form!r} does not apply to a probability of causation")
-    knowledge, why = Knowledge(query, graph, known, assume), ""
+    knowledge, why = Knowledge(query, theory, budget), ""
     try:
         intervals = Intervals(query, knowledge, formulas=False)
     except (Unsupported, Undecided, TooLarge) as failure:
@@ -96,7 +89,7 @@ def _corrected(query: Term, answer: Answer, intervals: Intervals) -> Answer:
     exogeneity = Independent(
         (response,), (Variable(cause),), tuple(Variable(n) for n in sorted(named_in(*stratum)[0]))
     )
-    naive = Knowledge(query, graph, knowledge.known, (*knowledge.of_units, exogeneity))
+    naive = Knowledge(query, knowledge.theory.replace(assume=(*knowledge.of_units, exogeneity)))
     ratio = Interval(interval.query, naive, formulas=False)
     correction = _correction(interval)
     if ratio.open or correction is None:

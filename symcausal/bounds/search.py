@@ -15,15 +15,15 @@ from symcausal.bounds.problem.proxies import as_causes
 from symcausal.bounds.problem.response import MAX_TYPES, Unsupported, assignments
 from symcausal.bounds.programs.relaxation import LOWER, UPPER
 from symcausal.bounds.solving.work import TooLargeForFormulas
+from symcausal.budget import Budget
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, TooLarge, Undecided
-from symcausal.graphs.graph import Graph
-from symcausal.identify.search import identify
 from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Answer, Constraint
 from symcausal.terms.binding import free_symbols, substitute, unfold
-from symcausal.terms.nodes import Phrase, Probability, Symbol, Term
+from symcausal.terms.nodes import Phrase, Symbol, Term
 from symcausal.terms.worlds import random_variables
+from symcausal.theory.theory import Theory
 
 if TYPE_CHECKING:
     from symcausal.models.scm import SCM
@@ -38,6 +38,8 @@ class Solution:
         self, query: Term, knowledge: Knowledge, formulas: bool, proxies: Mapping[str, str]
     ) -> None:
         self.query, self.knowledge, self._proxies = query, knowledge, proxies
+        self.remarks: list[str] = []
+        """How the problem was changed before it came here."""
         self.point = knowledge.formula(query)
         self.intervals = None if self.point else Intervals(query, knowledge, formulas)
         self._cases = list(self.intervals.cases.values()) if self.intervals else []
@@ -55,10 +57,15 @@ class Solution:
         return free_symbols(self.query)
 
     def conditions(self) -> Sequence[Phrase]:
-        return self.intervals.conditions() if self.intervals else self._identified().conditions()
+        return (
+            self.intervals.conditions()
+            if self.intervals
+            else self.knowledge.answer(self.query).conditions()
+        )
 
     def notes(self) -> list[str]:
         return [
+            *self.remarks,
             *(
                 f"only numeric bounds use the assumption {to_text(statement)}"
                 for statement in self.knowledge.assume
@@ -86,12 +93,6 @@ class Solution:
         """Formulas that show each kind of known probability that the ends are made of."""
         return [*self.ends.values()] if self.intervals is None else self.intervals.ingredients()
 
-    def _identified(self) -> Answer:
-        knowledge = self.knowledge
-        return identify(
-            self.query, knowledge.graph, known=knowledge.known, assume=knowledge.independences
-        )
-
     @cached_property
     def constraints(self) -> list[Constraint]:
         """The inequalities and equations that the data must meet."""
@@ -102,7 +103,7 @@ class Solution:
 
     def proofs(self, end: int) -> Iterator[Proof]:
         if self.point:
-            yield Proof(self.query, self.point, lambda: self._identified().steps())
+            yield Proof(self.query, self.point, lambda: self.knowledge.answer(self.query).steps())
         for case in self._cases:
             yield from proofs_of(case, end)
 
@@ -151,43 +152,35 @@ def demands(query: Term, formula: Term, knowledge: Knowledge) -> list[Constraint
     return found
 
 
-def with_demands(
-    answer: Answer, query: Term, graph: Graph, known: Sequence[Probability], assume: Sequence[Term]
-) -> Answer:
+def with_demands(answer: Answer, query: Term, theory: Theory) -> Answer:
     """An answer of `identify` that refuses data which contradict an assumption it did not need."""
     return answer._replace(
-        constraints=lambda: demands(query, answer.result(), Knowledge(query, graph, known, assume))
+        constraints=lambda: demands(query, answer.result(), Knowledge(query, theory))
     )
 
 
-def bound(
-    query: Term,
-    graph: Graph,
-    *,
-    known: Sequence[Probability] = (),
-    assume: Sequence[Term] = (),
-    numeric: bool = False,
-) -> Solution:
+def bound(query: Term, theory: Theory, budget: Budget, numeric: bool = False) -> Solution:
     if random_variables(query):
         raise InputError(
             f"{to_text(query)} differs from unit to unit; bound its mean, or a probability"
         )
-    graph, proxies = as_causes(graph, query, (*known, *assume))
+    graph, proxies = as_causes(theory.graph, query, theory.statements)
+    theory = theory.replace(graph) if proxies else theory
 
-    def solved(numeric: bool) -> Solution:
+    def solved(numeric: bool, budget: Budget) -> Solution:
         most_types = MAX_TYPES if numeric else MAX_SYMBOLIC_TYPES
-        knowledge = Knowledge(query, graph, known, assume, most_types)
+        knowledge = Knowledge(query, theory, budget, most_types)
         return Solution(query, knowledge, not numeric, proxies)
 
     try:
-        return solved(numeric)
+        return solved(numeric, budget)
     except TooLarge as error:
         if numeric:
             raise
         offer = "For numeric bounds on given data, pass numeric=True, or --numeric"
         if not isinstance(error, TooLargeForFormulas):
             try:
-                solved(numeric=True)
+                solved(True, Budget())
                 offer += "; they come from a smaller program, and so may not be sharp"
             except TooLarge:
                 offer = "That is too large for numeric bounds as well"

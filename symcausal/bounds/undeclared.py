@@ -46,12 +46,8 @@ def _answer(query: Term, parts: list[Part], outcome: str, knowledge: Knowledge) 
     graph = knowledge.graph
     asked = [part for part in subterms(query) if _gives_value(part, outcome)]
     value = asked[0].fields()[2] if asked else None
-    binary = Knowledge(
-        query,
-        Graph(graph, values={**graph.values, outcome: (0, 1)}),
-        knowledge.known,
-        knowledge.assume,
-    )
+    declared = Graph(graph, values={**graph.values, outcome: (0, 1)})
+    binary = Knowledge(query, knowledge.theory.replace(declared))
     stand_in = rewrite(query, lambda e: Relation(e.fields()[0], "=", ONE) if e in asked else e)
     intervals = Intervals(stand_in, binary, formulas=False)
     interval, *others = intervals.cases.values()

@@ -8,7 +8,6 @@ can move it to any of its values, whatever its parents are.
 from collections.abc import Sequence
 
 from symcausal.models.scm import SCM
-from symcausal.rules.premises import mentioned
 from symcausal.terms.binding import unfold
 from symcausal.terms.nodes import (
     Add,
@@ -27,6 +26,7 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import random_variables
+from symcausal.theory.assumptions import mentioned
 
 _CHANCES = ("Phi", "expit")
 """Functions whose values lie strictly between 0 and 1."""

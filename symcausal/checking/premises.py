@@ -10,8 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from symcausal.checking.problem import Problem
-from symcausal.rules.premises import is_unit_level, keeps_positivity, mentioned
+from symcausal.graphs.graph import Graph
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.binding import free_symbols, substitute, unfold
 from symcausal.terms.canonical import canonical
@@ -21,6 +20,8 @@ from symcausal.terms.phrases import joined
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import children, subterms
 from symcausal.terms.worlds import random_variables, under
+from symcausal.theory.assumptions import is_unit_level, keeps_positivity, mentioned
+from symcausal.theory.theory import Theory
 
 
 class Implication(NamedTuple):
@@ -47,7 +48,8 @@ class Implication(NamedTuple):
         A symbol that is held takes each declared value in turn, or else becomes a parameter.
         """
         held = self.held()
-        choices = [[*map(Constant, domains.get(s.of or "", ()))] or [Symbol(s.name)] for s in held]
+        declared: list[list[Term]] = [[*map(Constant, domains.get(s.of or "", ()))] for s in held]
+        choices = [each or [Symbol(s.name)] for each, s in zip(declared, held, strict=True)]
         for chosen in product(*choices):
             values: dict[Symbol, Term] = dict(zip(held, chosen, strict=True))
             claim, *assumed = (
@@ -139,14 +141,14 @@ def _end_of_range(statement: Term) -> tuple[Variable, bool, Constant] | None:
     return None
 
 
-def with_ranges(problem: Problem, *, half_open: bool) -> Problem:
+def with_ranges(theory: Theory, *, half_open: bool) -> Theory:
     """`Y in {0, 1}` declares values, and `0 <= Y <= 1` bounds `Y` at all its parents' values.
 
     A lone `Y >= 0` may be a fact about this world only, and is widened just with `half_open`.
     """
-    graph, domains, assume = problem.graph, dict(problem.domains), list[Term]()
-    ends = [end for end in map(_end_of_range, problem.assume) if end]
-    for statement in problem.assume:
+    graph, domains, assume = theory.graph.full, dict(theory.domains), list[Term]()
+    ends = [end for end in map(_end_of_range, theory.assume) if end]
+    for statement in theory.assume:
         if (listed := _listed(statement)) and listed[0].name not in domains:
             if all(isinstance(value, Symbol) for _, value in listed[0].do):
                 domains[listed[0].name] = tuple(each.value for each in listed[1])
@@ -154,11 +156,12 @@ def with_ranges(problem: Problem, *, half_open: bool) -> Problem:
         elif (end := _end_of_range(statement)) and not end[0].do:
             variable, is_upper, number = end
             is_closed = any(v == variable and u != is_upper and n != number for v, u, n in ends)
-            if variable.name not in problem.domains and (half_open or is_closed):
+            if variable.name not in theory.domains and (half_open or is_closed):
                 parents = graph.named(graph.parents_of(graph.mask([variable.name])))
                 statement = under(statement, tuple((v, Symbol(v.lower(), v)) for v in parents))
         assume.append(statement)
-    return problem._replace(domains=domains, assume=tuple(assume))
+    declared = None if domains == theory.domains else Graph(theory.graph, values=domains)
+    return theory.replace(declared, assume=assume)
 
 
 def is_cited_as(assumption: Term, cited: str | Term) -> bool:

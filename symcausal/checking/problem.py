@@ -11,7 +11,7 @@ from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.rules import graphoid
 from symcausal.rules.equality import are_equal
 from symcausal.rules.order import is_ordered
-from symcausal.rules.premises import certain, coarsened, is_unit_level, product_form
+from symcausal.rules.premises import certain, coarsened, product_form
 from symcausal.rules.step import Inapplicable
 from symcausal.rules.substitution import structural, substituted
 from symcausal.terms.arithmetic import ZERO, subtract
@@ -30,6 +30,7 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import subterms
+from symcausal.theory.assumptions import Assumptions, is_unit_level
 
 SHORT_PROOF = 25_000
 """The work within which most steps are proved."""
@@ -41,7 +42,7 @@ class Problem(NamedTuple):
     statement: Term
     graph: Admg
     domains: Domains
-    assume: Terms = ()
+    assume: Assumptions = Assumptions()
 
 
 def prove(problem: Problem, budget: Budget) -> Method | None:

@@ -75,7 +75,7 @@ def _check_bare(
     try:
         report = verb.check(read_text(source), judge, **setting)
     except SymcausalError as error:
-        if error.place and error.place.text not in setting["assume"]:
+        if error.place and not any(each.endswith(error.place.text) for each in setting["assume"]):
             error.file = source
         raise
     return Report([step._replace(file=source) for step in report.steps], [source])

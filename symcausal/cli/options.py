@@ -83,7 +83,7 @@ treatment_option = many("--treatment", "NAMES", "The variables that Y(1) leaves 
 def setting_options(command: Command) -> Command:
     return decorated(
         command,
-        many("--assume", "STATEMENT", "Such as 'Y_{X=1} >= Y_{X=0}', or 'linear'."),
+        many("--assume", "STATEMENT", "Such as 'Y_x _||_ X', 'label: Y_x _||_ X' or 'linear'."),
         many("--known", "DISTRIBUTION", "Such as 'P(Y | do(X))'; by default the observed joint."),
         treatment_option,
     )

@@ -80,7 +80,7 @@ def _assigned(files: Sequence[str], do: Sequence[str], given: Mapping[str, Any])
         from symcausal.verbs.arguments import read_question, read_setting
 
         setting = read_setting(model, known=given["known"], treatment=given["treatment"])
-        terms = setting.known or [read_question(given["query"], model, setting).term]
+        terms = setting.theory.known or [read_question(given["query"], model, setting).term]
         found = [names for term in terms if (names := list(intervened(term)))]
     if len(found) != len(files) or not all(found):
         raise InputError("give one --do for each --experiment, naming what it assigned")

@@ -11,7 +11,7 @@ from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.effects import Hedge
 from symcausal.identify.engine.events import as_event, in_one_world, is_nested
 from symcausal.identify.engine.factors import Conflict, Response
-from symcausal.identify.engine.known import sources_of
+from symcausal.identify.engine.known import chained
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.notation.printing.text import to_text
 from symcausal.terms.arithmetic import ONE, ZERO, takes
@@ -19,6 +19,7 @@ from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Constant, Expectation, Probability, Symbol, Term, Variable
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import intervened
+from symcausal.theory.theory import Theory
 
 MAX_TRIED = 24
 """The most experiments, and the most edges, that are tried in the search for what would help."""
@@ -26,24 +27,17 @@ MAX_TRIED = 24
 MAX_LISTED = 8
 """The most variables that a message lists of one set."""
 
-Solver = Callable[[Term, Graph, Sequence[Probability], Sequence[Term]], object]
+Solver = Callable[[Term, Theory], object]
 
 
-def refusal(
-    query: Term,
-    graph: Graph,
-    known: Sequence[Probability],
-    assume: Sequence[Term],
-    obstacle: Obstructed,
-    solve: Solver,
-) -> SymcausalError:
+def refusal(query: Term, theory: Theory, obstacle: Obstructed, solve: Solver) -> SymcausalError:
     """`NotIdentifiable` where a theorem or a witness proves it, and otherwise `Undecided`."""
-    case = _Case(query, graph, known, assume, obstacle, solve)
+    case = _Case(query, theory, obstacle, solve)
     if case.is_proved():
         return NotIdentifiable(case.explanation, case.required_witness)
     if build := case.witness_builder():
         return NotIdentifiable(case.explanation, build)
-    undeclared = "" if graph.values else "Declaring the variables' values may settle it; "
+    undeclared = "" if theory.domains else "Declaring the variables' values may settle it; "
     return Undecided(
         f"no formula was found for {to_text(query)}, and no proof that there is none: "
         f"{case.cause()}. {undeclared}`bound` may give an interval"
@@ -51,16 +45,8 @@ def refusal(
 
 
 class _Case:
-    def __init__(
-        self,
-        query: Term,
-        graph: Graph,
-        known: Sequence[Probability],
-        assume: Sequence[Term],
-        obstacle: Obstructed,
-        solve: Solver,
-    ) -> None:
-        self.query, self.graph, self.known, self.assume = query, graph, known, assume
+    def __init__(self, query: Term, theory: Theory, obstacle: Obstructed, solve: Solver) -> None:
+        self.query, self.theory, self.graph = query, theory, theory.graph
         self.obstacle, self.solve = obstacle, solve
 
     def is_proved(self) -> bool:
@@ -68,7 +54,7 @@ class _Case:
         query = self.obstacle.query
         if isinstance(query, Expectation) and isinstance(query.body, Variable):
             query = Probability((takes(query.body, Symbol("")),), query.given)
-        if self.assume or not isinstance(query, Probability):
+        if self.theory.assume or not isinstance(query, Probability):
             return False
         events = [event for term in (*query.events, *query.given) if (event := as_event(term))]
         if len(events) < len(query.events) + len(query.given):
@@ -80,7 +66,7 @@ class _Case:
         across = query.given and (is_nested(tuple(events)) or not in_one_world(tuple(events)))
         if across and self.refuses(Probability(query.given), self.graph):
             return False
-        if not self.graph.values and not self.known:
+        if not self.graph.values and not self.theory.known:
             return True
         # A declared domain may identify more, even that of a hidden variable, through its proxies.
         graph, names = self.graph.full, [variable.name for variable in variables]
@@ -88,15 +74,15 @@ class _Case:
         if ancestors & graph.mask(self.graph.values):
             return False
         relevant = ancestors & self.obstacle.graph.nodes
-        sources = sources_of(self.graph.structure, self.known)
-        return len(sources) >= len(self.known) and all(
-            not (source.given or source.fixed or relevant & ~source.nodes) for source in sources
+        return all(each.is_plain for each in self.theory.studies) and all(
+            not (study.given or study.fixed or relevant & ~study.nodes)
+            for study in chained(self.theory.studies)
         )
 
     def witness_builder(self) -> Callable[[], Any] | None:
         from symcausal.identify.witnesses.search import witness_builder
 
-        return witness_builder(self.query, self.graph, self.known, self.assume, self.refuses)
+        return witness_builder(self.query, self.theory, self.refuses)
 
     def required_witness(self) -> Any:
         """The witness to a refusal that a completeness theorem has already proved."""
@@ -109,14 +95,14 @@ class _Case:
 
     def refuses(self, query: Term, graph: Graph) -> bool:
         try:
-            self.solve(query, graph, self.known, ())
+            self.solve(query, self.theory.replace(graph, assume=()))
         except Obstructed:
             return True
         return False
 
-    def helps(self, query: Term, graph: Graph, known: Sequence[Probability]) -> bool:
+    def helps(self, query: Term, graph: Graph, known: Sequence[Probability] | None = None) -> bool:
         try:
-            self.solve(query, graph, known, self.assume)
+            self.solve(query, self.theory.replace(graph, known=known))
         except (Obstructed, InputError):  # a change may make the evidence impossible
             return False
         return True
@@ -180,7 +166,7 @@ class _Case:
         joint = Probability(tuple(takes(*pair) for pair in values.items()))
         do = tuple((name, values.pop(name)) for name in names)
         trial = Probability(tuple(takes(*pair) for pair in values.items()), (), do)
-        return [*(self.known or [joint]), trial]
+        return [*(self.theory.known or [joint]), trial]
 
     def two_values(self, conflict: Conflict) -> list[str]:
         """With a binary treatment, the effect on the treated follows from the whole effect."""
@@ -190,9 +176,9 @@ class _Case:
         symbols = [symbol for symbol in free_symbols(self.query) if symbol.of == name]
         query = substitute(self.query, dict(zip(symbols, (ZERO, ONE), strict=False)))
         binary = Graph(graph, values={name: (0, 1)})
-        if self.helps(query, graph, self.known):  # the values put in happen to be special
+        if self.helps(query, graph):  # the values put in happen to be special
             return []
-        if self.helps(query, binary, self.known):
+        if self.helps(query, binary):
             return [f"declaring that {name} has two values, if it has"]
         if self.helps(query, binary, self.with_trial([name])):
             return [f"an experiment that sets {name}, if {name} is declared to have two values"]
@@ -224,7 +210,7 @@ class _Case:
                 latent=graph.latent,
                 values=graph.values,
             )
-            if self.helps(self.query, smaller, self.known):
+            if self.helps(self.query, smaller):
                 yield f"ruling out the edge {edge[0]} {kind} {edge[1]}"
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 
+from symcausal.budget import Budget, share
 from symcausal.errors import InputError, Undecided
-from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.events import as_event
-from symcausal.identify.engine.known import Source, pooled, sources_of, supplies
+from symcausal.identify.engine.known import chained, pooled
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas.folding import symbols_in
 from symcausal.identify.formulas.goals import LAWS, Goal, Move, assumed, solved
@@ -32,19 +32,20 @@ from symcausal.terms.nodes import (
 from symcausal.terms.vocabulary import Names, as_names
 from symcausal.terms.walks import definitions_in, subterms
 from symcausal.terms.worlds import counterfactual_form, random_variables
+from symcausal.theory.studies import Study
+from symcausal.theory.theory import Theory
 
 
 def identify(
     query: Term,
-    graph: Graph,
+    theory: Theory,
+    budget: Budget | None = None,
     *,
-    known: Sequence[Probability] = (),
-    assume: Sequence[Term] = (),
     adjust: Names | None = None,
     form: str | None = None,
     notation: str | None = None,
 ) -> Answer:
-    """Identify a query from `known`, which is by default the joint of the observed variables.
+    """Identify a query from the known studies.
 
     `adjust` names the adjustment set to use, `form` is `weighting` or `iterated`, and `notation`,
     for the steps, is `do` or `counterfactual`. Raises `NotIdentifiable` or `Undecided` if there is
@@ -56,15 +57,15 @@ def identify(
             "P(...), or give the model's equations"
         )
     try:
-        solution = solve(query, graph, known, assume, None if adjust is None else as_names(adjust))
+        solution = solve(query, theory, budget, None if adjust is None else as_names(adjust))
     except Obstructed as obstacle:
         from symcausal.identify.refusals import refusal
 
-        raise refusal(query, graph, known, assume, obstacle, solve) from None
-    if assume:
+        raise refusal(query, theory, obstacle, solve) from None
+    if theory.assume.against_positivity:
         from symcausal.identify.formulas.strata import Strata
 
-        if empty := Strata(graph, assume).empty_in(solution.sums, query):
+        if empty := Strata(theory).empty_in(solution.sums, query):
             raise (Undecided if adjust is None else InputError)(
                 f"the formula for {to_text(query)} needs {to_text(empty)} > 0, which the "
                 "assumptions rule out; `bound` may give an interval"
@@ -76,24 +77,20 @@ def identify(
 
 
 def solve(
-    query: Term,
-    graph: Graph,
-    known: Sequence[Probability] = (),
-    assume: Sequence[Term] = (),
-    adjust: Sequence[str] | None = None,
+    query: Term, theory: Theory, budget: Budget | None = None, adjust: Sequence[str] | None = None
 ) -> "Solution":
     """The bare search, which raises `Obstructed` where it finds no formula."""
-    sources = sources_of(graph.structure, known)
-    whole = tuple(source for source in sources if not source.fixed)
+    studies, budget = chained(theory.studies), budget or Budget()
+    whole = tuple(study for study in studies if not study.fixed)
     try:
-        return Solution(query, graph, whole, assume, adjust)
+        return Solution(query, theory, whole, adjust, budget)
     except Obstructed:
         # A formula found from more than is known will do, if it happens to use only what is known.
-        if any(source.given or source.fixed for source in sources):
-            for hoped in dict.fromkeys((sources, pooled(sources))):
+        if any(study.given or study.fixed for study in studies):
+            for hoped in dict.fromkeys((studies, pooled(studies))):
                 with suppress(Obstructed):
-                    solution = Solution(query, graph, hoped, assume, adjust)
-                    if solution.is_supplied_by(sources):
+                    solution = Solution(query, theory, hoped, adjust, budget)
+                    if solution.is_supplied_by(studies):
                         return solution
         raise
 
@@ -107,14 +104,15 @@ class Solution:
     def __init__(
         self,
         query: Term,
-        graph: Graph,
-        sources: Sequence[Source],
-        assume: Sequence[Term],
+        theory: Theory,
+        studies: Sequence[Study],
         adjust: Sequence[str] | None,
+        budget: Budget,
     ) -> None:
-        self.query, self.graph, self.assume = query, graph, assume
+        graph = theory.graph
+        self.query, self.graph, self.assume = query, graph, theory.assume
         # A named set stays whole, and so does the condition with which a distribution is known.
-        self.may_drop = adjust is None and not any(s.given or s.fixed for s in sources)
+        self.may_drop = adjust is None and not any(s.given or s.fixed for s in studies)
         structure = graph.structure
         plain = counterfactual_form(query)
         parts = list(subterms(plain))
@@ -123,17 +121,22 @@ class Solution:
         variables = [part for part in parts if isinstance(part, Variable)]
         treated = structure.mask(name for variable in variables for name, _ in variable.do)
         recorded = treated | structure.mask([*(v.name for v in variables), *(adjust or ())])
-        for source in sources:
-            recorded |= source.nodes
+        for study in studies:
+            recorded |= study.nodes
         used = (symbol.name for term in (query, plain) for symbol in symbols_in(term))
         self.writer = Writer(structure, graph.vocabulary, used, treated)
-        self.writer.held = {structure.index[n]: value for s in sources for n, value in s.fixed}
-        chances = Chances(structure.project(recorded), sources, self.writer)
-        if adjust is not None or assume or graph.values:
-            from symcausal.identify.reductions.detours import Detours, NamedAdjustment
+        self.writer.held = {structure.index[n]: value for s in studies for n, value in s.fixed}
+        chances = Chances(structure.project(recorded), studies, self.writer)
+        if adjust is not None:
+            from symcausal.identify.reductions.adjusting import NamedAdjustment
 
-            setting = chances.graph, sources, self.writer, assume
-            chances = Detours(*setting) if adjust is None else NamedAdjustment(*setting, adjust)
+            chances = NamedAdjustment(chances.graph, studies, self.writer)
+            chances.covariates = adjust
+        if self.assume.independences or graph.values:
+            from symcausal.identify.reductions.assumed import REDUCTIONS, usable
+
+            independences = usable(self.assume.independences, chances.graph)
+            chances.allow(REDUCTIONS, independences, budget.part(share(1 / 8)))
         self.root = Goal(lambda: query, self._opening(plain, chances))
 
     def _opening(self, plain: Term, chances: Chances) -> Move:
@@ -206,10 +209,10 @@ class Solution:
     def _parts(self) -> list[Term]:
         return [self.sums, *(definition.body for definition in definitions_in(self.sums))]
 
-    def is_supplied_by(self, sources: Sequence[Source]) -> bool:
+    def is_supplied_by(self, studies: Sequence[Study]) -> bool:
         """Does the formula use a distribution that is known in part only where it is known?"""
         return all(
-            any(supplies(self.graph.structure, source, part) for source in sources)
+            any(study.supplies(part) for study in studies)
             for term in self._parts()
             for part in subterms(term)
             if isinstance(part, Probability | Expectation)

@@ -12,10 +12,18 @@ from symcausal.notation.printing import display
 from symcausal.notation.printing.style import Style, style_from
 from symcausal.notation.printing.text import to_text
 from symcausal.results.evaluating import attaining_model, bounds_value
-from symcausal.results.lines import Sentence, ShownStep, after_comments, as_sympy, remarks
+from symcausal.results.lines import (
+    Sentence,
+    ShownStep,
+    after_comments,
+    as_sympy,
+    remarks,
+    with_labels,
+)
+from symcausal.results.unused import unused_in
 from symcausal.rules.step import Step
 from symcausal.terms.nodes import Phrase, Term
-from symcausal.terms.vocabulary import Domains, Vocabulary
+from symcausal.theory.theory import Theory
 
 if TYPE_CHECKING:
     from symcausal.models.scm import SCM
@@ -27,12 +35,12 @@ ENDS = {"lower": LOWER, "upper": UPPER}
 class Proof:
     """The derivation of one term of a bound."""
 
-    def __init__(self, proof: proofs.Proof, domains: Domains) -> None:
-        self._proof, self._domains = proof, domains
+    def __init__(self, proof: proofs.Proof, theory: Theory) -> None:
+        self._proof, self._domains, self._assume = proof, theory.domains, theory.assume
 
     @cached_property
     def _steps(self) -> Sequence[Step]:
-        return self._proof.steps()
+        return with_labels(self._proof.steps(), self._assume)
 
     @property
     def term(self) -> Any:
@@ -58,18 +66,12 @@ class Proof:
 class Bounds:
     """The interval that a query lies in. `sharp` says that each end is proved to be attained."""
 
-    def __init__(
-        self,
-        solution: Solution,
-        vocabulary: Vocabulary,
-        notes: Sequence[str] = (),
-        unused: Sequence[str] = (),
-    ) -> None:
-        self._solution, self._vocabulary = solution, vocabulary
+    def __init__(self, solution: Solution, theory: Theory, notes: Sequence[str] = ()) -> None:
+        self._solution, self._theory, self._vocabulary = solution, theory, theory.vocabulary
         self.sharp = solution.sharp
-        self.unused = tuple(unused)
+        self.unused = unused_in(theory, solution.used, solution.ingredients)
         """A sentence on each assumption and known distribution that the ends do not rest on."""
-        self.notes = tuple(dict.fromkeys((*notes, *solution.notes(), *unused)))
+        self.notes = tuple(dict.fromkeys((*notes, *solution.notes(), *self.unused)))
 
     def _end(self, end: int) -> Term:
         if not self._solution.ends:
@@ -100,7 +102,7 @@ class Bounds:
         """A derivation of each term of the "lower" or the "upper" end."""
         self._end(LOWER)
         found = self._solution.proofs(_sign(end))
-        return tuple(Proof(each, self._vocabulary.values) for each in found)
+        return tuple(Proof(each, self._theory) for each in found)
 
     def evaluate(self, *tables: Any, values: Mapping[Any, object] | None = None) -> Any:
         """The exact ends as a pair; or a grid of pairs, if `values` leaves symbols free."""

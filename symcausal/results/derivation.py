@@ -1,42 +1,44 @@
 """What `derive` gives."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from symcausal.graphs.graph import Graph
 from symcausal.notation.printing import display
 from symcausal.notation.printing.style import Style, style_from
 from symcausal.notation.printing.text import to_text
-from symcausal.results.lines import Part, Sentence, ShownStep, after_comments, as_sympy, remarks
+from symcausal.results.lines import (
+    Part,
+    Sentence,
+    ShownStep,
+    after_comments,
+    as_sympy,
+    remarks,
+    with_labels,
+)
+from symcausal.results.unused import unused_in
 from symcausal.rules.step import Answer, Step
-from symcausal.terms.nodes import Phrase, Probability, Term
-from symcausal.terms.vocabulary import Vocabulary
+from symcausal.terms.nodes import Phrase, Term
 from symcausal.terms.walks import definitions_in
+from symcausal.theory.theory import Theory
 
 
 class Derivation:
     """A formula for a query, with its steps. Each part is worked out when it is first asked for."""
 
     def __init__(
-        self,
-        query: Term,
-        answer: Answer,
-        vocabulary: Vocabulary,
-        notes: Sequence[str] = (),
-        *,
-        known: Sequence[Probability] = (),
-        graph: Graph | None = None,
-        unused: Callable[[], Sequence[str]] = tuple,
+        self, query: Term, answer: Answer, theory: Theory, notes: Sequence[str] = ()
     ) -> None:
-        self._known, self._graph = known, graph
-        self._query, self._answer, self._vocabulary = query, answer, vocabulary
-        self._readings, self._unused = notes, unused
+        self._query, self._answer, self._theory = query, answer, theory
+        self._vocabulary, self._readings = theory.vocabulary, notes
 
     @cached_property
     def unused(self) -> tuple[str, ...]:
         """A sentence on each assumption and known distribution that the result does not rest on."""
-        return tuple(self._unused())
+        found = unused_in(self._theory, self._answer.used, lambda: [self._result])
+        if self._theory.linear and ("the equations are linear",) not in self._answer.conditions():
+            return (*found, "the assumption `linear` was not used")
+        return found
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -49,7 +51,7 @@ class Derivation:
 
     @cached_property
     def _steps(self) -> Sequence[Step]:
-        return self._answer.steps()
+        return with_labels(self._answer.steps(), self._theory.assume)
 
     @cached_property
     def formula(self) -> Any:
@@ -74,7 +76,8 @@ class Derivation:
         """The exact value on the tables; or a grid of them, if `values` leaves symbols free."""
         from symcausal.results.evaluating import formula_value
 
-        setting = self._vocabulary, self._known, self._graph
+        theory = self._theory
+        setting = self._vocabulary, theory.known, None if theory.equations else theory.graph
         return formula_value(self._query, self._answer, *setting, tables, values)
 
     def latex(

@@ -10,6 +10,7 @@ from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Step
 from symcausal.terms.nodes import Definition, Named, Phrase, Relation, Term
 from symcausal.terms.vocabulary import Domains
+from symcausal.theory.assumptions import Assumptions
 
 
 def as_sympy(term: Term, domains: Domains) -> Any:
@@ -90,6 +91,11 @@ class Part:
 
     def __repr__(self) -> str:
         return to_text(self._equation)
+
+
+def with_labels(steps: Sequence[Step], assume: Assumptions) -> list[Step]:
+    """The steps, with its label after each assumption that a reason cites."""
+    return [step._replace(reason=assume.cited(step.reason)) for step in steps]
 
 
 def remarks(conditions: Sequence[Phrase], notes: Sequence[str]) -> list[Phrase]:

@@ -1,33 +1,32 @@
 """Name what the user gave and a result does not rest on, so that nothing is dropped in silence."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
-from symcausal.graphs.graph import Graph
-from symcausal.identify.engine.known import source_of, supplies
 from symcausal.results.lines import Sentence
-from symcausal.terms.events import conjuncts
-from symcausal.terms.nodes import Average, Probability, Term
+from symcausal.terms.nodes import Average, Term
 from symcausal.terms.walks import definitions_in, subterms
+from symcausal.theory.theory import Theory
 
 
-def unused_assumptions(assume: Iterable[Term], used: Collection[Term]) -> list[Sentence]:
-    needed = set(conjuncts(used))
-    left = (each for each in conjuncts(assume) if each not in needed)
-    return [Sentence(("the assumption ", each, " was not used")) for each in left]
+def unused_in(
+    theory: Theory, used: Callable[[], Collection[Term]], formulas: Callable[[], Sequence[Term]]
+) -> tuple[str, ...]:
+    """A sentence on each assumption that is not `used`, and each study that no formula reads."""
+    needed = used() if theory.assume else ()
+    left = [("the assumption ", each) for each in theory.assume if each not in needed]
+    read = _studies_read(theory, formulas()) if theory.known else ()
+    left += [("the known distribution ", k) for i, k in enumerate(theory.known) if i not in read]
+    return tuple(Sentence((*theory.assume.cited(each), " was not used")) for each in left)
 
 
-def unused_distributions(
-    known: Sequence[Probability], formulas: Sequence[Term], graph: Graph
-) -> list[Sentence]:
-    """An average that no one distribution gives is put together from those of its world."""
+def _studies_read(theory: Theory, formulas: Sequence[Term]) -> set[int]:
+    """An average that no one study gives is put together from those of its world."""
     terms = (*formulas, *(each.body for each in definitions_in(*formulas)))
     averages = {part for term in terms for part in subterms(term) if isinstance(part, Average)}
-    structure = graph.structure
-    sources = {each: source for each in known if (source := source_of(structure, each))}
-    used: set[Probability] = set()
+    studies = [(place, study) for place, study in enumerate(theory.studies) if study.is_plain]
+    read: set[int] = set()
     for average in averages:
-        forced = structure.mask(name for name, _ in average.do)
-        direct = [each for each in sources if supplies(structure, sources[each], average)]
-        used.update(direct or (each for each in sources if sources[each].do == forced))
-    left = (each for each in known if each not in used)
-    return [Sentence(("the known distribution ", each, " was not used")) for each in left]
+        direct = [place for place, study in studies if study.supplies(average)]
+        alike = (place for place, study in studies if study.arms.keys() == dict(average.do).keys())
+        read.update(direct or alike)
+    return read

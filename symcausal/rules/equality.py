@@ -24,21 +24,14 @@ from symcausal.rules.forms.rewriting import Rewriter
 from symcausal.rules.forms.scores import score_law
 from symcausal.rules.forms.translation import Translation
 from symcausal.rules.forms.units import Units
-from symcausal.rules.premises import (
-    INDEPENDENT_VALUE,
-    equations_of,
-    is_unit_level,
-    keeps_positivity,
-    of_every_unit,
-    restricted,
-    scarce,
-)
+from symcausal.rules.premises import INDEPENDENT_VALUE, equations_of, restricted
 from symcausal.terms import nodes as n
 from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import Term
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import children, definitions_in
 from symcausal.terms.worlds import random_variables
+from symcausal.theory.assumptions import Assumptions, is_unit_level, keeps_positivity, of_every_unit
 
 
 class Comparison:
@@ -94,7 +87,7 @@ class Comparison:
         algebra.listed, algebra.complements = listed, complements
         if not self.assume:
             return
-        rewriter = Rewriter(algebra, scarce(self.assume))
+        rewriter = Rewriter(algebra, Assumptions(self.assume).scarce)
         algebra.laws = [*self._standing, *([self.units.law] if self.units else []), rewriter.law]
         for each in vanishing:
             for values in self.assignments(each):

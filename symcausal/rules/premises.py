@@ -1,6 +1,6 @@
 """Statements as equations between probabilities, and the part of a diagram that they concern."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import TypeVar
 
@@ -9,7 +9,6 @@ from symcausal.rules.forms.factors import REAL
 from symcausal.terms.arithmetic import ONE
 from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (
-    Average,
     Constant,
     Independent,
     Logic,
@@ -24,7 +23,8 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.vocabulary import Domains, Vocabulary
 from symcausal.terms.walks import children, definitions_in, subterms
-from symcausal.terms.worlds import intervened, random_variables, under
+from symcausal.terms.worlds import intervened
+from symcausal.theory.assumptions import is_unit_level, mentioned
 
 Item = TypeVar("Item")
 
@@ -33,59 +33,6 @@ MAX_SPLIT = 4
 
 INDEPENDENT_VALUE = "#="
 """Opens the name of a symbol for a value of one of two things that are independent."""
-
-
-def mentioned(terms: Iterable[Term]) -> list[str]:
-    """The variables that the terms observe or force."""
-    terms = list(terms)
-    found: dict[str, None] = {}
-    for term in (*terms, *(definition.body for definition in definitions_in(*terms))):
-        for part in subterms(term):
-            if isinstance(part, Variable):
-                found[part.name] = None
-            if isinstance(part, Variable | Average):
-                found |= dict.fromkeys(name for name, _ in part.do)
-    return list(found)
-
-
-def is_unit_level(statement: Term) -> bool:
-    """Does it speak of each unit, as `Y_x >= Y` does, and not of the population?"""
-    if isinstance(statement, Logic):
-        return any(map(is_unit_level, statement.parts))
-    return not isinstance(statement, Independent) and bool(random_variables(statement))
-
-
-def of_every_unit(statement: Term) -> Term:
-    """That an event has probability 0, or 1, is a statement about units."""
-    match statement:
-        case Relation(Probability(events, given, do), "=" | "<=" | ">=", Constant(0 | 1 as chance)):
-            is_bound = statement.comparison == ("<=" if chance else ">=")
-            if not is_bound and not random_variables(statement):
-                event = Logic("and", events)
-                outcome = event if chance else Logic("not", (event,))
-                return under(Logic("implies", (*given, outcome)) if given else outcome, do)
-    return statement
-
-
-def keeps_positivity(statement: Term) -> bool:
-    """Is it of a kind that leaves each outcome of each experiment a chance, as monotonicity is?"""
-    match statement:
-        case Logic("implies", (*_, conclusion)):
-            return keeps_positivity(conclusion)
-        case Relation(Variable(name, do), "=" | "<=" | ">=", Variable(other, redo)):
-            return name == other and name not in dict(do + redo)
-    return isinstance(statement, Independent)
-
-
-def scarce(assume: Iterable[Term]) -> set[str]:
-    """The variables of which an assumption on units may rule out values, as `D_{Z=0} = 0` does."""
-    stated = [each for each in map(of_every_unit, assume) if not keeps_positivity(each)]
-    return {
-        variable.name
-        for each in stated
-        if not any(isinstance(part, Average) for part in subterms(each))
-        for variable in random_variables(each)
-    }
 
 
 def certain(statement: Term) -> Relation:

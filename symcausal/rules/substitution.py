@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from symcausal.graphs.admg import Admg
-from symcausal.rules.premises import keeps_positivity, mentioned
 from symcausal.terms.arithmetic import add, negate
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import (
@@ -21,6 +20,7 @@ from symcausal.terms.nodes import (
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import definitions_in, map_children, rewrite, subterms
 from symcausal.terms.worlds import counterfactual_form, intervened
+from symcausal.theory.assumptions import keeps_positivity, mentioned
 
 
 def substituted(term: Term, assume: Sequence[Term]) -> Term:

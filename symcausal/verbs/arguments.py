@@ -1,27 +1,33 @@
 """The arguments that all the verbs share, checked at the door."""
 
 import os
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from symcausal.errors import InputError, Place, unknown_name
 from symcausal.graphs.graph import Graph
+from symcausal.notation.labels import label_in
 from symcausal.notation.reading import Reading, read_query, read_statement
 from symcausal.terms.nodes import Average, Constant, Probability, Relation, Term, Variable
 from symcausal.terms.vocabulary import Domains, Names, as_names
 from symcausal.terms.walks import subterms
+from symcausal.theory.assumptions import Assumption
+from symcausal.theory.theory import Theory
 from symcausal.verbs.load import load, names_a_file, read_model
 
 if TYPE_CHECKING:
     from symcausal.models.scm import SCM
 
 
+Assume = Names | Mapping[str, Names] | None
+"""Statements, each perhaps after `label: `; or a mapping from labels to statements."""
+
+
 class Setting(NamedTuple):
-    assume: tuple[Term, ...]
-    known: tuple[Probability, ...]
-    """Empty for the default, the joint of the observed variables."""
-    linear: bool
+    theory: Theory
     treatment: tuple[str, ...]
     notes: tuple[str, ...]
+    """How anything ambiguous in the assumptions was read."""
 
 
 def as_model(model: object) -> "Graph | SCM":
@@ -50,7 +56,7 @@ def as_text(text: object, what: str) -> str:
 def read_setting(
     model: "Graph | SCM",
     *,
-    assume: Names | None = (),
+    assume: Assume = (),
     known: Names | None = (),
     treatment: Names | None = None,
 ) -> Setting:
@@ -59,9 +65,9 @@ def read_setting(
     for name in treated:
         if name not in vocabulary.variables:
             raise unknown_name("variable", name, vocabulary.variables)
-    assumed = as_names(assume)
-    stated = [text for text in assumed if text.strip().lower() != "linear"]
-    readings = [read_statement(text, vocabulary, treatment=treated) for text in stated]
+    assumed = _labelled(assume)
+    stated = [(label, text) for label, text in assumed if text.strip().lower() != "linear"]
+    readings = [read_statement(text, vocabulary, treatment=treated) for _, text in stated]
     distributions = []
     for text in as_names(known):
         term = read_query(text, vocabulary, treatment=treated).term
@@ -71,13 +77,22 @@ def read_setting(
                 Place(text, 0, len(text)),
             )
         distributions.append(term)
-    return Setting(
-        tuple(reading.term for reading in readings),
-        tuple(distributions),
-        len(stated) < len(assumed),
-        treated,
-        tuple(note for reading in readings for note in reading.notes),
-    )
+    assumptions = [
+        Assumption(r.term, label) for r, (label, _) in zip(readings, stated, strict=True)
+    ]
+    theory = Theory(model, assumptions, distributions, linear=len(stated) < len(assumed))
+    return Setting(theory, treated, tuple(note for reading in readings for note in reading.notes))
+
+
+def _labelled(assume: Assume) -> list[tuple[str | None, str]]:
+    """The text of each assumption, with its label."""
+    if not isinstance(assume, Mapping):
+        parted = ((*label_in(text), text) for text in as_names(assume))
+        return [(label, text[start:]) for label, start, text in parted]
+    for label in assume:
+        if not isinstance(label, str) or not label.strip() or not label.isprintable():
+            raise InputError(f"the label of an assumption must be one line of text, not {label!r}")
+    return [(label, text) for label, texts in assume.items() for text in as_names(texts)]
 
 
 def read_question(query: object, model: "Graph | SCM", setting: Setting) -> Reading:

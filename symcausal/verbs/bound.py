@@ -2,14 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from symcausal.bounds import search
 from symcausal.errors import InputError
 from symcausal.graphs.graph import Graph
-from symcausal.notation.printing.text import to_text
+from symcausal.methods import Range, bounds_on
 from symcausal.results.bounds import Bounds
-from symcausal.results.unused import unused_assumptions, unused_distributions
 from symcausal.terms.vocabulary import Names
-from symcausal.verbs.arguments import as_model, read_question, read_setting
+from symcausal.verbs.arguments import Assume, as_model, read_question, read_setting
 
 if TYPE_CHECKING:
     from symcausal.models.scm import SCM
@@ -19,7 +17,7 @@ def bound(
     query: str,
     model: "Graph | SCM | str",
     *,
-    assume: Names | None = (),
+    assume: Assume = (),
     known: Names | None = (),
     treatment: Names | None = None,
     numeric: bool = False,
@@ -32,25 +30,8 @@ def bound(
     """
     model = as_model(model)
     setting = read_setting(model, assume=assume, known=known, treatment=treatment)
-    if setting.linear:
+    if setting.theory.linear:
         raise InputError("bounds are for variables with finitely many values, so not for `linear`")
     reading = read_question(query, model, setting)
-    notes, assumed = [*reading.notes, *setting.notes], setting.assume
-    if isinstance(model, Graph):
-        graph = model
-    else:
-        from symcausal.bounds.mechanism import diagram_of, monotonicities
-
-        graph, conditions = diagram_of(reading.term, model)
-        notes += map(to_text, conditions)
-        assumed = (*assumed, *monotonicities(reading.term, model, graph))
-        notes.append("of the equations, only their diagram and any monotonicity were used")
-    solution = search.bound(
-        reading.term, graph, known=setting.known, assume=assumed, numeric=numeric
-    )
-    if graph is not model:
-        solution.sharp = solution.is_point
-    unused = unused_assumptions(setting.assume, solution.used()) if setting.assume else []
-    if setting.known:
-        unused += unused_distributions(setting.known, solution.ingredients(), graph)
-    return Bounds(solution, model.vocabulary, notes, unused)
+    solution = bounds_on(Range(reading.term, numeric), setting.theory)
+    return Bounds(solution, setting.theory, (*reading.notes, *setting.notes))

@@ -5,18 +5,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from symcausal.checking.decide import decide
 from symcausal.checking.letters import judge
 from symcausal.checking.papers.reading import Context, read_paper
 from symcausal.checking.papers.walk import Paper
 from symcausal.errors import InputError, SymcausalError
 from symcausal.graphs.graph import Graph
+from symcausal.methods import verdict_on
 from symcausal.models.scm import SCM
 from symcausal.notation.chains import Chain, read_chains
 from symcausal.results.report import Report
 from symcausal.results.verdicts import Ground, Verdict
 from symcausal.terms.vocabulary import Names
-from symcausal.verbs.arguments import as_model, as_text, read_setting
+from symcausal.verbs.arguments import Assume, as_model, as_text, read_setting
 from symcausal.verbs.load import read_model
 
 PathName = str | os.PathLike[str]
@@ -26,7 +26,7 @@ def check(
     text: str,
     model: Graph | SCM | str,
     *,
-    assume: Names | None = (),
+    assume: Assume = (),
     treatment: Names | None = None,
 ) -> Report:
     """Judge each step of a derivation on its own two sides: proved, refuted or unproved.
@@ -34,13 +34,14 @@ def check(
     A step that only gives a name is `defined`, and a report of such steps alone does not pass.
 
     `text` is chains of `=`, `<=` and `>=`, or single claims, in plain text or LaTeX. `assume` lists
-    statements in the same notation. `treatment` names what `Y(1)` forces, where that is unclear.
+    statements in the same notation, or maps labels to them. `treatment` names what `Y(1)` forces,
+    where that is unclear.
     """
     if re.fullmatch(r"[^=<>\n]+\.(tex|q?md)", as_text(text, "derivation")):
         raise InputError("`check` takes the text of a derivation; `check_file` takes a paper")
     model = as_model(model)
     setting = read_setting(model, assume=assume, treatment=treatment)
-    context = Context(model, setting.treatment, setting.assume, setting.notes, setting.linear)
+    context = Context(*setting)
     chains = read_chains(text, context.vocabulary, treatment=setting.treatment)
     return Report(list(_verdicts(chains, context)))
 
@@ -69,17 +70,20 @@ def _as_path(path: object) -> str:
 def _verdicts(
     chains: Sequence[Chain], context: Context, file: str | None = None
 ) -> Iterator[Verdict]:
-    model, _, assume, notes, is_linear = context
-    if is_linear and isinstance(model, Graph):
-        model = SCM.linear(model)
+    theory, _, notes = context
+    assume = tuple(each.statement for each in theory.assume.stated)
+    if theory.linear and not theory.equations:
+        theory = theory.replace(SCM.linear(theory.graph))
         notes += ("`linear` is read as the diagram's linear model with Gaussian noise",)
     for chain in chains:
         for claim in chain.claims:
             grounds = (Ground("definition", ("it gives a name, so nothing is checked",)),)
-            verdict = Verdict(claim.statement, "defined", grounds, model=model, assumptions=assume)
+            verdict = Verdict(
+                claim.statement, "defined", grounds, model=theory.model, assumptions=assume
+            )
             try:
                 if not claim.defines:
-                    verdict = judge(claim, partial(decide, model=model, assume=assume))
+                    verdict = judge(claim, partial(verdict_on, theory=theory))
             except SymcausalError as error:
                 error.file, error.place = file, claim.place
                 raise

@@ -5,8 +5,9 @@ from fractions import Fraction
 from hypothesis import given, settings
 
 import symcausal as sc
-from symcausal.checking.decide import decide
+from symcausal import methods
 from symcausal.models.tables import from_tables
+from symcausal.theory.theory import Theory
 from tests import oracle
 from tests.checking import claims
 
@@ -32,7 +33,7 @@ def judged_on_finite_equations(rng):
     diagram = oracle.random_diagram(rng, rng.choice((2, 3)), 0.7, 0.25)
     model = oracle.random_model(rng, diagram, spare=rng.randint(0, 1))
     statement = rng.choice(claims.KINDS)(rng, diagram.variables)
-    verdict = decide(statement, as_equations(model))
+    verdict = methods.verdict_on(statement, Theory(as_equations(model)))
     if verdict.verdict == "proved":
         assert False not in claims.truths(model, statement)
     if verdict.verdict == "refuted":

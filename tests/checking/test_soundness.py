@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given, settings
 
 from symcausal.checking.counterexamples import refuting
-from symcausal.checking.decide import decide
 from symcausal.graphs.graph import Graph
 from symcausal.identify.search import identify
+from symcausal.methods import verdict_on
 from symcausal.terms.binding import unfold
 from symcausal.terms.nodes import Relation
+from symcausal.theory.theory import Theory
 from tests import oracle
 from tests.checking import claims
 from tests.identify import queries
@@ -27,7 +28,7 @@ def _short_searches():
 
 def judged(rng, kind, assumes):
     diagram, graph, assume = claims.setting(rng, assumes)
-    verdict = decide(kind(rng, diagram.variables), graph, assume)
+    verdict = verdict_on(kind(rng, diagram.variables), Theory(graph, assume))
     claims.assert_sound(rng, verdict, diagram, graph)
     return verdict.verdict
 
@@ -49,11 +50,11 @@ def judged_mutation(rng):
     kind = rng.choice((queries.effect, queries.on_the_treated, queries.nested))
     diagram, values, query, _ = queries.identified(rng, kind, (3, 4), binary=rng.random() < 0.3)
     graph = Graph(str(diagram), values=values)
-    step = rng.choice(identify(query, graph).steps() or [Relation(query, "=", query)])
+    step = rng.choice(identify(query, Theory(graph)).steps() or [Relation(query, "=", query)])
     left, right = unfold(step.left), unfold(step.right)
     if queries.size_of(right):
         right = claims.mutated(rng, right, diagram.variables)
-    verdict = decide(Relation(left, "=", right), graph)
+    verdict = verdict_on(Relation(left, "=", right), Theory(graph))
     claims.assert_sound(rng, verdict, diagram, graph)
     return verdict
 

@@ -5,13 +5,14 @@ from contextlib import suppress
 
 from symcausal.errors import InputError
 from symcausal.graphs.graph import Graph
-from symcausal.identify.engine.known import sources_of
+from symcausal.identify.engine.known import chained
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.search import solve
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import subtract, takes
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.walks import subterms
+from symcausal.theory.theory import Theory
 from tests import oracle
 
 
@@ -138,9 +139,10 @@ def identified(rng, kind, sizes=(3, 4, 5), known=False, binary=False, wanted=lam
         values = dict.fromkeys(diagram.variables, (0, 1)) if binary else None
         graph = Graph(str(diagram), values=values)
         distributions = experiments(rng, diagram.variables) if known else []
+        theory = Theory(graph, known=distributions)
         with suppress(Obstructed, InputError):
-            if len(diagram.bidirected) <= 5 and wanted(found := solve(query, graph, distributions)):
-                assert found.is_supplied_by(sources_of(graph.structure, distributions))
+            if len(diagram.bidirected) <= 5 and wanted(found := solve(query, theory)):
+                assert found.is_supplied_by(chained(theory.studies))
                 return diagram, values, query, found
 
 

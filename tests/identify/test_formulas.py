@@ -12,6 +12,7 @@ from symcausal.identify.search import solve
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.walks import subterms
+from symcausal.theory.theory import Theory
 from tests import oracle
 from tests.identify import queries
 from tests.identify.diagrams import (
@@ -191,7 +192,7 @@ def test_adjustment_is_used_wherever_a_set_exists(diagram, rng):
     structure = graph.structure
     if minimal_set(structure, structure.mask([x]), structure.mask([y])) is not None:
         query = n.Probability((takes(y, n.Constant(1)),), (), ((x, n.Constant(1)),))
-        assert size_of(solve(query, graph).result()) <= 2
+        assert size_of(solve(query, Theory(graph)).result()) <= 2
 
 
 @given(oracle.diagrams(5, 8, arrows=0.5, arcs=0.05))
@@ -200,7 +201,7 @@ def test_on_a_small_diagram_no_adjustment_set_is_smaller(diagram):
     x, y = diagram.variables[-2:]
     if sets := list(graph.adjustment_sets(x, y)):
         query = n.Probability((takes(y, n.Constant(1)),), (), ((x, n.Constant(1)),))
-        result = solve(query, graph).result()
+        result = solve(query, Theory(graph)).result()
         assert len(result.indices if isinstance(result, n.Sum) else ()) <= min(map(len, sets))
 
 

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 
 import symcausal as sc
 from symcausal.identify.search import identify
+from symcausal.theory.theory import Theory
 from tests import oracle
 from tests.identify import queries
 from tests.identify.diagrams import BOW, NAPKIN
@@ -90,7 +91,7 @@ def test_every_refusal_by_the_theorem_has_a_witness(rng):
         diagram = oracle.random_diagram(rng, 4, 0.6, 0.5)
         query = rng.choice([queries.effect, queries.nested])(rng, diagram.variables)
         try:
-            identify(query, sc.Graph(str(diagram)))
+            identify(query, Theory(sc.Graph(str(diagram))))
         except sc.NotIdentifiable as refusal:
             first, second = refusal.witness.values
             assert first != second

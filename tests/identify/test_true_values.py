@@ -19,6 +19,7 @@ from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.binding import free_symbols, without_shadows
 from symcausal.terms.walks import definitions_in, subterms
+from symcausal.theory.theory import Theory
 from tests import oracle
 from tests.identify import queries
 from tests.identify.queries import identified, size_of
@@ -92,7 +93,9 @@ def test_a_named_set_is_used_or_refused(rng):
         kind = rng.choice([queries.effect, queries.on_the_treated, queries.policy])
         query = kind(rng, diagram.variables)
         with suppress(InputError, Obstructed):
-            solution = solve(query, Graph(str(diagram)), adjust=rng.sample(diagram.variables, 1))
+            solution = solve(
+                query, Theory(Graph(str(diagram))), adjust=rng.sample(diagram.variables, 1)
+            )
             break
     queries.assert_equal(rng, model_of(rng, diagram), query, lines_of(solution))
 
@@ -105,7 +108,7 @@ def test_natural_effects_that_cancel_have_their_true_values(diagram, rng):
     for text in "NDE" + roles, "NIE" + roles, f"TE({x}, {y}) - NIE" + roles:
         query = read_query(text, graph.vocabulary).term
         with suppress(Obstructed):
-            queries.assert_equal(rng, model, query, [solve(query, graph).result()])
+            queries.assert_equal(rng, model, query, [solve(query, Theory(graph)).result()])
 
 
 @settings(max_examples=30)
@@ -122,7 +125,7 @@ def test_a_true_assumption_gives_a_true_formula(rng):
         query = kind(rng, names)
         assume = [each for each in independences(rng, names) if is_implied(own, each)]
         with suppress(Obstructed, InputError):
-            solution = solve(query, vague, assume=assume)
+            solution = solve(query, Theory(vague, assume))
             if any(step.rule == "assumption" for step in solution.steps()):
                 break
     queries.assert_equal(rng, model_of(rng, diagram), query, lines_of(solution))
@@ -181,7 +184,7 @@ def test_a_twice_nested_napkin():
         list("ABCDXY"), list(itertools.pairwise("ABCDXY")), ["CX", "CY", "AY", "AD"]
     )
     query = n.Probability((takes("Y", n.Constant(1)),), (), (("X", n.Constant(0)),))
-    solution = solve(query, Graph(str(diagram)))
+    solution = solve(query, Theory(Graph(str(diagram))))
     rng = random.Random(0)
     assert queries.assert_equal(rng, model_of(rng, diagram), query, lines_of(solution)) == 3
     assert {symbol.name for symbol in solution.arbitrary()} == {"b", "d"}

@@ -11,6 +11,7 @@ from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.search import solve
 from symcausal.identify.witnesses.instances import obstacle
 from symcausal.notation.reading import read_query
+from symcausal.theory.theory import Theory
 from tests import oracle
 from tests.identify.diagrams import BOW
 from tests.identify.witnesses import assert_holds
@@ -140,7 +141,7 @@ def test_a_long_path_is_tried_whole_and_not_edge_by_edge():
     def refuses(query, part):
         tried.append(part)
         with contextlib.suppress(Obstructed):
-            return not solve(query, part)
+            return not solve(query, Theory(part))
         return True
 
     query = read_query("P(V299 = 1 | do(V0 = 1))", graph.vocabulary).term

@@ -7,12 +7,12 @@ from typing import Any
 
 from symcausal.bounds.intervals.conditions import conditions_of
 from symcausal.bounds.intervals.interval import Interval
-from symcausal.bounds.intervals.mediators import MediatedInterval
+from symcausal.bounds.intervals.mediators import by_mediator
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import in_subscripts, named_in, parts_of
-from symcausal.bounds.problem.response import assignments, declared
+from symcausal.bounds.problem.response import Unsupported, assignments, declared
 from symcausal.bounds.programs.frames import affected_in, pins
-from symcausal.errors import TooLarge
+from symcausal.errors import TooLarge, Undecided
 from symcausal.terms.binding import free_symbols, substitute, without_shadows
 from symcausal.terms.nodes import (
     Average,
@@ -32,6 +32,9 @@ from symcausal.terms.walks import children, map_children
 
 MAX_CASES = 256
 
+SPLITS = (by_mediator,)
+"""Ways to split a query whose bounds are not sharp. Each gives one more upper term, or nothing."""
+
 
 class _NotGeneric(Exception):
     """A formula names a value that cannot be told by way of the query's symbols."""
@@ -48,11 +51,11 @@ class Intervals:
                 f"the query's free values make {count:,} cases, past the limit of {MAX_CASES}; "
                 "write values for some of them"
             )
-        self.cases: dict[tuple[Value, ...], MediatedInterval] = {}
+        self.cases: dict[tuple[Value, ...], Interval] = {}
         for values in assignments(self.symbols, domains):
             instance = in_subscripts(substitute(self.query, values), knowledge.graph)
             key = tuple(value.fields()[0] for value in values.values())
-            self.cases[key] = MediatedInterval(instance, knowledge, formulas)
+            self.cases[key] = _with_splits(Interval(instance, knowledge, formulas))
 
     def _enumerated(self) -> list[Symbol]:
         """The free values that a program looks into. One that only names a stratum stays free."""
@@ -107,7 +110,7 @@ class Intervals:
         """Whether nothing in the problem tells apart the values of a variable that has a symbol."""
         names = [symbol.of or "" for symbol in self.symbols]
         knowledge = self.knowledge
-        stated = [each for each in knowledge.assume if not isinstance(each, Independent)]
+        stated = [*knowledge.assume.on_units, *knowledge.assume.on_averages]
         if len(set(names)) < len(names) or set(names) & set().union(*named_in(*stated)):
             return False
         terms = (self.query, *knowledge.known, *knowledge.independences)
@@ -145,6 +148,16 @@ class Intervals:
             return part
 
         return generic(term) if values else term
+
+
+def _with_splits(interval: Interval) -> Interval:
+    for method in () if interval.sharp else SPLITS:
+        with suppress(Unsupported, Undecided, TooLarge):
+            if split := method(interval):
+                if interval.formulas:
+                    split.upper()  # so that one too large is met here
+                interval.splits.append(split)
+    return interval
 
 
 def _only_by_symbol(term: Term, names: set[str]) -> bool:

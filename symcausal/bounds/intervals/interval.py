@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
+from math import prod
 from typing import NamedTuple
 
 from symcausal.bounds.intervals.parts import PartBounds
@@ -14,7 +15,7 @@ from symcausal.data.evaluation import Evaluator
 from symcausal.rules.step import Constraint
 from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply
 from symcausal.terms.binding import free_symbols
-from symcausal.terms.nodes import Average, Mul, Probability, Ratio, Term
+from symcausal.terms.nodes import Average, Call, Mul, Phrase, Probability, Ratio, Term
 from symcausal.terms.walks import map_children
 
 
@@ -39,11 +40,35 @@ class Piece(NamedTuple):
         return extreme(-end, both)
 
 
+class Split(NamedTuple):
+    """A query as a sum of products of probabilities, over that of its `evidence`.
+
+    The same sum of the factors' upper bounds is one more upper bound on the query.
+    """
+
+    products: Sequence[Sequence["Interval"]]
+    evidence: Term
+    divisor: Term
+    """The probability of the evidence, in known terms."""
+    reason: Phrase
+    is_tightest: bool
+    """Whether its bound is never above another upper term, and so replaces them."""
+
+    @property
+    def factors(self) -> list["Interval"]:
+        return [factor for factors in self.products for factor in factors]
+
+    def upper(self) -> Term:
+        ends = ([factor.end(UPPER) for factor in factors] for factors in self.products)
+        return divide(add(multiply(each) for each in ends if ZERO not in each), self.divisor)
+
+
 class Interval:
     """`query` is in subscripts. Without `formulas`, only numbers will be asked for."""
 
     def __init__(self, query: Term, knowledge: Knowledge, formulas: bool = True) -> None:
-        self.query, self.knowledge, self._formulas = query, knowledge, formulas
+        self.query, self.knowledge, self.formulas = query, knowledge, formulas
+        self.splits: list[Split] = []
         self._inner: list[Interval] = []
         parts = parts_of(query, knowledge.graph.values)
         self.pieces = self._merged([self._piece(part) for part in parts])
@@ -58,7 +83,7 @@ class Interval:
         formula = self.knowledge.formula(average) if any(named_in(average)) else average
         if formula is not None:
             return Piece(part, scale, formula)
-        bounds = PartBounds(part, self.knowledge, free_symbols(self.query), self._formulas)
+        bounds = PartBounds(part, self.knowledge, free_symbols(self.query), self.formulas)
         return Piece(part, scale, bounds)
 
     def _merged(self, pieces: list[Piece]) -> list[Piece]:
@@ -104,7 +129,16 @@ class Interval:
         return formula
 
     def end(self, end: int) -> Term:
-        return add(piece.end(end) for piece in self.pieces)
+        own = add(piece.end(end) for piece in self.pieces)
+        if end == LOWER or not self.splits:
+            return own
+        terms = () if self.is_replaced else own.arguments if isinstance(own, Call) else (own,)
+        return extreme(UPPER, [*terms, *(split.upper() for split in self.splits)])
+
+    @property
+    def is_replaced(self) -> bool:
+        """Whether a split makes the upper terms of the parts needless."""
+        return any(split.is_tightest for split in self.splits)
 
     def number(self, end: int, data: Evaluator, values: Values) -> Fraction:
         """An end for given data, with no list of its terms."""
@@ -117,6 +151,9 @@ class Interval:
                 total += factor * (max(ends) if side == LOWER else min(ends))
             else:
                 total += factor * self.knowledge.value(found, data, values)
+        for split in self.splits if end == UPPER else ():
+            cap = sum(prod(f.number(end, data, values) for f in each) for each in split.products)
+            total = min(total, cap / self.knowledge.value(split.divisor, data, values))
         return total
 
     @cached_property
@@ -131,7 +168,8 @@ class Interval:
         for each in (each for bounds in self.bounded for each in bounds.best):
             found |= self.knowledge.grounds([each.denominator])
             found.update(each.program.used, each.stratum.assumed())
-        return found.union(*(each.used() for each in self._inner))
+        factors = [factor for split in self.splits for factor in split.factors]
+        return found.union(*(each.used() for each in (*self._inner, *factors)))
 
     def ingredients(self) -> Iterator[Term]:
         """Formulas that show each kind of known probability that the ends are made of."""
@@ -144,6 +182,8 @@ class Interval:
                 yield from (summand.weight for summand in each.summands)
                 for block in each.program.blocks:
                     yield each.stratum.known(block, next(iter(block.cells)))
+        for factor in (factor for split in self.splits for factor in split.factors):
+            yield from factor.ingredients()
 
 
 def scaled(scale: Term, term: Term) -> Term:

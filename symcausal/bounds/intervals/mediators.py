@@ -5,22 +5,15 @@ two probabilities, and is at most the product of their upper bounds. For PNS, th
 of Mueller, Li and Pearl (2022) for a pure mediator and for a partial one.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from fractions import Fraction
+from collections.abc import Sequence
 from itertools import compress, product
 
-from symcausal.bounds.intervals.interval import Interval
-from symcausal.bounds.problem.knowledge import Knowledge, Values
+from symcausal.bounds.intervals.interval import Interval, Split
+from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import in_subscripts, named_in
-from symcausal.bounds.problem.response import Unsupported
-from symcausal.bounds.programs.relaxation import UPPER, extreme
-from symcausal.data.evaluation import Evaluator
-from symcausal.errors import TooLarge, Undecided
 from symcausal.graphs.counterfactuals import minimise, open_counterfactual_path
-from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply
+from symcausal.terms.arithmetic import ONE
 from symcausal.terms.nodes import (
-    Call,
     Constant,
     Probability,
     Relation,
@@ -36,87 +29,49 @@ MAX_PRODUCTS = 25
 Event = tuple[Variable, Term]
 
 
-class MediatedInterval(Interval):
-    """`products` is empty where the query is sharp without them, or does not split."""
+def by_mediator(interval: Interval) -> Split | None:
+    """The split of a probability by the first mediator that gives one."""
+    query, knowledge, g = interval.query, interval.knowledge, interval.knowledge.structure
+    if not isinstance(query, Probability):
+        return None
+    read, forced = map(g.mask, named_in(query))
+    affected = g.descendants(forced)
+    stratum = tuple(
+        event
+        for event in query.given
+        if _gives_a_value(event) and not g.mask(named_in(event)[0]) & affected
+    )
+    evidence = tuple(each for each in query.given if each not in stratum)
+    events = _in_worlds((*query.events, *evidence), set(g.named(forced)))
+    chance = Probability(evidence, stratum) if evidence else ONE
+    divisor = knowledge.formula(chance) if evidence else ONE
+    between = affected & g.ancestors(read) & ~read & ~forced
+    for mediator in g.named(between) if events and divisor else ():
+        if pairs := _factors(events, stratum, mediator, knowledge):
+            products = [[Interval(p, knowledge, interval.formulas) for p in pair] for pair in pairs]
+            is_sharp = all(each.sharp for pair in products for each in pair)
+            if is_sharp or not evidence:  # else the term would be long, for little gain
+                reason = ("the mediator's responses are independent of the outcome's",)
+                alone = is_sharp and _below_margins(interval, pairs)
+                return Split(products, chance, divisor or ONE, reason, alone)
+    return None
 
-    def __init__(self, query: Term, knowledge: Knowledge, formulas: bool) -> None:
-        super().__init__(query, knowledge, formulas)
-        self.products: list[list[Interval]] = []
-        self.evidence: Term = ONE
-        self.alone = False
-        """Whether the sum of products is never above another upper term, and so replaces them."""
-        self._divisor: Term = ONE
-        if not self.sharp and isinstance(query, Probability):
-            with suppress(Unsupported, Undecided, TooLarge):
-                self._split(query, formulas)
 
-    def _split(self, query: Probability, formulas: bool) -> None:
-        knowledge, g = self.knowledge, self.knowledge.structure
-        read, forced = map(g.mask, named_in(query))
-        affected = g.descendants(forced)
-        stratum = tuple(
-            event
-            for event in query.given
-            if _gives_a_value(event) and not g.mask(named_in(event)[0]) & affected
-        )
-        evidence = tuple(each for each in query.given if each not in stratum)
-        events = _in_worlds((*query.events, *evidence), set(g.named(forced)))
-        if evidence:
-            self.evidence = Probability(evidence, stratum)
-        divisor = knowledge.formula(self.evidence) if evidence else ONE
-        between = affected & g.ancestors(read) & ~read & ~forced
-        for mediator in g.named(between) if events and divisor else ():
-            if pairs := _factors(events, stratum, mediator, knowledge):
-                products = [[Interval(p, knowledge, formulas) for p in pair] for pair in pairs]
-                factors = [each for pair in products for each in pair]
-                if evidence and not all(each.sharp for each in factors):
-                    continue  # the term would be long, for little gain
-                for factor in factors if formulas else ():
-                    factor.end(UPPER)  # so that one too large is met here
-                self.products, self._divisor = products, divisor or ONE
-                self._inner += factors
-                self.alone = all(each.sharp for each in factors) and self._below_margins(pairs)
-                return
+def _below_margins(interval: Interval, pairs: Sequence[Sequence[Probability]]) -> bool:
+    """With one typed variable and nothing assumed, the other terms are the worlds' margins.
 
-    def _below_margins(self, pairs: Sequence[Sequence[Probability]]) -> bool:
-        """With one typed variable and nothing assumed, the other terms are the worlds' margins.
-
-        Such a margin is a sum of products too, one for each value of the mediator. It is no smaller
-        than ours if these are identified, and no value occurs in two of our products.
-        """
-        frames = [each for bounds in self.bounded for each in bounds.best]
-        levels = [event for first, _ in pairs for event in first.events]
-        margins = [Probability((e,), p.given) for pair in pairs for p in pair for e in p.events]
-        return (
-            not self.knowledge.assume
-            and all(each.simple and len(each.stratum.typed) == 1 for each in frames)
-            and len(set(levels)) == len(levels)
-            and all(map(self.knowledge.formula, margins))
-        )
-
-    def end(self, end: int) -> Term:
-        own = super().end(end)
-        if end != UPPER or not self.products:
-            return own
-        pairs = ([factor.end(UPPER) for factor in pair] for pair in self.products)
-        cap = divide(add(multiply(pair) for pair in pairs if ZERO not in pair), self._divisor)
-        terms = own.arguments if isinstance(own, Call) else (own,)
-        return cap if self.alone else extreme(UPPER, [*terms, cap])
-
-    def number(self, end: int, data: Evaluator, values: Values) -> Fraction:
-        own = super().number(end, data, values)
-        if end != UPPER or not self.products:
-            return own
-        total = sum(
-            a.number(UPPER, data, values) * b.number(UPPER, data, values) for a, b in self.products
-        )
-        return min(own, total / self.knowledge.value(self._divisor, data, values))
-
-    def ingredients(self) -> Iterator[Term]:
-        yield from super().ingredients()
-        for pair in self.products:
-            for factor in pair:
-                yield from factor.ingredients()
+    Such a margin is a sum of products too, one for each value of the mediator. It is no smaller
+    than ours if these are identified, and no value occurs in two of our products.
+    """
+    frames = [each for bounds in interval.bounded for each in bounds.best]
+    levels = [event for first, _ in pairs for event in first.events]
+    margins = [Probability((e,), p.given) for pair in pairs for p in pair for e in p.events]
+    return (
+        not interval.knowledge.assume
+        and all(each.simple and len(each.stratum.typed) == 1 for each in frames)
+        and len(set(levels)) == len(levels)
+        and all(map(interval.knowledge.formula, margins))
+    )
 
 
 def _gives_a_value(event: Term) -> bool:

@@ -12,7 +12,6 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from symcausal.bounds.intervals.interval import Interval, Piece, scaled
-from symcausal.bounds.intervals.mediators import MediatedInterval
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import in_subscripts, weighted
@@ -27,6 +26,7 @@ from symcausal.terms.nodes import (
     Constant,
     Indicator,
     Mul,
+    Phrase,
     Probability,
     Ratio,
     Term,
@@ -57,29 +57,26 @@ class Proof(NamedTuple):
     steps: Callable[[], Sequence[Step]]
 
 
-def proofs_of(interval: MediatedInterval, end: int) -> Iterator[Proof]:
+def proofs_of(interval: Interval, end: int) -> Iterator[Proof]:
     """One for each term of an end. Where that is a sum of maxima, the term of one stratum.
 
     A sum of products has one that splits the query, and then those of each factor.
     """
-    for bounds in () if end != LOWER and interval.alone else interval.bounded:
+    for bounds in () if end != LOWER and interval.is_replaced else interval.bounded:
         yield from _of_part(bounds, end)
-    if end != LOWER and interval.products:
-        total = add(multiply(factor.query for factor in pair) for pair in interval.products)
-        split = divide(total, interval.evidence)
-        yield Proof(interval.query, split, partial(_split, interval, split))
-        for pair in interval.products:
-            for bounds in (each for factor in pair for each in factor.bounded):
-                yield from _of_part(bounds, end)
+    for split in interval.splits if end != LOWER else ():
+        total = add(multiply(factor.query for factor in factors) for factors in split.products)
+        products = divide(total, split.evidence)
+        yield Proof(interval.query, products, partial(_split, interval, products, split.reason))
+        for bounds in (each for factor in split.factors for each in factor.bounded):
+            yield from _of_part(bounds, end)
 
 
-def _split(interval: Interval, products: Term) -> list[Step]:
+def _split(interval: Interval, products: Term, reason: Phrase) -> list[Step]:
     from symcausal.rules.laws import factorization
 
-    reason = ("the mediator's responses are independent of the outcome's",)
-    return [
-        factorization(interval.knowledge.graph, interval.query, products, "independence", reason)
-    ]
+    graph = interval.knowledge.graph
+    return [factorization(graph, interval.query, products, "independence", reason)]
 
 
 def _of_part(bounds: PartBounds, end: int) -> Iterator[Proof]:

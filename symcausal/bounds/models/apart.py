@@ -16,7 +16,7 @@ from random import Random
 from flint import fmpz_mat
 
 from symcausal.bounds.models.realize import model_of
-from symcausal.bounds.problem.knowledge import Knowledge, Regime
+from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import in_subscripts, named_in
 from symcausal.bounds.problem.response import ResponseTypes, members
 from symcausal.bounds.programs.frames import is_clique
@@ -28,6 +28,7 @@ from symcausal.models.scm import SCM
 from symcausal.simplex import Number
 from symcausal.terms.nodes import Constant, Term, Variable
 from symcausal.terms.vocabulary import Domains
+from symcausal.theory.studies import Study
 
 MAX_WITNESS_TYPES = 5_000
 ATTEMPTS = 4
@@ -35,13 +36,11 @@ ATTEMPTS = 4
 
 def models_apart(query: Term, knowledge: Knowledge) -> Witness | None:
     graph = knowledge.graph
-    if not all(regime.whole for regime in knowledge.regimes):
+    if not all(study.is_whole for study in knowledge.studies):
         return None
     for attempt in range(ATTEMPTS):
         rng = Random(attempt)
-        case = instance(
-            query, graph, [*knowledge.known, *knowledge.assume], rng if attempt else None
-        )
+        case = instance(query, graph, knowledge.theory.statements, rng if attempt else None)
         ground = in_subscripts(case.query, graph)
         domains = {name: tuple(values) for name, values in case.domains.items()}
         for scope in _scopes(ground, knowledge):
@@ -101,7 +100,7 @@ class _Search:
         ]
         if prod(map(len, weights)) != len(self._allowed):
             return  # the assumptions tie two cliques together
-        cells = [cell for regime in self._knowledge.regimes for cell in self._cells(regime)]
+        cells = [cell for study in self._knowledge.studies for cell in self._cells(study)]
         first = self._model(weights)
         value = value_in(first, query)
         for moved in range(len(owns)):
@@ -115,15 +114,13 @@ class _Search:
                 if (other := value_in(second, query)) != value:
                     yield Witness(first, second, query, (value, other))
 
-    def _cells(self, regime: Regime) -> Iterator[int]:
+    def _cells(self, study: Study) -> Iterator[int]:
         """The joint of the typed variables in each arm of a known distribution."""
         types, domains = self._types, self._domains
-        forced = [name for name in types.parents if name in regime.forced]
-        shown = [name for name in types.parents if name in regime.measured | regime.given]
+        forced = [name for name in types.parents if name in study.arms]
+        shown = [name for name in types.parents if study.graph.mask([name]) & study.recorded]
         for arm in product(*(domains[name] for name in forced)):
-            if all(
-                pair in zip(forced, arm, strict=True) for pair in regime.arms if pair[0] in forced
-            ):
+            if study.has_arm(dict(zip(forced, arm, strict=True))):
                 do = tuple(zip(forced, map(Constant, arm), strict=True))
                 cells = [types.everything]
                 for name in shown:

@@ -206,11 +206,10 @@ class _Builder:
         for statement in self.knowledge.assume:
             if not satisfies(model, statement):
                 raise Undecided(f"no model was found that keeps to {to_text(statement)}")
-        for regime in self.knowledge.regimes:
-            forced, given = sorted(regime.forced), sorted(regime.given)
-            measured = sorted(regime.measured - regime.forced)
+        for study in self.knowledge.studies:
+            forced, given, measured = map(study.named, (study.do, study.given, study.outcome))
             for arm in self._cells(forced):
-                if not regime.arms <= set(zip(forced, arm, strict=True)):
+                if not study.has_arm(dict(zip(forced, arm, strict=True))):
                     continue
                 do = tuple(zip(forced, map(Constant, arm), strict=True))
                 found = joint([Variable(name, do) for name in (*given, *measured)], model)

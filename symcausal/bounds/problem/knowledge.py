@@ -1,10 +1,9 @@
-"""What is known and assumed, sorted by how a linear program can use it."""
+"""A theory as linear programs use it: what it identifies, and what it says of response types."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import NamedTuple
 
-from symcausal.bounds.problem.linear import in_subscripts, named_in
+from symcausal.bounds.problem.linear import in_subscripts
 from symcausal.bounds.problem.response import MAX_TYPES
 from symcausal.budget import Budget
 from symcausal.data.evaluation import Evaluator
@@ -13,14 +12,12 @@ from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas.strata import Strata
 from symcausal.identify.search import solve
-from symcausal.rules.premises import keeps_positivity, of_every_unit
+from symcausal.rules.step import Answer
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.binding import free_symbols, unfold
 from symcausal.terms.nodes import (
-    Average,
     Constant,
     Independent,
-    Logic,
     Probability,
     Relation,
     Symbol,
@@ -29,69 +26,45 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import subterms
+from symcausal.theory.assumptions import mentioned
+from symcausal.theory.theory import Theory
 
-MAX_EXACT_WORK = 60_000_000
-"""For the duals of all the exact programs of a query, in comparisons of rays."""
+COMPARISONS = 150
+"""So many comparisons of two rays of a dual take about as long as one operation."""
 
 Values = Mapping[Symbol, Value]
 
 
-class Regime(NamedTuple):
-    """The variables of a known distribution, `P(measured | do(forced), given)`."""
-
-    measured: frozenset[str]
-    given: frozenset[str]
-    forced: frozenset[str]
-    arms: frozenset[tuple[str, Value]] = frozenset()
-    """The forced variables that the experiment sets to one value only."""
-    whole: bool = True
-    """Whether it is known at all values of the others, in one world."""
-
-
 class Knowledge:
     def __init__(
-        self,
-        query: Term,
-        graph: Graph,
-        known: Sequence[Probability],
-        assume: Sequence[Term],
-        most_types: int = MAX_TYPES,
+        self, query: Term, theory: Theory, budget: Budget | None = None, most_types: int = MAX_TYPES
     ) -> None:
-        known = tuple(_completed(each, graph) for each in known)
-        assume = tuple(part for each in assume for part in _conjuncts(each))
-        self.graph, self.known, self.assume = graph, known, assume
-        self.most_types, self.budget = most_types, Budget(MAX_EXACT_WORK)
-        everything = Regime(frozenset(graph.observed), frozenset(), frozenset())
-        self.regimes = [_regime(each) for each in known] or [everything]
-
-        self.independences = [each for each in assume if isinstance(each, Independent)]
-        self.is_even = all(r.whole and not r.arms for r in self.regimes) and all(
-            keeps_positivity(each) and not isinstance(each, Independent) for each in assume
+        graph, assume = theory.graph, theory.assume
+        self.theory = theory = theory.replace(known=[_completed(k, graph) for k in theory.known])
+        self.graph, self.known, self.assume = graph, theory.known, assume
+        self.studies, self.independences = theory.studies, assume.independences
+        self.most_types = most_types
+        self.budget = (budget or Budget()).in_steps(COMPARISONS)
+        """For the duals of all the exact programs of the query."""
+        self.is_even = not (assume.independences or assume.against_positivity) and all(
+            study.is_plain and not study.fixed for study in self.studies
         )
         """Whether a distribution that is known at some values of its conditions is so at all."""
-        self.of_units: dict[Term, Term] = {}
-        """Statements about every unit, such as monotonicity: as stated, and in subscripts."""
-        self.of_averages: dict[Term, Term] = {}
-        for statement in assume:
-            read, forced = named_in(statement)
-            declared = all(v in graph.values and v not in graph.latent for v in read | forced)
-            if declared and not any(isinstance(p, Independent) for p in subterms(statement)):
-                plain = of_every_unit(in_subscripts(statement, graph))
-                averaged = any(isinstance(part, Average) for part in subterms(plain))
-                (self.of_averages if averaged else self.of_units)[statement] = plain
-
+        self.of_units = _on_response_types(assume.on_units, graph)
+        """The statements about every unit that a program can use: as stated, and in subscripts."""
+        self.of_averages = _on_response_types({each: each for each in assume.on_averages}, graph)
         self.linear = [*self.of_units.values(), *self.of_averages.values()]
 
-        names = set().union(*named_in(*assume), *(each for r in self.regimes for each in r[:3]))
-        visible = graph.full.mask(sorted(names)) | graph.structure.mask(
-            sorted(set().union(*named_in(query)))
-        )
+        visible = graph.full.mask(mentioned(assume)) | graph.structure.mask(mentioned([query]))
+        for study in self.studies:
+            visible |= study.nodes
         self.structure = graph.structure.project(visible)
         """The diagram without the variables of which nothing is known, assumed or asked."""
         self._arbitrary: set[Symbol] = set()
         self._formulas: dict[Term, Term | None] = {}
         self._grounds: dict[Term, set[Term]] = {}
-        self._strata = Strata(graph, assume)
+        self._strata = Strata(theory)
+        self._for_formulas = theory.replace(assume=assume.only(assume.independences))
 
     def formula(self, term: Term) -> Term | None:
         """A term in the known distributions, if the diagram identifies it."""
@@ -99,6 +72,10 @@ class Knowledge:
             found = term if self._is_given(term) else self._identified(term)
             self._formulas[term] = None if found and self._strata.empty_in(found) else found
         return self._formulas[term]
+
+    def answer(self, term: Term) -> Answer:
+        """The formula for a term that is identified, with its steps and conditions."""
+        return solve(term, self._for_formulas).answer()
 
     def grounds(self, formulas: Iterable[Term]) -> set[Term]:
         """The assumed independences by which any part of the formulas was found."""
@@ -115,7 +92,7 @@ class Knowledge:
 
     def _identified(self, term: Term) -> Term | None:
         try:
-            answer = solve(term, self.graph, self.known, self.independences)
+            answer = self.answer(term)
         except (Obstructed, Undecided):
             return None
         self._arbitrary.update(answer.arbitrary())
@@ -127,23 +104,26 @@ class Knowledge:
     def _is_given(self, term: Term) -> bool:
         if not isinstance(term, Probability):
             return False
-        names = []
         for event in (*term.events, *term.given):
             match event:
                 case Relation(Variable(name, ()), "=", Constant() | Symbol()):
-                    names.append(name)
+                    if name in dict(term.do):
+                        return False
                 case _:
                     return False
-        measured, given = set(names[: len(term.events)]), set(names[len(term.events) :])
-        arms = {(name, value.value) for name, value in term.do if isinstance(value, Constant)}
-        return all(isinstance(value, Constant | Symbol) for _, value in term.do) and any(
-            each.whole
-            and dict(term.do).keys() == each.forced
-            and arms >= each.arms
-            and measured <= each.measured
-            and each.given <= given <= each.given | each.measured
-            for each in self.regimes
-        )
+        if not all(isinstance(value, Constant | Symbol) for _, value in term.do):
+            return False
+        return any(study.is_whole and study.supplies(term) for study in self.studies)
+
+
+def _on_response_types(statements: Mapping[Term, Term], graph: Graph) -> dict[Term, Term]:
+    """Those that speak only of observed variables with declared values, each in subscripts."""
+    return {
+        stated: in_subscripts(plain, graph)
+        for stated, plain in statements.items()
+        if all(name in graph.values and name not in graph.latent for name in mentioned([stated]))
+        if not any(isinstance(part, Independent) for part in subterms(stated))
+    }
 
 
 def _completed(distribution: Probability, graph: Graph) -> Probability:
@@ -155,27 +135,3 @@ def _completed(distribution: Probability, graph: Graph) -> Probability:
                 event = takes(variable, graph.vocabulary.value_of(name))
                 return Probability((event,), distribution.given, distribution.do)
     return distribution
-
-
-def _conjuncts(statement: Term) -> Sequence[Term]:
-    match statement:
-        case Logic("and", parts) if any(isinstance(p, Average) for p in subterms(statement)):
-            return parts
-    return (statement,)
-
-
-def _regime(distribution: Probability) -> Regime:
-    measured, given = named_in(*distribution.events)[0], named_in(*distribution.given)[0]
-    worlds = {part.do for part in subterms(distribution) if isinstance(part, Variable)}
-    do = (*distribution.do, *(pair for world in worlds if len(worlds) == 1 for pair in world))
-    arms = frozenset((name, value.value) for name, value in do if isinstance(value, Constant))
-    whole = len(worlds) == 1 and all(map(_any_value, (*distribution.events, *distribution.given)))
-    forced = named_in(distribution)[1]
-    return Regime(frozenset(measured), frozenset(given), frozenset(forced), arms, whole)
-
-
-def _any_value(event: Term) -> bool:
-    match event:
-        case Variable(_, do) | Relation(Variable(_, do), "=", Symbol()):
-            return all(isinstance(value, Constant | Symbol) for _, value in do)
-    return False

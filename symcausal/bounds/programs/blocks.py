@@ -84,8 +84,7 @@ class Stratum:
             if isinstance(part, Variable | Average)
             for name, value in part.do
         ]
-        for regime in self.knowledge.regimes:
-            settings += [(name, dict(regime.arms).get(name)) for name in regime.forced]
+        settings += [arm for study in self.knowledge.studies for arm in study.arms.items()]
         found: dict[str, set[Value]] = {}
         for name, value in settings:
             values = self.domains.get(name, ()) if value is None else [value]
@@ -234,7 +233,7 @@ class Stratum:
     def free_sides(self, statement: Independent) -> Iterator[tuple[Terms, set[str]]]:
         """Read a statement as: some variables are independent of some inputs in each stratum."""
         covariates = named_in(*self.events)[0]
-        if statement.cut_into or statement.cut_out_of or _plain(statement.given) != covariates:
+        if _plain(statement.given) != covariates:
             return
         for side, other in (statement.left, statement.right), (statement.right, statement.left):
             names = _plain(other)

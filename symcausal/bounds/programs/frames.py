@@ -106,11 +106,7 @@ def _strata(knowledge: Knowledge, forced: int, outcomes: int, covariates: int) -
     """Conditioning on a collider can spoil an identified effect, so smaller sets are tried too."""
     g = knowledge.structure
     sets = [covariates]
-    sets += [
-        g.mask(each.measured | each.given | each.forced)
-        for each in knowledge.regimes
-        if each.measured <= set(g.named(g.nodes))
-    ]
+    sets += [study.nodes for study in knowledge.studies]
     sets += [_observed(g, *statement.given) for statement in knowledge.independences]
     if covariates and forced and outcomes:
         sets.append(minimal_set(g, forced, outcomes, allowed=covariates) or 0)

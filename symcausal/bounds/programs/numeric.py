@@ -16,8 +16,8 @@ from symcausal.notation.printing.text import to_text
 from symcausal.simplex import Infeasible, Row, minimize
 from symcausal.terms.nodes import Symbol
 
-MAX_NUMERIC_WORK = 5_000_000_000
-"""In multiplications, for one end in one stratum."""
+_MULTIPLICATIONS = 12_500
+"""In one operation. Each end has the whole budget in each stratum."""
 
 
 def strata_in(data: Evaluator, indices: tuple[Symbol, ...], values: Values) -> Iterator[Values]:
@@ -40,7 +40,8 @@ def optimum(
     matrix = zip(*(program.columns[j] for j in columns), strict=True)
     rows: list[Row] = list(zip(matrix, known, strict=True))
     refusal = f"the program, of {len(columns):,} columns and {len(rows)} rows, is too large"
-    with metered("solving the program", Budget(MAX_NUMERIC_WORK), TooLarge(refusal)) as spend:
+    budget = Budget().in_steps(_MULTIPLICATIONS)
+    with metered("solving the program", budget, TooLarge(refusal)) as spend:
         outcome = minimize([costs[j] for j in columns], rows, at_least, spend)
     if isinstance(outcome, Infeasible):
         ray, weights = outcome.dual[: len(rows)], outcome.dual[len(rows) :]

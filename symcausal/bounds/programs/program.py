@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from flint import fmpq_mat, fmpz_mat
 
+from symcausal.bounds.problem.knowledge import COMPARISONS
 from symcausal.bounds.problem.linear import named_in, parts_of, weighted
 from symcausal.bounds.problem.response import Spread, Unsupported, assignments, members
 from symcausal.bounds.programs.blocks import Stratum
 from symcausal.bounds.programs.writing import Cube, Speller, Spelling
 from symcausal.bounds.solving.polyhedra import WORK_PER_VERTEX, Dual, Duals, Vector, primitive
 from symcausal.bounds.solving.work import TooLargeForFormulas, metered
-from symcausal.budget import Budget
+from symcausal.budget import Budget, share
 from symcausal.errors import InputError, TooLarge
 from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Constraint
@@ -27,8 +28,6 @@ from symcausal.terms.nodes import Indicator, Mul, Phrase, Probability, Relation,
 MAX_SYMBOLIC_COLUMNS = 2_000
 MAX_WIDE_RANK, WIDE_COLUMNS = 24, 300
 """With instruments, terms multiply faster, so a program past both of these is refused too."""
-MAX_RELAXED_WORK = 40_000_000
-"""For the duals of a program that is not exact, in comparisons of rays."""
 MAX_MIXTURES = 100_000
 MAX_ROWS = 420
 
@@ -55,7 +54,8 @@ class Program:
         self.allowed = self._allowed()
         self.known = stratum.blocks()
         self._pooled = list({each[:3]: each for each in map(stratum.pooled, self.known)}.values())
-        self.budget = Budget(MAX_RELAXED_WORK)
+        self.budget = Budget(share(2 / 3)).in_steps(COMPARISONS)
+        """For its duals. A program that is exact is given the query's whole budget instead."""
         self.blocks = [
             block._replace(cells={c: t for c, t in block.cells.items() if t & self.allowed})
             for block in self._pooled

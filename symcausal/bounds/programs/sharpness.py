@@ -8,13 +8,14 @@ sufficient only: bounds that fail them are valid, and may or may not be sharp.
 
 from math import prod
 
-from symcausal.bounds.problem.knowledge import Knowledge, Regime
+from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import named_in
 from symcausal.bounds.programs.frames import Frame, is_clique
 from symcausal.bounds.programs.program import Program
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.separation import separated
 from symcausal.terms.nodes import Independent, Relation, Term
+from symcausal.theory.studies import Study
 
 
 def is_exact(program: Program) -> bool:
@@ -89,14 +90,14 @@ def _is_shown(program: Program, node: int) -> bool:
 
 def keeps_known(program: Program) -> bool:
     """Whether the rows fix all that the typed variables add to each known distribution."""
-    return all(_keeps_regime(program, each) for each in program.stratum.knowledge.regimes)
+    return all(_keeps_study(program, each) for each in program.stratum.knowledge.studies)
 
 
-def _keeps_regime(program: Program, regime: Regime) -> bool:
+def _keeps_study(program: Program, study: Study) -> bool:
     stratum = program.stratum
     g, frame = stratum.knowledge.structure, stratum.frame
     typed, after = frame.typed, g.descendants(frame.typed) & ~frame.typed
-    involved, forced = g.mask(regime.measured | regime.given), g.mask(regime.forced)
+    involved, forced = study.recorded, study.do
     causes = g.ancestors(involved & ~forced, within=~forced)
     needed = set(g.named(typed & causes & (involved | g.parents_of(causes & after))))
     if not needed:
@@ -108,7 +109,9 @@ def _keeps_regime(program: Program, regime: Regime) -> bool:
         if before & ~frame.inputs or involved & ~framed:
             return False
     names = set(g.named(forced & typed))
-    arms = {pair for pair in regime.arms if pair[0] in names}
+    arms = {
+        (name, value) for name, value in study.arms.items() if name in names and value is not None
+    }
     worlds = {
         (block.inputs, block.forced)
         for block in program.known
@@ -118,7 +121,7 @@ def _keeps_regime(program: Program, regime: Regime) -> bool:
     }
     varied = names - dict(arms).keys()
     count = len(stratum.settings) * prod(len(stratum.domains[name]) for name in varied)
-    return regime.whole and len(worlds) == count
+    return study.is_whole and len(worlds) == count
 
 
 def _keeps(program: Program, statement: Term) -> bool:

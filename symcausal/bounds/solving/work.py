@@ -28,8 +28,7 @@ def metered(task: str, budget: Budget, refusal: TooLarge) -> Iterator[Spend]:
 
     def spend(work: int, ahead: int = 0) -> None:
         nonlocal shown, due
-        budget.spent += work
-        if budget.spent + ahead > budget.limit:
+        if not budget.affords(work) or budget.spent + ahead > budget.limit:
             raise refusal
         if monotonic() > due and sys.stderr.isatty():
             shown = f"{task}: {budget.spent / budget.limit:.0%} of the work allowed"

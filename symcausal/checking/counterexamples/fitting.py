@@ -14,11 +14,11 @@ from symcausal.checking.counterexamples.sampling import Sampler
 from symcausal.checking.counterexamples.trials import Trial, trial, trials
 from symcausal.errors import InputError, TooLarge
 from symcausal.graphs.admg import members
-from symcausal.rules.premises import is_unit_level, mentioned, of_every_unit
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Relation, Symbol, Term, Value
 from symcausal.terms.vocabulary import as_value
 from symcausal.terms.worlds import random_variables
+from symcausal.theory.assumptions import Assumptions, is_unit_level, mentioned
 
 MAX_MOVES = 150
 """Changes of one response each, in the search for a model whose units keep to the assumptions."""
@@ -26,9 +26,9 @@ MAX_DIRECTIONS = 12
 
 
 class Fitter:
-    def __init__(self, sampler: Sampler, assume: Sequence[Term]) -> None:
+    def __init__(self, sampler: Sampler, assume: Assumptions) -> None:
         self._sampler, self._random = sampler, sampler.random
-        self._on_units = [s for s in map(of_every_unit, assume) if is_unit_level(s)]
+        self._on_units = list(assume.on_units.values())
         self._on_means = [statement for statement in assume if not is_unit_level(statement)]
         self.parameters: Mapping[Symbol, Value] = {}
 

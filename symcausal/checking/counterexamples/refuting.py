@@ -31,11 +31,11 @@ from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.models.tables import from_tables
 from symcausal.results.verdicts import Counterexample
 from symcausal.rules.graphoid import groups_of
-from symcausal.rules.premises import scarce
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Independent, Relation, Term, Value
 from symcausal.terms.walks import children
 from symcausal.terms.worlds import intervened
+from symcausal.theory.assumptions import Assumptions
 
 MAX_OPERATIONS = 40_000
 """The work allowed for one search, in averages worked out."""
@@ -75,7 +75,7 @@ class Search:
         self._outcomes = [
             problem.graph.named(problem.graph.mask(names))[-1]
             for each in problem.assume
-            if (names := scarce([each]))
+            if (names := Assumptions([each]).scarce)
         ]
         self._settled: dict[object, bool] = {}
         self._stopped = ""
@@ -168,7 +168,7 @@ class Search:
     ) -> Iterator[tuple[int, Population]]:
         """Models of each part of the diagram in turn. At first, the first part has most turns."""
         sampler, fitter, random = self._sampler, self._fitter, self._sampler.random
-        is_unconstrained = all(isinstance(each, Independent) for each in self._problem.assume)
+        is_unconstrained = self._problem.assume.are_independences
         for number in range(MAX_MODELS):
             is_early = number < PLAIN_MODELS + 2 and parts[0][0]
             edges, constant = parts[0 if is_early else number % len(parts)]

@@ -11,9 +11,9 @@ from symcausal.checking.counterexamples.imposing import imposed
 from symcausal.checking.counterexamples.population import Mechanism, Noise, Population, Row
 from symcausal.checking.problem import Problem
 from symcausal.graphs.admg import Admg
-from symcausal.rules.premises import mentioned
 from symcausal.terms.nodes import Average, Constant, Relation, Symbol, Term, Value, Variable
 from symcausal.terms.walks import definitions_in, subterms
+from symcausal.theory.assumptions import mentioned
 
 PLAIN = -1
 """The grade at which a binary variable has one coin for its noise, so that it reads at a glance."""

@@ -11,10 +11,10 @@ from symcausal.budget import MAX_OPERATIONS, Budget
 from symcausal.checking.counterexamples.population import Population
 from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.graphs.admg import Admg
-from symcausal.rules.premises import is_unit_level, mentioned
 from symcausal.terms.arithmetic import ONE, sum_over
 from symcausal.terms.nodes import Expectation, Logic, Probability, Relation, Sum, Term, Terms
 from symcausal.terms.walks import rewrite
+from symcausal.theory.assumptions import is_unit_level, mentioned
 
 MAX_PROOFS = 250
 """Attempts at a proof, in shrinking one list of edges or variables."""

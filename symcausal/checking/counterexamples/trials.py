@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from symcausal.checking.counterexamples.population import Population, rows
 from symcausal.errors import InputError, TooLarge
-from symcausal.rules.premises import is_unit_level
 from symcausal.terms.arithmetic import sum_over
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import (
@@ -25,6 +24,7 @@ from symcausal.terms.nodes import (
     Value,
 )
 from symcausal.terms.walks import rewrite, subterms
+from symcausal.theory.assumptions import is_unit_level
 
 IRRATIONAL_DIGITS = 40
 """Irrational sides count as different only if they differ within so many digits."""

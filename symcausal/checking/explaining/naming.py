@@ -23,13 +23,15 @@ from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.search import solve
 from symcausal.results.verdicts import Ground
 from symcausal.rules.equality import are_equal
-from symcausal.rules.premises import is_unit_level, mentioned, restricted
+from symcausal.rules.premises import restricted
 from symcausal.rules.step import Step
 from symcausal.terms.binding import unfold
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import Independent, Indicator, Relation, Term, Variable
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import counterfactual_form, intervened, random_variables
+from symcausal.theory.assumptions import Assumptions, is_unit_level, mentioned
+from symcausal.theory.theory import Theory
 
 MAX_REPLAYED_VARIABLES = 12
 
@@ -57,11 +59,11 @@ def grounds_of(problem: Problem, graph: Graph, method: Method, work: int) -> tup
 def _needed(problem: Problem, work: int) -> Problem:
     """Without each assumption and declared domain that the proof can do without."""
     budget = Budget(max(work, SHORT_PROOF))
-    bare = problem._replace(assume=())
+    bare = problem._replace(assume=Assumptions())
     if len(problem.assume) > 1 and is_proved(bare, budget, work):
         problem = bare
     for statement in problem.assume:
-        fewer = problem._replace(assume=tuple(s for s in problem.assume if s != statement))
+        fewer = problem._replace(assume=Assumptions(s for s in problem.assume if s != statement))
         problem = fewer if is_proved(fewer, budget, work) else problem
     named = mentioned([problem.statement, *problem.assume])
     problem = problem._replace(domains={v: d for v, d in problem.domains.items() if v in named})
@@ -189,7 +191,7 @@ def _replayed(claim: Relation, graph: Graph) -> tuple[list[Step], Term, Term]:
     steps: list[Step] = []
     for mean in only_in(claim.left, claim.right) + only_in(claim.right, claim.left):
         if _is_causal(mean) and not random_variables(mean):
-            answer = solve(mean, graph).answer()
+            answer = solve(mean, Theory(graph)).answer()
             changes[mean] = unfold(answer.result())
             steps += [step for step in answer.steps() if _is_causal_rule(step.rule)]
     return steps, replaced(claim.left, changes), replaced(claim.right, changes)

@@ -7,9 +7,9 @@ from symcausal.checking.problem import Problem
 from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.graphs.graph import Graph
 from symcausal.rules.graphoid import groups_of
-from symcausal.rules.premises import is_unit_level
 from symcausal.terms.nodes import Independent, Phrase, Relation, Term
 from symcausal.terms.worlds import own_values
+from symcausal.theory.assumptions import is_unit_level
 
 MAX_EDGES_LISTED = 6
 

@@ -20,7 +20,6 @@ from symcausal.checking.explaining.routes import (
 )
 from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.errors import InputError
-from symcausal.rules.premises import is_unit_level, mentioned
 from symcausal.terms.arithmetic import ONE, add, negate, subtract, takes
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.canonical import canonical
@@ -38,6 +37,7 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.walks import children, map_children, subterms
 from symcausal.terms.worlds import counterfactual_form, intervened
+from symcausal.theory.assumptions import is_unit_level, mentioned
 
 MAX_CANDIDATES = 150
 """Changes of one term that are tried in the counterexample."""
@@ -162,7 +162,7 @@ def _changed_setting(problem: Problem, found: Refutation, budget: Budget) -> Ite
     for statement in islice(_assumptions(problem), MAX_ATTEMPTS):
         if canonical(statement) == canonical(problem.statement):
             continue
-        stronger = problem._replace(assume=(*problem.assume, statement))
+        stronger = problem._replace(assume=problem.assume.plus(statement))
         if not all(each.holds for each in trials(statement, model, {})) and makes_right(stronger):
             example = Search(stronger).example()
             if example and example.trial.holds:

@@ -14,9 +14,12 @@ from symcausal.files import read_text
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.notation.chains import Chain, Scope, read_assumption, read_chains, read_definition
+from symcausal.notation.labels import label_in
 from symcausal.terms.binding import free_symbols
-from symcausal.terms.nodes import Term, Value
+from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import Vocabulary
+from symcausal.theory.assumptions import Assumption
+from symcausal.theory.theory import Theory
 
 ModelReader = Callable[..., Graph | SCM]
 """From a text, with `values` and `latent`."""
@@ -25,18 +28,18 @@ ModelReader = Callable[..., Graph | SCM]
 class Context(NamedTuple):
     """What a passage is read with, and judged by."""
 
-    model: Graph | SCM
+    theory: Theory
     treatment: tuple[str, ...]
-    assume: tuple[Term, ...]
     notes: tuple[str, ...]
     """How anything ambiguous in the assumptions was read."""
-    is_linear: bool
 
     @property
     def vocabulary(self) -> Vocabulary:
         """A letter that an assumption speaks of is a parameter, so no chain can define it anew."""
-        words = self.model.vocabulary
-        letters = [s.name for each in self.assume for s in free_symbols(each) if s.of is None]
+        words = self.theory.vocabulary
+        letters = [
+            s.name for each in self.theory.assume for s in free_symbols(each) if s.of is None
+        ]
         return words._replace(parameters=dict.fromkeys([*words.parameters, *letters]))
 
 
@@ -101,16 +104,17 @@ def _context(
     for _, file, (text, start, end) in settings.let[len(known) :]:
         with in_file(file):
             read_definition(text, vocabulary, scope, treatment=treatment, span=(start, end))
-    stated = [each for each in settings.assume if each.value.lower() != "linear"]
-    readings = []
-    for _, file, (text, start, end) in stated:
+    assume, notes, linear = [], list[str](), False
+    for _, file, (text, start, end) in settings.assume:
+        label, start = label_in(text, start, end)
+        if text[start:end].lower() == "linear":
+            linear = True
+            continue
         with in_file(file):
-            readings.append(
-                read_assumption(text, vocabulary, scope, treatment=treatment, span=(start, end))
-            )
-    assume = tuple(reading.term for reading in readings)
-    notes = tuple(note for reading in readings for note in reading.notes)
-    return Context(model, treatment, assume, notes, len(stated) < len(settings.assume))
+            found = read_assumption(text, vocabulary, scope, treatment=treatment, span=(start, end))
+        assume.append(Assumption(found.term, label))
+        notes += found.notes
+    return Context(Theory(model, assume, linear=linear), treatment, tuple(notes))
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.criteria.adjustment import minimal_sets
-from symcausal.identify.engine.known import Source
 from symcausal.identify.engine.tian import Descent, descents, inputs
+from symcausal.theory.studies import Study
 
 MAX_COMPARED = 16
 """The most variables of a diagram on which all minimal adjustment sets are compared."""
@@ -51,14 +51,14 @@ def normal_form(graph: Admg, effect: Effect, joined: int) -> Effect:
     return Effect(effect.outcome, effect.given & joined, inputs(graph, joined))
 
 
-def known_form(graph: Admg, sources: Sequence[Source], form: Effect, joined: int) -> Effect | None:
+def known_form(graph: Admg, studies: Sequence[Study], form: Effect, joined: int) -> Effect | None:
     """A known distribution with no idle condition that equals an effect in normal form."""
-    for source in _usable(graph, sources):
-        if source.do & joined or form.outcome & ~source.outcome:
+    for study in _usable(graph, studies):
+        if study.do & joined or form.outcome & ~study.outcome:
             continue
-        given = (form.given | form.do | source.given) & ~source.do
-        known = Effect(form.outcome, given, source.do)
-        if given & ~source.nodes or given & joined != form.given:
+        given = (form.given | form.do | study.given) & ~study.do
+        known = Effect(form.outcome, given, study.do)
+        if given & ~study.nodes or given & joined != form.given:
             continue
         if not _grows(graph, known, joined):
             return known
@@ -75,13 +75,13 @@ def _grows(graph: Admg, effect: Effect, joined: int) -> bool:
     return bool(border & graph.ancestors(effect.given & ~joined, within))
 
 
-def is_known(graph: Admg, sources: Sequence[Source], effect: Effect) -> bool:
+def is_known(graph: Admg, studies: Sequence[Study], effect: Effect) -> bool:
     joined = component(graph, effect)
-    return known_form(graph, sources, normal_form(graph, effect, joined), joined) is not None
+    return known_form(graph, studies, normal_form(graph, effect, joined), joined) is not None
 
 
 def adjustment(
-    graph: Admg, sources: Sequence[Source], effect: Effect, joined: int
+    graph: Admg, studies: Sequence[Study], effect: Effect, joined: int
 ) -> tuple[Effect, int] | None:
     """An equal effect, and a set on which total probability leaves it only known terms.
 
@@ -93,15 +93,15 @@ def adjustment(
         if equal != form and component(graph, equal) != joined:
             continue
         outcome, given, do = equal
-        for summed in _covariates(graph, sources, equal, joined):
+        for summed in _covariates(graph, studies, equal, joined):
             parts = Effect(outcome, given | summed, do), Effect(summed, given, do)
-            if summed and all(is_known(graph, sources, part) for part in parts):
+            if summed and all(is_known(graph, studies, part) for part in parts):
                 return equal, summed
     return None
 
 
 def _covariates(
-    graph: Admg, sources: Sequence[Source], effect: Effect, joined: int
+    graph: Admg, studies: Sequence[Study], effect: Effect, joined: int
 ) -> Iterator[int]:
     """A minimal adjustment set; then the conditions with which a distribution is known."""
     outcome, given, do = effect
@@ -109,7 +109,7 @@ def _covariates(
     # Nothing may block the arc from a treatment to a node on its causal paths.
     if do and not (given | graph.siblings_of(do) & joined) & ~unaffected:
         yield (small_set(graph, do, outcome, given, unaffected) or 0) & ~given
-    yield from (source.given & ~effect.nodes for source in _usable(graph, sources))
+    yield from (study.given & ~effect.nodes for study in _usable(graph, studies))
 
 
 def small_set(graph: Admg, treated: int, outcome: int, given: int, allowed: int) -> int | None:
@@ -141,35 +141,35 @@ def restatements(start: Effect, end: Effect) -> list[Effect]:
 
 
 class Part(NamedTuple):
-    """A factor that one source identifies, in the projection `graph` on the source's variables."""
+    """A factor that one study identifies, in the projection `graph` on the study's variables."""
 
-    source: Source
+    study: Study
     graph: Admg
     descent: Descent
 
 
 class Hedge(NamedTuple):
-    """A district that no source identifies, within the larger set at which the first one stops."""
+    """A district that no study identifies, within the larger set at which the first one stops."""
 
     district: int
     within: int
 
 
-def parts_of(graph: Admg, sources: Sequence[Source], target: int) -> list[Part] | Hedge:
+def parts_of(graph: Admg, studies: Sequence[Study], target: int) -> list[Part] | Hedge:
     """Q[target] as a product of identified factors (gID: Lee, Correa and Bareinboim, 2019)."""
     found, stuck = [], []
-    for source in (usable := _usable(graph, sources)):
-        view = graph.project(source.nodes)
-        scope = _scope(view, source)
-        unrecorded = graph.nodes & ~source.nodes
+    for study in (usable := _usable(graph, studies)):
+        view = graph.project(study.nodes)
+        scope = _scope(view, study)
+        unrecorded = graph.nodes & ~study.nodes
         barred = target & (~scope | (graph.children_of(unrecorded) if unrecorded else 0))
         for descent in descents(view, target & ~graph.district(barred, within=target), scope):
             if descent.arrives:
-                found.append(Part(source, view, descent))
+                found.append(Part(study, view, descent))
                 target ^= descent.target
             else:
                 stuck.append(Hedge(descent.target, descent.sets[-1]))
-                if source is usable[-1]:
+                if study is usable[-1]:
                     return next(hedge for hedge in stuck if hedge.district & descent.target)
         if not target:
             return found
@@ -177,22 +177,22 @@ def parts_of(graph: Admg, sources: Sequence[Source], target: int) -> list[Part] 
     return hedges[0] if hedges else Hedge(graph.districts(target)[-1], 0)
 
 
-def _usable(graph: Admg, sources: Sequence[Source]) -> list[Source]:
+def _usable(graph: Admg, studies: Sequence[Study]) -> list[Study]:
     """A projection cannot speak of an experiment on a variable that it hides."""
-    return [source for source in sources if not (source.do | source.given) & ~graph.nodes]
+    return [study for study in studies if not (study.do | study.given) & ~graph.nodes]
 
 
-def _scope(view: Admg, source: Source) -> int:
-    """The set whose factor the source is, if its conditions act as interventions; else nothing."""
-    scope = source.outcome & view.nodes
-    if source.given and component(view, Effect(scope, source.given, source.do)) != scope:
+def _scope(view: Admg, study: Study) -> int:
+    """The set whose factor the study is, if its conditions act as interventions; else nothing."""
+    scope = study.outcome & view.nodes
+    if study.given and component(view, Effect(scope, study.given, study.do)) != scope:
         return 0
     return scope
 
 
-def depth(graph: Admg, sources: Sequence[Source], target: int) -> int | None:
+def depth(graph: Admg, studies: Sequence[Study], target: int) -> int | None:
     """How deeply the formula for Q[target] nests, or None if there is no formula."""
-    parts = parts_of(graph, sources, target)
+    parts = parts_of(graph, studies, target)
     if isinstance(parts, Hedge):
         return None
     return max((len(part.descent.sets) for part in parts), default=0)

@@ -21,9 +21,9 @@ from symcausal.identify.engine.effects import (
     normal_form,
     parts_of,
 )
-from symcausal.identify.engine.known import Source
 from symcausal.identify.engine.pruning import MAX_PRUNED, pruned
 from symcausal.identify.engine.tian import inputs, runs
+from symcausal.theory.studies import Study
 
 Law = Literal["total probability", "chain rule", "conditioning", "factorization by district"]
 
@@ -31,11 +31,11 @@ Law = Literal["total probability", "chain rule", "conditioning", "factorization 
 class Plan:
     """`effect` equals `restated`, which is known or is, by `law`, a sum of a product or a ratio."""
 
-    __slots__ = ("effect", "graph", "law", "parts", "restated", "sources", "summed", "within")
+    __slots__ = ("effect", "graph", "law", "parts", "restated", "studies", "summed", "within")
 
-    def __init__(self, graph: Admg, sources: Sequence[Source], effect: Effect, within: int) -> None:
+    def __init__(self, graph: Admg, studies: Sequence[Study], effect: Effect, within: int) -> None:
         self.graph = graph
-        self.sources = sources
+        self.studies = studies
         self.effect = self.restated = effect
         self.within = within
         """A set whose factor is identified and has the effect as a conditional, or 0."""
@@ -44,10 +44,10 @@ class Plan:
         self.parts: list[Plan] = []
 
 
-def plan_for(graph: Admg, sources: Sequence[Source], effect: Effect) -> list[Plan]:
+def plan_for(graph: Admg, studies: Sequence[Study], effect: Effect) -> list[Plan]:
     """The plans of an identified effect, each after its parts. The effect's own comes last."""
     planner = _Planner()
-    root = Plan(graph, sources, effect, 0)
+    root = Plan(graph, studies, effect, 0)
     ordered: list[Plan] = []
     seen: set[Plan] = set()
     leading = [root]
@@ -70,25 +70,25 @@ def plan_for(graph: Admg, sources: Sequence[Source], effect: Effect) -> list[Pla
 
 class _Planner:
     def __init__(self) -> None:
-        self.plans: dict[tuple[int, tuple[Source, ...], Effect], Plan] = {}
-        self.descents: dict[tuple[int, Source, int], Part] = {}
+        self.plans: dict[tuple[int, tuple[Study, ...], Effect], Plan] = {}
+        self.descents: dict[tuple[int, Study, int], Part] = {}
         """The rest of a descent, kept for the plan of the set that it has reached."""
 
     def use(self, plan: Plan, law: Law, effects: Sequence[Effect], within: int = 0) -> None:
         plan.law = law
-        plan.parts = [self.part(plan.graph, plan.sources, effect, within) for effect in effects]
+        plan.parts = [self.part(plan.graph, plan.studies, effect, within) for effect in effects]
 
-    def part(self, graph: Admg, sources: Sequence[Source], effect: Effect, within: int = 0) -> Plan:
-        key = graph.nodes, tuple(sources), effect
+    def part(self, graph: Admg, studies: Sequence[Study], effect: Effect, within: int = 0) -> Plan:
+        key = graph.nodes, tuple(studies), effect
         if key not in self.plans:
-            self.plans[key] = Plan(graph, sources, effect, within)
+            self.plans[key] = Plan(graph, studies, effect, within)
         return self.plans[key]
 
     def work_out(self, plan: Plan, shortest: bool) -> None:
         graph = plan.graph
         joined = component(graph, plan.effect)
         plan.restated = form = normal_form(graph, plan.effect, joined)
-        if known := known_form(graph, plan.sources, form, joined):
+        if known := known_form(graph, plan.studies, form, joined):
             plan.restated = known
         elif shortest and self.adjust(plan, joined):
             return
@@ -98,11 +98,11 @@ class _Planner:
             self.divide(plan)
         else:
             if shortest:
-                plan.graph = _without_idle(graph, plan.sources, form)
+                plan.graph = _without_idle(graph, plan.studies, form)
             self.factorize(plan, joined & plan.graph.nodes)
 
     def adjust(self, plan: Plan, joined: int) -> bool:
-        found = adjustment(plan.graph, plan.sources, plan.effect, joined)
+        found = adjustment(plan.graph, plan.studies, plan.effect, joined)
         if found:
             plan.restated, plan.summed = effect, summed = found
             stratum = effect._replace(given=effect.given | summed)
@@ -125,8 +125,8 @@ class _Planner:
         if joined != outcome:
             plan.summed = joined ^ outcome
             return self.use(plan, "total probability", [Effect(joined, 0, do)])
-        kept = self.descents.get((graph.nodes, plan.sources[0], joined))
-        parts = [kept] if kept else parts_of(graph, plan.sources, joined)
+        kept = self.descents.get((graph.nodes, plan.studies[0], joined))
+        parts = [kept] if kept else parts_of(graph, plan.studies, joined)
         assert not isinstance(parts, Hedge)
         return self.descend(plan, parts[0]) if len(parts) == 1 else self.multiply(plan, parts)
 
@@ -143,15 +143,15 @@ class _Planner:
             plan.law = "factorization by district"
             effects = [Effect(nodes, 0, inputs(graph, nodes)) for nodes, _, _ in effects]
         for part, effect in zip(reversed(parts), reversed(effects), strict=True):
-            plan.parts.append(self.part(graph, (part.source,), effect))
+            plan.parts.append(self.part(graph, (part.study,), effect))
 
     def descend(self, plan: Plan, part: Part) -> None:
         """Undo the last operation of the descent, which led from Q[larger] to the effect."""
         graph, (target, sets) = part.graph, part.descent
         larger = sets[-2]
-        plan.graph, plan.sources = graph, (part.source,)
+        plan.graph, plan.studies = graph, (part.study,)
         rest = part._replace(descent=part.descent._replace(target=larger, sets=sets[:-1]))
-        self.descents[graph.nodes, part.source, larger] = rest
+        self.descents[graph.nodes, part.study, larger] = rest
         if part.descent.ends_in_a_sum:
             plan.restated, plan.summed = Effect(target, 0, inputs(graph, larger)), larger ^ target
             return self.use(plan, "total probability", [plan.restated._replace(outcome=larger)])
@@ -164,10 +164,10 @@ class _Planner:
         return self.use(plan, "chain rule", effects[::-1], within=larger)
 
 
-def _without_idle(graph: Admg, sources: Sequence[Source], effect: Effect) -> Admg:
+def _without_idle(graph: Admg, studies: Sequence[Study], effect: Effect) -> Admg:
     asked = effect.nodes
-    for source in sources:
-        asked |= source.given | source.do
+    for study in studies:
+        asked |= study.given | study.do
     if not graph.nodes & ~asked:
         return graph
-    return pruned(graph, asked, effect.do, lambda g: depth(g, sources, component(g, effect)))
+    return pruned(graph, asked, effect.do, lambda g: depth(g, studies, component(g, effect)))

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from symcausal.graphs.admg import Admg, members
 from symcausal.identify.engine.effects import Effect, component, depth, is_known
 from symcausal.identify.engine.factors import Conflict, Event, Network, Response, Values
-from symcausal.identify.engine.known import Source
 from symcausal.identify.engine.pruning import pruned
 from symcausal.identify.engine.tian import inputs
 from symcausal.terms.nodes import Independent, Phrase, Term, Terms, Variable
 from symcausal.terms.phrases import joined
+from symcausal.theory.studies import Study
 
 
 class World(NamedTuple):
@@ -28,7 +28,7 @@ class World(NamedTuple):
 
 
 def needed_network(
-    graph: Admg, sources: Sequence[Source], events: Sequence[Event], asked: int
+    graph: Admg, studies: Sequence[Study], events: Sequence[Event], asked: int
 ) -> Network:
     """The network of some identified events, without the variables that it can do without."""
 
@@ -36,16 +36,16 @@ def needed_network(
         network = Network(projection, events)
         if network.repeats or network.conflict():
             return None
-        return depth(projection, sources, network.nodes)
+        return depth(projection, studies, network.nodes)
 
-    for source in sources:
-        asked |= source.given | source.do
+    for study in studies:
+        asked |= study.given | study.do
     treated = graph.mask(name for event in events for name, _ in event.do)
     return Network(pruned(graph, asked & graph.nodes, treated, nesting), events)
 
 
 def single_worlds(
-    network: Network, sources: Sequence[Source], indices: Mapping[Response, Term]
+    network: Network, studies: Sequence[Study], indices: Mapping[Response, Term]
 ) -> list[World]:
     """Effects whose product is the network's probability, the latest in causal order first.
 
@@ -64,7 +64,7 @@ def single_worlds(
     for nodes, values in _groups(network, graph.district(network.nodes & ~baseline, network.nodes)):
         seen = sum(graph.bits[node] for node in values if factual.get(node) == values[node])
         effect = Effect(nodes & ~baseline, seen, inputs(graph, nodes) & ~seen)
-        if component(graph, effect) != nodes or not is_known(graph, sources, effect):
+        if component(graph, effect) != nodes or not is_known(graph, studies, effect):
             break
         strata.append(world(effect, values))
     else:

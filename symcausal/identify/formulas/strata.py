@@ -4,15 +4,14 @@ Identification takes every stratum to have units. If nobody is treated where `Z 
 `sum_z P(y | X=1, z) P(z)` has no value in any model of the assumptions, and so identifies nothing.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
-from itertools import islice, product
+from itertools import product, takewhile
 
-from symcausal.budget import Budget
+from symcausal.budget import Budget, share
 from symcausal.errors import TooLarge, Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.rules.order import is_ordered
-from symcausal.rules.premises import keeps_positivity, mentioned
 from symcausal.terms.arithmetic import ONE, ZERO, takes
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import (
@@ -28,17 +27,16 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import children, definitions_in, subterms
-
-MAX_INSTANCES = 256
-EFFORT = 5_000
+from symcausal.theory.assumptions import mentioned
+from symcausal.theory.theory import Theory
 
 
 class Strata:
     """Finds the strata that are proved to be empty. Any other is among a result's conditions."""
 
-    def __init__(self, graph: Graph, assume: Sequence[Term]) -> None:
-        self._graph, self._assume = graph, [_as_chance(each, graph) for each in assume]
-        doubtful = [each for each in assume if not keeps_positivity(each)]
+    def __init__(self, theory: Theory) -> None:
+        self._graph, doubtful = theory.graph, theory.assume.against_positivity
+        self._assume = [_as_chance(each, self._graph) for each in theory.assume]
         self._named = set(mentioned(doubtful))
         parts = (part for each in doubtful for part in subterms(each))
         values = [part.value for part in parts if isinstance(part, Constant)]
@@ -71,7 +69,8 @@ class Strata:
             [*map(Constant, domains[s.of])] if s.of in domains else [s, *self._numbers]
             for s in symbols
         ]
-        for chosen in islice(product(*choices), MAX_INSTANCES):
+        budget = Budget()
+        for chosen in takewhile(lambda _: budget.affords(share(1 / 256)), product(*choices)):
             yield dict(zip(symbols, chosen, strict=True))
 
     def _is_zero(self, chance: Term) -> bool:
@@ -83,7 +82,7 @@ class Strata:
     def _is_proved_empty(self, stratum: Probability) -> bool:
         claim, graph = Relation(stratum, "<=", ZERO), self._graph
         try:
-            return is_ordered(claim, graph.full, graph.values, self._assume, Budget(EFFORT))
+            return is_ordered(claim, graph.full, graph.values, self._assume, Budget(share(1 / 80)))
         except (TooLarge, Undecided):
             return False
 

@@ -5,13 +5,13 @@ There, an intervention moves every unit alike: `Y_x = Y + TE*(x - X)` (Pearl, Gl
 query is identified once its effects are. The noise may have any distribution.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 
 from symcausal.errors import InputError, NotIdentifiable, SymcausalError, Undecided
 from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
-from symcausal.identify.engine.known import Source, sources_of
+from symcausal.identify.engine.known import chained
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.linear.covariances import named, shortened
 from symcausal.identify.linear.effects import Effect, Effects, Found
@@ -29,7 +29,6 @@ from symcausal.terms.nodes import (
     Expectation,
     Mul,
     Phrase,
-    Probability,
     Relation,
     Symbol,
     Term,
@@ -39,25 +38,24 @@ from symcausal.terms.nodes import (
 from symcausal.terms.phrases import joined
 from symcausal.terms.walks import map_children, rewrite, subterms
 from symcausal.terms.worlds import counterfactual_form, random_variables
+from symcausal.theory.studies import Study
+from symcausal.theory.theory import Theory
 
 MAX_FORCED = 12
 """The variables that a query may intervene on."""
 
 
-def identify_linear(
-    query: Term, graph: Graph, *, known: Sequence[Probability] = (), assume: Sequence[Term] = ()
-) -> Answer:
+def identify_linear(query: Term, theory: Theory) -> Answer:
     """A formula in covariances; or else, from `known` or `assume`, one that needs no linearity."""
-    observed = graph.structure.nodes
-    has_joint = Source(observed) in sources_of(graph.structure, known)
-    if has_joint:
+    graph = theory.graph
+    if Study(graph.structure, graph.structure.nodes) in chained(theory.studies):
         found = _in_covariances(query, graph)
         if isinstance(found, Answer):
             return found
-        if not assume and len(known) <= 1:
+        if not theory.assume and len(theory.known) <= 1:
             raise _refusal(query, graph, found)
     try:
-        return solve(query, graph, known, assume).answer()
+        return solve(query, theory).answer()
     except Obstructed:
         raise Undecided(
             f"no formula was found for {to_text(query)}, and no proof that there is none: "

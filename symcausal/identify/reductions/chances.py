@@ -6,9 +6,11 @@ checked when it is made, and raises `Obstructed` if it has no formula. The searc
 formula waits until its move is asked for.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
+from symcausal.budget import Budget, share
 from symcausal.errors import InputError
 from symcausal.graphs.admg import Admg
 from symcausal.identify.engine.effects import (
@@ -30,21 +32,49 @@ from symcausal.identify.engine.events import (
     unnested,
 )
 from symcausal.identify.engine.factors import Conflict, Event, Network, Repeat
-from symcausal.identify.engine.known import Source
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.engine.plans import plan_for
 from symcausal.identify.engine.worlds import independence, needed_network, single_worlds
 from symcausal.identify.formulas.goals import DO_CALCULUS, Goal, Move
 from symcausal.identify.formulas.writing import Scope, Writer
 from symcausal.terms.arithmetic import ONE, ZERO, multiply, sum_over
-from symcausal.terms.nodes import Constant, Indicator, Probability, Ratio, Relation, Symbol, Term
+from symcausal.terms.nodes import (
+    Constant,
+    Independent,
+    Indicator,
+    Probability,
+    Ratio,
+    Relation,
+    Symbol,
+    Term,
+)
+from symcausal.theory.studies import Study
+
+Attempt = Callable[[], Term]
+Reduction = Callable[["Chances", Events, Events, Scope], Iterable[Attempt]]
+"""Ways to rewrite a probability that the diagram alone does not identify."""
+
+_ATTEMPT_COST = share(1 / 2400)
+_DEEPEST = 24
+"""Reductions within each other. It keeps the search within Python's stack."""
 
 
 class Chances:
-    def __init__(self, graph: Admg, sources: Sequence[Source], writer: Writer) -> None:
-        self.graph = graph
-        self.sources = sources
-        self.writer = writer
+    def __init__(self, graph: Admg, studies: Sequence[Study], writer: Writer) -> None:
+        self.graph, self.studies, self.writer = graph, studies, writer
+        self.reductions: Sequence[Reduction] = ()
+        self.independences: Mapping[Independent, Independent] = {}
+        self.underway: list[tuple[frozenset[Event], frozenset[Event]]] = []
+
+    def allow(
+        self,
+        reductions: Sequence[Reduction],
+        independences: Mapping[Independent, Independent],
+        budget: Budget,
+    ) -> None:
+        """From now on, try the reductions where the diagram is not enough."""
+        self.reductions, self.independences, self._budget = reductions, independences, budget
+        self._failed: set[object] = set()
 
     def chance(self, events: Events, given: Events, scope: Scope) -> Term:
         """The goal P(events | given)."""
@@ -63,15 +93,43 @@ class Chances:
         return Goal(stated, Move("counterfactual unnesting", inner))
 
     def flat(self, events: Events, given: Events, scope: Scope) -> Term:
-        """From the whole diagram, or else from the part of it that one source records."""
+        """The diagram alone goes first, so that a result rests on no more than it must."""
+        if not self.reductions:
+            return self.on_diagram(events, given, scope)
+        try:
+            return Chances(self.graph, self.studies, self.writer).on_diagram(events, given, scope)
+        except Obstructed:
+            key = frozenset(events), frozenset(given)
+            if key in self._failed or key in self.underway or len(self.underway) >= _DEEPEST:
+                raise
+            self.underway.append(key)
+            try:
+                if found := self._reduced(events, given, scope):
+                    return found
+            finally:
+                self.underway.pop()
+            self._failed.add(key)
+            raise
+
+    def _reduced(self, events: Events, given: Events, scope: Scope) -> Term | None:
+        for reduction in self.reductions:
+            for attempt in reduction(self, events, given, scope):
+                if not self._budget.affords(_ATTEMPT_COST):
+                    return None
+                with suppress(Obstructed):
+                    return attempt()
+        return None
+
+    def on_diagram(self, events: Events, given: Events, scope: Scope) -> Term:
+        """From the whole diagram, or else from the part of it that one study records."""
         try:
             return self.within(self.graph, events, given, scope)
         except Obstructed:
             asked = self.asked((*events, *given))
-            for source in self.sources:
-                if self.graph.nodes & ~source.nodes and not asked & ~source.nodes:
+            for study in self.studies:
+                if self.graph.nodes & ~study.nodes and not asked & ~study.nodes:
                     try:
-                        return self.within(self.graph.project(source.nodes), events, given, scope)
+                        return self.within(self.graph.project(study.nodes), events, given, scope)
                     except Obstructed:
                         continue
             raise
@@ -107,28 +165,28 @@ class Chances:
         valued = sum(graph.bits[node] for node in values)
         effect = Effect(outcome, evidence, valued & ~outcome & ~evidence)
         joined = component(graph, effect)
-        found = parts_of(graph, self.sources, joined)
+        found = parts_of(graph, self.studies, joined)
         if isinstance(found, Hedge) and not self.conditionals_serve(graph, effect, joined):
             raise Obstructed(graph, found)
         return self.planned(graph, effect, values, scope)
 
     def conditionals_serve(self, graph: Admg, effect: Effect, joined: int) -> bool:
         """A known conditional that is no factor may still be the answer, or a term of it."""
-        return any(source.given for source in self.sources) and bool(
-            is_known(graph, self.sources, effect) or adjustment(graph, self.sources, effect, joined)
+        return any(study.given for study in self.studies) and bool(
+            is_known(graph, self.studies, effect) or adjustment(graph, self.studies, effect, joined)
         )
 
     def planned(
         self, graph: Admg, effect: Effect, values: Mapping[int, Term], scope: Scope
     ) -> Goal:
         def move() -> Move:
-            plans = plan_for(graph, self.sources, effect)
+            plans = plan_for(graph, self.studies, effect)
             return Move("notation", self.writer.write(plans, values, scope))
 
         return Goal(partial(self.writer.probability, effect, values), move)
 
     def require(self, network: Network) -> None:
-        found = network.conflict() or parts_of(network.graph, self.sources, network.nodes)
+        found = network.conflict() or parts_of(network.graph, self.studies, network.nodes)
         if isinstance(found, Conflict | Hedge):
             raise Obstructed(network.graph, found)
 
@@ -224,11 +282,11 @@ class Chances:
     def factorize(self, graph: Admg, events: Events, scope: Scope) -> Move:
         """Sum over the ancestors that are needed, and split the conjunction into single worlds."""
         asked = self.asked(events)
-        network = needed_network(graph, self.sources, events, asked)
+        network = needed_network(graph, self.studies, events, asked)
         graph, summed = network.graph, network.summed()
         indices, scope = self.writer.bind([graph.names[each.node] for each in summed], scope)
         index_of = dict(zip(summed, indices, strict=True))
-        worlds = single_worlds(network, self.sources, index_of)
+        worlds = single_worlds(network, self.studies, index_of)
         factors = multiply(self.planned(graph, effect, values, scope) for effect, values in worlds)
 
         def split() -> Term:

@@ -11,6 +11,7 @@ from symcausal.data.elimination import Factor, eliminate, grid
 from symcausal.models.scm import SCM
 from symcausal.models.tables import from_tables
 from symcausal.terms.nodes import Value
+from symcausal.theory.studies import Study
 
 Arc = tuple[str, str]
 """A bidirected edge, which stands for a noise term that its two ends share."""
@@ -36,25 +37,18 @@ class Blueprint(NamedTuple):
         return Blueprint(self.domains, {**self.mechanisms, variable: mechanism})
 
 
-class Study(NamedTuple):
-    """A known distribution: the joint of `measured`, in each arm of an experiment."""
-
-    measured: frozenset[str]
-    arms: Mapping[str, Value | None]
-    """The variables assigned; None where every value is tried."""
-    given: frozenset[str] = frozenset()
-    """The measured variables on which it is conditional."""
-
-    def seen(self, model: Blueprint) -> tuple[str, ...]:
-        return tuple(v for v in model.mechanisms if v in self.measured or v in self.arms)
+def seen_in(model: Blueprint, study: Study) -> tuple[str, ...]:
+    """The model's variables that a study sets or records."""
+    names = set(study.named(study.nodes))
+    return tuple(variable for variable in model.mechanisms if variable in names)
 
 
 def factors_under(model: Blueprint, study: Study, without: str | None = None) -> list[Factor]:
     """The truncated factorisation, up to the constant that makes shared noise sum to 1."""
-    factors = []
+    factors, arms = [], study.arms
     for variable, (inputs, rows) in model.mechanisms.items():
-        if variable in study.arms:
-            arm = study.arms[variable]
+        if variable in arms:
+            arm = arms[variable]
             tried = {(value,): int(arm in (None, value)) for value in model.domains[variable]}
             factors.append(Factor((variable,), tried))
         elif variable != without:
@@ -64,8 +58,8 @@ def factors_under(model: Blueprint, study: Study, without: str | None = None) ->
 
 
 def strata(model: Blueprint, study: Study) -> list[dict[tuple[Value, ...], Fraction]]:
-    """The conditional distribution in each stratum of a study, over the cells of `study.seen`."""
-    seen, held = study.seen(model), {*study.given, *study.arms}
+    """The conditional distribution in each stratum of a study, over the cells of `seen_in`."""
+    seen, held = seen_in(model, study), study.named(study.given | study.do)
     found: dict[tuple[Value, ...], dict[tuple[Value, ...], Fraction]] = {}
     for cell, p in eliminate(factors_under(model, study), model.domains, seen).cells.items():
         stratum = (x for v, x in zip(seen, cell, strict=True) if v in held)
@@ -78,7 +72,7 @@ def agree(first: Blueprint, second: Blueprint, study: Study) -> bool:
     """Is the sum of squared differences 0? Elimination finds it without listing the joint."""
     if study.given:
         return strata(first, study) == strata(second, study)
-    seen = {*study.measured, *study.arms}
+    seen = set(study.named(study.nodes))
     # Whole numbers, on one scale for both models, spare the reduction of ever longer fractions.
     scaled: tuple[list[Factor], list[Factor]] = [], []
     for pair in zip(factors_under(first, study), factors_under(second, study), strict=True):

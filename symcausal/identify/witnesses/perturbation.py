@@ -18,13 +18,14 @@ from symcausal.identify.witnesses.blueprint import (
     Blueprint,
     Mechanism,
     Node,
-    Study,
     factors_under,
     keys_of,
+    seen_in,
     strata,
 )
 from symcausal.identify.witnesses.parity import inputs_of
 from symcausal.terms.nodes import Value
+from symcausal.theory.studies import Study
 
 
 def random_model(
@@ -80,7 +81,7 @@ def _probes(
 ) -> Iterator[Mapping[tuple[Any, ...], int]]:
     """Random linear functions of a known distribution, as weights on the variable's table."""
     factors = [_in_integers(factor) for factor in factors_under(model, study, without=variable)]
-    seen, scope = study.seen(model), (*model.mechanisms[variable].inputs, variable)
+    seen, scope = seen_in(model, study), (*model.mechanisms[variable].inputs, variable)
     conditionals = strata(model, study) if study.given else None
     for _ in range(min(wanted, math.prod(len(model.domains[v]) for v in seen)) + 1):
         if conditionals is None:

@@ -12,10 +12,8 @@ from typing import NamedTuple
 from symcausal.errors import SymcausalError, TooLarge
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.counterfactuals import open_counterfactual_path
-from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.events import names_in
-from symcausal.identify.engine.known import source_of
-from symcausal.identify.witnesses.blueprint import Blueprint, Node, Study, agree, realise
+from symcausal.identify.witnesses.blueprint import Blueprint, Node, agree, realise
 from symcausal.identify.witnesses.instances import (
     Instance,
     Refuses,
@@ -28,9 +26,11 @@ from symcausal.identify.witnesses.perturbation import perturbed, random_model
 from symcausal.identify.witnesses.witness import Witness, satisfies, value_in
 from symcausal.models.scm import SCM
 from symcausal.terms import nodes as n
-from symcausal.terms.nodes import Probability, Term, Value
+from symcausal.terms.nodes import Term, Value
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import intervened
+from symcausal.theory.studies import Study
+from symcausal.theory.theory import Theory
 
 
 class Attempt(NamedTuple):
@@ -62,24 +62,19 @@ MAX_DRAWS = 12
 """The instances of a query that one attempt draws, to find one that is refused."""
 
 
-def witness_builder(
-    query: Term,
-    graph: Graph,
-    known: Sequence[Probability],
-    assume: Sequence[Term],
-    refuses: Refuses,
-) -> Callable[[], Witness] | None:
-    """Find and verify a witness on an obstacle. The builder adds the diagram's other variables."""
-    studies = [study for each in known if (study := _study(each, graph))]
-    if len(studies) < len(known):
+def witness_builder(query: Term, theory: Theory, refuses: Refuses) -> Callable[[], Witness] | None:
+    """Find and verify a witness on an obstacle. The builder adds the diagram's other variables.
+
+    The models agree on all that a study could show, at every value of what it records.
+    """
+    graph, studies, assume, others = theory.graph, theory.studies, theory.assume, theory.statements
+    if not all(study.is_plain for study in studies):
         return None
-    studies = studies or [Study(frozenset(graph.observed), {})]
-    others = [*known, *assume]
     for seed, (levels, is_varied, is_shrunk) in enumerate(ATTEMPTS):
         rng = Random(seed)
         varied = rng if is_varied else None
         # A model keeps an assumption surely if its diagram does; else by luck, which is tried less.
-        lucky = varied is None or not all(isinstance(each, n.Independent) for each in assume)
+        lucky = varied is None or not assume.are_independences
         for draw in range(MAX_DRAWS):
             case = instance(query, graph, others, rng if draw else varied)
             part = obstacle(case.query, graph, others, refuses if is_shrunk else None, varied)
@@ -117,17 +112,6 @@ def _with_coins(model: Blueprint, domains: Mapping[str, Sequence[Value]]) -> SCM
     every = dict(model.domains)
     every.update(domains.items())
     return realise(Blueprint(every, {**coins(domains), **model.mechanisms}))
-
-
-def _study(known: Probability, graph: Graph) -> Study | None:
-    """All that a distribution in one world could show; less would only help a witness."""
-    source = source_of(graph.structure, known)
-    if source is None:
-        return None
-    named, fixed = graph.structure.named, dict(source.fixed)
-    arms = {v: fixed[v].value if v in fixed else None for v in named(source.do)}
-    measured = frozenset(named(source.outcome | source.given))
-    return Study(measured, arms, frozenset(named(source.given)))
 
 
 class _Trial:

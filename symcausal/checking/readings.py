@@ -1,0 +1,116 @@
+"""The verdict on a step as its author wrote it, from verdicts on plain claims.
+
+A step may have premises, may be a denial, or may lean on an assumed range. Each of these can be
+read in more than one way, and a step is proved only if it holds on the narrowest reading.
+"""
+
+from collections.abc import Callable
+from itertools import islice
+
+from symcausal.checking.letters import doubted
+from symcausal.checking.premises import as_implication, doubt_of_ranges, is_cited_as, with_ranges
+from symcausal.errors import InputError
+from symcausal.results.verdicts import Ground, Verdict
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import Independent, Logic, Relation, Term
+from symcausal.theory.assumptions import Assumptions, is_unit_level, mentioned
+from symcausal.theory.theory import Theory
+
+MAX_READINGS = 64
+"""The most combinations of declared values at which an implication is proved one by one."""
+
+Judge = Callable[[Term, Theory], Verdict]
+
+
+def on_each_reading(statement: Term, theory: Theory, judge: Judge) -> Verdict:
+    implication, assume = as_implication(statement, theory.domains), theory.assume
+    claim, hypotheses, events = implication
+
+    def judged(claim: Term, *premises: Term) -> Verdict:
+        return _with_ranges_read(claim, theory.replace(assume=assume.plus(*premises)), judge)
+
+    if denied := _denied(statement):
+        opposite = doubted(_placed(judged(denied), denied, theory))
+        verdict = _denial(claim, opposite, judged)
+    else:
+        verdict = judged(claim, *hypotheses, *events)
+    if verdict.verdict == "proved" and (events or implication.held()):
+        readings = list(islice(implication.narrow_readings(theory.domains), MAX_READINGS + 1))
+        narrow = (judged(each, *premises) for each, premises in readings)
+        if len(readings) > MAX_READINGS or any(each.verdict != "proved" for each in narrow):
+            verdict = Verdict(claim, "unproved", why=implication.doubt())
+    universal = [s for each in hypotheses for s in free_symbols(each) if s.of]
+    if names := [s.name for s in dict.fromkeys(universal) if s not in implication.held()]:
+        note = f"the premises are read as holding for all {', '.join(names)}"
+        verdict = verdict._replace(notes=(*verdict.notes, note))
+    return _with_labels(_placed(verdict, statement, theory), assume)
+
+
+def _placed(verdict: Verdict, statement: Term, theory: Theory) -> Verdict:
+    stated = tuple(each.statement for each in theory.assume.stated)
+    return verdict._replace(statement=statement, model=theory.model, assumptions=stated)
+
+
+def _with_labels(verdict: Verdict, assume: Assumptions) -> Verdict:
+    """A model keeps to every assumption. A proof cites some, a range perhaps in a wider form."""
+    if verdict.counterexample or verdict.rule == "not in general":
+        return verdict._replace(used=tuple(assume))
+    used, grounds = set[Term](), []
+    for rule, reason in verdict.grounds:
+        parts = reason if rule in ("assumption", "declared values") else ()
+        cited = [each for each in assume if any(is_cited_as(each, part) for part in parts)]
+        labels = ", ".join(dict.fromkeys(filter(None, map(assume.label, cited))))
+        grounds.append(Ground(rule, (*reason, f" ({labels})") if labels else reason))
+        used.update(cited)
+    return verdict._replace(grounds=tuple(grounds), used=tuple(s for s in assume if s in used))
+
+
+def _with_ranges_read(claim: Term, theory: Theory, judge: Judge) -> Verdict:
+    theory = _without_separations(theory, judge)
+    if theory.equations or not theory.assume.on_units:
+        return judge(claim, theory)
+    narrow, wide = (with_ranges(theory, half_open=each) for each in (False, True))
+    verdict = judge(claim, wide)
+    if verdict.verdict == "proved" and narrow.assume != wide.assume:
+        verdict = judge(claim, narrow)
+        if verdict.verdict != "proved":
+            return Verdict(claim, "unproved", why=doubt_of_ranges(narrow.assume, wide.assume))
+    if narrow.assume == theory.assume:
+        return verdict
+    note = "an assumed range of a variable is read as holding under every intervention"
+    return verdict._replace(notes=(*verdict.notes, note))
+
+
+def _without_separations(theory: Theory, judge: Judge) -> Theory:
+    """A separation in a cut diagram is true or false of the diagram, and adds nothing to it."""
+    assume = theory.assume
+    for separation in assume.separations:
+        if judge(separation, Theory(theory.model)).verdict == "refuted":
+            raise InputError("an assumed separation is false in the diagram; change the diagram")
+    return theory.replace(assume=assume.only(s for s in assume if s not in assume.separations))
+
+
+def _denied(claim: Term) -> Term | None:
+    """The equation between averages, or the independence, that a claim denies in general.
+
+    A conclusion, or a claim that a quantity is not some number, is relied on in the model at hand,
+    as when one divides by it. So it is no such denial, and must hold in every model.
+    """
+    match claim:
+        case Relation(left, "!=", right) if not is_unit_level(claim):
+            return Relation(left, "=", right) if mentioned([left]) and mentioned([right]) else None
+        case Logic("not", (Independent() as independence,)):
+            return independence
+    return None
+
+
+def _denial(claim: Term, opposite: Verdict, judged: Callable[[Term], Verdict]) -> Verdict:
+    """An author who writes `!=` means "not in general", since paths may always cancel."""
+    notes = ("a denial is read as `not in general`: one model in which it is so proves it",)
+    if opposite.verdict == "refuted":
+        return Verdict(claim, "proved", (Ground("not in general", opposite.why),), notes=notes)
+    if opposite.verdict == "unproved":
+        return opposite
+    example = judged(claim).counterexample
+    why = ("what it denies holds in every model, by ", opposite.rule)
+    return Verdict(claim, "refuted" if example else "unproved", (), why, example, notes=notes)

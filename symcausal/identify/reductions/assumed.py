@@ -1,0 +1,188 @@
+"""Reductions that rest on what the user adds to the diagram: independences, and binary domains.
+
+Each takes a probability that the diagram alone does not identify, and yields ways to rewrite it
+into others. `REDUCTIONS` lists them in the order in which they are tried.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from symcausal.graphs.admg import Admg
+from symcausal.graphs.counterfactuals import minimise
+from symcausal.identify.engine.events import Events, as_probability, names_in
+from symcausal.identify.engine.factors import Event
+from symcausal.identify.formulas.goals import Goal, Move
+from symcausal.identify.formulas.writing import Scope
+from symcausal.identify.reductions.chances import Attempt, Chances, Reduction
+from symcausal.identify.reductions.independences import (
+    Use,
+    held_mediators,
+    mediators,
+    uses_of,
+    weakened,
+)
+from symcausal.terms.arithmetic import multiply, subtract, sum_over
+from symcausal.terms.nodes import Constant, Independent, Term, Variable
+from symcausal.terms.walks import map_children, rewrite
+
+Attempts = Iterator[Attempt]
+
+
+def usable(stated: Sequence[Independent], graph: Admg) -> dict[Independent, Independent]:
+    """The statements and their plain consequences, each with the one that the user wrote."""
+    found = {each: each for each in stated if _records(graph, *names_in(*each.given))}
+    for each in list(found):
+        for implied in weakened(
+            map_children(each, partial(rewrite, change=partial(_least, graph)))
+        ):
+            if _records(graph, *names_in(*implied.given)):
+                found.setdefault(implied, each)
+    return found
+
+
+def by_independence(chances: Chances, events: Events, given: Events, scope: Scope) -> Attempts:
+    for use in uses_of([*chances.independences], events, given):
+        yield partial(exchanged, chances, use, events, given, scope)
+
+
+def by_fewer_subscripts(chances: Chances, events: Events, given: Events, scope: Scope) -> Attempts:
+    """Exclusion and consistency may bring the events to a form that an assumption speaks of."""
+
+    def restated(rule: str, new_events: Events, new_given: Events) -> Term:
+        move = Move(rule, chances.chance(new_events, new_given, scope))
+        return Goal(partial(as_probability, events, given), move)
+
+    graph = chances.graph
+    least = _minimised(graph, events), _minimised(graph, given)
+    for rule, sides in (
+        ("exclusion", least),
+        ("consistency", (_released(graph, events, given), given)),
+    ):
+        if chances.independences and sides != (events, given):
+            yield partial(restated, rule, *sides)
+
+
+def by_mediator(chances: Chances, events: Events, given: Events, scope: Scope) -> Attempts:
+    for mediator, covariates in dict.fromkeys(mediators([*chances.independences], events, given)):
+        if _records(chances.graph, mediator.name):
+            yield partial(_through, chances, mediator, covariates, events, given, scope)
+
+
+def by_composition(chances: Chances, events: Events, given: Events, scope: Scope) -> Attempts:
+    if len(events) == 1 and events[0].do:
+        for held in dict.fromkeys(held_mediators([*chances.independences], events[0])):
+            if _records(chances.graph, *held):
+                yield partial(_composed, chances, events[0], held, given, scope)
+
+
+def by_complement(chances: Chances, events: Events, given: Events, scope: Scope) -> Attempts:
+    """Of a variable with two values, each event is the complement of the other."""
+    for event in reversed(() if given else events):
+        domain = [Constant(value) for value in chances.writer.vocabulary.values.get(event.name, ())]
+        if len(domain) == 2 and event.value in domain:
+            other = event._replace(value=domain[domain[0] == event.value])
+            yield partial(_complement, chances, events, event, other, scope)
+
+
+def by_parts(chances: Chances, events: Events, given: Events, scope: Scope) -> Attempts:
+    """The diagram's own moves again, now with these reductions for the parts that they leave."""
+    yield partial(chances.on_diagram, events, given, scope)
+
+
+REDUCTIONS: tuple[Reduction, ...] = (
+    by_independence,
+    by_fewer_subscripts,
+    by_mediator,
+    by_composition,
+    by_complement,
+    by_parts,
+)
+
+
+def _records(graph: Admg, *names: str) -> bool:
+    """Can a formula speak of these variables?"""
+    return all(graph.nodes >> graph.index[name] & 1 for name in names)
+
+
+def _least(graph: Admg, term: Term) -> Term:
+    """A recorded variable without its idle subscripts; any other term as it is."""
+    if isinstance(term, Variable) and _records(graph, *names_in(term)):
+        return found if isinstance(found := minimise(graph, term), Variable) else term
+    return term
+
+
+def _minimised(graph: Admg, events: Events) -> Events:
+    least = ((event, minimise(graph, event.variable)) for event in events)
+    return tuple(e._replace(do=v.do) if isinstance(v, Variable) else e for e, v in least)
+
+
+def _released(graph: Admg, events: Events, given: Events) -> Events:
+    """Y_{x, m} is Y_x where M_x is m. The first such subscript goes."""
+    for place, event in enumerate(events):
+        before, after = events[:place], events[place + 1 :]
+        held = {(_least(graph, e.variable), e.value) for e in (*before, *after, *given)}
+        for name, value in event.do:
+            rest = tuple(pair for pair in event.do if pair[0] != name)
+            if (_least(graph, Variable(name, rest)), value) in held:
+                return (*before, event._replace(do=rest), *after)
+    return events
+
+
+def _composed(
+    chances: Chances, event: Event, held: Sequence[str], given: Events, scope: Scope
+) -> Term:
+    """Y_x is Y_{x, m} at the value m that M_x takes."""
+    evidence = {_least(chances.graph, each.variable): each.value for each in given}
+    values = {name: evidence.get(_least(chances.graph, Variable(name, event.do))) for name in held}
+    summed = [name for name in held if values[name] is None]
+    indices, scope = chances.writer.bind(summed, scope)
+    passed = tuple(Event(n, event.do, i) for n, i in zip(summed, indices, strict=True))
+    fixed = [(name, value) for name, value in values.items() if value is not None]
+    do = (*event.do, *fixed, *zip(summed, indices, strict=True))
+    inner = chances.chance((event._replace(do=do), *passed), given, scope)
+    joint = Goal(partial(as_probability, (event, *passed), given), Move("consistency", inner))
+    stated = partial(as_probability, (event,), given)
+    return Goal(stated, Move("total probability", sum_over(indices, joint)))
+
+
+def exchanged(chances: Chances, use: Use, events: Events, given: Events, scope: Scope) -> Term:
+    """Condition on what the independence is given; then change what it says is irrelevant."""
+    indices, scope = chances.writer.bind(use.covariates, scope)
+    strata = tuple(Event(n, (), i) for n, i in zip(use.covariates, indices, strict=True))
+    rest = tuple(event for event in events if event not in use.events)
+    changed = chances.chance(use.events, (*use.given, *strata), scope)
+    stated = partial(as_probability, use.events, (*rest, *given, *strata))
+    goal = Goal(stated, Move("assumption", changed, chances.independences[use.statement]))
+    if not strata and not rest:
+        return goal
+    others = chances.chance(rest, (*given, *strata), scope), chances.chance(strata, given, scope)
+    law = "total probability" if strata else "chain rule"
+    expanded = sum_over(indices, multiply((goal, *others)))
+    return Goal(partial(as_probability, events, given), Move(law, expanded))
+
+
+def _through(
+    chances: Chances,
+    mediator: Variable,
+    covariates: Sequence[str],
+    events: Events,
+    given: Events,
+    scope: Scope,
+) -> Term:
+    """Total probability on a variable whose own distribution an assumption may give."""
+    (*values, value), scope = chances.writer.bind([*covariates, mediator.name], scope)
+    strata = tuple(Event(n, (), i) for n, i in zip(covariates, values, strict=True))
+    passed = Event(mediator.name, mediator.do, value)
+    terms = (
+        chances.chance(events, (passed, *given, *strata), scope),
+        chances.chance((passed,), (*given, *strata), scope),
+        chances.chance(strata, given, scope),
+    )
+    expanded = sum_over((*values, value), multiply(terms))
+    return Goal(partial(as_probability, events, given), Move("total probability", expanded))
+
+
+def _complement(chances: Chances, events: Events, event: Event, other: Event, scope: Scope) -> Term:
+    rest = tuple(each for each in events if each != event)
+    whole, part = chances.chance(rest, (), scope), chances.chance((*rest, other), (), scope)
+    return Goal(partial(as_probability, events, ()), Move("complement", subtract(whole, part)))

@@ -1,0 +1,228 @@
+"""The methods that the verbs share, in the order in which they are tried.
+
+A verb states a goal: a formula for a query, bounds on one, or a verdict on a claim. Each method
+says for which goals and theories it is meant. It then takes the goal, the theory and the budget,
+and gives a result, or raises `Undecided` with its reason, and the next method is tried. So a new
+capability is one more row of `METHODS`. A method imports its engine only when it runs.
+
+>>> from symcausal.graphs.graph import Graph
+>>> from symcausal.notation.printing.text import to_text
+>>> from symcausal.notation.reading import read_query
+>>> graph = Graph("X -> Y")
+>>> query = read_query("P(y | do(x))", graph.vocabulary).term
+>>> to_text(formula_for(Formula(query), Theory(graph)).result())
+'P(y | x)'
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+from symcausal.budget import Budget
+from symcausal.errors import InputError, Undecided
+from symcausal.rules.step import Answer
+from symcausal.terms.nodes import Term
+from symcausal.terms.vocabulary import Names
+from symcausal.terms.worlds import intervened
+from symcausal.theory.theory import Theory
+
+if TYPE_CHECKING:
+    from symcausal.bounds.search import Solution
+    from symcausal.models.scm import SCM
+    from symcausal.results.verdicts import Verdict
+
+RISK_RATIO = "excess risk ratio"
+
+
+class Formula(NamedTuple):
+    """The goal of `derive`, with its options."""
+
+    query: Term
+    adjust: Names | None = None
+    form: str | None = None
+    notation: str | None = None
+
+
+class Range(NamedTuple):
+    """The goal of `bound`."""
+
+    query: Term
+    numeric: bool = False
+
+
+class Claim(NamedTuple):
+    """The goal of `check`, once its premises have been read."""
+
+    statement: Term
+
+
+class Method(NamedTuple):
+    goal: type
+    applies: Callable[[Any, Theory], object]
+    run: Callable[[Any, Theory, Budget], Any]
+    is_fallback: bool = False
+    """If it fails too, the reason that an earlier method gave is the one to tell."""
+
+
+def formula_for(goal: Formula, theory: Theory) -> Answer:
+    """Raises `NotIdentifiable` where a method proves that there is none, and else `Undecided`."""
+    return cast(Answer, _first_result(goal, theory))
+
+
+def bounds_on(goal: Range, theory: Theory) -> "Solution":
+    return cast("Solution", _first_result(goal, theory))
+
+
+def verdict_on(statement: Term, theory: Theory) -> "Verdict":
+    """Prove or refute a relation, independence or implication, for all values of its symbols."""
+    from symcausal.checking.readings import on_each_reading
+    from symcausal.results.verdicts import Verdict
+
+    def judge(claim: Term, theory: Theory) -> Verdict:
+        try:
+            return cast(Verdict, _first_result(Claim(claim), theory))
+        except Undecided as failure:
+            return Verdict(claim, "unproved", why=(failure.message,))
+
+    return on_each_reading(statement, theory, judge)
+
+
+def _first_result(goal: Formula | Range | Claim, theory: Theory) -> object:
+    budget, reason = Budget(), None
+    for method in METHODS:
+        if isinstance(goal, method.goal) and method.applies(goal, theory):
+            try:
+                return method.run(goal, theory, budget)
+            except Undecided as failure:
+                reason = reason if reason and method.is_fallback else failure
+    raise reason or Undecided("no method applies to such a model")
+
+
+def _equations(theory: Theory) -> "SCM":
+    return cast("SCM", theory.equations)
+
+
+def _refuse_options(goal: Formula, what: str, *allowed: str) -> None:
+    for name, choice in zip(goal._fields[1:], goal[1:], strict=True):
+        if choice is not None and name not in allowed and choice not in allowed:
+            raise InputError(f"`{name}` does not apply to {what}")
+
+
+def _closed_form(goal: Formula, theory: Theory, budget: Budget) -> Answer:
+    from symcausal.models.queries.inference import answer
+
+    _refuse_options(goal, "equations; use the model's `graph`")
+    found = answer(goal.query, _equations(theory), theory.assume)
+    return found._replace(
+        used=lambda: [
+            part for each in found.conditions() for part in each if isinstance(part, Term)
+        ]
+    )
+
+
+def _by_monotone_equations(goal: Formula, theory: Theory, budget: Budget) -> Answer:
+    from symcausal.bounds.mechanism import settle_mechanism
+
+    _refuse_options(goal, "equations; use the model's `graph`", RISK_RATIO)
+    return settle_mechanism(goal.query, theory, budget, goal.form)
+
+
+def _in_covariances(goal: Formula, theory: Theory, budget: Budget) -> Answer:
+    from symcausal.identify.linear.search import identify_linear
+
+    _refuse_options(goal, "a linear diagram")
+    return identify_linear(goal.query, theory)
+
+
+def _by_districts(goal: Formula, theory: Theory, budget: Budget) -> Answer:
+    from symcausal.identify.search import identify
+
+    query, adjust, form, notation = goal
+    answer = identify(query, theory, budget, adjust=adjust, form=form, notation=notation)
+    if not (theory.assume and theory.domains):
+        return answer
+    from symcausal.bounds.search import with_demands
+
+    return with_demands(answer, query, theory)
+
+
+def _by_response_types(goal: Formula, theory: Theory, budget: Budget) -> Answer:
+    from symcausal.bounds.point import settle
+
+    _refuse_options(goal, "a probability of causation", "form", "notation")
+    return settle(goal.query, theory, budget, goal.form)
+
+
+def _bounds_by_programs(goal: Range, theory: Theory, budget: Budget) -> "Solution":
+    from symcausal.bounds.search import bound
+
+    return bound(goal.query, theory, budget, goal.numeric)
+
+
+def _bounds_by_monotone_equations(goal: Range, theory: Theory, budget: Budget) -> "Solution":
+    from symcausal.bounds.mechanism import bound_mechanism
+
+    return bound_mechanism(goal.query, theory, budget, goal.numeric)
+
+
+def _verdict_on_equations(goal: Claim, theory: Theory, budget: Budget) -> "Verdict":
+    from symcausal.checking.decide import on_equations
+
+    return on_equations(goal.statement, theory, budget)
+
+
+def _verdict_on_diagram(goal: Claim, theory: Theory, budget: Budget) -> "Verdict":
+    from symcausal.checking.decide import on_diagram
+
+    return on_diagram(goal.statement, theory, budget)
+
+
+def _refuted_in_linear_model(goal: Claim, theory: Theory, budget: Budget) -> "Verdict":
+    from symcausal.checking.decide import in_linear_model
+
+    return in_linear_model(goal.statement, theory)
+
+
+def _has_equations(goal: object, theory: Theory) -> bool:
+    return theory.equations is not None
+
+
+def _has_diagram(goal: object, theory: Theory) -> bool:
+    return theory.model is not None and theory.equations is None
+
+
+def _asks_closed_form(goal: Formula, theory: Theory) -> bool:
+    return _has_equations(goal, theory) and goal.form != RISK_RATIO and not theory.known
+
+
+def _leaves_noise_open(goal: Formula, theory: Theory) -> bool:
+    """Whether a formula in distributions is of use. A query with no `do` would be its own."""
+    if not _asks_closed_form(goal, theory):
+        return _has_equations(goal, theory)
+    return not all(_equations(theory).noise.values()) and bool(intervened(goal.query))
+
+
+def _is_linear(goal: Formula, theory: Theory) -> bool:
+    return _has_diagram(goal, theory) and theory.linear
+
+
+def _is_nonparametric(goal: Formula, theory: Theory) -> bool:
+    return _has_diagram(goal, theory) and not theory.linear and goal.form != RISK_RATIO
+
+
+def _has_response_types(goal: Formula, theory: Theory) -> bool:
+    is_finite = bool(theory.domains) or goal.form == RISK_RATIO
+    return _has_diagram(goal, theory) and not theory.linear and is_finite
+
+
+METHODS = (
+    Method(Formula, _asks_closed_form, _closed_form),
+    Method(Formula, _leaves_noise_open, _by_monotone_equations, is_fallback=True),
+    Method(Formula, _is_linear, _in_covariances),
+    Method(Formula, _is_nonparametric, _by_districts),
+    Method(Formula, _has_response_types, _by_response_types),
+    Method(Range, _has_diagram, _bounds_by_programs),
+    Method(Range, _has_equations, _bounds_by_monotone_equations),
+    Method(Claim, _has_equations, _verdict_on_equations),
+    Method(Claim, _has_diagram, _verdict_on_diagram),
+    Method(Claim, _has_diagram, _refuted_in_linear_model, is_fallback=True),
+)

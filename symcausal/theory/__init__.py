@@ -1,0 +1,1 @@
+"""What is assumed and what is known: the one description of a problem that every engine takes."""

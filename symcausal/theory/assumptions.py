@@ -1,0 +1,179 @@
+"""Assumptions, with their labels, sorted once by what they speak of.
+
+An independence, a statement on every unit and a statement on averages each serve an engine in
+their own way: the first as a rewrite, the second by ruling out response types, the third as a row
+of a linear program.
+
+>>> from symcausal.terms.nodes import Constant, Relation, Variable
+>>> low, high = (Variable("Y", (("X", Constant(x)),)) for x in (0, 1))
+>>> monotone = Relation(high, ">=", low)
+>>> assume = Assumptions([Assumption(monotone, "monotonicity")])
+>>> list(assume.on_units) == [monotone], assume.independences, assume.label(monotone)
+(True, (), 'monotonicity')
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from symcausal.terms.events import conjuncts
+from symcausal.terms.nodes import (
+    Average,
+    Constant,
+    Independent,
+    Logic,
+    Phrase,
+    Probability,
+    Relation,
+    Term,
+    Terms,
+    Variable,
+)
+from symcausal.terms.walks import definitions_in, subterms
+from symcausal.terms.worlds import random_variables, under
+
+
+class Assumption(NamedTuple):
+    statement: Term
+    label: str | None = None
+    """The user's name for it, by which steps cite it."""
+
+
+class Assumptions(tuple[Term, ...]):
+    """A tuple of statements, with each `and` taken apart. Each statement is of exactly one kind."""
+
+    stated: tuple[Assumption, ...]
+    """As they were given."""
+
+    def __new__(cls, given: Iterable[Assumption | Term] = ()) -> "Assumptions":
+        if isinstance(given, Assumptions):
+            return given
+        stated = tuple(each if isinstance(each, Assumption) else Assumption(each) for each in given)
+        found = super().__new__(cls, dict.fromkeys(conjuncts(each.statement for each in stated)))
+        found.stated = stated
+        return found
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Assumptions, (self.stated,)
+
+    def plus(self, *statements: Term) -> "Assumptions":
+        return Assumptions((*self.stated, *statements))
+
+    def only(self, kept: Iterable[Term]) -> "Assumptions":
+        """Some of the statements, with their labels."""
+        return Assumptions(Assumption(each, self.label(each)) for each in kept)
+
+    @cached_property
+    def labelled(self) -> tuple[Assumption, ...]:
+        """Each statement of the tuple, with its label."""
+        return tuple(Assumption(each, self.label(each)) for each in self)
+
+    @cached_property
+    def _labels(self) -> dict[Term, str]:
+        pairs = reversed(self.stated)
+        return {part: label for whole, label in pairs if label for part in conjuncts([whole])}
+
+    def label(self, statement: Term) -> str | None:
+        return self._labels.get(statement)
+
+    def cited(self, phrase: Phrase) -> Phrase:
+        """The phrase, with its label after each assumption that has one."""
+        found: list[str | Term] = []
+        for part in phrase:
+            label = None if isinstance(part, str) else self.label(part)
+            found += [part, f" ({label})"] if label else [part]
+        return tuple(found)
+
+    @cached_property
+    def independences(self) -> tuple[Independent, ...]:
+        return tuple(s for s in self if isinstance(s, Independent) and not is_separation(s))
+
+    @cached_property
+    def separations(self) -> Terms:
+        """The conditions of do-calculus, which are true or false of the diagram itself."""
+        return tuple(filter(is_separation, self))
+
+    @cached_property
+    def on_units(self) -> dict[Term, Term]:
+        """What holds in every unit: as stated, and as an event, which `P(...) = 0` is not yet."""
+        events = {each: of_every_unit(each) for each in self}
+        return {stated: event for stated, event in events.items() if is_unit_level(event)}
+
+    @cached_property
+    def on_averages(self) -> Terms:
+        """What is said of probabilities and means."""
+        others = (s for s in self if not isinstance(s, Independent) and s not in self.on_units)
+        return tuple(each for each in others if mentioned([each]))
+
+    @cached_property
+    def on_symbols(self) -> Terms:
+        """What is said of parameters and free values alone, such as `a > 0`."""
+        return tuple(each for each in self if not mentioned([each]))
+
+    @cached_property
+    def against_positivity(self) -> Terms:
+        """The statements, of any kind, that may leave some outcome of an experiment no chance."""
+        return tuple(each for each in self if not keeps_positivity(each))
+
+    @cached_property
+    def scarce(self) -> set[str]:
+        """The variables of which a statement on units may rule out values, like `D_{Z=0} = 0`."""
+        return {
+            variable.name
+            for each in self.on_units.values()
+            if not keeps_positivity(each)
+            and not any(isinstance(part, Average) for part in subterms(each))
+            for variable in random_variables(each)
+        }
+
+    @property
+    def are_independences(self) -> bool:
+        """Whether a diagram with fewer edges would make them all true."""
+        return len(self.independences) == len(self)
+
+
+def is_separation(statement: Term) -> bool:
+    """Does it speak of a cut diagram, as the conditions of do-calculus do?"""
+    return isinstance(statement, Independent) and bool(statement.cut_into or statement.cut_out_of)
+
+
+def mentioned(terms: Iterable[Term]) -> list[str]:
+    """The variables that the terms observe or force."""
+    terms = list(terms)
+    found: dict[str, None] = {}
+    for term in (*terms, *(definition.body for definition in definitions_in(*terms))):
+        for part in subterms(term):
+            if isinstance(part, Variable):
+                found[part.name] = None
+            if isinstance(part, Variable | Average):
+                found |= dict.fromkeys(name for name, _ in part.do)
+    return list(found)
+
+
+def is_unit_level(statement: Term) -> bool:
+    """Does it speak of each unit, as `Y_x >= Y` does, and not of the population?"""
+    if isinstance(statement, Logic):
+        return any(map(is_unit_level, statement.parts))
+    return not isinstance(statement, Independent) and bool(random_variables(statement))
+
+
+def of_every_unit(statement: Term) -> Term:
+    """That an event has probability 0, or 1, is a statement about units."""
+    match statement:
+        case Relation(Probability(events, given, do), "=" | "<=" | ">=", Constant(0 | 1 as chance)):
+            is_bound = statement.comparison == ("<=" if chance else ">=")
+            if not is_bound and not random_variables(statement):
+                event = Logic("and", events)
+                outcome = event if chance else Logic("not", (event,))
+                return under(Logic("implies", (*given, outcome)) if given else outcome, do)
+    return statement
+
+
+def keeps_positivity(statement: Term) -> bool:
+    """Is it of a kind that leaves each outcome of each experiment a chance, as monotonicity is?"""
+    match statement:
+        case Logic("implies", (*_, conclusion)):
+            return keeps_positivity(conclusion)
+        case Relation(Variable(name, do), "=" | "<=" | ">=", Variable(other, redo)):
+            return name == other and name not in dict(do + redo)
+    return isinstance(statement, Independent)

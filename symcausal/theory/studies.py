@@ -1,0 +1,121 @@
+"""The distributions at hand, each as the study that would give it.
+
+A study sets some variables, selects on some, and records others: `P(outcome | do(...), given)`.
+
+>>> from symcausal.graphs.graph import Graph
+>>> from symcausal.notation.reading import read_query
+>>> graph = Graph("Z -> X -> Y")
+>>> arm = Study.of(read_query("P(Y | do(X=1), Z)", graph.vocabulary).term, graph.structure)
+>>> arm.named(arm.outcome), arm.named(arm.given), arm.arms
+(['Y'], ['Z'], {'X': 1})
+"""
+
+from typing import NamedTuple
+
+from symcausal.graphs.admg import Admg, members
+from symcausal.graphs.counterfactuals import minimise
+from symcausal.terms.arithmetic import takes
+from symcausal.terms.nodes import (
+    Average,
+    Constant,
+    Probability,
+    Relation,
+    Symbol,
+    Term,
+    Value,
+    Variable,
+)
+from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import counterfactual_form, intervened, random_variables
+
+
+class Study(NamedTuple):
+    """Its variables are sets of nodes of `graph`, as bits."""
+
+    graph: Admg
+    outcome: int
+    given: int = 0
+    do: int = 0
+    fixed: tuple[tuple[str, Constant], ...] = ()
+    """Variables of which only one value is known: one arm of an experiment, or a selection."""
+    is_plain: bool = True
+    """Whether it gives values to variables of one world. No engine can use any other."""
+
+    @classmethod
+    def of(cls, distribution: Probability, graph: Admg) -> "Study":
+        form = counterfactual_form(distribution)
+        assert isinstance(form, Probability)
+        entries = (*form.events, *form.given)
+        values = dict(filter(None, map(_assignment, entries)))
+        do = tuple(dict(pair for variable in values for pair in variable.do).items())
+        is_plain = (
+            all(map(_assignment, entries))
+            and all(isinstance(value, Symbol | Constant) for _, value in do)
+            and all(
+                v.do == do or minimise(graph, v) == minimise(graph, Variable(v.name, do))
+                for v in values
+            )
+        )
+        forced = graph.mask(intervened(form))
+        outcome, given = (
+            graph.mask(p.name for e in side for p in subterms(e) if isinstance(p, Variable))
+            & ~(forced if is_plain else 0)
+            for side in (form.events, form.given)
+        )
+        settings = (*do, *((v.name, value) for v, value in values.items())) if is_plain else ()
+        fixed = tuple((name, value) for name, value in settings if isinstance(value, Constant))
+        return cls(graph, outcome & ~given, given, forced, fixed, is_plain)
+
+    @property
+    def nodes(self) -> int:
+        return self.outcome | self.given | self.do
+
+    @property
+    def recorded(self) -> int:
+        return self.outcome | self.given
+
+    def named(self, nodes: int) -> list[str]:
+        return [self.graph.names[node] for node in members(nodes)]
+
+    @property
+    def arms(self) -> dict[str, Value | None]:
+        """The variables that are set, each with its one value; or None, if every value is tried."""
+        fixed = dict(self.fixed)
+        return {name: fixed[name].value if name in fixed else None for name in self.named(self.do)}
+
+    def has_arm(self, setting: dict[str, Value]) -> bool:
+        """Whether it tried these values, as far as they are of variables that it sets."""
+        return all(self.arms.get(name) in (None, value) for name, value in setting.items())
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether, in each of its arms, it is known at all values of the recorded variables."""
+        return self.is_plain and not self.graph.mask(dict(self.fixed)) & ~self.do
+
+    def supplies(self, average: Average) -> bool:
+        """Whether an average with no subscripts can be read from this study alone."""
+        graph = self.graph
+        asked = average.events if isinstance(average, Probability) else average.fields()[:-2]
+        used, given = (
+            graph.mask(v.name for part in parts for v in random_variables(part))
+            for parts in (asked, average.given)
+        )
+        stated = {*asked, *average.given, *(takes(name, value) for name, value in average.do)}
+        equations = (e for e in average.given if isinstance(e, Relation) and e.comparison == "=")
+        strata = graph.mask(e.left.name for e in equations if isinstance(e.left, Variable))
+        held = graph.mask(dict(self.fixed)) & self.outcome
+        return (
+            self.is_plain
+            and graph.mask(name for name, _ in average.do) == self.do
+            and not (used | given) & ~self.nodes
+            and not self.given & ~strata
+            and not held & given
+            and all(takes(name, value) in stated for name, value in self.fixed)
+        )
+
+
+def _assignment(event: Term) -> tuple[Variable, Term] | None:
+    match event:
+        case Relation(Variable() as variable, "=", Symbol() | Constant() as value):
+            return variable, value
+    return None

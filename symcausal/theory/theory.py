@@ -1,0 +1,99 @@
+"""A theory: a model, what is assumed beyond it, and the distributions that are known.
+
+The verbs build one from the user's arguments, and every engine takes it. An engine that works on a
+changed problem, such as a diagram with one edge fewer, makes another theory with `replace`.
+
+>>> theory = Theory(Graph("X -> Y; X in {0, 1}"))
+>>> (joint,) = theory.studies
+>>> joint.named(joint.outcome), theory.domains
+(['X', 'Y'], {'X': (0, 1)})
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Protocol
+
+from symcausal.errors import InputError
+from symcausal.graphs.graph import Graph
+from symcausal.terms.nodes import Probability, Term
+from symcausal.terms.vocabulary import Domains, Vocabulary
+from symcausal.theory.assumptions import Assumption, Assumptions
+from symcausal.theory.studies import Study
+
+
+class Equations(Protocol):
+    """What a theory needs of structural equations."""
+
+    @property
+    def graph(self) -> Graph: ...
+
+    @property
+    def values(self) -> Domains: ...
+
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
+
+class Theory:
+    """With no `model`, it speaks of every model in which the assumptions hold.
+
+    `known` is empty for the default, the joint of the observed variables. `linear` assumes that the
+    equations of a diagram are linear.
+    """
+
+    def __init__(
+        self,
+        model: Graph | Equations | None,
+        assume: Iterable[Assumption | Term] = (),
+        known: Iterable[Probability] = (),
+        *,
+        linear: bool = False,
+    ) -> None:
+        self.model, self.linear = model, linear
+        self.assume, self.known = Assumptions(assume), tuple(known)
+        self.equations = None if isinstance(model, Graph) else model
+
+    def replace(
+        self,
+        model: Graph | Equations | None = None,
+        *,
+        assume: Iterable[Assumption | Term] | None = None,
+        known: Iterable[Probability] | None = None,
+    ) -> "Theory":
+        """The same theory, but for the parts that are given."""
+        other = Theory(
+            self.model if model is None else model,
+            self.assume if assume is None else assume,
+            self.known if known is None else known,
+            linear=self.linear,
+        )
+        if model is None and known is None and "studies" in vars(self):
+            other.studies = self.studies
+        return other
+
+    @property
+    def graph(self) -> Graph:
+        """The diagram, or that of the equations."""
+        if self.model is None:
+            raise InputError("this needs a diagram or equations")
+        return self.model if isinstance(self.model, Graph) else self.model.graph
+
+    @property
+    def domains(self) -> Domains:
+        return {} if self.model is None else self.model.values
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return (self.equations or self.graph).vocabulary
+
+    @cached_property
+    def studies(self) -> tuple[Study, ...]:
+        """One for each known distribution, in their order; or the one for the default."""
+        structure = self.graph.structure
+        stated = tuple(Study.of(each, structure) for each in self.known)
+        return stated or (Study(structure, structure.nodes),)
+
+    @property
+    def statements(self) -> tuple[Term, ...]:
+        """All that was written of it besides the model, for the names and values that they use."""
+        return (*self.known, *self.assume)
