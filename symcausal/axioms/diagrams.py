@@ -11,7 +11,7 @@ from math import lcm
 from typing import NamedTuple
 
 from symcausal.axioms import claims
-from symcausal.budget import Budget
+from symcausal.budget import Budget, share
 from symcausal.checking.counterexamples.population import Mechanism, Population
 from symcausal.checking.counterexamples.trials import Trial, trials
 from symcausal.errors import TooLarge
@@ -28,8 +28,6 @@ from symcausal.terms.vocabulary import as_value
 from symcausal.theory.assumptions import mentioned
 from symcausal.theory.theory import Theory
 
-MAX_OPERATIONS = 150_000
-"""Averages worked out while one model is shrunk."""
 MAX_ASSIGNMENTS = 256
 """Values of the free symbols that are tried in one model."""
 MAX_FEATURES = 2_000
@@ -92,7 +90,7 @@ def _shrunk(
 
     from symcausal.axioms.searching import search
 
-    budget = Budget(MAX_OPERATIONS)
+    budget = Budget(share(3 / 8))
     needed = [n for (n,) in components(mentioned([claim]), lambda n: _causes(whole, n))]
     asked = _Choices(())
     _simplified(whole, needed, asked)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Literal, NamedTuple
 
-from symcausal.budget import Budget
+from symcausal.budget import Budget, share
 from symcausal.errors import TooLarge
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import open_counterfactual_path
@@ -30,9 +30,9 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import subterms
-from symcausal.theory.assumptions import Assumptions, is_unit_level
+from symcausal.theory.assumptions import NOTHING, Assumptions, is_unit_level
 
-SHORT_PROOF = 25_000
+SHORT_PROOF = share(1 / 16)
 """The work within which most steps are proved."""
 
 Method = Literal["separation", "assumption", "graphoid", "factors", "cells"]
@@ -42,7 +42,7 @@ class Problem(NamedTuple):
     statement: Term
     graph: Admg
     domains: Domains
-    assume: Assumptions = Assumptions()
+    assume: Assumptions = NOTHING
 
 
 def prove(problem: Problem, budget: Budget) -> Method | None:

@@ -5,8 +5,8 @@ read in more than one way, and a step is proved only if it holds on the narrowes
 """
 
 from collections.abc import Callable
-from itertools import islice
 
+from symcausal.budget import Budget, share
 from symcausal.checking.letters import doubted
 from symcausal.checking.premises import as_implication, doubt_of_ranges, is_cited_as, with_ranges
 from symcausal.errors import InputError
@@ -15,9 +15,6 @@ from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Independent, Logic, Relation, Term
 from symcausal.theory.assumptions import Assumptions, is_unit_level, mentioned
 from symcausal.theory.theory import Theory
-
-MAX_READINGS = 64
-"""The most combinations of declared values at which an implication is proved one by one."""
 
 Judge = Callable[[Term, Theory], Verdict]
 
@@ -35,9 +32,11 @@ def on_each_reading(statement: Term, theory: Theory, judge: Judge) -> Verdict:
     else:
         verdict = judged(claim, *hypotheses, *events)
     if verdict.verdict == "proved" and (events or implication.held()):
-        readings = list(islice(implication.narrow_readings(theory.domains), MAX_READINGS + 1))
-        narrow = (judged(each, *premises) for each, premises in readings)
-        if len(readings) > MAX_READINGS or any(each.verdict != "proved" for each in narrow):
+        budget = Budget()
+        if not all(
+            budget.affords(share(1 / 64)) and judged(each, *premises).verdict == "proved"
+            for each, premises in implication.narrow_readings(theory.domains)
+        ):
             verdict = Verdict(claim, "unproved", why=implication.doubt())
     universal = [s for each in hypotheses for s in free_symbols(each) if s.of]
     if names := [s.name for s in dict.fromkeys(universal) if s not in implication.held()]:

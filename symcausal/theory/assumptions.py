@@ -132,6 +132,9 @@ class Assumptions(tuple[Term, ...]):
         return len(self.independences) == len(self)
 
 
+NOTHING = Assumptions()
+
+
 def is_separation(statement: Term) -> bool:
     """Does it speak of a cut diagram, as the conditions of do-calculus do?"""
     return isinstance(statement, Independent) and bool(statement.cut_into or statement.cut_out_of)

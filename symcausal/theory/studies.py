@@ -10,6 +10,7 @@ A study sets some variables, selects on some, and records others: `P(outcome | d
 (['Y'], ['Z'], {'X': 1})
 """
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from symcausal.graphs.admg import Admg, members
@@ -25,7 +26,6 @@ from symcausal.terms.nodes import (
     Value,
     Variable,
 )
-from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import counterfactual_form, intervened, random_variables
 
 
@@ -56,10 +56,9 @@ class Study(NamedTuple):
                 for v in values
             )
         )
-        forced = graph.mask(intervened(form))
+        forced = graph.mask(dict(do) if is_plain else intervened(form))
         outcome, given = (
-            graph.mask(p.name for e in side for p in subterms(e) if isinstance(p, Variable))
-            & ~(forced if is_plain else 0)
+            graph.mask(_names(side)) & ~(forced if is_plain else 0)
             for side in (form.events, form.given)
         )
         settings = (*do, *((v.name, value) for v, value in values.items())) if is_plain else ()
@@ -95,23 +94,26 @@ class Study(NamedTuple):
     def supplies(self, average: Average) -> bool:
         """Whether an average with no subscripts can be read from this study alone."""
         graph = self.graph
+        if not self.is_plain or graph.mask(name for name, _ in average.do) != self.do:
+            return False
         asked = average.events if isinstance(average, Probability) else average.fields()[:-2]
-        used, given = (
-            graph.mask(v.name for part in parts for v in random_variables(part))
-            for parts in (asked, average.given)
-        )
-        stated = {*asked, *average.given, *(takes(name, value) for name, value in average.do)}
+        used, given = (graph.mask(_names(parts)) for parts in (asked, average.given))
         equations = (e for e in average.given if isinstance(e, Relation) and e.comparison == "=")
         strata = graph.mask(e.left.name for e in equations if isinstance(e.left, Variable))
+        if (used | given) & ~self.nodes or self.given & ~strata:
+            return False
+        if not self.fixed:
+            return True
+        stated = {*asked, *average.given, *(takes(name, value) for name, value in average.do)}
         held = graph.mask(dict(self.fixed)) & self.outcome
-        return (
-            self.is_plain
-            and graph.mask(name for name, _ in average.do) == self.do
-            and not (used | given) & ~self.nodes
-            and not self.given & ~strata
-            and not held & given
-            and all(takes(name, value) in stated for name, value in self.fixed)
-        )
+        return not held & given and all(takes(*pair) in stated for pair in self.fixed)
+
+
+def _names(terms: Iterable[Term]) -> Iterator[str]:
+    """The variables through which the terms depend on the unit."""
+    for term in terms:
+        pair = _assignment(term)
+        yield from (variable.name for variable in (pair[:1] if pair else random_variables(term)))
 
 
 def _assignment(event: Term) -> tuple[Variable, Term] | None:

@@ -10,14 +10,13 @@ changed problem, such as a diagram with one edge fewer, makes another theory wit
 """
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Protocol
 
 from symcausal.errors import InputError
 from symcausal.graphs.graph import Graph
 from symcausal.terms.nodes import Probability, Term
 from symcausal.terms.vocabulary import Domains, Vocabulary
-from symcausal.theory.assumptions import Assumption, Assumptions
+from symcausal.theory.assumptions import NOTHING, Assumption, Assumptions
 from symcausal.theory.studies import Study
 
 
@@ -50,8 +49,10 @@ class Theory:
         linear: bool = False,
     ) -> None:
         self.model, self.linear = model, linear
-        self.assume, self.known = Assumptions(assume), tuple(known)
+        self.assume, self.known = Assumptions(assume) if assume else NOTHING, tuple(known)
         self.equations = None if isinstance(model, Graph) else model
+        self._studies: list[Study] = []
+        """Filled when first asked for, and shared with theories that differ only in `assume`."""
 
     def replace(
         self,
@@ -67,8 +68,8 @@ class Theory:
             self.known if known is None else known,
             linear=self.linear,
         )
-        if model is None and known is None and "studies" in vars(self):
-            other.studies = self.studies
+        if model is None and other.known == self.known:
+            other._studies = self._studies
         return other
 
     @property
@@ -86,12 +87,14 @@ class Theory:
     def vocabulary(self) -> Vocabulary:
         return (self.equations or self.graph).vocabulary
 
-    @cached_property
+    @property
     def studies(self) -> tuple[Study, ...]:
         """One for each known distribution, in their order; or the one for the default."""
-        structure = self.graph.structure
-        stated = tuple(Study.of(each, structure) for each in self.known)
-        return stated or (Study(structure, structure.nodes),)
+        if not self._studies:
+            structure = self.graph.structure
+            stated = [Study.of(each, structure) for each in self.known]
+            self._studies += stated or [Study(structure, structure.nodes)]
+        return tuple(self._studies)
 
     @property
     def statements(self) -> tuple[Term, ...]:

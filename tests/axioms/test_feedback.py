@@ -182,7 +182,7 @@ def test_a_large_market_with_weak_feedback_needs_no_minors():
 
 
 def test_past_the_limit_the_verdict_says_so(monkeypatch):
-    monkeypatch.setattr(minors, "MAX_WORK", 3)
+    monkeypatch.setattr(minors, "share", lambda fraction: 3)
     report = sc.check_axioms("X = 2*Y + U1; Y = 3*X + U2")
     assert report["reversibility"].verdict == "unproved"
     assert "limit" in str(report)

@@ -9,12 +9,11 @@ from collections.abc import Collection, Mapping
 from fractions import Fraction
 from typing import Any
 
+from symcausal.budget import Budget, share
 from symcausal.errors import TooLarge, Undecided
 from symcausal.models.running.computing import PLAIN, normal
 from symcausal.models.structure.equations import components
 
-MAX_WORK = 600_000
-"""Entries worked out, for one loop."""
 SYMBOLIC_COST = 400
 """An operation in an entry that has symbols counts as so many entries."""
 
@@ -26,7 +25,8 @@ class Minors:
     def __init__(self) -> None:
         self.assumed: dict[Any, None] = {}
         """The expressions in the parameters that were taken not to be zero."""
-        self._work = 0
+        self._budget = Budget(share(3 / 2))
+        """For the entries that are worked out in one loop."""
 
     def smallest_singular(self, matrix: Matrix) -> tuple[str, ...] | None:
         """Rows whose minor is zero, while that of no part of them is."""
@@ -85,11 +85,10 @@ class Minors:
         return False
 
     def _spend(self, entries: int) -> None:
-        self._work += entries
-        if self._work > MAX_WORK:
+        if not self._budget.affords(entries):
             raise TooLarge(
-                f"the loop's determinants pass the limit of {MAX_WORK:,} steps; it has too many "
-                "cycles with strong or symbolic coefficients"
+                f"the loop's determinants pass the limit of {self._budget.limit:,} steps; it has "
+                "too many cycles with strong or symbolic coefficients"
             )
 
 

@@ -20,6 +20,7 @@ from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import in_subscripts, named_in
 from symcausal.bounds.problem.response import ResponseTypes, members
 from symcausal.bounds.programs.frames import is_clique
+from symcausal.budget import share
 from symcausal.errors import SymcausalError
 from symcausal.graphs.admg import Admg
 from symcausal.identify.witnesses.instances import instance
@@ -30,7 +31,6 @@ from symcausal.terms.nodes import Constant, Term, Variable
 from symcausal.terms.vocabulary import Domains
 from symcausal.theory.studies import Study
 
-MAX_WITNESS_TYPES = 5_000
 ATTEMPTS = 4
 
 
@@ -75,7 +75,7 @@ class _Search:
     def __init__(self, knowledge: Knowledge, g: Admg, domains: Domains, rng: Random) -> None:
         self._knowledge, self._g, self._domains, self._rng = knowledge, g, domains, rng
         parents = {name: g.named(g.parents[g.index[name]]) for name in g.named(g.nodes)}
-        self._types = ResponseTypes(parents, domains, MAX_WITNESS_TYPES)
+        self._types = ResponseTypes(parents, domains, share(1 / 80))
         self._allowed = members(self._types.satisfying(knowledge.of_units.values()))
         self._cliques: list[int] = []
         for name in reversed(parents):

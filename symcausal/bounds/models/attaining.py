@@ -15,6 +15,7 @@ from symcausal.bounds.programs.blocks import subsets
 from symcausal.bounds.programs.frames import is_clique
 from symcausal.bounds.programs.numeric import blended, optimum, strata_in
 from symcausal.bounds.programs.relaxation import Relaxation
+from symcausal.budget import share
 from symcausal.data.elimination import Undefined
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import TooLarge, Undecided
@@ -28,8 +29,6 @@ from symcausal.simplex import Optimum, minimize
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import Constant, Probability, Term, Terms, Value, Variable
 from symcausal.terms.worlds import under
-
-MAX_CLIQUE_TYPES = 5_000
 
 Cell = tuple[Value, ...]
 
@@ -120,7 +119,7 @@ class _Builder:
         g = self.g
         names = g.named(district)
         parents = {name: g.named(g.parents[g.index[name]]) for name in names}
-        types = ResponseTypes(parents, self.domains, MAX_CLIQUE_TYPES)
+        types = ResponseTypes(parents, self.domains, share(1 / 80))
         sets, chances = [types.everything], [Fraction(1)]
         for left in subsets(names)[:-1]:
             forced = g.named((g.parents_of(district) | district) & ~g.mask(left))

@@ -28,7 +28,6 @@ from symcausal.terms.nodes import Indicator, Mul, Phrase, Probability, Relation,
 MAX_SYMBOLIC_COLUMNS = 2_000
 MAX_WIDE_RANK, WIDE_COLUMNS = 24, 300
 """With instruments, terms multiply faster, so a program past both of these is refused too."""
-MAX_MIXTURES = 100_000
 MAX_ROWS = 420
 
 Costs = tuple[Number, ...]
@@ -145,8 +144,8 @@ class Program:
         """
         above = [j for j, mean in enumerate(means) if mean > 0]
         below = [j for j, mean in enumerate(means) if mean < 0]
-        if len(above) * len(below) > MAX_MIXTURES:
-            raise TooLarge(f"the assumptions take more than {MAX_MIXTURES:,} blends of types")
+        if len(above) * len(below) > (most_blends := share(1 / 4)):
+            raise TooLarge(f"the assumptions take more than {most_blends:,} blends of types")
         kept = [j for j, mean in enumerate(means) if mean == 0 or (mean > 0 and not equal)]
         mixtures, columns = [self.mixtures[j] for j in kept], [self.columns[j] for j in kept]
         for i in above:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import count, islice
 from typing import Any, NamedTuple
 
-from symcausal.budget import Budget
+from symcausal.budget import Budget, share
 from symcausal.checking.counterexamples.fitting import Fitter
 from symcausal.checking.counterexamples.population import Noise, Population
 from symcausal.checking.counterexamples.reordering import (
@@ -37,7 +37,7 @@ from symcausal.terms.walks import children
 from symcausal.terms.worlds import intervened
 from symcausal.theory.assumptions import Assumptions
 
-MAX_OPERATIONS = 40_000
+MAX_OPERATIONS = share(1 / 10)
 """The work allowed for one search, in averages worked out."""
 MAX_MODELS = 400
 MAX_ASSIGNMENTS = 256

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from symcausal.budget import Budget
+from symcausal.budget import Budget, share
 from symcausal.checking.counterexamples.refuting import Refutation, Search
 from symcausal.checking.counterexamples.shrinking import edges_in, edges_of, with_edges
 from symcausal.checking.counterexamples.trials import trial, trials
@@ -43,8 +43,7 @@ MAX_CANDIDATES = 150
 """Changes of one term that are tried in the counterexample."""
 MAX_ATTEMPTS = 12
 """Proofs tried for each kind of change to what is assumed."""
-EFFORT = 30_000
-"""The work allowed for those proofs."""
+
 
 _OTHER_SIGNS: dict[str, list[Comparison]] = {"<=": [">="], ">=": ["<="], "<": ["<="], ">": [">="]}
 
@@ -57,7 +56,7 @@ class Repairs(NamedTuple):
 
 def repairs_of(problem: Problem, found: Refutation) -> Repairs:
     """At most one change to the step, and one to what is assumed."""
-    claim, budget = problem.statement, Budget(EFFORT)
+    claim, budget = problem.statement, Budget(share(0.075))
     if not found.model.domains.keys() >= {*mentioned([claim])}:
         return Repairs((), None)
     phrases: list[Phrase] = []
@@ -71,7 +70,7 @@ def repairs_of(problem: Problem, found: Refutation) -> Repairs:
             slip = None if phrases else _slip(claim, problem, found, budget)
         phrases += [("it holds with ", slip[1], " in place of ", slip[0])] if slip else []
     with suppress(InputError):
-        phrases += islice(_changed_setting(problem, found, Budget(EFFORT)), 1)
+        phrases += islice(_changed_setting(problem, found, Budget(share(0.075))), 1)
     return Repairs(tuple(phrases), slip)
 
 
@@ -80,7 +79,7 @@ def _slip(
 ) -> tuple[Term, Term] | None:
     """A change of one part that holds in the counterexample, and is then proved."""
     model, values = found.model, found.trial.values
-    model.budget = Budget(EFFORT // 10)
+    model.budget = Budget(share(0.0075))
     size = len(list(subterms(claim)))
     for is_right in (True, False):
         side, other = (claim.right, claim.left) if is_right else (claim.left, claim.right)
@@ -154,10 +153,10 @@ def _with_value(term: Term, name: str, value: Term) -> Term:
 def _changed_setting(problem: Problem, found: Refutation, budget: Budget) -> Iterator[Phrase]:
     """Only a change that rules out the counterexample is worth a try."""
     model = found.model
-    model.budget = Budget(EFFORT // 10)
+    model.budget = Budget(share(0.0075))
 
     def makes_right(changed: Problem) -> bool:
-        return is_proved(changed, budget, EFFORT // 4)
+        return is_proved(changed, budget, budget.limit // 4)
 
     for statement in islice(_assumptions(problem), MAX_ATTEMPTS):
         if canonical(statement) == canonical(problem.statement):

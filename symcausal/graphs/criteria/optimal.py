@@ -7,12 +7,11 @@ any set is optimal is settled by his two conditions (2021, Definition 4 and Theo
 
 from itertools import islice
 
+from symcausal.budget import Budget, share
 from symcausal.errors import TooLarge, Undecided
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.criteria.adjustment import all_sets, causal_nodes, forbidden, minimal_set
 from symcausal.graphs.separation import connected, separated
-
-MAX_COLLIDER_STEPS = 20_000
 
 
 def o_set(graph: Admg, x: int, y: int, include: int = 0) -> tuple[int, int]:
@@ -52,7 +51,8 @@ def _has_valid_collider_path(
     """Does a valid set hold a bidirected path from `start`, by `colliders`, up to a causal node?"""
     causal = causal_nodes(graph, x, y)
     pending = [(start, include, colliders)]
-    for _ in range(MAX_COLLIDER_STEPS):
+    budget = Budget(share(1 / 20))
+    while budget.affords(1):
         if not pending:
             return False
         node, path, unused = pending.pop()
@@ -63,4 +63,4 @@ def _has_valid_collider_path(
                 return True
             # A valid set that holds a path also holds any short cut of it.
             pending += [(each, path, unused & ~beside) for each in members(beside & unused)]
-    raise TooLarge(f"settling which set is optimal takes more than {MAX_COLLIDER_STEPS:,} steps")
+    raise TooLarge(f"settling which set is optimal takes more than {budget.limit:,} steps")

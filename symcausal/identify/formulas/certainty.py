@@ -6,13 +6,12 @@ from fractions import Fraction
 from itertools import pairwise, product
 from typing import Any
 
+from symcausal.budget import share
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.events import OPERATORS
 from symcausal.terms.nodes import Constant, Logic, Probability, Relation, Term, Value, Variable
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import subterms
-
-MAX_POINTS = 5_000
 
 
 def certain(term: Probability, domains: Domains) -> Term | None:
@@ -23,7 +22,7 @@ def certain(term: Probability, domains: Domains) -> Term | None:
             case Relation(Variable() as variable, _, Constant(int() | Fraction() as number)):
                 numbers.setdefault(variable, set()).add(number)
     axes = [domains.get(v.name) or _points(sorted(named)) for v, named in numbers.items()]
-    if math.prod(map(len, axes)) > MAX_POINTS:
+    if math.prod(map(len, axes)) > share(1 / 80):
         return None
     points = (dict(zip(numbers, row, strict=True)) for row in product(*axes))
     possible = (at for at in points if _truth(Logic("and", term.given), at) is not False)
