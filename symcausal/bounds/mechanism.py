@@ -4,22 +4,24 @@
 `Y_{X=1} >= Y_{X=0}`, and what follows from those two holds for it (Pearl, 2009, section 9.3).
 """
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from symcausal.bounds.point import settle
 from symcausal.bounds.problem.linear import named_in
-from symcausal.bounds.problem.response import ResponseTypes, Unsupported
+from symcausal.bounds.problem.response import MAX_TYPES, ResponseTypes, Unsupported
 from symcausal.bounds.search import Solution, bound
-from symcausal.budget import Budget
+from symcausal.budget import Budget, share
 from symcausal.errors import NotIdentifiable, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
+from symcausal.identify.formulas.strata import Strata
 from symcausal.models.scm import SCM
 from symcausal.notation.printing.text import to_text
 from symcausal.rules.step import Answer, Step
+from symcausal.terms.arithmetic import add, takes
 from symcausal.terms.nodes import (
     Add,
     Call,
@@ -36,6 +38,7 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.walks import children, map_children
 from symcausal.terms.worlds import random_variables
+from symcausal.theory.assumptions import mentioned
 from symcausal.theory.theory import Theory
 
 MAX_INLINED_EQUATIONS = 12
@@ -59,6 +62,8 @@ def settle_mechanism(
     drawn, proved, conditions = _on_diagram(query, theory)
     try:
         answer = settle(query, drawn, budget, form)
+        if narrower := _without_empty_strata(theory, drawn, [answer.result()], query):
+            answer = settle(query, narrower, budget, form)
     except NotIdentifiable:
         # The witness need not have these equations, so it proves nothing of this model.
         raise Undecided(
@@ -81,6 +86,8 @@ def bound_mechanism(query: Term, theory: Theory, budget: Budget, numeric: bool) 
     """Other equations fit the same diagram, so no interval is known to be sharp for these."""
     drawn, _, conditions = _on_diagram(query, theory)
     solution = bound(query, drawn, budget, numeric)
+    if narrower := _without_empty_strata(theory, drawn, solution.ingredients(), query):
+        solution = bound(query, narrower, budget, numeric)
     solution.sharp = solution.is_point
     said = "of the equations, only their diagram and any monotonicity were used"
     solution.remarks = [*map(to_text, conditions), said]
@@ -94,6 +101,19 @@ def _on_diagram(query: Term, theory: Theory) -> tuple[Theory, list[Term], list[P
     graph, conditions = diagram_of(query, model)
     proved = monotonicities(query, model, graph)
     return theory.replace(graph, assume=theory.assume.plus(*proved)), proved, conditions
+
+
+def _without_empty_strata(
+    theory: Theory, drawn: Theory, formulas: Iterable[Term], query: Term
+) -> Theory | None:
+    """The theory with what the equations rule out, if that empties a stratum of the formulas."""
+    model, formula = theory.equations, add(formulas)
+    assert isinstance(model, SCM)
+    named = mentioned([formula])
+    found = exclusions(model, drawn.graph, named)
+    ruled_out = [each for each in found if {*mentioned([each])} <= {*named}]
+    narrower = drawn.replace(assume=drawn.assume.plus(*ruled_out))
+    return narrower if ruled_out and Strata(narrower).empty_in(formula, query) else None
 
 
 def diagram_of(query: Term, model: SCM) -> tuple[Graph, list[Phrase]]:
@@ -220,8 +240,8 @@ def _trend(term: Term, known: dict[str, Trend]) -> Trend:
         case Add() | Call("max" | "min" | "exp" | "floor" | "ceil" | "Phi" | "tanh" | "sign"):
             return _together(parts)
         case Mul((Constant(int() | Fraction() as factor), *rest)):
-            product = _trend(Mul(tuple(rest)) if rest[1:] else rest[0], known) if rest else parts[0]
-            return product if factor >= 0 else product.reversed()
+            trend = _trend(Mul(tuple(rest)) if rest[1:] else rest[0], known) if rest else parts[0]
+            return trend if factor >= 0 else trend.reversed()
         case Mul() if all(part.never_negative for part in parts):
             return _together(parts)
         case Cases(branches, otherwise) if otherwise is not None:
@@ -235,34 +255,64 @@ def _by_truth_table(
 ) -> Trend:
     """Try every truth value of the tests, and every declared value, that the cause leaves alone."""
     g = graph.full
-    affected = set(g.named(g.descendants(g.mask([cause])) & g.ancestors(g.mask([effect]))))
-    atoms: dict[Term, str] = {}
-    domains: dict[str, tuple[Value, ...]] = {}
+    affected = g.named(g.descendants(g.mask([cause])) & g.ancestors(g.mask([effect])))
+    with suppress(Unsupported, TooLarge):
+        if len(affected) <= MAX_INLINED_EQUATIONS:
+            table = _TruthTable(model, graph, affected)
+            below, above = (table.term(Variable(effect), {cause: level}) for level in levels)
+            types = table.types()
+            rises, falls = (types.truth(Relation(above, c, below)) for c in (">=", "<="))
+            return Trend(rises == types.everything, falls == types.everything)
+    return Trend(False, False)
 
-    def at(level: Value, term: Term, tested: bool = False) -> Term:
+
+def exclusions(model: SCM, graph: Graph, names: Iterable[str]) -> Iterator[Term]:
+    """What the equations rule out whatever the noise is, as `X = Z and U` does `X` without `Z`."""
+    for name in names:
+        equation = model.equations[name]
+        if not any(each.name in model.noise for each in random_variables(equation)):
+            yield Relation(Variable(name), "=", equation)
+            continue
+        with suppress(Unsupported, TooLarge):
+            table = _TruthTable(model, graph, [name])
+            outcome = table.term(Variable(name), {})
+            types = table.types(share(1 / 400))
+            parents = [v for v in table.domains if v in graph.values]
+            for *row, value in product(*(graph.values.get(v, ()) for v in (*parents, name))):
+                stratum = tuple(map(takes, parents, map(Constant, row)))
+                if parents and not types.truth(*stratum, Relation(outcome, "=", Constant(value))):
+                    yield Logic("not", (Logic("and", (*stratum, takes(name, Constant(value)))),))
+
+
+class _TruthTable:
+    """Terms with some equations written in, over declared variables and the truth of tests."""
+
+    def __init__(self, model: SCM, graph: Graph, inlined: Iterable[str]) -> None:
+        self._model, self._graph, self._inlined = model, graph, set(inlined)
+        self._atoms: dict[Term, str] = {}
+        self.domains: dict[str, tuple[Value, ...]] = {}
+
+    def types(self, most: int = MAX_TYPES) -> ResponseTypes:
+        """One for each row of the table, for the terms so far."""
+        return ResponseTypes(dict.fromkeys(self.domains, ()), self.domains, most)
+
+    def term(self, term: Term, forced: Mapping[str, Value], tested: bool = False) -> Term:
         used = [variable.name for variable in random_variables(term)]
-        if isinstance(term, Variable) and term.name in affected:
-            inner = Constant(level) if term.name == cause else at(level, model.equations[term.name])
-        elif isinstance(term, Variable) and term.name in graph.values:
-            domains[term.name], inner = graph.values[term.name], term
+        if isinstance(term, Variable) and term.name in self._inlined:
+            is_forced, equation = term.name in forced, self._model.equations[term.name]
+            inner = Constant(forced[term.name]) if is_forced else self.term(equation, forced)
+        elif isinstance(term, Variable) and term.name in self._graph.values:
+            self.domains[term.name], inner = self._graph.values[term.name], term
         elif (
             (tested or isinstance(term, Relation))
             and not _tested(term)
             and used
-            and affected.isdisjoint(used)
+            and self._inlined.isdisjoint(used)
         ):
-            name = atoms.setdefault(term, f"test {len(atoms)}")
-            domains[name] = (0, 1)
+            name = self._atoms.setdefault(term, f"test {len(self._atoms)}")
+            self.domains[name] = (0, 1)
             return Variable(name)
         else:
             tests = _tested(term)
-            inner = map_children(term, lambda c: at(level, c, any(c is each for each in tests)))
+            inner = map_children(term, lambda c: self.term(c, forced, any(c is t for t in tests)))
         return Relation(inner, "!=", Constant(0)) if tested else inner
-
-    with suppress(Unsupported, TooLarge):
-        if len(affected) <= MAX_INLINED_EQUATIONS:
-            below, above = (at(level, Variable(effect)) for level in levels)
-            types = ResponseTypes(dict.fromkeys(domains, ()), domains)
-            rises, falls = (types.truth(Relation(above, c, below)) for c in (">=", "<="))
-            return Trend(rises == types.everything, falls == types.everything)
-    return Trend(False, False)

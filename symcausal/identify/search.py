@@ -65,7 +65,12 @@ def identify(
     if theory.assume.against_positivity:
         from symcausal.identify.formulas.strata import Strata
 
-        if empty := Strata(theory).empty_in(solution.sums, query):
+        strata = Strata(theory)
+        if evidence := strata.impossible_evidence(query):
+            raise InputError(
+                f"the evidence is impossible: by the assumptions, {to_text(evidence)} = 0"
+            )
+        if empty := strata.empty_in(solution.sums, query):
             raise (Undecided if adjust is None else InputError)(
                 f"the formula for {to_text(query)} needs {to_text(empty)} > 0, which the "
                 "assumptions rule out; `bound` may give an interval"

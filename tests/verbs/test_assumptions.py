@@ -113,3 +113,33 @@ def test_a_report_ends_with_the_assumptions_that_no_step_used():
     assert report.ok and report.as_dict()["unused"] == ["E[X] = 3", "Y >= 0"]
     assert report.text().count("E[X] = 3") == report.text(proved=False).count("E[X] = 3") == 1
     assert report.html().count("no step used") == 2
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "Z = U0 > 0; X = Z and U1; Y = xor(X, Z, U2)",
+        "Z = U0 > 0; X = (U1 > 0) if Z else 0; Y = xor(X, Z, U2)",
+        "Z = U0; X = Z > 0; Y = xor(X, Z > U2)",
+    ],
+)
+def test_a_stratum_that_the_equations_empty_gives_no_point(model):
+    bounds = sc.bound("TE(X, Y)", model)
+    assert bounds.lower != bounds.upper
+    with pytest.raises(sc.Undecided):
+        sc.derive("TE(X, Y)", model, known="P(X, Y, Z)")
+
+
+def test_a_range_of_empty_strata_is_found():
+    with pytest.raises(sc.Undecided, match="rule out"):
+        sc.derive("TE(X, Y)", BACK_DOOR, assume="Z < 0 => X = 0")
+
+
+def test_evidence_that_an_assumption_rules_out_is_refused():
+    with pytest.raises(sc.InputError, match="impossible"):
+        sc.derive("E[Y | X=1, Z=0]", BINARY, assume="X_{Z=0} = 0")
+
+
+def test_bounds_ask_for_no_unit_in_an_empty_stratum():
+    conditions = sc.bound("TE(X, Y)", BINARY, assume="X_{Z=0} = 0").conditions
+    assert "P(X = 1, Z = 1) > 0" in conditions and not any("all" in each for each in conditions)

@@ -16,7 +16,7 @@ def conditions_of(
     """`used` are formulas for the known probabilities; `divisors` those for the evidence.
 
     A condition is stated once for all the values of a variable, unless it is about a stratum that
-    the query names.
+    the query names, or the assumptions empty a stratum at another value.
     """
     vocabulary, asked = knowledge.graph.vocabulary, free_symbols(query)
     arbitrary = knowledge.arbitrary_in(add(used))
@@ -34,6 +34,7 @@ def conditions_of(
         return part
 
     formula = add(dict.fromkeys(rewrite(term, for_any_value) for term in used))
+    formula = add(dict.fromkeys(used)) if knowledge.strata.empty_in(formula) else formula
     named = add(Probability((takes(symbol.of or "", symbol),)) for symbol in asked)
     found = positivity(named, formula, vocabulary, arbitrary, knowledge.graph.structure)
     defined = [(Relation(each, ">", ZERO),) for each in divisors if each != ONE]

@@ -63,14 +63,14 @@ class Knowledge:
         self._arbitrary: set[Symbol] = set()
         self._formulas: dict[Term, Term | None] = {}
         self._grounds: dict[Term, set[Term]] = {}
-        self._strata = Strata(theory)
+        self.strata = Strata(theory)
         self._for_formulas = theory.replace(assume=assume.only(assume.independences))
 
     def formula(self, term: Term) -> Term | None:
         """A term in the known distributions, if the diagram identifies it."""
         if term not in self._formulas:
             found = term if self._is_given(term) else self._identified(term)
-            self._formulas[term] = None if found and self._strata.empty_in(found) else found
+            self._formulas[term] = None if found and self.strata.empty_in(found) else found
         return self._formulas[term]
 
     def answer(self, term: Term) -> Answer:

@@ -40,8 +40,9 @@ class Strata:
         self._named = set(mentioned(doubtful))
         parts = (part for each in doubtful for part in subterms(each))
         values = [part.value for part in parts if isinstance(part, Constant)]
-        other = 1 + max((value for value in values if not isinstance(value, str)), default=0)
-        self._numbers = [*map(Constant, dict.fromkeys([*values, other]))]
+        numbers = [value for value in values if not isinstance(value, str)] or [0]
+        others = max(numbers) + 1, min(numbers) - 1
+        self._numbers = [*map(Constant, dict.fromkeys([*values, *others]))]
         self._is_empty = cache(self._is_proved_empty)
 
     def empty_in(self, formula: Term, query: Term | None = None) -> Probability | None:
@@ -59,8 +60,13 @@ class Strata:
                         return found
         return None
 
+    def impossible_evidence(self, query: Term) -> Probability | None:
+        """The chance of some evidence of the query, if it is 0 for all values of its symbols."""
+        chances = (chance for chance, _ in _strata(query, ()))
+        return next(filter(self._is_empty, chances), None) if self._named else None
+
     def _instances(self, stratum: Probability) -> Iterator[dict[Symbol, Term]]:
-        """Values for the variables of the assumptions: the declared, or the named and one more."""
+        """Values for the variables of the assumptions: the declared, or the named and beyond."""
         if self._named.isdisjoint(mentioned(stratum.events)):
             return
         domains = self._graph.values
