@@ -66,6 +66,10 @@ class Undecided(SymcausalError):
     """We found no answer, and no proof that there is none."""
 
 
+class Fault(Exception):
+    """A fault of ours, such as a result that the kernel rejects. No `except` of ours catches it."""
+
+
 class NotIdentifiable(SymcausalError):
     """It is proved that what is known does not fix the query."""
 

@@ -9,7 +9,7 @@ whatever values the symbols take, equal ones too. Hence separation in it implies
 from collections.abc import Iterable, Sequence
 
 from symcausal.graphs.admg import Admg, members, union
-from symcausal.graphs.separation import Path, open_path
+from symcausal.graphs.separation import Path, open_path, separated
 from symcausal.terms.nodes import Average, Term, Variable
 from symcausal.terms.walks import map_children
 from symcausal.terms.worlds import random_variables
@@ -109,16 +109,31 @@ class Network:
         index = {str(node): node for node in range(size)}
         return Admg(index, bits, (1 << size) - 1, self.parents, siblings)
 
+    def sets(self, *groups: Sequence[Variable]) -> list[int]:
+        """Add the three groups of an independence. Constants join the last, which is given."""
+        sets = [sum({self.add(variable) for variable in group}) for group in groups]
+        sets[-1] |= sum(
+            1 << i for v, i in self.nodes.items() if is_forced(v) and not self.parents[i]
+        )
+        return sets
+
+
+def are_separated(
+    graph: Admg, left: Sequence[Variable], right: Sequence[Variable], given: Sequence[Variable] = ()
+) -> bool:
+    """Whether no path is open in the multi-world network, so that they are independent."""
+    network = Network(graph)
+    sets = network.sets(left, right, given)
+    return separated(network.structure(), *sets)
+
 
 def open_counterfactual_path(
     graph: Admg, left: Sequence[Variable], right: Sequence[Variable], given: Sequence[Variable] = ()
 ) -> Path | None:
     """An open path in the multi-world network; None means independence in every model."""
     network = Network(graph)
-    sets = [sum({network.add(variable) for variable in side}) for side in (left, right, given)]
+    sets = network.sets(left, right, given)
     variables = list(network.nodes)
-    constant = (i for i, v in enumerate(variables) if is_forced(v) and not network.parents[i])
-    sets[2] |= sum(1 << node for node in constant)
     path = open_path(network.structure(), *sets)
     if path is None:
         return None

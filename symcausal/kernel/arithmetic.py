@@ -1,0 +1,237 @@
+"""The rules of arithmetic, order and averaging.
+
+Most of a proof is one rule, `combination`: a claim follows if it is a sum of multiples of what has
+been proved, as an identity of polynomials in the normal form. The search finds the multiples, and
+the kernel only has to add them up. The other rules supply things to take multiples of.
+"""
+
+from collections.abc import Sequence
+
+from symcausal.kernel.forms import ANY, Polynomial, Value, added, is_plain, minus, scaled
+from symcausal.kernel.hypotheses import plain_value, require
+from symcausal.kernel.inequalities import compared
+from symcausal.kernel.logic import Premises, hidden_symbols, sides
+from symcausal.kernel.proofs import Checker, rule
+from symcausal.kernel.response_types import Types, Units
+from symcausal.terms import nodes as n
+from symcausal.terms.arithmetic import ONE, ZERO, subtract
+from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.nodes import Symbol, Term
+from symcausal.terms.worlds import random_variables
+
+Multiple = tuple[tuple[Symbol, ...], Term, tuple[tuple[Symbol, Term], ...]]
+"""Indices to sum over, a weight, and the values at which a premise is taken."""
+
+
+def excess(statement: Term) -> tuple[Term, str]:
+    """A quantity, and `=` or `>=`: the statement says just that it is 0, or at least 0."""
+    match statement:
+        case n.Relation(left, "=" | ">=" as sign, right):
+            return subtract(left, right), sign
+        case n.Relation(left, "<=", right):
+            return subtract(right, left), ">="
+        case n.Logic("implies", (*premises, conclusion)):
+            gap, same = excess(conclusion)
+            return n.Mul((n.Indicator(tuple(premises)), gap)), same
+    return subtract(n.Indicator((statement,)), ONE), "="
+
+
+def _values(symbols: Sequence[Term]) -> list[Value]:
+    values = [value for each in symbols if (value := plain_value(each))]
+    require(len(values) == len(symbols), "expected constants or symbols")
+    return values
+
+
+@rule("combination")
+def combination(
+    checker: Checker,
+    premises: Premises,
+    claim: Term,
+    multiples: Sequence[Multiple] = (),
+    uses_diagram: bool = True,
+    unfolds: bool = True,
+) -> Term:
+    """Less a multiple of each premise, the claim's excess is 0; or is plainly at least 0.
+
+    With no premise, and no use of the diagram, the claim holds by the laws of probability.
+    """
+    form = checker.translation(bool(uses_diagram), bool(unfolds))
+    algebra, (gap, sign) = form.algebra, excess(claim)
+    taken = []
+    for premise, (indices, weight, pairs) in zip(premises, multiples, strict=True):
+        known, known_sign = excess(premise.statement)
+        require(
+            known_sign == "=" or (sign == ">=" and is_plain(form(weight))),
+            "an inequality needs a weight that is never negative",
+        )
+        names = dict(
+            zip(*(_values([pair[side] for pair in pairs]) for side in (0, 1)), strict=True)
+        )
+        summed, held = _values(indices), _values([*checker.held(premise)])
+        require(all(each.of for each in (*summed, *names)), "a parameter has only one value")
+        require(
+            {*held}.isdisjoint([*summed, *names]), "a symbol is varied that a premise holds fixed"
+        )
+        require(
+            all(checker.ranges.holds(s.of, v) for s, v in names.items()),
+            "a symbol is given a value that its variable may not have",
+        )
+        case = algebra.put(form(known), names) if names else form(known)
+        taken.append(algebra.total([*dict.fromkeys(summed)], form(weight), case))
+    left = minus(form(gap), added(taken))
+    require(is_plain(left) if sign == ">=" else not left, "the two sides do not come to the same")
+    return claim
+
+
+@rule("response types")
+def response_types(checker: Checker, premises: Premises, claim: Term, more: Term = ONE) -> Term:
+    """The claim holds type by type. The premises are comparisons, or statements on units.
+
+    The probabilities in `more` tell further types apart.
+    """
+    form, (gap, sign) = checker.translation(), excess(claim)
+    on_units, known = [], []
+    for each in premises:
+        if random_variables(each.statement):
+            barred = checker.held(each) | hidden_symbols(each.statement)
+            on_units.append(
+                (
+                    each.statement,
+                    [s for s in free_symbols(each.statement) if s.of and s not in barred],
+                )
+            )
+        else:
+            left, comparison, right = sides(each.statement)
+            known.append(compared(minus(form(left), form(right)), comparison))
+    types = Types(form, [form(gap), form(more)], Units(form, on_units) if on_units else None)
+    for side in (1, -1) if sign == "=" else (1,):
+        require(types.is_never_negative(scaled(form(gap), side), known), "it fails for some type")
+    return claim
+
+
+@rule("antisymmetry")
+def antisymmetry(checker: Checker, premises: Premises, claim: Term) -> Term:
+    """What is at least 0, and at most 0, is 0."""
+    form, stated = checker.translation(), [excess(each.statement)[0] for each in premises]
+    gap = form(excess(claim)[0])
+    require([*map(form, stated)] == [gap, scaled(gap, -1)], "the premises are not the two halves")
+    return claim
+
+
+@rule("positivity")
+def positivity(checker: Checker, premises: Premises, claim: Term) -> Term:
+    """What is at least the chance of an outcome of an experiment is above 0."""
+    form, (gap, sign, floor) = checker.translation(), sides(premises[0].statement)
+    require(sign == ">=" and form.algebra.is_above_zero(form(floor)), "the floor may be 0")
+    left, comparison, right = sides(claim)
+    wanted = compared(minus(form(left), form(right)), comparison)
+    sizes: list[Polynomial] = [form(gap), scaled(form(gap), -1)][: 1 + (wanted.sign == "!=")]
+    require(wanted.sign != "=" and wanted.form in sizes, "the claim is about another quantity")
+    return claim
+
+
+@rule("division")
+def division(_: Checker, premises: Premises) -> Term:
+    divisor, sign, zero = sides(premises[0].statement)
+    require(sign == "!=" and zero == ZERO, "the divisor may be 0")
+    return n.Relation(n.Ratio(divisor, divisor), "=", ONE)
+
+
+@rule("declared values")
+def declared_values(checker: Checker, _: Premises, symbol: Symbol) -> Term:
+    values = checker.hypotheses.domains[symbol.of or ""]
+    return n.Logic("or", tuple(n.Relation(symbol, "=", n.Constant(value)) for value in values))
+
+
+@rule("level")
+def level(_: Checker, __: Premises, index: Symbol, value: Term, term: Term) -> Term:
+    """A sum over all numbers, of a term that counts at one of them alone."""
+    require(
+        index.of == ANY and index not in {*free_symbols(value), *hidden_symbols(term)},
+        "expected a level",
+    )
+    require(not random_variables(value), "the level must be the same in every unit")
+    picked = n.Mul((n.Indicator((n.Relation(index, "=", value),)), term))
+    return n.Relation(n.Sum((index,), picked), "=", substitute(term, {index: value}))
+
+
+@rule("summand")
+def summand(checker: Checker, _: Premises, total: n.Sum, values: Sequence[Term]) -> Term:
+    """A sum of terms that are never negative is at least any one of them."""
+    pairs = dict(zip(total.indices, values, strict=True))
+    fit = (checker.ranges.holds(s.of or "", v) for s, v in zip(pairs, _values(values), strict=True))
+    require(isinstance(total, n.Sum) and all(s.of for s in pairs) and all(fit), "no such summand")
+    require(is_plain(checker.translation()(total.body)), "a summand may be negative")
+    return n.Relation(total, ">=", substitute(total.body, pairs))
+
+
+@rule("maximum")
+def maximum(_: Checker, __: Premises, parts: Sequence[Term]) -> Term:
+    """A maximum is one of its parts, and is at least each of them."""
+    top = n.Call("max", tuple(parts))
+    require(parts, "a maximum needs a part")
+    either = n.Logic("or", tuple(n.Relation(top, "=", part) for part in parts))
+    return n.Logic("and", (either, *(n.Relation(top, ">=", part) for part in parts)))
+
+
+@rule("tightest bound")
+def tightest_bound(_: Checker, premises: Premises) -> Term:
+    """What is at least each of some terms is at least their maximum; and so for a minimum."""
+    (subject, sign), *others = dict.fromkeys(sides(each.statement)[:2] for each in premises)
+    require(not others and sign in ("<=", ">="), "the premises must bound one thing on one side")
+    ends = tuple(sides(each.statement)[2] for each in premises)
+    return n.Relation(subject, sign, n.Call("max" if sign == ">=" else "min", ends))  # type: ignore[arg-type]
+
+
+@rule("never negative")
+def never_negative(_: Checker, premises: Premises, term: Term) -> Term:
+    """Squares, chances and variances are never negative; nor their sums, means and products."""
+    known = {sides(p.statement)[0] for p in premises if sides(p.statement)[1:] == (">=", ZERO)}
+    require(_is_never_negative(term, known), "the term may be negative")
+    return n.Relation(term, ">=", ZERO)
+
+
+def _is_never_negative(term: Term, known: set[Term]) -> bool:
+    match term:
+        case n.Constant(int(number)) if number >= 0:
+            return True
+        case n.Covariance(left, right) | n.Mul((left, right)) if left == right:
+            return True
+        case n.Mul(parts) | n.Add(parts) if term not in known:
+            return all(_is_never_negative(part, known) for part in parts)
+        case n.Ratio(above, below) if term not in known:
+            return _is_never_negative(above, known) and _is_never_negative(below, known)
+        case n.Expectation(part) | n.Sum(_, part) if term not in known:
+            return _is_never_negative(part, set())
+    return term in known or isinstance(term, n.Probability | n.Indicator)
+
+
+@rule("Cauchy-Schwarz")
+def cauchy_schwarz(
+    _: Checker, __: Premises, one: Term, other: Term, given: n.Terms, is_centred: bool
+) -> Term:
+    def moment(left: Term, right: Term) -> Term:
+        return (
+            n.Covariance(left, right, given)
+            if is_centred
+            else n.Expectation(n.Mul((left, right)), given)
+        )
+
+    both = moment(one, other)
+    return n.Relation(n.Mul((moment(one, one), moment(other, other))), ">=", n.Mul((both, both)))
+
+
+@rule("mean")
+def mean(_: Checker, premises: Premises) -> Term:
+    """What holds in every unit holds on average."""
+    gap, sign = excess(premises[0].statement)
+    return n.Relation(n.Expectation(gap), sign, ZERO)  # type: ignore[arg-type]
+
+
+@rule("almost surely")
+def almost_surely(_: Checker, premises: Premises, claim: Term) -> Term:
+    """What has a mean square of 0 is 0 in every unit, for units of no mass do not count."""
+    gap, _sign = excess(claim)
+    vanishes = n.Relation(n.Expectation(n.Mul((gap, gap))), "=", ZERO)
+    require(premises[0].statement == vanishes, "the premise is not the claim's mean square")
+    return claim

@@ -1,0 +1,231 @@
+"""A theorem as plain data for JSON, and back. To read one is to check it.
+
+A certificate has three sections: `theory`, `statement` and `proof`. Each has its own list of
+`terms`, in which a node is its kind and then its fields, and comes after the nodes within it.
+`{"term": 3}` stands for the term at that place, and `{"fraction": [1, 2]}` for a half. The proof
+lists its `steps` in the same way; the last one proves the statement.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, get_args
+
+from symcausal.budget import Budget, share
+from symcausal.errors import InputError, SymcausalError, TooLarge
+from symcausal.graphs.admg import Admg
+from symcausal.kernel.hypotheses import Hypotheses, require
+from symcausal.kernel.proofs import Checker, Proof
+from symcausal.kernel.theorem import CLAIMS, Theorem
+from symcausal.terms import nodes as n
+from symcausal.terms.nodes import Definition, Term
+from symcausal.terms.walks import definitions_in
+
+FORMAT = 1
+MAX_DEPTH = 150
+MAX_NODES = 2_000_000
+"""Of a certificate; and of any one term in it, with its shared parts written out."""
+CHECKING = share(10)
+"""The work allowed for checking one proof."""
+
+Test = Callable[[Any], bool]
+
+
+def _is(*kinds: type) -> Test:
+    return lambda field: isinstance(field, kinds) and not isinstance(field, bool)
+
+
+def _all(test: Test) -> Test:
+    return lambda field: type(field) is tuple and all(map(test, field))
+
+
+def _pair(first: Test, second: Test) -> Test:
+    return lambda f: type(f) is tuple and len(f) == 2 and first(f[0]) and second(f[1])
+
+
+def _do(field: Any) -> bool:
+    return _all(_pair(_TEXT, _TERM))(field) and len(dict(field)) == len(field)
+
+
+_TERM, _TEXT, _VALUE = _is(Term), _is(str), _is(int, Fraction, str)
+_TERMS, _TEXTS, _SYMBOLS = _all(_TERM), _all(_TEXT), _all(_is(n.Symbol))
+_FIELDS: dict[type, tuple[Test, ...]] = {
+    n.Constant: (_VALUE,),
+    n.Symbol: (_TEXT, _is(str, type(None))),
+    n.Variable: (_TEXT, _do),
+    n.Relation: (_TERM, get_args(n.Comparison).__contains__, _TERM),
+    n.Logic: (("and", "or", "not", "implies").__contains__, _TERMS),
+    n.Indicator: (_TERMS,),
+    n.Probability: (_TERMS, _TERMS, _do),
+    n.Expectation: (_TERM, _TERMS, _do),
+    n.Covariance: (_TERM, _TERM, _TERMS, _do),
+    n.Sum: (_SYMBOLS, _TERM),
+    n.Add: (_TERMS,),
+    n.Mul: (_TERMS,),
+    n.Ratio: (_TERM, _TERM),
+    n.Power: (_TERM, _TERM),
+    n.Call: (_TEXT, _TERMS),
+    n.Cases: (_all(_pair(_TERM, _TERM)), _is(Term, type(None))),
+    n.Independent: (_TERMS, _TERMS, _TERMS, _TEXTS, _TEXTS),
+    Definition: (_TERM, _SYMBOLS, _TERM),
+    n.Named: (_is(Definition), _TERMS),
+}
+_KINDS = {kind.__name__: kind for kind in _FIELDS}
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.terms: list[Any] = []
+        self._places: dict[Term | Definition, int] = {}
+
+    def data(self, field: Any) -> Any:
+        if isinstance(field, Term | Definition):
+            return self._node(field)
+        if isinstance(field, tuple | list):
+            return [*map(self.data, field)]
+        if isinstance(field, Fraction):
+            return (
+                int(field) if field.denominator == 1 else {"fraction": [*field.as_integer_ratio()]}
+            )
+        return field
+
+    def _node(self, node: Term | Definition) -> dict[str, int]:
+        if node not in self._places:
+            fields = (
+                node.fields() if isinstance(node, Term) else (node.name, node.parameters, node.body)
+            )
+            self.terms.append([type(node).__name__, *map(self.data, fields)])
+            self._places[node] = len(self.terms) - 1
+        return {"term": self._places[node]}
+
+
+def _section(definitions: list[Definition], **fields: Any) -> dict[str, Any]:
+    writer = _Writer()
+    writer.data(definitions)  # each after those that it uses, so that the walk stays shallow
+    return {name: writer.data(field) for name, field in fields.items()} | {"terms": writer.terms}
+
+
+def certificate_of(theorem: Theorem) -> dict[str, Any]:
+    graph, domains, assumptions, scarce, known, equations = theorem.hypotheses
+    places: dict[Proof, int] = {}
+    pending = [theorem.proof]
+    while pending:
+        if waiting := [each for each in pending[-1].premises if each not in places]:
+            pending += waiting
+        else:
+            places.setdefault(pending.pop(), len(places))
+    steps = [(step.rule, [places[each] for each in step.premises], step.details) for step in places]
+    named = definitions_in(theorem.statement)
+    return {
+        "format": FORMAT,
+        "kind": "certificate",
+        "theory": _section(
+            [],
+            diagram=graph and (graph.named(graph.nodes), graph.directed(), graph.bidirected()),
+            domains=[*domains.items()],
+            assumptions=assumptions,
+            scarce=sorted(scarce),
+            known=known,
+            equations=equations,
+        ),
+        "statement": _section(named, claim=theorem.claim, of=theorem.statement),
+        "proof": _section(named, steps=steps),
+    }
+
+
+class _Reader:
+    """Equal nodes of all three sections become one object, as a definition must."""
+
+    def __init__(self) -> None:
+        self._nodes: dict[object, Any] = {}
+        self._measures: dict[int, tuple[int, int]] = {}
+        self._terms: list[Any] = []
+        self._count = 0
+
+    def section(self, data: Any) -> dict[str, Any]:
+        self._terms = []
+        for kind, *given in data["terms"]:
+            fields = self._read(given, 0)
+            tests = zip(_FIELDS[_KINDS[kind]], fields, strict=True)
+            require(all(test(field) for test, field in tests), f"a `{kind}` has a wrong field")
+            self._terms.append(self._nodes.setdefault((kind, fields), _KINDS[kind](*fields)))
+            size, depth = self._measure(fields)
+            if size > MAX_NODES or depth > MAX_DEPTH:
+                raise TooLarge(f"a term has over {MAX_NODES:,} nodes, or over {MAX_DEPTH} levels")
+            self._measures[id(self._terms[-1])] = (
+                (1, 1) if kind == "Definition" else (size + 1, depth + 1)
+            )
+        return {name: self._read(field, 0) for name, field in data.items() if name != "terms"}
+
+    def _measure(self, field: Any) -> tuple[int, int]:
+        if type(field) is not tuple:
+            return self._measures.get(id(field), (0, 0))
+        parts = [*map(self._measure, field)]
+        return sum(size for size, _ in parts), max((depth for _, depth in parts), default=0)
+
+    def _read(self, data: Any, depth: int) -> Any:
+        self._count += 1
+        if self._count > 5 * MAX_NODES or depth > MAX_DEPTH:
+            raise TooLarge(f"the certificate has over {MAX_NODES:,} nodes, or is nested too deeply")
+        match data:
+            case list():
+                return tuple([self._read(each, depth + 1) for each in data])
+            case {"term": int(place)} if 0 <= place < len(self._terms):
+                return self._terms[place]
+            case {"fraction": [int(above), int(below)]} if below:
+                return Fraction(above, below)
+        require(data is None or isinstance(data, str | int), "it holds data of an unknown kind")
+        return data
+
+
+def _hypotheses(theory: dict[str, Any]) -> Hypotheses:
+    tests = {
+        "domains": _all(
+            _pair(_TEXT, lambda values: _all(_VALUE)(values) and 0 < len({*values}) == len(values))
+        ),
+        "assumptions": _all(_pair(_TERM, _is(str, type(None)))),
+        "scarce": _TEXTS,
+        "known": _TERMS,
+        "equations": _is(str, type(None)),
+    }
+    for name, test in tests.items():
+        require(test(theory[name]), f"`{name}` is not as it must be")
+    diagram = theory["diagram"]
+    require(diagram is None or _TEXTS(diagram[0]), "the variables must have names")
+    return Hypotheses(
+        diagram and Admg.build(*diagram),
+        dict(theory["domains"]),
+        theory["assumptions"],
+        frozenset(theory["scarce"]),
+        theory["known"],
+        theory["equations"],
+    )
+
+
+def verified(certificate: Any) -> Theorem:
+    """The theorem that a certificate proves. Raises `InputError` if it proves none."""
+    if not isinstance(certificate, dict) or certificate.get("kind") != "certificate":
+        raise InputError('this is not a certificate: it lacks `"kind": "certificate"`')
+    if certificate.get("format") != FORMAT:
+        raise InputError(
+            f"this release reads certificates of format {FORMAT}; a later one may read this"
+        )
+    reader, name = _Reader(), "theory"
+    try:
+        hypotheses = _hypotheses(reader.section(certificate[name]))
+        stated = reader.section(certificate[name := "statement"])
+        require(_TERM(stated["of"]) and stated["claim"] in CLAIMS, "it states nothing")
+        steps: list[Proof] = []
+        for rule, premises, details in reader.section(certificate[name := "proof"])["steps"]:
+            require(
+                _TEXT(rule) and all(0 <= i < len(steps) for i in premises),
+                "a step cites no earlier one",
+            )
+            steps.append(Proof(rule, *details, premises=[steps[i] for i in premises]))
+        checker = Checker(hypotheses, stated["of"], Budget(CHECKING, "a check of the proof"))
+        return Theorem(checker, steps[-1], stated["claim"])
+    except TooLarge:
+        raise
+    except SymcausalError as error:
+        raise InputError(f"the certificate's {name} is rejected: {error.message}") from None
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise InputError(f"the certificate's {name} is missing or not well formed") from None

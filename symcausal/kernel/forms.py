@@ -1,0 +1,221 @@
+"""The shape of the normal form in which the kernel compares quantities.
+
+A quantity is a polynomial. Its unknowns are *factors*: a joint probability, the value of a symbol,
+an indicator, a function of other polynomials, or a sum of a product of factors over some indices.
+Exponents are whole numbers of either sign. To keep every operation total, 1/0 counts as 0. So
+`f^1 f^-1` is not 1 but `f^0`, which here means the indicator that `f` is not 0.
+
+Everything is a sorted tuple, and a sum names its indices by their roles. So two polynomials that
+differ only in order, or in the names of indices, are equal as tuples:
+
+>>> def sum_of_values(name):
+...     index = Value(FREE, "X", name)
+...     return closed([index], ((factor("value", values=(index,)), 1),))
+>>> sum_of_values("x") == sum_of_values("x'")
+True
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+NUMBER, LABEL, FREE, OPEN, BOUND = range(5)
+"""The kinds of value. An index is OPEN while we work under its sum, and BOUND afterwards."""
+
+ANY = "#"
+"""Stands for the variable of a symbol that may be any number, such as the level of a score."""
+
+
+class Value(NamedTuple):
+    """A constant, or a symbol for a value of the variable `of`. A parameter is of no variable."""
+
+    kind: int
+    of: str
+    key: Any
+
+
+Slot = tuple[str, tuple[tuple[str, Value], ...]]
+"""A variable, with some variables forced."""
+
+
+class Entry(NamedTuple):
+    """The event that `variable`, with the variables in `under` forced, takes `value`."""
+
+    variable: str
+    under: tuple[tuple[str, Value], ...]
+    value: Value
+
+
+class Factor(NamedTuple):
+    """By `kind`:
+
+    joint: the probability of all the entries.     event: the indicator of one entry, in a unit.
+    value: its one value, as a number.             equal: the indicator that two values are.
+    zero, positive: the indicator that a part is.  bracket: a part, to be divided by.
+    sum: of the part, over the indices in `values`.
+    Any other kind is a function of the parts.
+    """
+
+    kind: str
+    entries: tuple[Entry, ...]
+    values: tuple[Value, ...]
+    parts: tuple["Polynomial", ...]
+    free: frozenset[Value]
+    """The values that occur in it and that it does not bind."""
+
+
+Number = int | Fraction
+Monomial = tuple[tuple[Factor, int], ...]
+Polynomial = tuple[tuple[Monomial, Number], ...]
+Renaming = Mapping[Value, Value]
+
+INDICATORS = ("event", "equal", "zero", "positive")
+ONE: Polynomial = (((), 1),)
+
+
+def factor(
+    kind: str,
+    entries: Iterable[Entry] = (),
+    values: Iterable[Value] = (),
+    parts: Sequence[Polynomial] = (),
+) -> Factor:
+    entries, values = tuple(sorted(entries)), tuple(sorted(values))
+    free = {*values}
+    for _, under, value in entries:
+        free.add(value)
+        if under:
+            free.update([forced for _, forced in under])
+    for part in parts:
+        free.update(*[inner.free for monomial, _ in part for inner, _ in monomial])
+    if kind == "zero":
+        parts = [min(parts[0], scaled(parts[0], -1))]
+    if kind == "sum":
+        free.difference_update(values)
+    ordered = sorted(parts) if kind == "max" else parts
+    return Factor(kind, entries, values, tuple(ordered), frozenset(free))
+
+
+def constant(number: Number) -> Polynomial:
+    return (((), number),) if number else ()
+
+
+def lone(one: Factor, exponent: int = 1) -> Polynomial:
+    return ((((one, exponent),), 1),)
+
+
+def body(total: Factor) -> Monomial:
+    """What a sum adds up."""
+    return total.parts[0][0][0]
+
+
+def scaled(polynomial: Polynomial, number: Number) -> Polynomial:
+    if number == 1:
+        return polynomial
+    return tuple([(monomial, c * number) for monomial, c in polynomial]) if number else ()
+
+
+def added(polynomials: Iterable[Polynomial]) -> Polynomial:
+    found: dict[Monomial, Number] = {}
+    for polynomial in polynomials:
+        for monomial, c in polynomial:
+            found[monomial] = found.get(monomial, 0) + c
+    return tuple(sorted([term for term in found.items() if term[1]]))
+
+
+def minus(left: Polynomial, right: Polynomial) -> Polynomial:
+    return added((left, scaled(right, -1)))
+
+
+def as_number(polynomial: Polynomial) -> Number | None:
+    if not polynomial:
+        return 0
+    return polynomial[0][1] if len(polynomial) == 1 and not polynomial[0][0] else None
+
+
+def is_plain(polynomial: Polynomial) -> bool:
+    """Whether it is never negative, on its face."""
+    return all(c > 0 and all(e % 2 == 0 or _is_plain(f) for f, e in m) for m, c in polynomial)
+
+
+def _is_plain(one: Factor) -> bool:
+    if one.kind in ("sum", "bracket", "max"):
+        return any(map(is_plain, one.parts))
+    return one.kind in ("joint", "exp", *INDICATORS)
+
+
+def renamed_entries(entries: Iterable[Entry], names: Renaming) -> list[Entry]:
+    return [
+        Entry(variable, tuple([(v, names.get(x, x)) for v, x in under]), names.get(value, value))
+        for variable, under, value in entries
+    ]
+
+
+def renamed(monomial: Monomial, names: Renaming) -> Monomial:
+    """The monomial with new names for some values. Nothing is simplified."""
+    return tuple(sorted([(_renamed(one, names), exponent) for one, exponent in monomial]))
+
+
+def _renamed(one: Factor, names: Renaming) -> Factor:
+    if one.free.isdisjoint(names):
+        return one
+    if one.kind == "sum":
+        return closed(one.values, body(one), names)
+    values = [names.get(value, value) for value in one.values]
+    parts = [tuple(sorted([(renamed(m, names), c) for m, c in part])) for part in one.parts]
+    return factor(one.kind, renamed_entries(one.entries, names), values, parts)
+
+
+def closed(indices: Collection[Value], monomial: Monomial, outer: Renaming | None = None) -> Factor:
+    """The sum of a monomial, with its indices named by their roles and `outer` values renamed."""
+    # A name holds the depth of nesting, so that an inner sum never captures an outer index.
+    depth, names = _depth(monomial), dict(outer or {})
+    ranks = _ranks(indices, monomial, names, depth)
+    names |= {index: Value(BOUND, index.of, (depth, rank)) for index, rank in ranks.items()}
+    return factor("sum", (), [names[i] for i in indices], [((renamed(monomial, names), 1),)])
+
+
+def _depth(monomial: Monomial) -> int:
+    inner = [m for one, _ in monomial for part in one.parts for m, _ in part]
+    return 1 + max(map(_depth, inner), default=0)
+
+
+def _ranks(
+    indices: Collection[Value], monomial: Monomial, outer: Renaming, depth: int
+) -> dict[Value, int]:
+    """Tell apart the indices of one variable by where they occur (colour refinement).
+
+    Any ranks that differ would be sound. These are the same whatever the indices were called.
+    """
+    ranks = dict.fromkeys(indices, 0)
+    while len({(index.of, rank) for index, rank in ranks.items()}) < len(ranks):
+        names = {**outer, **{i: Value(BOUND, i.of, (depth, r)) for i, r in ranks.items()}}
+        marked, before = Value(BOUND, "", (depth, 0)), dict(ranks)
+        rivals = {i: [j for j in ranks if (j.of, ranks[j]) == (i.of, ranks[i])] for i in ranks}
+        roles = {
+            i: renamed(tuple(each for each in monomial if i in each[0].free), names | {i: marked})
+            for i in ranks
+            if len(rivals[i]) > 1
+        }
+        for index, role in roles.items():
+            ranks[index] += sum(roles[rival] < role for rival in rivals[index])
+        if ranks == before:
+            first = min(roles, key=lambda index: (index.of, ranks[index]))
+            ranks |= dict.fromkeys(rivals[first][1:], ranks[first] + 1)
+    return ranks
+
+
+def components(
+    indices: Collection[Value], monomial: Monomial
+) -> list[tuple[list[Value], Monomial]]:
+    """Split a sum of a product into the smallest sums whose product it is."""
+    found: list[tuple[list[Value], Monomial]] = [([index], ()) for index in indices]
+    outside = []
+    for one, exponent in monomial:
+        met = [each for each in found if not one.free.isdisjoint(each[0])]
+        if not met:
+            outside.append((one, exponent))
+            continue
+        found = [each for each in found if one.free.isdisjoint(each[0])]
+        powers = (*(power for _, group in met for power in group), (one, exponent))
+        found.append(([index for inner, _ in met for index in inner], powers))
+    return [([], tuple(outside)), *found]

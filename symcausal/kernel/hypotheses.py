@@ -1,0 +1,134 @@
+"""What a theorem may rest on, and so what it means.
+
+A statement is claimed of every model that has the diagram and the declared values and that keeps to
+the assumptions. It is claimed for all values of its symbols, and in every unit if it is random.
+Three things go without saying:
+
+- *Positivity.* Each outcome of each experiment has a chance, but for variables that are `scarce`.
+- *Domains.* A variable with no declared values has those that are named for it, and maybe more.
+- *Provisos.* The statement is defined: it does not divide by 0. `provisos` spells that out.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from symcausal.errors import SymcausalError
+from symcausal.graphs.admg import Admg
+from symcausal.kernel.forms import ANY, FREE, LABEL, NUMBER, Value
+from symcausal.terms import nodes as n
+from symcausal.terms.arithmetic import ZERO, is_negative
+from symcausal.terms.nodes import Term
+from symcausal.terms.units import valued
+from symcausal.terms.walks import children, definitions_in, subterms
+from symcausal.terms.worlds import random_variables
+from symcausal.theory.assumptions import mentioned
+
+
+class Rejected(SymcausalError):
+    """A rule does not give the step that a proof asks of it."""
+
+
+def require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise Rejected(otherwise)
+
+
+class Hypotheses(NamedTuple):
+    graph: Admg | None = None
+    """With its hidden variables. None stands for any model at all."""
+    domains: Mapping[str, tuple[n.Value, ...]] = {}
+    assumptions: tuple[tuple[Term, str | None], ...] = ()
+    """Statements, each with its label."""
+    scarce: frozenset[str] = frozenset()
+    known: tuple[Term, ...] = ()
+    """The distributions from which a query is said not to be identifiable."""
+    equations: str | None = None
+    """What more is assumed of the model, in words or as equations. Only an oracle can use it."""
+
+
+def plain_value(term: Term) -> Value | None:
+    """The value that a constant or a symbol is."""
+    if isinstance(term, n.Constant):
+        return Value(LABEL if isinstance(term.value, str) else NUMBER, "", term.value)
+    return Value(FREE, term.of or "", term.name) if isinstance(term, n.Symbol) else None
+
+
+class Ranges:
+    """Which values each variable is known to have, or not to have."""
+
+    def __init__(self, hypotheses: Hypotheses, statement: Term) -> None:
+        self._terms = [statement, *(each for each, _ in hypotheses.assumptions)]
+        self.scarce = hypotheses.scarce
+        self.declared = {
+            name: [value for each in values if (value := plain_value(n.Constant(each)))]
+            for name, values in hypotheses.domains.items()
+        }
+
+    @cached_property
+    def _named(self) -> set[tuple[str, Value | None]]:
+        """The constants and parameters that a variable is forced to, or said to equal or not."""
+        pairs: list[tuple[str, Term]] = []
+        bodies = [definition.body for definition in definitions_in(*self._terms)]
+        for part in (part for term in (*self._terms, *bodies) for part in subterms(term)):
+            match part:
+                case n.Variable() | n.Probability() | n.Expectation() | n.Covariance():
+                    pairs += part.do
+                case n.Relation(n.Variable(name) | n.Symbol(_, str(name)), "=" | "!=", value):
+                    pairs.append((name, value))
+        return {(name, plain_value(value)) for name, value in pairs}
+
+    def holds(self, variable: str, value: Value) -> bool:
+        if value.of or variable == ANY:
+            return variable in (value.of, ANY)
+        if variable in self.declared:
+            return value in self.declared[variable]
+        return (variable, value) in self._named
+
+    def excludes(self, variable: str, value: Value) -> bool:
+        return value.kind <= LABEL and value not in self.declared.get(variable, (value,))
+
+
+def provisos(statement: Term, scarce: frozenset[str]) -> list[n.Relation]:
+    """That each divisor of a statement, and each stratum on which it conditions, is not 0.
+
+    A weight of 0 excuses an empty stratum and a division by a probability. An indicator excuses
+    anything. A divisor that holds an index, or a unit's own values, is not 0 for any of them.
+    """
+    found = []
+    for divisor in dict.fromkeys(_divisors(statement, is_weighted=False)):
+        own = random_variables(divisor)
+        if not own or (scarce.isdisjoint(mentioned([divisor])) and not _reads_a_unit(divisor)):
+            values = {v: n.Symbol(f"#{place}", v.name) for place, v in enumerate(own)}
+            found.append(n.Relation(valued(divisor, values) if own else divisor, "!=", ZERO))
+    return found
+
+
+def _divisors(term: Term, is_weighted: bool) -> Iterator[Term]:
+    parts = children(term)
+    match term:
+        case n.Cases() | n.Indicator() | n.Independent() | n.Logic("or" | "not"):
+            return
+        case n.Mul(factors):
+            if any(isinstance(each, n.Indicator) for each in factors):
+                return
+            weights = [f for f in factors if not isinstance(f, n.Constant) or f.value == 0]
+            is_weighted |= len(weights) > 1
+        case n.Ratio(_, divisor) | n.Call("log", (divisor,)) | n.Power(divisor, _):
+            divides = not isinstance(term, n.Power) or is_negative(term.exponent)
+            if divides and not (is_weighted and isinstance(divisor, n.Probability)):
+                yield from [] if isinstance(divisor, n.Constant) and divisor.value else [divisor]
+        case n.Probability() | n.Expectation() | n.Covariance():
+            if term.given and not is_weighted and not random_variables(term):
+                yield n.Probability(term.given, (), term.do)
+            is_mean = not isinstance(term, n.Probability)
+            parts = [part for part in parts if is_mean and part not in term.given]
+    for part in parts:
+        yield from _divisors(part, is_weighted)
+
+
+def _reads_a_unit(term: Term) -> bool:
+    """Whether a variable stands in it outside every average."""
+    if isinstance(term, n.Average):
+        return False
+    return isinstance(term, n.Variable) or any(map(_reads_a_unit, children(term)))

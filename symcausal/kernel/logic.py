@@ -1,0 +1,175 @@
+"""The rules of logic: citing a hypothesis, arguing by cases, and putting equals for equals."""
+
+from collections.abc import Mapping, Sequence
+
+from symcausal.kernel.hypotheses import plain_value, provisos, require
+from symcausal.kernel.proofs import Checker, Ground, Proved, rule
+from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.nodes import (
+    Average,
+    Independent,
+    Logic,
+    Named,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.walks import map_children, subterms
+from symcausal.terms.worlds import own_values, random_variables
+
+Premises = Sequence[Proved]
+
+
+@rule("assumption")
+def assumption(checker: Checker, _: Premises, statement: Term) -> Proved:
+    """An assumption holds at those values of its symbols for which it is defined."""
+    labels = dict(checker.hypotheses.assumptions)
+    require(statement in labels, "the proof cites a statement that is not assumed")
+    ground = Ground("assumption", statement, labels[statement])
+    own = {symbol for symbol in free_symbols(statement) if symbol.of}
+    needs = [p for p in provisos(statement, checker.hypotheses.scarce) if own & {*free_symbols(p)}]
+    needs = [p for p in needs if own >= {symbol for symbol in free_symbols(p) if symbol.of}]
+    return Proved(
+        Logic("implies", (*needs, statement)) if needs else statement, frozenset([ground])
+    )
+
+
+@rule("proviso")
+def proviso(checker: Checker, _: Premises, statement: Term) -> Proved:
+    require(statement in checker.provisos, "the statement to be proved has no such divisor")
+    return Proved(statement, frozenset([Ground("proviso", statement)]))
+
+
+@rule("oracle")
+def oracle(_: Checker, premises: Premises, name: str, statement: Term) -> Proved:
+    """A statement that is taken on trust. The theorem names whom it trusts."""
+    require(isinstance(name, str) and name, "an oracle must have a name")
+    grounds = frozenset([Ground("oracle", statement, name)])
+    return Proved(statement, grounds.union(*(each.grounds for each in premises)))
+
+
+@rule("supposition")
+def supposition(_: Checker, __: Premises, event: Term) -> Proved:
+    """Something that `cases` must later discharge. It is true or false of the model as a whole."""
+    require(not random_variables(event), "only what is the same in every unit may be supposed")
+    return Proved(event, frozenset([Ground("supposition", event)]))
+
+
+@rule("cases")
+def cases(_: Checker, premises: Premises) -> Proved:
+    """One of some events holds, and each of them gives the same conclusion."""
+    either, *branches = premises
+    events = parts_of(either.statement, "or")
+    require(len({each.statement for each in branches}) == 1, "the cases prove different things")
+    grounds = [
+        b.grounds - {Ground("supposition", e)} for e, b in zip(events, branches, strict=True)
+    ]
+    require(not random_variables(either.statement), "the cases must be the same in every unit")
+    return Proved(branches[0].statement, either.grounds.union(*grounds))
+
+
+def parts_of(statement: Term, connective: str) -> tuple[Term, ...]:
+    require(
+        isinstance(statement, Logic) and statement.connective == connective,
+        f"expected `{connective}`",
+    )
+    return statement.fields()[1]  # type: ignore[no-any-return]
+
+
+@rule("conjunction")
+def conjunction(_: Checker, premises: Premises) -> Term:
+    return Logic("and", tuple(each.statement for each in premises))
+
+
+@rule("conjunct")
+def conjunct(_: Checker, premises: Premises, place: int) -> Term:
+    return parts_of(premises[0].statement, "and")[place]
+
+
+@rule("disjunction")
+def disjunction(_: Checker, premises: Premises, statement: Term) -> Term:
+    require(premises[0].statement in parts_of(statement, "or"), "no part of the `or` is proved")
+    return statement
+
+
+@rule("instance")
+def instance(checker: Checker, premises: Premises, pairs: tuple[tuple[Symbol, Term], ...]) -> Term:
+    """What holds for all values of a symbol holds for one.
+
+    That value may be a unit's own, if the statement is about nothing but the unit.
+    """
+    statement, barred = (
+        premises[0].statement,
+        checker.held(premises[0]) | hidden_symbols(premises[0].statement),
+    )
+    for symbol, value in pairs:
+        require(symbol.of and symbol not in barred, f"nothing is proved for all `{symbol.name}`")
+        if isinstance(value, Variable):
+            is_of_units = not any(
+                isinstance(p, Average | Named | Independent) for p in subterms(statement)
+            )
+            fits = is_of_units and value.name == symbol.of and value.name not in dict(value.do)
+        else:
+            fits = bool(
+                (plain := plain_value(value)) and checker.ranges.holds(symbol.of or "", plain)
+            )
+        require(fits, f"`{symbol.name}` is given a value that its variable may not have")
+    return substitute(statement, dict(pairs))
+
+
+def hidden_symbols(*terms: Term) -> set[Symbol]:
+    """The free symbols inside named parts, which no substitution reaches and no sum binds."""
+    uses = [Named(p.definition) for term in terms for p in subterms(term) if isinstance(p, Named)]
+    return {*free_symbols(Logic("and", tuple(uses)))} if uses else set()
+
+
+@rule("definition")
+def definition(_: Checker, __: Premises, named: Named) -> Term:
+    """The body of a named part, at its arguments, equals the name."""
+    values = dict(zip(named.definition.parameters, named.arguments, strict=True))
+    require(not random_variables(named), "the arguments of a named part must not be random")
+    require(not random_variables(named.definition.body), "a named part must not be random")
+    return Relation(substitute(named.definition.body, values), "=", named)
+
+
+@rule("substitution")
+def substitution(checker: Checker, premises: Premises) -> Term:
+    """In the right side of the first premise, put the right side of each other one for its left."""
+    first, *equations = premises
+    changes = {}
+    for each in equations:
+        left, sign, right = sides(each.statement)
+        require(sign == "=", "only an equation may be substituted")
+        changes[left] = right, checker.held(each)
+    left, sign, right = sides(first.statement)
+    return Relation(left, sign, replaced(right, changes))  # type: ignore[arg-type]
+
+
+def sides(statement: Term) -> tuple[Term, str, Term]:
+    require(isinstance(statement, Relation), "expected a comparison")
+    return statement.fields()
+
+
+def replaced(term: Term, changes: Mapping[Term, tuple[Term, set[Symbol]]]) -> Term:
+    """Each new term comes with the symbols for whose other values it is not equal to the old."""
+    if term in changes:
+        return changes[term][0]
+    if isinstance(term, Sum):
+        changes = {
+            old: (new, held)
+            for old, (new, held) in changes.items()
+            if all(s.of and s not in held for s in term.indices)
+            and hidden_symbols(old, new).isdisjoint(term.indices)
+        }
+        return Sum(term.indices, replaced(term.body, changes))
+    if not isinstance(term, Average):
+        return map_children(term, lambda child: replaced(child, changes))
+    # A bare variable stands for the outer unit's value, and under do() a variable is another one.
+    own = own_values(term)
+    if term.do:
+        changes = {o: c for o, c in changes.items() if not random_variables(Relation(o, "=", c[0]))}
+    inner = map_children(term, lambda part: part if part in own else replaced(part, changes))
+    require(own_values(inner) == own, "a substitution must not make a condition bare")
+    return inner

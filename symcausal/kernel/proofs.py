@@ -1,0 +1,114 @@
+"""A proof, and the loop that checks it.
+
+A proof is a tree of rules. Each rule is a function that is given what its premises proved and some
+details, and either returns a statement or rejects the step. A proved statement carries its
+*grounds*: the assumptions, provisos, suppositions and oracles that went into it.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from symcausal.budget import Budget
+from symcausal.graphs.admg import Admg
+from symcausal.kernel.algebra import Algebra
+from symcausal.kernel.hypotheses import Hypotheses, Ranges, provisos, require
+from symcausal.kernel.translation import Translation
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import Relation, Symbol, Term
+
+
+class Proof:
+    """One use of a rule. Details are terms, text, whole numbers, and tuples of those."""
+
+    __slots__ = ("details", "premises", "rule")
+
+    def __init__(self, rule: str, *details: object, premises: Iterable["Proof"] = ()) -> None:
+        self.rule, self.details, self.premises = rule, details, tuple(premises)
+
+
+class Ground(NamedTuple):
+    kind: Literal["assumption", "proviso", "supposition", "oracle"]
+    statement: Term
+    name: str | None = None
+
+
+class Proved(NamedTuple):
+    statement: Term
+    grounds: frozenset[Ground] = frozenset()
+
+
+RULES: dict[str, Callable[..., Term | Proved]] = {}
+"""A rule that returns a bare statement has the grounds of all its premises."""
+
+ON_A_SIMPLER_DIAGRAM = "simpler diagram"
+"""The one rule that checks its premise for itself, since that is about other models."""
+
+Function = TypeVar("Function", bound=Callable[..., Term | Proved])
+
+
+def rule(name: str) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        RULES[name] = function
+        return function
+
+    return register
+
+
+class Checker:
+    """Checks proofs that lead to one statement. A search may borrow its normal forms."""
+
+    def __init__(self, hypotheses: Hypotheses, statement: Term, budget: Budget) -> None:
+        self.hypotheses, self.statement, self.budget = hypotheses, statement, budget
+        self.ranges = Ranges(hypotheses, statement)
+        self.graph: Admg | None = hypotheses.graph
+        self.whole, self.simpler = self, dict[Any, Checker]()
+        self._translations: dict[tuple[bool, bool], Translation] = {}
+        self._proved: dict[Proof, Proved] = {}
+
+    def spend(self, operations: int) -> None:
+        self.whole.budget.spend(operations)
+
+    def translation(self, uses_diagram: bool = True, unfolds: bool = True) -> Translation:
+        if (key := (uses_diagram, unfolds)) not in self._translations:
+            algebra = Algebra(self.graph if uses_diagram else None, self.ranges, self.spend)
+            self._translations[key] = Translation(algebra, unfolds)
+        return self._translations[key]
+
+    @cached_property
+    def provisos(self) -> list[Relation]:
+        return provisos(self.statement, self.hypotheses.scarce)
+
+    @cached_property
+    def _symbols(self) -> frozenset[Symbol]:
+        return frozenset(free_symbols(self.statement))
+
+    def held(self, proved: Proved) -> set[Symbol]:
+        """The symbols for whose other values nothing has been proved."""
+        return {
+            symbol
+            for ground in proved.grounds
+            if ground.kind in ("supposition", "proviso")
+            for symbol in free_symbols(ground.statement)
+            if ground.kind == "supposition" or symbol in self._symbols
+        }
+
+    def proved(self, proof: Proof) -> Proved:
+        pending = [proof]
+        while pending:
+            step = pending[-1]
+            needed = () if step.rule == ON_A_SIMPLER_DIAGRAM else step.premises
+            if waiting := [each for each in needed if each not in self._proved]:
+                pending += waiting
+            elif pending.pop() not in self._proved:
+                self._proved[step] = self._applied(step, [self._proved[each] for each in needed])
+        return self._proved[proof]
+
+    def _applied(self, step: Proof, premises: list[Proved]) -> Proved:
+        require(step.rule in RULES, f"there is no rule called `{step.rule}`")
+        self.spend(1 + len(premises))
+        given = step.premises if step.rule == ON_A_SIMPLER_DIAGRAM else premises
+        found = RULES[step.rule](self, given, *step.details)
+        if isinstance(found, Proved):
+            return found
+        return Proved(found, frozenset().union(*[each.grounds for each in premises]))

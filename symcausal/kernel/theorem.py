@@ -1,0 +1,86 @@
+"""A theorem: a statement that the kernel has checked, with all that it rests on."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from symcausal.errors import SymcausalError, TooLarge
+from symcausal.kernel import arithmetic, diagrams, independence, logic  # noqa: F401  (the rules)
+from symcausal.kernel.hypotheses import Hypotheses, Rejected, require
+from symcausal.kernel.proofs import Checker, Ground, Proof, Proved
+from symcausal.terms.nodes import Term
+
+Claim = Literal["holds", "fails", "is not identifiable"]
+"""A statement holds in every model, or fails in one; or a query is not fixed by what is known."""
+
+
+def _holds(checker: Checker, proof: Proof) -> frozenset[Ground]:
+    proved: Proved = checker.proved(proof)
+    require(proved.statement == checker.statement, "the proof is of another statement")
+    require(all(g.kind != "supposition" for g in proved.grounds), "a case is left open")
+    return proved.grounds
+
+
+def _on_trust(checker: Checker, proof: Proof) -> frozenset[Ground]:
+    require(proof.rule == "oracle", "only a model or an oracle can show this")
+    return _holds(checker, proof)
+
+
+CLAIMS: dict[str, Callable[[Checker, Proof], frozenset[Ground]]] = {
+    "holds": _holds,
+    "fails": _on_trust,
+    "is not identifiable": _on_trust,
+}
+
+
+class Theorem:
+    """To make one is to check its proof, so there is no other way to have one."""
+
+    __slots__ = ("_grounds", "claim", "hypotheses", "proof", "statement")
+    _grounds: frozenset[Ground]
+    claim: Claim
+    hypotheses: Hypotheses
+    proof: Proof
+    statement: Term
+
+    def __init__(self, checker: Checker, proof: Proof, claim: Claim = "holds") -> None:
+        """Raises `Rejected` if the proof is wrong, and `TooLarge` if the checker's budget ends."""
+        try:
+            grounds = CLAIMS[claim](checker.whole, proof)
+        except RecursionError:
+            raise TooLarge("the proof is nested too deeply to be checked") from None
+        except (Rejected, TooLarge):
+            raise
+        except SymcausalError as error:
+            raise Rejected(error.message) from None
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise Rejected("a step has details that its rule cannot take") from error
+        values = grounds, claim, checker.hypotheses, proof, checker.statement
+        for name, value in zip(self.__slots__, values, strict=True):
+            object.__setattr__(self, name, value)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("a theorem cannot be changed")
+
+    def __init_subclass__(cls) -> None:
+        raise TypeError("only the kernel says what a theorem is")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from symcausal.kernel.certificates import certificate_of, verified
+
+        return verified, (certificate_of(self),)
+
+    @property
+    def oracles(self) -> tuple[str, ...]:
+        """The procedures outside the kernel that it takes on trust."""
+        return tuple(sorted({g.name or "" for g in self._grounds if g.kind == "oracle"}))
+
+    @property
+    def assumptions(self) -> tuple[tuple[Term, str | None], ...]:
+        """Those that the proof uses, each with its label."""
+        used = {g.statement for g in self._grounds if g.kind == "assumption"}
+        return tuple(each for each in self.hypotheses.assumptions if each[0] in used)
+
+    @property
+    def conditions(self) -> tuple[Term, ...]:
+        """The divisors of the statement that the proof needs not to be 0."""
+        return tuple(sorted((g.statement for g in self._grounds if g.kind == "proviso"), key=repr))

@@ -1,0 +1,36 @@
+"""A random term in one unit, whose variables have known values."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from symcausal.errors import Undecided
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import Average, Relation, Sum, Term, Variable
+from symcausal.terms.walks import map_children
+from symcausal.terms.worlds import random_variables
+
+
+def valued(term: Term, values: Mapping[Variable, Term]) -> Term:
+    """The term with a value for each of its `random_variables`. `E[Y | Z]` becomes `E[Y | z]`."""
+
+    def event(entry: Term) -> Term:
+        return Relation(entry, "=", values[entry]) if isinstance(entry, Variable) else entry
+
+    if isinstance(term, Variable):
+        return values[term]
+    if isinstance(term, Average):
+        return map_entries(term, event)
+    if isinstance(term, Sum):
+        for variable in random_variables(term):
+            if {*term.indices} & {*free_symbols(variable), *free_symbols(values[variable])}:
+                raise Undecided("no rule covers a sum over worlds inside a function")
+    return map_children(term, lambda child: valued(child, values))
+
+
+def map_entries(average: Average, change: Callable[[Term], Term]) -> Average:
+    """The average with `change` applied to each of its events and conditions."""
+    fields: list[Any] = [
+        tuple(map(change, field)) if name in ("events", "given") else field
+        for name, field in zip(average.__match_args__, average.fields(), strict=True)
+    ]
+    return type(average)(*fields)
