@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from symcausal.graphs.answers import NoSuchSet as NoSuchSet
     from symcausal.graphs.graph import Graph as Graph
     from symcausal.models.scm import SCM as SCM
-    from symcausal.notation.printing.style import Style as Style
+    from symcausal.printing.style import Style as Style
     from symcausal.results.bounds import Bounds as Bounds
     from symcausal.results.derivation import Derivation as Derivation
     from symcausal.results.report import Report as Report
@@ -38,7 +38,7 @@ _HOMES = {
     "NotIdentifiable": "errors",
     "Report": "results.report",
     "SCM": "models.scm",
-    "Style": "notation.printing.style",
+    "Style": "printing.style",
     "SymcausalError": "errors",
     "Table": "data.table",
     "TooLarge": "errors",

@@ -6,7 +6,7 @@ and gives a result, or raises `Undecided` with its reason, and the next method i
 capability is one more row of `METHODS`. A method imports its engine only when it runs.
 
 >>> from symcausal.graphs.graph import Graph
->>> from symcausal.notation.printing.text import to_text
+>>> from symcausal.printing.text import to_text
 >>> from symcausal.notation.reading import read_query
 >>> graph = Graph("X -> Y")
 >>> query = read_query("P(y | do(x))", graph.vocabulary).term

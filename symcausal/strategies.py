@@ -23,7 +23,7 @@ from symcausal.models.structure.diagrams import Namer
 from symcausal.models.structure.distributions import Distribution, exact, number_in
 from symcausal.models.structure.equations import Parts
 from symcausal.models.tables import from_tables
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.terms.arithmetic import add, multiply
 from symcausal.terms.nodes import (
     Constant,

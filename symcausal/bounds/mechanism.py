@@ -19,7 +19,7 @@ from symcausal.errors import NotIdentifiable, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.identify.formulas.strata import Strata
 from symcausal.models.scm import SCM
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.arithmetic import add, takes
 from symcausal.terms.nodes import (

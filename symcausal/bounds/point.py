@@ -16,7 +16,7 @@ from symcausal.bounds.problem.response import Unsupported
 from symcausal.bounds.programs.relaxation import LOWER
 from symcausal.budget import Budget
 from symcausal.errors import InputError, NotIdentifiable, TooLarge, Undecided
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.arithmetic import add, divide, subtract
 from symcausal.terms.nodes import Add, Independent, Term, Variable

@@ -18,7 +18,7 @@ from symcausal.bounds.solving.work import TooLargeForFormulas
 from symcausal.budget import Budget
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, TooLarge, Undecided
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.rules.step import Answer, Constraint
 from symcausal.terms.binding import free_symbols, substitute, unfold
 from symcausal.terms.nodes import Phrase, Symbol, Term

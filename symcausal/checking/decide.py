@@ -14,7 +14,7 @@ from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved, prove
 from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.results.verdicts import Ground, Verdict
 from symcausal.rules.step import Inapplicable
 from symcausal.terms.arithmetic import ONE, ZERO, is_negative, takes

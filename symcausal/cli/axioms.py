@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from symcausal.cli import options
-from symcausal.notation.printing.style import Style
+from symcausal.printing.style import Style
 
 
 @click.command()

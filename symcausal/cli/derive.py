@@ -9,7 +9,7 @@ from symcausal.cli import lists, options
 from symcausal.cli.main import classify
 from symcausal.cli.tables import data_options
 from symcausal.errors import NotIdentifiable, Undecided
-from symcausal.notation.printing.style import Style
+from symcausal.printing.style import Style
 from symcausal.results.derivation import Derivation
 from symcausal.verbs import derive as verb
 

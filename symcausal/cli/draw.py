@@ -10,7 +10,7 @@ from symcausal.cli.options import emit, emit_json, model_argument, output_option
 from symcausal.cli.questions import diagram_of, names_in
 from symcausal.errors import InputError
 from symcausal.graphs.graph import Graph
-from symcausal.notation.printing.style import Style
+from symcausal.printing.style import Style
 
 _FORMAT_OF_SUFFIX = {".svg": "svg", ".tex": "tikz", ".tikz": "tikz"}
 

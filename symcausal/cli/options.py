@@ -104,7 +104,7 @@ def style_options(command: Command) -> Command:
 
     @wraps(command)
     def run(*, symbol: Sequence[str], **rest: Any) -> Any:
-        from symcausal.notation.printing.style import style_from
+        from symcausal.printing.style import style_from
 
         chosen = {name: value for name in names if (value := rest.pop(name)) is not None}
         symbols = dict(lists.pair(text, "--symbol", "smoking=S") for text in symbol)

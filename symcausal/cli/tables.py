@@ -90,7 +90,7 @@ def _assigned(files: Sequence[str], do: Sequence[str], given: Mapping[str, Any])
 def _distribution(table: "Table", model: Any) -> str:
     """The joint distribution of the model's variables that a table holds."""
     from symcausal.data.counts import Counts
-    from symcausal.notation.printing.text import to_text
+    from symcausal.printing.text import to_text
     from symcausal.terms.arithmetic import takes
     from symcausal.terms.nodes import Probability
 

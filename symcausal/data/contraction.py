@@ -178,7 +178,7 @@ _CONNECTIVES: dict[str, Callable[[list[Any]], bool]] = {
 def _quotient(term: n.Ratio, numerator: Any, denominator: Any) -> Any:
     if denominator != 0:
         return numerator / denominator
-    from symcausal.notation.printing.text import to_text
+    from symcausal.printing.text import to_text
 
     # 0/0 is a conditional on an empty stratum. Anything else over 0, or a unit's own weight, has
     # no bound, and a zero beside it must not hide that.
@@ -199,8 +199,8 @@ def _power(term: n.Power, base: Any, exponent: Any) -> Any:
 def _by_sympy(term: n.Call | n.Power, numbers: list[Any]) -> Any:
     from sympy import sympify
 
-    from symcausal.notation.export.symbolic import to_sympy
-    from symcausal.notation.printing.text import to_text
+    from symcausal.printing.export.symbolic import to_sympy
+    from symcausal.printing.text import to_text
 
     slots = tuple(Symbol(f"t{i}") for i in range(len(numbers)))
     shape = n.Call(term.function, slots) if isinstance(term, n.Call) else n.Power(*slots)

@@ -10,7 +10,7 @@ from symcausal.data.elimination import Undefined, grid
 from symcausal.data.frequencies import Frequencies
 from symcausal.data.table import Table
 from symcausal.errors import InputError
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.rules.step import Constraint
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Average, Relation, Symbol, Term, Value, Variable

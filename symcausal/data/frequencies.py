@@ -9,7 +9,7 @@ from symcausal.data.counts import Counts
 from symcausal.data.elimination import Undefined
 from symcausal.data.table import Table
 from symcausal.errors import InputError, unknown_name
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import multiply, subtract, takes
 from symcausal.terms.binding import substitute

@@ -137,6 +137,6 @@ def open_counterfactual_path(
     path = open_path(network.structure(), *sets)
     if path is None:
         return None
-    from symcausal.notation.printing.text import to_text
+    from symcausal.printing.text import to_text
 
     return Path(tuple(to_text(variables[int(node)]) for node in path.nodes), path.arrows)

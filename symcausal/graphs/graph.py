@@ -12,7 +12,7 @@ from symcausal.graphs.effect_questions import EffectQuestions
 from symcausal.graphs.independence_questions import IndependenceQuestions
 from symcausal.graphs.marked import Values
 from symcausal.graphs.separation import Path
-from symcausal.notation.printing.style import DEFAULT, Style, style_from
+from symcausal.printing.style import DEFAULT, Style, style_from
 from symcausal.terms.nodes import Term, Variable
 from symcausal.terms.vocabulary import Names, as_names
 

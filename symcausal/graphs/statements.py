@@ -7,9 +7,9 @@ from typing import Any
 from symcausal.errors import InputError, TooLarge
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.criteria.markov import blanket
-from symcausal.notation.printing import display
-from symcausal.notation.printing.style import DEFAULT, Style, style_from
-from symcausal.notation.printing.text import to_text
+from symcausal.printing import display
+from symcausal.printing.style import DEFAULT, Style, style_from
+from symcausal.printing.text import to_text
 from symcausal.terms.arithmetic import multiply, sum_over, takes
 from symcausal.terms.nodes import Independent, Probability, Relation, Term, Variable
 from symcausal.terms.vocabulary import Domains, Vocabulary
@@ -65,7 +65,7 @@ class Factorisation(Statement):
     @property
     def formula(self) -> Any:
         """The product, as a SymPy expression."""
-        from symcausal.notation.export.symbolic import to_sympy
+        from symcausal.printing.export.symbolic import to_sympy
 
         return to_sympy(self.product, self._values)
 

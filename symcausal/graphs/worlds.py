@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from symcausal.errors import InputError
 from symcausal.formats.diagram import Diagram
 from symcausal.graphs.admg import Admg, members, union
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.terms.nodes import Constant, Relation, Symbol, Term, Variable
 from symcausal.terms.vocabulary import Names, Vocabulary, as_names, as_value
 

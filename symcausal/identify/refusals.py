@@ -13,7 +13,7 @@ from symcausal.identify.engine.events import as_event, in_one_world, is_nested
 from symcausal.identify.engine.factors import Conflict, Response
 from symcausal.identify.engine.known import chained
 from symcausal.identify.engine.obstacles import Obstructed
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.terms.arithmetic import ONE, ZERO, takes
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Constant, Expectation, Probability, Symbol, Term, Variable

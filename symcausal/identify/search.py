@@ -16,7 +16,7 @@ from symcausal.identify.formulas.simplify import gathered, simplified
 from symcausal.identify.formulas.writing import Writer
 from symcausal.identify.reductions.averages import goals_in
 from symcausal.identify.reductions.chances import Chances
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.binding import without_shadows
 from symcausal.terms.nodes import (

@@ -151,15 +151,15 @@ class SCM(Equations):
     def latex(self, *, standalone: bool = False, **style: Any) -> str:
         """The equations and distributions as an `align*` block, or as a whole document."""
         from symcausal.models.text.typesetting import model_rows
-        from symcausal.notation.printing import display
-        from symcausal.notation.printing.style import style_from
+        from symcausal.printing import display
+        from symcausal.printing.style import style_from
 
         block = display.latex_block(model_rows(self), style_from(**style))
         return display.document([block]) if standalone else block
 
     def _repr_latex_(self) -> str:
         from symcausal.models.text.typesetting import model_rows
-        from symcausal.notation.printing import display
+        from symcausal.printing import display
 
         return display.notebook(model_rows(self))
 

@@ -6,9 +6,9 @@ from html import escape
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from symcausal.errors import InputError
-from symcausal.notation.printing import display
-from symcausal.notation.printing.style import DEFAULT, Style, style_from
-from symcausal.notation.printing.text import to_text
+from symcausal.printing import display
+from symcausal.printing.style import DEFAULT, Style, style_from
+from symcausal.printing.text import to_text
 from symcausal.terms.nodes import Constant, Phrase, Relation, Symbol, Term, Value, Variable
 from symcausal.terms.phrases import joined
 
@@ -91,7 +91,7 @@ class Counterexample(NamedTuple):
         }
 
     def _repr_html_(self) -> str:
-        from symcausal.notation.printing.mathml import to_html
+        from symcausal.printing.mathml import to_html
 
         model = "" if self.model is None else f"in the model:<pre>{escape(str(self.model))}</pre>"
         return _block("".join(f"<div>{to_html(line)}</div>" for line in self.lines()) + model)
@@ -183,7 +183,7 @@ class AxiomReport(Mapping[str, Finding]):
         return {"ok": self.ok, "seed": self.seed, "findings": findings, "notes": list(self.notes)}
 
     def _repr_html_(self) -> str:
-        from symcausal.notation.printing.mathml import to_html
+        from symcausal.printing.mathml import to_html
 
         parts = []
         for title, finding in self._titled():

@@ -8,9 +8,9 @@ from symcausal.bounds.intervals import proofs
 from symcausal.bounds.programs.relaxation import LOWER, UPPER
 from symcausal.bounds.search import Solution
 from symcausal.errors import InputError, Undecided
-from symcausal.notation.printing import display
-from symcausal.notation.printing.style import Style, style_from
-from symcausal.notation.printing.text import to_text
+from symcausal.printing import display
+from symcausal.printing.style import Style, style_from
+from symcausal.printing.text import to_text
 from symcausal.results.evaluating import attaining_model, bounds_value
 from symcausal.results.lines import (
     Sentence,

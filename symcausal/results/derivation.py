@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from symcausal.notation.printing import display
-from symcausal.notation.printing.style import Style, style_from
-from symcausal.notation.printing.text import to_text
+from symcausal.printing import display
+from symcausal.printing.style import Style, style_from
+from symcausal.printing.text import to_text
 from symcausal.results.lines import (
     Part,
     Sentence,

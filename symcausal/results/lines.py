@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from symcausal.notation.printing import display
-from symcausal.notation.printing.latex import to_latex
-from symcausal.notation.printing.style import Style, style_from
-from symcausal.notation.printing.text import to_text
+from symcausal.printing import display
+from symcausal.printing.latex import to_latex
+from symcausal.printing.style import Style, style_from
+from symcausal.printing.text import to_text
 from symcausal.rules.step import Step
 from symcausal.terms.nodes import Definition, Named, Phrase, Relation, Term
 from symcausal.terms.vocabulary import Domains
@@ -14,7 +14,7 @@ from symcausal.theory.assumptions import Assumptions
 
 
 def as_sympy(term: Term, domains: Domains) -> Any:
-    from symcausal.notation.export.symbolic import to_sympy
+    from symcausal.printing.export.symbolic import to_sympy
 
     return to_sympy(term, domains)
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from symcausal.notation.printing import display
-from symcausal.notation.printing.latex import to_latex
-from symcausal.notation.printing.style import DEFAULT
-from symcausal.notation.printing.text import to_text
+from symcausal.printing import display
+from symcausal.printing.latex import to_latex
+from symcausal.printing.style import DEFAULT
+from symcausal.printing.text import to_text
 from symcausal.results.report_parts import (
     closing,
     details,

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from symcausal.graphs.graph import Graph
-from symcausal.notation.printing.mathml import to_html
+from symcausal.printing.mathml import to_html
 from symcausal.results.report_parts import closing, details, grounds, headline, location, tally_line
 from symcausal.results.verdicts import Verdict
 from symcausal.terms.nodes import Constant, Named, Relation, Term, Variable

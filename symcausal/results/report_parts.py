@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from symcausal.notation.printing.display import Row
+from symcausal.printing.display import Row
 from symcausal.results.verdicts import Verdict
 from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import Constant, Phrase, Relation, Term

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from symcausal.errors import InputError
-from symcausal.notation.export.symbolic import from_sympy, to_sympy
-from symcausal.notation.printing import display
-from symcausal.notation.printing.style import Style, style_from
+from symcausal.printing import display
+from symcausal.printing.export.symbolic import from_sympy, to_sympy
+from symcausal.printing.style import Style, style_from
 from symcausal.terms.nodes import Term
 from symcausal.terms.vocabulary import Names
 from symcausal.verbs.arguments import as_model, read_question, read_setting

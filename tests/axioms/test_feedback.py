@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import symcausal as sc
 from symcausal.axioms.feedback import minors
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from tests.axioms.solutions import Network
 from tests.oracle import rngs
 

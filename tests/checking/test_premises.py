@@ -3,7 +3,7 @@
 import pytest
 
 import symcausal as sc
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 
 BOW = "X -> Y; X <-> Y"
 BINARY = BOW + "; X, Y in {0, 1}"

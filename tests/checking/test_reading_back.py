@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 import symcausal as sc
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from tests import oracle
 from tests.identify import queries
 

@@ -3,7 +3,7 @@
 import pytest
 
 import symcausal as sc
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 
 BACK_DOOR, FRONT_DOOR = "Z -> X -> Y; Z -> Y", "X -> Z -> Y; X <-> Y"
 

@@ -10,8 +10,8 @@ from symcausal.formats.pictures.picture import picture_of
 from symcausal.formats.pictures.svg import to_svg
 from symcausal.formats.pictures.tikz import to_tikz
 from symcausal.graphs.graph import Graph
-from symcausal.notation.printing import display
-from symcausal.notation.printing.style import Style
+from symcausal.printing import display
+from symcausal.printing.style import Style
 from tests.notation.formulas import ODD_NAMES
 from tests.tex import compile_latex
 

@@ -10,8 +10,8 @@ from collections import Counter
 
 import symcausal as sc
 from symcausal.errors import InputError, Undecided
-from symcausal.notation.printing.text import to_text
 from symcausal.notation.reading import read_query
+from symcausal.printing.text import to_text
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Constant
 from tests import oracle

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import symcausal as sc
 from symcausal.identify.linear.search import identify_linear
 from symcausal.models.queries.decision import decide
-from symcausal.notation.printing.text import to_text
 from symcausal.notation.reading import read_query, read_statement
+from symcausal.printing.text import to_text
 from symcausal.terms import nodes as n
 
 INSTRUMENT = "Z -> X -> Y; X <-> Y"

@@ -5,8 +5,8 @@ import pytest
 import symcausal as sc
 from symcausal.models.queries.decision import decide
 from symcausal.models.queries.inference import answer
-from symcausal.notation.export.symbolic import to_sympy
 from symcausal.notation.reading import read_query, read_statement
+from symcausal.printing.export.symbolic import to_sympy
 from symcausal.terms.nodes import Relation
 
 PLAIN = "X = U_X; H = a*X + U_H; Y = b*X + c*H + U_Y"

@@ -4,8 +4,8 @@ import pytest
 
 import symcausal as sc
 from symcausal.notation.chains import Scope, read_chains, read_definition
-from symcausal.notation.printing.text import to_text
 from symcausal.notation.reading import read_statement
+from symcausal.printing.text import to_text
 
 MODEL = sc.Graph("Z -> X -> M -> Y; Z -> Y").vocabulary
 TWO_STEPS = ["P(x) = P(y)", "P(y) <= P(z)"]

@@ -3,7 +3,7 @@
 import pytest
 
 from symcausal.notation.chains import read_chains
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from tests.notation.derivations import CASES, letters, model_of, report_on
 
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 import symcausal as sc
 from symcausal.notation.chains import read_chains
-from symcausal.notation.export.symbolic import to_sympy
-from symcausal.notation.printing import display
 from symcausal.notation.reading import read_query, read_statement, read_variables
 from symcausal.notation.source import spellings
+from symcausal.printing import display
+from symcausal.printing.export.symbolic import to_sympy
 from tests.notation.derivations import CASES, model_of
 
 MODELS = [

@@ -4,8 +4,8 @@ import pytest
 
 import symcausal as sc
 from symcausal.notation.chains import Scope, read_chains, read_definition
-from symcausal.notation.printing.text import to_text
 from symcausal.notation.reading import read_query, read_statement
+from symcausal.printing.text import to_text
 
 BACK_DOOR = "W -> A -> Y; W -> Y; A in {0, 1}"
 BOW = "X -> Y; X <-> Y"

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symcausal.notation.export.symbolic import to_sympy
-from symcausal.notation.printing import display
-from symcausal.notation.printing.latex import to_latex
-from symcausal.notation.printing.style import Style
-from symcausal.notation.printing.text import to_text
 from symcausal.notation.reading import read_query, read_statement
+from symcausal.printing import display
+from symcausal.printing.export.symbolic import to_sympy
+from symcausal.printing.latex import to_latex
+from symcausal.printing.style import Style
+from symcausal.printing.text import to_text
 from symcausal.terms.arithmetic import negate, takes
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (

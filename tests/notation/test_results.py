@@ -3,7 +3,7 @@
 import pytest
 
 import symcausal as sc
-from symcausal.notation.printing import display
+from symcausal.printing import display
 from tests.notation.formulas import ODD_NAMES
 from tests.tex import compile_latex
 

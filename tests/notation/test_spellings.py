@@ -3,8 +3,8 @@
 import pytest
 
 import symcausal as sc
-from symcausal.notation.printing.text import to_text
 from symcausal.notation.reading import read_query, read_statement
+from symcausal.printing.text import to_text
 
 GRAPH = "Z -> X -> M -> Y; Z -> Y; X -> Y"
 OPEN = sc.Graph(GRAPH).vocabulary

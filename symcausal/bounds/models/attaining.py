@@ -24,7 +24,7 @@ from symcausal.identify.witnesses.witness import satisfies
 from symcausal.models.finite.averages import joint
 from symcausal.models.scm import SCM
 from symcausal.models.tables import from_tables
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.simplex import Optimum, minimize
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import Constant, Probability, Term, Terms, Value, Variable

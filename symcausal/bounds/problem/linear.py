@@ -7,7 +7,7 @@ from typing import NamedTuple
 from symcausal.bounds.problem.response import Unsupported, assignments
 from symcausal.graphs.counterfactuals import minimise
 from symcausal.graphs.graph import Graph
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.simplex import Number
 from symcausal.terms.arithmetic import ONE, add, divide, multiply
 from symcausal.terms.binding import substitute, unfold

@@ -12,7 +12,7 @@ from symcausal.bounds.solving.work import metered
 from symcausal.budget import Budget
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, TooLarge
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.simplex import Infeasible, Row, minimize
 from symcausal.terms.nodes import Symbol
 

@@ -18,7 +18,7 @@ from symcausal.bounds.solving.polyhedra import WORK_PER_VERTEX, Dual, Duals, Vec
 from symcausal.bounds.solving.work import TooLargeForFormulas, metered
 from symcausal.budget import Budget, share
 from symcausal.errors import InputError, TooLarge
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.rules.step import Constraint
 from symcausal.simplex import Number
 from symcausal.terms.arithmetic import ONE, ZERO, add, subtract

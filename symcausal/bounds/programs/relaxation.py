@@ -20,7 +20,7 @@ from symcausal.bounds.programs.writing import Spelling, reading_order
 from symcausal.bounds.solving.polyhedra import Dual, Vector
 from symcausal.budget import Budget
 from symcausal.errors import InputError, TooLarge, Undecided
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.rules.step import Constraint
 from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, sum_over, takes
 from symcausal.terms.nodes import Call, Constant, Indicator, Mul, Probability, Symbol, Term, Terms

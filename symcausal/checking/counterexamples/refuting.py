@@ -285,6 +285,6 @@ def _as_term(value: Any) -> Term:
         return Constant(value.numerator if value.denominator == 1 else value)
     if isinstance(value, int | str):
         return Constant(value)
-    from symcausal.notation.export.symbolic import from_sympy
+    from symcausal.printing.export.symbolic import from_sympy
 
     return from_sympy(value)

@@ -11,9 +11,9 @@ from symcausal.formats.pictures.annealing import Sketch
 from symcausal.formats.pictures.geometry import Outline, hull
 from symcausal.formats.pictures.layout import from_positions, laid_out
 from symcausal.formats.pictures.routes import Route, Router
-from symcausal.notation.printing.latex import to_latex
-from symcausal.notation.printing.style import DEFAULT, Style
-from symcausal.notation.printing.widths import math_width
+from symcausal.printing.latex import to_latex
+from symcausal.printing.style import DEFAULT, Style
+from symcausal.printing.widths import math_width
 from symcausal.terms.nodes import Symbol, Term, Variable
 from symcausal.terms.vocabulary import Names, as_names
 

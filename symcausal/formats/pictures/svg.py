@@ -5,8 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from symcausal.formats.diagram import Diagram
 from symcausal.formats.pictures.picture import CORNER, EM, Arrow, Node, Path, picture_of
-from symcausal.notation.printing.mathml import MathPrinter
-from symcausal.notation.printing.style import DEFAULT, Style
+from symcausal.printing.mathml import MathPrinter
+from symcausal.printing.style import DEFAULT, Style
 from symcausal.terms.vocabulary import Names
 
 _PIXELS_PER_POINT = 1.7

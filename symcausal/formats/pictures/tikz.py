@@ -10,8 +10,8 @@ from symcausal.formats.pictures.picture import (
     picture_of,
     text_width,
 )
-from symcausal.notation.printing.latex import LatexPrinter
-from symcausal.notation.printing.style import DEFAULT, Style
+from symcausal.printing.latex import LatexPrinter
+from symcausal.printing.style import DEFAULT, Style
 from symcausal.terms.vocabulary import Names
 
 _TALLEST = 1.55

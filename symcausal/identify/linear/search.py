@@ -17,7 +17,7 @@ from symcausal.identify.linear.covariances import named, shortened
 from symcausal.identify.linear.effects import Effect, Effects, Found
 from symcausal.identify.search import solve
 from symcausal.models.polynomials.reduction import has_names, numbered, reduced, tidied
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.rules import laws
 from symcausal.rules.step import Answer, Step
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract

@@ -21,7 +21,7 @@ from symcausal.models.queries.inference import answer
 from symcausal.models.scm import SCM
 from symcausal.models.structure.distributions import Distribution
 from symcausal.models.structure.equations import Parts
-from symcausal.notation.export.symbolic import from_sympy, to_sympy
+from symcausal.printing.export.symbolic import from_sympy, to_sympy
 from symcausal.terms.arithmetic import ZERO, add, multiply, subtract
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Constant, Power, Term, Variable

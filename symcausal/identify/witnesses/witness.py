@@ -9,9 +9,9 @@ from typing import Any
 from symcausal.errors import Undecided
 from symcausal.models.queries.inference import answer
 from symcausal.models.scm import SCM
-from symcausal.notation.printing import display
-from symcausal.notation.printing.style import Style, style_from
-from symcausal.notation.printing.text import to_text
+from symcausal.printing import display
+from symcausal.printing.style import Style, style_from
+from symcausal.printing.text import to_text
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import ONE, takes
 from symcausal.terms.binding import free_symbols, substitute

@@ -89,7 +89,7 @@ def require_values(diagram: Diagram, nodes: Sequence[int], network: Network) -> 
     for row in diagram.outcomes:
         for node, value in zip(nodes, row, strict=True):
             if isinstance(value, Missing):
-                from symcausal.notation.printing.text import to_text
+                from symcausal.printing.text import to_text
 
                 name = to_text(network.nodes[node].label)
                 raise Undefined(f"`{name}` has no value in some units: {value.why}")
@@ -256,7 +256,7 @@ class _Calculation:
         return ratio(total(terms), product([mass, mass]))
 
     def _impossible(self) -> Impossible:
-        from symcausal.notation.printing.text import to_text
+        from symcausal.printing.text import to_text
 
         listed = ", ".join(map(to_text, self.average.given))
         return Impossible(f"the evidence `{listed}` is impossible: it has probability 0")

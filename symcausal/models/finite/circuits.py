@@ -202,7 +202,7 @@ def pairwise(term: Term) -> Term | None:
 
 
 def _unsolvable(label: Term, loop: Loop, row: Row, fault: str) -> str:
-    from symcausal.notation.printing.text import to_text
+    from symcausal.printing.text import to_text
 
     do = label.do if isinstance(label, Variable) else ()
     forced = ", ".join(f"{name}={to_text(value)}" for name, value in do)

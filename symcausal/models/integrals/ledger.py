@@ -32,7 +32,7 @@ from symcausal.models.polynomials.signs import COMPARISONS, SIGNS, Sign
 from symcausal.models.scm import SCM
 from symcausal.models.structure.algebra import applied, raised, within_digits
 from symcausal.models.structure.distributions import Distribution
-from symcausal.notation.export.symbolic import from_sympy
+from symcausal.printing.export.symbolic import from_sympy
 from symcausal.terms import arithmetic
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import (

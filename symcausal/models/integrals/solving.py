@@ -14,7 +14,7 @@ from symcausal.errors import TooLarge, Undecided
 from symcausal.models.integrals.branches import Branch
 from symcausal.models.integrals.laws import Affine, affine
 from symcausal.models.structure.twin import Network
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.terms.nodes import Term, Variable
 
 MAX_NONLINEAR_NODES = 20_000

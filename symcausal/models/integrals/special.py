@@ -11,7 +11,7 @@ import sympy
 from sympy import Expr, Function, S
 
 from symcausal.models.polynomials.signs import Sign
-from symcausal.notation.export.sympy_nodes import bivariate_normal
+from symcausal.printing.export.sympy_nodes import bivariate_normal
 
 
 def is_undefined(*values: Expr) -> bool:

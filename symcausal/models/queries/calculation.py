@@ -34,7 +34,7 @@ from symcausal.models.structure.equations import is_binary
 from symcausal.models.structure.reality import demands
 from symcausal.models.structure.twin import Network, has_average
 from symcausal.models.text.writing import write_value
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.rules.step import Answer
 from symcausal.terms.arithmetic import ZERO, add, multiply, subtract, sum_over, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute, unfold

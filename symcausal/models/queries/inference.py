@@ -8,7 +8,7 @@ from symcausal.models.finite import averages as finite
 from symcausal.models.scm import SCM
 from symcausal.models.structure.twin import has_average
 from symcausal.models.text.writing import write_value
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.rules.step import Answer, Constraint, Step
 from symcausal.terms.arithmetic import multiply
 from symcausal.terms.events import conjuncts

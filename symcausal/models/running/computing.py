@@ -88,7 +88,7 @@ class Arithmetic:
     def term(self, value: Any) -> Term:
         if type(value) in PLAIN or type(value) is str:
             return Constant(value)
-        from symcausal.notation.export.symbolic import from_sympy
+        from symcausal.printing.export.symbolic import from_sympy
 
         def owned(part: Term) -> Term:
             return self.symbols.get(part.name, part) if isinstance(part, Symbol) else part

@@ -14,7 +14,7 @@ from symcausal.terms.walks import map_children
 
 def expression(term: Term, values: Mapping[Any, Any] | None = None) -> Any:
     """The term as a number in SymPy. Logic becomes `Piecewise`, and every name a plain symbol."""
-    from symcausal.notation.export.symbolic import to_sympy
+    from symcausal.printing.export.symbolic import to_sympy
 
     try:
         return to_sympy(well_typed(term)).xreplace(values or {})
@@ -28,7 +28,7 @@ def applied(function: str, arguments: Sequence[Any]) -> Any:
     """A function of the language, at SymPy expressions; `nan` where it is not defined."""
     import sympy
 
-    from symcausal.notation.export.symbolic import to_sympy
+    from symcausal.printing.export.symbolic import to_sympy
 
     if function in ("exp", "sinh", "cosh"):
         _limit_growth(arguments[0])

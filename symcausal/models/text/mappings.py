@@ -52,7 +52,7 @@ def term_of(value: Any, noise: dict[str, Distribution | None]) -> Term:
         return Constant(as_value(value))
     import sympy
 
-    from symcausal.notation.export.symbolic import from_sympy
+    from symcausal.printing.export.symbolic import from_sympy
 
     if not isinstance(value, sympy.Expr | sympy.logic.boolalg.Boolean) or value.is_Matrix:
         raise InputError(f"expected one expression, but got {value!r}")

@@ -3,7 +3,7 @@
 from symcausal.models.structure.algebra import as_event, well_typed
 from symcausal.models.structure.distributions import Distribution
 from symcausal.models.structure.equations import Equations
-from symcausal.notation.printing.display import Row
+from symcausal.printing.display import Row
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import (
     Call,

@@ -152,7 +152,7 @@ def _shown(latex: str) -> str:
     """What the content of `\\text{...}` shows, less any switch of font within it."""
     if "\\" not in latex and "{" not in latex and "[" not in latex:
         return latex.replace("~", " ")
-    from symcausal.notation.printing.names import unescaped
+    from symcausal.printing.names import unescaped
 
     inner = re.fullmatch(
         r"\s*(?:\\(?:rm|it|sf|tt|bf|normalfont)\b\s*(\w+)|\\text\w\w\{(\w+)\})\s*", latex

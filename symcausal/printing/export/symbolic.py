@@ -14,11 +14,11 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
-from symcausal.notation.export.natural import natural_factors, natural_terms
-from symcausal.notation.export.shapes import filled, identifier, owners, shape_of
-from symcausal.notation.export.sympy_nodes import DomainSum, Label, Phi2, normal_cdf, normal_density
-from symcausal.notation.printing.latex import to_latex
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.export.natural import natural_factors, natural_terms
+from symcausal.printing.export.shapes import filled, identifier, owners, shape_of
+from symcausal.printing.export.sympy_nodes import DomainSum, Label, Phi2, normal_cdf, normal_density
+from symcausal.printing.latex import to_latex
+from symcausal.printing.text import to_text
 from symcausal.terms import nodes
 from symcausal.terms.arithmetic import add, divide, multiply, negate
 from symcausal.terms.binding import unfold

@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
 
-from symcausal.notation.printing.latex import LatexPrinter
-from symcausal.notation.printing.names import letter_and_index, with_arrows
-from symcausal.notation.printing.style import DEFAULT, Style
+from symcausal.printing.latex import LatexPrinter
+from symcausal.printing.names import letter_and_index, with_arrows
+from symcausal.printing.style import DEFAULT, Style
 from symcausal.terms.nodes import Phrase, Term
 
 _FIRST_STAND_IN = 0xF0000  # a private use area of Unicode

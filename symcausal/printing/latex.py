@@ -8,8 +8,8 @@ from itertools import groupby
 from typing import ClassVar
 
 from symcausal.errors import InputError
-from symcausal.notation.printing.breaking import FORCE, broken, unmarked
-from symcausal.notation.printing.names import (
+from symcausal.printing.breaking import FORCE, broken, unmarked
+from symcausal.printing.names import (
     braced,
     escaped,
     latex_name,
@@ -17,9 +17,9 @@ from symcausal.notation.printing.names import (
     latex_words,
     undecorated,
 )
-from symcausal.notation.printing.printer import HALF, Printer
-from symcausal.notation.printing.style import DEFAULT, Style
-from symcausal.notation.printing.widths import math_width
+from symcausal.printing.printer import HALF, Printer
+from symcausal.printing.style import DEFAULT, Style
+from symcausal.printing.widths import math_width
 from symcausal.terms.nodes import (
     Average,
     Call,

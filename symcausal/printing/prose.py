@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from symcausal.notation.printing.breaking import BREAK, broken
-from symcausal.notation.printing.latex import LatexPrinter
-from symcausal.notation.printing.names import latex_words
-from symcausal.notation.printing.printer import Printer
-from symcausal.notation.printing.style import Style
-from symcausal.notation.printing.widths import text_width
+from symcausal.printing.breaking import BREAK, broken
+from symcausal.printing.latex import LatexPrinter
+from symcausal.printing.names import latex_words
+from symcausal.printing.printer import Printer
+from symcausal.printing.style import Style
+from symcausal.printing.widths import text_width
 from symcausal.terms.nodes import Phrase
 
 

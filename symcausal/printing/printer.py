@@ -11,9 +11,9 @@ from fractions import Fraction
 from typing import Any, ClassVar
 from unicodedata import is_normalized
 
-from symcausal.notation.printing.breaking import BREAK, CLOSE, FORCE, OPEN, TIMES, unmarked
-from symcausal.notation.printing.names import undecorated
-from symcausal.notation.printing.style import DEFAULT, Style
+from symcausal.printing.breaking import BREAK, CLOSE, FORCE, OPEN, TIMES, unmarked
+from symcausal.printing.names import undecorated
+from symcausal.printing.style import DEFAULT, Style
 from symcausal.terms import nodes
 from symcausal.terms.arithmetic import is_negative
 from symcausal.terms.nodes import (

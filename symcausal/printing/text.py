@@ -1,7 +1,7 @@
 """Terms as plain text, which reads back as the same term."""
 
-from symcausal.notation.printing.printer import Printer
-from symcausal.notation.printing.style import DEFAULT, Style
+from symcausal.printing.printer import Printer
+from symcausal.printing.style import DEFAULT, Style
 from symcausal.terms.nodes import Phrase, Term
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.text import to_text
 from symcausal.terms.arithmetic import is_negative
 from symcausal.terms.nodes import (
     Add,

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 
 import symcausal as sc
 from symcausal.errors import InputError, TooLarge
-from symcausal.notation.export.symbolic import from_sympy, to_sympy
-from symcausal.notation.printing.text import to_text
+from symcausal.printing.export.symbolic import from_sympy, to_sympy
+from symcausal.printing.text import to_text
 from symcausal.terms.arithmetic import add, multiply, takes
 from symcausal.terms.nodes import (
     Call,

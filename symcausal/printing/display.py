@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from symcausal.notation.printing.breaking import FORCE, broken, stacked_parts, unmarked
-from symcausal.notation.printing.latex import LatexPrinter
-from symcausal.notation.printing.printer import Printer
-from symcausal.notation.printing.prose import latex_lines, text_lines
-from symcausal.notation.printing.style import DEFAULT, Style
-from symcausal.notation.printing.widths import math_width, text_width
+from symcausal.printing.breaking import FORCE, broken, stacked_parts, unmarked
+from symcausal.printing.latex import LatexPrinter
+from symcausal.printing.printer import Printer
+from symcausal.printing.prose import latex_lines, text_lines
+from symcausal.printing.style import DEFAULT, Style
+from symcausal.printing.widths import math_width, text_width
 from symcausal.terms.nodes import Named, Phrase, Term
 from symcausal.terms.walks import definitions_in
 

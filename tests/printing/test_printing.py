@@ -3,12 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from symcausal.errors import InputError
-from symcausal.notation.printing import display
-from symcausal.notation.printing.display import Row
-from symcausal.notation.printing.latex import to_latex
-from symcausal.notation.printing.names import escaped, latex_name, unescaped
-from symcausal.notation.printing.style import Style, style_from
-from symcausal.notation.printing.text import to_text
+from symcausal.printing import display
+from symcausal.printing.display import Row
+from symcausal.printing.latex import to_latex
+from symcausal.printing.names import escaped, latex_name, unescaped
+from symcausal.printing.style import Style, style_from
+from symcausal.printing.text import to_text
 from symcausal.rules.step import Step
 from symcausal.terms.arithmetic import add, multiply, takes
 from symcausal.terms.nodes import (

@@ -1,1 +1,0 @@
-"""Terms as plain text, LaTeX and MathML, broken to a width."""

@@ -1,0 +1,1 @@
+"""Terms as plain text, LaTeX, MathML and SymPy expressions."""
