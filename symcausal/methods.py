@@ -111,12 +111,7 @@ def _closed_form(goal: Formula, theory: Theory, budget: Budget) -> Answer:
     from symcausal.models.queries.inference import answer
 
     _refuse_options(goal, "equations; use the model's `graph`")
-    found = answer(goal.query, _equations(theory), theory.assume)
-    return found._replace(
-        used=lambda: [
-            part for each in found.conditions() for part in each if isinstance(part, Term)
-        ]
-    )
+    return answer(goal.query, _equations(theory), theory.assume)
 
 
 def _by_monotone_equations(goal: Formula, theory: Theory, budget: Budget) -> Answer:

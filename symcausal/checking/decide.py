@@ -92,6 +92,11 @@ def _on_equations(claim: Term, theory: Theory, budget: Budget) -> Verdict:
     if by_rules.verdict == "proved" and isinstance(claim, Independent) and not assume:
         return by_rules
     verdict = by_closed_forms(claim, model, assume)
+    if verdict.verdict == "proved" and by_rules.verdict != "proved":
+        for idle in assume.on_symbols:  # so that the step cites only what it needs
+            fewer = assume.only(each for each in assume if each != idle)
+            if (other := by_closed_forms(claim, model, fewer)).verdict == "proved":
+                verdict, assume = other, fewer
     if verdict.verdict == "refuted" or by_rules.verdict != "proved":
         return verdict
     if verdict.verdict == "proved":

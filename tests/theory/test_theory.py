@@ -96,3 +96,9 @@ def test_small_steps_count_against_the_whole_budget():
     assert all(steps.affords(30) for _ in range(33)) and whole.spent == 9
     with pytest.raises(sc.TooLarge):
         steps.spend(30)
+
+
+def test_a_step_on_equations_cites_only_the_values_that_it_needs():
+    model, assume = "X = U1; Y = a*X + b + U2", {"slope": "a = 2", "level": "b = 1"}
+    text = sc.check("E[Y_{X=1} - Y_{X=0}] = 2", model, assume=assume).text()
+    assert "a = 2 (slope)" in text and "level" not in text

@@ -14,6 +14,7 @@ from itertools import repeat
 from math import lcm
 from typing import Any, NamedTuple
 
+from symcausal.budget import Budget
 from symcausal.errors import InputError, TooLarge
 from symcausal.models.finite.circuits import Circuit
 from symcausal.models.running.computing import Arithmetic
@@ -24,8 +25,6 @@ from symcausal.terms.nodes import Term, Value, Variable
 
 MAX_STATES = 400_000
 """Partial units that are told apart at any one time."""
-MAX_WORK = 8_000_000
-"""Partial units met in all, for one query. One for which an equation is worked out counts more."""
 
 _NEW_ROW = 8
 _SLIM = 10  # an order that keeps no more gates than this is not worth trying to better
@@ -66,7 +65,8 @@ class Sweeper:
     def __init__(self, network: Network, arithmetic: Arithmetic) -> None:
         self.network, self.arithmetic = network, arithmetic
         self.circuit = Circuit(network, arithmetic)
-        self._work = 0
+        self._budget = Budget().in_steps(20)
+        """For partial units met. One for which an equation is worked out counts more."""
         model = network.model
         written = dict.fromkeys(source for name in model.variables for source in model.inputs[name])
         self._ranks = {name: i for i, name in enumerate(written)}
@@ -90,7 +90,7 @@ class Sweeper:
                 assert table is not None
                 met, rows = len(table), _rows([columns[source] for source in inputs], size * count)
                 columns[gate] = list(map(table.__getitem__, rows))
-                self._work += _NEW_ROW * (len(table) - met)
+                self._budget.affords(_NEW_ROW * (len(table) - met))
             states: dict[tuple[Any, ...], int] = defaultdict(itertools.count().__next__)
             rows = _rows([columns[gate] for gate in kept], size * count)
             if not observed.isdisjoint(ready):
@@ -109,11 +109,11 @@ class Sweeper:
         return Diagram(layers, list(_rows([columns[node] for node in wanted], size)))
 
     def _charge(self, states: int) -> None:
-        self._work += states + 50
-        if states > MAX_STATES or self._work > MAX_WORK:
+        if states > MAX_STATES or not self._budget.affords(states + 50):
             raise TooLarge(
                 f"exact inference passes the limit of {MAX_STATES:,} states at once or "
-                f"{MAX_WORK:,} in all: too many variables matter to each other at the same time"
+                f"{self._budget.limit:,} in all: too many variables matter to each other at the "
+                "same time"
             )
 
     def _law(self, noise: int) -> tuple[str, Law]:

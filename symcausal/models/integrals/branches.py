@@ -227,14 +227,14 @@ def by_cases(
                 "values; give some of them numbers"
             )
         given = pending.pop()
-        branch, before = Branch(start.ledger, start.facts, given), start.ledger.work
+        branch, before = Branch(start.ledger, start.facts, given), start.ledger.budget.spent
         try:
             found.append((branch, compute(branch)))
         except Impossible as error:
             found.append((branch, None))
             failure = error
         if given:  # a further case counts twice, since it must be told apart and written out too
-            start.ledger.charge(start.ledger.work - before)
+            start.ledger.charge(start.ledger.budget.spent - before)
         pending += [[*branch.choices[:i], False] for i in range(len(given), len(branch.choices))]
     if failure and all(result is None for _, result in found):
         raise failure

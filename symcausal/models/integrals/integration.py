@@ -14,7 +14,6 @@ from sympy import Expr, S
 
 from symcausal.models.integrals.cells import Cell, cells
 from symcausal.models.integrals.laws import Affine, Law, NoClosedForm
-from symcausal.models.integrals.ledger import MAX_WORK
 from symcausal.models.integrals.regions import Region
 from symcausal.models.integrals.special import (
     Holds,
@@ -157,7 +156,8 @@ def _polynomial(value: Expr, index: dict[Expr, int], law: Law) -> dict[tuple[int
         return {zero: value}
     factors = (_polynomial(part, index, law) for part in value.args)
     found = {zero: S.One}
-    for factor in repeat(next(factors), min(value.exp, MAX_WORK)) if whole_power else factors:
+    most = law.noise.ledger.budget.limit
+    for factor in repeat(next(factors), min(value.exp, most)) if whole_power else factors:
         law.noise.ledger.charge(2 * len(factor) * len(found))
         found = _gathered(
             [

@@ -13,6 +13,7 @@ from itertools import islice
 import sympy
 from sympy import Expr, S
 
+from symcausal.budget import Budget, share
 from symcausal.errors import InputError, TooLarge
 from symcausal.models.integrals.special import (
     Holds,
@@ -54,7 +55,6 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.vocabulary import as_value
 
-MAX_WORK = 40_000
 MAX_UNNAMED_NODES = 14
 MAX_PLAIN_TERMS = 40
 """A named part is looked into, to find its sign or its root, if it has at most this many terms."""
@@ -66,7 +66,7 @@ _SPECIAL = {"Phi": Phi, "phi": phi, "Phi2": Phi2, "expit": expit}
 class Ledger:
     def __init__(self, model: SCM) -> None:
         self.model = model
-        self.work = 0
+        self.budget = Budget(share(1 / 10))
         coins = (law for law in model.noise.values() if law and law.finite and len(law.labels) < 3)
         self.chances = dict.fromkeys(mass for law in coins for mass in law.arguments)
         self.noise: dict[Expr, str] = {}
@@ -244,8 +244,7 @@ class Ledger:
 
     def charge(self, work: int) -> None:
         """Count work that can grow faster than the model, in products of two terms."""
-        self.work += work
-        if self.work > MAX_WORK:
+        if not self.budget.affords(work):
             raise TooLarge(
                 "the integral over the noise passes the limit on work: the equations that it needs "
                 "have too many products and comparisons of noise terms"

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
+from symcausal.budget import Budget
 from symcausal.terms.nodes import Add, Constant, Definition, Mul, Named, Power, Ratio, Term
 from symcausal.terms.walks import children, definitions_in
 
@@ -20,8 +21,7 @@ MAX_TERMS = 20_000
 MAX_ATOMS = 44
 MAX_TERMS_IN_MANY_ATOMS = 120
 """With more atoms than a model of ten variables has, only what is short is multiplied out."""
-MAX_WORK = 6_000_000
-"""Products of two terms, each weighted by the machine words that its exponents fill."""
+
 
 HALF = Constant(Fraction(1, 2))
 
@@ -64,7 +64,8 @@ class Field:
         self.ring = fmpq_mpoly_ctx.get(("t", len(self.atoms)), "deglex")
         self.one = self.ring.constant(1)
         self._index = {atom: i for i, atom in enumerate(self.atoms)}
-        self._work = 0
+        self._budget = Budget().in_steps(15)
+        """For products of two terms, each weighted by the machine words that its exponents fill."""
         is_wide = definitions and len(self.atoms) > MAX_ATOMS
         self._longest = MAX_TERMS_IN_MANY_ATOMS if is_wide else MAX_TERMS
         self._parts: dict[Definition, Quotient] = {}
@@ -113,8 +114,8 @@ class Field:
         return self._power(Quotient(self.ring.gen(self._index[atom]), self.one), exponent)
 
     def _times(self, left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
-        self._work += len(left) * len(right) * (1 + len(self.atoms) // 8)
-        if self._work > MAX_WORK or len(product := left * right) > self._longest:
+        work = len(left) * len(right) * (1 + len(self.atoms) // 8)
+        if not self._budget.affords(work) or len(product := left * right) > self._longest:
             raise Unwieldy
         return product
 

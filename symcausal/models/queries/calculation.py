@@ -103,7 +103,7 @@ class Calculation:
     def closed_form(self, term: Term, start: Branch | None = None) -> ClosedForm:
         """A term with no `do` in its averages, by cases where its parameters call for them."""
         ledger = self.ledger
-        ledger.work = ledger.work if start else 0
+        ledger.budget.spent = ledger.budget.spent if start else 0
         found = None if start else self._with_chances(term)
         found = found or by_cases(start or self.start, lambda b: b.unkinked(self.value(term, b)))
         groups: dict[Term, list[Branch]] = {}

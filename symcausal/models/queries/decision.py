@@ -88,7 +88,7 @@ def _proof(claim: Relation, calculation: Calculation) -> tuple[Phrase, ...] | No
     cases = instances(claim, bounded, calculation.model)
     for instance, _ in cases:
         assert isinstance(instance, Relation)
-        calculation.ledger.work = 0
+        calculation.ledger.budget.spent = 0
         try:
             found = by_cases(calculation.start, partial(_shown, instance, calculation))
         except Impossible as failure:

@@ -11,13 +11,13 @@ from symcausal.models.text.writing import write_value
 from symcausal.printing.text import to_text
 from symcausal.rules.step import Answer, Constraint, Step
 from symcausal.terms.arithmetic import multiply
-from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import Average, Call, Constant, Logic, Relation, Sum, Term, Variable
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import counterfactual_form, own_values, random_variables
+from symcausal.theory.assumptions import NOTHING, Assumptions
 
 
-def answer(query: Term, model: SCM, assume: Sequence[Term] = ()) -> Answer:
+def answer(query: Term, model: SCM, assume: Assumptions = NOTHING) -> Answer:
     """The closed form of a query. Raises `Undecided`, with the reason, where we find none.
 
     An assumption that compares parameters or free values chooses among cases. Equations leave no
@@ -25,13 +25,12 @@ def answer(query: Term, model: SCM, assume: Sequence[Term] = ()) -> Answer:
     """
     subscripted = counterfactual_form(query)
     _check_labels(subscripted, model)
-    relations = [each for each in conjuncts(assume) if isinstance(each, Relation)]
-    fixed = [each for each in relations if not random_variables(each) and not has_average(each)]
-    for relation in relations:
-        if relation not in fixed:
-            _check_assumption(relation, model)
+    fixed = [each for each in assume.on_symbols if isinstance(each, Relation)]
+    for statement in (*assume.on_units, *assume.on_averages):
+        if isinstance(statement, Relation):
+            _check_assumption(statement, model)
     found = _answer(subscripted, model, fixed)
-    found = found._replace(demands=partial(_demands, found, model))
+    found = found._replace(demands=partial(_demands, found, model), used=lambda: fixed)
     if subscripted == query:
         return found
     reason = ("an intervention replaces equations, for the evidence too",)

@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import chain
 from typing import Any, NamedTuple
 
+from symcausal.budget import Budget
 from symcausal.errors import TooLarge, Undecided
 from symcausal.models.running.computing import (
     PLAIN,
@@ -20,8 +21,6 @@ from symcausal.models.structure.equations import Equations
 from symcausal.terms.nodes import Add, Cases, Mul, Ratio, Term, Variable
 from symcausal.terms.worlds import random_variables
 
-MAX_STEPS = 400_000
-"""Equations or entries worked out, in solving one loop in one unit."""
 MAX_COUNTED = 100
 """The search ends at so many solutions."""
 
@@ -97,13 +96,13 @@ class Loop:
         row: list[Any] = [None] * len(self.names) + list(outside)
         guessed = {guess for guess, _ in self._stages}
         pending: list[tuple[int, Any]] = [(0, None)]
-        steps = 0
+        budget = Budget()
         while pending and len(found) < MAX_COUNTED:
             stage, value = pending.pop()
             guess, ready = self._stages[stage]
             if guess is not None:
                 row[guess] = value
-            _charge(steps := steps + 1 + len(ready))
+            _charge(budget, 1 + len(ready))
             if not all(self._fills(row, i, i in guessed) for i in ready):
                 continue
             if stage + 1 == len(self._stages):
@@ -136,7 +135,7 @@ class Loop:
         """Gaussian elimination, on sparse rows."""
         size, holds = len(self.names), self.arithmetic.holds
         origin = [0] * size + list(outside)
-        rows, pivots, steps = [self._form(i, origin) for i in range(size)], {}, 0
+        rows, pivots, budget = [self._form(i, origin) for i in range(size)], {}, Budget()
         for j in range(size):
             # A number needs no cases, and a short row makes few new entries.
             having = [row for row in rows if j in row]
@@ -148,7 +147,7 @@ class Loop:
                 pivots[j] = {k: normal(entry * scale) for k, entry in pivot.items()}
             for row in having:
                 factor = row.pop(j, 0)
-                _charge(steps := steps + len(pivots.get(j, ())))
+                _charge(budget, len(pivots.get(j, ())))
                 for k, entry in pivots.get(j, {}).items() if factor != 0 else ():
                     if (left := normal(row.pop(k, 0) - factor * entry)) != 0:
                         row[k] = left
@@ -166,9 +165,11 @@ def _substituted(pivots: dict[int, _Form], size: int, free: int) -> tuple[Any, .
     return tuple(values[:size])
 
 
-def _charge(steps: int) -> None:
-    if steps > MAX_STEPS:
-        raise TooLarge(f"solving the feedback in one unit passes the limit of {MAX_STEPS:,} steps")
+def _charge(budget: Budget, steps: int) -> None:
+    if not budget.affords(steps):
+        raise TooLarge(
+            f"solving the feedback in one unit passes the limit of {budget.limit:,} steps"
+        )
 
 
 def neither_linear_nor_finite(names: Sequence[str]) -> Undecided:
