@@ -1,14 +1,17 @@
 """The verdict on a statement about a model that is given by equations."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import islice, product
 from random import Random
 
-from symcausal.errors import InputError
+from symcausal.errors import InputError, SymcausalError
+from symcausal.models.instances import linear_instances
 from symcausal.models.queries import decision
 from symcausal.models.running.loops import degree
 from symcausal.models.scm import SCM
+from symcausal.models.structure.twin import has_average
 from symcausal.results.verdicts import Counterexample, Ground, Verdict
 from symcausal.rules.premises import product_form
 from symcausal.terms.arithmetic import ONE, ZERO
@@ -25,6 +28,7 @@ from symcausal.terms.nodes import (
     Value,
     Variable,
 )
+from symcausal.terms.phrases import joined
 from symcausal.terms.worlds import random_variables
 
 MAX_DRAWS = 40
@@ -37,23 +41,52 @@ Parameters = dict[str, Value]
 
 
 def by_closed_forms(statement: Term, model: SCM, assume: Sequence[Term]) -> Verdict:
-    """Only the assumptions that give a parameter its value can help a proof here."""
-    fixed = _parameter_values(assume, model)
+    """Only the assumptions on parameters can help a proof here."""
+    fixed, ranges = _parameter_values(assume, model), _parameter_ranges(assume, model)
     claims, says_as_much = _as_relations(statement, model)
     reason: list[str | Term] = []
     for claim in claims:
-        found = _decided(claim, model, fixed)
-        if found.holds is False:
-            return _refuted(statement, claim, model, assume, found)
+        found = _decided(claim, model, fixed, ranges)
         if not found.holds:
-            return Verdict(statement, "unproved", why=found.reason)
+            verdict = _not_proved(statement, claim, model, assume, found)
+            if found.provisos and len(claims) == 1 and says_as_much:
+                repair = ("assume ", *joined(((each,) for each in found.provisos), " and "))
+                verdict = verdict._replace(repairs=(repair,))
+            return verdict
         reason = [*found.reason]
         for place, condition in enumerate(found.conditions):
             reason += [", and " if place else ", provided that ", *condition]
     if not says_as_much:
         return Verdict(statement, "unproved", why=("a covariance of 0 is not yet independence",))
-    stated = [Ground("assumption", (Relation(Symbol(p), "=", Constant(fixed[p])),)) for p in fixed]
+    values = (Relation(Symbol(p), "=", Constant(fixed[p])) for p in fixed)
+    stated = [Ground("assumption", (each,)) for each in (*values, *ranges)]
     return Verdict(statement, "proved", (Ground("equations", tuple(reason)), *stated))
+
+
+def _not_proved(
+    statement: Term, claim: Relation, model: SCM, assume: Sequence[Term], found: decision.Decision
+) -> Verdict:
+    if found.holds is False:
+        return _refuted(statement, claim, model, assume, found)
+    for instance in linear_instances(model):
+        with suppress(SymcausalError):
+            if (
+                there := _decided(claim, instance, _parameter_values(assume, model))
+            ).holds is False:
+                return _refuted(statement, claim, instance, assume, there)
+    return Verdict(statement, "unproved", why=found.reason)
+
+
+def _parameter_ranges(assume: Sequence[Term], model: SCM) -> list[Relation]:
+    """The assumptions that compare parameters, as `a != 0` does."""
+    return [
+        each
+        for each in assume
+        if isinstance(each, Relation) and each.comparison != "="
+        if not random_variables(each) and not has_average(each)
+        if (symbols := free_symbols(each))
+        and all(not s.of and s.name in model.parameters for s in symbols)
+    ]
 
 
 def _parameter_values(assume: Sequence[Term], model: SCM) -> Parameters:
@@ -65,11 +98,16 @@ def _parameter_values(assume: Sequence[Term], model: SCM) -> Parameters:
     return found
 
 
-def _decided(claim: Relation, model: SCM, values: Parameters) -> decision.Decision:
+def _decided(
+    claim: Relation, model: SCM, values: Parameters, ranges: Sequence[Relation] = ()
+) -> decision.Decision:
     numbers = {Symbol(name): Constant(value) for name, value in values.items()}
-    left, right = substitute(claim.left, numbers), substitute(claim.right, numbers)
+    claim, *assumed = (
+        Relation(substitute(each.left, numbers), each.comparison, substitute(each.right, numbers))
+        for each in (claim, *ranges)
+    )
     own = {name: value for name, value in values.items() if name in model.parameters}
-    found = decision.decide(Relation(left, claim.comparison, right), model.subs(own))
+    found = decision.decide(claim, model.subs(own), assumed)
     return found._replace(values={**found.values, **values})
 
 

@@ -1,6 +1,6 @@
 """A structural causal model: an equation for each variable, and a distribution for the noise."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,13 +10,13 @@ from symcausal.models.running.units import check_declared, solve
 from symcausal.models.structure.equations import Equations, Parts, is_binary
 from symcausal.models.structure.folding import folded
 from symcausal.models.structure.twin import replace_variables
-from symcausal.models.text.expressions import NOISE_NAME
 from symcausal.models.text.mappings import mapping_text, name_of, term_of
+from symcausal.models.text.names import NOISE_NAME, symbols_in
 from symcausal.models.text.reading import read_equations, read_expression
-from symcausal.models.text.writing import write_statements
+from symcausal.models.text.writing import write_declaration, write_model, write_statements
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import Constant, Symbol, Term, Variable
-from symcausal.terms.vocabulary import as_domains
+from symcausal.terms.vocabulary import Names, as_domains, as_names
 from symcausal.terms.walks import rewrite, subterms
 
 if TYPE_CHECKING:
@@ -26,8 +26,9 @@ if TYPE_CHECKING:
 class SCM(Equations):
     """A model from its text, or from a mapping of names to SymPy expressions.
 
-    `values` declares the values of variables, as `X in {0, 1}` does in the text. A model never
-    changes: `subs` and `do` give a new one.
+    `values` declares the values of variables, as `X in {0, 1}` does in the text, and
+    `parameters` does what `parameter a, b` does. A model never changes: `subs` and `do` give a new
+    one.
     """
 
     _idle_noise: frozenset[str] = frozenset()
@@ -38,13 +39,17 @@ class SCM(Equations):
         source: str | Mapping[Any, Any],
         *,
         values: Mapping[str, Iterable[object]] | None = None,
+        parameters: Names | None = None,
     ) -> None:
         if not isinstance(source, str | Mapping):
             raise InputError(
                 "a model is made from text, or from a mapping of names to expressions; "
                 "`load` reads a file, and `SCM.linear` takes a diagram"
             )
-        read = read_equations(source if isinstance(source, str) else mapping_text(source))
+        text = source if isinstance(source, str) else mapping_text(source)
+        read = read_equations(
+            "\n".join([text, *write_declaration("parameter", as_names(parameters))])
+        )
         read.parts.values.update(as_domains(values, read.parts.equations))
         super().__init__(read.parts, read.inputs, read.parameters)
         for xor, place in read.carets:
@@ -57,9 +62,13 @@ class SCM(Equations):
         check_noise(self)
 
     @classmethod
-    def from_parts(cls, parts: Parts) -> "SCM":
-        """Built by way of its text, so that every model is checked in one place and reads back."""
-        return cls("\n".join(write_statements(parts)))
+    def from_parts(cls, parts: Parts, undeclared: Collection[str] = ()) -> "SCM":
+        """Built by way of its text, so that every model is checked in one place and reads back.
+
+        Each symbol is a parameter, but for the `undeclared`, which are read as in any model's text.
+        """
+        parameters = [name for name in symbols_in(parts) if name not in undeclared]
+        return cls("\n".join(write_statements(parts)), parameters=parameters)
 
     @classmethod
     def linear(cls, graph: "Graph", *, gaussian: bool = True) -> "SCM":
@@ -110,20 +119,22 @@ class SCM(Equations):
             model = self.with_variables(drawn).do(forced)
             model._idle_noise |= self._idle_noise.union(drawn)
             return model
-        equations = dict(self.equations)
+        equations, typed = dict(self.equations), set[str]()
         for name, value in forced.items():
             if name not in equations:
                 raise unknown_name("variable", name, equations)
             term = self._value(name, value)
             if isinstance(term, Constant):
                 check_declared(self, name, term.value)
+            elif isinstance(value, str) and not isinstance(term, Symbol):
+                typed.update(part.name for part in subterms(term) if isinstance(part, Symbol))
             equations[name] = replace_variables(term, {Variable(name): self.equations[name]})
-        return self._with(self.parts._replace(equations=equations))
+        return self._with(self.parts._replace(equations=equations), typed - {*self.parameters})
 
     @property
     def drawn(self) -> list[str]:
         """The noise terms that are named as variables are, such as `X ~ Bernoulli(p)`."""
-        return [name for name in self.noise if not NOISE_NAME.fullmatch(name)]
+        return [name for name, law in self.noise.items() if law and not NOISE_NAME.fullmatch(name)]
 
     def with_variables(self, drawn: Iterable[str]) -> "SCM":
         """The same model with `X = U_X; U_X ~ ...` for `X ~ ...`, so that `X` can be set."""
@@ -164,10 +175,10 @@ class SCM(Equations):
         return display.notebook(model_rows(self))
 
     def __str__(self) -> str:
-        return "\n".join(write_statements(self.parts))
+        return "\n".join(write_model(self.parts))
 
     def __repr__(self) -> str:
-        return f"SCM({'; '.join(write_statements(self.parts))!r})"
+        return f"SCM({'; '.join(write_model(self.parts))!r})"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, SCM) and self._statements == other._statements
@@ -181,7 +192,7 @@ class SCM(Equations):
     @cached_property
     def _statements(self) -> frozenset[object]:
         domains = {(name, frozenset(values)) for name, values in self.values.items()}
-        return frozenset({*write_statements(self.parts._replace(values={})), *domains})
+        return frozenset({*write_model(self.parts._replace(values={})), *domains})
 
     def _value(self, name: str, value: object) -> Term:
         if isinstance(value, str) and value in (self.values.get(name) or self.labels):
@@ -199,13 +210,13 @@ class SCM(Equations):
 
         return rewrite(term_of(value, {}), resolved)
 
-    def _with(self, parts: Parts) -> "SCM":
+    def _with(self, parts: Parts, undeclared: Collection[str] = ()) -> "SCM":
         """Noise with no distribution lives only in equations, and so do its covariances."""
         terms = (part for term in parts.equations.values() for part in subterms(term))
         kept = {part.name for part in terms if isinstance(part, Variable)}
         kept.update(name for name, distribution in parts.noise.items() if distribution)
         covariances = {pair: w for pair, w in parts.covariances.items() if kept.issuperset(pair)}
-        model = self.from_parts(parts._replace(covariances=covariances))
+        model = self.from_parts(parts._replace(covariances=covariances), undeclared)
         model._idle_noise = self._idle_noise.union(self.noise).difference(model.noise)
         return model
 

@@ -5,7 +5,7 @@ answer is open, it is run once for each answer, and its results are joined as `C
 """
 
 from collections.abc import Callable, Container, Sequence
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import sympy
 from sympy import Expr
@@ -33,6 +33,7 @@ MAX_CASES = 200
 _FEW_CASES = 24  # with more, their conditions are not made short
 
 Result = TypeVar("Result")
+Kind = Literal["divisor", "variance", "other"]
 
 _BLIND = Sign.ZERO, Sign.NOT_ZERO  # to the difference between positive and negative
 
@@ -91,8 +92,12 @@ class Branch:
         between = Logic("and", (Relation(ZERO, "<", term), Relation(term, "<", ONE)))
         self.conditions[between, ", as a probability"] = None
 
-    def nonzero(self, quantity: Expr, why: str) -> bool:
-        """False if a quantity is zero. Else it is taken not to be, and that is a condition."""
+    def nonzero(self, quantity: Expr, why: str, kind: Kind = "other") -> bool:
+        """False if a quantity is zero. Else it is taken not to be, and that is a condition.
+
+        Where a `divisor` is zero the query has no value. Any other condition leaves out a case, and
+        is listed among the ledger's provisos, unless the ledger takes every case.
+        """
         if self.ledger.vanishes(quantity):
             return False
         if self.ledger.seems_zero(quantity):
@@ -107,11 +112,27 @@ class Branch:
         if possible == Sign.ZERO:
             return False
         if possible & Sign.ZERO and self.signs(quantity) & Sign.ZERO:
-            self.facts.append(fact)
             relation = self.ledger.relation(key - threshold, Sign.NOT_ZERO)
             is_hidden = has_names(relation) or not key.free_symbols.isdisjoint(self.ledger.unknown)
+            if kind == "other" or (kind == "variance" and not self._needs_singular_noise(quantity)):
+                if self.ledger.takes_every_case:
+                    return self.holds(quantity, Sign.NOT_ZERO)
+                self.ledger.provisos[None if is_hidden else relation] = None
+            self.facts.append(fact)
             self.conditions[(why,) if is_hidden else (relation, f", so that {why}")] = None
         return True
+
+    def _needs_singular_noise(self, variance: Expr) -> bool:
+        """Whether it is zero only if some noise terms are perfectly correlated.
+
+        A covariance that is a symbol rules that out, as a standard deviation that is one rules out
+        0. Whether a variance is then zero does not depend on the covariances, so we try them at 0.
+        """
+        ledger = self.ledger
+        if not ledger.free_covariances:
+            return False
+        apart = ledger.without_covariances(variance)
+        return apart != variance and not is_undefined(apart) and not self.signs(apart) & Sign.ZERO
 
     def excludes(self, facts: Sequence[Fact]) -> bool:
         """Whether the facts are seen not to hold together here."""

@@ -265,7 +265,7 @@ class Law(NamedTuple):
             if is_own and (loading**2 * noise.cumulant(term, 2)).is_positive:
                 return True
         why = "no quantity that is observed or bounded is fixed by the other evidence"
-        return self.branch.nonzero(self.covariance(form, form), why)
+        return self.branch.nonzero(self.covariance(form, form), why, "variance")
 
     def given(self, form: Affine) -> "Law":
         """The law where a Gaussian form that varies is zero."""

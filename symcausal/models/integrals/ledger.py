@@ -8,6 +8,7 @@ written out again at the end, by `reduction.reduced`.
 import random
 from collections.abc import Hashable, Mapping
 from fractions import Fraction
+from functools import cached_property
 from itertools import islice
 
 import sympy
@@ -34,6 +35,7 @@ from symcausal.models.scm import SCM
 from symcausal.models.structure.algebra import applied, raised, within_digits
 from symcausal.models.structure.distributions import Distribution
 from symcausal.printing.export.symbolic import from_sympy
+from symcausal.models.text.names import symbols_in
 from symcausal.terms import arithmetic
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import (
@@ -72,6 +74,10 @@ class Ledger:
         self.noise: dict[Expr, str] = {}
         self.unknown: dict[Expr, str] = {}
         """Quantities that the model leaves open, each with the reason. They may yet cancel."""
+        self.takes_every_case = False
+        """Whether a quantity that may be zero gives two cases, and not a proviso."""
+        self.provisos: dict[Relation | None, None] = {}
+        """What was taken not to be zero. None stands for those too long to write."""
         self._positive = {s for s in map(_scale, model.noise.values()) if s is not None}
         self._symbols: dict[Hashable, Expr] = {}
         self._terms: dict[Expr, Term] = {}
@@ -82,6 +88,23 @@ class Ledger:
         self._factors: dict[Expr, tuple[Expr, ...]] = {}
         self._residues: dict[Expr, int] = {}
         self._random = random.Random(0)
+
+    @cached_property
+    def free_covariances(self) -> list[Expr]:
+        """The covariances, if each is a parameter that stands in no equation or distribution."""
+        model = self.model
+        others = set(symbols_in(model.parts._replace(covariances={})))
+        found = [*model.dependent.values()]
+        is_free = all(isinstance(w, Symbol) and w.name not in others for w in found)
+        return [self.symbol(w) for w in found] if is_free else []
+
+    def without_covariances(self, value: Expr) -> Expr:
+        """A value with 0 for each of the free covariances, in its named parts too."""
+        changes = dict.fromkeys(self.free_covariances, S.Zero)
+        for name, body in list(self._bodies.items()):
+            if not body.free_symbols.isdisjoint(changes):
+                changes[name] = self.name(body.xreplace(changes), "sigma")
+        return value.xreplace(changes)
 
     def symbol(self, term: Term) -> Expr:
         """The SymPy symbol of a parameter, a value, a label, a noise term or a named part."""

@@ -61,7 +61,7 @@ class Region:
         for i, slab in enumerate(self.slabs):
             shared = law.covariance(form, slab.form)
             gap = variance * law.covariance(slab.form, slab.form) - shared**2
-            if ledger.vanishes(shared) or law.branch.nonzero(gap, "two bounds differ"):
+            if ledger.vanishes(shared) or law.branch.nonzero(gap, "two bounds differ", "variance"):
                 continue
             if law.branch.holds(shared, Sign.NEGATIVE):
                 end, above = -end, not above

@@ -144,7 +144,7 @@ class Solution:
             )
         feedback = sympy.Matrix([[form.loadings.get(u, 0) for u in unknowns] for form in forms])
         adjugate, determinant = _adjugate(sympy.eye(len(loop)) - feedback)
-        if not self.branch.nonzero(determinant, "the feedback has exactly one solution"):
+        if not self.branch.nonzero(determinant, "the feedback has exactly one solution", "divisor"):
             raise Undecided(f"the feedback among {names} has no solution, or more than one")
         for row, index in enumerate(loop):
             shares = (adjugate[row, k] / determinant * f.constant for k, f in enumerate(forms))

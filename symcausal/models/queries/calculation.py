@@ -231,7 +231,7 @@ class Calculation:
         term = map_children(term, lambda child: self._without_averages(child, branch))
         if not random_variables(term.denominator):
             below = self.ledger.expression(term.denominator)
-            if not branch.nonzero(below, "the query does not divide by zero"):
+            if not branch.nonzero(below, "the query does not divide by zero", "divisor"):
                 raise Impossible("the query is undefined: it divides by zero")
         return term
 

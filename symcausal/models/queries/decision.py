@@ -1,7 +1,7 @@
 """Decide a relation between two terms on a model, by exact algebra or by a counterexample."""
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
@@ -54,30 +54,48 @@ class Decision(NamedTuple):
     """For a refutation: the parameters, the free values and, for a claim on units, the noise."""
     left: Term = ZERO
     right: Term = ZERO
+    provisos: tuple[Relation, ...] = ()
+    """For a claim that is not proved: what it would be enough to assume."""
 
 
-def decide(claim: Relation, model: SCM) -> Decision:
-    """Whether a claim holds for all values of its symbols and all units, where it is defined."""
+def decide(claim: Relation, model: SCM, assumed: Sequence[Relation] = ()) -> Decision:
+    """Whether a claim holds for all values of its symbols and all units, where it is defined.
+
+    `assumed` compares parameters. It helps a proof, but a refutation need not keep to it.
+    """
     subscripted = counterfactual_form(unfold(claim))
     assert isinstance(subscripted, Relation)
-    calculation, reason = Calculation(model), "the closed forms do not settle it"
-    try:
-        conditions = _proof(subscripted, calculation)
-    except (Undecided, TooLarge) as failure:
-        conditions, reason = None, failure.message
-    except (Unwieldy, ZeroDivisionError):
-        conditions = None
+    calculation = Calculation(model, assumed)
+    conditions, reason = _attempt(subscripted, calculation)
     if conditions is not None and NO_DENSITY in conditions:
         return Decision(None, ("it takes the probability of one value of a continuous quantity",))
-    if conditions is not None:
+    needed = [*calculation.ledger.provisos] if conditions is not None else []
+    if needed:  # it may hold in the cases that were left out, too
+        calculation = Calculation(model, assumed)
+        calculation.ledger.takes_every_case = True
+        conditions, _ = _attempt(subscripted, calculation)
+        reason = "it is shown only where some coefficient or variance is not 0"
+    if conditions is not None and NO_DENSITY not in conditions:
         how = "are the same" if claim.comparison == "=" else "stand in this order"
         return Decision(True, (f"the closed forms of the two sides {how}",), conditions)
+    provisos = tuple(filter(None, needed)) if all(needed) else ()
     refutation = _refutation(subscripted, calculation)
     if refutation is None and _is_finite_statement(subscripted, model):
         # The units that break it may be too rare to be drawn.
         refutation = _refutation(Relation(Probability((subscripted,)), "=", ONE), calculation)
         refutation = refutation and refutation._replace(reason=("its probability is less than 1",))
-    return refutation or Decision(None, (reason,))
+    return (refutation or Decision(None, (reason,)))._replace(provisos=provisos)
+
+
+def _attempt(claim: Relation, calculation: Calculation) -> tuple[tuple[Phrase, ...] | None, str]:
+    """The conditions of a proof, or None; and what to say if there is none."""
+    reason = "the closed forms do not settle it"
+    try:
+        return _proof(claim, calculation), reason
+    except (Undecided, TooLarge) as failure:
+        return None, failure.message
+    except (Unwieldy, ZeroDivisionError):
+        return None, reason
 
 
 def _proof(claim: Relation, calculation: Calculation) -> tuple[Phrase, ...] | None:

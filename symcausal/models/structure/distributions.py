@@ -1,5 +1,6 @@
 """The distributions that a noise term may have."""
 
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
@@ -7,7 +8,20 @@ from typing import NamedTuple
 
 from symcausal.errors import InputError
 from symcausal.terms.arithmetic import ONE, ZERO, subtract
-from symcausal.terms.nodes import Constant, Logic, Relation, Term, Terms, Value
+from symcausal.terms.nodes import (
+    Add,
+    Constant,
+    Logic,
+    Mul,
+    Power,
+    Ratio,
+    Relation,
+    Symbol,
+    Term,
+    Terms,
+    Value,
+)
+from symcausal.terms.walks import children
 
 ARGUMENTS = {
     "Normal": ("mean", "sd"),
@@ -16,6 +30,22 @@ ARGUMENTS = {
     "Uniform": ("low", "high"),
     "Exponential": ("rate",),
 }
+_VARIANCE = re.compile(r"(?i:var(iance)?)([\d_A-Z].*|[a-z])?|(sigma|σ|tau|τ|s)_?sq.*")
+_SQUARE = re.compile(r"(sigma|σ|tau|τ)_?2(_.*|[A-Za-z])?")
+
+
+def may_be_variance(term: Term, is_numbered: bool = False) -> bool:
+    """Whether it is written as variances are. Beside a `sigma1`, `sigma2` is merely numbered."""
+    match term:
+        case Symbol(name):
+            return bool(_VARIANCE.fullmatch(name) or (not is_numbered and _SQUARE.fullmatch(name)))
+        case Power(_, exponent):
+            return exponent in (Constant(2), Constant(-2))
+        case Mul(factors) if len(set(factors)) < len(factors):
+            return True
+        case Add() | Mul() | Ratio():
+            return any(may_be_variance(part, is_numbered) for part in children(term))
+    return False
 
 
 def number_in(term: Term) -> int | Fraction | None:

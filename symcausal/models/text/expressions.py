@@ -10,6 +10,7 @@ from typing import Any
 from symcausal.errors import InputError, Place, SymcausalError, TooLarge, unknown_name
 from symcausal.models.structure import folding
 from symcausal.models.structure.distributions import number_in
+from symcausal.models.text.names import NOISE_NAME
 from symcausal.models.text.scanning import Scan
 from symcausal.terms.arithmetic import ONE, ZERO, negate
 from symcausal.terms.nodes import (
@@ -55,7 +56,6 @@ _COMPARISONS: dict[type, Comparison] = {
     ast.Gt: ">",
     ast.GtE: ">=",
 }
-NOISE_NAME = re.compile(r"U(\d*|_.+)", re.DOTALL)
 _CARET = re.compile(
     r"(?:(?<![\w.])([\w.]++|\([^()^]*+\)) *+)?\^(?= *+(-?[\w.]++(?! *\()|\([^()^]*+\))?)"
 )
@@ -64,9 +64,11 @@ _CARET = re.compile(
 class ExpressionReader:
     """Reads expressions from one text, in which the names in `random` are defined."""
 
-    def __init__(self, scan: Scan, random: Container[str]) -> None:
+    def __init__(self, scan: Scan, random: Container[str], parameters: Container[str] = ()) -> None:
         self.scan = scan
-        self.random = random
+        self.random, self.parameters = random, parameters
+        self.places: dict[str, tuple[int, int]] = {}
+        """Where each name is first met, in the scanned text."""
         self.names: dict[str, Variable | Symbol] = {}
         """Every name met so far, by the word that stands for it in the scanned text."""
         self.used: dict[str, None] = {}
@@ -92,7 +94,7 @@ class ExpressionReader:
 
     def term(self, node: ast.expr, depth: int = 0) -> Term:
         if type(node) is ast.Name:
-            term = self.names.get(node.id) or self._new_name(node.id)
+            term = self.names.get(node.id) or self._new_name(node)
             if type(term) is Variable:
                 self.used[term.name] = None
             return term
@@ -121,14 +123,20 @@ class ExpressionReader:
         return self._place(node.col_offset, node.end_col_offset or node.col_offset)
 
     def _place(self, start: int, end: int) -> Place:
-        start, end = (self._start + at - bisect_left(self._powers, at) for at in (start, end))
-        return self.scan.place(start, end)
+        return self.scan.place(self._scanned(start), self._scanned(end))
+
+    def _scanned(self, at: int) -> int:
+        return self._start + at - bisect_left(self._powers, at)
 
     def _is_random(self, word: str) -> bool:
         name = self.scan.name(word)
-        return name in self.random or bool(NOISE_NAME.fullmatch(name))
+        return name in self.random or (
+            name not in self.parameters and bool(NOISE_NAME.fullmatch(name))
+        )
 
-    def _new_name(self, word: str) -> Variable | Symbol:
+    def _new_name(self, node: ast.Name) -> Variable | Symbol:
+        word, start = node.id, self._scanned(node.col_offset)
+        self.places.setdefault(self.scan.name(word), (start, start + len(word)))
         self.names[word] = (Variable if self._is_random(word) else Symbol)(self.scan.name(word))
         return self.names[word]
 

@@ -3,15 +3,37 @@
 import ast
 import re
 import warnings
+from collections.abc import Collection
+from fractions import Fraction
+from math import isqrt
 from typing import NamedTuple
 
 from symcausal.errors import InputError, Place, TooLarge, unknown_name
-from symcausal.models.structure.distributions import ARGUMENTS, Distribution, factorise
+from symcausal.models.structure import folding
+from symcausal.models.structure.distributions import (
+    ARGUMENTS,
+    Distribution,
+    factorise,
+    may_be_variance,
+    number_in,
+)
 from symcausal.models.structure.equations import Equations, Parts
 from symcausal.models.text.expressions import ExpressionReader
+from symcausal.models.text.names import GLUED, judged
 from symcausal.models.text.scanning import WORDS, Scan
 from symcausal.terms.arithmetic import ONE, add
-from symcausal.terms.nodes import Add, Call, Constant, Mul, Symbol, Term, Terms, Value, Variable
+from symcausal.terms.nodes import (
+    Add,
+    Call,
+    Constant,
+    Mul,
+    Power,
+    Symbol,
+    Term,
+    Terms,
+    Value,
+    Variable,
+)
 
 MAX_CHARACTERS = 5_000_000
 
@@ -19,7 +41,15 @@ _HEAD = re.compile(
     r" *+(?:(?P<names>[A-Za-z_]\w*+(?: *+, *+[A-Za-z_]\w*+)*+) *+(?P<sign>~|:?=(?!=)|<-|\bin\b)"
     r"|(?i:cov) *+[(\[] *+(?P<pair>\w++ *+, *+\w++) *+[)\]] *+=)"
 )
-_GLUED = re.compile(r"([a-zα-ω]\d*)([A-Z]\w*)")
+_DECLARATION = re.compile(r" *+(parameter|noise)s? ++([A-Za-z_]\w*+(?: *+, *+[A-Za-z_]\w*+)*+) *+")
+_LAVAAN = re.compile(r" *+\w++ *+(=~|~~|~\*~|<~)")
+_LAVAAN_ADVICE = {
+    "=~": "give each indicator an equation, as in `q1 = l1*F + U1`; for a negation write `not`",
+    "~~": "write `Cov(U1, U2) = w` for the noise terms, or `U1 ~ Normal(0, s)` for a variance",
+    "~*~": "scale the variable in its equation",
+    "<~": "write the equation, as in `F = w1*X1 + w2*X2`",
+    ":=": "ask for such a quantity in a query; a variable that is a constant takes `=`",
+}
 _FAMILIES = {name.lower(): name for name in ARGUMENTS} | {"bern": "Bernoulli", "unif": "Uniform"}
 
 
@@ -49,7 +79,7 @@ def read_equations(text: str) -> Read:
 def read_expression(text: str, model: Equations) -> Term:
     """One expression in the names of a model."""
     scan = Scan(text)
-    reader = ExpressionReader(scan, {*model.equations, *model.noise})
+    reader = ExpressionReader(scan, {*model.equations, *model.noise}, model.parameters)
     with warnings.catch_warnings(action="ignore"):
         return reader.term(reader.parse(0, scan.text.replace("\n", " ")))
 
@@ -66,17 +96,31 @@ def _sum_of(masses: Terms) -> Term | None:
         raise InputError("a probability divides by zero") from None
 
 
+def _root(variance: Term) -> Term:
+    match variance:
+        case Power(Symbol() as sd, Constant(2)):
+            return sd
+        case Constant(int() | Fraction() as number):
+            root = Fraction(isqrt(number.numerator), isqrt(number.denominator))
+            if root * root == number:
+                return folding.constant(root)
+    return folding.power(variance, Constant(Fraction(1, 2)))
+
+
 class _Reader:
-    def __init__(self, scan: Scan) -> None:
-        self.scan = scan
+    def __init__(self, scan: Scan, noise: Collection[str] = ()) -> None:
+        """`noise` lists the undefined names that an earlier reading found to be noise."""
+        self.scan, self.found_noise = scan, noise
         self.statements = [self._statement(*found) for found in scan.statements()]
         self.signs: dict[str, str] = {}
         for statement in self.statements:
-            for name in statement.names if statement.sign in "=~" else ():
-                if name in self.signs:
+            for name in statement.names if statement.sign not in ("in", "Cov") else ():
+                if name in self.signs and not self.signs[name] == statement.sign == "parameter":
                     raise self._error(f"`{name}` is defined twice", statement)
                 self.signs[name] = statement.sign
-        self.reader = ExpressionReader(scan, self.signs)
+        self.declared = {name: None for name, sign in self.signs.items() if sign == "parameter"}
+        random = {*self.signs, *noise}.difference(self.declared)
+        self.reader = ExpressionReader(scan, random, self.declared)
         self.parts = Parts({}, {}, {}, {})
         self.inputs: dict[str, tuple[str, ...]] = {}
 
@@ -95,22 +139,54 @@ class _Reader:
         if not self.parts.equations:
             raise InputError("the model has no equation; write one as `Y = b*X + U_Y`")
         for term in self.reader.names.values():
-            if type(term) is Variable and term.name not in self.signs:
+            if type(term) is Variable and self.signs.get(term.name, "noise") == "noise":
                 self.parts.noise[term.name] = None
+        if found := self._undeclared_noise():
+            return _Reader(self.scan, [*self.found_noise, *found]).read()
         for statement in self.statements:
             if statement.sign == "Cov":
                 self._covariance(statement, self._parsed(statement))
+            elif statement.sign == "=":
+                self._require_random(statement)
         factorise(self.parts.noise, self.parts.covariances)
-        names = self.reader.names.values()
-        parameters = tuple(dict.fromkeys(term.name for term in names if type(term) is Symbol))
+        parameters = tuple(self._symbols() | self.declared)
         return Read(self.parts, self.inputs, parameters, self.reader.carets)
 
+    def _symbols(self) -> dict[str, None]:
+        return {term.name: None for term in self.reader.names.values() if type(term) is Symbol}
+
+    def _undeclared_noise(self) -> list[str]:
+        """The symbols that are noise. Once there are none, a doubtful one is refused."""
+        names = {name: None for name in self._symbols() if name not in self.declared}
+        if not names:
+            return []
+        noise, doubts = judged(self.parts, names)
+        pairs = (name for each in self.statements if each.sign == "Cov" for name in each.names)
+        noise += [name for name in pairs if name in doubts and name[0].islower()]
+        for name, doubt in () if noise else doubts.items():
+            raise InputError(doubt, self.scan.place(*self.reader.places[name]))
+        return noise
+
+    def _refuse_lavaan(self, sign: str, place: Place) -> None:
+        raise InputError(f"lavaan's `{sign}` is not read; {_LAVAAN_ADVICE[sign]}", place)
+
     def _statement(self, start: int, text: str) -> _Statement:
-        if (head := _HEAD.match(text)) is None:
+        if found := _LAVAAN.match(text):
+            place = self.scan.place(start + found.start(1), start + found.end(1))
+            if place.text[place.end - 1] not in "!¬":
+                self._refuse_lavaan(found[1], place)
+        head = _HEAD.match(text)
+        if head is None and (found := _DECLARATION.fullmatch(text)):
+            names = [self.scan.name(word) for word in found[2].replace(" ", "").split(",")]
+            return _Statement(
+                found[1], names, (start + found.start(2), start + found.end(2)), 0, ""
+            )
+        if head is None:
             place = self.scan.place(start + len(text) - len(text.lstrip()), start + len(text))
             raise InputError(
-                "expected an equation `Y = ...`, noise `U ~ ...`, `Cov(U1, U2) = ...` or values "
-                "`X in {...}`; a name with a space goes in backticks, and a comment after `#`",
+                "expected an equation `Y = ...`, noise `U ~ ...`, `Cov(U1, U2) = ...`, values "
+                "`X in {...}` or `parameter a, b`; a name with a space goes in backticks, and a "
+                "comment after `#`",
                 place,
             )
         words = (head["names"] or head["pair"]).replace(" ", "").split(",")
@@ -142,15 +218,20 @@ class _Reader:
         for summand in term.terms if type(term) is Add else (term,):
             self._require_star(summand, statement)
 
+    def _require_random(self, statement: _Statement) -> None:
+        """`Y := X + N_Y` is an equation, but `indirect := a*b` is lavaan's name for a constant."""
+        name, end = statement.names[0], statement.start
+        is_fixed = not self.inputs[name] and type(self.parts.equations[name]) is not Constant
+        if is_fixed and self.scan.text.endswith(":=", 0, end):
+            self._refuse_lavaan(":=", self.scan.place(end - 2, end))
+
     def _require_star(self, summand: Term, statement: _Statement) -> None:
         """Copied from print, `Y = aX + U` would be a model in which `X` has no effect."""
         match summand:
-            case Symbol(word) | Mul((Constant(), Symbol(word))) if found := _GLUED.fullmatch(word):
+            case Symbol(word) | Mul((Constant(), Symbol(word))) if found := GLUED.fullmatch(word):
                 slope, cause = found.groups()
-                if self.signs.get(cause) == "=" and cause not in (
-                    *statement.names,
-                    *self.reader.used,
-                ):
+                is_absent = cause not in (*statement.names, *self.reader.used)
+                if self.signs.get(cause) == "=" and is_absent and word not in self.declared:
                     raise InputError(
                         f"a product needs `*`, as in `{slope}*{cause}`; if `{word}` is one "
                         f"parameter, call it `{slope}_{cause}`",
@@ -173,7 +254,10 @@ class _Reader:
 
     def _distribution(self, node: ast.expr) -> Distribution:
         if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Name):
-            message = "expected a distribution, such as `Normal(0, 1)`; an equation takes `=`"
+            message = (
+                "expected a distribution, such as `Normal(0, 1)`; an equation takes `=`, and "
+                "lavaan's regression `Y ~ X` is written `Y = b*X + U_Y`"
+            )
             raise InputError(message, self.reader.place(node))
         written = self.scan.name(node.func.id)
         if (family := _FAMILIES.get(written.lower())) is None:
@@ -187,6 +271,8 @@ class _Reader:
             raise error
         if family == "Categorical":
             distribution = self._categorical(node)
+        elif family == "Normal":
+            distribution = self._normal(node)
         else:
             distribution = Distribution(
                 family, tuple(map(self._fixed, self._ordered(family, node)))
@@ -194,6 +280,30 @@ class _Reader:
         if fault := distribution.fault():
             raise InputError(fault, self.reader.place(node))
         return distribution
+
+    def _normal(self, node: ast.Call) -> Distribution:
+        """In print the second argument is a variance, so a square there must say which it is."""
+        variances = [each for each in node.keywords if each.arg in ("var", "variance")]
+        for keyword in variances:
+            keyword.arg = "sd"
+        written = self._ordered("Normal", node)
+        mean, spread = map(self._fixed, written)
+        place = self.reader.place(written[1])
+        if variances and (number_in(spread) or 0) < 0:
+            raise InputError("a variance cannot be negative", place)
+        if variances:
+            return Distribution("Normal", (mean, _root(spread)))
+        is_power = isinstance(written[1], ast.BinOp) and isinstance(written[1].op, ast.Pow)
+        is_numbered = bool(re.search(r"(sigma|σ|tau|τ)_?1", self.scan.original))
+        is_square = is_power and type(spread) is Constant
+        if len(node.args) == 2 and (is_square or may_be_variance(spread, is_numbered)):
+            text = place.text[place.start : place.end].strip()
+            raise InputError(
+                "the second argument of `Normal` is a standard deviation, and this looks like a "
+                f"variance; write `variance={text}`, or else `sd={text}`",
+                place,
+            )
+        return Distribution("Normal", (mean, spread))
 
     def _ordered(self, family: str, node: ast.Call) -> list[ast.expr]:
         wanted = ARGUMENTS[family]

@@ -1,11 +1,13 @@
 """A model as text that reads back as the same model."""
 
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 
 from symcausal.errors import InputError
-from symcausal.models.structure.distributions import Distribution, number_in
+from symcausal.models.structure.distributions import Distribution, may_be_variance, number_in
 from symcausal.models.structure.equations import Parts
+from symcausal.models.text.names import GLUED, NOISE_NAME, judged, symbols_in
 from symcausal.models.text.scanning import WORDS
 from symcausal.terms.arithmetic import negate
 from symcausal.terms.events import conjuncts
@@ -31,6 +33,23 @@ _IF, _OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(10)
 _PLAIN = re.compile(r"[A-Za-z_α-ωΑ-Ω][A-Za-z0-9_α-ωΑ-Ω]*")
 
 
+def write_model(parts: Parts) -> list[str]:
+    """The statements, and a declaration of each parameter that would else be read otherwise."""
+    names = dict.fromkeys(symbols_in(parts))
+    declared = [name for name in names if NOISE_NAME.fullmatch(name) or GLUED.fullmatch(name)]
+    while True:  # one declaration may cast doubt on another name
+        names = {name: None for name in names if name not in declared}
+        noise, doubts = judged(parts, names)
+        if not noise and not doubts:
+            return [*write_statements(parts), *write_declaration("parameter", declared)]
+        declared += [*noise, *doubts]
+
+
+def write_declaration(kind: str, names: Iterable[str]) -> list[str]:
+    listed = ", ".join(map(write_name, sorted(names)))
+    return [f"{kind} {listed}"] if listed else []
+
+
 def write_statements(parts: Parts) -> list[str]:
     lines = [f"{write_name(name)} = {write_term(term)}" for name, term in parts.equations.items()]
     lines += [
@@ -45,7 +64,10 @@ def write_statements(parts: Parts) -> list[str]:
     for values, names in by_domain(parts).items():
         listed = ", ".join(map(write_value, values))
         lines.append(f"{', '.join(map(write_name, names))} in {{{listed}}}")
-    return lines
+    unspecified = (name for name, law in parts.noise.items() if not law)
+    return lines + write_declaration(
+        "noise", (n for n in unspecified if not NOISE_NAME.fullmatch(n))
+    )
 
 
 def by_domain(parts: Parts) -> dict[tuple[Value, ...], list[str]]:
@@ -75,6 +97,8 @@ def write_value(value: Value) -> str:
 def _distribution(distribution: Distribution) -> str:
     family, arguments, labels = distribution
     listed = [write_term(argument) for argument in arguments]
+    if family == "Normal" and may_be_variance(arguments[1]):
+        listed[1] = f"sd={listed[1]}"
     if labels == tuple(range(len(labels))):
         return f"{family}({', '.join(listed)})"
     pairs = (f"{write_value(label)}: {mass}" for label, mass in zip(labels, listed, strict=True))
