@@ -70,9 +70,8 @@ def _not_proved(
         return _refuted(statement, claim, model, assume, found)
     for instance in linear_instances(model):
         with suppress(SymcausalError):
-            if (
-                there := _decided(claim, instance, _parameter_values(assume, model))
-            ).holds is False:
+            there = _decided(claim, instance, _parameter_values(assume, model))
+            if there.holds is False:
                 return _refuted(statement, claim, instance, assume, there)
     return Verdict(statement, "unproved", why=found.reason)
 

@@ -41,7 +41,7 @@ def draw(
 ) -> None:
     """Draw MODEL, which is a file, or the text of a diagram or of equations."""
     kind = _format(None if as_json else output, **flags)
-    graph = _in_worlds(diagram_of(model), twin, swig)
+    graph = _in_worlds(model, twin, swig)
     boxed = names_in(graph, *adjust)
     marked = None
     if path:
@@ -68,9 +68,14 @@ def _format(output: str | None, svg: bool, tikz: bool, document: bool) -> str:
     return "svg" if svg else "tikz" if tikz or document else _FORMAT_OF_SUFFIX.get(suffix, "tikz")
 
 
-def _in_worlds(graph: Graph, twin: Sequence[str], swig: Sequence[str]) -> Graph:
+def _in_worlds(model: Any, twin: Sequence[str], swig: Sequence[str]) -> Graph:
+    graph = diagram_of(model)
     if twin and swig:
         raise InputError("give --twin or --swig, not both")
+    if twin and not isinstance(model, Graph):
+        from symcausal.models.structure.diagrams import twin_network_of
+
+        return twin_network_of(model, names_in(graph, *twin))
     if twin:
         return graph.twin_network(names_in(graph, *twin))
     return graph.swig(names_in(graph, *swig)) if swig else graph

@@ -47,9 +47,8 @@ class SCM(Equations):
                 "`load` reads a file, and `SCM.linear` takes a diagram"
             )
         text = source if isinstance(source, str) else mapping_text(source)
-        read = read_equations(
-            "\n".join([text, *write_declaration("parameter", as_names(parameters))])
-        )
+        declared = write_declaration("parameter", as_names(parameters))
+        read = read_equations("\n".join([text, *declared]))
         read.parts.values.update(as_domains(values, read.parts.equations))
         super().__init__(read.parts, read.inputs, read.parameters)
         for xor, place in read.carets:

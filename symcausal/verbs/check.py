@@ -73,8 +73,7 @@ def _verdicts(
     theory, _, notes = context
     assume = tuple(each.statement for each in theory.assume.stated)
     if theory.linear and not theory.equations:
-        theory = theory.replace(SCM.linear(theory.graph))
-        notes += ("`linear` is read as the diagram's linear model with Gaussian noise",)
+        theory = theory.replace(SCM.linear(theory.graph, gaussian=False))
     for chain in chains:
         for claim in chain.claims:
             grounds = (Ground("definition", ("it gives a name, so nothing is checked",)),)

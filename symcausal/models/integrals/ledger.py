@@ -34,8 +34,8 @@ from symcausal.models.polynomials.signs import COMPARISONS, SIGNS, Sign
 from symcausal.models.scm import SCM
 from symcausal.models.structure.algebra import applied, raised, within_digits
 from symcausal.models.structure.distributions import Distribution
-from symcausal.printing.export.symbolic import from_sympy
 from symcausal.models.text.names import symbols_in
+from symcausal.printing.export.symbolic import from_sympy
 from symcausal.terms import arithmetic
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import (

@@ -36,6 +36,7 @@ from symcausal.terms.nodes import (
     Value,
     Variable,
 )
+from symcausal.terms.regimes import with_regimes
 from symcausal.terms.vocabulary import as_value
 from symcausal.terms.walks import rewrite, subterms
 from symcausal.terms.worlds import counterfactual_form, random_variables
@@ -63,7 +64,7 @@ def decide(claim: Relation, model: SCM, assumed: Sequence[Relation] = ()) -> Dec
 
     `assumed` compares parameters. It helps a proof, but a refutation need not keep to it.
     """
-    subscripted = counterfactual_form(unfold(claim))
+    subscripted = counterfactual_form(with_regimes(unfold(claim), model.parents))
     assert isinstance(subscripted, Relation)
     calculation = Calculation(model, assumed)
     conditions, reason = _attempt(subscripted, calculation)

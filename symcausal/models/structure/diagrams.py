@@ -30,6 +30,26 @@ def diagram_of(model: Equations) -> Graph:
     return Graph.from_edges(directed, bidirected, variables=model.variables, values=model.values)
 
 
+def twin_network_of(model: Equations, forced: list[str]) -> Graph:
+    """The actual world beside that under `do(forced)`. They share the model's own noise."""
+    arrows = [(source, name) for name in model.variables for source in model.inputs[name]]
+    noise = list(model.noise)
+    whole = Graph.from_edges(
+        arrows, list(model.dependent), variables=[*noise, *model.variables], latent=noise
+    )
+    twin = whole.twin_network(forced).diagram
+    added = set(twin.marks["latent"]).difference(noise)
+    return Graph(
+        twin._replace(
+            variables=[name for name in twin.variables if name not in added],
+            directed=[edge for edge in twin.directed if edge[0] not in added],
+            marks={**twin.marks, "latent": noise},
+            positions={},
+            labels={name: label for name, label in twin.labels.items() if name not in added},
+        )
+    )
+
+
 class Namer:
     """Gives out names that nothing else has."""
 
@@ -47,8 +67,9 @@ class Namer:
 
 def linear_parts(graph: Graph, gaussian: bool) -> Parts:
     """`X -> Y` has the slope `b_XY`, `X <-> Y` the covariance `w_XY`, and `U_X` the sd `s_X`."""
-    if graph.selected:
-        raise InputError(f"`{graph.selected[0]}` is marked `selected`, which equations cannot say")
+    for mark in "selected", "fixed":
+        for variable in graph.diagram.marks.get(mark, ()):
+            raise InputError(f"`{variable}` is marked `{mark}`, which equations cannot say")
     name = Namer(list(graph.variables))
     joint = "" if all(len(variable) == 1 for variable in graph.variables) else "_"
     noise = {variable: name(f"U_{variable}") for variable in graph.variables}

@@ -146,8 +146,6 @@ class _Reader:
         for statement in self.statements:
             if statement.sign == "Cov":
                 self._covariance(statement, self._parsed(statement))
-            elif statement.sign == "=":
-                self._require_random(statement)
         factorise(self.parts.noise, self.parts.covariances)
         parameters = tuple(self._symbols() | self.declared)
         return Read(self.parts, self.inputs, parameters, self.reader.carets)
@@ -163,6 +161,9 @@ class _Reader:
         noise, doubts = judged(self.parts, names)
         pairs = (name for each in self.statements if each.sign == "Cov" for name in each.names)
         noise += [name for name in pairs if name in doubts and name[0].islower()]
+        for statement in () if noise else self.statements:
+            if statement.sign == "=":
+                self._require_random(statement)
         for name, doubt in () if noise else doubts.items():
             raise InputError(doubt, self.scan.place(*self.reader.places[name]))
         return noise

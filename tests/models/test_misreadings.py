@@ -1,0 +1,79 @@
+"""Equations mean what their author meant, or are refused."""
+
+import pytest
+import sympy
+
+import symcausal as sc
+from symcausal.models.structure.diagrams import twin_network_of
+
+
+def verdict(step, model, **options):
+    return sc.check(step, model, **options).steps[0].verdict
+
+
+@pytest.mark.parametrize("error", ["e", "u", "epsilon", "ε_Y", "N_Y", "eY", "sigma*e", "v"])
+def test_a_conventional_error_term_is_noise(error):
+    model = sc.SCM(f"X = U1; Y = b*X + {error}")
+    assert len(model.noise) == 2
+    assert sc.SCM(str(model)) == model
+
+
+@pytest.mark.parametrize("part", ["c*z", "c*W", "age", "c*educaton", "epsilon*Z", "e^Z"])
+def test_a_likely_slip_is_refused_until_it_is_declared(part):
+    text = f"Z = U1; education = U2; Y = {part} + U3"
+    with pytest.raises(sc.InputError, match=r"parameter \w+") as refusal:
+        sc.SCM(text)
+    model = sc.SCM(f"{text}; {refusal.value.message.split('`')[-2]}")
+    assert len(model.noise) == 3
+    assert sc.SCM(str(model)) == model
+
+
+def test_ordinary_coefficients_need_no_declaration():
+    assert sc.SCM("A = U1; Y = b0 + a*A + e*A**2 + U2").parameters == ("b0", "a", "e")
+
+
+@pytest.mark.parametrize("line", ["F =~ q1 + q2", "X ~~ Y", "ab := a*b"])
+def test_lavaan_is_refused_by_name(line):
+    with pytest.raises(sc.InputError, match="lavaan"):
+        sc.SCM(f"X := N_X; {line}")
+
+
+def test_a_square_must_be_called_a_variance_or_a_deviation():
+    with pytest.raises(sc.InputError, match="variance=s"):
+        sc.SCM("Y = U; U ~ Normal(0, s^2)")
+    model = sc.SCM("Y = U + V; U ~ Normal(0, variance=s^2); V ~ Normal(0, sd=t^2)")
+    assert sc.derive("Var(Y)", str(model)).formula == sympy.sympify("s**2 + t**4")
+
+
+def test_linear_is_neither_centred_nor_gaussian():
+    assert verdict("E[Y] = 0", "X -> Y", assume="linear") == "refuted"
+    assert verdict("E[(X - E[X])^3] = 0", "X -> Y", assume="linear") == "refuted"
+    instrument = "Z -> X -> Y; X <-> Y"
+    assert verdict("TE(X, Y) = Cov(Z, Y) / Cov(Z, X)", instrument, assume="linear") == "proved"
+
+
+def test_uncorrelated_noise_need_not_be_independent():
+    model = "X = U1; Y = X + U2; Cov(U1, U2) = 0"
+    assert verdict("E[Y | X=2] = E[Y | do(X=2)]", model) == "unproved"
+    assert verdict("E[Y | X=2] = E[Y | do(X=2)]", model + "; U1, U2 ~ Normal(0, 1)") == "proved"
+
+
+def test_a_proviso_must_be_assumed():
+    step, model = "P(Y > 0) = 1/2", "Y = a*U; U ~ Normal(0, 1)"
+    report = sc.check(step, model)
+    assert not report.ok
+    assert "assume a != 0" in str(report)
+    assert verdict(step, model, assume="a != 0") == "proved"
+
+
+def test_a_regime_agrees_with_the_submodel():
+    model = sc.SCM("L0 = U0; A0 = U2; L1 = A0; A1 = U1; Y = A0*A1; U0, U1, U2 ~ Bernoulli(1/3)")
+    submodel = model.do(A0="L0", A1="L1")
+    assert (
+        sc.derive("E[Y | do(A0=L0, A1=L1)]", model).formula == sc.derive("E[Y]", submodel).formula
+    )
+
+
+def test_the_twin_network_has_the_noise_of_the_equations():
+    twin = twin_network_of(sc.load("examples/firing_squad.scm"), ["A"])
+    assert set(twin.latent) == {"U", "W"}
