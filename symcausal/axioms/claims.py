@@ -96,7 +96,7 @@ def from_verdict(verdict: Verdict, model: SCM | None = None) -> Finding:
             joined(((f"{g.rule}, ", *g.reason) if g.reason else (g.rule,) for g in grounds), "; "),
         )
     if verdict.counterexample is None:
-        return Finding(verdict.verdict, verdict.why)
+        return Finding("refuted" if verdict.verdict == "refuted" else "unproved", verdict.why)
     found = verdict.counterexample
     noise = found.model.noise
     unit = {symbol.name: value for symbol, value in found.values.items() if symbol.name in noise}

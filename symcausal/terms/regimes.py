@@ -7,6 +7,7 @@ reach it, and the regime above becomes `do(A0=L0, A1=L1_{A0=L0})`.
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from symcausal.errors import InputError, TooLarge
 from symcausal.terms.nodes import Average, Intervention, Term, Variable
@@ -28,7 +29,8 @@ def with_regimes(term: Term, parents: Parents) -> Term:
         regime = _Regime(part.do, parents)
         do = tuple((name, regime.dose(name)) for name, _ in part.do)
         fields = zip(part.__match_args__, part.fields(), strict=True)
-        return type(part)(*(do if name == "do" else field for name, field in fields))
+        kept: list[Any] = [do if name == "do" else field for name, field in fields]
+        return type(part)(*kept)
 
     return rewrite(term, changed) if any(map(_has_regime, subterms(term))) else term
 

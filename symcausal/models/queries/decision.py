@@ -228,7 +228,7 @@ def _at(
     left, right = (calculation.decided(ledger.expression(side), branch) for side in sides)
     if branch.holds(left - right, SIGNS[claim.comparison]) or branch.chosen:
         return None
-    exact = (reduced(ledger.term(side)) for side in (left, right))
+    exact = reduced(ledger.term(left)), reduced(ledger.term(right))
     return Decision(False, ("the two sides differ at these values",), (), values | unit, *exact)
 
 
