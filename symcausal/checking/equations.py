@@ -58,9 +58,23 @@ def by_closed_forms(statement: Term, model: SCM, assume: Sequence[Term]) -> Verd
             reason += [", and " if place else ", provided that ", *condition]
     if not says_as_much:
         return Verdict(statement, "unproved", why=("a covariance of 0 is not yet independence",))
+    for name in list(fixed):  # cite only the assumptions that the proof needs
+        fewer = {other: value for other, value in fixed.items() if other != name}
+        fixed = fewer if _all_hold(claims, model, fewer, ranges) else fixed
+    for relation in list(ranges):
+        rest = [other for other in ranges if other != relation]
+        ranges = rest if _all_hold(claims, model, fixed, rest) else ranges
     values = (Relation(Symbol(p), "=", Constant(fixed[p])) for p in fixed)
     stated = [Ground("assumption", (each,)) for each in (*values, *ranges)]
     return Verdict(statement, "proved", (Ground("equations", tuple(reason)), *stated))
+
+
+def _all_hold(
+    claims: Sequence[Relation], model: SCM, values: Parameters, ranges: Sequence[Relation]
+) -> bool:
+    with suppress(SymcausalError):
+        return all(_decided(claim, model, values, ranges).holds for claim in claims)
+    return False
 
 
 def _not_proved(

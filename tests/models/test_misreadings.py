@@ -77,3 +77,9 @@ def test_a_regime_agrees_with_the_submodel():
 def test_the_twin_network_has_the_noise_of_the_equations():
     twin = twin_network_of(sc.load("examples/firing_squad.scm"), ["A"])
     assert set(twin.latent) == {"U", "W"}
+
+
+def test_the_g_formula_of_a_regime_holds_on_a_diagram():
+    graph = "L0 -> A0 -> L1 -> A1 -> Y; A0 -> Y; L1 -> Y; L0, A0, L1, A1, Y in {0, 1}"
+    formula = "sum_{l0, l1} E[Y | A0=l0, l1, A1=l1] P(l1 | A0=l0) P(l0)"
+    assert verdict(f"E[Y | do(A0=L0, A1=L1)] = {formula}", graph) == "proved"

@@ -12,7 +12,6 @@ from symcausal.printing.text import to_text
 from symcausal.rules.step import Answer, Constraint, Step
 from symcausal.terms.arithmetic import multiply
 from symcausal.terms.nodes import Average, Call, Constant, Logic, Relation, Sum, Term, Variable
-from symcausal.terms.regimes import with_regimes
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import counterfactual_form, own_values, random_variables
 from symcausal.theory.assumptions import NOTHING, Assumptions
@@ -24,7 +23,7 @@ def answer(query: Term, model: SCM, assume: Assumptions = NOTHING) -> Answer:
     An assumption that compares parameters or free values chooses among cases. Equations leave no
     need for any other kind, which is only held against them.
     """
-    subscripted = counterfactual_form(with_regimes(query, model.parents))
+    subscripted = counterfactual_form(query)
     _check_labels(subscripted, model)
     fixed = [each for each in assume.on_symbols if isinstance(each, Relation)]
     for statement in (*assume.on_units, *assume.on_averages):
