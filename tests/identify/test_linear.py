@@ -14,6 +14,7 @@ from symcausal.models.queries.decision import decide
 from symcausal.notation.reading import read_query, read_statement
 from symcausal.printing.text import to_text
 from symcausal.terms import nodes as n
+from symcausal.theory.theory import Theory
 
 INSTRUMENT = "Z -> X -> Y; X <-> Y"
 
@@ -84,7 +85,7 @@ def random_graph(rng, size):
 
 
 def identified(query, graph):
-    return identify_linear(read_query(query, graph.vocabulary).term, graph)
+    return identify_linear(read_query(query, graph.vocabulary).term, Theory(graph))
 
 
 def check_witness(witness, query, graph):
@@ -201,9 +202,9 @@ def test_other_assumptions_and_experiments_are_not_ignored():
     query = read_query("TE(X, Y)", graph.vocabulary).term
     ignorable = read_statement("Y_x _||_ X", graph.vocabulary).term
     trial = read_query("P(Y | do(X))", graph.vocabulary).term
-    found = identify_linear(query, graph, assume=[ignorable]).result()
+    found = identify_linear(query, Theory(graph, assume=[ignorable])).result()
     assert to_text(found) == "E[Y | X = 1] - E[Y | X = 0]"
-    found = identify_linear(query, graph, known=[trial]).result()
+    found = identify_linear(query, Theory(graph, known=[trial])).result()
     assert to_text(found) == "E[Y | do(X=1)] - E[Y | do(X=0)]"
 
 
