@@ -21,6 +21,7 @@ from symcausal.budget import Budget
 from symcausal.errors import InputError, Undecided
 from symcausal.rules.step import Answer
 from symcausal.terms.nodes import Term
+from symcausal.terms.support import Feature, require_support
 from symcausal.terms.vocabulary import Names
 from symcausal.terms.worlds import intervened
 from symcausal.theory.theory import Theory
@@ -61,6 +62,8 @@ class Method(NamedTuple):
     run: Callable[[Any, Theory, Budget], Any]
     is_fallback: bool = False
     """If it fails too, the reason that an earlier method gave is the one to tell."""
+    supports: tuple[Feature, ...] = ()
+    """It is given no term with a population, an index or a function symbol, but as listed."""
 
 
 def formula_for(goal: Formula, theory: Theory) -> Answer:
@@ -83,6 +86,10 @@ def verdict_on(statement: Term, theory: Theory) -> "Verdict":
         except Undecided as failure:
             return Verdict(claim, "unproved", why=(failure.message,))
 
+    try:  # a premise is judged, or dropped, before any method sees the claim
+        require_support((statement, theory.statements), ["function"])
+    except Undecided as failure:
+        return Verdict(statement, "unproved", why=(failure.message,))
     return on_each_reading(statement, theory, judge)
 
 
@@ -91,6 +98,7 @@ def _first_result(goal: Formula | Range | Claim, theory: Theory) -> object:
     for method in METHODS:
         if isinstance(goal, method.goal) and method.applies(goal, theory):
             try:
+                require_support((goal, theory.statements), method.supports)
                 return method.run(goal, theory, budget)
             except Undecided as failure:
                 reason = reason if reason and method.is_fallback else failure

@@ -211,7 +211,7 @@ class Model:
         if isinstance(term, n.Probability):
             bodies = [n.Indicator(tuple(map(event, term.events)))]
         else:
-            bodies = [_forced(body, term.do) for body in term.fields()[:-2]]
+            bodies = [_forced(body, term.do) for body in term.averaged]
         units = self._units([given, *bodies], values)
         kept = [(unit, w) for unit, w in units if self._value(given, values, unit)]
 

@@ -20,7 +20,6 @@ from symcausal.rules.step import Answer, Inapplicable
 from symcausal.terms.arithmetic import ONE, multiply, subtract
 from symcausal.terms.nodes import (
     Constant,
-    Expectation,
     Indicator,
     Probability,
     Relation,
@@ -99,4 +98,4 @@ def _read_back(outcome: str, value: Term | None, term: Term) -> Term:
     rest = tuple(event for event in term.events if event not in own)
     factors = [e.left if e.right == ONE else subtract(ONE, e.left) for e in own]
     body = multiply([*factors, Indicator(rest) if rest else ONE])
-    return Expectation(body, term.given, term.do) if own else term
+    return term.law.expectation(body) if own else term

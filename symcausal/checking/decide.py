@@ -196,7 +196,7 @@ def _never_vanishes(divisor: Term, found: Refutation) -> bool:
             takes(e, Symbol(f"#{e.name}", e.name)) if isinstance(e, Variable) else e
             for e in part.events
         )
-        return Probability(tuple(events), part.given, part.do)
+        return part.law.probability(tuple(events))
 
     claim = Relation(rewrite(unfold(divisor), at_any_value), "!=", ZERO)
     return all(each.holds for each in trials(claim, found.model, found.trial.values))

@@ -14,6 +14,7 @@ from symcausal.printing.text import to_text
 from symcausal.rules.step import Constraint
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Average, Relation, Symbol, Term, Value, Variable
+from symcausal.terms.support import require_support
 from symcausal.terms.vocabulary import Domains, as_value
 from symcausal.terms.walks import definitions_in, subterms
 
@@ -60,6 +61,7 @@ class Evaluator:
         self, term: Term, values: Mapping[Any, object] | None, arbitrary: Sequence[Symbol] = ()
     ) -> Cells:
         """The values of a formula, given a user's `values` for some of its symbols."""
+        require_support([term])
         given = self.given(term, values)
         free = tuple(s for s in free_symbols(term) if s not in given and s not in arbitrary)
         found = {

@@ -90,8 +90,7 @@ class Frequencies:
         """The table that holds a term, and the term as a statement about that table's rows."""
         spread = counterfactual_form(term)
         assert isinstance(spread, Average)
-        parts = spread.fields()[0] if isinstance(spread, n.Probability) else spread.fields()[:-2]
-        used = random_variables(n.Indicator((*parts, *spread.given)))
+        used = random_variables(n.Indicator((*spread.averaged, *spread.given)))
         worlds = {frozenset(variable.do) for variable in used}
         do = sorted(next(iter(worlds), ()), key=lambda pair: pair[0])
         if len(worlds) > 1 or any(random_variables(value) for _, value in do):
@@ -107,8 +106,8 @@ class Frequencies:
         for name in needed:
             if name not in counts.columns:
                 raise counts.lacks(name)
-        *fields, given, _ = map_children(spread, _factual).fields()
-        return counts, type(spread)(*fields, (*given, *(takes(*pair) for pair in do)))  # type: ignore[call-arg]
+        seen = map_children(spread, _factual)
+        return counts, seen.replace(given=(*seen.given, *(takes(*pair) for pair in do)))
 
     def _narrow(self, stratum: _Stratum, events: Terms, values: Values) -> _Stratum:
         fixed, others = list(stratum.fixed), list(stratum.others)
@@ -167,7 +166,7 @@ class Frequencies:
 
 def _factual(term: Term) -> Term:
     if isinstance(term, n.Variable):
-        return n.Variable(term.name)
+        return term.replace(do=())
     return term if isinstance(term, Average) else map_children(term, _factual)
 
 

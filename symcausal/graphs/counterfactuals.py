@@ -31,7 +31,7 @@ def minimise(graph: Admg, term: Term) -> Term:
     if not forced:
         return term
     felt = graph.reach(graph.parents, own, -(forced & -forced), stop=forced) & forced
-    return Variable(term.name, tuple((v, minimise(graph, values[v])) for v in graph.named(felt)))
+    return term.replace(do=tuple((v, minimise(graph, values[v])) for v in graph.named(felt)))
 
 
 def counterfactual_parents(graph: Admg, variable: Variable) -> list[Term]:
@@ -66,7 +66,7 @@ class Network:
         least = minimise(self.graph, variable)
         if not isinstance(least, Variable):
             # A forced value has no noise of its own, and a constant one is joined to nothing.
-            forced = Variable(variable.name, ((variable.name, least),))
+            forced = variable.replace(do=((variable.name, least),))
             return self._node(forced, self._add_sources(least))
         if least not in self.nodes:
             self._add_world(least)

@@ -53,7 +53,7 @@ class _Case:
         """The search is complete for one probability, with open domains and whole distributions."""
         query = self.obstacle.query
         if isinstance(query, Expectation) and isinstance(query.body, Variable):
-            query = Probability((takes(query.body, Symbol("")),), query.given)
+            query = query.law.probability((takes(query.body, Symbol("")),))
         if self.theory.assume or not isinstance(query, Probability):
             return False
         events = [event for term in (*query.events, *query.given) if (event := as_event(term))]
@@ -64,7 +64,7 @@ class _Case:
             return False
         # Of a ratio across worlds, both terms could fail and the ratio be identified all the same.
         across = query.given and (is_nested(tuple(events)) or not in_one_world(tuple(events)))
-        if across and self.refuses(Probability(query.given), self.graph):
+        if across and self.refuses(query.law.evidence(), self.graph):
             return False
         if not self.graph.values and not self.theory.known:
             return True

@@ -48,22 +48,24 @@ def _do(field: Any) -> bool:
 
 _TERM, _TEXT, _VALUE = _is(Term), _is(str), _is(int, Fraction, str)
 _TERMS, _TEXTS, _SYMBOLS = _all(_TERM), _all(_TEXT), _all(_is(n.Symbol))
+_POPULATION = _is(str, type(None))
 _FIELDS: dict[type, tuple[Test, ...]] = {
     n.Constant: (_VALUE,),
     n.Symbol: (_TEXT, _is(str, type(None))),
-    n.Variable: (_TEXT, _do),
+    n.Variable: (_TEXT, _do, _TERMS),
     n.Relation: (_TERM, get_args(n.Comparison).__contains__, _TERM),
     n.Logic: (("and", "or", "not", "implies").__contains__, _TERMS),
     n.Indicator: (_TERMS,),
-    n.Probability: (_TERMS, _TERMS, _do),
-    n.Expectation: (_TERM, _TERMS, _do),
-    n.Covariance: (_TERM, _TERM, _TERMS, _do),
+    n.Probability: (_TERMS, _TERMS, _do, _POPULATION),
+    n.Expectation: (_TERM, _TERMS, _do, _POPULATION),
+    n.Covariance: (_TERM, _TERM, _TERMS, _do, _POPULATION),
     n.Sum: (_SYMBOLS, _TERM),
     n.Add: (_TERMS,),
     n.Mul: (_TERMS,),
     n.Ratio: (_TERM, _TERM),
     n.Power: (_TERM, _TERM),
     n.Call: (_TEXT, _TERMS),
+    n.Function: (_TEXT, _TERMS),
     n.Cases: (_all(_pair(_TERM, _TERM)), _is(Term, type(None))),
     n.Independent: (_TERMS, _TERMS, _TERMS, _TEXTS, _TEXTS),
     Definition: (_TERM, _SYMBOLS, _TERM),

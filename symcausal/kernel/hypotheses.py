@@ -120,7 +120,7 @@ def _divisors(term: Term, is_weighted: bool) -> Iterator[Term]:
                 yield from [] if isinstance(divisor, n.Constant) and divisor.value else [divisor]
         case n.Probability() | n.Expectation() | n.Covariance():
             if term.given and not is_weighted and not random_variables(term):
-                yield n.Probability(term.given, (), term.do)
+                yield term.law.evidence()
             is_mean = not isinstance(term, n.Probability)
             parts = [part for part in parts if is_mean and part not in term.given]
     for part in parts:

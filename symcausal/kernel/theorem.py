@@ -8,6 +8,7 @@ from symcausal.kernel import arithmetic, diagrams, independence, logic  # noqa: 
 from symcausal.kernel.hypotheses import Hypotheses, Rejected, require
 from symcausal.kernel.proofs import Checker, Ground, Proof, Proved
 from symcausal.terms.nodes import Term
+from symcausal.terms.support import require_support
 
 Claim = Literal["holds", "fails", "is not identifiable"]
 """A statement holds in every model, or fails in one; or a query is not fixed by what is known."""
@@ -23,6 +24,14 @@ def _holds(checker: Checker, proof: Proof) -> frozenset[Ground]:
 def _on_trust(checker: Checker, proof: Proof) -> frozenset[Ground]:
     require(proof.rule == "oracle", "only a model or an oracle can show this")
     return _holds(checker, proof)
+
+
+def _details(proof: Proof) -> list[object]:
+    steps, pending = {proof}, [proof]
+    while pending:
+        pending += (new := {*pending.pop().premises} - steps)
+        steps |= new
+    return [step.details for step in steps]
 
 
 CLAIMS: dict[str, Callable[[Checker, Proof], frozenset[Ground]]] = {
@@ -45,6 +54,8 @@ class Theorem:
     def __init__(self, checker: Checker, proof: Proof, claim: Claim = "holds") -> None:
         """Raises `Rejected` if the proof is wrong, and `TooLarge` if the checker's budget ends."""
         try:
+            stated = [(each.statement, each.hypotheses) for each in (checker, checker.whole)]
+            require_support((stated, _details(proof)), ["function"])
             grounds = CLAIMS[claim](checker.whole, proof)
         except RecursionError:
             raise TooLarge("the proof is nested too deeply to be checked") from None

@@ -182,6 +182,8 @@ class Translation:
             case n.Call(function, parts):
                 kind = function if function in ("max", "exp", "log") else f"call {function}"
                 return algebra.function(kind, [*map(self, parts)])
+            case n.Function(name, parts):
+                return algebra.function(f"function {name}", [*map(self, parts)])
             case n.Named(definition, parts):
                 kind, parameters, forms = self._definition(definition)
                 if not self._unfolds:

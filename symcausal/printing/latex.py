@@ -17,7 +17,7 @@ from symcausal.printing.names import (
     latex_words,
     undecorated,
 )
-from symcausal.printing.printer import HALF, Printer
+from symcausal.printing.printer import HALF, OPERATORS, Printer
 from symcausal.printing.style import DEFAULT, Style
 from symcausal.printing.widths import math_width
 from symcausal.terms.nodes import (
@@ -25,6 +25,7 @@ from symcausal.terms.nodes import (
     Call,
     Cases,
     Constant,
+    Function,
     Indicator,
     Named,
     Phrase,
@@ -41,7 +42,7 @@ MAX_STACKED_ROWS = 24
 
 _STACK_MARGIN = 2.5
 _NUMERIC = re.compile(r"\\frac\{(\d+)\}\{(\d+)\}")
-_APPLIED = Average | Named | Indicator
+_APPLIED = Average | Named | Function | Indicator
 _FUNCTIONS = "max min exp log sin cos tan sinh cosh tanh Phi pi"
 _FENCES = {"abs": "||", "floor": "⌊⌋", "ceil": "⌈⌉", "max": "{}", "min": "{}"}
 _DELIMITERS = {
@@ -165,6 +166,9 @@ class LatexPrinter(Printer):
     def operator(self, name: str) -> str:
         return self._operators.get(name) or f"\\operatorname{{{escaped(name)}}}"
 
+    def function(self, name: str) -> str:
+        return latex_word(name) if name in OPERATORS else self.name(name)
+
     def in_world(self, head: str, slots: str) -> str:
         manner = self.style.counterfactuals
         if manner == "function" and head in ("P", "E", r"\mathit{do}", r"\mathit{Do}"):
@@ -241,7 +245,7 @@ class LatexPrinter(Printer):
             return r"\operatorname{pow}" + self.bracket(self.listed((base, exponent)))
         if isinstance(term.exponent, Constant):
             exponent = str(term.exponent.value) if r"\frac" in exponent else exponent
-        is_atom = isinstance(term.base, Symbol | Variable | Named | Average | Call) or (
+        is_atom = isinstance(term.base, Symbol | Variable | Named | Average | Call | Function) or (
             isinstance(term.base, Constant) and base.isdigit()
         )
         if not is_atom or (isinstance(term.base, Symbol | Variable | Named) and _is_raised(base)):

@@ -38,12 +38,13 @@ from symcausal.terms.nodes import (
 
 HALF = Constant(Fraction(1, 2))
 _VISITORS = {
-    kind: f"visit_{kind.__name__.lower()}"
-    for kind in Term.__subclasses__()
-    if kind.__module__ == nodes.__name__
+    kind: f"visit_{name.lower()}"
+    for name, kind in vars(nodes).items()
+    if isinstance(kind, type) and issubclass(kind, Term) and kind.__match_args__
 }
 _STATEMENTS = (Relation, Logic, nodes.Independent)
 _RESERVED = frozenset(("and", "or", "not", "if", "else", "sum"))
+OPERATORS = frozenset(("P", "E", "Var", "Cov", "do", "sqrt", *nodes.FUNCTIONS))
 _STRENGTH = {"implies": 0, "or": 1, "and": 2, "not": 3}
 
 
@@ -161,7 +162,20 @@ class Printer:
 
     def visit_variable(self, term: Variable) -> str:
         name = self.name(term.name)
+        if term.indices:
+            name = self.indexed(name, term.indices)
+            if term.do and self.style.counterfactuals != "superscript":
+                return name + self.bracket(self.world(term.do))
         return self.in_world(name, self.world(term.do)) if term.do else name
+
+    def indexed(self, name: str, indices: Terms) -> str:
+        """`Y_{t - 1}`; or `Y[x]`, where a subscript would be taken for an intervention."""
+        listed = self.listed(map(self, indices))
+        is_value = any(isinstance(index, Symbol) and index.of for index in indices)
+        is_dose = self.style.treatment and any(isinstance(index, Constant) for index in indices)
+        if is_value or is_dose or "_" in name or not self.fits(listed, 0.7):
+            return name + self.bracket(listed, "[]")
+        return f"{name}_{{{unmarked(listed)}}}"
 
     def names_its_variable(self, value: Symbol, variable: str) -> bool:
         """Whether the value alone, as `x'` does, shows which variable takes it."""
@@ -187,7 +201,7 @@ class Printer:
         if isinstance(value, Symbol):
             if self.style.events != "full" and self.names_its_variable(value, variable):
                 return self.value(value)
-        elif isinstance(value, Variable) and value.name == variable and value.do:
+        elif isinstance(value, Variable) and value.do and value == Variable(variable, value.do):
             return self(value)
         return f"{self.name(variable)}={self.operand(value)}"
 
@@ -199,6 +213,7 @@ class Printer:
             if (
                 type(variable) is Variable
                 and type(value) is Symbol
+                and not variable.indices
                 and self.names_its_variable(value, variable.name)
                 # Within an expectation, a variable's bare name is the unit's own value.
                 and (self._open_averages == 0 or value.name != variable.name)
@@ -221,7 +236,13 @@ class Printer:
             given.insert(0, self.sign("do") + self.bracket(self.slots(term.do)))
         if given:
             subject = f"{subject} {self.sign('|')}{self.gap}{self.listed(given)}"
-        return self.group(self.operator(operator) + self.bracket(subject, pair))
+        head = self.operator(operator)
+        if term.population is not None:
+            head += "^*" if term.population == "*" else f"^{{{self.population(term.population)}}}"
+        return self.group(head + self.bracket(subject, pair))
+
+    def population(self, name: str) -> str:
+        return name if name.isascii() and name.isdigit() else self.name(name)
 
     def averaged(self, *terms: Term) -> str:
         self._open_averages += 1
@@ -323,6 +344,13 @@ class Printer:
         if call.function not in ("max", "min") or self.room is None or len(printed) < 2:
             return False
         return self.style.stacked or not self.fits(", ".join(printed), 0.9)
+
+    def visit_function(self, term: nodes.Function) -> str:
+        return self.function(term.name) + self.bracket(self.listed(map(self, term.arguments)))
+
+    def function(self, name: str) -> str:
+        """A function symbol, set apart from an operator such as `P` or `exp`."""
+        return f"`{name}`" if name in OPERATORS else self.name(name)
 
     def visit_named(self, term: Named) -> str:
         self.definitions[term.definition] = None

@@ -43,17 +43,19 @@ def _canonical(term: Term, scope: Mapping[Symbol, Symbol], depth: int) -> Term:
 def in_order(term: Term) -> Term:
     """One node, with those of its parts sorted whose order does not matter."""
     match term:
-        case Variable(name, do):
-            return Variable(name, _by_name(do))
+        case Variable():
+            return term.replace(do=_by_name(term.do)) if term.do[1:] else term
         case Indicator(events):
             return Indicator(_sorted_set(events))
         case Probability(events, given, do):
-            return Probability(_sorted_set(events), _sorted_set(given), _by_name(do))
-        case Expectation(body, given, do):
-            return Expectation(body, _sorted_set(given), _by_name(do))
+            return term.replace(
+                events=_sorted_set(events), given=_sorted_set(given), do=_by_name(do)
+            )
+        case Expectation(_, given, do):
+            return term.replace(given=_sorted_set(given), do=_by_name(do))
         case Covariance(left, right, given, do):
-            first, second = sorted((left, right), key=repr)
-            return Covariance(first, second, _sorted_set(given), _by_name(do))
+            left, right = sorted((left, right), key=repr)
+            return term.replace(left=left, right=right, given=_sorted_set(given), do=_by_name(do))
         case Call("max" | "min" as function, arguments):
             return Call(function, _sorted_set(arguments))
         case Add(terms) if isinstance(term := add(terms), Add):

@@ -1,19 +1,38 @@
-"""The nodes of formulas, events and statements.
+"""The nodes of formulas, events and statements, and what they mean.
+
+A *model* has units, each with a chance, and gives each variable a value in each unit under each
+intervention. A term has a value once a model, a unit and values for its free symbols are chosen.
+Every engine is held to the meaning that is written here and beside each node.
+
+*Random terms.* A term is random if its value depends on the unit: a `Variable` is, and so is
+arithmetic on one. Used as a number, an event is 1 or 0; used as an event, a number is true unless
+it is 0.
+
+*Averages.* `Probability`, `Expectation` and `Covariance` average over units under one `Law`: take
+the units of a population, intervene, and then keep those that meet the condition. In `events` and
+`given`, a bare `Variable` stands for the event that the variable takes the value that it has in
+the unit outside. So `E[E[Y | X=x, Z]]` averages a random term, and `P(A | L)` within an
+expectation is the chance of the unit's own treatment.
+
+*Definedness.* A quotient by 0 is undefined; so is a function outside its domain, arithmetic on a
+label, an average whose condition has no chance, and `Cases` of which none holds. A node with an
+undefined part is undefined, with three exceptions: a product with a factor of 0 is 0; only the
+chosen branch of `Cases` counts; and an average ignores the units that its law gives no chance.
+
+>>> treated = Relation(Variable("X"), "=", Constant(1))
+>>> mean = Expectation(Variable("Y"), given=(treated,), population="*")
+>>> mean.replace(given=(), do=(("X", Constant(1)),)).law
+Law(population='*', do=(('X', Constant(1)),), given=())
 
 Nodes are immutable, and are kept as they were written: nothing is sorted, merged or cancelled on
-construction, since each such change is a step that a derivation may have to show. They are plain
+construction, since each such change is a step that a derivation may have to show. To change one,
+use `replace`, or `walks.map_children`, which keep the fields that you do not name. They are plain
 classes because importing and building dataclasses would double the package's start-up time.
-
-A term is *random* if its value depends on the unit: a `Variable` is, and so is arithmetic on one.
-`Probability`, `Expectation` and `Covariance` average over units. In their `events` and `given`,
-an entry is either an event, or a bare `Variable`, which stands for the event that the variable
-takes the value that it has in the unit outside. So `E[E[Y | X=x, Z]]` averages a random term, and
-`P(A | L)` within an expectation is the chance of the unit's own treatment.
 """
 
 from fractions import Fraction
 from operator import attrgetter
-from typing import Any, ClassVar, Final, Literal
+from typing import Any, ClassVar, Final, Literal, NamedTuple, Self
 
 Value = int | Fraction | str
 """One value of a variable: an exact number or a label."""
@@ -36,6 +55,11 @@ class Term:
         key: tuple[Any, ...] = self._key(self)
         return key[1:]
 
+    def replace(self, **changes: Any) -> Self:
+        """The same node, but for the fields that are named."""
+        fields = dict(zip(self.__match_args__, self.fields(), strict=True))
+        return type(self)(**fields | changes)
+
     def __eq__(self, other: object) -> bool:
         return self is other or (type(other) is type(self) and self._key(self) == self._key(other))
 
@@ -50,7 +74,10 @@ class Term:
         return type(self), self.fields()
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(map(repr, self.fields()))})"
+        fields = self.fields()
+        if self.__match_args__[-1:] in (("population",), ("indices",)) and fields[-1] in (None, ()):
+            fields = fields[:-1]
+        return f"{type(self).__name__}({', '.join(map(repr, fields))})"
 
 
 Terms = tuple[Term, ...]
@@ -83,13 +110,17 @@ class Variable(Term):
 
     A forced value may be random. It is then read in the world that its own subscripts name, and
     not under `do`: `Y_{x, M_{x'}}` forces `M` to `M_{x'}`, and `Y_{X=X+q}` shifts the factual `X`.
+
+    With `indices`, which are not random, it is one of a family, as is `Y_{t-1}`. Two members are
+    the same variable where their indices have the same values. None of them is the plain `Y`.
     """
 
-    __slots__ = __match_args__ = ("name", "do")
+    __slots__ = __match_args__ = ("name", "do", "indices")
 
-    def __init__(self, name: str, do: Intervention = ()) -> None:
+    def __init__(self, name: str, do: Intervention = (), indices: Terms = ()) -> None:
         self.name: Final = name
         self.do: Final = do
+        self.indices: Final = indices
 
 
 class Relation(Term):
@@ -122,38 +153,83 @@ class Indicator(Term):
         self.events: Final = events
 
 
-class Probability(Term):
-    """`P(events | do(...), given)`. The evidence is read after the intervention."""
+class Law(NamedTuple):
+    """The distribution of units over which an average is taken."""
 
-    __slots__ = __match_args__ = ("events", "given", "do")
+    population: str | None = None
+    """The `*` of `P^*`. None is the plain population; nothing ties another to it unless stated."""
+    do: Intervention = ()
+    given: Terms = ()
+    """Events, read after the intervention."""
 
-    def __init__(self, events: Terms, given: Terms = (), do: Intervention = ()) -> None:
+    def probability(self, events: Terms) -> "Probability":
+        return Probability(events, self.given, self.do, self.population)
+
+    def expectation(self, body: Term) -> "Expectation":
+        return Expectation(body, self.given, self.do, self.population)
+
+    def evidence(self) -> "Probability":
+        """The chance of the condition, which must not be 0 for an average to be defined."""
+        return Probability(self.given, (), self.do, self.population)
+
+
+class _UnderLaw(Term):
+    __slots__ = ()
+    given: Terms
+    do: Intervention
+    population: str | None
+
+    @property
+    def law(self) -> Law:
+        return Law(self.population, self.do, self.given)
+
+    @property
+    def averaged(self) -> Terms:
+        """What stands before the bar: the events, the body, or the two sides of a covariance."""
+        fields = self.fields()
+        return fields[0] if isinstance(self, Probability) else fields[: -len(Law._fields)]
+
+
+class Probability(_UnderLaw):
+    """`P(events | do(...), given)`: the chance that all the events hold."""
+
+    __slots__ = __match_args__ = ("events", "given", "do", "population")
+
+    def __init__(
+        self, events: Terms, given: Terms = (), do: Intervention = (), population: str | None = None
+    ) -> None:
         self.events: Final = events
-        self.given: Final = given
-        self.do: Final = do
+        self.given, self.do, self.population = given, do, population
 
 
-class Expectation(Term):
+class Expectation(_UnderLaw):
     """`E[body | do(...), given]`."""
 
-    __slots__ = __match_args__ = ("body", "given", "do")
+    __slots__ = __match_args__ = ("body", "given", "do", "population")
 
-    def __init__(self, body: Term, given: Terms = (), do: Intervention = ()) -> None:
+    def __init__(
+        self, body: Term, given: Terms = (), do: Intervention = (), population: str | None = None
+    ) -> None:
         self.body: Final = body
-        self.given: Final = given
-        self.do: Final = do
+        self.given, self.do, self.population = given, do, population
 
 
-class Covariance(Term):
+class Covariance(_UnderLaw):
     """`Cov(left, right | do(...), given)`, which is a variance where the two are the same."""
 
-    __slots__ = __match_args__ = ("left", "right", "given", "do")
+    __slots__ = __match_args__ = ("left", "right", "given", "do", "population")
 
-    def __init__(self, left: Term, right: Term, given: Terms = (), do: Intervention = ()) -> None:
+    def __init__(
+        self,
+        left: Term,
+        right: Term,
+        given: Terms = (),
+        do: Intervention = (),
+        population: str | None = None,
+    ) -> None:
         self.left: Final = left
         self.right: Final = right
-        self.given: Final = given
-        self.do: Final = do
+        self.given, self.do, self.population = given, do, population
 
 
 class Sum(Term):
@@ -202,6 +278,14 @@ class Power(Term):
         self.exponent: Final = exponent
 
 
+_FUNCTIONS = (
+    "abs sign floor ceil mod max min xor exp log expit sin cos tan asin acos atan atan2 sinh cosh "
+    "tanh asinh acosh atanh erf erfc erfinv Phi phi Phi2 gamma factorial binomial LambertW pi oo"
+)
+FUNCTIONS = frozenset(_FUNCTIONS.split())
+"""The functions of mathematics that have a meaning here."""
+
+
 class Call(Term):
     """A function of mathematics, such as `max`, `exp` or the normal `Phi`; `pi` has no argument."""
 
@@ -209,6 +293,20 @@ class Call(Term):
 
     def __init__(self, function: str, arguments: Terms = ()) -> None:
         self.function: Final = function
+        self.arguments: Final = arguments
+
+
+class Function(Term):
+    """A function symbol with its arguments, such as a working model `m(L)`.
+
+    It stands for any function to the numbers that is defined everywhere, and that is the same in
+    every unit, world and population. A statement holds only if it holds for all such functions.
+    """
+
+    __slots__ = __match_args__ = ("name", "arguments")
+
+    def __init__(self, name: str, arguments: Terms = ()) -> None:
+        self.name: Final = name
         self.arguments: Final = arguments
 
 
@@ -276,7 +374,7 @@ class Named(Term):
 
 
 Average = Probability | Expectation | Covariance
-"""The nodes that average over units. Each has `given` and `do`."""
+"""The nodes that average over units. Each has a `law`, and what is `averaged` under it."""
 
 Phrase = tuple[str | Term, ...]
 """Words with mathematics among them, such as the reason for a step."""

@@ -7,7 +7,6 @@ reach it, and the regime above becomes `do(A0=L0, A1=L1_{A0=L0})`.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from symcausal.errors import InputError, TooLarge
 from symcausal.terms.nodes import Average, Intervention, Term, Variable
@@ -27,10 +26,7 @@ def with_regimes(term: Term, parents: Parents) -> Term:
             return part
         assert isinstance(part, Average)
         regime = _Regime(part.do, parents)
-        do = tuple((name, regime.dose(name)) for name, _ in part.do)
-        fields = zip(part.__match_args__, part.fields(), strict=True)
-        kept: list[Any] = [do if name == "do" else field for name, field in fields]
-        return type(part)(*kept)
+        return part.replace(do=tuple((name, regime.dose(name)) for name, _ in part.do))
 
     return rewrite(term, changed) if any(map(_has_regime, subterms(term))) else term
 
@@ -68,7 +64,7 @@ class _Regime:
             return term
         if term.name != owner and term.name in self.written:
             return self.dose(term.name)
-        return Variable(term.name, self._reaching(self.parents(term.name)))
+        return term.replace(do=self._reaching(self.parents(term.name)))
 
     def _reaching(self, names: Sequence[str]) -> Intervention:
         """The forced variables that are among `names`, or reach them through no other."""

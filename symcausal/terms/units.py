@@ -1,11 +1,10 @@
 """A random term in one unit, whose variables have known values."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 from symcausal.errors import Undecided
 from symcausal.terms.binding import free_symbols
-from symcausal.terms.nodes import Average, Relation, Sum, Term, Variable
+from symcausal.terms.nodes import Average, Probability, Relation, Sum, Term, Variable
 from symcausal.terms.walks import map_children
 from symcausal.terms.worlds import random_variables
 
@@ -29,8 +28,5 @@ def valued(term: Term, values: Mapping[Variable, Term]) -> Term:
 
 def map_entries(average: Average, change: Callable[[Term], Term]) -> Average:
     """The average with `change` applied to each of its events and conditions."""
-    fields: list[Any] = [
-        tuple(map(change, field)) if name in ("events", "given") else field
-        for name, field in zip(average.__match_args__, average.fields(), strict=True)
-    ]
-    return type(average)(*fields)
+    names = ("events", "given") if isinstance(average, Probability) else ("given",)
+    return average.replace(**{name: tuple(map(change, getattr(average, name))) for name in names})

@@ -3,8 +3,6 @@
 from symcausal.errors import InputError
 from symcausal.terms.nodes import (
     Average,
-    Covariance,
-    Expectation,
     Intervention,
     Probability,
     Term,
@@ -32,7 +30,7 @@ def under(term: Term, do: Intervention) -> Term:
     if not isinstance(inner, Variable):
         return inner
     own = {name for name, _ in inner.do}
-    return Variable(inner.name, (*(pair for pair in do if pair[0] not in own), *inner.do))
+    return inner.replace(do=(*(pair for pair in do if pair[0] not in own), *inner.do))
 
 
 def counterfactual_form(term: Term) -> Term:
@@ -43,15 +41,7 @@ def counterfactual_form(term: Term) -> Term:
 def _without_do(term: Term) -> Term:
     if not isinstance(term, Average) or not term.do:
         return term
-    do = term.do
-    given = tuple(under(event, do) for event in term.given)
-    match term:
-        case Probability():
-            return Probability(tuple(under(event, do) for event in term.events), given)
-        case Expectation():
-            return Expectation(under(term.body, do), given)
-        case Covariance():
-            return Covariance(under(term.left, do), under(term.right, do), given)
+    return map_children(term.replace(do=()), lambda part: under(part, term.do))
 
 
 def own_values(average: Average) -> list[Variable]:

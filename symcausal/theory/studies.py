@@ -52,7 +52,7 @@ class Study(NamedTuple):
             all(map(_assignment, entries))
             and all(isinstance(value, Symbol | Constant) for _, value in do)
             and all(
-                v.do == do or minimise(graph, v) == minimise(graph, Variable(v.name, do))
+                v.do == do or minimise(graph, v) == minimise(graph, v.replace(do=do))
                 for v in values
             )
         )
@@ -96,7 +96,7 @@ class Study(NamedTuple):
         graph = self.graph
         if not self.is_plain or graph.mask(name for name, _ in average.do) != self.do:
             return False
-        asked = average.events if isinstance(average, Probability) else average.fields()[:-2]
+        asked = average.averaged
         used, given = (graph.mask(_names(parts)) for parts in (asked, average.given))
         equations = (e for e in average.given if isinstance(e, Relation) and e.comparison == "=")
         strata = graph.mask(e.left.name for e in equations if isinstance(e.left, Variable))

@@ -51,7 +51,7 @@ def moved(rng, mean, names):
     """What a rule would make of an average, whether or not the rule's condition holds."""
 
     def again(given=mean.given, do=mean.do):
-        return type(mean)(*mean.fields()[:-2], given, do)
+        return mean.replace(given=given, do=do)
 
     name = rng.choice(names)
     index = n.Symbol(name.lower() + rng.choice(("", "'", "''")), name)

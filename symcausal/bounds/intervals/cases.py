@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from math import prod
-from typing import Any
 
 from symcausal.bounds.intervals.conditions import conditions_of
 from symcausal.bounds.intervals.interval import Interval
@@ -143,8 +142,7 @@ class Intervals:
             part = map_children(part, generic)
             if isinstance(part, Average):
                 do = tuple((name, named(name, value)) for name, value in part.do)
-                fields: tuple[Any, ...] = (*part.fields()[:-1], do)
-                return type(part)(*fields)
+                return part.replace(do=do)
             return part
 
         return generic(term) if values else term

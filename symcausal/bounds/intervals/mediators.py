@@ -65,7 +65,7 @@ def _below_margins(interval: Interval, pairs: Sequence[Sequence[Probability]]) -
     """
     frames = [each for bounds in interval.bounded for each in bounds.best]
     levels = [event for first, _ in pairs for event in first.events]
-    margins = [Probability((e,), p.given) for pair in pairs for p in pair for e in p.events]
+    margins = [p.replace(events=(e,)) for pair in pairs for p in pair for e in p.events]
     return (
         not interval.knowledge.assume
         and all(each.simple and len(each.stratum.typed) == 1 for each in frames)
@@ -100,8 +100,7 @@ def _in_worlds(entries: Terms, treatments: set[str]) -> list[Event]:
         {v.name: value for v, value in events if v.name in treatments and not v.do}.items()
     )
     return [
-        (v if v.do or v.name in treatments else Variable(v.name, seen), value)
-        for v, value in events
+        (v if v.do or v.name in treatments else v.replace(do=seen), value) for v, value in events
     ]
 
 
@@ -114,7 +113,7 @@ def _factors(
     sources = [minimise(g, Variable(mediator, variable.do)) for variable, _ in events]
 
     def held(variable: Variable, level: Term) -> Term:
-        return minimise(g, Variable(variable.name, (*variable.do, (mediator, level))))
+        return minimise(g, variable.replace(do=(*variable.do, (mediator, level))))
 
     felt = [bool(levels) and mediator in named_in(held(v, levels[0]))[1] for v, _ in events]
     worlds = list(dict.fromkeys(compress(sources, felt)))

@@ -133,5 +133,5 @@ def _completed(distribution: Probability, graph: Graph) -> Probability:
             values = graph.values.get(name, ())
             if len(values) == 2 and value in values:
                 event = takes(variable, graph.vocabulary.value_of(name))
-                return Probability((event,), distribution.given, distribution.do)
+                return distribution.replace(events=(event,))
     return distribution

@@ -1,6 +1,6 @@
 """Small changes that would make a refuted step right. Each one offered is proved."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -145,8 +145,7 @@ def _with_value(term: Term, name: str, value: Term) -> Term:
     term = map_children(term, lambda child: _with_value(child, name, value))
     if isinstance(term, Variable | Average):
         do = tuple((each, value if each == name else old) for each, old in term.do)
-        kind: Callable[..., Term] = type(term)
-        return kind(*term.fields()[:-1], do)
+        return term.replace(do=do)
     return term
 
 

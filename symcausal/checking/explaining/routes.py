@@ -50,14 +50,14 @@ def replaced(term: Term, changes: dict[Term, Term]) -> Term:
 
 
 def rebuilt(mean: Mean, given: Terms, do: Intervention = ()) -> Mean:
-    return type(mean)(mean.fields()[0], given, do)
+    return mean.replace(given=given, do=do)
 
 
 def subject(mean: Mean) -> Term:
     """What is averaged, with no word of worlds or conditions."""
 
     def bare(term: Term) -> Term:
-        return Variable(term.name) if isinstance(term, Variable) else map_children(term, bare)
+        return term.replace(do=()) if isinstance(term, Variable) else map_children(term, bare)
 
     return canonical(bare(rebuilt(mean, ())))
 

@@ -59,7 +59,7 @@ def _without_idle_actions(need: Term, graph: Admg) -> Term:
     if not isinstance(need, Probability) or not need.do:
         return need
     causes = graph.ancestors(graph.mask(names_in(*need.events)))
-    return need if causes & graph.mask(dict(need.do)) else Probability(need.events)
+    return need if causes & graph.mask(dict(need.do)) else need.replace(do=())
 
 
 def _divisors(term: Term, vocabulary: Vocabulary) -> Iterator[Term]:
@@ -72,12 +72,12 @@ def _divisors(term: Term, vocabulary: Vocabulary) -> Iterator[Term]:
     while pending:
         part = pending.pop()
         if isinstance(part, Average) and part.given:
-            yield Probability(tuple(map(event, part.given)), (), part.do)
+            yield part.law._replace(given=tuple(map(event, part.given))).evidence()
         if isinstance(part, Ratio):
             for divisor in factors_of(part.denominator):
                 if isinstance(divisor, Probability):
                     entries = *divisor.events, *divisor.given
-                    yield Probability(tuple(map(event, entries)), (), divisor.do)
+                    yield divisor.replace(events=tuple(map(event, entries)), given=())
                 elif isinstance(divisor, Sum | Named) and not random_variables(divisor):
                     yield divisor
         if not isinstance(part, Probability | Named):

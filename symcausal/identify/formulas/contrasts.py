@@ -36,17 +36,17 @@ def cancellations(query: Term, graph: Admg, domains: Domains) -> Iterator[Term]:
             case Variable():
                 return _composed(graph, minimise(graph, term))
             case Expectation(Add(terms), given):
-                return add(spread(Expectation(part, given)) for part in terms)
+                return add(spread(term.replace(body=part)) for part in terms)
             case Expectation(Expectation(body, inner), given) if {*given} == {
                 entry for entry in inner if not isinstance(entry, Variable)
             }:
-                return spread(Expectation(body, given))
+                return spread(term.replace(body=body))
             case Expectation(body, given):
                 stated: dict[Term, Term] = {e.variable: e.value for e in map(as_event, given) if e}
                 number, factors = coefficient(multiply(stated.get(f, f) for f in factors_of(body)))
                 if number != 1:
                     return multiply(
-                        (Constant(number), spread(Expectation(multiply(factors), given)))
+                        (Constant(number), spread(term.replace(body=multiply(factors))))
                     )
                 return in_order(term)
             case Covariance(left, right, given) if _unrelated(graph, left, right, given):
@@ -69,9 +69,9 @@ def _composed(graph: Admg, term: Term) -> Term:
         # Y_{M_x} is Y_{x, M_x} too, if X acts on Y only through M.
         wider = dict(value.do if isinstance(value, Variable) else ()) | dict(term.do)
         rest = tuple(pair for pair in wider.items() if pair[0] != name)
-        is_same = minimise(graph, Variable(term.name, tuple(wider.items()))) == term
+        is_same = minimise(graph, term.replace(do=tuple(wider.items()))) == term
         if is_same and value == minimise(graph, Variable(name, rest)):
-            return _composed(graph, minimise(graph, Variable(term.name, rest)))
+            return _composed(graph, minimise(graph, term.replace(do=rest)))
     return term
 
 
@@ -103,5 +103,5 @@ def _without_zeros(term: Term, domains: Domains) -> Term:
     for chosen in product(*choices):
         events = tuple(event for _, part in chosen for event in part)
         sign = Constant((-1) ** sum(sign < 0 for sign, _ in chosen))
-        terms.append(multiply((sign, in_order(Probability(events, term.given)) if events else ONE)))
+        terms.append(multiply((sign, in_order(term.law.probability(events)) if events else ONE)))
     return add(terms)

@@ -8,7 +8,6 @@ from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import (
     Add,
     Average,
-    Expectation,
     Indicator,
     Mul,
     Named,
@@ -134,7 +133,7 @@ def _average(term: Probability, group: Collection[Symbol], weights: Sequence[Ter
                 variables[index] = variable
             case _:
                 rest.append(event)
-    remainder = Probability((*rest, *variables.values()), term.given, term.do)
+    remainder = term.law.probability((*rest, *variables.values()))
     if len(variables) < len(group) or not symbols_in(remainder).isdisjoint(group):
         return None
     body = []
@@ -144,7 +143,9 @@ def _average(term: Probability, group: Collection[Symbol], weights: Sequence[Ter
             rest.extend(random.events)
         else:
             body.append(random)
-    chance = Probability(tuple(rest), term.given, term.do) if rest else ONE
+    chance = term.law.probability(tuple(rest)) if rest else ONE
     if not body:
         return chance
-    return multiply((Expectation(multiply(body), (*rest, *term.given), term.do), chance))
+    return multiply(
+        (term.law._replace(given=(*rest, *term.given)).expectation(multiply(body)), chance)
+    )

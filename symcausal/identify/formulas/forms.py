@@ -57,7 +57,7 @@ def _iterated(term: Term) -> Term:
         if inside and symbols_in(body).isdisjoint(own):
             outside = [factor for factor in others if factor not in inside]
             rest = [index for index in term.indices if index not in own]
-            return _iterated(sum_over(rest, multiply((Expectation(body, weight.given), *outside))))
+            return _iterated(sum_over(rest, multiply((weight.law.expectation(body), *outside))))
     return term
 
 
@@ -85,11 +85,11 @@ def _as_random(term: Term, own: dict[Symbol, Variable]) -> Term:
         case Symbol():
             return own.get(term, term)
         case Probability(events, given, ()):
-            return Probability(entries(events), entries(given))
+            return term.replace(events=entries(events), given=entries(given))
         case Expectation(body, given, ()):
             # An inner unit shares with the outer one just the values that it is conditional on.
             shared = {index: v for index, v in own.items() if v in entries(given)}
-            return Expectation(_as_random(body, shared), entries(given))
+            return term.replace(body=_as_random(body, shared), given=entries(given))
     return term if isinstance(term, Average) else map_children(term, lambda c: _as_random(c, own))
 
 

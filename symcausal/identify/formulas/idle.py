@@ -46,7 +46,7 @@ def drop_idle(formula: Term, minimal: Collection[Term], graph: Admg) -> Move | N
             return term
         given, statement = found
         reasons[statement] = None
-        return type(term)(term.fields()[0], given, term.do)
+        return term.replace(given=given)
 
     result = dropped(formula)
     return Move("independence", result, reason=lambda: joined(reasons, "; ")) if reasons else None

@@ -113,9 +113,9 @@ def _chained(factors: list[Term]) -> list[Term]:
                 isinstance(inner, Probability)
                 and len(inner.events) + len(inner.given) == len(outer.given)
                 and {*inner.events, *inner.given} == {*outer.given}
-                and inner.do == outer.do
+                and (inner.do, inner.population) == (outer.do, outer.population)
             ):
-                factors[first] = Probability((*inner.events, *outer.events), inner.given, inner.do)
+                factors[first] = inner.replace(events=(*inner.events, *outer.events))
                 del factors[second]
                 return _chained(factors)
     return factors
@@ -137,10 +137,10 @@ def _ratio(numerator: Term, denominator: Term) -> Term:
 def _given(term: Term, divisor: Probability) -> Term | None:
     """The quotient, if some P(a, b | c) in the term takes up the divisor P(b | c)."""
     match term:
-        case Probability(events, given, do):
-            if do == divisor.do and {*given} == {*divisor.given} and {*divisor.events} <= {*events}:
+        case Probability(events, given, divisor.do, divisor.population):
+            if {*given} == {*divisor.given} and {*divisor.events} <= {*events}:
                 rest = tuple(event for event in events if event not in divisor.events)
-                return Probability(rest, (*divisor.events, *given), do) if rest else ONE
+                return term.replace(events=rest, given=(*divisor.events, *given)) if rest else ONE
         case Sum(indices, body):
             return (quotient := _given(body, divisor)) and Sum(indices, quotient)
         case Mul(factors):
@@ -190,8 +190,9 @@ def _averaged(indices: Sequence[Symbol], factors: Terms) -> Term | None:
     means = [factor for factor in factors if isinstance(factor, Expectation)]
     weights = [factor for factor in factors if isinstance(factor, Probability)]
     for mean, weight in product(means, weights):
-        if mean.do == weight.do and {*mean.given} == {*weight.events, *weight.given}:
-            whole = Expectation(mean.body, weight.given, mean.do)
+        is_same_world = (mean.do, mean.population) == (weight.do, weight.population)
+        if is_same_world and {*mean.given} == {*weight.events, *weight.given}:
+            whole = mean.replace(given=weight.given)
             rest = multiply(whole if f is mean else f for f in factors if f is not weight)
             events = [as_event(event) for event in weight.events]
             summed = {e.value for e in events if e and e.value in indices and _is_own(e)}

@@ -108,7 +108,7 @@ def _strata(term: Term, weights: Terms) -> Iterator[tuple[Probability, Terms]]:
     """The chance of each condition within a term, with the chances that multiply it."""
     if isinstance(term, Average):
         if term.given and not any(isinstance(each, Variable) for each in term.given):
-            yield Probability(term.given, (), term.do), weights
+            yield term.law.evidence(), weights
     elif isinstance(term, Mul):
         chances = [factor for factor in term.factors if isinstance(factor, Probability)]
         for factor in term.factors:

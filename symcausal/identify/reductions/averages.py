@@ -61,24 +61,24 @@ def _unselected(term: Average, graph: Admg) -> Term | None:
         return None
     if open_counterfactual_path(graph, *sides, [event.variable for event in given]) is not None:
         return None
-    return type(term)(term.fields()[0], tuple(event.relation for event in given))
+    return term.replace(given=tuple(event.relation for event in given))
 
 
 def _rewritten(term: Average) -> tuple[str, Term | None]:
     """An average in terms of simpler ones, where a law gives that."""
     match term:
-        case Covariance(left, right, given):
-            means = Expectation(left, given), Expectation(right, given)
+        case Covariance(left, right):
+            means = term.law.expectation(left), term.law.expectation(right)
             same = left == right
             product = Power(left, Constant(2)) if same else multiply((left, right))
             square = Power(means[0], Constant(2)) if same else multiply(means)
-            return "definition of covariance", subtract(Expectation(product, given), square)
+            return "definition of covariance", subtract(term.law.expectation(product), square)
         case Probability(events, given) if (
             held := tuple(rewrite(event, _effective) for event in events)
         ) != events:
-            return "effectiveness", Probability(held, given)
+            return "effectiveness", term.replace(events=held)
         case Expectation(body, given) if (forced := rewrite(body, _effective)) != body:
-            return "effectiveness", Expectation(forced, given)
+            return "effectiveness", term.replace(body=forced)
         case Expectation(body, given) if linear := _linear(body, given):
             return LINEARITY, linear
     return "total probability", None
@@ -145,11 +145,9 @@ def _valued(term: Term, values: Mapping[Variable, Term]) -> Term:
         case Variable():
             return values[term]
         case Probability(events, given):
-            return Probability(entries(events), entries(given))
-        case Expectation(body, given):
-            return Expectation(body, entries(given))
-        case Covariance(left, right, given):
-            return Covariance(left, right, entries(given))
+            return term.replace(events=entries(events), given=entries(given))
+        case Expectation() | Covariance():
+            return term.replace(given=entries(term.given))
     return map_children(term, lambda child: _valued(child, values))
 
 

@@ -61,7 +61,7 @@ def mediators(
             if not isinstance(side, Variable) or not side.do or side.name in (*present, *forced):
                 continue
             if dict(side.do).keys() <= forced.keys():
-                yield Variable(side.name, tuple((n, forced[n]) for n, _ in side.do)), covariates
+                yield side.replace(do=tuple((n, forced[n]) for n, _ in side.do)), covariates
 
 
 def held_mediators(statements: Sequence[Independent], event: Event) -> Iterator[tuple[str, ...]]:

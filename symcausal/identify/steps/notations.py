@@ -5,8 +5,6 @@ from symcausal.identify.engine.events import as_event, is_random
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import (
     Average,
-    Covariance,
-    Expectation,
     Intervention,
     Probability,
     Term,
@@ -29,7 +27,7 @@ def with_subscripts(term: Term, graph: Admg) -> Term:
     def trimmed(part: Term) -> Term:
         if not isinstance(part, Variable):
             return part
-        return Variable(part.name, _reaching(graph, part.name, part.do))
+        return part.replace(do=_reaching(graph, part.name, part.do))
 
     return rewrite(counterfactual_form(term), trimmed)
 
@@ -49,14 +47,8 @@ def with_do(term: Term, graph: Admg) -> Term:
         needed = {*_reaching(graph, variable.name, do)}
         if variable.name in dict(do) or not needed <= {*variable.do} <= {*do}:
             return term
-    match rewrite(term, lambda part: Variable(part.name) if isinstance(part, Variable) else part):
-        case Probability(events, given):
-            return Probability(events, given, do)
-        case Expectation(body, given):
-            return Expectation(body, given, do)
-        case Covariance(left, right, given):
-            return Covariance(left, right, given, do)
-    return term
+    bare = rewrite(term, lambda part: part.replace(do=()) if isinstance(part, Variable) else part)
+    return bare.replace(do=do)
 
 
 def _reaching(graph: Admg, name: str, do: Intervention) -> Intervention:
@@ -78,4 +70,4 @@ def halfway(acted: Probability, seen: Probability, graph: Admg) -> Term | None:
     for name, value in exchanged:
         others = tuple(pair for pair in acted.do if pair[0] != name)
         observed.append(takes(Variable(name, _reaching(graph, name, others)), value))
-    return Probability(both.events, (*observed, *both.given))
+    return both.replace(given=(*observed, *both.given))

@@ -285,7 +285,7 @@ class _Explanation:
         coins = [name for name, family in self._families(query).items() if family == "finite"]
         if len(coins) != 1 or isinstance(query, Covariance) or _is_by_many_cases(self.result):
             return
-        if len(self._families(type(query)(query.fields()[0]))) == 1:
+        if len(self._families(query.replace(given=()))) == 1:
             return
         law, coin = self.model.noise[coins[0]], Variable(coins[0])
         assert law is not None
@@ -295,8 +295,8 @@ class _Explanation:
             return
         for value in law.masses():
             case = takes(shown, Constant(value))
-            within = type(query)(query.fields()[0], (*query.given, case))
-            weight = Probability((case,), query.given)
+            within = query.replace(given=(*query.given, case))
+            weight = query.law.probability((case,))
             parts.append(multiply([within, weight]))
         if self._agrees(total := add(parts)):
             yield total, "total probability", ("by the values of ", shown)

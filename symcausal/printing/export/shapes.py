@@ -83,7 +83,7 @@ def identifier(shape: Term) -> str:
 
     SymPy orders functions by name, so one that does not tell the whole shape ends in a checksum.
     """
-    if isinstance(shape, Probability):
+    if isinstance(shape, Probability) and shape.population is None:
         sides = {"P": shape.events, "given": shape.given}
         words = [w for side, events in sides.items() if events for w in (side, *map(_word, events))]
         if shape.do:
@@ -96,6 +96,6 @@ def identifier(shape: Term) -> str:
 
 def _word(event: Term) -> str:
     match event:
-        case Relation(Variable(name, ()), "=", Symbol()) if name not in ("given", "do"):
+        case Relation(Variable(name, (), ()), "=", Symbol()) if name not in ("given", "do"):
             return name
     return ""

@@ -11,6 +11,7 @@ from types import MappingProxyType
 from typing import Any
 
 import sympy
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
@@ -95,7 +96,7 @@ class _Exporter:
         match term:
             case Constant(value):
                 return _exact(value)
-            case Symbol(name) | Variable(name, ()):
+            case Symbol(name) | Variable(name, (), ()):
                 return sympy.Symbol(name)
             case Variable() | nodes.Probability() | nodes.Expectation() | nodes.Covariance():
                 shape, values = shape_of(term)
@@ -110,6 +111,8 @@ class _Exporter:
                 return _power(self.number(base), self.number(exponent))
             case nodes.Sum(indices, body):
                 return DomainSum(self.number(body), *map(self._limit, indices))
+            case nodes.Function(name, arguments):
+                return sympy.Function(name)(*map(self.number, arguments))
             case Call():
                 return self._call(term)
         try:
@@ -293,6 +296,8 @@ class _Importer:
         elif isinstance(expr, sympy.ITE):
             condition, then, otherwise = self.all(expr.args)
             return nodes.Cases(((then, condition),), otherwise)
+        elif isinstance(expr, AppliedUndef):
+            return nodes.Function(expr.name, self.all(expr.args))
         elif name is not None or isinstance(expr, sympy.Function):
             return _applied(name or type(expr).__name__, self.all(expr.args))
         raise InputError(f"SymPy's `{type(expr).__name__}` has no counterpart in a formula")

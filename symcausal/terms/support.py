@@ -1,0 +1,53 @@
+"""The one test of whether an engine understands all that some terms hold.
+
+Code that was written for plain variables in one population would take `P^*(y)` for `P(y)`, and
+`Y_{t-1}` for `Y`. So no engine is handed a term with a feature that it has not declared.
+
+>>> from symcausal.terms.nodes import Expectation
+>>> require_support([Expectation(Variable("Y"), population="*")])
+Traceback (most recent call last):
+symcausal.errors.Undecided: no method covers a population other than the plain one, such as `*`
+"""
+
+from collections.abc import Collection, Iterable
+from typing import Literal
+
+from symcausal.errors import Undecided
+from symcausal.terms.nodes import Average, Definition, Function, Term, Variable
+
+Feature = Literal["population", "index", "function"]
+
+_WORDS: dict[Feature, str] = {
+    "population": "a population other than the plain one",
+    "index": "a variable with an index",
+    "function": "a function symbol",
+}
+
+
+def require_support(terms: Iterable[object], supported: Collection[Feature] = ()) -> None:
+    """Raise `Undecided` at any other feature. It looks into collections and into named parts."""
+    seen: dict[int, object] = {}
+    parts = list(terms)
+    while parts:
+        # A level at a time, so that the parts that a long formula shares are skipped in bulk.
+        level = dict(zip(map(id, parts), parts, strict=True))
+        new = [part for key, part in level.items() if key not in seen]
+        seen |= level
+        parts = []
+        for part in new:
+            if isinstance(part, Term):
+                if (found := _feature(part)) and found[0] not in supported:
+                    raise Undecided(f"no method covers {_WORDS[found[0]]}, such as `{found[1]}`")
+                parts += part.fields()
+            elif isinstance(part, (tuple, list, set, frozenset)):
+                parts += part
+            elif isinstance(part, Definition):
+                parts.append(part.body)
+
+
+def _feature(term: Term) -> tuple[Feature, str] | None:
+    if isinstance(term, Variable):
+        return ("index", term.name) if term.indices else None
+    if isinstance(term, Average):
+        return None if term.population is None else ("population", term.population)
+    return ("function", term.name) if isinstance(term, Function) else None
