@@ -55,7 +55,8 @@ def check(
         raise InputError("PAPER is no file; to check a bare derivation, give --model MODEL")
     else:
         reports = [verb.check_file(source, allow=allow) for source in sources]
-    report = Report([step for each in reports for step in each.steps])
+    steps = [step for each in reports for step in each.steps]
+    report = Report(steps, remarks=[remark for each in reports for remark in each.remarks])
     options.note_input(*(file for each in reports for file in each.files))
     if as_json:
         options.emit_json("report", report.as_dict(), output)

@@ -1,6 +1,6 @@
 """What `check` gives: a verdict on each step, for a terminal, for JSON and for a browser."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from symcausal.printing import display
@@ -28,10 +28,14 @@ _INDENTED = DEFAULT._replace(columns=(DEFAULT.columns or 0) - len(_INDENT))
 class Report:
     """A verdict on each step, in `steps`. It prints as text, and shows typeset in Jupyter."""
 
-    def __init__(self, steps: Sequence[Verdict], files: Sequence[str] = ()) -> None:
+    def __init__(
+        self, steps: Sequence[Verdict], files: Sequence[str] = (), remarks: Iterable[str] = ()
+    ) -> None:
         self.steps = tuple(steps)
         self.files = tuple(dict.fromkeys(files))
         """Every file that was read for it."""
+        self.remarks = tuple(dict.fromkeys(remarks))
+        """On each `check` that was not run since it is not printed, and each file not found."""
 
     @property
     def ok(self) -> bool:
@@ -61,6 +65,7 @@ class Report:
                 lines += [_INDENT + line for line in _explanation(step)]
             lines += [f"{where}: note: {note}" for note in step.notes if note not in noted]
             noted.update(step.notes)
+        lines += self.remarks
         return "\n".join([*lines, *map(to_text, closing(self.steps)), tally_line(self.steps)])
 
     def as_dict(self) -> dict[str, Any]:
@@ -70,13 +75,14 @@ class Report:
             "tally": self.tally,
             "steps": [*map(_as_dict, self.steps)],
             "unused": [*map(to_text, unused(self.steps))],
+            "remarks": list(self.remarks),
         }
 
     def html(self) -> str:
         """A page that needs no other file, no script and no network."""
         from symcausal.results.report_page import page
 
-        return page(self.steps)
+        return page(self.steps, self.remarks)
 
     def __repr__(self) -> str:
         return self.text()
@@ -84,7 +90,7 @@ class Report:
     def _repr_html_(self) -> str:
         from symcausal.results.report_page import fragment
 
-        return fragment(self.steps)
+        return fragment(self.steps, self.remarks)
 
 
 def _explanation(step: Verdict) -> list[str]:

@@ -58,7 +58,7 @@ _PAGE = """<!DOCTYPE html>
 """
 
 
-def page(steps: Sequence[Verdict]) -> str:
+def page(steps: Sequence[Verdict], remarks: Sequence[str]) -> str:
     files = ", ".join(dict.fromkeys(step.file for step in steps if step.file))
     title = escape(f"Check of {files or 'a derivation'}")
     faults = [
@@ -67,11 +67,15 @@ def page(steps: Sequence[Verdict]) -> str:
         if step.is_fault
     ]
     head = [f"<h1>{title}</h1>", f"<p>{tally_line(steps)}</p>", "<ul>", *faults, "</ul>"]
-    return _PAGE.format(title=title, body=_styled([*head, *_sections(steps)]))
+    return _PAGE.format(title=title, body=_styled([*head, *_remarks(remarks), *_sections(steps)]))
 
 
-def fragment(steps: Sequence[Verdict]) -> str:
-    return _styled([*_sections(steps), f"<p>{tally_line(steps)}</p>"])
+def fragment(steps: Sequence[Verdict], remarks: Sequence[str]) -> str:
+    return _styled([*_sections(steps), *_remarks(remarks), f"<p>{tally_line(steps)}</p>"])
+
+
+def _remarks(remarks: Sequence[str]) -> list[str]:
+    return [f'<p class="note">{escape(remark)}</p>' for remark in remarks]
 
 
 def _styled(parts: Sequence[str]) -> str:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from symcausal.checking.letters import judge
+from symcausal.checking.papers.paper import Paper
 from symcausal.checking.papers.reading import Context, read_paper
-from symcausal.checking.papers.walk import Paper
 from symcausal.errors import InputError, SymcausalError
 from symcausal.graphs.graph import Graph
 from symcausal.methods import verdict_on
@@ -58,7 +58,7 @@ def check_file(path: PathName, *, allow: PathName | Iterable[PathName] = ()) -> 
     steps = [
         step for file, context, chains in passages for step in _verdicts(chains, context, file)
     ]
-    return Report(steps, paper.files)
+    return Report(steps, paper.files, map(str, paper.remarks))
 
 
 def _as_path(path: object) -> str:

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher, get_close_matches
 from typing import NamedTuple
 
 from symcausal.errors import InputError, Place
+from symcausal.syntax.documents.marks import MARK, is_check
 
 KEYWORDS = ("model", "values", "latent", "treatment", "assume", "let", "check")
 
@@ -50,6 +51,20 @@ def instructions_in(comment: Place, file: str) -> Iterator[Instruction]:
         keyword, start, end = (*head, words.end) if head else ("", 0, 0)
     if keyword:
         yield _instruction(keyword, file, Place(text, start, end))
+
+
+def switched_off(comment: Place) -> Iterator[Place]:
+    """Each `check` in a comment that is commented out, or quoted. Any other must open its line."""
+    text = comment.text
+    for line in _LINE.finditer(*comment):
+        head = _head(Place(text, *line.span("words")))
+        for mark in filter(
+            is_check, MARK.finditer(text, head[1] if head else line.start(), line.end())
+        ):
+            place = Place(text, *mark.span())
+            if head or not re.search(r"[%`\"']|<!--", text[line.start("words") : mark.start()]):
+                raise InputError("this is read only at the start of a comment's line", place)
+            yield place
 
 
 def _head(words: Place) -> tuple[str, int] | None:

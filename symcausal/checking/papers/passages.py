@@ -4,10 +4,20 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from symcausal.checking.papers.displays import checked_by
-from symcausal.checking.papers.instructions import Instruction, instructions_in
+from symcausal.checking.papers.instructions import Instruction, instructions_in, switched_off
+from symcausal.checking.papers.paper import Paper
 from symcausal.checking.papers.settings import Settings
-from symcausal.checking.papers.walk import Mark, Paper, in_file, is_markdown
 from symcausal.errors import InputError, Place
+from symcausal.syntax.documents.parts import (
+    Comment,
+    Display,
+    Heading,
+    Part,
+    Remark,
+    Surroundings,
+    in_file,
+    is_markdown,
+)
 from symcausal.syntax.macros import Macro
 
 
@@ -21,14 +31,17 @@ class Passage(NamedTuple):
 
 def passages_of(paper: Paper) -> list[Passage]:
     finder = _Finder()
-    for mark in paper.marks():
-        with in_file(mark.file):
-            finder.meet(mark)
+    for part in paper.parts:
+        with in_file(part.file):
+            finder.meet(part)
+            if isinstance(part, Comment):
+                why = "this `check` is not run: it is commented out"
+                paper.remarks += [Remark(part.file, at, why) for at in switched_off(part.place)]
     finder.end_model()
     if not any(passage.place for passage in finder.passages):
         form = "<!-- symcausal: check -->" if is_markdown(paper.path) else "% symcausal: check"
         message = f"there is nothing to check; put `{form}` before a display"
-        raise InputError(message, file=paper.path)
+        raise InputError("\n".join([message, *map(str, paper.remarks)]), file=paper.path)
     return finder.passages
 
 
@@ -37,25 +50,32 @@ class _Finder:
         self.passages: list[Passage] = []
         self._settings: Settings | None = None
         self._macros: Mapping[str, Macro] = {}
-        self._check: Instruction | None = None
+        self._check: tuple[Instruction, Comment] | None = None
         """One that waits for its display."""
         self._run: list[Instruction] = []
         """The latest settings on lines that follow each other. A `model` below them keeps them."""
+        self._conditional: list[tuple[Instruction, Surroundings]] = []
+        """The settings of this model that stand in a branch which TeX may not take."""
 
-    def meet(self, mark: Mark) -> None:
-        self._macros = mark.macros
-        if mark.kind != "comment":
-            self._end_check(None if mark.kind == "boundary" else mark)
-            return
-        for instruction in instructions_in(mark.place, mark.file):
+    def meet(self, part: Part) -> None:
+        if isinstance(part, Comment):
+            self._meet_comment(part)
+        elif isinstance(part, Display | Heading):
+            self._end_check(part if isinstance(part, Display) else None)
+
+    def _meet_comment(self, comment: Comment) -> None:
+        for instruction in instructions_in(comment.place, comment.file):
+            self._macros = comment.around.macros
             if instruction.keyword == "check":
-                self._start_check(instruction)
+                self._start_check(instruction, comment)
                 continue
             if self._run and self._settings and not _adjoin(self._run[-1], instruction):
                 self._settle()
             if instruction.keyword == "model":
                 self._start_model(instruction)
             self._run.append(instruction)
+            if comment.around.branches:
+                self._conditional.append((instruction, comment.around))
 
     def end_model(self) -> None:
         self._end_check(None)
@@ -69,25 +89,36 @@ class _Finder:
         run, self._run = self._run, []
         self.end_model()
         self._settings, self._run = Settings(model), run
+        self._conditional = [each for each in self._conditional if each[0] in run]
 
-    def _start_check(self, check: Instruction) -> None:
+    def _start_check(self, check: Instruction, comment: Comment) -> None:
         self._end_check(None)
         if self._settings is None:
             message = "there is no model yet; give one first, as in `symcausal: model X -> Y`"
             raise InputError(message, check.place)
         self._settle()
         if check.value:
-            self.passages.append(Passage(check.file, check.place, self._settings, self._macros))
+            self._add(check.file, check.place, self._settings, comment.around)
         else:
-            self._check = check
+            self._check = check, comment
 
-    def _end_check(self, following: Mark | None) -> None:
+    def _end_check(self, following: Display | None) -> None:
         if self._check and self._settings:
             self._settle()
-            with in_file(self._check.file):
-                file, place = checked_by(self._check, following)
-            self.passages.append(Passage(file, place, self._settings, self._macros))
+            with in_file(self._check[0].file):
+                display = checked_by(*self._check, following)
+            self._add(display.file, display.place, self._settings, display.around)
         self._check = None
+
+    def _add(self, file: str, place: Place, settings: Settings, around: Surroundings) -> None:
+        for setting, its in self._conditional:
+            if not set(its.branches) <= set(around.branches):
+                message = (
+                    f"cannot tell whether this holds at line {place.line} of {file}, since it is "
+                    "in a conditional or an indented block and that is not; move it out"
+                )
+                raise InputError(message, setting.place, setting.file)
+        self.passages.append(Passage(file, place, settings, around.macros))
 
     def _settle(self) -> None:
         if self._settings:

@@ -6,15 +6,16 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from symcausal.checking.papers.instructions import Instruction
+from symcausal.checking.papers.paper import Paper
 from symcausal.checking.papers.passages import passages_of
 from symcausal.checking.papers.settings import Settings, domains_in, names_in
-from symcausal.checking.papers.walk import Paper, in_file
-from symcausal.errors import Place, SymcausalError, unknown_name
+from symcausal.errors import InputError, Place, SymcausalError, unknown_name
 from symcausal.files import read_text
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.notation.chains import Chain, Scope, read_assumption, read_chains, read_definition
 from symcausal.notation.labels import label_in
+from symcausal.syntax.documents.parts import in_file
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import Vocabulary
@@ -64,6 +65,8 @@ def read_paper(paper: Paper, read_model: ModelReader) -> Iterator[tuple[str, Con
                     scope=scope,
                     span=(place.start, place.end),
                 )
+            if not any(chain.claims for chain in chains):
+                raise InputError("there is no step to check here", place, file)
             yield file, context, chains
 
 

@@ -1,8 +1,6 @@
 """The tokens of each stretch of mathematics in a text, with macros expanded and prose left out."""
 
 import re
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 from symcausal.errors import InputError, Place, TooLarge
@@ -11,7 +9,7 @@ from symcausal.notation.source.lexer import tokenize
 from symcausal.notation.source.spellings import AVERAGES, GREEK
 from symcausal.notation.source.tokens import MAX_CHARACTERS, Token
 from symcausal.syntax.delimiters import Math, find_math, where_clause
-from symcausal.syntax.macros import DEFINER, Macros, expand
+from symcausal.syntax.macros import Macros, expand
 
 _RELATION = re.compile(r"\\.(?<=%)|%[^\n]*|(=|≤|≥|_\|\|_|\\(?:[lg]eq?|perp)(?![A-Za-z]))")
 _LET = re.compile(r"(?i)\b(?:let|define|write|denote|set)\b(?:[^.]|\.\S)*\Z")
@@ -29,13 +27,8 @@ def read_stretches(cursor: Cursor, span: tuple[int, int], macros: Macros) -> lis
     start, end = span
     if end - start > MAX_CHARACTERS:
         raise TooLarge(f"the text is longer than the limit of {MAX_CHARACTERS:,} characters")
-    text = cursor.text[start:end]
-    origin: Callable[[int, int], tuple[int, int]] = partial(_shifted, start)
-    if re.search(DEFINER, text) or not macros.keys().isdisjoint(
-        re.findall(r"\\[A-Za-z]+|\\.", text)
-    ):
-        expansion = expand(cursor.text, start, end, macros)
-        text, origin = expansion.text, expansion.origin
+    expansion = expand(cursor.text, start, end, macros)
+    text, origin = expansion.text, expansion.origin
     if re.search(r"\\[bx]?cancel", text):
         cursor.note("what is struck out is read as if it still stood")
     offset = 0
@@ -52,10 +45,6 @@ def read_stretches(cursor: Cursor, span: tuple[int, int], macros: Macros) -> lis
             error.place = Place(cursor.text, *origin(offset + place.start, offset + place.end))
         raise
     return stretches
-
-
-def _shifted(offset: int, start: int, end: int) -> tuple[int, int]:
-    return offset + start, offset + end
 
 
 def _relation_in(text: str, start: int, end: int) -> re.Match[str] | None:

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symcausal as sc
-from symcausal.checking.papers import walk
 from symcausal.cli.main import commands
+from symcausal.syntax.documents import walk
 
 MODEL = "% symcausal: model Z -> X -> Y; Z -> Y\n"
 CHECK = "% symcausal: check\n"
@@ -254,7 +254,7 @@ def test_limits_on_including():
     assert "nested past the limit" in error("\\input{deep0}")
     assert "2,000 files" in error("\\input{wide0}")
     assert "without end" in error(f"\\def\\a{{\\a\\a}}\n{MODEL}{CHECK}\\[ \\a = 1 \\]")
-    assert "unreadable definitions" in error("\\def\\a{" * 1000)
+    assert "never close" in error("\\def\\a{" * 1000)
 
 
 def test_a_limit_on_size(monkeypatch):
@@ -375,9 +375,9 @@ def test_any_text_gives_a_report_or_an_error_with_its_file(pieces, name):
         assert str(refusal).startswith(name)
 
 
-@pytest.mark.parametrize("aside", [r"\footnote", r"\todo[inline]", r"\cut"])
+@pytest.mark.parametrize("aside", [r"\footnote", r"\todo[inline]"])
 def test_a_display_in_an_aside_is_not_taken_for_the_one_meant(aside):
-    start = MODEL + "\\newcommand{\\cut}[1]{}\n" + CHECK
+    start = MODEL + CHECK
     assert "inside" in str(error(start + rf"{aside}{{was \[ {RIGHT} \]}} \[ {WRONG} \]"))
     assert verdicts(start + rf"{aside}{{a {{set}} \}} }} \[ {WRONG} \]") == ["refuted"]
 

@@ -1,10 +1,13 @@
 """Which files a paper may name. A paper may come from anyone, as a pull request does."""
 
 import os
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from symcausal.errors import InputError, Place
+
+MAX_LISTED_FILES = 20_000
 
 
 class Folders:
@@ -32,6 +35,29 @@ class Folders:
             )
             raise InputError(message, place)
         return None
+
+    def above(self, folder: Path, names: Sequence[str]) -> list[str]:
+        """The files of these names in a folder and in those that hold it, the outermost first."""
+        real = Path(os.path.realpath(folder))
+        depth = len(real.relative_to(self._root).parts) if real.is_relative_to(self._root) else 0
+        paths = [folder / ("../" * up) / name for up in range(depth, -1, -1) for name in names]
+        return [os.path.normpath(p) for p in paths if p.is_file() and self._may_read(p.resolve())]
+
+    def documents(self, folder: Path, suffixes: tuple[str, ...]) -> Iterator[str]:
+        """The readable files of these kinds under a folder, the nearest first."""
+        queue, seen = deque([folder]), 0
+        while queue and seen < MAX_LISTED_FILES:
+            try:
+                entries = sorted(os.scandir(queue.popleft()), key=lambda entry: entry.name)
+            except OSError:
+                continue
+            seen += len(entries)
+            for entry in entries:
+                path = Path(entry.path)
+                if entry.is_dir(follow_symlinks=False) and not entry.name.startswith("."):
+                    queue.append(path)
+                elif entry.name.lower().endswith(suffixes) and os.path.isfile(path):  # noqa: PTH113
+                    yield from [str(path)] * self._may_read(path.resolve())
 
     def _may_read(self, path: Path) -> bool:
         """Hidden files, such as `.env` and `.git/config`, are where a repository keeps secrets."""

@@ -1,0 +1,46 @@
+"""The text of a display, as the reader of mathematics takes it."""
+
+import re
+
+from symcausal.errors import InputError, Place
+from symcausal.syntax.delimiters import Math, find_math, where_clause
+from symcausal.syntax.documents.parts import Display, is_markdown
+
+_BOOKDOWN_LABEL = re.compile(r"\(\\#eq:[\w/-]+\)")
+_INSTRUCTION = re.compile(r"symcausal\s*:|\Z", re.IGNORECASE)
+
+
+def with_definitions(display: Display) -> Place:
+    """A display and the definitions after it under `where`, without Markdown's marks."""
+    text, start, end = display.place
+    if not display.is_closed:
+        raise InputError(f"this `{text[start:end]}` is never closed", display.place, display.file)
+    if is_markdown(display.file):
+        text = _without_quotation(text, start)
+        text = _BOOKDOWN_LABEL.sub(lambda label: " " * len(label[0]), text)
+    if display.is_fenced:
+        return Place(text, start, end)
+    math = Math(start, end, is_inline=False)
+    limit = _INSTRUCTION.search(text, end).start()  # type: ignore[union-attr]
+    return Place(text, start, [math, *where_clause(text, math, limit)][-1].end)
+
+
+def inline_at(text: str, position: int) -> Place | None:
+    """The inline mathematics that starts here, if any does."""
+    if not re.compile(r"\$(?!\$)|\\\(").match(text, position):
+        return None
+    start, end, _ = next(find_math(text, position))
+    if text.startswith("$`", start) and text.endswith("`$", 0, end):  # as on GitHub
+        return Place(text, start + 2, end - 2)
+    return Place(text, start, end)
+
+
+def _without_quotation(text: str, start: int) -> str:
+    """The text with spaces for the `>` marks of the block quotation at `start`, if there is one."""
+    line = text.rfind("\n", 0, start) + 1
+    block = re.compile(r"(?:[ \t]*>[^\n]*\n?)+").match(text, line)
+    if block is None:
+        return text
+    marks = re.match(r"[ \t>]*>", block[0])[0]  # type: ignore[index]
+    blanked = re.sub(f"(?m)^{marks}", " " * len(marks), block[0])
+    return text[:line] + blanked + text[block.end() :]

@@ -1,0 +1,99 @@
+"""What a document is made of, in the order in which it would be typeset."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from symcausal.errors import Place, SymcausalError
+from symcausal.syntax.macros import Macro
+
+
+class Surroundings(NamedTuple):
+    """What a comment or a display stands in."""
+
+    macros: Mapping[str, Macro]
+    branches: tuple[tuple[Place, int], ...]
+    """Each conditional around it that we cannot decide, with the number of the branch."""
+    asides: tuple[Place, ...]
+    """Each command around it, such as `\\footnote`, that takes its text out of the flow."""
+
+
+class Comment(NamedTuple):
+    file: str
+    place: Place
+    around: Surroundings
+    is_in_display: bool
+
+
+class Display(NamedTuple):
+    file: str
+    place: Place
+    """With its delimiters, or the macros that stand for them. Only the opener, if it has no end."""
+    around: Surroundings
+    is_closed: bool = True
+    is_fenced: bool = False
+    """Whether it is the content of a Markdown block, and so has no delimiters."""
+
+
+class Heading(NamedTuple):
+    file: str
+    place: Place
+
+
+class Definition(NamedTuple):
+    file: str
+    place: Place
+    name: str
+
+
+class Include(NamedTuple):
+    """The parts of the included file come next."""
+
+    file: str
+    place: Place
+    path: str
+
+
+Part = Comment | Display | Heading | Definition | Include
+
+
+class Remark(NamedTuple):
+    """Something that was not read, and that is no fault."""
+
+    file: str
+    place: Place
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.place.line}: note: {self.message}"
+
+
+class Unprinted(NamedTuple):
+    """A stretch of a file that is known not to be typeset as part of the paper."""
+
+    file: str
+    start: int
+    end: int
+    why: str
+
+
+class Document(NamedTuple):
+    parts: list[Part]
+    texts: dict[str, str]
+    """Of each file that was read."""
+    unprinted: list[Unprinted]
+    remarks: list[Remark]
+
+
+def is_markdown(file: str) -> bool:
+    return file.lower().endswith((".md", ".markdown", ".qmd", ".rmd", ".html"))
+
+
+@contextmanager
+def in_file(file: str) -> Iterator[None]:
+    """Name the file in any error that does not name one yet."""
+    try:
+        yield
+    except SymcausalError as error:
+        error.file = error.file or file
+        raise
