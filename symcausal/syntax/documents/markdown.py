@@ -47,7 +47,7 @@ _KINDS = {
     "latex": r"\{=(?:la)?tex\}|\{raw\}\s+latex",
     "include": r"\{include\}.*",
     "chunk": rf"\{{(?i:{_ENGINES})(?:[\s,][^\n]*)?\}}.*",
-    "code": r"\{(?:[.{]|(?:code|code-block|sourcecode|literalinclude|verbatim|comment)\b).*"
+    "code": r"\{(?:[.{]|(?:code|code-block|sourcecode|literalinclude|toctree|verbatim|comment)\b).*"
     r"|[^{].*|",
 }
 """What a fence holds, by the words after it. Any other, such as `{prf:proof}`, holds Markdown."""

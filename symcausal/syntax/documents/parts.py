@@ -1,5 +1,6 @@
 """What a document is made of, in the order in which it would be typeset."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -83,6 +84,13 @@ class Document(NamedTuple):
     """Of each file that was read."""
     unprinted: list[Unprinted]
     remarks: list[Remark]
+
+    def why_unprinted(self, file: str, place: Place) -> str | None:
+        for each in self.unprinted:
+            if each.file == file and each.start <= place.start < each.end:
+                return each.why
+        is_escaped = re.search(r"\\%[ ~]*\Z", place.text[max(0, place.start - 9) : place.start])
+        return "in the printed text, after `\\%`" if is_escaped else None
 
 
 def is_markdown(file: str) -> bool:

@@ -153,6 +153,17 @@ def test_a_file_that_the_paper_does_not_name_is_no_part_of_it():
     assert report_on("In this part, the child is a figure.").remarks == ()
 
 
+def test_an_old_copy_of_an_included_file_is_no_part_of_the_paper():
+    write("old/part.tex", BAD)
+    assert report_on(r"\input{part}").remarks == ()
+
+
+def test_the_other_chapters_of_a_book_are_named_as_not_checked():
+    write("_quarto.yml", "book:\n  chapters:\n    - index.qmd\n    - child.Rmd\n")
+    (remark,) = report_on("", "index.qmd").remarks
+    assert remark.startswith("_quarto.yml:4: note: `child.Rmd`")
+
+
 def test_a_missing_file_of_the_preamble_is_named():
     text = f"\\input{{macros}}\\begin{{document}}\n{MODEL}{GOOD}"
     assert "`macros` is not beside" in sc.check_file(write("paper.tex", text)).text()

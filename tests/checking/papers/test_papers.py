@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import symcausal as sc
 from symcausal.cli.main import commands
-from symcausal.syntax.documents import walk
+from symcausal.syntax.documents import files
 
 MODEL = "% symcausal: model Z -> X -> Y; Z -> Y\n"
 CHECK = "% symcausal: check\n"
@@ -229,6 +229,7 @@ def test_included_files_give_macros_models_and_steps():
 def test_a_publishers_style_adds_notation_and_changes_none():
     internals = "\\let\\sum@\\sum\\let\\mid\\@mid\n" * 15
     changes = "\\newenvironment{titles}{\\def\\sum{}\\input{absent}}{}\n"
+    changes += r"\def\@size{0}\DeclareOption{big}{\def\@size{2}}\input{size\@size.clo}"
     write("journal.cls", f"{internals}{changes}\\newcommand{{\\given}}{{\\mid}}")
     write("ours.sty", "\\let\\sum\\sum@")
     step = r"\[ P(y) = \sum_z P(y \given z) P(z) \]"
@@ -258,7 +259,7 @@ def test_limits_on_including():
 
 
 def test_a_limit_on_size(monkeypatch):
-    monkeypatch.setattr(walk, "MAX_PAPER_CHARACTERS", 1000)
+    monkeypatch.setattr(files, "MAX_PAPER_CHARACTERS", 1000)
     write("part.tex", "words " * 100)
     assert "passes the limit" in error("\\input{part}" * 2)
 
@@ -338,14 +339,14 @@ def test_exit_statuses():
 
 
 def test_no_file_that_was_read_is_written_over():
-    files = {"paper.tex": f"\\input{{a}}\n{GOOD}", "a.tex": "% symcausal: model m", "m": "Z->X->Y"}
-    for name, text in files.items():
+    texts = {"paper.tex": f"\\input{{a}}\n{GOOD}", "a.tex": "% symcausal: model m", "m": "Z->X->Y"}
+    for name, text in texts.items():
         write(name, text)
     assert run("--html", "paper.tex").output.startswith("<!DOCTYPE html>")
-    assert [run("paper.tex", "--html", "-o", name).exit_code for name in files] == [2, 2, 2]
+    assert [run("paper.tex", "--html", "-o", name).exit_code for name in texts] == [2, 2, 2]
     assert run("paper.tex", "--html", "report.html").exit_code == 0
     assert Path("report.html").read_text(encoding="utf-8").startswith("<!DOCTYPE html>")
-    assert {name: Path(name).read_text() for name in files} == files
+    assert {name: Path(name).read_text() for name in texts} == texts
 
 
 def test_json_gives_the_file_the_line_and_the_column():

@@ -1,0 +1,349 @@
+"""Read a document's files in the order in which TeX would, each as far as TeX would."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from symcausal.errors import InputError, TooLarge
+from symcausal.files import read_text
+from symcausal.syntax.documents.folders import Folders
+from symcausal.syntax.documents.markdown import header_files, markdown_tokens
+from symcausal.syntax.documents.parts import (
+    Definition,
+    Document,
+    Include,
+    Remark,
+    Unprinted,
+    in_file,
+    is_markdown,
+)
+from symcausal.syntax.macros.machine import Machine
+from symcausal.syntax.macros.scopes import Macro, State
+from symcausal.syntax.macros.standard import (
+    LAYOUT,
+    STANDARD,
+    commands,
+)
+from symcausal.syntax.macros.tokens import (
+    BLANKS,
+    Source,
+    Stream,
+    Token,
+    Tokens,
+    text_of,
+    tokens_in,
+)
+
+MAX_FILES = 2_000
+MAX_INCLUDE_DEPTH = 30
+MAX_PAPER_CHARACTERS = 50_000_000
+
+_INPUTS = commands("input include InputIfFileExists subfile subfileinclude includestandalone")
+_IMPORTS = commands("import subimport inputfrom subinputfrom includefrom subincludefrom")
+_PACKAGES = commands("usepackage RequirePackage documentclass LoadClass")
+_PROJECT_SETTINGS = ("_quarto.yml", "_metadata.yml", "_output.yml", "_bookdown.yml")
+_STYLES = (".sty", ".cls", ".clo", ".def", ".cfg")
+_INTERNALS_OF_A_PUBLISHER = 20
+
+
+@dataclass
+class _File:
+    """One that is being read."""
+
+    source: Source
+    folders: list[Path]
+    """Where the files that it names are looked for."""
+    conditionals: int
+    groups: int
+    """How many of each were open before it."""
+    is_publishers: bool
+    """Whether it is a style that rebuilds LaTeX's commands from their internals."""
+    is_own_document: bool = False
+    """Whether it has a preamble of its own, though it is included."""
+    lends_preamble: bool = False
+    """Whether it is the main file, read for a subfile that is checked alone."""
+    early_ends: list[tuple[State, Token]] = field(default_factory=list)
+
+
+class FileReader(Machine, ABC):
+    """A machine that follows includes, and hands on every token that would be typeset."""
+
+    is_display = False
+
+    def __init__(self, folders: Folders) -> None:
+        super().__init__((), {})
+        self.document = Document([], {}, [], [])
+        self._folders = folders
+        self._files: list[_File] = []
+        self._packages: set[str] = set()
+        self._hooks: list[Token] = []
+        self._only: list[str] | None = None
+        self._is_in_preamble = self._has_ended = False
+        self._count = self._characters = 0
+        self._actions: dict[str, Callable[[Token], object]] = {
+            **dict.fromkeys(_INPUTS, self._input),
+            **dict.fromkeys(_IMPORTS, self._import),
+            **dict.fromkeys(_PACKAGES, self._package),
+            r"\begin{document}": self._begin_document,
+            r"\end{document}": self._end_document,
+            r"\endinput": self._end_input,
+            r"\AtBeginDocument": self._at_begin_document,
+            r"\includeonly": self._include_only,
+            r"\IfFileExists": self._if_file_exists,
+        }
+
+    @abstractmethod
+    def _meet(self, token: Token) -> None:
+        """Take the next token, and carry out its entry in `_actions` if it has one."""
+
+    def read(self, path: str, folders: list[Path], *, lends_preamble: bool = False) -> None:
+        source = self._source(path)
+        text = source.text
+        if not self._files:
+            self._is_in_preamble = not is_markdown(path) and r"\begin{document}" in text
+        internals = len(re.findall(r"\\[A-Za-z]*+@", text)) * path.endswith(_STYLES)
+        is_publishers = internals > _INTERNALS_OF_A_PUBLISHER and "symcausal" not in text.lower()
+        file = _File(
+            source, folders, len(self.conditionals), len(self.scopes.groups), is_publishers
+        )
+        file.lends_preamble = lends_preamble
+        tokens = markdown_tokens(source) if is_markdown(path) else tokens_in(source, 0, len(text))
+        self._run(file, tokens)
+
+    def read_project_settings(self, folder: Path) -> None:
+        """Quarto and bookdown may name the files of macros once, for a whole book."""
+        for path in self._folders.above(folder, _PROJECT_SETTINGS):
+            source = self._source(path)
+            file = _File(source, [Path(path).parent], 0, 0, is_publishers=False)
+            self._run(file, header_files(source, 0, len(source.text)))
+
+    def _source(self, path: str) -> Source:
+        text = self.document.texts.get(path) or read_text(path)
+        self.document.texts[path] = text
+        self._count, self._characters = self._count + 1, self._characters + len(text)
+        if self._count > MAX_FILES or self._characters > MAX_PAPER_CHARACTERS:
+            limits = f"{MAX_FILES:,} files or {MAX_PAPER_CHARACTERS:,} characters"
+            raise TooLarge(f"the paper passes the limit of {limits}", file=path)
+        self.limit += 2 * len(text)
+        return Source(path, text)
+
+    def _run(self, file: _File, tokens: Iterable[Token]) -> None:
+        outer, self.stream = self.stream, Stream(tokens)
+        self._files.append(file)
+        with in_file(file.source.name):
+            for token in self.tokens():
+                try:
+                    self._meet(token)
+                except InputError as error:
+                    # A publisher's style picks its own files by options that we cannot follow.
+                    if not file.is_publishers or error.file or isinstance(error, TooLarge):
+                        raise
+        while len(self.conditionals) > file.conditionals:
+            self.end_conditional()
+        for state, command in file.early_ends:
+            self.merge(state, command)
+        self._files.pop()
+        self.stream = outer
+
+    # What the machine tells us
+
+    def passed_over(self, tokens: Tokens, why: str) -> None:
+        for token in tokens:
+            if token.within and token.kind != "comment":
+                continue
+            spans, name = self.document.unprinted, token.source.name
+            if spans and (spans[-1].file, spans[-1].end, spans[-1].why) == (name, token.start, why):
+                spans[-1] = spans[-1]._replace(end=token.end)
+            else:
+                spans.append(Unprinted(name, token.start, token.end, why))
+
+    def define(self, definer: Token, name: str, macro: Macro, is_global: bool) -> None:
+        if self._files[-1].is_publishers:
+            is_internal = "@" in text_of(macro.body) + macro.alias and not name.startswith(r"\if")
+            if name in LAYOUT or (is_internal and name in STANDARD):
+                return
+            if is_internal and definer.text != r"\newif":
+                macro = Macro(macro.body, parameters=None, doubt=macro.doubt)
+        self.document.parts.append(Definition(definer.source.name, definer.place, name))
+        super().define(definer, name, macro, is_global)
+
+    # Where a document starts and ends
+
+    def _is_undecided(self, depth: int = -1) -> bool:
+        """Whether TeX may not get here from the start of a file: by default, of this one."""
+        file = self._files[depth]
+        branches, groups = self.conditionals[file.conditionals :], self.scopes.groups[file.groups :]
+        return any(each.before for each in branches) or any(group.doubt for group in groups)
+
+    def _stop(self, position: int, why: str) -> None:
+        source = self._files[-1].source
+        self.stream.stop = position
+        self.document.unprinted.append(Unprinted(source.name, position, len(source.text), why))
+
+    def _at_begin_document(self, command: Token) -> None:
+        if self.stream.peek() == "{" and self._is_in_preamble:
+            if not self._is_undecided(0):
+                self._hooks += self.stream.argument(command)
+                return
+            hook = [command.but("command", r"\AtBeginDocument"), self.stream.single() or command]
+            self._hooks += [
+                *hook,
+                *self.stream.until(["}"], command, None),
+                command.but("sign", "}"),
+            ]
+
+    def _begin_document(self, token: Token) -> None:
+        file = self._files[-1]
+        if file.lends_preamble:
+            self._stop(token.end, "in the main file, of which only a part is being checked")
+        elif file.is_own_document:
+            self.scopes.close("preamble")
+        else:
+            self._is_in_preamble = False
+            self.stream.push(self._hooks)
+            self._hooks = []
+
+    def _end_document(self, token: Token) -> None:
+        file = self._files[-1]
+        if not (self._is_undecided() or is_markdown(file.source.name)):
+            self._has_ended = not file.is_own_document
+            self._stop(self._position(token), r"after `\end{document}`")
+
+    def _end_input(self, token: Token) -> None:
+        file = self._files[-1]
+        if self._is_undecided():
+            file.early_ends.append((self.scopes.state(), token))
+        elif (end := file.source.text.find("\n", self._position(token))) >= 0:
+            self._stop(end, r"after `\endinput`")
+
+    def _position(self, token: Token) -> int:
+        return max(token.end, token.reach) if token.source is self._files[-1].source else 0
+
+    # Other files
+
+    def _name(self, command: Token) -> str:
+        """That of a file, with the paper's macros expanded."""
+        if self.stream.peek() != "{":
+            self.stream.skip_spaces()
+            tokens = []
+            while (token := self.stream.pop()) and token.kind not in (*BLANKS, "sign"):
+                if token.kind == "command" and not self.meaning(token.text):
+                    break
+                word, _, rest = token.text.partition(" ")
+                tokens.append(token.but(token.kind, word))
+                if word != token.text:
+                    token = token._replace(text=" " + rest, start=token.start + len(word))
+                    break
+            self.stream.push([token] if token else [])
+        else:
+            tokens = self.stream.argument(command)
+        name = text_of(self.fully_expanded(tokens)).replace("{", "").replace("}", "")
+        return name.strip().strip("\"'")
+
+    def _locate(self, name: str, folders: list[Path], command: Token) -> str | None:
+        own = Path(self._files[-1].source.name).parent
+        return self._folders.locate([f"{name}.tex", name], [*folders, own], command.place)
+
+    def _input(self, command: Token) -> None:
+        if command.text == r"\includestandalone":
+            self.stream.option(command)
+        name, folders = self._name(command), self._files[-1].folders
+        if not name or "#" in name:
+            return
+        path = self._locate(name, folders, command)
+        if command.text == r"\InputIfFileExists":
+            self.choose(command, True if path else None)
+        if path is None:
+            if command.text not in (r"\InputIfFileExists", r"\includestandalone"):
+                self._missing(name, command)
+        elif command.text.startswith((r"\subfile", r"\includestandalone")):
+            self._enter_group(path, [Path(path).parent, *folders], command, "")
+        elif command.text == r"\include" and self._only is not None and name not in self._only:
+            doubt = f"it is defined in `{name}`, which `\\includeonly` leaves out"
+            self._enter_group(path, folders, command, doubt)
+        else:
+            self._enter(path, folders, command)
+
+    def _import(self, command: Token) -> None:
+        self.stream.take("*")
+        folder, name, folders = self._name(command), self._name(command), self._files[-1].folders
+        bases = folders if command.text.startswith(r"\sub") else folders[::-1]
+        inner = [base / folder for base in (*bases, Path(self._files[-1].source.name).parent)]
+        for each in inner:
+            if path := self._folders.locate([f"{name}.tex", name], [each], command.place):
+                self._enter(path, [each, *folders], command)
+                return
+        self._missing(str(Path(folder, name)), command)
+
+    def _package(self, command: Token) -> None:
+        file = self._files[-1]
+        option = text_of(self.stream.option(command) or ()).strip()
+        if self.stream.peek() != "{":
+            return
+        names = [name.strip() for name in text_of(self.stream.argument(command)).split(",")]
+        if command.text == r"\documentclass" and len(self._files) > 1 and not self._is_in_preamble:
+            file.is_own_document = r"\begin{document}" in file.source.text
+            if file.is_own_document:
+                self.scopes.open("preamble", command)
+            return
+        if names == ["subfiles"] and (main := self._locate(option, file.folders, command)):
+            self._enter(main, [Path(main).parent], command, lends_preamble=True)
+        suffix = ".cls" if "class" in command.text.lower() else ".sty"
+        for name in filter(None, names):
+            path = self._folders.locate([name + suffix], file.folders, command.place)
+            if path and not file.is_own_document and os.path.realpath(path) not in self._packages:
+                self._packages.add(os.path.realpath(path))
+                self._enter(path, file.folders, command)
+
+    def _include_in_markdown(self, token: Token) -> None:
+        name, file = token.text.strip().strip("\"'"), self._files[-1]
+        folders = [*file.folders, Path(file.source.name).parent]
+        if name.startswith("/") and (project := self._folders.above(folders[0], ["_quarto.yml"])):
+            name, folders = name[1:], [Path(project[-1]).parent]
+        if path := self._folders.locate([name], folders, token.place):
+            self._enter(path, file.folders, token)
+        else:
+            self._missing(name, token)
+
+    def _include_only(self, command: Token) -> None:
+        self._only = [name.strip() for name in self._name(command).split(",")]
+
+    def _if_file_exists(self, command: Token) -> None:
+        """One that is not beside the paper may be one of TeX's own."""
+        file = self._files[-1]
+        found = self._attempt(
+            lambda: bool(self._locate(self._name(command), file.folders, command))
+        )
+        self.choose(command, found or (None if self._is_in_preamble else False))
+
+    def _missing(self, name: str, command: Token) -> None:
+        file = self._files[-1]
+        is_raw = command.kind == "command" and is_markdown(file.source.name)
+        if not (self._is_in_preamble or is_raw or command.kind == "header" or file.is_publishers):
+            raise InputError(f"cannot find the file `{name}`", command.place, command.source.name)
+        if not file.is_publishers:
+            message = f"`{name}` is not beside the paper, so its macros and comments are not read"
+            self.document.remarks.append(Remark(command.source.name, command.place, message))
+
+    def _enter_group(self, path: str, folders: list[Path], command: Token, doubt: str) -> None:
+        self.scopes.open(path, command, doubt)
+        self._enter(path, folders, command)
+        self.scopes.close(path)
+
+    def _enter(
+        self, path: str, folders: list[Path], command: Token, *, lends_preamble: bool = False
+    ) -> None:
+        place = command.place
+        if any(os.path.samefile(path, file.source.name) for file in self._files):  # noqa: PTH121
+            raise InputError(f"`{path}` includes itself", place)
+        if len(self._files) >= MAX_INCLUDE_DEPTH:
+            raise TooLarge(f"files are nested past the limit of {MAX_INCLUDE_DEPTH}", place)
+        self.document.parts.append(Include(command.source.name, place, path))
+        self.read(path, folders, lends_preamble=lends_preamble)
+        if self._has_ended and not self._is_undecided():
+            self._stop(self._position(self.stream.last or command), r"after `\end{document}`")
+        else:
+            self._has_ended = False
