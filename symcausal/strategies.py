@@ -20,11 +20,11 @@ from symcausal.errors import InputError, TooLarge
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.models.structure.diagrams import Namer
-from symcausal.models.structure.distributions import Distribution, exact, number_in
+from symcausal.models.structure.distributions import Distribution
 from symcausal.models.structure.equations import Parts
 from symcausal.models.tables import from_tables
 from symcausal.printing.text import to_text
-from symcausal.terms.arithmetic import add, multiply
+from symcausal.terms.arithmetic import add, exact, multiply, number_in
 from symcausal.terms.nodes import (
     Constant,
     Expectation,

@@ -19,10 +19,10 @@ from symcausal.graphs.graph import Graph
 from symcausal.methods import verdict_on
 from symcausal.models.running.computing import Arithmetic, Compiler, outcome
 from symcausal.models.scm import SCM
-from symcausal.models.structure.distributions import number_in
 from symcausal.models.structure.equations import components
 from symcausal.models.tables import from_tables
 from symcausal.results.axioms import Counterexample, Finding
+from symcausal.terms.arithmetic import number_in
 from symcausal.terms.nodes import Symbol, Term, Value, Variable
 from symcausal.terms.vocabulary import as_value
 from symcausal.theory.assumptions import mentioned

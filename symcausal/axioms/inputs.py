@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 from symcausal.errors import SymcausalError
 from symcausal.models.running.computing import PLAIN, Arithmetic, Compiler, normal, outcome
 from symcausal.models.running.loops import degree
-from symcausal.models.structure.distributions import number_in
 from symcausal.models.structure.equations import Equations
-from symcausal.terms.arithmetic import ZERO, subtract
+from symcausal.terms.arithmetic import ZERO, number_in, subtract
 from symcausal.terms.nodes import Call, Cases, Logic, Relation, Symbol, Term, Value, Variable
 from symcausal.terms.walks import children, rewrite
 from symcausal.terms.worlds import random_variables

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from symcausal.bounds.intervals.cases import Intervals
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.intervals.proofs import Proof, proofs_of
+from symcausal.bounds.limits import TooLargeForFormulas
 from symcausal.bounds.problem.knowledge import Knowledge, Values
 from symcausal.bounds.problem.linear import in_subscripts, named_in, parts_of
 from symcausal.bounds.problem.proxies import as_causes
 from symcausal.bounds.problem.response import MAX_TYPES, Unsupported, assignments
 from symcausal.bounds.programs.relaxation import LOWER, UPPER
-from symcausal.bounds.solving.work import TooLargeForFormulas
 from symcausal.budget import Budget
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, TooLarge, Undecided

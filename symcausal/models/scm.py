@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from symcausal.algebra.folding import folded
 from symcausal.errors import InputError, unknown_name
 from symcausal.models.running.sampling import check_noise, sample
 from symcausal.models.running.units import check_declared, solve
 from symcausal.models.structure.equations import Equations, Parts, is_binary
-from symcausal.models.structure.folding import folded
 from symcausal.models.structure.twin import replace_variables
 from symcausal.models.text.mappings import mapping_text, name_of, term_of
 from symcausal.models.text.names import NOISE_NAME, symbols_in

@@ -6,10 +6,10 @@ from itertools import product
 
 from symcausal.models.scm import SCM
 from symcausal.models.structure.diagrams import Namer
-from symcausal.models.structure.distributions import Distribution, exact
+from symcausal.models.structure.distributions import Distribution
 from symcausal.models.structure.equations import Parts, components
 from symcausal.models.text.writing import write_term
-from symcausal.terms.arithmetic import ONE, add, subtract, takes
+from symcausal.terms.arithmetic import ONE, add, exact, subtract, takes
 from symcausal.terms.nodes import Call, Cases, Constant, Logic, Term, Value, Variable
 from symcausal.terms.vocabulary import as_value
 

@@ -17,9 +17,10 @@ from symcausal.printing.names import (
     latex_words,
     undecorated,
 )
-from symcausal.printing.printer import HALF, OPERATORS, Printer
+from symcausal.printing.printer import OPERATORS, Printer
 from symcausal.printing.style import DEFAULT, Style
 from symcausal.printing.widths import math_width
+from symcausal.terms.arithmetic import HALF
 from symcausal.terms.nodes import (
     Average,
     Call,

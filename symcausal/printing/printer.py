@@ -15,7 +15,7 @@ from symcausal.printing.breaking import BREAK, CLOSE, FORCE, OPEN, TIMES, unmark
 from symcausal.printing.names import undecorated
 from symcausal.printing.style import DEFAULT, Style
 from symcausal.terms import nodes
-from symcausal.terms.arithmetic import is_negative
+from symcausal.terms.arithmetic import HALF, is_negative
 from symcausal.terms.nodes import (
     Add,
     Average,
@@ -36,7 +36,6 @@ from symcausal.terms.nodes import (
     Variable,
 )
 
-HALF = Constant(Fraction(1, 2))
 _VISITORS = {
     kind: f"visit_{name.lower()}"
     for name, kind in vars(nodes).items()

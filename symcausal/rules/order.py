@@ -10,6 +10,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Literal, NamedTuple
 
+from symcausal.algebra.simplex import Optimum, Row, minimize
 from symcausal.budget import Budget
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.graph import Graph
@@ -43,7 +44,6 @@ from symcausal.rules.signs.convexity import jensen_gaps
 from symcausal.rules.signs.squares import squares_for
 from symcausal.rules.signs.strata import first_slot, in_stratum
 from symcausal.rules.step import Inapplicable, Step
-from symcausal.simplex import Optimum, Row, minimize
 from symcausal.terms.nodes import Phrase, Relation, Term
 from symcausal.terms.vocabulary import Domains
 

@@ -1,10 +1,11 @@
 """Builders that flatten and drop neutral elements, and otherwise keep the order given."""
 
 from collections.abc import Iterable
+from fractions import Fraction
 
 from symcausal.terms.nodes import Add, Constant, Mul, Ratio, Relation, Sum, Symbol, Term, Variable
 
-ZERO, ONE = Constant(0), Constant(1)
+ZERO, ONE, HALF = Constant(0), Constant(1), Constant(Fraction(1, 2))
 
 
 def add(terms: Iterable[Term]) -> Term:
@@ -38,7 +39,7 @@ def is_negative(term: Term) -> bool:
     """Whether it is written with a minus in front of the whole."""
     while isinstance(term, Mul) and term.factors:
         term = term.factors[0]
-    return isinstance(term, Constant) and not isinstance(term.value, str) and term.value < 0
+    return (number_in(term) or 0) < 0
 
 
 def subtract(left: Term, right: Term) -> Term:
@@ -57,3 +58,13 @@ def sum_over(indices: Iterable[Symbol], body: Term) -> Term:
 def takes(variable: Variable | str, value: Term) -> Relation:
     """The event that a variable takes a value."""
     return Relation(Variable(variable) if isinstance(variable, str) else variable, "=", value)
+
+
+def number_in(term: Term) -> int | Fraction | None:
+    """The number that a term is, if it is a bare number."""
+    return term.value if type(term) is Constant and not isinstance(term.value, str) else None
+
+
+def exact(number: int | Fraction) -> int | Fraction:
+    """A whole number as an `int`."""
+    return number.numerator if number.denominator == 1 else number

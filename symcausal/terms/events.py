@@ -1,10 +1,21 @@
 """Comparisons and conjunctions, as events and as statements."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any
 
-from symcausal.terms.nodes import Comparison, Logic, Term
+from symcausal.terms.arithmetic import ONE, ZERO
+from symcausal.terms.nodes import (
+    Call,
+    Cases,
+    Comparison,
+    Indicator,
+    Logic,
+    Relation,
+    Term,
+    Variable,
+)
+from symcausal.terms.walks import map_children
 
 OPERATORS: dict[Comparison, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
@@ -25,3 +36,36 @@ def conjuncts(terms: Iterable[Term]) -> list[Term]:
         else:
             found.append(term)
     return found
+
+
+def well_typed(term: Term, binary: Container[str] = ()) -> Term:
+    """The term as a number: each event in it has an indicator, and each condition is an event."""
+    match term:
+        case Relation() | Logic() | Call("xor"):
+            event = as_event(term, binary)
+            is_list = isinstance(event, Logic) and event.connective == "and"
+            return Indicator(event.fields()[1] if is_list else (event,))
+        case Indicator(events):
+            return Indicator(tuple(as_event(event, binary) for event in events))
+        case Cases(branches, otherwise):
+            typed = tuple((well_typed(v, binary), as_event(e, binary)) for v, e in branches)
+            return Cases(typed, otherwise and well_typed(otherwise, binary))
+    return map_children(term, lambda child: well_typed(child, binary))
+
+
+def as_event(term: Term, binary: Container[str] = ()) -> Term:
+    """The event that the term is true. The names in `binary` take only 0 and 1."""
+    match term:
+        case Relation(left, comparison, right):
+            return Relation(well_typed(left, binary), comparison, well_typed(right, binary))
+        case Logic("not", (Variable() as variable,)):
+            return Relation(variable, "=", ZERO)
+        case Logic(connective, parts):
+            return Logic(connective, tuple(as_event(part, binary) for part in parts))
+        case Call("xor", parts):
+            return Call("xor", tuple(as_event(part, binary) for part in parts))
+        case Indicator(events):
+            return as_event(events[0] if len(events) == 1 else Logic("and", events), binary)
+        case Variable(name) if name in binary:
+            return Relation(term, "=", ONE)
+    return Relation(well_typed(term, binary), "!=", ZERO)

@@ -4,11 +4,11 @@ from itertools import product
 
 import pytest
 from scipy.optimize import linprog
+from symcausal.bounds.solving import work
 from sympy import Max, Min
 from sympy import Rational as R
 
 import symcausal as sc
-from symcausal.bounds.solving import work
 from symcausal.notation.reading import read_query
 from tests import oracle
 from tests.bounds.studies import (

@@ -10,8 +10,7 @@ from itertools import islice, product
 from math import prod
 from typing import Any
 
-from flint import fmpq, fmpq_mat
-
+from symcausal.algebra import matrices
 from symcausal.axioms.feedback.minors import Matrix, Minors, is_regular_somewhere
 from symcausal.axioms.feedback.survey import Fault, Survey
 from symcausal.axioms.inputs import Range, as_inputs, simplest, telling_range
@@ -127,12 +126,10 @@ def _matrix(
 
 def _determinant(matrix: Matrix) -> Any:
     """None unless all the entries are rational."""
-    entries = [row.get(column, 0) for row in matrix.values() for column in matrix]
-    if not PLAIN.issuperset(map(type, entries)):
+    rows = [[row.get(column, 0) for column in matrix] for row in matrix.values()]
+    if not all(PLAIN.issuperset(map(type, row)) for row in rows):
         return None
-    exact = [fmpq(entry.numerator, entry.denominator) for entry in entries]
-    found = fmpq_mat(len(matrix), len(matrix), exact).det()
-    return Fraction(int(found.p), int(found.q))
+    return matrices.fraction(matrices.matrix(rows).det())
 
 
 def _singular(

@@ -11,6 +11,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Literal, NamedTuple
 
+from symcausal.algebra.matrices import Number
 from symcausal.bounds.intervals.interval import Interval, Piece, scaled
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.problem.knowledge import Knowledge
@@ -19,7 +20,6 @@ from symcausal.bounds.problem.response import ResponseTypes, Spread
 from symcausal.bounds.programs.relaxation import LOWER, Relaxation, Summand, seen
 from symcausal.bounds.programs.writing import Spelling, lessened
 from symcausal.rules.step import Inapplicable, Step
-from symcausal.simplex import Number
 from symcausal.terms.arithmetic import ONE, add, divide, multiply, subtract, sum_over, takes
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import (

@@ -15,6 +15,7 @@ from random import Random
 
 from flint import fmpz_mat
 
+from symcausal.algebra.matrices import Number
 from symcausal.bounds.models.realize import model_of
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import in_subscripts, named_in
@@ -26,7 +27,6 @@ from symcausal.graphs.admg import Admg
 from symcausal.identify.witnesses.instances import instance
 from symcausal.identify.witnesses.witness import Witness, satisfies, value_in
 from symcausal.models.scm import SCM
-from symcausal.simplex import Number
 from symcausal.terms.nodes import Constant, Term, Variable
 from symcausal.terms.vocabulary import Domains
 from symcausal.theory.studies import Study

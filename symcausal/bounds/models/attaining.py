@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
+from symcausal.algebra.simplex import Optimum, minimize
 from symcausal.bounds.intervals.interval import Interval
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.models.realize import add_group, coupled
@@ -25,7 +26,6 @@ from symcausal.models.finite.averages import joint
 from symcausal.models.scm import SCM
 from symcausal.models.tables import from_tables
 from symcausal.printing.text import to_text
-from symcausal.simplex import Optimum, minimize
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import Constant, Probability, Term, Terms, Value, Variable
 from symcausal.terms.worlds import under

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
+from symcausal.algebra.matrices import Number
 from symcausal.bounds.problem.response import Unsupported, assignments
 from symcausal.graphs.counterfactuals import minimise
 from symcausal.graphs.graph import Graph
 from symcausal.printing.text import to_text
-from symcausal.simplex import Number
 from symcausal.terms.arithmetic import ONE, add, divide, multiply
 from symcausal.terms.binding import substitute, unfold
 from symcausal.terms.nodes import (

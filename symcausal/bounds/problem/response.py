@@ -13,7 +13,7 @@ from itertools import product
 from math import log10, prod
 from typing import Any
 
-from symcausal.bounds.solving.work import TooLargeForFormulas
+from symcausal.bounds.limits import TooLargeForFormulas
 from symcausal.errors import InputError, TooLarge
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.events import OPERATORS

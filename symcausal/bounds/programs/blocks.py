@@ -5,12 +5,12 @@ from functools import cached_property
 from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
+from symcausal.algebra.matrices import Vector
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import Part, named_in
 from symcausal.bounds.problem.response import ResponseTypes, Unsupported, assignments, declared
 from symcausal.bounds.programs.frames import Frame, is_exogenous, pins
 from symcausal.bounds.programs.writing import Cube
-from symcausal.bounds.solving.polyhedra import Vector
 from symcausal.terms.arithmetic import ONE, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (

@@ -5,15 +5,15 @@ from fractions import Fraction
 from itertools import product
 from math import lcm
 
+from symcausal.algebra.simplex import Infeasible, Row, minimize
+from symcausal.bounds.limits import metered
 from symcausal.bounds.problem.knowledge import Values
 from symcausal.bounds.programs.program import Costs, Limit, Program
 from symcausal.bounds.programs.relaxation import Relaxation
-from symcausal.bounds.solving.work import metered
 from symcausal.budget import Budget
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, TooLarge
 from symcausal.printing.text import to_text
-from symcausal.simplex import Infeasible, Row, minimize
 from symcausal.terms.nodes import Symbol
 
 _MULTIPLICATIONS = 12_500

@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 from flint import fmpq_mat, fmpz_mat
 
+from symcausal.algebra.matrices import Number, Vector, primitive
+from symcausal.algebra.polyhedra import WORK_PER_VERTEX, Dual, Duals
+from symcausal.bounds.limits import TooLargeForFormulas, metered
 from symcausal.bounds.problem.knowledge import COMPARISONS
 from symcausal.bounds.problem.linear import named_in, parts_of, weighted
 from symcausal.bounds.problem.response import Spread, Unsupported, assignments, members
 from symcausal.bounds.programs.blocks import Stratum
 from symcausal.bounds.programs.writing import Cube, Speller, Spelling
-from symcausal.bounds.solving.polyhedra import WORK_PER_VERTEX, Dual, Duals, Vector, primitive
-from symcausal.bounds.solving.work import TooLargeForFormulas, metered
 from symcausal.budget import Budget, share
 from symcausal.errors import InputError, TooLarge
 from symcausal.printing.text import to_text
 from symcausal.rules.step import Constraint
-from symcausal.simplex import Number
 from symcausal.terms.arithmetic import ONE, ZERO, add, subtract
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Indicator, Mul, Phrase, Probability, Relation, Term, Terms

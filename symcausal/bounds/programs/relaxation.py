@@ -11,13 +11,14 @@ from fractions import Fraction
 from operator import mul, sub
 from typing import NamedTuple
 
+from symcausal.algebra.matrices import Vector
+from symcausal.algebra.polyhedra import Dual
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import Part, weighted
 from symcausal.bounds.programs.blocks import Setting, Stratum
 from symcausal.bounds.programs.frames import Frame
 from symcausal.bounds.programs.program import Costs, Program
 from symcausal.bounds.programs.writing import Spelling, reading_order
-from symcausal.bounds.solving.polyhedra import Dual, Vector
 from symcausal.budget import Budget
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.printing.text import to_text

@@ -11,7 +11,7 @@ from heapq import nlargest
 from itertools import product
 from typing import NamedTuple, TypeVar
 
-from symcausal.bounds.solving.polyhedra import Vector
+from symcausal.algebra.matrices import Vector
 from symcausal.graphs.admg import members
 
 Weight = TypeVar("Weight", int, Fraction)

@@ -2,14 +2,12 @@
 
 import random
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import NamedTuple
 
-from flint import fmpq, fmpq_mat
-
+from symcausal.algebra.matrices import Number, matrix
+from symcausal.algebra.reduction import has_names, reduced
 from symcausal.errors import TooLarge
 from symcausal.graphs.admg import Admg, members
-from symcausal.models.polynomials.reduction import has_names, reduced
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, negate, subtract
 from symcausal.terms.nodes import Covariance, Definition, Named, Ratio, Symbol, Term, Variable
 
@@ -17,7 +15,6 @@ MAX_UNNAMED_TERMS = 14
 MAX_REGRESSORS = 40
 """A regression on k variables takes about k**3 / 6 named parts."""
 
-Number = int | Fraction
 Loadings = dict[int, Number]
 """A random quantity, by its coefficient on the noise of each node."""
 
@@ -75,25 +72,6 @@ class Numbers(NamedTuple):
             for node, loading in regressor.items():
                 found[node] = found.get(node, 0) - slope * loading
         return found
-
-
-def matrix(rows: Sequence[Sequence[Number]]) -> fmpq_mat:
-    return fmpq_mat([[fmpq(x.numerator, x.denominator) for x in row] for row in rows])
-
-
-def fraction(number: fmpq) -> Fraction:
-    return Fraction(int(number.p), int(number.q))
-
-
-def dependencies(vectors: Sequence[Sequence[Number]]) -> dict[int, dict[int, Fraction]]:
-    """Each vector that earlier ones span, as a combination of those that none spans."""
-    echelon, rank = matrix(vectors).transpose().rref()
-    pivots = [next(j for j in range(len(vectors)) if echelon[i, j]) for i in range(rank)]
-    return {
-        j: {pivot: fraction(echelon[i, j]) for i, pivot in enumerate(pivots) if echelon[i, j]}
-        for j in range(len(vectors))
-        if j not in pivots
-    }
 
 
 class Formulas:

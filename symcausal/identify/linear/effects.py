@@ -21,6 +21,8 @@ from itertools import islice, pairwise
 from operator import or_
 from typing import NamedTuple
 
+from symcausal.algebra.matrices import Number, dependencies
+from symcausal.algebra.reduction import has_names
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.criteria.adjustment import causal_nodes
 from symcausal.graphs.criteria.separators import minimal_separators
@@ -28,13 +30,10 @@ from symcausal.graphs.graph import Graph
 from symcausal.graphs.separation import separated
 from symcausal.identify.linear.covariances import (
     Formulas,
-    Number,
     Numbers,
-    dependencies,
     named,
     shortened,
 )
-from symcausal.models.polynomials.reduction import has_names
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract
 from symcausal.terms.nodes import Expectation, Named, Phrase, Ratio, Term, Variable
 from symcausal.terms.phrases import joined

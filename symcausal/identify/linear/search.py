@@ -8,6 +8,8 @@ query is identified once its effects are. The noise may have any distribution.
 from collections.abc import Iterator
 from functools import cache
 
+from symcausal.algebra.folding import tidied
+from symcausal.algebra.reduction import has_names, numbered, reduced
 from symcausal.errors import InputError, NotIdentifiable, SymcausalError, Undecided
 from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
@@ -16,7 +18,6 @@ from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.linear.covariances import named, shortened
 from symcausal.identify.linear.effects import Effect, Effects, Found
 from symcausal.identify.search import solve
-from symcausal.models.polynomials.reduction import has_names, numbered, reduced, tidied
 from symcausal.printing.text import to_text
 from symcausal.rules import laws
 from symcausal.rules.step import Answer, Step

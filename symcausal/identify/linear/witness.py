@@ -10,19 +10,19 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain, combinations_with_replacement, count
 
+from symcausal.algebra.matrices import Number, dependencies
+from symcausal.algebra.reduction import reduced
 from symcausal.errors import SymcausalError
 from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
-from symcausal.identify.linear.covariances import Loadings, Number, Numbers, dependencies
+from symcausal.identify.linear.covariances import Loadings, Numbers
 from symcausal.identify.witnesses.witness import Witness
-from symcausal.models.polynomials.quotients import HALF
-from symcausal.models.polynomials.reduction import reduced
 from symcausal.models.queries.inference import answer
 from symcausal.models.scm import SCM
 from symcausal.models.structure.distributions import Distribution
 from symcausal.models.structure.equations import Parts
 from symcausal.printing.export.symbolic import from_sympy, to_sympy
-from symcausal.terms.arithmetic import ZERO, add, multiply, subtract
+from symcausal.terms.arithmetic import HALF, ZERO, add, multiply, subtract
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Constant, Power, Term, Variable
 from symcausal.terms.vocabulary import as_value

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from symcausal.algebra.folding import product, ratio, total
 from symcausal.errors import InputError, SymcausalError
 from symcausal.models.finite.cases import Case, by_cases, explore
 from symcausal.models.finite.circuits import Unsolvable
@@ -13,7 +14,6 @@ from symcausal.models.running.computing import PLAIN, Arithmetic, Compiler, Miss
 from symcausal.models.running.units import check_declared
 from symcausal.models.structure.distributions import Impossible
 from symcausal.models.structure.equations import Equations
-from symcausal.models.structure.folding import product, ratio, total
 from symcausal.models.structure.linearity import Combination, combination
 from symcausal.models.structure.twin import Network
 from symcausal.rules.step import Answer, Step
@@ -168,7 +168,7 @@ def _normalised(network: Network) -> list[Phrase]:
 def _agree(left: Term, right: Term) -> bool:
     if isinstance(left, Constant) and isinstance(right, Constant):
         return left == right
-    from symcausal.models.polynomials.reduction import agree
+    from symcausal.algebra.reduction import agree
 
     return agree(left, right)
 
@@ -177,7 +177,7 @@ def _tidy(term: Term, weights: Weights) -> Term:
     too_long = len(weights.parts) > _FEW_PARTS and len(weights.masses) > _FEW_MASSES
     if isinstance(term, Constant) or too_long:
         return term
-    from symcausal.models.polynomials.reduction import reduced
+    from symcausal.algebra.reduction import reduced
 
     return reduced(term, _MOST_TERMS, weights.masses)
 

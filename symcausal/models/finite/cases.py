@@ -9,8 +9,7 @@ from collections.abc import Callable, Mapping
 from itertools import groupby
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from symcausal.errors import TooLarge
-from symcausal.models.polynomials.signs import (
+from symcausal.algebra.signs import (
     COMPARISONS,
     SIGNS,
     Sign,
@@ -19,6 +18,7 @@ from symcausal.models.polynomials.signs import (
     possible_signs,
     zero_of,
 )
+from symcausal.errors import TooLarge
 from symcausal.models.running.computing import Arithmetic, normal
 from symcausal.terms.nodes import Cases, Comparison, Constant, Logic, Relation, Term, Value
 

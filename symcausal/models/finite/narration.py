@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable
 
+from symcausal.algebra.folding import folded
 from symcausal.errors import SymcausalError
-from symcausal.models.structure.algebra import as_event, well_typed
-from symcausal.models.structure.distributions import number_in
 from symcausal.models.structure.equations import is_binary
-from symcausal.models.structure.folding import folded
 from symcausal.models.structure.twin import Network, replace_variables
 from symcausal.rules.step import Step
-from symcausal.terms.arithmetic import ONE, ZERO, multiply, subtract
-from symcausal.terms.events import OPERATORS
+from symcausal.terms.arithmetic import ONE, ZERO, multiply, number_in, subtract
+from symcausal.terms.events import OPERATORS, as_event, well_typed
 from symcausal.terms.nodes import (
     Average,
     Call,

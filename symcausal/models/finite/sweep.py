@@ -18,9 +18,9 @@ from symcausal.budget import Budget
 from symcausal.errors import InputError, TooLarge
 from symcausal.models.finite.circuits import Circuit
 from symcausal.models.running.computing import Arithmetic
-from symcausal.models.structure.distributions import Distribution, Impossible, number_in
+from symcausal.models.structure.distributions import Distribution, Impossible
 from symcausal.models.structure.twin import Network
-from symcausal.terms.arithmetic import ONE
+from symcausal.terms.arithmetic import ONE, number_in
 from symcausal.terms.nodes import Term, Value, Variable
 
 MAX_STATES = 400_000

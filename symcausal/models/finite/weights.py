@@ -5,11 +5,10 @@ from fractions import Fraction
 from itertools import count
 from math import lcm
 
+from symcausal.algebra.folding import product, total
 from symcausal.errors import TooLarge
 from symcausal.models.finite.sweep import Diagram, Layer
-from symcausal.models.structure.distributions import exact, number_in
-from symcausal.models.structure.folding import product, total
-from symcausal.terms.arithmetic import ZERO
+from symcausal.terms.arithmetic import ZERO, exact, number_in
 from symcausal.terms.nodes import Add, Constant, Definition, Mul, Named, Symbol, Term
 from symcausal.terms.vocabulary import Vocabulary
 

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import sympy
 from sympy import Expr, S
 
+from symcausal.algebra.signs import Sign
 from symcausal.models.integrals.cells import Cell, cells, implied
 from symcausal.models.integrals.integration import expectation, leaving_open
 from symcausal.models.integrals.inversion import TO_INVERT, peeled
 from symcausal.models.integrals.laws import Affine, Law, NoClosedForm
 from symcausal.models.integrals.special import is_undefined, replaced
-from symcausal.models.polynomials.signs import Sign
 from symcausal.models.structure.distributions import Impossible
 
 MAX_EVEN_POWERS = 4

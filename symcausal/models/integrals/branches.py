@@ -10,11 +10,8 @@ from typing import Literal, TypeVar
 import sympy
 from sympy import Expr
 
-from symcausal.errors import Undecided
-from symcausal.models.integrals.ledger import Ledger
-from symcausal.models.integrals.special import Label, is_undefined, replaced
-from symcausal.models.polynomials.reduction import has_names, reduced
-from symcausal.models.polynomials.signs import (
+from symcausal.algebra.reduction import has_names, reduced
+from symcausal.algebra.signs import (
     SIGNS,
     Fact,
     Sign,
@@ -23,6 +20,9 @@ from symcausal.models.polynomials.signs import (
     possible_signs,
     zero_of,
 )
+from symcausal.errors import Undecided
+from symcausal.models.integrals.ledger import Ledger
+from symcausal.models.integrals.special import Label, is_undefined, replaced
 from symcausal.models.structure.distributions import Impossible
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.events import conjuncts

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import sympy
 from sympy import Expr, S
 
+from symcausal.algebra.signs import Sign
+from symcausal.algebra.symbolic import measure
 from symcausal.models.integrals.branches import Branch
 from symcausal.models.integrals.inversion import simpler_event
 from symcausal.models.integrals.laws import Law, NoClosedForm
 from symcausal.models.integrals.special import Holds, If, as_choice, holds, replaced
-from symcausal.models.polynomials.signs import Sign
-from symcausal.models.structure.algebra import measure
 
 MAX_CELLS = 2_000
 

@@ -12,6 +12,7 @@ from math import perm
 import sympy
 from sympy import Expr, S
 
+from symcausal.algebra.signs import Sign
 from symcausal.models.integrals.cells import Cell, cells
 from symcausal.models.integrals.laws import Affine, Law, NoClosedForm
 from symcausal.models.integrals.regions import Region
@@ -24,7 +25,6 @@ from symcausal.models.integrals.special import (
     least,
     with_expit,
 )
-from symcausal.models.polynomials.signs import Sign
 from symcausal.models.structure.distributions import Impossible
 
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import sympy
 from sympy import Expr, S
 
+from symcausal.algebra.signs import Sign
+from symcausal.algebra.symbolic import measure
 from symcausal.models.integrals.laws import Affine, Law
 from symcausal.models.integrals.special import Phi, holds
-from symcausal.models.polynomials.signs import Sign
-from symcausal.models.structure.algebra import measure
 
 TO_INVERT = "an equation can be solved for its noise"
 

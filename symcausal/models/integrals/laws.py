@@ -15,11 +15,11 @@ from typing import NamedTuple
 import sympy
 from sympy import Expr, S
 
+from symcausal.algebra.signs import Sign
 from symcausal.errors import Undecided
 from symcausal.models.integrals.branches import Branch
 from symcausal.models.integrals.ledger import Ledger
 from symcausal.models.integrals.special import holds, phi
-from symcausal.models.polynomials.signs import Sign
 from symcausal.models.structure.distributions import Distribution
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.nodes import Constant, Relation, Term, Variable

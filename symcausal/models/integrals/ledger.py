@@ -14,6 +14,10 @@ from itertools import islice
 import sympy
 from sympy import Expr, S
 
+from symcausal.algebra.quotients import Unwieldy
+from symcausal.algebra.reduction import Reducer, has_names, reduced, vanishes
+from symcausal.algebra.signs import COMPARISONS, SIGNS, Sign
+from symcausal.algebra.symbolic import applied, raised, within_digits
 from symcausal.budget import Budget, share
 from symcausal.errors import InputError, TooLarge
 from symcausal.models.integrals.special import (
@@ -28,11 +32,7 @@ from symcausal.models.integrals.special import (
     with_powers_joined,
     without_expit,
 )
-from symcausal.models.polynomials.quotients import Unwieldy
-from symcausal.models.polynomials.reduction import Reducer, has_names, reduced, vanishes
-from symcausal.models.polynomials.signs import COMPARISONS, SIGNS, Sign
 from symcausal.models.scm import SCM
-from symcausal.models.structure.algebra import applied, raised, within_digits
 from symcausal.models.structure.distributions import Distribution
 from symcausal.models.text.names import symbols_in
 from symcausal.printing.export.symbolic import from_sympy

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import sympy
 from sympy import Expr, S
 
+from symcausal.algebra.signs import Sign
 from symcausal.models.integrals.laws import Affine, Law, NoClosedForm
 from symcausal.models.integrals.special import Phi, Phi2
-from symcausal.models.polynomials.signs import Sign
 
 MAX_DEGREE = 24
 MAX_DIRECTIONS = 12

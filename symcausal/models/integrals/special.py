@@ -10,7 +10,7 @@ import mpmath
 import sympy
 from sympy import Expr, Function, S
 
-from symcausal.models.polynomials.signs import Sign
+from symcausal.algebra.signs import Sign
 from symcausal.printing.export.sympy_nodes import bivariate_normal
 
 

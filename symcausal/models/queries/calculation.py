@@ -6,6 +6,11 @@ from typing import NamedTuple
 import sympy
 from sympy import Expr, S
 
+from symcausal.algebra.bracketing import size
+from symcausal.algebra.folding import tidied
+from symcausal.algebra.reduction import reduced
+from symcausal.algebra.signs import SIGNS, Sign
+from symcausal.algebra.symbolic import measure
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.models.finite import averages as finite
 from symcausal.models.integrals.abduction import Evidence, Share, independent_parts, mixed, shares
@@ -22,13 +27,8 @@ from symcausal.models.integrals.special import (
     with_powers_joined,
     without_expit,
 )
-from symcausal.models.polynomials.bracketing import size
-from symcausal.models.polynomials.quotients import HALF
-from symcausal.models.polynomials.reduction import reduced, tidied
-from symcausal.models.polynomials.signs import SIGNS, Sign
 from symcausal.models.queries.ranges import averaged_by, instances
 from symcausal.models.scm import SCM
-from symcausal.models.structure.algebra import measure
 from symcausal.models.structure.distributions import Impossible
 from symcausal.models.structure.equations import is_binary
 from symcausal.models.structure.reality import demands
@@ -36,7 +36,7 @@ from symcausal.models.structure.twin import Network, has_average
 from symcausal.models.text.writing import write_value
 from symcausal.printing.text import to_text
 from symcausal.rules.step import Answer
-from symcausal.terms.arithmetic import ZERO, add, multiply, subtract, sum_over, takes
+from symcausal.terms.arithmetic import HALF, ZERO, add, multiply, subtract, sum_over, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
 from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import (

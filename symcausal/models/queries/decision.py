@@ -9,15 +9,15 @@ from typing import NamedTuple
 import sympy
 from sympy import Expr
 
+from symcausal.algebra.quotients import Unwieldy
+from symcausal.algebra.reduction import reduced, vanishes
+from symcausal.algebra.signs import SIGNS, Sign
 from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
 from symcausal.models.finite import averages as finite
 from symcausal.models.integrals.branches import Branch, by_cases
 from symcausal.models.integrals.cells import cells
 from symcausal.models.integrals.laws import Law
 from symcausal.models.integrals.special import Phi, is_undefined, without_expit
-from symcausal.models.polynomials.quotients import Unwieldy
-from symcausal.models.polynomials.reduction import reduced, vanishes
-from symcausal.models.polynomials.signs import SIGNS, Sign
 from symcausal.models.queries.calculation import NO_DENSITY, Calculation
 from symcausal.models.queries.ranges import finite_range, instances
 from symcausal.models.scm import SCM

@@ -8,18 +8,19 @@ from collections.abc import Callable, Iterator
 
 from sympy import Expr
 
+from symcausal.algebra.folding import tidied
+from symcausal.algebra.quotients import Unwieldy
+from symcausal.algebra.reduction import agree, has_names, reduced
+from symcausal.algebra.signs import COMPARISONS, SIGNS
 from symcausal.errors import SymcausalError
 from symcausal.models.finite.narration import Line, chained
 from symcausal.models.integrals.abduction import Abduction, evidence_cells
 from symcausal.models.integrals.branches import Branch
 from symcausal.models.integrals.laws import Law, affine
-from symcausal.models.polynomials.quotients import HALF, Unwieldy
-from symcausal.models.polynomials.reduction import agree, has_names, reduced, tidied
-from symcausal.models.polynomials.signs import COMPARISONS, SIGNS
 from symcausal.models.queries.calculation import Calculation
 from symcausal.models.structure.twin import has_average
 from symcausal.rules.step import Step
-from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract, takes
+from symcausal.terms.arithmetic import HALF, ONE, ZERO, add, multiply, subtract, takes
 from symcausal.terms.nodes import (
     Average,
     Call,

@@ -101,7 +101,7 @@ def _answer(query: Term, model: SCM, assumed: Sequence[Relation]) -> Answer:
         return finite.answer(query, model)
 
     # These need SymPy, which takes longer to import than a finite model takes to answer.
-    from symcausal.models.polynomials.reduction import numbered
+    from symcausal.algebra.reduction import numbered
     from symcausal.models.queries.calculation import Calculation
     from symcausal.models.queries.explanation import explained
 

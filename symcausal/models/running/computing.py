@@ -11,10 +11,10 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from symcausal.algebra.folding import MAX_BITS, MAX_EXPONENT, bounded, folded
+from symcausal.algebra.symbolic import applied, measure, raised
 from symcausal.errors import InputError, TooLarge, Undecided
-from symcausal.models.structure.algebra import applied, measure, raised
-from symcausal.models.structure.distributions import exact
-from symcausal.models.structure.folding import MAX_BITS, MAX_EXPONENT, bounded, folded
+from symcausal.terms.arithmetic import exact
 from symcausal.terms.binding import free_symbols, substitute, unfold
 from symcausal.terms.events import OPERATORS
 from symcausal.terms.nodes import (

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
+from symcausal.algebra.folding import product
 from symcausal.errors import InputError, TooLarge
 from symcausal.models.running.computing import Arithmetic, Compiler, Missing, NoValue, outcome
 from symcausal.models.running.units import Solver
@@ -16,7 +17,6 @@ from symcausal.models.structure.distributions import (
     factorise,
 )
 from symcausal.models.structure.equations import Equations
-from symcausal.models.structure.folding import product
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Symbol, Term
 

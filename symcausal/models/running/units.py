@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from symcausal.algebra.symbolic import expression, measure
 from symcausal.errors import InputError, TooLarge, Undecided, unknown_name
 from symcausal.models.running.computing import (
     PLAIN,
@@ -13,7 +14,6 @@ from symcausal.models.running.computing import (
     outcome,
 )
 from symcausal.models.running.loops import Loop
-from symcausal.models.structure.algebra import expression, measure
 from symcausal.models.structure.equations import Equations
 from symcausal.models.text.writing import write_value
 from symcausal.terms.nodes import Constant, Term, Variable

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from symcausal.errors import InputError
-from symcausal.terms.arithmetic import ONE, ZERO, subtract
+from symcausal.terms.arithmetic import ONE, ZERO, number_in, subtract
 from symcausal.terms.nodes import (
     Add,
     Constant,
@@ -46,16 +46,6 @@ def may_be_variance(term: Term, is_numbered: bool = False) -> bool:
         case Add() | Mul() | Ratio():
             return any(may_be_variance(part, is_numbered) for part in children(term))
     return False
-
-
-def number_in(term: Term) -> int | Fraction | None:
-    """The number that a term is, if it is a bare number."""
-    return term.value if type(term) is Constant and not isinstance(term.value, str) else None
-
-
-def exact(number: int | Fraction) -> int | Fraction:
-    """A whole number as an `int`."""
-    return number.numerator if number.denominator == 1 else number
 
 
 class Impossible(InputError):

@@ -4,7 +4,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from symcausal.models.structure.distributions import Distribution, number_in
+from symcausal.models.structure.distributions import Distribution
+from symcausal.terms.arithmetic import number_in
 from symcausal.terms.nodes import (
     Add,
     Call,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from symcausal.models.structure.folding import product, ratio, total
+from symcausal.algebra.folding import product, ratio, total
 from symcausal.models.structure.twin import Network, replace_variables
 from symcausal.terms.arithmetic import ONE, ZERO, multiply
 from symcausal.terms.nodes import Add, Mul, Ratio, Term, Variable

@@ -4,15 +4,13 @@ import ast
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Container
-from fractions import Fraction
 from typing import Any
 
+from symcausal.algebra import folding
 from symcausal.errors import InputError, Place, SymcausalError, TooLarge, unknown_name
-from symcausal.models.structure import folding
-from symcausal.models.structure.distributions import number_in
 from symcausal.models.text.names import NOISE_NAME
 from symcausal.models.text.scanning import Scan
-from symcausal.terms.arithmetic import ONE, ZERO, negate
+from symcausal.terms.arithmetic import HALF, ONE, ZERO, negate, number_in
 from symcausal.terms.nodes import (
     Call,
     Cases,
@@ -39,9 +37,8 @@ FUNCTIONS: dict[str, int | None] = {
 }
 """The functions that stay in a term as calls, with the number of arguments that each takes."""
 
-_HALF = Constant(Fraction(1, 2))
 _ABBREVIATIONS: dict[str, Callable[[Term], Term]] = {
-    "sqrt": lambda x: folding.power(x, _HALF),
+    "sqrt": lambda x: folding.power(x, HALF),
     "expit": lambda x: folding.ratio(ONE, folding.total([ONE, Call("exp", (negate(x),))])),
     "logit": lambda x: Call("log", (folding.ratio(x, folding.total([ONE, negate(x)])),)),
 }

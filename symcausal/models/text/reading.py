@@ -8,20 +8,19 @@ from fractions import Fraction
 from math import isqrt
 from typing import NamedTuple
 
+from symcausal.algebra import folding
 from symcausal.errors import InputError, Place, TooLarge, unknown_name
-from symcausal.models.structure import folding
 from symcausal.models.structure.distributions import (
     ARGUMENTS,
     Distribution,
     factorise,
     may_be_variance,
-    number_in,
 )
 from symcausal.models.structure.equations import Equations, Parts
 from symcausal.models.text.expressions import ExpressionReader
 from symcausal.models.text.names import GLUED, judged
 from symcausal.models.text.scanning import WORDS, Scan
-from symcausal.terms.arithmetic import ONE, add
+from symcausal.terms.arithmetic import HALF, ONE, add, number_in
 from symcausal.terms.nodes import (
     Add,
     Call,
@@ -88,7 +87,7 @@ def _sum_of(masses: Terms) -> Term | None:
     """Where there are symbols among them, which may cancel."""
     if all(type(mass) is Constant for mass in masses):
         return None
-    from symcausal.models.polynomials.reduction import reduced
+    from symcausal.algebra.reduction import reduced
 
     try:
         return reduced(add(masses))
@@ -104,7 +103,7 @@ def _root(variance: Term) -> Term:
             root = Fraction(isqrt(number.numerator), isqrt(number.denominator))
             if root * root == number:
                 return folding.constant(root)
-    return folding.power(variance, Constant(Fraction(1, 2)))
+    return folding.power(variance, HALF)
 
 
 class _Reader:

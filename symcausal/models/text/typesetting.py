@@ -1,10 +1,10 @@
 """A model as the rows of a display."""
 
-from symcausal.models.structure.algebra import as_event, well_typed
 from symcausal.models.structure.distributions import Distribution
 from symcausal.models.structure.equations import Equations
 from symcausal.printing.display import Row
 from symcausal.terms.arithmetic import takes
+from symcausal.terms.events import as_event, well_typed
 from symcausal.terms.nodes import (
     Call,
     Cases,

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from symcausal.errors import InputError
-from symcausal.models.structure.distributions import Distribution, may_be_variance, number_in
+from symcausal.models.structure.distributions import Distribution, may_be_variance
 from symcausal.models.structure.equations import Parts
 from symcausal.models.text.names import GLUED, NOISE_NAME, judged, symbols_in
 from symcausal.models.text.scanning import WORDS
-from symcausal.terms.arithmetic import negate
+from symcausal.terms.arithmetic import negate, number_in
 from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import (
     Add,

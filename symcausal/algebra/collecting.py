@@ -10,23 +10,17 @@ from functools import reduce
 
 from flint import fmpq, fmpq_mpoly
 
-from symcausal.models.polynomials.bracketing import (
+from symcausal.algebra.bracketing import (
     MAX_SEARCHED_TERMS,
     Brackets,
     constant,
-    is_negative,
     raised,
     size,
     summed,
 )
-from symcausal.models.polynomials.quotients import (
-    HALF,
-    Field,
-    Quotient,
-    lowest_terms,
-)
-from symcausal.models.structure.folding import product
-from symcausal.terms.arithmetic import ONE, ZERO, divide, multiply, negate
+from symcausal.algebra.folding import product
+from symcausal.algebra.quotients import Field, Quotient, lowest_terms
+from symcausal.terms.arithmetic import HALF, ONE, ZERO, divide, is_negative, multiply, negate
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
     Add,

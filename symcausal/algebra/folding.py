@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from symcausal.errors import InputError, TooLarge
-from symcausal.models.structure.distributions import exact, number_in
-from symcausal.terms.arithmetic import ZERO, add, divide, multiply
+from symcausal.terms.arithmetic import ZERO, add, divide, exact, multiply, number_in
 from symcausal.terms.nodes import Add, Constant, Mul, Power, Ratio, Term
 from symcausal.terms.walks import rewrite
 
@@ -105,3 +104,9 @@ def _folded(term: Term) -> Term:
         case Power(base, exponent):
             return power(base, exponent)
     return term
+
+
+def tidied(term: Term) -> Term:
+    """The term as it stands, but with the numbers in each product or sum worked out."""
+
+    return rewrite(term, lambda part: _folded(part) if isinstance(part, Add | Mul) else part)

@@ -6,7 +6,7 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from symcausal.models.polynomials.signs import Sign, possible_signs
+from symcausal.algebra.signs import Sign, possible_signs
 
 a, b = sympy.symbols("a b")
 SMALL = st.integers(-2, 2)

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
-from typing import Protocol
 
+from symcausal.algebra.polyhedra import Spend
 from symcausal.budget import Budget
 from symcausal.errors import TooLarge
 
@@ -14,12 +14,6 @@ QUIET_SECONDS = 1.0
 
 class TooLargeForFormulas(TooLarge):
     """The terms cannot be listed, but the same program can be solved for given data."""
-
-
-class Spend(Protocol):
-    """Is told of the work done and of that foreseen, and may stop it by raising."""
-
-    def __call__(self, work: int, ahead: int = 0, /) -> None: ...
 
 
 @contextmanager

@@ -6,15 +6,14 @@ split on one atom; the shortest form wins.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from fractions import Fraction
 from typing import NamedTuple
 
 from flint import fmpq, fmpq_mpoly
 
-from symcausal.models.polynomials.quotients import Field, is_arithmetic
-from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract
-from symcausal.terms.nodes import Call, Constant, Mul, Power, Term
-from symcausal.terms.vocabulary import as_value
+from symcausal.algebra.matrices import fraction
+from symcausal.algebra.quotients import Field, is_arithmetic
+from symcausal.terms.arithmetic import ONE, ZERO, add, exact, is_negative, multiply, subtract
+from symcausal.terms.nodes import Call, Constant, Power, Term
 from symcausal.terms.walks import subterms
 
 MAX_SEARCHED_TERMS = 60
@@ -32,7 +31,7 @@ class Form(NamedTuple):
 
 
 def constant(number: fmpq) -> Constant:
-    return Constant(as_value(Fraction(int(number.p), int(number.q))))
+    return Constant(exact(fraction(number)))
 
 
 def raised(base: Term, exponent: int) -> Term:
@@ -41,11 +40,6 @@ def raised(base: Term, exponent: int) -> Term:
 
 def size(term: Term) -> int:
     return sum(not is_arithmetic(part) and part != Constant(-1) for part in subterms(term))
-
-
-def is_negative(term: Term) -> bool:
-    first = term.factors[0] if isinstance(term, Mul) else term
-    return isinstance(first, Constant) and not isinstance(first.value, str) and first.value < 0
 
 
 def summed(terms: Sequence[Term]) -> Term:

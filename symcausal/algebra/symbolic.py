@@ -1,15 +1,14 @@
 """An equation's term, where events and numbers mix freely, as strict mathematics and in SymPy."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from math import comb, prod
 from typing import Any, NamedTuple
 
+from symcausal.algebra.folding import MAX_DIGITS, TOO_LONG, bounded
 from symcausal.errors import SymcausalError, TooLarge, Undecided
-from symcausal.models.structure.folding import MAX_DIGITS, TOO_LONG, bounded
-from symcausal.terms.arithmetic import ONE, ZERO
-from symcausal.terms.nodes import Call, Cases, Indicator, Logic, Relation, Symbol, Term, Variable
-from symcausal.terms.walks import map_children
+from symcausal.terms.events import well_typed
+from symcausal.terms.nodes import Call, Symbol, Term
 
 
 def expression(term: Term, values: Mapping[Any, Any] | None = None) -> Any:
@@ -91,36 +90,3 @@ def measure(expressions: Iterable[Any]) -> Measure:
 
     listed = list(expressions)
     return together(listed, sum) if listed else Measure()
-
-
-def well_typed(term: Term, binary: Container[str] = ()) -> Term:
-    """The term as a number: each event in it has an indicator, and each condition is an event."""
-    match term:
-        case Relation() | Logic() | Call("xor"):
-            event = as_event(term, binary)
-            is_list = isinstance(event, Logic) and event.connective == "and"
-            return Indicator(event.fields()[1] if is_list else (event,))
-        case Indicator(events):
-            return Indicator(tuple(as_event(event, binary) for event in events))
-        case Cases(branches, otherwise):
-            typed = tuple((well_typed(v, binary), as_event(e, binary)) for v, e in branches)
-            return Cases(typed, otherwise and well_typed(otherwise, binary))
-    return map_children(term, lambda child: well_typed(child, binary))
-
-
-def as_event(term: Term, binary: Container[str] = ()) -> Term:
-    """The event that the term is true. The names in `binary` take only 0 and 1."""
-    match term:
-        case Relation(left, comparison, right):
-            return Relation(well_typed(left, binary), comparison, well_typed(right, binary))
-        case Logic("not", (Variable() as variable,)):
-            return Relation(variable, "=", ZERO)
-        case Logic(connective, parts):
-            return Logic(connective, tuple(as_event(part, binary) for part in parts))
-        case Call("xor", parts):
-            return Call("xor", tuple(as_event(part, binary) for part in parts))
-        case Indicator(events):
-            return as_event(events[0] if len(events) == 1 else Logic("and", events), binary)
-        case Variable(name) if name in binary:
-            return Relation(term, "=", ONE)
-    return Relation(well_typed(term, binary), "!=", ZERO)

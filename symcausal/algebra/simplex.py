@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mat, fmpz_mat
 
-Number = int | Fraction
+from symcausal.algebra.matrices import Number, fraction, rational
+
 Row = tuple[Sequence[Number], Number]
 """The coefficients of a constraint, and its right side."""
 _Equation = tuple[list[int], Number]
@@ -59,7 +60,7 @@ def minimize(
         return Infeasible([y * scale for y, scale in zip(farkas, scales, strict=True)])
     dual, reduced = basis.optimize(costs, 0, [j for j, e in enumerate(excess) if not e])
     repair = max(
-        (-_fraction(r / e) for r, e in zip(reduced, excess, strict=True) if r < 0), default=0
+        (-fraction(r / e) for r, e in zip(reduced, excess, strict=True) if r < 0), default=0
     )
     primal = {j: value for j, value in sorted(basis.solution()) if value and j < len(cost)}
     return Optimum(
@@ -83,10 +84,6 @@ def _standard_form(
     return rows, scales
 
 
-def _fraction(number: Any) -> Fraction:
-    return Fraction(int(number.p), int(number.q))
-
-
 def _reduced(dual: fmpq_mat, costs: fmpz_mat, matrix: fmpz_mat) -> tuple[list[Any], Any]:
     """The reduced cost of each column, as whole numbers over one denominator."""
     whole, denominator = dual.numer_denom()
@@ -102,11 +99,11 @@ class _Basis:
         self.size = size = len(rows)
         self.columns = [-1] * size
         self.inverse = fmpq_mat(size, size, [int(i == j) for i in range(size) for j in range(size)])
-        self.values = fmpq_mat(size, 1, [fmpq(b.numerator, b.denominator) for _, b in rows])
+        self.values = fmpq_mat(size, 1, [rational(b) for _, b in rows])
         self.spend = spend
 
     def solution(self) -> list[tuple[int, Fraction]]:
-        return list(zip(self.columns, map(_fraction, self.values.entries()), strict=True))
+        return list(zip(self.columns, map(fraction, self.values.entries()), strict=True))
 
     def optimize(
         self, costs: list[int], artificial: int, admitted: Sequence[int]
@@ -120,7 +117,7 @@ class _Basis:
             # To price every column is the dearest step, so the best are tried among themselves.
             best = nsmallest(4 * self.size, admitted, key=reduced.__getitem__)
             if not best or reduced[best[0]] >= 0:
-                return list(map(_fraction, dual.entries())), [fmpq(r, denominator) for r in reduced]
+                return list(map(fraction, dual.entries())), [fmpq(r, denominator) for r in reduced]
             few = [
                 fmpz_mat([[row[j] for j in best] for row in rows]) for rows in ([costs], self.rows)
             ]

@@ -10,9 +10,11 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
-from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
+from symcausal.algebra.matrices import rational
 from symcausal.budget import Budget
+from symcausal.terms.arithmetic import HALF
 from symcausal.terms.nodes import Add, Constant, Definition, Mul, Named, Power, Ratio, Term
 from symcausal.terms.walks import children, definitions_in
 
@@ -21,9 +23,6 @@ MAX_TERMS = 20_000
 MAX_ATOMS = 44
 MAX_TERMS_IN_MANY_ATOMS = 120
 """With more atoms than a model of ten variables has, only what is short is multiplied out."""
-
-
-HALF = Constant(Fraction(1, 2))
 
 
 class Unwieldy(Exception):
@@ -98,8 +97,7 @@ class Field:
     def _of(self, term: Term) -> Quotient:
         match term:
             case Constant(int() | Fraction() as value):
-                number = fmpq(value.numerator, value.denominator)
-                return Quotient(self.ring.constant(number), self.one)
+                return Quotient(self.ring.constant(rational(value)), self.one)
             case Named(definition) if definition in self._opened:
                 return self._parts[definition]
             case Add(terms):

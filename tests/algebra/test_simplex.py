@@ -3,7 +3,7 @@ from fractions import Fraction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symcausal.simplex import Optimum, minimize
+from symcausal.algebra.simplex import Optimum, minimize
 
 numbers = st.builds(Fraction, st.integers(-2, 2), st.integers(1, 2))
 vectors = st.lists(numbers, min_size=5, max_size=5)

@@ -3,19 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Collection
 
-from symcausal.models.polynomials.collecting import collected
-from symcausal.models.polynomials.quotients import Field, Unwieldy, is_arithmetic
-from symcausal.models.structure.folding import product, total
+from symcausal.algebra.collecting import collected
+from symcausal.algebra.quotients import Field, Unwieldy, is_arithmetic
 from symcausal.terms.arithmetic import subtract
 from symcausal.terms.nodes import (
-    Add,
     Call,
     Cases,
     Constant,
     Definition,
     Indicator,
     Logic,
-    Mul,
     Named,
     Power,
     Relation,
@@ -88,17 +85,6 @@ def agree(left: Term, right: Term) -> bool:
         return vanishes(subtract(left, right))
     except Unwieldy:
         return False
-
-
-def tidied(term: Term) -> Term:
-    """The term as it stands, but with the numbers in each product or sum worked out."""
-
-    def folded(part: Term) -> Term:
-        if isinstance(part, Mul):
-            return product(part.factors)
-        return total(part.terms) if isinstance(part, Add) else part
-
-    return rewrite(term, folded)
 
 
 def has_names(term: Term) -> bool:

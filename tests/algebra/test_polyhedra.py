@@ -6,7 +6,7 @@ from flint import fmpq_mat
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symcausal.bounds.solving.polyhedra import Duals, solve_dual
+from symcausal.algebra.polyhedra import Duals, solve_dual
 
 
 def slacks(vectors, columns):

@@ -13,19 +13,23 @@ decomposition (Bremner, Dutour Sikirić and Schürmann, 2009).
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import product
-from math import gcd, lcm
+from math import lcm
 from operator import itemgetter, mul
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from flint import fmpz_mat
 
-from symcausal.bounds.solving.work import Spend
-
-Vector = tuple[int, ...]
+from symcausal.algebra.matrices import Vector, null_space, primitive
 
 WORK_PER_VERTEX = 8_000
 """About what it costs to write a vertex out as a term."""
 FEW_WALLS = 16
+
+
+class Spend(Protocol):
+    """Is told of the work done and of that foreseen, and may stop it by raising."""
+
+    def __call__(self, work: int, ahead: int = 0, /) -> None: ...
 
 
 class Dual(NamedTuple):
@@ -150,11 +154,6 @@ def _meet(first: Vector, above: int, second: Vector, height: int) -> Vector:
     return primitive([above * b - height * a for a, b in zip(first, second, strict=True)])
 
 
-def primitive(vector: Sequence[int]) -> Vector:
-    divisor = gcd(*vector)
-    return tuple([x // divisor for x in vector] if divisor > 1 else vector)
-
-
 class _Orbits:
     """The symmetries of a cone. A ray is known by its heights over the walls."""
 
@@ -226,7 +225,7 @@ def _walk(walls: Sequence[Vector], orbits: _Orbits, spend: Spend) -> Dual:
                 orbits.add(heights, ray, found, lambda *_: None)
         return list(found.values())
 
-    return Dual(list(vertices.values()), rays, _null_space(walls))
+    return Dual(list(vertices.values()), rays, null_space(walls))
 
 
 def _far_ends(
@@ -253,7 +252,7 @@ def _first_vertex(
     ray = (1, *[min(0, *(wall[0] for wall in walls))] * (len(walls[0]) - 1))
     heights = heights_of([ray])[0]
     while True:
-        free = _null_space([walls[0], *(w for w, h in zip(walls, heights, strict=True) if not h)])
+        free = null_space([walls[0], *(w for w, h in zip(walls, heights, strict=True) if not h)])
         moves = [move for move in zip(free, heights_of(free), strict=True) if any(move[1])]
         if not moves:
             return primitive(heights), ray
@@ -262,8 +261,3 @@ def _first_vertex(
             direction, slope = tuple(-x for x in direction), tuple(-x for x in slope)
         ray = _far_ends(ray, heights, [direction], [slope])[0][1]
         heights = heights_of([ray])[0]
-
-
-def _null_space(rows: Sequence[Vector]) -> list[Vector]:
-    basis, nullity = fmpz_mat(rows).nullspace()
-    return [primitive(list(map(int, vector))) for vector in basis.transpose().tolist()[:nullity]]

@@ -1,1 +1,0 @@
-"""Exact vertex enumeration, under a limit on work."""

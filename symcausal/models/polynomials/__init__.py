@@ -1,1 +1,0 @@
-"""Quotients of polynomials: in lowest terms, and as a person would write them."""
