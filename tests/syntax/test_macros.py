@@ -56,6 +56,9 @@ def printed(text, folder):
         (r"\ifpdf \def\w{b} \fi \def\w{c}", "c"),
         (r"\def\p(#1|#2){#2,#1} \def\w{\p(y|x z)}", "xz,y"),
         (r"\NewDocumentCommand\p{s o m}{\IfNoValueTF{#2}{#3}{#2}} \def\w{\p{b}\p*[c]{d}}", "bc"),
+        (r"\def\n{b} \letcs{\w}{n} \csedef{w}{\w c}", "bc"),
+        (r"\def\p{\@ifstar{b}{c}} \def\w{\p*\p}", "bc"),
+        (r"\begin{tabular}{cc} \def\w{b} &", "a"),
         (r"\makeatletter \def\my@w{b} \renewcommand{\w}{\my@w} \makeatother", "b"),
         (r"\ifpdf \def\w{b} \fi", None),
         (r"\ifpdf \def\w{b} \fi \edef\v{\w} \def\w{\v}", None),
@@ -67,6 +70,8 @@ def printed(text, folder):
         (r"\unknown{\def\w{b}}", None),
         (r"\unknown[x]{y}{\gdef\w{b}}", None),
         (r"\newcommand{\w}{b}", None),
+        (r"\AtBeginEnvironment{proof}{\def\w{b}} \def\w{c}", None),
+        (r"\def\set{\def\w{b}} {\aftergroup\set}", None),
         (r"\appto\w{b}", None),
     ],
 )

@@ -59,8 +59,6 @@ class _File:
     conditionals: int
     groups: int
     """How many of each were open before it."""
-    is_publishers: bool
-    """Whether it is a style that rebuilds LaTeX's commands from their internals."""
     is_own_document: bool = False
     """Whether it has a preamble of its own, though it is included."""
     lends_preamble: bool = False
@@ -79,6 +77,8 @@ class FileReader(Machine, ABC):
         self._folders = folders
         self._files: list[_File] = []
         self._packages: set[str] = set()
+        self._publishers: set[str] = set()
+        """The styles that rebuild LaTeX's commands from their internals."""
         self._hooks: list[Token] = []
         self._only: list[str] | None = None
         self._is_in_preamble = self._has_ended = False
@@ -105,10 +105,9 @@ class FileReader(Machine, ABC):
         if not self._files:
             self._is_in_preamble = not is_markdown(path) and r"\begin{document}" in text
         internals = len(re.findall(r"\\[A-Za-z]*+@", text)) * path.endswith(_STYLES)
-        is_publishers = internals > _INTERNALS_OF_A_PUBLISHER and "symcausal" not in text.lower()
-        file = _File(
-            source, folders, len(self.conditionals), len(self.scopes.groups), is_publishers
-        )
+        if internals > _INTERNALS_OF_A_PUBLISHER and "symcausal" not in text.lower():
+            self._publishers.add(path)
+        file = _File(source, folders, len(self.conditionals), len(self.scopes.groups))
         file.lends_preamble = lends_preamble
         tokens = markdown_tokens(source) if is_markdown(path) else tokens_in(source, 0, len(text))
         self._run(file, tokens)
@@ -117,7 +116,7 @@ class FileReader(Machine, ABC):
         """Quarto and bookdown may name the files of macros once, for a whole book."""
         for path in self._folders.above(folder, _PROJECT_SETTINGS):
             source = self._source(path)
-            file = _File(source, [Path(path).parent], 0, 0, is_publishers=False)
+            file = _File(source, [Path(path).parent], 0, 0)
             self._run(file, header_files(source, 0, len(source.text)))
 
     def _source(self, path: str) -> Source:
@@ -139,7 +138,8 @@ class FileReader(Machine, ABC):
                     self._meet(token)
                 except InputError as error:
                     # A publisher's style picks its own files by options that we cannot follow.
-                    if not file.is_publishers or error.file or isinstance(error, TooLarge):
+                    is_theirs = token.source.name in self._publishers and not error.file
+                    if not is_theirs or isinstance(error, TooLarge):
                         raise
         while len(self.conditionals) > file.conditionals:
             self.end_conditional()
@@ -161,7 +161,7 @@ class FileReader(Machine, ABC):
                 spans.append(Unprinted(name, token.start, token.end, why))
 
     def define(self, definer: Token, name: str, macro: Macro, is_global: bool) -> None:
-        if self._files[-1].is_publishers:
+        if definer.source.name in self._publishers:
             is_internal = "@" in text_of(macro.body) + macro.alias and not name.startswith(r"\if")
             if name in LAYOUT or (is_internal and name in STANDARD):
                 return
@@ -320,13 +320,13 @@ class FileReader(Machine, ABC):
         self.choose(command, found or (None if self._is_in_preamble else False))
 
     def _missing(self, name: str, command: Token) -> None:
-        file = self._files[-1]
-        is_raw = command.kind == "command" and is_markdown(file.source.name)
-        if not (self._is_in_preamble or is_raw or command.kind == "header" or file.is_publishers):
+        if command.source.name in self._publishers:
+            return
+        is_raw = command.kind == "command" and is_markdown(command.source.name)
+        if not (self._is_in_preamble or is_raw or command.kind == "header"):
             raise InputError(f"cannot find the file `{name}`", command.place, command.source.name)
-        if not file.is_publishers:
-            message = f"`{name}` is not beside the paper, so its macros and comments are not read"
-            self.document.remarks.append(Remark(command.source.name, command.place, message))
+        message = f"`{name}` is not beside the paper, so its macros and comments are not read"
+        self.document.remarks.append(Remark(command.source.name, command.place, message))
 
     def _enter_group(self, path: str, folders: list[Path], command: Token, doubt: str) -> None:
         self.scopes.open(path, command, doubt)

@@ -48,7 +48,7 @@ _KINDS = {
     "include": r"\{include\}.*",
     "chunk": rf"\{{(?i:{_ENGINES})(?:[\s,][^\n]*)?\}}.*",
     "code": r"\{(?:[.{]|(?:code|code-block|sourcecode|literalinclude|toctree|verbatim|comment)\b).*"
-    r"|[^{].*|",
+    r"|(?!ad-)[^{].*|",
 }
 """What a fence holds, by the words after it. Any other, such as `{prf:proof}`, holds Markdown."""
 

@@ -8,6 +8,8 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +20,7 @@ from symcausal.syntax.documents.parts import Document, Include, is_markdown
 
 _SUFFIXES = (".tex", ".ltx", ".tikz", ".sty", ".md", ".markdown", ".qmd", ".rmd", ".rnw")
 _WORD = re.compile(r"[\w./-]++")
+_COMPUTED = re.compile(r"(?m)^[^%\n]*?\\\w*(?:input|include|import|subfile)\{([^{}\s]*#[^{}\s]*)\}")
 _NOT_PROSE = re.compile(r"(?:^|[{}\"'=:<-]|\\[A-Za-z]+)\s*\Z|\{[{%]")
 _MENTION = re.compile(
     r"(?:\\(?:begin|end|label|[A-Za-z]*(?:ref|cite[a-z]*|section|paragraph)|chapter|part|title"
@@ -47,7 +50,8 @@ def named_files(
     found: dict[str, tuple[str, str, Naming]] = {}
     queue: list[tuple[str, str, Naming | None]] = [(*e, None) for e in document.texts.items()]
     for file, text, origin in queue:
-        for path, naming in _namings(document, file, text, unread):
+        namings = (_namings(document, file, text, unread), _patterns(document, file, text, unread))
+        for path, naming in chain(*namings):
             if origin and not naming.may_include:
                 continue
             naming = origin or naming
@@ -99,10 +103,32 @@ def _namings(
         place = Place(text, *word.span())
         is_comment = re.search(r"<!--(?!.*-->)" if is_markdown(file) else r"(?<!\\)%", before)
         is_prose = not is_listed and not _NOT_PROSE.search(before)
-        is_inert = taken or is_comment or is_prose or _MENTION.search(before)
-        is_inert = is_inert or file.endswith(".yml") or document.why_unprinted(file, place)
+        is_spoken_of = is_prose or file.endswith(".yml") or _MENTION.search(before)
+        is_inert = taken or is_comment or is_spoken_of or document.why_unprinted(file, place)
         for path in paths.values():
             yield from [(path, Naming(file, place, not is_inert))] * _could_name(name, path)
+
+
+def _patterns(
+    document: Document, file: str, text: str, unread: dict[str, dict[str, str]]
+) -> Iterator[tuple[str, Naming]]:
+    """Each of these files that a macro could name, as with `\\input{chapter#1}`.
+
+    If a file that was included fits the pattern, the walk has followed that macro.
+    """
+    for found in _COMPUTED.finditer(text):
+        name = re.sub(r"#+\d|\\[A-Za-z@]+", "*", found[1]).removesuffix(".tex").lstrip("./")
+        if not name.strip("*/"):
+            continue
+        place, pattern = Place(text, *found.span(1)), f"*/{name}.tex"
+        included = (part.path for part in document.parts if isinstance(part, Include))
+        is_followed = any(fnmatchcase(f"/{Path(each).as_posix()}", pattern) for each in included)
+        naming = Naming(file, place, not (is_followed or document.why_unprinted(file, place)))
+        for paths in unread.values():
+            fits = (
+                path for path in paths.values() if fnmatchcase(f"/{Path(path).as_posix()}", pattern)
+            )
+            yield from ((path, naming) for path in fits)
 
 
 def _could_name(name: str, path: str) -> bool:

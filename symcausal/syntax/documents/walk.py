@@ -1,5 +1,6 @@
 """Walk a document as TeX would, through its groups, and list its displays and comments."""
 
+import re
 from pathlib import Path
 
 from symcausal.syntax.documents.files import FileReader
@@ -12,8 +13,8 @@ from symcausal.syntax.documents.parts import (
     Surroundings,
     is_markdown,
 )
-from symcausal.syntax.macros.machine import HIDES, Unfollowed
-from symcausal.syntax.macros.scopes import Group
+from symcausal.syntax.macros.machine import HIDES, Unfollowed, where
+from symcausal.syntax.macros.scopes import Group, Macro, either
 from symcausal.syntax.macros.standard import (
     DISPLAYS,
     GROUPING,
@@ -27,6 +28,7 @@ from symcausal.syntax.macros.tokens import (
 
 _MATHEMATICS = DISPLAYS | {"$$", r"\[", "math"}
 _ASIDES = commands("footnote marginpar todo deleted note")
+_HOOKS = re.compile(r"\\(?:At(?!BeginDocument)[A-Z]|(?:After|Before)[A-Z]|AddToHook|every[a-z]+$)")
 _VERBATIMS = commands("excludecomment lstnewenvironment DefineVerbatimEnvironment")
 
 
@@ -49,12 +51,15 @@ class _Walk(FileReader):
         self._callers: dict[int, Token | None] = {}
         """The same, for each open bracket, by the depth of its group."""
         self._in_option = False
+        self._hooked: dict[str, tuple[Macro, str]] = {}
+        """Definitions that a hook may make again at any time."""
         self._actions |= {
             **dict.fromkeys(("{", r"\bgroup"), self._open_brace),
             **dict.fromkeys(("}", r"\egroup"), self._close_brace),
             **dict.fromkeys(HEADINGS, self._heading),
             **dict.fromkeys(_VERBATIMS, lambda t: self._verbatim.add(self.expanded_argument(t))),
             r"\includecomment": lambda t: self._verbatim.discard(self.expanded_argument(t)),
+            **dict.fromkeys(("&", "\\\\"), self._end_cell),
             "$": self._dollar,
             "$$": self._dollars,
             **{sign: lambda t: self._open(t.text, t) for sign in (r"\[", r"\(", r"\begingroup")},
@@ -107,14 +112,36 @@ class _Walk(FileReader):
 
     # Groups and displays
 
+    def define(self, definer: Token, name: str, macro: Macro, is_global: bool) -> None:
+        if hook := next((each for each in self._open_callers() if _HOOKS.match(each.text)), None):
+            self._hooked[name] = macro, f"`{hook.text}` at {where(hook)} may define it again"
+        elif name in self._hooked:
+            macro = either(name, macro, *self._hooked[name])
+        super().define(definer, name, macro, is_global)
+
+    def _open_callers(self) -> list[Token]:
+        """The commands in whose arguments we are."""
+        depths = [depth for depth, group in enumerate(self.scopes.groups) if group.name == "{"]
+        return [caller for depth in depths if (caller := self._callers.get(depth))]
+
+    def _end_cell(self, _: Token) -> None:
+        """Each cell of a table is a group."""
+        self._caller = None
+        group = self.scopes.groups[-1] if self.scopes.groups else None
+        if (
+            group
+            and group.opener.kind == "begin"
+            and re.search("tabular|longtable|tblr", group.name)
+        ):
+            self.scopes.close(group.name)
+            self._open(group.name, group.opener)
+
     def _around(self) -> Surroundings:
         undecided = [each for each in self.conditionals if each.before]
-        groups = enumerate(self.scopes.groups)
-        callers = (self._callers.get(depth) for depth, group in groups if group.name == "{")
         return Surroundings(
             self.scopes.table(),
             tuple((each.opener.place, len(each.outcomes)) for each in undecided),
-            tuple(caller.place for caller in callers if caller and caller.text in _ASIDES),
+            tuple(caller.place for caller in self._open_callers() if caller.text in _ASIDES),
         )
 
     def _display(self) -> Group | None:

@@ -27,6 +27,7 @@ from symcausal.syntax.macros.standard import (
     DISPLAY_COMMANDS,
     DISPLAYS,
     LAYOUT,
+    QUOTERS,
     SHORTHANDS,
     UNDECIDED,
 )
@@ -34,6 +35,7 @@ from symcausal.syntax.macros.tokens import Stream, Token, Tokens, environment_of
 
 MAX_EXPANDED_TOKENS = 300_000
 MAX_EXPANSION_DEPTH = 60
+MAX_CONDITIONALS = 1_000
 
 _BUILT_IN = {
     "\\" + name: Macro(tuple(tex(body)), (Parameter(),) * count)
@@ -83,6 +85,7 @@ class Machine:
             r"\detokenize": self._detokenize,
             r"\unless": self._unless,
             r"\ifthenelse": self._if_then_else,
+            r"\@ifnextchar": self._if_next_character,
             r"\begin": self._environment,
             r"\end": self._environment,
             **dict.fromkeys(_ENDS, self._end_branch),
@@ -175,7 +178,7 @@ class Machine:
         if macro.doubt and self._is_strict:
             message = (
                 f"cannot tell what `{use.text}` prints: {macro.doubt}; "
-                "define it once more, with `\\def`, before this"
+                "`\\def` it again before this, or use a new name"
             )
             raise InputError(message, use.place)
         # With both branches of a test run, a loop would never end.
@@ -315,6 +318,13 @@ class Machine:
 
         self.choose(command, self._attempt(outcome))
 
+    def _if_next_character(self, command: Token) -> None:
+        character = text_of(self.stream.argument(command))
+        yes, no = self.stream.argument(command), self.stream.argument(command)
+        following = self.stream.peek()
+        is_next = character in (following, following[:1])
+        self.stream.push(yes if is_next else no)
+
     def choose(self, command: Token, outcome: bool | None) -> None:
         """Run one of the next two arguments."""
         yes, no = self.stream.argument(command), self.stream.argument(command)
@@ -329,6 +339,9 @@ class Machine:
         if outcome is None and self._is_strict:
             message = "cannot tell which way this conditional goes; write out the branch meant"
             raise InputError(message, opener.place)
+        if len(self.conditionals) >= MAX_CONDITIONALS:
+            message = f"conditionals are nested past the limit of {MAX_CONDITIONALS:,}"
+            raise TooLarge(message, opener.place)
         if outcome is None:
             self.conditionals.append(Conditional(opener, self.scopes.state()))
         elif outcome or self._skip_branch(opener) == r"\else":
@@ -384,6 +397,12 @@ class Machine:
 
     def _assign(self, definer: Token, prefixes: set[str]) -> bool:
         form = definer.text
+        if form in QUOTERS and not self.is_display:
+            quoted = self.stream.single()
+            macro = self.meaning(quoted.text) if quoted else None
+            for each in defined_in(macro.body if macro else ()):
+                self._put_in_doubt(each, definer)
+            return True
         is_changer = form in CHANGERS or re.match(r"\\\w+_g?(set|new|put|clear)", form)
         if not (_DEFINER.fullmatch(form) or (is_changer and not self.is_display)):
             return False

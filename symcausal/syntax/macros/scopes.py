@@ -134,11 +134,15 @@ class Scopes:
             self._table, self._is_shared = dict(self._table), False
         self._table[name] = macro
         doubt = ""
+        changed: dict[tuple[int, str], Table] = {}
+        groups = list(self.groups)  # which keeps each old table, and so its `id`
         for level in reversed(range(len(self.groups) * is_global)):
-            group = self.groups[level]
+            group = groups[level]
             doubt = doubt or group.doubt
-            meaning = either(name, group.outer.get(name), macro, doubt) if doubt else macro
-            self.groups[level] = group._replace(outer=group.outer | {name: meaning})
+            if (key := (id(group.outer), doubt)) not in changed:
+                meaning = either(name, group.outer.get(name), macro, doubt) if doubt else macro
+                changed[key] = group.outer | {name: meaning}
+            self.groups[level] = group._replace(outer=changed[key])
 
     def open(self, name: str, opener: Token, doubt: str = "", *, is_local: bool = True) -> None:
         if len(self.groups) >= MAX_GROUPS:

@@ -51,6 +51,9 @@ CHANGERS = commands(
 )
 """These give the command after them a meaning that we do not work out."""
 
+QUOTERS = commands("string meaning show noexpand aftergroup afterassignment")
+"""The command after one of these is not run there, though it may be run later."""
+
 SHORTHANDS = {
     "newboolean providebool provideboolean newbool": (
         1,
@@ -81,6 +84,13 @@ SHORTHANDS = {
     "IfBooleanF": (2, r"\IfBooleanTF{#1}{}{#2}"),
     "@namedef csdef": (1, r"\expandafter\def\csname#1\endcsname"),
     "csgdef": (1, r"\expandafter\gdef\csname#1\endcsname"),
+    "csedef": (1, r"\expandafter\edef\csname#1\endcsname"),
+    "csxdef": (1, r"\expandafter\xdef\csname#1\endcsname"),
+    "cslet": (1, r"\expandafter\let\csname#1\endcsname"),
+    "letcs": (2, r"\expandafter\let\expandafter#1\csname#2\endcsname"),
+    "csletcs": (1, r"\expandafter\letcs\csname#1\endcsname"),
+    "csappto cspreto csgappto csgpreto": (1, r"\expandafter\gappto\csname#1\endcsname"),
+    "@ifstar": (1, r"\@ifnextchar*{\@firstoftwo{#1}}"),
     "@nameuse csuse": (1, r"\csname#1\endcsname"),
     "NewCommandCopy RenewCommandCopy DeclareCommandCopy LetLtxMacro": (2, r"\let#1#2"),
     "undef": (1, r"\let#1\undefined"),

@@ -130,6 +130,7 @@ def test_a_step_that_is_not_printed_is_named_in_each_form_of_the_report(body, na
         (r"\packagechapter{part}", "paper.tex", "includes `part.tex`"),
         (r"\packagechapters{\somewhere/outer, other}", "paper.tex", "piece.tex`"),
         ("\\newcommand{\\unused}{\nBAD}", "paper.tex", "part of the paper"),
+        (r"\def\do#1{\input{pa#1}} \docsvlist{rt}", "paper.tex", "includes `part.tex`"),
         ("% TODO symcausal: check", "paper.tex", "start of a comment"),
         ("\\begin{align} a \\\\\n" + CHECK + "b \\end{align}", "paper.tex", "line of its own"),
         (
