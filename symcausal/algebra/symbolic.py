@@ -1,4 +1,13 @@
-"""An equation's term, where events and numbers mix freely, as strict mathematics and in SymPy."""
+"""Powers and functions of SymPy values, within limits; and the size of an expression.
+
+SymPy works out `exp(10**9)` or `9**9**9` as far as it can, and cannot be stopped once it has begun.
+So each operation that can blow up is looked at first. SymPy is loaded only when it is called for.
+
+>>> import sympy
+>>> a, b = sympy.symbols("a b")
+>>> measure([raised(a + b, sympy.Integer(3))]).terms
+4
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
@@ -8,7 +17,7 @@ from typing import Any, NamedTuple
 from symcausal.algebra.folding import MAX_DIGITS, TOO_LONG, bounded
 from symcausal.errors import SymcausalError, TooLarge, Undecided
 from symcausal.terms.events import well_typed
-from symcausal.terms.nodes import Call, Symbol, Term
+from symcausal.terms.nodes import Term
 
 
 def expression(term: Term, values: Mapping[Any, Any] | None = None) -> Any:
@@ -27,14 +36,12 @@ def applied(function: str, arguments: Sequence[Any]) -> Any:
     """A function of the language, at SymPy expressions; `nan` where it is not defined."""
     import sympy
 
-    from symcausal.printing.export.symbolic import to_sympy
+    from symcausal.printing.export.symbolic import sympy_function
 
     if function in ("exp", "sinh", "cosh"):
         _limit_growth(arguments[0])
-    holes = tuple(Symbol(f"#{i}") for i in range(len(arguments)))
-    filling = dict(zip(map(to_sympy, holes), arguments, strict=True))
     try:
-        return to_sympy(Call(function, holes)).xreplace(filling)
+        return sympy_function(function)(*arguments)
     except (TypeError, ValueError, ZeroDivisionError):
         return sympy.nan
     except ArithmeticError:

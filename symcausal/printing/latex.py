@@ -206,8 +206,8 @@ class LatexPrinter(Printer):
     def has_slash(self, term: Term) -> bool:
         return isinstance(term, Ratio) and term in self._too_wide
 
-    def is_loose_factor(self, factor: Term, last: bool) -> bool:
-        return not isinstance(factor, Cases) and super().is_loose_factor(factor, last)
+    def is_loose(self, term: Term) -> bool:
+        return not isinstance(term, Cases) and super().is_loose(term)
 
     def times(self, left: Term, right: Term, printed: str) -> str:
         if isinstance(left, Average) and isinstance(right, Average):
@@ -323,9 +323,6 @@ class LatexPrinter(Printer):
         if self.room is None or (len(rows) <= MAX_STACKED_ROWS and self.fits(printed)):
             return unmarked(printed)
         return self.bracket(self.branches(term, FORCE))
-
-    def operand(self, term: Term) -> str:
-        return self(term) if isinstance(term, Cases) else super().operand(term)
 
     def cut(self, statement: str, into: list[str], out_of: list[str]) -> str:
         lines = ((r"\overline", into), (r"\underline", out_of))

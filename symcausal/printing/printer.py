@@ -42,6 +42,7 @@ _VISITORS = {
     if isinstance(kind, type) and issubclass(kind, Term) and kind.__match_args__
 }
 _STATEMENTS = (Relation, Logic, nodes.Independent)
+_LOOSE = (Add, Cases, *_STATEMENTS)
 _RESERVED = frozenset(("and", "or", "not", "if", "else", "sum"))
 OPERATORS = frozenset(("P", "E", "Var", "Cov", "do", "sqrt", *nodes.FUNCTIONS))
 _STRENGTH = {"implies": 0, "or": 1, "and": 2, "not": 3}
@@ -49,8 +50,8 @@ _STRENGTH = {"implies": 0, "or": 1, "and": 2, "not": 3}
 
 class Printer:
     SIGNS: ClassVar[dict[str, str]] = {"implies": "=>", "independent": "_||_", "not": "not "}
-    LOOSE: ClassVar[tuple[type[Term], ...]] = (Add, Cases, *_STATEMENTS)
-    """The nodes that need brackets to be a factor."""
+    JOINS_INTERVALS: ClassVar[bool] = True
+    """Whether `t > 0 and t < 1` is printed as `0 < t < 1`."""
 
     def __init__(self, style: Style = DEFAULT, room: float | None = None) -> None:
         self.style = style
@@ -265,9 +266,13 @@ class Printer:
 
     # Arithmetic
 
+    def is_loose(self, term: Term) -> bool:
+        """Whether it needs brackets to be a factor, whatever stands beside it."""
+        return isinstance(term, _LOOSE)
+
     def operand(self, term: Term) -> str:
         """A term beside a comparison or a plus."""
-        loose = isinstance(term, self.LOOSE) and not isinstance(term, Add)
+        loose = not isinstance(term, Add) and self.is_loose(term)
         return self.enclosed(self(term)) if loose else self(term)
 
     def visit_add(self, term: Add) -> str:
@@ -300,7 +305,7 @@ class Printer:
     def is_loose_factor(self, factor: Term, last: bool) -> bool:
         if isinstance(factor, Sum):
             return not last
-        return isinstance(factor, self.LOOSE) or is_negative(factor) or self.has_slash(factor)
+        return self.is_loose(factor) or is_negative(factor) or self.has_slash(factor)
 
     def has_slash(self, term: Term) -> bool:
         return isinstance(term, Ratio) or _is_fraction(term)
@@ -315,9 +320,12 @@ class Printer:
     def visit_ratio(self, term: Ratio) -> str:
         above = term.numerator
         last = above.factors[-1] if isinstance(above, Mul) else above
-        loose = isinstance(above, self.LOOSE) or isinstance(last, Sum) or is_negative(above)
+        loose = self.is_loose(above) or isinstance(last, Sum) or is_negative(above)
         numerator = self.enclosed(self(above)) if loose else self(above)
-        return f"{numerator}{self.gap}/ {self.tight(term.denominator, in_power=False)}"
+        return self.quotient(numerator, self.tight(term.denominator, in_power=False))
+
+    def quotient(self, numerator: str, denominator: str) -> str:
+        return f"{numerator}{self.gap}/ {denominator}"
 
     def visit_power(self, term: nodes.Power) -> str:
         if term.exponent == HALF:
@@ -363,12 +371,11 @@ class Printer:
         return self.branches(term, self.gap)
 
     def branches(self, term: Cases, gap: str) -> str:
-        def branch(value: Term) -> str:
-            loose = isinstance(value, (Cases, *_STATEMENTS))
-            return self.group(self.enclosed(self(value)) if loose else self(value))
+        def branch(part: Term, loose: tuple[type[Term], ...] = (Cases, *_STATEMENTS)) -> str:
+            return self.group(self.enclosed(self(part)) if isinstance(part, loose) else self(part))
 
         parts = [
-            f"{branch(value)}{self.rare_gap}{self.sign('if')} {self.group(self(event))}"
+            f"{branch(value)}{self.rare_gap}{self.sign('if')} {branch(event, (Cases,))}"
             for value, event in term.branches
         ]
         if term.otherwise is not None:
@@ -382,19 +389,21 @@ class Printer:
         gap = self.gap if isinstance(term.right, Add | Mul | Sum | Average) else self.rare_gap
         return f"{left}{gap}{self.sign(term.comparison)} {right}"
 
+    def is_loose_event(self, event: Term, connective: str) -> bool:
+        """Whether it needs brackets under a connective."""
+        if isinstance(event, Logic):
+            return _STRENGTH[event.connective] <= _STRENGTH[connective]
+        is_denied = connective == "not" and not isinstance(event, Variable | Symbol)
+        return is_denied or isinstance(event, Cases)
+
     def visit_logic(self, term: Logic) -> str:
         def part(inner: Term) -> str:
-            if isinstance(inner, Logic):
-                loose = _STRENGTH[inner.connective] <= _STRENGTH[term.connective]
-            else:
-                loose = isinstance(inner, Cases) or (
-                    term.connective == "not" and not isinstance(inner, Variable | Symbol)
-                )
+            loose = self.is_loose_event(inner, term.connective)
             return self.bracket(self(inner)) if loose else self.group(self(inner))
 
         if term.connective == "not":
             return self.sign("not") + part(term.parts[0])
-        if interval := _interval(term):
+        if self.JOINS_INTERVALS and (interval := _interval(term)):
             low, high = interval
             end = f"{self.sign(high.comparison)} {self.operand(high.right)}"
             return f"{self(low)}{self.rare_gap}{end}"

@@ -13,6 +13,7 @@ from symcausal.rules.step import Step
 from symcausal.terms.arithmetic import add, multiply, takes
 from symcausal.terms.nodes import (
     Call,
+    Cases,
     Constant,
     Definition,
     Expectation,
@@ -190,3 +191,9 @@ def test_symbols_may_not_make_two_names_look_alike(symbols):
     events = tuple(Relation(Variable(name), "=", Symbol(name.lower(), name)) for name in "XZ")
     with pytest.raises(InputError, match="would both print as"):
         to_latex(Probability(events), Style(symbols=symbols))
+
+
+def test_cases_within_a_condition_are_in_brackets():
+    inner = Cases(((Variable("A"), Variable("B")),), Variable("C"))
+    outer = Cases(((Constant(1), inner),), Constant(2))
+    assert to_text(outer) == "1 if (A if B else C) else 2"

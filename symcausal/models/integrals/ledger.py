@@ -6,7 +6,7 @@ written out again at the end, by `reduction.reduced`.
 """
 
 import random
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
@@ -35,18 +35,16 @@ from symcausal.models.integrals.special import (
 from symcausal.models.scm import SCM
 from symcausal.models.structure.distributions import Distribution
 from symcausal.models.text.names import symbols_in
-from symcausal.printing.export.symbolic import from_sympy
+from symcausal.printing.export.symbolic import Exporter, Importer
 from symcausal.terms import arithmetic
-from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import (
-    Add,
     Call,
     Cases,
     Constant,
     Definition,
+    Independent,
     Indicator,
     Logic,
-    Mul,
     Named,
     Power,
     Ratio,
@@ -55,7 +53,6 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
-from symcausal.terms.vocabulary import as_value
 
 MAX_UNNAMED_NODES = 14
 MAX_PLAIN_TERMS = 40
@@ -82,7 +79,9 @@ class Ledger:
         self._symbols: dict[Hashable, Expr] = {}
         self._terms: dict[Expr, Term] = {}
         self._bodies: dict[Expr, Expr] = {}
-        self._events: set[Expr] = {S.Zero, S.One}
+        self.events: set[Expr] = {S.Zero, S.One}
+        """The values that are known to be 0 or 1."""
+        self._importer = _Importer(self)
         self._reduced = Reducer(MAX_PLAIN_TERMS)
         self._plain: dict[Expr, Expr] = {}
         self._factors: dict[Expr, tuple[Expr, ...]] = {}
@@ -118,80 +117,17 @@ class Ledger:
                 self.noise[symbol] = term.name
                 law = self.model.noise.get(term.name)
                 if law and law.family == "Bernoulli":
-                    self._events.add(symbol)
+                    self.events.add(symbol)
         return self._symbols[term]
 
     def expression(self, term: Term, slots: Mapping[Term, Expr] | None = None) -> Expr:
         """A term with no average in it. Each variable in it is a slot, or else a noise term."""
-        slots = slots or {}
-        match term:
-            case Constant(int() | Fraction() as value):
-                return sympy.Rational(value.numerator, value.denominator)
-            case Variable() if term in slots:
-                return slots[term]
-            case Add(terms):
-                return sympy.Add(*(self.expression(part, slots) for part in terms))
-            case Mul(factors):
-                return within_digits(sympy.Mul(*(self.expression(part, slots) for part in factors)))
-            case Ratio(numerator, denominator):
-                return self.expression(numerator, slots) / self.expression(denominator, slots)
-            case Power(base, exponent):
-                return raised(self.expression(base, slots), self.expression(exponent, slots))
-            case Relation() | Logic() | Indicator() | Call("xor"):
-                return self.event(term, slots)
-            case Cases(branches, otherwise):
-                found = S.NaN if otherwise is None else self.expression(otherwise, slots)
-                for then, event in reversed(branches):
-                    found = If(self.event(event, slots), self.expression(then, slots), found)
-                return found
-            case Call(function, arguments):
-                return _call(function, [self.expression(part, slots) for part in arguments])
-        return self.symbol(term)
-
-    def event(self, term: Term, slots: Mapping[Term, Expr]) -> Expr:
-        """1 where a term is true, or is not 0."""
-        match term:
-            case Relation(left, comparison, right):
-                difference = self.expression(left, slots) - self.expression(right, slots)
-                found = holds(difference, SIGNS[comparison])
-            case Indicator(parts) | Logic("and", parts):
-                found = sympy.Mul(*(self.event(part, slots) for part in parts))
-            case Logic("or" | "not" as connective, parts):
-                neither = sympy.Mul(*(1 - self.event(part, slots) for part in parts))
-                found = neither if connective == "not" else 1 - neither
-            case Logic("implies", (premise, conclusion)):
-                found = 1 - self.event(premise, slots) * (1 - self.event(conclusion, slots))
-            case Call("xor", parts):
-                found = (1 - sympy.Mul(*(1 - 2 * self.event(part, slots) for part in parts))) / 2
-            case _:
-                found = self.expression(term, slots)
-                if found not in self._events:
-                    found = holds(found, Sign.NOT_ZERO)
-        self._events.add(found)
-        return found
-
-    def is_event(self, value: Expr) -> bool:
-        return value in self._events
+        return _Exporter(self, slots or {}).convert(term)
 
     def term(self, value: Expr) -> Term:
-        if value.is_Symbol:
-            return self._term_of_symbol(value)
-        if value.is_Rational:
-            return Constant(as_value(value))
-        if value.is_Add:
-            return arithmetic.add(map(self.term, value.args))
-        if value.is_Mul and value.args[0].is_Rational and value.args[0].is_negative:
-            return arithmetic.negate(self.term(sympy.Mul(-value.args[0], *value.args[1:])))
-        if value.is_Mul or _is_below(value):
-            factors = sympy.Mul.make_args(value)
-            above = (self.term(factor) for factor in factors if not _is_below(factor))
-            below = (self.term(factor.base**-factor.exp) for factor in factors if _is_below(factor))
-            return arithmetic.divide(arithmetic.multiply(above), arithmetic.multiply(below))
-        if value.is_Pow:
-            return Power(self.term(value.base), self.term(value.exp))
-        return self._term_of_call(value)
+        return self._importer.convert(value)
 
-    def _term_of_symbol(self, symbol: Expr) -> Term:
+    def term_of_symbol(self, symbol: Expr) -> Term:
         pending = [symbol]
         while pending:  # names may use names, as deep as the model
             name = pending.pop()
@@ -204,29 +140,6 @@ class Ledger:
                     self._terms[name] = Named(Definition(label, (), self.term(body)))
                     self._symbols[self._terms[name]] = name
         return self._terms[symbol]
-
-    def _term_of_call(self, value: Expr) -> Term:
-        if isinstance(value, Holds):
-            return Indicator((self.relation(value.args[0], value.signs),))
-        if isinstance(value, If):
-            event, then, otherwise = value.args
-            last = None if otherwise is S.NaN else self.term(otherwise)
-            branch = self.term(then), self._term_of_event(event)
-            if isinstance(last, Cases):
-                return Cases((branch, *last.branches), last.otherwise)
-            return Cases((branch,), last)
-        if type(value) in _SPECIAL.values():
-            return Call(type(value).__name__, tuple(map(self.term, value.args)))
-        if value in (S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
-            raise InputError("the query is undefined: it divides by zero or leaves the real line")
-        holes = {Symbol(f"t{i}"): self.term(part) for i, part in enumerate(value.args)}
-        shape = value.func(*(sympy.Symbol(hole.name) for hole in holes)) if holes else value
-        return substitute(from_sympy(shape), holes)
-
-    def _term_of_event(self, event: Expr) -> Term:
-        if isinstance(event, Holds):
-            return self.relation(event.args[0], event.signs)
-        return Relation(reduced(self.term(event)), "=", arithmetic.ONE)
 
     def relation(self, quantity: Expr, signs: Sign) -> Relation:
         """That a quantity has one of some signs, with what it subtracts on the right."""
@@ -331,12 +244,91 @@ class Ledger:
         return self._residues[value]
 
 
-def _is_below(factor: Expr) -> bool:
-    return bool(factor.is_Pow and factor.exp.is_Rational and factor.exp < 0)
+class _Exporter(Exporter):
+    """To the nodes of `special`, in which an event is a number."""
+
+    def __init__(self, ledger: Ledger, slots: Mapping[Term, Expr]) -> None:
+        super().__init__()
+        self.ledger = ledger
+        self.done.update(slots)
+
+    def leaf(self, term: Term) -> Expr:
+        return self.ledger.symbol(term)
+
+    def product(self, factors: list[Expr]) -> Expr:
+        return within_digits(super().product(factors))
+
+    def power(self, base: Expr, exponent: Expr) -> Expr:
+        return raised(base, exponent)
+
+    def call(self, call: Call) -> Expr:
+        if call.function == "xor":
+            return self.truth(call)
+        name, arguments = call.function, [*map(self.number, call.arguments)]
+        return _SPECIAL[name](*arguments) if name in _SPECIAL else applied(name, arguments)
+
+    def logical(self, term: Term) -> Expr:
+        if not isinstance(term, Cases):
+            return self.truth(term)
+        found = S.NaN if term.otherwise is None else self.number(term.otherwise)
+        for then, event in reversed(term.branches):
+            found = If(self.truth(event), self.number(then), found)
+        return found
+
+    def truth(self, term: Term) -> Expr:
+        match term:
+            case Relation(left, comparison, right):
+                found = holds(self.number(left) - self.number(right), SIGNS[comparison])
+            case Indicator(parts) | Logic("and", parts):
+                found = sympy.Mul(*map(self.truth, parts))
+            case Logic("or" | "not" as connective, parts):
+                neither = sympy.Mul(*(1 - self.truth(part) for part in parts))
+                found = neither if connective == "not" else 1 - neither
+            case Logic("implies", (premise, conclusion)):
+                found = 1 - self.truth(premise) * (1 - self.truth(conclusion))
+            case Call("xor", parts):
+                found = (1 - sympy.Mul(*(1 - 2 * self.truth(part) for part in parts))) / 2
+            case Independent():
+                raise InputError("an independence is a statement, and has no value")
+            case _:
+                found = self.number(term)
+                if found not in self.ledger.events:
+                    found = holds(found, Sign.NOT_ZERO)
+        self.ledger.events.add(found)
+        return found
 
 
-def _call(function: str, arguments: list[Expr]) -> Expr:
-    return _SPECIAL[function](*arguments) if function in _SPECIAL else applied(function, arguments)
+class _Importer(Importer):
+    """Back again, in SymPy's order: `reduction` puts the result in that of print."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        super().__init__({}, None, as_is=True)
+        self.ledger = ledger
+
+    def ordered(self, parts: Sequence[Term], *, are_factors: bool = False) -> Sequence[Term]:
+        return parts
+
+    def atom(self, expr: Expr) -> Term:
+        if expr in (S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
+            raise InputError("the query is undefined: it divides by zero or leaves the real line")
+        return self.ledger.term_of_symbol(expr) if expr.is_Symbol else super().atom(expr)
+
+    def compound(self, expr: Expr) -> Term:
+        if isinstance(expr, Holds):
+            return Indicator((self._event(expr),))
+        if not isinstance(expr, If):
+            return super().compound(expr)
+        event, then, otherwise = expr.args
+        last = None if otherwise is S.NaN else self.convert(otherwise)
+        branch = self.convert(then), self._event(event)
+        if isinstance(last, Cases):
+            return Cases((branch, *last.branches), last.otherwise)
+        return Cases((branch,), last)
+
+    def _event(self, event: Expr) -> Relation:
+        if isinstance(event, Holds):
+            return self.ledger.relation(event.args[0], event.signs)
+        return Relation(reduced(self.convert(event)), "=", arithmetic.ONE)
 
 
 def _scale(distribution: Distribution | None) -> Term | None:

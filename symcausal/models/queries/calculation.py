@@ -182,7 +182,7 @@ class Calculation:
         """What is 0 or 1 is its own square."""
         match term:
             case Power(Indicator() | Variable() as base, Constant(int(n))) if n > 0:
-                return base if self.ledger.is_event(self.ledger.expression(base)) else term
+                return base if self.ledger.expression(base) in self.ledger.events else term
         return term
 
     def value(self, term: Term, branch: Branch) -> Expr:

@@ -2,34 +2,34 @@
 
 import re
 from collections.abc import Iterable
-from fractions import Fraction
+from typing import ClassVar
 
 from symcausal.errors import InputError
 from symcausal.models.structure.distributions import Distribution, may_be_variance
 from symcausal.models.structure.equations import Parts
 from symcausal.models.text.names import GLUED, NOISE_NAME, judged, symbols_in
 from symcausal.models.text.scanning import WORDS
-from symcausal.terms.arithmetic import negate, number_in
+from symcausal.printing.printer import Printer
+from symcausal.printing.text import to_text
 from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import (
-    Add,
+    Average,
     Call,
     Cases,
     Constant,
+    Function,
+    Independent,
     Indicator,
     Logic,
-    Mul,
-    Power,
-    Ratio,
+    Named,
     Relation,
+    Sum,
     Symbol,
     Term,
     Value,
     Variable,
 )
 
-# Python's precedence, loosest first.
-_IF, _OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(10)
 _PLAIN = re.compile(r"[A-Za-z_α-ωΑ-Ω][A-Za-z0-9_α-ωΑ-Ω]*")
 
 
@@ -105,80 +105,70 @@ def _distribution(distribution: Distribution) -> str:
     return f"{family}({{{', '.join(pairs)}}})"
 
 
-def write_term(term: Term, context: int = _IF) -> str:
-    text, precedence = _written(term)
-    return text if precedence >= context else f"({text})"
+class _EquationPrinter(Printer):
+    """Plain text in the spellings of equations, which are Python's."""
+
+    SIGNS: ClassVar[dict[str, str]] = {"=": "==", "not": "not "}
+    JOINS_INTERVALS = False
+
+    def __call__(self, term: Term) -> str:
+        is_plain = not isinstance(term, Variable) or not (term.do or term.indices)
+        if not is_plain or isinstance(term, Average | Function | Independent | Named | Sum):
+            raise InputError(f"an equation cannot hold `{to_text(term)}`")
+        return super().__call__(term)
+
+    def name(self, name: str) -> str:
+        return write_name(name)
+
+    def label(self, label: str) -> str:
+        return write_value(label)
+
+    def times(self, left: Term, right: Term, printed: str) -> str:
+        return "*"
+
+    def quotient(self, numerator: str, denominator: str) -> str:
+        return f"{numerator}/{denominator}"
+
+    def is_loose(self, term: Term) -> bool:
+        return not (isinstance(term, Cases) and term.otherwise is None) and super().is_loose(term)
+
+    def is_loose_event(self, event: Term, connective: str) -> bool:
+        if isinstance(event, Logic):
+            return event.connective != "not" and not _membership(event)
+        return isinstance(event, Cases) and self.is_loose(event)
+
+    def has_slash(self, term: Term) -> bool:
+        return (isinstance(term, Call) and term.function == "mod") or super().has_slash(term)
+
+    def visit_symbol(self, term: Symbol) -> str:
+        return write_name(term.name)
+
+    def visit_call(self, term: Call) -> str:
+        if term.function == "mod":
+            return " % ".join(self.tight(each, in_power=False) for each in term.arguments)
+        return term.function + self.bracket(self.arguments(term))
+
+    def visit_indicator(self, term: Indicator) -> str:
+        return self.bracket(self(Logic("and", term.events)))
+
+    def visit_cases(self, term: Cases) -> str:
+        return _lookup(term.branches) if term.otherwise is None else super().visit_cases(term)
+
+    def visit_logic(self, term: Logic) -> str:
+        if not (tests := _membership(term)):
+            return super().visit_logic(term)
+        listed = self.listed(write_value(value) for _, value in tests)
+        return f"{self.operand(tests[0][0])} in {{{listed}}}"
 
 
-def _written(term: Term) -> tuple[str, int]:
-    match term:
-        case Variable(name, ()) | Symbol(name):
-            return write_name(name), _ATOM
-        case Constant(value):
-            text = write_value(value)
-            return text, _PRODUCT if type(value) is Fraction else _SIGN if text[0] == "-" else _ATOM
-        case Relation(left, comparison, right):
-            sign = "==" if comparison == "=" else comparison
-            return f"{write_term(left, _SUM)} {sign} {write_term(right, _SUM)}", _COMPARE
-        case Logic():
-            return _logic(term)
-        case Indicator(events):
-            return _written(events[0] if len(events) == 1 else Logic("and", events))
-        case Cases(branches, None):
-            return _lookup(branches), _ATOM
-        case Cases(branches, Term() as otherwise):
-            tests = [f"{write_term(v, _OR)} if {write_term(e, _OR)} else " for v, e in branches]
-            return "".join(tests) + write_term(otherwise), _IF
-    return _arithmetic(term)
+write_term = _EquationPrinter()
 
 
-def _arithmetic(term: Term) -> tuple[str, int]:
-    match term:
-        case Add((first, *rest)):
-            return write_term(first, _SUM) + "".join(map(_signed, rest)), _SUM
-        case Mul((Constant(-1), *rest)) if rest:
-            return "-" + "*".join(write_term(factor, _POWER) for factor in rest), _PRODUCT
-        case Mul((first, *rest)):
-            factors = [write_term(first, _PRODUCT), *(write_term(each, _SIGN) for each in rest)]
-            return "*".join(factors), _PRODUCT
-        case Ratio(numerator, denominator):
-            return f"{write_term(numerator, _PRODUCT)}/{write_term(denominator, _POWER)}", _PRODUCT
-        case Power(base, Constant(value)) if value == Fraction(1, 2):
-            return f"sqrt({write_term(base)})", _ATOM
-        case Power(base, exponent):
-            return f"{write_term(base, _ATOM)}**{write_term(exponent, _SIGN)}", _POWER
-        case Call("mod", (left, right)):
-            return f"{write_term(left, _SIGN)} % {write_term(right, _POWER)}", _PRODUCT
-        case Call(function, arguments):
-            return f"{function}({', '.join(map(write_term, arguments))})", _ATOM
-    raise InputError(f"an equation cannot hold {term!r}")
-
-
-def _signed(term: Term) -> str:
-    first = term.factors[0] if isinstance(term, Mul) else term
-    if (number_in(first) or 0) < 0:
-        return f" - {write_term(negate(term), _PRODUCT)}"
-    return f" + {write_term(term, _PRODUCT)}"
-
-
-def _logic(term: Logic) -> tuple[str, int]:
-    if term.connective == "not":
-        return f"not {write_term(term.parts[0], _NOT)}", _NOT
-    if (found := membership(term)) is not None:
-        listed = ", ".join(map(write_value, found[1]))
-        return f"{write_term(found[0], _SUM)} in {{{listed}}}", _COMPARE
-    text = f" {term.connective} ".join(write_term(part, _NOT) for part in term.parts)
-    return text, _AND if term.connective == "and" else _OR
-
-
-def membership(term: Logic) -> tuple[Term, list[Value]] | None:
-    """The element and the set, where the term says that one is in the other."""
-    tests = [_test(part) for part in term.parts]
-    known = [test for test in tests if test]
-    if term.connective != "or" or len(known) < len(tests):
-        return None
-    element = known[0][0]
-    return (element, [v for _, v in known]) if all(e == element for e, _ in known) else None
+def _membership(term: Logic) -> list[tuple[Term, Value]]:
+    """The parts of an `or`, if each sets the same term equal to a constant."""
+    tests = [test for part in term.parts if (test := _test(part))]
+    is_shared = len(tests) == len(term.parts) and len({element for element, _ in tests}) == 1
+    return tests if term.connective == "or" and is_shared else []
 
 
 def _test(event: Term) -> tuple[Term, Value] | None:

@@ -5,7 +5,7 @@ A probability, an expectation or a counterfactual becomes an applied function of
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from types import MappingProxyType
 from typing import Any
@@ -21,7 +21,7 @@ from symcausal.printing.export.sympy_nodes import DomainSum, Label, Phi2, normal
 from symcausal.printing.latex import to_latex
 from symcausal.printing.text import to_text
 from symcausal.terms import nodes
-from symcausal.terms.arithmetic import add, divide, multiply, negate
+from symcausal.terms.arithmetic import add, divide, multiply, negate, number_in
 from symcausal.terms.binding import unfold
 from symcausal.terms.nodes import Call, Constant, Symbol, Term, Variable
 from symcausal.terms.vocabulary import Domains, Vocabulary, as_value
@@ -35,6 +35,7 @@ MAX_ARGUMENTS = {
 }
 """The largest number that each fast-growing function is taken of."""
 
+_LEAVES = Constant | Symbol | Variable | nodes.Named | nodes.Average
 _COMPARISONS = {
     "=": sympy.Eq,
     "!=": sympy.Ne,
@@ -45,12 +46,7 @@ _COMPARISONS = {
 }
 _CONNECTIVES = {"and": sympy.And, "or": sympy.Or, "not": sympy.Not, "implies": sympy.Implies}
 _CONSTANTS = {"pi": sympy.pi, "oo": sympy.oo}
-_SAME_NAME = (
-    "exp log sign floor sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh "
-    "erf erfc erfinv gamma factorial binomial LambertW"
-)
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{name: getattr(sympy, name) for name in _SAME_NAME.split()},
     "abs": sympy.Abs,
     "ceil": sympy.ceiling,
     "mod": sympy.Mod,
@@ -62,6 +58,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "Phi2": Phi2,
     "expit": lambda z: 1 / (1 + sympy.exp(-z)),
 }
+_FUNCTIONS |= {n: getattr(sympy, n) for n in sorted(nodes.FUNCTIONS - {*_FUNCTIONS, *_CONSTANTS})}
 _NAMES = {
     value: name
     for table in (_COMPARISONS, _CONNECTIVES, _CONSTANTS, _FUNCTIONS)
@@ -71,11 +68,20 @@ _NAMES = {
 
 def to_sympy(term: Term, values: Domains = MappingProxyType({})) -> Any:
     """The term, with its named parts written out. `values` holds the declared domains."""
-    return _Exporter(values).convert(unfold(term))
+    return Exporter(values).convert(unfold(term))
 
 
-class _Exporter:
-    def __init__(self, domains: Domains) -> None:
+def sympy_function(name: str) -> Callable[..., Any]:
+    """What makes the SymPy expression of a `Call` from those of its arguments."""
+    if name in _CONSTANTS:
+        return lambda: _CONSTANTS[name]
+    return _FUNCTIONS.get(name) or sympy.Function(name)
+
+
+class Exporter:
+    """The one walk from terms to SymPy. An engine with nodes of its own overrides their makers."""
+
+    def __init__(self, domains: Domains = MappingProxyType({})) -> None:
         self.domains = domains
         self.done: dict[Term, Any] = {}
 
@@ -92,37 +98,53 @@ class _Exporter:
         expr = self.convert(term)
         return expr if isinstance(expr, Boolean) else sympy.Ne(expr, 0)
 
-    def _converted(self, term: Term) -> Any:
+    def leaf(self, term: Term) -> Any:
+        """A label, a name or an average: all that arithmetic does not look into."""
         match term:
             case Constant(value):
                 return _exact(value)
             case Symbol(name) | Variable(name, (), ()):
                 return sympy.Symbol(name)
-            case Variable() | nodes.Probability() | nodes.Expectation() | nodes.Covariance():
-                shape, values = shape_of(term)
-                function = sympy.Function(identifier(shape), shape=shape, real=True, **_PRINTING)
-                return function(*map(self.number, values))
+        shape, values = shape_of(term)
+        function = sympy.Function(identifier(shape), shape=shape, real=True, **_PRINTING)
+        return function(*map(self.number, values))
+
+    def product(self, factors: list[Any]) -> Any:
+        # In one step, since SymPy multiplies out a number times a single bracket.
+        return sympy.Mul(*factors)
+
+    def power(self, base: Any, exponent: Any) -> Any:
+        coefficient = base.as_coeff_Mul()[0]
+        if coefficient.is_Rational and exponent.is_Rational:
+            bits = max(abs(coefficient.p), coefficient.q).bit_length() - 1
+            if bits * abs(exponent) > MAX_POWER_BITS:
+                raise TooLarge(f"a power comes to a number of more than {MAX_POWER_BITS:,} bits")
+        return sympy.Pow(base, exponent)
+
+    def _converted(self, term: Term) -> Any:
+        if isinstance(term, _LEAVES):
+            return self.leaf(term) if (number := number_in(term)) is None else _exact(number)
+        match term:
             case nodes.Add(terms):
                 return sympy.Add(*map(self.number, terms))
             case nodes.Mul() | nodes.Ratio():
-                # In one step, since SymPy multiplies out a number times a single bracket.
-                return sympy.Mul(*self._factors(term))
+                return self.product(self._factors(term))
             case nodes.Power(base, exponent):
-                return _power(self.number(base), self.number(exponent))
+                return self.power(self.number(base), self.number(exponent))
             case nodes.Sum(indices, body):
                 return DomainSum(self.number(body), *map(self._limit, indices))
             case nodes.Function(name, arguments):
                 return sympy.Function(name)(*map(self.number, arguments))
             case Call():
-                return self._call(term)
+                return self.call(term)
         try:
-            return self._logical(term)
+            return self.logical(term)
         except SymcausalError:
             raise
         except ValueError:  # SymPy takes no condition on a value that may be undefined
             raise InputError(f"SymPy has no form for `{to_text(term)}`") from None
 
-    def _logical(self, term: Term) -> Any:
+    def logical(self, term: Term) -> Any:
         match term:
             case nodes.Relation(left, comparison, right):
                 try:
@@ -150,11 +172,9 @@ class _Exporter:
         values = [_exact(value) for value in self.domains.get(index.of or "", ())]
         return DomainSum.limit(sympy.Symbol(index.name), index.of or "", values)
 
-    def _call(self, call: Call) -> Any:
-        if call.function in _CONSTANTS:
-            return _CONSTANTS[call.function]
+    def call(self, call: Call) -> Any:
         arguments = [*map(self.truth if call.function == "xor" else self.number, call.arguments)]
-        function = _FUNCTIONS.get(call.function) or sympy.Function(call.function)
+        function = sympy_function(call.function)
         most = MAX_ARGUMENTS.get(call.function)
         if most and any(a.is_comparable and a.is_finite and abs(a) > most for a in arguments):
             raise TooLarge(f"`{call.function}` is taken of a number above the limit of {most:,}")
@@ -178,15 +198,6 @@ def _exact(value: nodes.Value) -> Any:
     if isinstance(value, str):
         return Label(value)
     return sympy.Rational(value.numerator, value.denominator)
-
-
-def _power(base: Any, exponent: Any) -> Any:
-    coefficient = base.as_coeff_Mul()[0]
-    if coefficient.is_Rational and exponent.is_Rational:
-        bits = max(abs(coefficient.p), coefficient.q).bit_length() - 1
-        if bits * abs(exponent) > MAX_POWER_BITS:
-            raise TooLarge(f"a power comes to a number of more than {MAX_POWER_BITS:,} bits")
-    return sympy.Pow(base, exponent)
 
 
 def _as_text(expr: Any, printer: Any) -> str:
@@ -230,27 +241,32 @@ def from_sympy(expr: Any, vocabulary: Vocabulary | None = None, *, as_is: bool =
     if not isinstance(expr, sympy.Basic):
         return Constant(as_value(expr))
     try:
-        return _Importer(expr, vocabulary, as_is).convert(expr)
+        return Importer(_owners_in(expr), vocabulary, as_is).convert(expr)
     except RecursionError:
         raise TooLarge("the expression is nested too deeply") from None
 
 
-class _Importer:
-    def __init__(self, whole: Any, vocabulary: Vocabulary | None, as_is: bool) -> None:
-        self.vocabulary = vocabulary
-        self.as_is = as_is
-        self.owners = _owners_in(whole)
+class Importer:
+    """The one walk from SymPy to terms. `owners` gives the variable of each symbol for a value."""
+
+    def __init__(
+        self, owners: Mapping[str, str], vocabulary: Vocabulary | None, as_is: bool
+    ) -> None:
+        self.owners, self.vocabulary, self.as_is = owners, vocabulary, as_is
         self.done: dict[Any, Term] = {}
 
     def convert(self, expr: Any) -> Term:
         if expr not in self.done:
-            self.done[expr] = self._atom(expr) if expr.is_Atom else self._compound(expr)
+            self.done[expr] = self.atom(expr) if expr.is_Atom else self.compound(expr)
         return self.done[expr]
 
     def all(self, exprs: Any) -> tuple[Term, ...]:
         return tuple([self.convert(expr) for expr in exprs])
 
-    def _atom(self, expr: Any) -> Term:
+    def ordered(self, parts: Sequence[Term], *, are_factors: bool = False) -> Sequence[Term]:
+        return natural_factors(parts) if are_factors else natural_terms(parts)
+
+    def atom(self, expr: Any) -> Term:
         if expr.is_Symbol:
             return self._symbol(expr.name)
         if expr.is_Rational or expr.is_Float:
@@ -277,10 +293,10 @@ class _Importer:
         is_value = guess in vocabulary.variables or guess in vocabulary.noise
         return Symbol(name, self.owners.get(name, guess if is_value else None))
 
-    def _compound(self, expr: Any) -> Term:
+    def compound(self, expr: Any) -> Term:
         name = _NAMES.get(type(expr))
         if expr.is_Add:
-            return add(natural_terms(self.all(expr.args)))
+            return add(self.ordered(self.all(expr.args)))
         if expr.is_Mul or expr.is_Pow:
             return self._product(expr)
         if isinstance(getattr(expr, "shape", None), Term):
@@ -299,7 +315,7 @@ class _Importer:
         elif isinstance(expr, AppliedUndef):
             return nodes.Function(expr.name, self.all(expr.args))
         elif name is not None or isinstance(expr, sympy.Function):
-            return _applied(name or type(expr).__name__, self.all(expr.args))
+            return self._applied(name or type(expr).__name__, self.all(expr.args))
         raise InputError(f"SymPy's `{type(expr).__name__}` has no counterpart in a formula")
 
     def _product(self, expr: Any) -> Term:
@@ -318,7 +334,9 @@ class _Importer:
             if exponent != 1:
                 factor = nodes.Power(factor, self.convert(exponent))
             (below if is_below else above).append(factor)
-        product = divide(multiply(natural_factors(above)), multiply(natural_factors(below)))
+        product = divide(
+            *(multiply(self.ordered(side, are_factors=True)) for side in (above, below))
+        )
         return negate(product) if coefficient < 0 else product
 
     def _cases(self, expr: Any) -> Term:
@@ -331,13 +349,12 @@ class _Importer:
             return nodes.Indicator(event.fields()[1] if is_list else (event,))
         return nodes.Cases(listed, otherwise)
 
-
-def _applied(name: Any, arguments: tuple[Term, ...]) -> Term:
-    if name in _COMPARISONS:
-        return nodes.Relation(arguments[0], name, arguments[1])
-    if name in _CONNECTIVES:
-        return nodes.Logic(name, arguments)
-    return Call(name, tuple(natural_terms(arguments)) if name in ("max", "min") else arguments)
+    def _applied(self, name: Any, arguments: tuple[Term, ...]) -> Term:
+        if name in _COMPARISONS:
+            return nodes.Relation(arguments[0], name, arguments[1])
+        if name in _CONNECTIVES:
+            return nodes.Logic(name, arguments)
+        return Call(name, tuple(self.ordered(arguments)) if name in ("max", "min") else arguments)
 
 
 def _with_usual_signs(coefficient: Any, powers: list[Any]) -> tuple[Any, list[Any]]:
