@@ -11,10 +11,10 @@ from math import lcm
 from operator import and_
 from typing import Any
 
+from symcausal.algebra.simplex import Infeasible, minimize
 from symcausal.terms.nodes import Comparison
 
-_MOST_QUANTITIES = 8  # elimination may square the number of inequalities at each step
-_MOST_INEQUALITIES = 200
+_MOST_QUANTITIES = 8  # facts about further ones are left out, to keep each program small
 
 
 class Sign(IntFlag):
@@ -148,17 +148,9 @@ def _inequalities(form: _Form, signs: Sign) -> list[_Inequality]:
 
 
 def _is_feasible(system: list[_Inequality]) -> bool:
-    """Fourier-Motzkin elimination. A system that grows too large is taken to have a solution."""
-    for unknown in dict.fromkeys(u for form, _ in system for u in form if u is not None):
-        lower = [each for each in system if each[0].get(unknown, 0) > 0]
-        upper = [each for each in system if each[0].get(unknown, 0) < 0]
-        system = [each for each in system if not each[0].get(unknown)]
-        if len(system) + len(lower) * len(upper) > _MOST_INEQUALITIES:
-            return True
-        for low, low_is_strict in lower:
-            for high, high_is_strict in upper:
-                joined = _scaled(low, -high[unknown])
-                for other, coefficient in high.items():
-                    joined[other] = joined.get(other, 0) + low[unknown] * coefficient
-                system.append((joined, low_is_strict or high_is_strict))
-    return all(form[None] > 0 if is_strict else form[None] >= 0 for form, is_strict in system)
+    """It is, unless a weighted sum of it says `0 > 0` (Motzkin's transposition theorem)."""
+    forms: list[_Form] = [*(form for form, _ in system), {None: 1}]
+    unknowns = dict.fromkeys(unknown for form in forms for unknown in form)
+    rows = [([form.get(unknown, 0) for form in forms], 0) for unknown in unknowns]
+    strict = [int(is_strict) for _, is_strict in system] + [1]
+    return isinstance(minimize([0] * len(forms), [*rows, (strict, 1)]), Infeasible)

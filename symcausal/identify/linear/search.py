@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from symcausal.algebra.folding import tidied
+from symcausal.algebra.linearity import summands
 from symcausal.algebra.reduction import has_names, numbered, reduced
 from symcausal.errors import InputError, NotIdentifiable, SymcausalError, Undecided
 from symcausal.graphs.admg import members
@@ -21,7 +22,7 @@ from symcausal.identify.search import solve
 from symcausal.printing.text import to_text
 from symcausal.rules import laws
 from symcausal.rules.step import Answer, Step
-from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract
+from symcausal.terms.arithmetic import ZERO, add, multiply, subtract
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import (
     Add,
@@ -167,16 +168,8 @@ def _mean(body: Term, given: Terms) -> Term:
 
 def _summands(term: Term, given: Terms) -> list[tuple[Term, Term]]:
     """The random parts of a sum, each with its coefficient."""
-    if _fixed(term, given) is not None:
-        return []
-    if isinstance(term, Add):
-        return [pair for part in term.terms for pair in _summands(part, given)]
-    if isinstance(term, Mul):
-        varying = [factor for factor in term.factors if random_variables(factor)]
-        if len(varying) == 1:
-            fixed = [factor for factor in term.factors if factor is not varying[0]]
-            return [(multiply([*fixed, c]), part) for c, part in _summands(varying[0], given)]
-    return [(ONE, term)]
+    found = summands(term, lambda part: _fixed(part, given) is None)
+    return [(coefficient, part) for coefficient, part in found if part]
 
 
 def _shortest(formula: Term, rewriting: _Rewriting) -> Term:

@@ -59,6 +59,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
+from symcausal.terms.units import map_entries
 from symcausal.terms.walks import children, map_children, rewrite, subterms
 from symcausal.terms.worlds import own_values, random_variables
 
@@ -254,7 +255,7 @@ class Calculation:
                 value = self._at_random_values(rest, variables, branch)
                 if events:
                     value = Cases(((value, Indicator(tuple(events))),), ZERO)
-                return self._without_averages(Expectation(value, weight.given), branch)
+                return self._without_averages(weight.law.expectation(value), branch)
         raise Undecided(
             f"the sum over `{indices[0].name}` has no finite range, and is not weighted by the "
             "distribution of that variable"
@@ -267,16 +268,7 @@ class Calculation:
             symbols[variable] = fresh(Symbol(f"own {variable.name}", variable.name), taken)
             taken.add(symbols[variable])
 
-        def fixed(entries: tuple[Term, ...]) -> tuple[Term, ...]:
-            return tuple(takes(e, symbols[e]) if isinstance(e, Variable) else e for e in entries)
-
-        match average:
-            case Probability(events, given):
-                average = Probability(fixed(events), fixed(given))
-            case Expectation(body, given):
-                average = Expectation(body, fixed(given))
-            case Covariance(left, right, given):
-                average = Covariance(left, right, fixed(given))
+        average = map_entries(average, lambda e: takes(e, symbols[e]) if type(e) is Variable else e)
         return self._at_random_values(average, {s: v for v, s in symbols.items()}, branch)
 
     def _at_random_values(self, term: Term, values: dict[Symbol, Term], branch: Branch) -> Term:

@@ -137,13 +137,13 @@ class _Explanation:
 
     def _acted(self, average: Average) -> Average:
         match average:
-            case Probability(events, given):
+            case Probability(events):
                 solved = (self._solved(e) if isinstance(e, Relation) else e for e in events)
-                return Probability(tuple(solved), given)
-            case Expectation(body, given):
-                return Expectation(self._solved(body), given)
-            case Covariance(left, right, given):
-                return Covariance(self._solved(left), self._solved(right), given)
+                return average.replace(events=tuple(solved))
+            case Expectation(body):
+                return average.replace(body=self._solved(body))
+            case Covariance(left, right):
+                return average.replace(left=self._solved(left), right=self._solved(right))
 
     def _families(self, average: Average) -> dict[str, str | None]:
         network = self.calculation.network
@@ -190,13 +190,9 @@ class _Explanation:
         given = tuple(
             takes(self.ledger.noise[u], reduced(self.ledger.term(v))) for u, v in unit.items()
         )
-        match query:
-            case Probability(events):
-                abduced: Average = Probability(events, given)
-            case Expectation(body):
-                abduced = Expectation(body, given)
-            case _:
-                return
+        if isinstance(query, Covariance):
+            return
+        abduced = query.replace(given=given)
         acted = self._acted(abduced)
         needed = {v for part in children(acted) for v in random_variables(part)}
         if needed <= {event.left for event in given} and given and not self._is_constant(acted):
@@ -210,14 +206,14 @@ class _Explanation:
     def _linear(self, query: Average) -> Iterator[Line]:
         """`E[Y_x | z] = E[Y | z] + TE*(x - E[X | z])` (Pearl, Glymour and Jewell, 2016, 4.3.2)."""
         match query:
-            case Expectation(Variable(name, do), given) if do and given:
-                outcome = Variable(name)
+            case Expectation(Variable(_, do) as asked, given) if do and given:
+                outcome = asked.replace(do=())
             case _:
                 return
         if any(random_variables(value) for _, value in do):
             return
         dials = [(cause, Symbol(f"set {cause}")) for cause, _ in do]
-        response = self.calculation.closed_form(Variable(name, tuple(dials))).term
+        response = self.calculation.closed_form(outcome.replace(do=tuple(dials))).term
         symbols = [self.ledger.symbol(dial) for _, dial in dials]
         form = affine(self.ledger.expression(response), symbols.__contains__)
         if not form.is_linear or not form.loadings or self.ledger.noise_in(*form.loadings.values()):
@@ -246,7 +242,7 @@ class _Explanation:
         if _is_short(multiply([written] * 3)):
             return written
         high, low = (
-            Variable(outcome.name, tuple((v, level if v == cause else x) for v, x in do))
+            outcome.replace(do=tuple((v, level if v == cause else x) for v, x in do))
             for level in (ONE, ZERO)
         )
         return Expectation(subtract(high, low))

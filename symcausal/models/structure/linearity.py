@@ -3,15 +3,15 @@
 Expectation is linear, so a sum of many terms never has to be tabulated as a whole.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from symcausal.algebra.folding import product, ratio, total
+from symcausal.algebra.folding import product, total
+from symcausal.algebra.linearity import summands
 from symcausal.models.structure.twin import Network, replace_variables
-from symcausal.terms.arithmetic import ONE, ZERO, multiply
-from symcausal.terms.nodes import Add, Mul, Ratio, Term, Variable
-from symcausal.terms.worlds import random_variables
+from symcausal.terms.arithmetic import ONE, ZERO
+from symcausal.terms.nodes import Term, Variable
 
 
 class Combination(NamedTuple):
@@ -37,7 +37,7 @@ def combination(
             atoms.setdefault(index, []).append(weight)
             continue
         sources = dict(zip(slots, inputs, strict=True))
-        for coefficient, part in _summands(equation):
+        for coefficient, part in summands(equation):
             scaled = product([fixed(coefficient), weight])
             if part is None:
                 constants.append(scaled)
@@ -51,24 +51,3 @@ def combination(
                 atoms.setdefault(atom, []).append(scaled)
     coefficients = {index: shared(total(atoms[index])) for index in sorted(atoms)}
     return Combination(total(constants), {i: c for i, c in coefficients.items() if c != ZERO})
-
-
-def _summands(term: Term) -> Iterator[tuple[Term, Term | None]]:
-    """Each is a coefficient, with the random term that it multiplies, if there is one."""
-    if not random_variables(term):
-        yield term, None
-    elif isinstance(term, Add):
-        for each in term.terms:
-            yield from _summands(each)
-    elif (
-        isinstance(term, Mul)
-        and len(random := [f for f in term.factors if random_variables(f)]) == 1
-    ):
-        rest = [factor for factor in term.factors if factor is not random[0]]
-        yield from ((multiply([*rest, c]), part) for c, part in _summands(random[0]))
-    elif isinstance(term, Mul) and len(random) < len(term.factors):
-        yield multiply(f for f in term.factors if f not in random), Mul(tuple(random))
-    elif isinstance(term, Ratio) and not random_variables(term.denominator):
-        yield from ((ratio(c, term.denominator), part) for c, part in _summands(term.numerator))
-    else:
-        yield ONE, term
