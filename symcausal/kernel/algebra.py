@@ -2,7 +2,7 @@
 
 - One variable, in one world, has one value.
 - On a diagram, a joint probability is the product of one factor for each district.
-- Beside the indicator that two values are equal, either may stand for the other.
+- Beside the indicator that a symbol equals a constant, the symbol is that constant.
 - A sum over a value that such an indicator fixes is a substitution.
 - A sum over the value of an entry, which occurs nowhere else, removes the entry.
 - A factor over itself is 1 if positivity keeps it from 0.
@@ -38,6 +38,7 @@ from symcausal.kernel.forms import (
     components,
     constant,
     factor,
+    is_exponential,
     is_plain,
     lone,
     minus,
@@ -64,7 +65,7 @@ class Algebra:
     def is_positive(self, one: Factor) -> bool:
         """Whether it is above 0 in every model, as is the chance of an outcome of an experiment."""
         if one.kind != "joint":
-            return one.kind == "exp" or (
+            return is_exponential(one) or (
                 one.kind in ("sum", "bracket") and self.is_above_zero(*one.parts)
             )
         if self.graph is None and len({entry.under for entry in one.entries}) > 1:
@@ -103,8 +104,11 @@ class Algebra:
         return product
 
     def _equated(self, monomial: Monomial) -> Polynomial:
-        for one, _ in monomial:
-            if one.kind == "equal":
+        for one, exponent in monomial:
+            if one.kind == "value" and not exponent:
+                rest = tuple(power for power in monomial if power[0] is not one)
+                return self.times(((rest, 1),), self._raised(one, 0))
+            if one.kind == "equal" and one.values[0].kind <= LABEL:
                 kept, replaced = one.values
                 rest = tuple(power for power in monomial if power[0] is not one)
                 if any(replaced in other.free for other, _ in rest):

@@ -6,11 +6,12 @@ the kernel only has to add them up. The other rules supply things to take multip
 """
 
 from collections.abc import Sequence
+from typing import Literal
 
 from symcausal.kernel.forms import ANY, Polynomial, Value, added, is_plain, minus, scaled
 from symcausal.kernel.hypotheses import plain_value, require
 from symcausal.kernel.inequalities import compared
-from symcausal.kernel.logic import Premises, hidden_symbols, sides
+from symcausal.kernel.logic import Premises, general_symbols, hidden_symbols, sides
 from symcausal.kernel.proofs import Checker, rule
 from symcausal.kernel.response_types import Types, Units
 from symcausal.terms import nodes as n
@@ -23,7 +24,7 @@ Multiple = tuple[tuple[Symbol, ...], Term, tuple[tuple[Symbol, Term], ...]]
 """Indices to sum over, a weight, and the values at which a premise is taken."""
 
 
-def excess(statement: Term) -> tuple[Term, str]:
+def excess(statement: Term) -> tuple[Term, Literal["=", ">="]]:
     """A quantity, and `=` or `>=`: the statement says just that it is 0, or at least 0."""
     match statement:
         case n.Relation(left, "=" | ">=" as sign, right):
@@ -93,13 +94,7 @@ def response_types(checker: Checker, premises: Premises, claim: Term, more: Term
     on_units, known = [], []
     for each in premises:
         if random_variables(each.statement):
-            barred = checker.held(each) | hidden_symbols(each.statement)
-            on_units.append(
-                (
-                    each.statement,
-                    [s for s in free_symbols(each.statement) if s.of and s not in barred],
-                )
-            )
+            on_units.append((each.statement, general_symbols(checker, each)))
         else:
             left, comparison, right = sides(each.statement)
             known.append(compared(minus(form(left), form(right)), comparison))
@@ -120,14 +115,24 @@ def antisymmetry(checker: Checker, premises: Premises, claim: Term) -> Term:
 
 @rule("positivity")
 def positivity(checker: Checker, premises: Premises, claim: Term) -> Term:
-    """What is at least the chance of an outcome of an experiment is above 0."""
+    """What is at least the chance of an outcome of an experiment, or is above 0, is not 0."""
     form, (gap, sign, floor) = checker.translation(), sides(premises[0].statement)
-    require(sign == ">=" and form.algebra.is_above_zero(form(floor)), "the floor may be 0")
+    if sign == "<":
+        gap, sign, floor = floor, ">", gap
+    is_above = is_plain if sign == ">" else form.algebra.is_above_zero
+    require(sign in (">", ">=") and is_above(form(floor)), "the floor may be 0")
     left, comparison, right = sides(claim)
     wanted = compared(minus(form(left), form(right)), comparison)
     sizes: list[Polynomial] = [form(gap), scaled(form(gap), -1)][: 1 + (wanted.sign == "!=")]
     require(wanted.sign != "=" and wanted.form in sizes, "the claim is about another quantity")
     return claim
+
+
+@rule("weakening")
+def weakening(_: Checker, premises: Premises) -> Term:
+    left, sign, right = sides(premises[0].statement)
+    require(sign in ("<", ">"), "expected a strict inequality")
+    return n.Relation(left, "<=" if sign == "<" else ">=", right)
 
 
 @rule("division")
@@ -225,7 +230,7 @@ def cauchy_schwarz(
 def mean(_: Checker, premises: Premises) -> Term:
     """What holds in every unit holds on average."""
     gap, sign = excess(premises[0].statement)
-    return n.Relation(n.Expectation(gap), sign, ZERO)  # type: ignore[arg-type]
+    return n.Relation(n.Expectation(gap), sign, ZERO)
 
 
 @rule("almost surely")

@@ -5,10 +5,12 @@ model of the diagram then has a twin, which makes the same statements true, on
 
 - the latent projection on the kept variables (Verma and Pearl, 1990);
 - that projection without the arrows that an assumption says have no effect;
-- a coarser diagram, where a parent that is never forced is a part of its child's noise.
+- a coarser diagram, where a parent that is never forced is a part of its child's noise;
+- the projection with every pair confounded; or with every arrow in causal order as well.
 """
 
 from collections.abc import Sequence
+from typing import Literal
 
 from symcausal.graphs.admg import Admg, members
 from symcausal.kernel.hypotheses import Rejected, require
@@ -19,13 +21,14 @@ from symcausal.terms.worlds import intervened
 from symcausal.theory.assumptions import mentioned
 
 Names = tuple[str, ...]
+Shape = Literal["", "coarse", "confounded", "complete"]
 
 
 def simpler(
-    checker: Checker, kept: Names, forced: Names, exclusions: tuple[Term, ...], is_coarse: bool
+    checker: Checker, kept: Names, forced: Names, exclusions: tuple[Term, ...], shape: Shape
 ) -> Checker:
     """The checker for the simpler diagram."""
-    if (key := (kept, forced, exclusions, is_coarse)) not in checker.simpler:
+    if (key := (kept, forced, exclusions, shape)) not in checker.simpler:
         if checker.graph is None:
             raise Rejected("this rule needs a diagram")
         checker.spend(len(checker.graph.bits) // 4)
@@ -42,7 +45,7 @@ def simpler(
         inner = checker.simpler[key] = Checker(
             checker.hypotheses, checker.statement, checker.budget
         )
-        inner.graph = _coarse(graph, graph.mask(forced)) if is_coarse else graph
+        inner.graph = _shaped(graph, shape, graph.mask(forced))
         inner.whole, inner.ranges = checker.whole, checker.ranges
     return checker.simpler[key]
 
@@ -54,13 +57,13 @@ def on_a_simpler_diagram(
     kept: Names,
     forced: Names = (),
     exclusions: tuple[Term, ...] = (),
-    is_coarse: bool = False,
+    shape: Shape = "",
 ) -> Proved:
-    proved = simpler(checker, kept, forced, exclusions, is_coarse).proved(premises[0])
+    proved = simpler(checker, kept, forced, exclusions, shape).proved(premises[0])
     cited = [checker.proved(Proof("assumption", each)).grounds for each in exclusions]
     statements = [proved.statement, *exclusions, *(ground.statement for ground in proved.grounds)]
     require({*mentioned(statements)} <= {*kept}, "the proof speaks of a variable that was left out")
-    if exclusions or is_coarse:
+    if exclusions or shape:
         require({*forced_in(statements)} <= {*forced}, "the proof forces another variable")
     return Proved(proved.statement, proved.grounds.union(*cited))
 
@@ -99,7 +102,14 @@ def _idle(one: dict[str, Term], other: dict[str, Term], checker: Checker) -> lis
     return fixed if len(fixed) == 1 and covers and other == one | {name: other[name]} else []
 
 
-def _coarse(graph: Admg, forced: int) -> Admg:
+def _shaped(graph: Admg, shape: Shape, forced: int) -> Admg:
+    if not shape:
+        return graph
+    if shape != "coarse":
+        others = [graph.nodes & ~bit if bit & graph.nodes else 0 for bit in graph.bits]
+        earlier = [each & (bit - 1) for each, bit in zip(others, graph.bits, strict=True)]
+        parents = earlier if shape == "complete" else graph.parents
+        return graph.with_edges(graph.nodes, parents, others)
     sources = {node: graph.ancestors(graph.bits[node], ~forced) for node in members(graph.nodes)}
     parents, siblings = [0] * len(graph.bits), [0] * len(graph.bits)
     for node, own in sources.items():

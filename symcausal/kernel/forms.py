@@ -140,7 +140,11 @@ def is_plain(polynomial: Polynomial) -> bool:
 def _is_plain(one: Factor) -> bool:
     if one.kind in ("sum", "bracket", "max"):
         return any(map(is_plain, one.parts))
-    return one.kind in ("joint", "exp", *INDICATORS)
+    return one.kind in ("joint", *INDICATORS) or is_exponential(one)
+
+
+def is_exponential(one: Factor) -> bool:
+    return one.kind == "exp" or (one.kind == "power" and (as_number(one.parts[0]) or 0) > 0)
 
 
 def renamed_entries(entries: Iterable[Entry], names: Renaming) -> list[Entry]:

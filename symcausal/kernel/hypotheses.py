@@ -22,7 +22,6 @@ from symcausal.terms.nodes import Term
 from symcausal.terms.units import valued
 from symcausal.terms.walks import children, definitions_in, subterms
 from symcausal.terms.worlds import random_variables
-from symcausal.theory.assumptions import mentioned
 
 
 class Rejected(SymcausalError):
@@ -67,7 +66,10 @@ class Ranges:
 
     @cached_property
     def _named(self) -> set[tuple[str, Value | None]]:
-        """The constants and parameters that a variable is forced to, or said to equal or not."""
+        """The constants and parameters that a variable is forced to, or said to equal or not.
+
+        None stands for a value that is worked out, such as `x + 1`, which may be any number.
+        """
         pairs: list[tuple[str, Term]] = []
         bodies = [definition.body for definition in definitions_in(*self._terms)]
         for part in (part for term in (*self._terms, *bodies) for part in subterms(term)):
@@ -76,9 +78,11 @@ class Ranges:
                     pairs += part.do
                 case n.Relation(n.Variable(name) | n.Symbol(_, str(name)), "=" | "!=", value):
                     pairs.append((name, value))
-        return {(name, plain_value(value)) for name, value in pairs}
+        return {(name, plain_value(value)) for name, value in pairs if not random_variables(value)}
 
     def holds(self, variable: str, value: Value) -> bool:
+        if value.of == ANY != variable and variable not in self.declared:
+            return (variable, None) in self._named
         if value.of or variable == ANY:
             return variable in (value.of, ANY)
         if variable in self.declared:
@@ -92,19 +96,20 @@ class Ranges:
 def provisos(statement: Term, scarce: frozenset[str]) -> list[n.Relation]:
     """That each divisor of a statement, and each stratum on which it conditions, is not 0.
 
-    A weight of 0 excuses an empty stratum and a division by a probability. An indicator excuses
-    anything. A divisor that holds an index, or a unit's own values, is not 0 for any of them.
+    A weight that may be 0 excuses an empty stratum and a division by a probability. An indicator
+    excuses anything. A divisor that holds an index, or a unit's own values, is not 0 for any of
+    them.
     """
     found = []
-    for divisor in dict.fromkeys(_divisors(statement, is_weighted=False)):
+    for divisor in dict.fromkeys(_divisors(statement, scarce, is_weighted=False)):
         own = random_variables(divisor)
-        if not own or (scarce.isdisjoint(mentioned([divisor])) and not _reads_a_unit(divisor)):
+        if not _reads_a_unit(divisor) and all(not v.do and v.name not in scarce for v in own):
             values = {v: n.Symbol(f"#{place}", v.name) for place, v in enumerate(own)}
-            found.append(n.Relation(valued(divisor, values) if own else divisor, "!=", ZERO))
-    return found
+            found.append(valued(divisor, values) if own else divisor)
+    return [n.Relation(each, "!=", ZERO) for each in found if not _is_never_zero(each, scarce)]
 
 
-def _divisors(term: Term, is_weighted: bool) -> Iterator[Term]:
+def _divisors(term: Term, scarce: frozenset[str], is_weighted: bool) -> Iterator[Term]:
     parts = children(term)
     match term:
         case n.Cases() | n.Indicator() | n.Independent() | n.Logic("or" | "not"):
@@ -112,19 +117,33 @@ def _divisors(term: Term, is_weighted: bool) -> Iterator[Term]:
         case n.Mul(factors):
             if any(isinstance(each, n.Indicator) for each in factors):
                 return
-            weights = [f for f in factors if not isinstance(f, n.Constant) or f.value == 0]
-            is_weighted |= len(weights) > 1
+            is_weighted |= sum(not _is_never_zero(each, scarce) for each in factors) > 1
         case n.Ratio(_, divisor) | n.Call("log", (divisor,)) | n.Power(divisor, _):
             divides = not isinstance(term, n.Power) or is_negative(term.exponent)
             if divides and not (is_weighted and isinstance(divisor, n.Probability)):
-                yield from [] if isinstance(divisor, n.Constant) and divisor.value else [divisor]
+                yield divisor
         case n.Probability() | n.Expectation() | n.Covariance():
             if term.given and not is_weighted and not random_variables(term):
                 yield term.law.evidence()
-            is_mean = not isinstance(term, n.Probability)
-            parts = [part for part in parts if is_mean and part not in term.given]
+            parts = [] if isinstance(term, n.Probability) else [*term.averaged]
     for part in parts:
-        yield from _divisors(part, is_weighted)
+        yield from _divisors(part, scarce, is_weighted)
+
+
+def _is_never_zero(term: Term, scarce: frozenset[str]) -> bool:
+    """Whether it is a number other than 0, or on its face the chance of an experiment's outcome."""
+    if not isinstance(term, n.Probability):
+        return isinstance(term, n.Constant) and term.value != 0
+    names = [name for name, _ in term.do]
+    for event in (*term.events, *term.given):
+        match event:
+            case n.Relation(n.Variable(name, ()), "=", n.Constant() | n.Symbol(_, None)):
+                names.append(name)
+            case n.Relation(n.Variable(name, ()), "=", n.Symbol(_, of)) if of == name:
+                names.append(name)
+            case _:
+                return False
+    return len({*names}) == len(names) and scarce.isdisjoint(names[len(term.do) :])
 
 
 def _reads_a_unit(term: Term) -> bool:

@@ -100,12 +100,9 @@ def instance(checker: Checker, premises: Premises, pairs: tuple[tuple[Symbol, Te
 
     That value may be a unit's own, if the statement is about nothing but the unit.
     """
-    statement, barred = (
-        premises[0].statement,
-        checker.held(premises[0]) | hidden_symbols(premises[0].statement),
-    )
+    statement, general = premises[0].statement, general_symbols(checker, premises[0])
     for symbol, value in pairs:
-        require(symbol.of and symbol not in barred, f"nothing is proved for all `{symbol.name}`")
+        require(symbol in general, f"nothing is proved for all `{symbol.name}`")
         if isinstance(value, Variable):
             is_of_units = not any(
                 isinstance(p, Average | Named | Independent) for p in subterms(statement)
@@ -125,6 +122,12 @@ def hidden_symbols(*terms: Term) -> set[Symbol]:
     return {*free_symbols(Logic("and", tuple(uses)))} if uses else set()
 
 
+def general_symbols(checker: Checker, proved: Proved) -> list[Symbol]:
+    """The symbols of a statement for all of whose values it is proved."""
+    barred = checker.held(proved) | hidden_symbols(proved.statement)
+    return [s for s in free_symbols(proved.statement) if s.of and s not in barred]
+
+
 @rule("definition")
 def definition(_: Checker, __: Premises, named: Named) -> Term:
     """The body of a named part, at its arguments, equals the name."""
@@ -132,6 +135,11 @@ def definition(_: Checker, __: Premises, named: Named) -> Term:
     require(not random_variables(named), "the arguments of a named part must not be random")
     require(not random_variables(named.definition.body), "a named part must not be random")
     return Relation(substitute(named.definition.body, values), "=", named)
+
+
+@rule("reflexivity")
+def reflexivity(_: Checker, __: Premises, term: Term) -> Term:
+    return Relation(term, "=", term)
 
 
 @rule("substitution")

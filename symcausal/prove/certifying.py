@@ -6,7 +6,8 @@ from symcausal.kernel.certificates import CHECKING
 from symcausal.kernel.hypotheses import Hypotheses, Rejected
 from symcausal.kernel.proofs import Checker, Proof
 from symcausal.kernel.theorem import Claim, Theorem
-from symcausal.terms.nodes import Term
+from symcausal.terms.nodes import Relation, Term, Variable
+from symcausal.theory.assumptions import mentioned
 from symcausal.theory.theory import Theory
 
 
@@ -18,9 +19,22 @@ def hypotheses_of(theory: Theory) -> Hypotheses:
         graph.full if graph else None,
         graph.values if graph else {},
         tuple((statement, label) for statement, label in assume.labelled),
-        frozenset(assume.scarce),
+        _scarce(theory),
         theory.known,
     )
+
+
+def _scarce(theory: Theory) -> frozenset[str]:
+    """An equation for a variable in its causes, as in `Y = b X + W`, restricts only that one."""
+    assume, own = theory.assume, {}
+    for statement in assume.against_positivity if theory.model else ():
+        match statement:
+            case Relation(Variable(name), "=", value) if name not in theory.domains:
+                graph = theory.graph.full
+                if not graph.mask(mentioned([value])) & ~graph.ancestors(graph.mask([name])):
+                    own[name] = statement
+    others = assume.only(each for each in assume if each not in own.values())
+    return frozenset({*own, *others.scarce})
 
 
 def checker_for(statement: Term, theory: Theory, budget: Budget | None = None) -> Checker:

@@ -1,21 +1,301 @@
-"""A proof of a statement."""
+"""A proof of a statement, by the first method that finds one.
 
-from symcausal.kernel.proofs import Checker, Proof
-from symcausal.rules.equality import are_equal
-from symcausal.rules.order import is_ordered
-from symcausal.terms.nodes import Relation, Term, Terms
+An independence is looked for in the diagram and by the graphoid axioms. Anything else comes down to
+one quantity being 0, or at least 0. That is tried on the diagram's projection on the variables
+mentioned; where assumptions are plainer to see on a coarser diagram, or on none, there as well.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from symcausal.budget import share
+from symcausal.errors import SymcausalError, TooLarge
+from symcausal.graphs.counterfactuals import are_separated
+from symcausal.kernel.arithmetic import excess
+from symcausal.kernel.diagrams import Shape, forced_in, idle_parents, simpler
+from symcausal.kernel.forms import ONE, Polynomial
+from symcausal.kernel.independence import product_form
+from symcausal.kernel.inequalities import compared
+from symcausal.kernel.proofs import ON_A_SIMPLER_DIAGRAM, Checker, Proof
+from symcausal.prove.equality import for_each_value, is_zero, vanishes
+from symcausal.prove.facts import Fact, Facts, Multiple, negated
+from symcausal.prove.graphoid import by_graphoid_axioms, groups_of
+from symcausal.prove.moments import by_moments, candidates
+from symcausal.prove.order import Order, above_zero
+from symcausal.prove.setting import Setting
+from symcausal.prove.substitution import Substitution
+from symcausal.prove.units import mean_square
+from symcausal.terms import nodes as n
+from symcausal.terms.arithmetic import subtract
+from symcausal.terms.nodes import Term
+from symcausal.terms.walks import definitions_in, subterms
+from symcausal.theory.assumptions import is_separation, is_unit_level, mentioned, of_every_unit
+
+SHORT_PROOF = share(1 / 16)
+"""The work within which most steps are proved."""
+
+Method = Callable[[Setting, Term], Proof | None]
 
 
-def find_proof(checker: Checker, claim: Term, assume: Terms = ()) -> Proof | None:
-    """A proof of the claim from the assumptions in `assume`. Raises `TooLarge` past the budget."""
-    graph, domains = checker.graph, checker.hypotheses.domains
-    if not isinstance(claim, Relation) or graph is None:
+def find_proof(checker: Checker, claim: Term, assume: Sequence[Term] = ()) -> Proof | None:
+    """A proof of the claim that cites no assumption but those in `assume`.
+
+    Raises `TooLarge` where the checker's budget ends first.
+    """
+    checker.spend(20)
+    assume = [each for each in assume if not is_separation(each)]
+    match claim:
+        case n.Logic("and", parts):
+            proofs = [*filter(None, (find_proof(checker, part, assume) for part in parts))]
+            return Proof("conjunction", premises=proofs) if len(proofs) == len(parts) else None
+        case n.Logic("or", parts):
+            if one := next(
+                filter(None, (find_proof(checker, part, assume) for part in parts)), None
+            ):
+                return Proof("disjunction", claim, premises=[one])
+        case n.Independent():
+            if found := _independence(checker, claim, assume):
+                return found
+            found = (
+                None if is_separation(claim) else find_proof(checker, product_form(claim), assume)
+            )
+            return found and Proof("independence", claim, premises=[found])
+    if (
+        is_unit_level(claim)
+        and claim in assume
+        and checker.proved(Proof("assumption", claim)).statement == claim
+    ):
+        return Proof("assumption", claim)
+    return _on_units(claim, partial(_on_each_diagram, checker, assume=assume))
+
+
+def _independence(checker: Checker, claim: n.Independent, assume: Sequence[Term]) -> Proof | None:
+    graph, groups = checker.graph, groups_of(n.Independent(claim.left, claim.right, claim.given))
+    if graph and groups:
+        cut = graph.cut(graph.mask(claim.cut_into), graph.mask(claim.cut_out_of))
+        if are_separated(cut, *groups):
+            return Proof("separation", claim)
+    if claim in assume:
+        return Proof("assumption", claim)
+    return by_graphoid_axioms(checker, claim, assume)
+
+
+def _on_units(claim: Term, prove: Callable[[Term], Proof | None]) -> Proof | None:
+    """A statement on units holds if the chance that it fails is 0. Any other is proved as it is."""
+    if not is_unit_level(claim):
+        return prove(claim)
+    # No rule covers a sum over worlds inside an indicator.
+    is_direct = excess(claim)[1] == "=" and any(isinstance(part, n.Sum) for part in subterms(claim))
+    stated = claim if is_direct else n.Logic("and", (claim,))
+    if not (found := prove(mean_square(stated))):
         return None
-    holds = claim.comparison == "=" and any(
-        are_equal(claim.left, claim.right, each, domains, assume) for each in (None, graph)
-    )
-    if holds or is_ordered(claim, graph, domains, assume):
-        return Proof(
-            "oracle", "normal form", claim, premises=[Proof("assumption", a) for a in assume]
-        )
+    certain = Proof("almost surely", stated, premises=[found])
+    return certain if is_direct else Proof("conjunct", 0, premises=[certain])
+
+
+def _on_each_diagram(checker: Checker, claim: Term, assume: Sequence[Term]) -> Proof | None:
+    failure, whole = None, checker.whole
+    budget = whole.budget
+    for method, shape, uses_diagram in _plan(checker, claim, assume):
+        whole.budget = budget.part(max(SHORT_PROOF, budget.limit // 3))
+        try:
+            if found := proof_on(checker, claim, assume, shape, method, uses_diagram):
+                return found
+        except TooLarge as error:
+            failure = error
+        finally:
+            whole.budget = budget
+    if failure:
+        raise failure
     return None
+
+
+def _plan(
+    checker: Checker, claim: Term, assume: Sequence[Term]
+) -> Iterator[tuple[Method, Shape, bool]]:
+    """Each method, on each diagram that is worth a try; the cheapest first."""
+    is_equation = excess(claim)[1] == "=" and not _is_strict(claim)
+    if is_equation:
+        if definitions_in(claim):
+            yield _with_names_kept, "", False
+        yield by_rewriting, "", True
+        if assume:
+            yield partial(_after_substitution, by_rewriting), "", True
+            yield from ((by_rewriting, "coarse", True), (by_rewriting, "", False))
+    needs_order = assume or any(
+        isinstance(part, n.Call) or (isinstance(part, n.Relation) and part.comparison != "=")
+        for part in subterms(claim)
+    )
+    if needs_order and checker.graph:
+        yield _by_order, "", True
+        if assume:
+            yield partial(_after_substitution, _by_order), "", True
+        if not is_equation:
+            yield _by_order, "coarse", True
+
+
+def proof_on(
+    checker: Checker,
+    claim: Term,
+    assume: Sequence[Term],
+    shape: Shape,
+    method: Method,
+    uses_diagram: bool = True,
+) -> Proof | None:
+    """What one method finds, on the diagram in one of its simpler shapes."""
+    inner, details = checker, None
+    if checker.graph is not None:
+        statements = [claim, *assume, *checker.provisos]
+        kept, forced = tuple(mentioned(statements)), forced_in(statements)
+        details = kept, forced, _exclusions(checker, kept, forced, assume), shape
+        inner = simpler(checker, *details)
+        if shape == "coarse" and _edges(inner) == _edges(simpler(checker, *details[:3], "")):
+            return None
+    try:
+        facts = Facts(inner, uses_diagram)
+        found = method(Setting(facts, _cited(facts, assume), above_zero), claim)
+    except TooLarge:
+        raise
+    except SymcausalError:  # no rule covers some part of it
+        return None
+    return Proof(ON_A_SIMPLER_DIAGRAM, *details, premises=[found]) if found and details else found
+
+
+def _edges(checker: Checker) -> object:
+    return checker.graph and (checker.graph.parents, checker.graph.siblings)
+
+
+def _exclusions(
+    checker: Checker, kept: Sequence[str], forced: Sequence[str], assume: Sequence[Term]
+) -> n.Terms:
+    """The assumptions that take an arrow out of the diagram, at most one for each variable."""
+    if not assume or (graph := simpler(checker, tuple(kept), tuple(forced), (), "").graph) is None:
+        return ()
+    varying = graph.descendants(graph.mask(forced))
+    found = ((idle_parents(checker, graph, each, varying), each) for each in assume)
+    return tuple({node: each for (node, idle), each in found if idle}.values())
+
+
+def _cited(facts: Facts, assume: Sequence[Term]) -> list[Proof]:
+    """A proof of each assumption; and of the statement on units that `P(...) = 0` comes to."""
+    found = []
+    for statement in assume:
+        found.append(cited := Proof("assumption", statement))
+        if (event := of_every_unit(statement)) is not statement:
+            setting = Setting(facts, [cited], above_zero)
+            found += filter(None, [_on_units(event, partial(_by_either, setting))])
+    return found
+
+
+# Methods
+
+
+def _with_names_kept(setting: Setting, claim: Term) -> Proof | None:
+    """Named parts as unknown functions, since written out they may be very long."""
+    is_same = not setting.facts.checker.translation(False, False)(excess(claim)[0])
+    return Proof("combination", claim, (), False, False) if is_same else None
+
+
+def by_rewriting(setting: Setting, claim: Term) -> Proof | None:
+    facts = setting.facts
+    if not (form := facts.form(excess(claim)[0])) and not facts.checker.provisos:
+        return facts.proof(claim)
+    found = is_zero(setting, form)
+    return found and facts.proof(claim, [Multiple(found)])
+
+
+def _by_either(setting: Setting, claim: Term) -> Proof | None:
+    return by_rewriting(setting, claim) or (
+        _by_order(setting, claim) if setting.facts.uses_diagram else None
+    )
+
+
+def _is_strict(claim: Term) -> bool:
+    return isinstance(claim, n.Relation) and claim.comparison in ("<", ">", "!=")
+
+
+def _by_order(setting: Setting, claim: Term) -> Proof | None:
+    facts = setting.facts
+    if isinstance(claim, n.Relation) and _is_strict(claim):
+        gap, sign = compared(facts.form(subtract(claim.left, claim.right)), claim.comparison)
+        sides = (gap, negated(gap))[: 1 + (sign == "!=")]
+        if found := next(
+            filter(None, (above_zero(setting, each, claim) for each in sides if each)), None
+        ):
+            return found
+    term, sign = excess(claim)
+    form = facts.form(term)
+    moments = (
+        []
+        if sign == "="
+        else [*map(facts.fact, candidates(claim, facts.checker.hypotheses.domains))]
+    )
+    stated = (each.form for each in (*setting.inequalities, *setting.certainties))
+    *_, listed = [], *setting.listings(form, *stated)
+
+    def at_least_zero(case: Setting, part: Polynomial) -> Fact | None:
+        if moments and (found := by_moments(case.rewriter(listed, True), part, moments)):
+            return found
+        order = Order(case, case.rewriter(listed))
+        tries = {
+            case.rewriter(listed, False, assumes)(part)[0]: assumes for assumes in (True, False)
+        }
+        for left, assumes in tries.items():
+            if found := order.at_least_zero(left):
+                multiples = case.rewriter(listed, False, assumes)(part)[1]
+                return facts.at_least_zero(part, [Multiple(found), *multiples])
+        return None
+
+    def both_ways(case: Setting, part: Polynomial) -> Fact | None:
+        def halves(left: Polynomial) -> Fact | None:
+            above = at_least_zero(case, left)
+            below = above and at_least_zero(case, negated(left))
+            return facts.both_ways(above, below) if above and below else None
+
+        return vanishes(case.rewriter(listed), part, halves)
+
+    proved = for_each_value(
+        setting, form, listed, both_ways if sign == "=" else at_least_zero, sign == "="
+    )
+    return proved and facts.proof(claim, [Multiple(proved)])
+
+
+def _after_substitution(method: Method, setting: Setting, claim: Term) -> Proof | None:
+    """Use the assumed equations between variables in the claim and in the other assumptions."""
+    facts, bare = setting.facts, Setting(setting.facts, [], above_zero)
+    assumed = [proof for _, proof in setting.assumed]
+    using = Substitution(facts, assumed, partial(_on_units, prove=partial(by_rewriting, bare)))
+    if not using.equations or _is_strict(claim):
+        return None
+
+    def changed(statement: Term) -> tuple[Term, Fact | None]:
+        gap, sign = excess(statement)
+        if not (proof := using.used_in(gap)):
+            return statement, None
+        return n.Relation(facts.statement(proof).fields()[2], sign, n.Constant(0)), facts.fact(
+            proof
+        )
+
+    for place, (statement, proof) in enumerate(setting.assumed):
+        if not (
+            is_unit_level(statement)
+            or isinstance(statement, n.Independent)
+            or _is_strict(statement)
+        ):
+            other, change = changed(statement)
+            if change:
+                assumed[place] = facts.proof(
+                    other, [Multiple(facts.fact(proof)), Multiple(change, negated(ONE))]
+                )
+    other, change = changed(claim)
+    inner = Setting(facts, assumed, above_zero)
+    for divisor in setting.divisors:
+        if used := using.used_in(excess(facts.statement(divisor.proof))[0]):
+            inner.divisors.append(
+                facts.sum_of(Multiple(divisor), Multiple(facts.fact(used), negated(ONE)))
+            )
+    if not (found := method(inner, other)):
+        return None
+    return facts.proof(
+        claim, [Multiple(facts.fact(found)), *([Multiple(change)] if change else [])]
+    )

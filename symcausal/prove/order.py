@@ -1,0 +1,431 @@
+"""Prove that a form is never negative, in any model that keeps to the assumptions.
+
+Split on each indicator and maximum, clear the denominators, and go into one stratum of each sum
+over an open domain. What is left is a polynomial in the masses of response types. It is never
+negative if no coefficient is, once multiples of what is known have been taken away.
+"""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import islice, product
+from typing import NamedTuple
+
+from symcausal.kernel.forms import (
+    FREE,
+    INDICATORS,
+    LABEL,
+    ONE,
+    Factor,
+    Polynomial,
+    Slot,
+    Value,
+    added,
+    as_number,
+    constant,
+    factor,
+    is_plain,
+    lone,
+    minus,
+    scaled,
+)
+from symcausal.kernel.inequalities import Comparison, are_compatible, compared
+from symcausal.kernel.proofs import Proof
+from symcausal.kernel.response_types import Types
+from symcausal.kernel.translation import as_term
+from symcausal.prove.facts import Fact, Multiple, is_not_zero, negated, restated, times, without
+from symcausal.prove.multipliers import weights_for
+from symcausal.prove.patterns import factors_in, listed, pairs_in, symbols_in
+from symcausal.prove.rewriting import Rewriter, denominators
+from symcausal.prove.setting import Setting
+from symcausal.prove.strata import first_slot, in_stratum
+from symcausal.terms import nodes as n
+from symcausal.terms.arithmetic import ZERO
+
+MAX_STRATA = 40
+MAX_PRODUCTS = 40
+
+
+class Pooled(NamedTuple):
+    """A form whose sum over the strata is at least 0. It needs one weight in all of them."""
+
+    form: Polynomial
+    source: Fact
+
+
+class Case(NamedTuple):
+    known: tuple[Fact, ...] = ()
+    """Each is at least 0."""
+    pooled: tuple[Pooled, ...] = ()
+    supposed: tuple[tuple[Comparison, Proof], ...] = ()
+    not_zero: tuple[tuple[Factor, Fact], ...] = ()
+    strata: int = 0
+
+
+class _TakeAway(Exception):
+    """Multiples of pooled facts that serve in a stratum. They must go before a sum is split."""
+
+    def __init__(self, multiples: list[Multiple]) -> None:
+        self.multiples = multiples
+
+
+class Order:
+    """`rewriter` uses no assumption. They serve here as multiples to take away."""
+
+    def __init__(self, setting: Setting, rewriter: Rewriter, assumes: bool = True) -> None:
+        self._setting, self._rewriter = setting, rewriter
+        self._facts, self._algebra = setting.facts, setting.algebra
+        self._assumed = setting.inequalities if assumes else []
+        self._on_units = setting.on_units if assumes else None
+
+    def at_least_zero(self, form: Polynomial) -> Fact | None:
+        summed = tuple(each for each in self._instances(form) if _has_sum(each.form))
+        return self._holds(form, Case(summed, supposed=tuple(self._setting.on_symbols)))
+
+    def _instances(self, form: Polynomial) -> Iterator[Fact]:
+        """The assumed inequalities, at the values that the form names."""
+        for assumed in self._assumed:
+            for names in self._values_for(assumed.form, form):
+                case = (
+                    self._facts.sum_of(Multiple(assumed, names=names), is_zero=False)
+                    if names
+                    else assumed
+                )
+                case = self._setting.numerator(case, self._rewriter, is_zero=False)
+                if (case := self._rewriter.fact(case, is_zero=False)).form:
+                    yield self._facts.sum_of(
+                        Multiple(case, self._inverse_content(case.form)), is_zero=False
+                    )
+
+    def _values_for(self, assumed: Polynomial, form: Polynomial) -> Iterator[dict[Value, Value]]:
+        ranges, free = self._algebra.ranges, symbols_in(assumed)
+        pairs = [
+            (name, v) for name, v in pairs_in(form) if v.kind <= FREE and ranges.holds(name, v)
+        ]
+        choices = [
+            ranges.declared.get(s.of) or [v for name, v in pairs if name == s.of] or [s]
+            for s in free
+        ]
+        return (dict(zip(free, values, strict=True)) for values in product(*choices))
+
+    def _inverse_content(self, form: Polynomial) -> Polynomial:
+        """One over the positive factors that all its terms have."""
+        common = self._algebra.factored(form)[1] if form and not self._on_units else ()
+        return (
+            (
+                tuple(
+                    (f, -e) for f, e in common if f.kind == "joint" and self._algebra.is_positive(f)
+                ),
+                1,
+            ),
+        )
+
+    def _holds(self, form: Polynomial, case: Case) -> Fact | None:
+        if is_plain(form):
+            return self._facts.at_least_zero(form)
+        self._algebra.spend(len(form))
+        outer = sorted({power for monomial, _ in form for power in monomial})
+        for one, exponent in outer:
+            if one.kind in INDICATORS or exponent == 0:
+                return self._either_way(form, case, one)
+        for one in denominators(form):
+            return self._cleared(form, case, one)
+        if maxima := [*dict.fromkeys(one for one, _ in outer if one.kind == "max")]:
+            return self._by_largest(form, case, maxima)
+        summed = [Pooled(each.form, each) for each in case.known if _has_sum(each.form)]
+        slot = first_slot([form, *(each.form for each in (*case.pooled, *summed))])
+        if slot and case.strata < MAX_STRATA:
+            return self._by_stratum(form, case, slot, summed)
+        if not (case.pooled or case.known) and (inverse := self._inverse_content(form)) != ONE:
+            found = self._by_type(self._algebra.times(form, inverse), case)
+            return found and self._facts.at_least_zero(
+                form, [Multiple(found, self._algebra.power(inverse, -1))]
+            )
+        return self._by_type(form, case)
+
+    def _sign(self, form: Polynomial, case: Case) -> tuple[int, Fact | None]:
+        """1 or -1, and the fact that the form times that is at least 0; or else 0."""
+        for sign in 1, -1:
+            if found := self._holds(scaled(form, sign), case._replace(pooled=())):
+                return sign, found
+        return 0, None
+
+    def _cleared(self, form: Polynomial, case: Case, one: Factor) -> Fact | None:
+        facts, algebra = self._facts, self._algebra
+        known = dict(case.not_zero).get(one) or self._rewriter.not_zero(one)
+        if not known or not (cleared := self._rewriter.cleared(form, one, known)):
+            return self._either_way(form, case, one)
+        base = one.parts[0] if one.kind == "bracket" else lone(one)
+        (numerator, multiples), (sign, signed) = cleared, self._sign(base, case)
+        weight = lone(one, -1)
+        if not signed:  # once more, which makes it a square
+            again = self._rewriter.cleared(numerator, one, known)
+            assert again
+            numerator, weight = again[0], lone(one, -2)
+            multiples += [
+                each._replace(weight=algebra.times(each.weight, lone(one, -1))) for each in again[1]
+            ]
+        size = signed or facts.at_least_zero(
+            algebra.times(base, base), [Multiple(facts.square(base))]
+        )
+        wider = case._replace(
+            known=tuple(
+                dict.fromkeys((*case.known, *(facts.product(k, size) for k in case.known)))
+            ),
+            pooled=tuple(
+                Pooled(algebra.times(form, size.form), source) for form, source in case.pooled
+            ),
+        )
+        if not (found := self._holds(scaled(numerator, sign or 1), wider)):
+            return None
+        if signed and not is_plain(scaled(weight, sign)):
+            found, weight = facts.product(found, facts.inverse(signed)), ONE
+        return facts.at_least_zero(form, [*multiples, Multiple(found, weight)])
+
+    def _either_way(self, form: Polynomial, case: Case, one: Factor) -> Fact | None:
+        """By cases on an indicator, or on whether any other factor is 0."""
+        facts = self._facts
+        if one.kind == "event":
+            return None
+        sides = [*map(as_term, one.values), *map(facts.term, one.parts), ZERO]
+        left, right = sides[:2] if one.kind in INDICATORS else (facts.base(one), ZERO)
+        signs: tuple[n.Comparison, ...] = (">", "<=") if one.kind == "positive" else ("=", "!=")
+        events, branches = [n.Relation(left, sign, right) for sign in signs], []
+        for event in events:
+            if not (found := self._supposing(form, case, one, event)):
+                return None
+            branches.append(found.proof)
+        return Fact(form, facts.either_way(events[0], events[1], branches))
+
+    def _supposing(
+        self, form: Polynomial, case: Case, one: Factor, event: n.Relation
+    ) -> Fact | None:
+        facts, supposition = self._facts, Proof("supposition", event)
+        truth = facts.truth(supposition)
+        said = compared(minus(facts.form(event.left), facts.form(event.right)), event.comparison)
+        supposed = (*case.supposed, (said, supposition))
+        if not are_compatible([each for each, _ in supposed]):
+            absurd = n.Relation(n.Constant(-1), ">=", ZERO)
+            proof = Proof("response types", absurd, premises=[each for _, each in supposed])
+            return facts.from_absurdity(Fact(constant(-1), proof), form)
+
+        def simpler(old: Polynomial) -> tuple[Polynomial, list[Multiple]]:
+            new = _decided(old, one, event.comparison in ("=", ">"))
+            multiples = [restated(truth, old, new)]
+            if one.kind == "equal" and event.comparison == "=" and one.values[1] in symbols_in(new):
+                same = facts.proof(
+                    n.Relation(event.right, "=", event.left),
+                    [Multiple(facts.fact(supposition), negated(ONE))],
+                )
+                change = facts.fact(facts.changed(facts.term(new), [same]))
+                return minus(new, change.form), [*multiples, Multiple(change)]
+            return new, multiples
+
+        known = [
+            facts.at_least_zero(new, [Multiple(each), *times(multiples, -1)])
+            for each in case.known
+            for new, multiples in [simpler(each.form)]
+        ]
+        if said.sign != "!=" and any(each.kind == "joint" for each in factors_in(said.form)):
+            weaker = Proof("weakening", premises=[supposition]) if said.sign == ">" else supposition
+            known.append(facts.at_least_zero(said.form, [Multiple(facts.fact(weaker))]))
+        not_zero = (
+            *case.not_zero,
+            *[(one, truth)] * (one.kind not in INDICATORS and said.sign == "!="),
+        )
+        if one.kind == "zero" and said.sign == "!=":
+            not_zero = (
+                *not_zero,
+                *((f, truth) for f, _ in self._algebra.factored(one.parts[0])[1]),
+            )
+        left, multiples = simpler(form)
+        found = self._holds(left, Case(tuple(known), (), supposed, not_zero, case.strata))
+        return found and facts.at_least_zero(form, [Multiple(found), *multiples])
+
+    def _by_largest(self, form: Polynomial, case: Case, maxima: list[Factor]) -> Fact | None:
+        """Take each part as the largest in turn. If the form rises with it, any one part may do."""
+        facts, choices = self._facts, []
+        for one in maxima:
+            is_linear = all(dict(monomial).get(one, 0) < 2 for monomial, _ in form)
+            sign, size = self._sign(self._slope(form, one, ()), Case()) if is_linear else (0, None)
+            choices.append((sign, one, size))
+        sign, one, size = min(choices, key=lambda choice: choice[:2])
+        axiom = Proof("maximum", tuple(map(facts.term, one.parts)))
+        either, *bounds = (
+            Proof("conjunct", i, premises=[axiom]) for i in range(len(one.parts) + 1)
+        )
+        above = [
+            Fact(minus(lone(one), part), bound)
+            for part, bound in zip(one.parts, bounds, strict=True)
+        ]
+        for gap in above if sign > 0 else ():
+            assert size
+            rise = facts.product(gap, size)
+            if found := self._holds(minus(form, rise.form), case._replace(pooled=())):
+                return facts.at_least_zero(form, [Multiple(found), Multiple(rise)])
+        branches = []
+        for part, event in zip(one.parts, facts.statement(either).fields()[1], strict=True):
+            same = facts.fact(Proof("supposition", event))
+            known = []
+            for each in (*case.known, *(gap for gap in above if gap.form != same.form)):
+                less = Multiple(same, negated(self._slope(each.form, one, part)))
+                known.append(facts.sum_of(Multiple(each), less, is_zero=False))
+            if size and as_number(size.form) is None:
+                known += [facts.product(gap, size) for gap in known[len(case.known) :]]
+            change = Multiple(same, self._slope(form, one, part))
+            within = case._replace(known=tuple(known), pooled=())
+            if not (found := self._holds(minus(form, facts.amount([change])), within)):
+                return None
+            branches.append(facts.at_least_zero(form, [Multiple(found), change]).proof)
+        return Fact(form, Proof("cases", premises=[either, *branches]))
+
+    def _slope(self, form: Polynomial, one: Factor, value: Polynomial) -> Polynomial:
+        """The change in a form when a value gives way to a factor, over their difference."""
+        return added(
+            self._algebra.times(
+                scaled(without(m, one), c), *[lone(one)] * i, *[value] * (e - 1 - i)
+            )
+            for m, c in form
+            for e in [dict(m).get(one, 0)]
+            for i in range(e)
+        )
+
+    def _by_stratum(
+        self, form: Polynomial, case: Case, slot: Slot, summed: list[Pooled]
+    ) -> Fact | None:
+        facts, value = self._facts, self._facts.symbol(slot[0])
+        local = case._replace(known=tuple(each for each in case.known if not _has_sum(each.form)))
+        pooled = [Pooled(in_stratum(facts, f, slot, value), s) for f, s in (*case.pooled, *summed)]
+        part = in_stratum(facts, form, slot, value)
+        if self._algebra.total([value], part) != form:
+            return None
+        try:
+            found = self._holds(part, local._replace(pooled=tuple(pooled), strata=case.strata + 1))
+        except _TakeAway as needed:
+            if any(each.fact == source for each in needed.multiples for _, source in case.pooled):
+                raise
+            found = self._holds(
+                minus(form, facts.amount(needed.multiples)), local._replace(pooled=())
+            )
+            return found and facts.at_least_zero(form, [Multiple(found), *needed.multiples])
+        return found and facts.at_least_zero(form, [Multiple(found, ONE, [value])])
+
+    def _by_type(self, form: Polynomial, case: Case) -> Fact | None:
+        if found := self._certified(form, [], case):
+            return found
+        known = [each for each in (*case.known, *self._instances(form)) if not _has_sum(each.form)]
+        known = [*{each.form: each for each in known}.values()]
+        if not (known or case.pooled) or (found := self._certified(form, known, case)):
+            return found
+        # The weights may be probabilities, unless they must be the same in every stratum.
+        chances = {f: None for f in factors_in(form) if f.kind == "joint" and len(f.entries) == 1}
+        if not 0 < len(known) * len(chances) <= MAX_PRODUCTS:
+            return None
+        more = [
+            self._facts.sum_of(Multiple(k, lone(f)), is_zero=False) for k in known for f in chances
+        ]
+        return self._certified(form, known + more, case)
+
+    def _certified(self, form: Polynomial, known: Sequence[Fact], case: Case) -> Fact | None:
+        """Take away multiples of what is known, and look at each coefficient that is left."""
+        facts, units = self._facts, self._on_units
+        pooled = [each for each in case.pooled if not _has_sum(each.form)]
+        forms = [each.form for each in known] + [each.form for each in pooled]
+        shapes = {tuple(p for p in m if p[0].kind == "joint") for f in (form, *forms) for m, _ in f}
+        more = added(
+            [((shape, 1),) for shape in shapes] + [*map(lone, self._assumed_entries(form))]
+        )
+        types = Types(facts.form, [more], units.units if units else None)
+        weights = {}
+        if forms:
+            columns = [types.expanded(each) for each in (form, *forms)]
+            possible = (
+                m
+                for m in sorted({m for c in columns for m in c})
+                if are_compatible(types.demands(m))
+            )
+            weights = weights_for(
+                [[c.get(m, ()) for c in columns] for m in possible], self._algebra.spend
+            )
+        left = minus(form, added(scaled(forms[place], w) for place, w in weights.items()))
+        if not types.is_never_negative(left, [each for each, _ in case.supposed]):
+            return None
+        sources = [*known, *(source for _, source in pooled)]
+        taken = {place: Multiple(sources[place], constant(w)) for place, w in weights.items()}
+        if needed := [each for place, each in taken.items() if place >= len(known)]:
+            raise _TakeAway(needed)
+        premises = [*(each for _, each in case.supposed), *(units.proofs if units else ())]
+        claim = n.Relation(facts.term(left), ">=", ZERO)
+        found = Fact(left, Proof("response types", claim, facts.term(more), premises=premises))
+        return facts.at_least_zero(form, [Multiple(found), *taken.values()]) if taken else found
+
+    def _assumed_entries(self, form: Polynomial) -> list[Factor]:
+        """Those of the assumptions on units, which the form may lack."""
+        declared = self._algebra.ranges.declared
+        return [
+            factor("joint", [entry])
+            for certain in (self._setting.certainties if self._on_units else ())
+            for names in self._values_for(certain.form, form)
+            for one in factors_in(self._rewriter(self._algebra.put(certain.form, names))[0])
+            for entry in one.entries
+            if entry.variable in declared
+            and all(v.kind <= LABEL for v in factor("joint", [entry]).free)
+        ]
+
+
+def _decided(form: Polynomial, one: Factor, holds: bool) -> Polynomial:
+    """The form where an indicator holds or not; or where any other factor is 0 or not."""
+    is_zero = holds != (one.kind in INDICATORS)
+    terms: list[Polynomial] = []
+    for monomial, c in form:
+        exponent = dict(monomial).get(one)
+        if exponent is None or (not is_zero and exponent and one.kind not in INDICATORS):
+            terms.append(((monomial, c),))
+        elif not is_zero:
+            terms.append(scaled(without(monomial, one), c))
+    return added(terms)
+
+
+def _has_sum(form: Polynomial) -> bool:
+    return any(one.kind == "sum" for monomial, _ in form for one in listed(monomial))
+
+
+def above_zero(setting: Setting, form: Polynomial, claim: n.Relation | None = None) -> Proof | None:
+    """A proof that the form is not 0, or else of `claim`, from a positive product below it."""
+    facts = setting.facts
+    rewriter = setting.plain(setting.listings(form)[-1] if setting.listings(form) else [])
+    for floor in islice(_floors(setting, form), MAX_PRODUCTS):
+        for sign in (1,) if claim else (1, -1):
+            gap = minus(scaled(form, sign), floor)
+            if is_plain(gap):
+                multiples = list[Multiple]()
+            elif len(form) > 1:
+                left, multiples = rewriter(gap)
+                if not (found := Order(setting, rewriter, assumes=False).at_least_zero(left)):
+                    continue
+                multiples.append(Multiple(found))
+            else:
+                continue
+            premise = facts.proof(
+                n.Relation(facts.term(scaled(form, sign)), ">=", facts.term(floor)), multiples
+            )
+            return Proof("positivity", claim or is_not_zero(facts.term(form)), premises=[premise])
+    return None
+
+
+def _floors(setting: Setting, form: Polynomial) -> Iterator[Polynomial]:
+    """Small positive products that it may lie above: its own terms, and those at other values."""
+    algebra, seen = setting.algebra, set()
+    for monomial, c in sorted(form, key=lambda term: -len(factors_in((term,)))):
+        indices, opened = setting.facts.opened(monomial)
+        joints = [(one, e) for one, e in opened if one.kind == "joint" and e > 0]
+        rest = tuple(power for power in opened if power not in joints)
+        options = [
+            [algebra.joint(row) for row in product(*(setting.alike(e) for e in one.entries))]
+            for one, e in joints
+            for _ in range(e)
+        ]
+        for chosen in islice(product(*options), MAX_PRODUCTS):
+            floor = algebra.total(indices, ((rest, abs(Fraction(c)) / 64),), *chosen)
+            if floor not in seen and algebra.is_above_zero(floor):
+                seen.add(floor)
+                yield floor
