@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from symcausal.budget import Budget
 from symcausal.errors import InputError, Undecided
-from symcausal.rules.step import Answer
+from symcausal.prove.answers import Answer
 from symcausal.terms.nodes import Term
 from symcausal.terms.support import Feature, require_support
 from symcausal.terms.vocabulary import Names

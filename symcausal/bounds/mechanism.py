@@ -18,9 +18,11 @@ from symcausal.budget import Budget, share
 from symcausal.errors import NotIdentifiable, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.identify.formulas.strata import Strata
+from symcausal.kernel.theorem import Theorem
 from symcausal.models.scm import SCM
 from symcausal.printing.text import to_text
-from symcausal.rules.step import Answer, Step
+from symcausal.prove.answers import Answer, Proposal, Step
+from symcausal.prove.chains import DIAGRAM_OF_EQUATIONS, on_trust
 from symcausal.terms.arithmetic import add, takes
 from symcausal.terms.nodes import (
     Add,
@@ -71,7 +73,7 @@ def settle_mechanism(
             f"{to_text(query)}; `bound` gives an interval"
         ) from None
 
-    def steps() -> list[Step]:
+    def steps() -> list[Step | Proposal]:
         return [
             step._replace(rule="monotonicity", reason=(*step.reason, ", by the equations"))
             if any(statement in step.reason for statement in proved)
@@ -79,7 +81,14 @@ def settle_mechanism(
             for step in answer.steps()
         ]
 
-    return answer._replace(steps=steps, conditions=lambda: [*conditions, *answer.conditions()])
+    def theorem() -> Theorem:
+        assert answer.theorem
+        checked = answer.theorem()
+        return on_trust(DIAGRAM_OF_EQUATIONS, checked.statement, theory, checked)
+
+    return answer._replace(
+        steps=steps, conditions=lambda: [*conditions, *answer.conditions()], theorem=theorem
+    )
 
 
 def bound_mechanism(query: Term, theory: Theory, budget: Budget, numeric: bool) -> Solution:

@@ -6,20 +6,25 @@ causation, and the compliers' effect of Imbens and Angrist (1994).
 """
 
 from fractions import Fraction
+from functools import cache, partial
 
 from symcausal.bounds.intervals.cases import Intervals
+from symcausal.bounds.intervals.ends import Ends
 from symcausal.bounds.intervals.interval import Interval
-from symcausal.bounds.intervals.proofs import point_steps
+from symcausal.bounds.intervals.proofs import TermProofs, equation, point_steps
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import named_in, weighted
 from symcausal.bounds.problem.response import Unsupported
 from symcausal.bounds.programs.relaxation import LOWER
 from symcausal.budget import Budget
 from symcausal.errors import InputError, NotIdentifiable, TooLarge, Undecided
+from symcausal.kernel.proofs import Proof
+from symcausal.kernel.theorem import Theorem
 from symcausal.printing.text import to_text
-from symcausal.rules.step import Answer, Step
+from symcausal.prove.answers import Answer, Proposal, Step
+from symcausal.prove.chains import Chain, step_of, theorem_of
 from symcausal.terms.arithmetic import add, divide, subtract
-from symcausal.terms.nodes import Add, Independent, Term, Variable
+from symcausal.terms.nodes import Add, Independent, Relation, Term, Variable
 from symcausal.theory.theory import Theory
 
 
@@ -51,17 +56,16 @@ def _answer(query: Term, intervals: Intervals) -> Answer:
     knowledge, cases = intervals.knowledge, list(intervals.cases.values())
     result = intervals.formula(lambda interval: interval.end(LOWER))
 
-    def steps() -> list[Step]:
-        from symcausal.rules.laws import factorization
+    @cache
+    def theorem() -> Theorem:
+        claim = Relation(query, "=", result)
+        return theorem_of(claim, knowledge.theory, partial(_proof, query, result, intervals))
 
+    def steps() -> list[Step]:
         if not intervals.symbols:
             return point_steps(query, cases[0])
         reason = ("for each value of ", ", ".join(symbol.name for symbol in intervals.symbols))
-        return [
-            factorization(
-                knowledge.graph, query, result, "response types", reason, knowledge.assume
-            )
-        ]
+        return [step_of(theorem(), "response types", reason)]
 
     return Answer(
         lambda: result,
@@ -70,7 +74,12 @@ def _answer(query: Term, intervals: Intervals) -> Answer:
         lambda: knowledge.arbitrary_in(result),
         lambda: list(dict.fromkeys(each for case in cases for each in case.constraints)),
         used=intervals.used,
+        theorem=theorem,
     )
+
+
+def _proof(query: Term, result: Term, intervals: Intervals, chain: Chain) -> Proof:
+    return Ends(chain, intervals.knowledge, "=").of_cases(query, result, intervals)
 
 
 def _corrected(query: Term, answer: Answer, intervals: Intervals) -> Answer:
@@ -98,14 +107,17 @@ def _corrected(query: Term, answer: Answer, intervals: Intervals) -> Answer:
         return answer
     result = Add((ratio.end(LOWER), *correction))
 
-    def steps() -> list[Step]:
-        from symcausal.rules.laws import factorization
-
+    def steps() -> list[Step | Proposal]:
         reason = ("the value with no confounding, plus a correction",)
-        last = factorization(graph, answer.result(), result, "laws of probability", reason)
+        last = equation(knowledge, answer.result(), result, "laws of probability", reason)
         return [*answer.steps(), last]
 
-    return answer._replace(result=lambda: result, steps=steps)
+    def prove(chain: Chain) -> Proof:
+        last = TermProofs(chain, knowledge).link(Relation(answer.result(), "=", result))
+        return chain.within(_proof(query, answer.result(), intervals, chain), [last])
+
+    theorem = partial(theorem_of, Relation(query, "=", result), knowledge.theory, prove)
+    return answer._replace(result=lambda: result, steps=steps, theorem=theorem)
 
 
 def _correction(interval: Interval) -> list[Term] | None:

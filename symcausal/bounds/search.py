@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from symcausal.bounds.intervals.cases import Intervals
+from symcausal.bounds.intervals.ends import Ends, Sense
 from symcausal.bounds.intervals.parts import PartBounds
-from symcausal.bounds.intervals.proofs import Proof, proofs_of
+from symcausal.bounds.intervals.proofs import Derived, TermProofs, proofs_of
 from symcausal.bounds.limits import TooLargeForFormulas
 from symcausal.bounds.problem.knowledge import Knowledge, Values
 from symcausal.bounds.problem.linear import in_subscripts, named_in, parts_of
@@ -18,10 +19,13 @@ from symcausal.bounds.programs.relaxation import LOWER, UPPER
 from symcausal.budget import Budget
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, TooLarge, Undecided
+from symcausal.kernel.proofs import Proof
+from symcausal.kernel.theorem import Theorem
 from symcausal.printing.text import to_text
-from symcausal.rules.step import Answer, Constraint
+from symcausal.prove.answers import Answer, Constraint
+from symcausal.prove.chains import Chain, theorem_of
 from symcausal.terms.binding import free_symbols, substitute, unfold
-from symcausal.terms.nodes import Phrase, Symbol, Term
+from symcausal.terms.nodes import Logic, Phrase, Relation, Symbol, Term
 from symcausal.terms.worlds import random_variables
 from symcausal.theory.theory import Theory
 
@@ -29,6 +33,8 @@ if TYPE_CHECKING:
     from symcausal.models.scm import SCM
 
 MAX_SYMBOLIC_TYPES = 40_000
+
+_SENSES: tuple[Sense, ...] = (">=", "<=")
 
 
 class Solution:
@@ -101,9 +107,27 @@ class Solution:
             found = demands(self.query, self.point, self.knowledge)
         return list(dict.fromkeys(found))
 
-    def proofs(self, end: int) -> Iterator[Proof]:
+    def theorem(self) -> Theorem:
+        """That the query lies between its ends, in the theory of `knowledge`."""
+        query, knowledge, intervals = self.query, self.knowledge, self.intervals
+        lower, upper = self.ends[LOWER], self.ends[UPPER]
+        sides = Relation(query, ">=", lower), Relation(query, "<=", upper)
+
+        def prove(chain: Chain) -> Proof:
+            if intervals is None:
+                return TermProofs(chain, knowledge).identified(query, lower)
+            proofs = (
+                Ends(chain, knowledge, sense).of_cases(query, end, intervals)
+                for sense, end in zip(_SENSES, (lower, upper), strict=True)
+            )
+            return Proof("conjunction", premises=proofs)
+
+        claim = Relation(query, "=", lower) if intervals is None else Logic("and", sides)
+        return theorem_of(claim, knowledge.theory, prove)
+
+    def proofs(self, end: int) -> Iterator[Derived]:
         if self.point:
-            yield Proof(self.query, self.point, lambda: self.knowledge.answer(self.query).steps())
+            yield Derived(self.query, self.point, lambda: self.knowledge.answer(self.query).steps())
         for case in self._cases:
             yield from proofs_of(case, end)
 

@@ -8,15 +8,16 @@ from contextlib import suppress
 from functools import partial
 
 from symcausal.bounds.intervals.cases import Intervals
-from symcausal.bounds.intervals.proofs import identified, point_steps
+from symcausal.bounds.intervals.proofs import TermProofs, equation, identification, lines_to_point
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import Part, in_subscripts, named_in, parts_of
 from symcausal.bounds.problem.response import Unsupported
 from symcausal.bounds.search import demands
 from symcausal.errors import TooLarge, Undecided
 from symcausal.graphs.graph import Graph
-from symcausal.rules.laws import factorization
-from symcausal.rules.step import Answer, Inapplicable
+from symcausal.kernel.proofs import Proof
+from symcausal.prove.answers import Answer, Step
+from symcausal.prove.chains import Chain, NoProof, theorem_of
 from symcausal.terms.arithmetic import ONE, multiply, subtract
 from symcausal.terms.nodes import (
     Constant,
@@ -27,13 +28,12 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
-from symcausal.terms.phrases import joined
 from symcausal.terms.walks import rewrite, subterms
 
 
 def for_any_outcome(query: Term, knowledge: Knowledge) -> Answer | None:
     graph = knowledge.graph
-    with suppress(Unsupported, Undecided, TooLarge, Inapplicable):
+    with suppress(Unsupported, Undecided, TooLarge, NoProof):
         parts = parts_of(in_subscripts(query, graph), graph.values)
         outcomes = named_in(*(part.body for part in parts))[0] - graph.values.keys()
         if len(outcomes) == 1:
@@ -50,15 +50,25 @@ def _answer(query: Term, parts: list[Part], outcome: str, knowledge: Knowledge) 
     stand_in = rewrite(query, lambda e: Relation(e.fields()[0], "=", ONE) if e in asked else e)
     intervals = Intervals(stand_in, binary, formulas=False)
     interval, *others = intervals.cases.values()
-    if others or interval.open or not (found := point_steps(stand_in, interval)):
+    if others or interval.open:
         return None
-    last = found[-1]
+    *earlier, last = dict.fromkeys(lines_to_point(stand_in, interval))
+    if not earlier:
+        return None
     middle, result = (
-        rewrite(side, partial(_read_back, outcome, value)) for side in (last.left, last.right)
+        rewrite(side, partial(_read_back, outcome, value)) for side in (earlier[-1], last)
     )
-    assumed = knowledge.assume
-    first = factorization(graph, query, middle, "response types", joined(assumed), assumed)
-    steps = [first, identified(knowledge, middle, result)]
+
+    def prove(chain: Chain) -> Proof:
+        links = Relation(query, "=", middle), Relation(middle, "=", result)
+        return chain.joined([*map(TermProofs(chain, knowledge).link, links)])
+
+    def steps() -> list[Step]:
+        first = equation(knowledge, query, middle, "response types")
+        both = first, identification(knowledge, middle, result)
+        return [step for step in both if step.left != step.right]
+
+    theorem = theorem_of(Relation(query, "=", result), knowledge.theory, prove)
     # The outcome's constraints are for a binary one, but those of the evidence hold in any case.
     chances = [
         Probability(typed, tuple(event for event in part.given if event not in typed))
@@ -67,7 +77,7 @@ def _answer(query: Term, parts: list[Part], outcome: str, knowledge: Knowledge) 
     ]
     return Answer(
         lambda: result,
-        lambda: [step for step in steps if step.left != step.right],
+        steps,
         lambda: [
             tuple(
                 p if isinstance(p, str) else rewrite(p, partial(_read_back, outcome, value))
@@ -78,6 +88,7 @@ def _answer(query: Term, parts: list[Part], outcome: str, knowledge: Knowledge) 
         lambda: binary.arbitrary_in(result),
         lambda: [each for chance in chances for each in demands(chance, result, knowledge)],
         used=intervals.used,
+        theorem=lambda: theorem,
     )
 
 

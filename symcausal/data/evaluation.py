@@ -11,7 +11,7 @@ from symcausal.data.frequencies import Frequencies
 from symcausal.data.table import Table
 from symcausal.errors import InputError
 from symcausal.printing.text import to_text
-from symcausal.rules.step import Constraint
+from symcausal.prove.answers import Constraint
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Average, Relation, Symbol, Term, Value, Variable
 from symcausal.terms.support import require_support

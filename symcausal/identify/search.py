@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from symcausal.budget import Budget, share
 from symcausal.errors import InputError, Undecided
@@ -17,13 +18,14 @@ from symcausal.identify.formulas.writing import Writer
 from symcausal.identify.reductions.averages import goals_in
 from symcausal.identify.reductions.chances import Chances
 from symcausal.printing.text import to_text
-from symcausal.rules.step import Answer, Step
+from symcausal.prove.answers import Answer, Step
 from symcausal.terms.binding import without_shadows
 from symcausal.terms.nodes import (
     Add,
     Expectation,
     Phrase,
     Probability,
+    Relation,
     Sum,
     Symbol,
     Term,
@@ -34,6 +36,11 @@ from symcausal.terms.walks import definitions_in, subterms
 from symcausal.terms.worlds import counterfactual_form, random_variables
 from symcausal.theory.studies import Study
 from symcausal.theory.theory import Theory
+
+if TYPE_CHECKING:
+    from symcausal.kernel.proofs import Proof
+    from symcausal.kernel.theorem import Theorem
+    from symcausal.prove.chains import Chain
 
 
 def identify(
@@ -115,7 +122,7 @@ class Solution:
         budget: Budget,
     ) -> None:
         graph = theory.graph
-        self.query, self.graph, self.assume = query, graph, theory.assume
+        self.query, self.theory, self.graph, self.assume = query, theory, graph, theory.assume
         # A named set stays whole, and so does the condition with which a distribution is known.
         self.may_drop = adjust is None and not any(s.given or s.fixed for s in studies)
         structure = graph.structure
@@ -182,7 +189,8 @@ class Solution:
         return in_form(self.sums, self.form, self.graph.structure)
 
     def answer(self) -> Answer:
-        return Answer(self.result, self.steps, self.conditions, self.arbitrary, used=self.used)
+        parts = self.result, self.steps, self.conditions, self.arbitrary
+        return Answer(*parts, used=self.used, theorem=self.theorem)
 
     def used(self) -> set[Term]:
         return assumed(self.root) if self.assume else set()
@@ -190,14 +198,28 @@ class Solution:
     def result(self) -> Term:
         return self._result
 
+    def _last_moves(self) -> list[Move]:
+        return [*self._endings, Move(self.form or "algebra", self._result)]
+
+    def theorem(self) -> "Theorem":
+        from symcausal.prove.chains import theorem_of
+
+        return theorem_of(Relation(self.query, "=", self._result), self.theory, self.proof)
+
+    def proof(self, chain: "Chain") -> "Proof":
+        """That the query equals the result."""
+        from symcausal.identify.steps.formulas import Moves
+
+        moves = Moves(chain, self.writer.lemmas, self.assume.independences)
+        return moves.formula(self.root, self._last_moves())
+
     def steps(self) -> list[Step]:
         from symcausal.identify.steps.notations import notation_of
-        from symcausal.identify.steps.proofs import Prover
+        from symcausal.identify.steps.proofs import Narrator
 
-        endings = [*self._endings, Move(self.form or "algebra", self._result)]
         notation = self.notation or notation_of(self.query, *self.assume)
-        prover = Prover(self.graph, self.writer.lemmas, notation)
-        return prover.steps(self.root, endings)
+        narrator = Narrator(self.theory, self.writer.lemmas, notation)
+        return narrator.steps(self.root, self._last_moves())
 
     def conditions(self) -> list[Phrase]:
         from symcausal.identify.formulas.conditions import positivity

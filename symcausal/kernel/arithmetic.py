@@ -13,7 +13,7 @@ from symcausal.kernel.hypotheses import plain_value, require
 from symcausal.kernel.inequalities import compared
 from symcausal.kernel.logic import Premises, general_symbols, hidden_symbols, sides
 from symcausal.kernel.proofs import Checker, rule
-from symcausal.kernel.response_types import Types, Units
+from symcausal.kernel.response_types import Types, Units, listed
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import ONE, ZERO, subtract
 from symcausal.terms.binding import free_symbols, substitute
@@ -85,10 +85,12 @@ def combination(
 
 
 @rule("response types")
-def response_types(checker: Checker, premises: Premises, claim: Term, more: Term = ONE) -> Term:
+def response_types(
+    checker: Checker, premises: Premises, claim: Term, more: Term = ONE, lists: bool = False
+) -> Term:
     """The claim holds type by type. The premises are comparisons, or statements on units.
 
-    The probabilities in `more` tell further types apart.
+    The probabilities in `more` tell further types apart. If it `lists`, so do the values in sums.
     """
     form, (gap, sign) = checker.translation(), excess(claim)
     on_units, known = [], []
@@ -98,9 +100,10 @@ def response_types(checker: Checker, premises: Premises, claim: Term, more: Term
         else:
             left, comparison, right = sides(each.statement)
             known.append(compared(minus(form(left), form(right)), comparison))
-    types = Types(form, [form(gap), form(more)], Units(form, on_units) if on_units else None)
+    whole = listed(form.algebra, form(gap)) if lists else form(gap)
+    types = Types(form, [whole, form(more)], Units(form, on_units) if on_units else None)
     for side in (1, -1) if sign == "=" else (1,):
-        require(types.is_never_negative(scaled(form(gap), side), known), "it fails for some type")
+        require(types.is_never_negative(scaled(whole, side), known), "it fails for some type")
     return claim
 
 

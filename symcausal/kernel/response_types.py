@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, product
 from math import prod
 
+from symcausal.kernel.algebra import Algebra
 from symcausal.kernel.forms import (
     LABEL,
     Entry,
@@ -189,6 +190,19 @@ class Types:
             )
             for masses, coefficient in self.expanded(form).items()
         )
+
+
+def listed(algebra: Algebra, form: Polynomial) -> Polynomial:
+    """The form, with each sum over declared values written out term by term."""
+    declared, found = algebra.ranges.declared, []
+    for monomial, c in form:
+        indices, monomial = algebra.opened(
+            monomial, lambda total: all(i.of in declared for i in total.values), algebra.index
+        )
+        for row in product(*[declared[index.of] for index in indices]):
+            names = dict(zip(indices, row, strict=True))
+            found.append(algebra.put(((monomial, c),), names) if names else ((monomial, c),))
+    return added(found)
 
 
 def _joints(monomial: Monomial) -> list[Factor]:

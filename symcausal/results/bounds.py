@@ -1,27 +1,32 @@
 """What `bound` gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from symcausal.bounds.intervals import proofs
 from symcausal.bounds.programs.relaxation import LOWER, UPPER
 from symcausal.bounds.search import Solution
-from symcausal.errors import InputError, Undecided
+from symcausal.errors import InputError, TooLarge, Undecided
+from symcausal.kernel.theorem import Theorem
 from symcausal.printing import display
 from symcausal.printing.style import Style, style_from
 from symcausal.printing.text import to_text
+from symcausal.prove.answers import Proposal, Step
+from symcausal.prove.chains import DIAGRAM_OF_EQUATIONS, on_trust
 from symcausal.results.evaluating import attaining_model, bounds_value
 from symcausal.results.lines import (
+    TOO_LARGE,
     Sentence,
     ShownStep,
     after_comments,
+    as_certificate,
     as_sympy,
     remarks,
+    warn_unchecked,
     with_labels,
 )
 from symcausal.results.unused import unused_in
-from symcausal.rules.step import Step
 from symcausal.terms.nodes import Phrase, Term
 from symcausal.theory.theory import Theory
 
@@ -35,12 +40,15 @@ ENDS = {"lower": LOWER, "upper": UPPER}
 class Proof:
     """The derivation of one term of a bound."""
 
-    def __init__(self, proof: proofs.Proof, theory: Theory) -> None:
+    def __init__(self, proof: proofs.Derived, theory: Theory) -> None:
         self._proof, self._domains, self._assume = proof, theory.domains, theory.assume
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_steps": self._steps, "_proof": self._proof._replace(steps=tuple)}
+
     @cached_property
-    def _steps(self) -> Sequence[Step]:
-        return with_labels(self._proof.steps(), self._assume)
+    def _steps(self) -> Sequence[Proposal]:
+        return with_labels(cast(Sequence[Step], self._proof.steps()), self._assume)
 
     @property
     def term(self) -> Any:
@@ -64,27 +72,78 @@ class Proof:
 
 
 class Bounds:
-    """The interval that a query lies in. `sharp` says that each end is proved to be attained."""
+    """The interval that a query lies in. `sharp` says that each end is proved to be attained.
 
-    def __init__(self, solution: Solution, theory: Theory, notes: Sequence[str] = ()) -> None:
-        self._solution, self._theory, self._vocabulary = solution, theory, theory.vocabulary
-        self.sharp = solution.sharp
+    The kernel checks each term of both ends before either is first shown.
+    """
+
+    def __init__(
+        self, search: Callable[[], Solution], theory: Theory, notes: Sequence[str] = ()
+    ) -> None:
+        self._search, self._theory, self._readings = search, theory, notes
+        self._solution = solution = search()
+        self._vocabulary, self.sharp = theory.vocabulary, solution.sharp
         self.unused = unused_in(theory, solution.used, solution.ingredients)
         """A sentence on each assumption and known distribution that the ends do not rest on."""
-        self.notes = tuple(dict.fromkeys((*notes, *solution.notes(), *self.unused)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy makes the same search again, and so has its own ends checked."""
+        return Bounds, (self._search, self._theory, self._readings)
+
+    @cached_property
+    def _theorem(self) -> Theorem | None:
+        """None if the ends are too large to check."""
+        try:
+            found = self._solution.theorem()
+        except TooLarge:
+            return None
+        if self._theory.equations is not None:
+            return on_trust(DIAGRAM_OF_EQUATIONS, found.statement, self._theory, found)
+        if self._solution.knowledge.graph is not self._theory.graph:
+            return on_trust("proxy instrument", found.statement, self._theory)
+        return found
+
+    @property
+    def _is_too_large(self) -> bool:
+        return bool(self._solution.ends) and self._theorem is None
+
+    def certificate(self) -> dict[str, Any]:
+        """The proof that the query lies between the ends, as plain data that `verify` checks.
+
+        It does not claim that they are sharp.
+        """
+        self._end(LOWER)
+        return as_certificate(self._theorem)
+
+    @property
+    def _cautions(self) -> tuple[str, ...]:
+        """The notes that even bare LaTeX carries."""
+        return (*self.unused, *[TOO_LARGE] * self._is_too_large)
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self._readings, *self._solution.notes(), *self._cautions)))
 
     def _end(self, end: int) -> Term:
         if not self._solution.ends:
             raise InputError("numeric bounds have no formulas; call `evaluate` with the data")
+        self._theorem  # noqa: B018  (the check)
         return self._solution.ends[end]
+
+    def _check(self) -> None:
+        """For an output that has no place for notes."""
+        if self._is_too_large:
+            warn_unchecked()
 
     @cached_property
     def lower(self) -> Any:
         """A SymPy expression: the `Max` of its terms, if it has several."""
+        self._check()
         return as_sympy(self._end(LOWER), self._vocabulary.values)
 
     @cached_property
     def upper(self) -> Any:
+        self._check()
         return as_sympy(self._end(UPPER), self._vocabulary.values)
 
     @cached_property
@@ -106,6 +165,7 @@ class Bounds:
 
     def evaluate(self, *tables: Any, values: Mapping[Any, object] | None = None) -> Any:
         """The exact ends as a pair; or a grid of pairs, if `values` leaves symbols free."""
+        self._check()
         return bounds_value(self._solution, self._vocabulary, tables, values)
 
     def attaining(
@@ -116,6 +176,7 @@ class Bounds:
             raise Undecided(
                 "these bounds are not known to be sharp, so no model is known to attain them"
             )
+        self._check()
         return attaining_model(self._solution, self._vocabulary, _sign(end), tables, values)
 
     def latex(
@@ -132,12 +193,12 @@ class Bounds:
         """
         style = style_from((style or Style())._replace(stacked=True), **options)
         if not (steps or document):
-            return after_comments(self.unused, display.latex_formula(self._rows(), style))
+            return after_comments(self._cautions, display.latex_formula(self._rows(), style))
         blocks = [display.latex_block(rows, style) for rows in self._chains(steps)]
         below = [display.latex_paragraph(remark, style) for remark in self.remarks()]
         if document:
             return display.document([*blocks, *below])
-        return after_comments(self.unused, "\n".join(blocks))
+        return after_comments(self._cautions, "\n".join(blocks))
 
     def text(self, style: Style | None = None, *, steps: bool = False, **options: Any) -> str:
         """The same for a terminal, with the conditions below as comments."""
@@ -164,6 +225,8 @@ class Bounds:
             "conditions": [str(condition) for condition in self.conditions],
             "notes": list(self.notes),
             "unused": list(self.unused),
+            "checked": bool(self._solution.ends) and not self._is_too_large,
+            "oracles": self._oracles(),
         }
         if self._solution.ends:
             found |= {name: to_text(self._end(end)) for name, end in ENDS.items()}
@@ -175,6 +238,12 @@ class Bounds:
                 for end in _BOTH
             }
         return found
+
+    def _oracles(self) -> list[str]:
+        """What the ends take on trust, and then what the claim of sharpness does."""
+        found = [] if self._solution.ends else ["linear program"]
+        found += self._theorem.oracles if self._solution.ends and self._theorem else ()
+        return found + ["sharpness"] * (self.sharp and not self._solution.is_point)
 
     def _rows(self) -> list[display.Row]:
         query, lower, upper = self._solution.query, self._end(LOWER), self._end(UPPER)

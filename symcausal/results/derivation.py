@@ -1,67 +1,138 @@
 """What `derive` gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from symcausal.errors import Fault, TooLarge
 from symcausal.printing import display
 from symcausal.printing.style import Style, style_from
 from symcausal.printing.text import to_text
+from symcausal.prove.answers import Answer, Proposal, Step
 from symcausal.results.lines import (
+    TOO_LARGE,
     Part,
     Sentence,
     ShownStep,
     after_comments,
+    as_certificate,
     as_sympy,
     remarks,
+    warn_unchecked,
     with_labels,
 )
 from symcausal.results.unused import unused_in
-from symcausal.rules.step import Answer, Step
-from symcausal.terms.nodes import Phrase, Term
+from symcausal.terms.nodes import Phrase, Relation, Term
 from symcausal.terms.walks import definitions_in
 from symcausal.theory.theory import Theory
 
+if TYPE_CHECKING:
+    from symcausal.kernel.theorem import Theorem
+
 
 class Derivation:
-    """A formula for a query, with its steps. Each part is worked out when it is first asked for."""
+    """A formula for a query, with its steps. Each part is worked out when it is first asked for.
+
+    The kernel checks the formula before it is first shown, in whatever form.
+    """
 
     def __init__(
-        self, query: Term, answer: Answer, theory: Theory, notes: Sequence[str] = ()
+        self, query: Term, search: Callable[[], Answer], theory: Theory, notes: Sequence[str] = ()
     ) -> None:
-        self._query, self._answer, self._theory = query, answer, theory
-        self._vocabulary, self._readings = theory.vocabulary, notes
+        self._query, self._search, self._theory, self._readings = query, search, theory, notes
+        self._answer, self._vocabulary = search(), theory.vocabulary
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy makes the same search again, and so has its own formula checked."""
+        return Derivation, (self._query, self._search, self._theory, self._readings)
+
+    @cached_property
+    def _theorem(self) -> "Theorem | None":
+        """None if the formula is too large to check."""
+        claim = Relation(self._query, "=", self._answer.result())
+        try:
+            found = self._answer.theorem() if self._answer.theorem else self._on_trust(claim)
+        except TooLarge:
+            return None
+        if found.statement != claim:
+            raise Fault("the kernel has checked another formula than the one found")
+        return found
+
+    def _on_trust(self, claim: Term) -> "Theorem":
+        from symcausal.prove.chains import on_trust
+
+        if self._answer.oracle is None:
+            raise Fault("a result came with no proof")
+        return on_trust(self._answer.oracle, claim, self._theory)
+
+    @cached_property
+    def _is_too_large(self) -> bool:
+        """An oracle's word takes no checking, so its theorem waits until a certificate is made."""
+        return not self._answer.oracle and self._theorem is None
+
+    def certificate(self) -> dict[str, Any]:
+        """The theory, the statement and its proof, as plain data that `verify` checks."""
+        return as_certificate(self._theorem)
 
     @cached_property
     def unused(self) -> tuple[str, ...]:
         """A sentence on each assumption and known distribution that the result does not rest on."""
-        found = unused_in(self._theory, self._answer.used, lambda: [self._result])
+        found = unused_in(self._theory, self._used, lambda: [self._result])
         if self._theory.linear and ("the equations are linear",) not in self._answer.conditions():
             return (*found, "the assumption `linear` was not used")
         return found
 
+    def _used(self) -> Collection[Term]:
+        if self._answer.oracle or self._theorem is None:
+            return self._answer.used()
+        return [statement for statement, _ in self._theorem.assumptions]
+
+    @property
+    def _cautions(self) -> tuple[str, ...]:
+        """The notes that even bare LaTeX carries."""
+        return (*self.unused, *[TOO_LARGE] * self._is_too_large)
+
     @property
     def notes(self) -> tuple[str, ...]:
         """How anything ambiguous in the query or the assumptions was read; then what is unused."""
-        return tuple(dict.fromkeys((*self._readings, *self.unused)))
+        return tuple(dict.fromkeys((*self._readings, *self._cautions)))
 
     @cached_property
     def _result(self) -> Term:
-        return self._answer.result()
+        found = self._answer.result()
+        self._is_too_large  # noqa: B018  (the check)
+        return found
+
+    def _bare_result(self) -> Term:
+        """The result, for an output that has no place for notes."""
+        if self._is_too_large:
+            warn_unchecked()
+        return self._result
 
     @cached_property
-    def _steps(self) -> Sequence[Step]:
-        return with_labels(self._answer.steps(), self._theory.assume)
+    def _steps(self) -> Sequence[Proposal]:
+        if self._is_too_large:
+            raise TooLarge("the formula is too large to check, so its steps cannot be shown")
+        steps = [
+            Step(self._on_trust(Relation(*each[:3])), *each[3:])
+            if isinstance(each, Proposal)
+            else each
+            for each in self._answer.steps()
+        ]
+        return with_labels(steps, self._theory.assume)
 
     @cached_property
     def formula(self) -> Any:
         """The result as a SymPy expression, with every named part written out."""
-        return as_sympy(self._result, self._vocabulary.values)
+        return as_sympy(self._bare_result(), self._vocabulary.values)
 
     @property
     def definitions(self) -> tuple[Part, ...]:
         """The named parts that a long result prints with, each after those that it uses."""
-        return tuple(Part(each, self._vocabulary.values) for each in definitions_in(self._result))
+        return self._parts(self._bare_result())
+
+    def _parts(self, result: Term) -> tuple[Part, ...]:
+        return tuple(Part(each, self._vocabulary.values) for each in definitions_in(result))
 
     @property
     def steps(self) -> tuple[ShownStep, ...]:
@@ -77,6 +148,7 @@ class Derivation:
         from symcausal.results.evaluating import formula_value
 
         theory = self._theory
+        self._bare_result()
         setting = self._vocabulary, theory.known, None if theory.equations else theory.graph
         return formula_value(self._query, self._answer, *setting, tables, values)
 
@@ -98,7 +170,7 @@ class Derivation:
             below = [display.latex_paragraph(remark, style) for remark in self.remarks()]
             return display.document([display.latex_block(rows, style), *below])
         written = display.latex_block if steps else display.latex_formula
-        return after_comments(self.unused, written(rows, style))
+        return after_comments(self._cautions, written(rows, style))
 
     def text(self, style: Style | None = None, *, steps: bool = False, **options: Any) -> str:
         """The same for a terminal, with the conditions below as comments."""
@@ -115,13 +187,20 @@ class Derivation:
         found: dict[str, Any] = {
             "query": to_text(self._query),
             "formula": to_text(self._result),
-            "definitions": [str(part) for part in self.definitions],
+            "definitions": [str(part) for part in self._parts(self._result)],
             "conditions": [str(condition) for condition in self.conditions],
             "notes": list(self.notes),
             "unused": list(self.unused),
+            "checked": not self._is_too_large,
+            "oracles": self._oracles(),
             "latex": self.latex(style, steps=steps),
         }
         return found | {"steps": [step.as_dict() for step in self.steps]} if steps else found
+
+    def _oracles(self) -> list[str]:
+        if self._answer.oracle:
+            return [self._answer.oracle]
+        return [*self._theorem.oracles] if self._theorem else []
 
     def _rows(self, steps: bool) -> list[display.Row]:
         if steps and self._steps:

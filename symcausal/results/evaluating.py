@@ -8,8 +8,8 @@ from symcausal.data.evaluation import Evaluator
 from symcausal.data.table import as_tables
 from symcausal.errors import InputError
 from symcausal.graphs.graph import Graph
+from symcausal.prove.answers import Answer
 from symcausal.results.numbers import Grid, number_or_grid, public
-from symcausal.rules.step import Answer
 from symcausal.terms.nodes import Probability, Term
 from symcausal.terms.vocabulary import Vocabulary
 

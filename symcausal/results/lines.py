@@ -1,22 +1,37 @@
 """The pieces of a result that a user can take apart: steps, named parts and conditions."""
 
+import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from symcausal.errors import TooLarge
 from symcausal.printing import display
 from symcausal.printing.latex import to_latex
 from symcausal.printing.style import Style, style_from
 from symcausal.printing.text import to_text
-from symcausal.rules.step import Step
+from symcausal.prove.answers import Proposal, Step
 from symcausal.terms.nodes import Definition, Named, Phrase, Relation, Term
 from symcausal.terms.vocabulary import Domains
 from symcausal.theory.assumptions import Assumptions
+
+if TYPE_CHECKING:
+    from symcausal.kernel.theorem import Theorem
+
+TOO_LARGE = "this result is too large to check, so the kernel has not checked it"
 
 
 def as_sympy(term: Term, domains: Domains) -> Any:
     from symcausal.printing.export.symbolic import to_sympy
 
     return to_sympy(term, domains)
+
+
+def as_certificate(theorem: "Theorem | None") -> dict[str, Any]:
+    from symcausal.kernel.certificates import certificate_of
+
+    if theorem is None:
+        raise TooLarge("this result is too large to check, so it has no certificate")
+    return certificate_of(theorem)
 
 
 class Sentence(str):
@@ -39,7 +54,7 @@ class Sentence(str):
 class ShownStep:
     """One step: `left`, `relation` and `right`, by `rule`, which applies because of `reason`."""
 
-    def __init__(self, step: Step, domains: Domains) -> None:
+    def __init__(self, step: Proposal, domains: Domains) -> None:
         self._step, self._domains = step, domains
         self.relation, self.rule = step.relation, step.rule
 
@@ -93,9 +108,14 @@ class Part:
         return to_text(self._equation)
 
 
-def with_labels(steps: Sequence[Step], assume: Assumptions) -> list[Step]:
+def with_labels(steps: Sequence[Step], assume: Assumptions) -> list[Proposal]:
     """The steps, with its label after each assumption that a reason cites."""
-    return [step._replace(reason=assume.cited(step.reason)) for step in steps]
+    return [step.row._replace(reason=assume.cited(step.reason)) for step in steps]
+
+
+def warn_unchecked() -> None:
+    """A SymPy expression or a number has no room for a note."""
+    warnings.warn(TOO_LARGE, RuntimeWarning, stacklevel=4)
 
 
 def remarks(conditions: Sequence[Phrase], notes: Sequence[str]) -> list[Phrase]:

@@ -1,5 +1,6 @@
 """`bound`: the interval that a query lies in, where it has no formula."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from symcausal.errors import InputError
@@ -33,5 +34,5 @@ def bound(
     if setting.theory.linear:
         raise InputError("bounds are for variables with finitely many values, so not for `linear`")
     reading = read_question(query, model, setting)
-    solution = bounds_on(Range(reading.term, numeric), setting.theory)
-    return Bounds(solution, setting.theory, (*reading.notes, *setting.notes))
+    search = partial(bounds_on, Range(reading.term, numeric), setting.theory)
+    return Bounds(search, setting.theory, (*reading.notes, *setting.notes))

@@ -1,5 +1,6 @@
 """`derive`: a closed form from equations, or an identification formula from a diagram."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from symcausal.errors import InputError
@@ -50,5 +51,5 @@ def derive(
         model = model.with_variables(model.drawn)  # the query may set one of them
         setting = read_setting(model, assume=assume, known=known, treatment=treatment)
         reading = read_question(query, model, setting)
-    answer = formula_for(Formula(reading.term, adjust, form, notation), setting.theory)
-    return Derivation(reading.term, answer, setting.theory, (*reading.notes, *setting.notes))
+    search = partial(formula_for, Formula(reading.term, adjust, form, notation), setting.theory)
+    return Derivation(reading.term, search, setting.theory, (*reading.notes, *setting.notes))

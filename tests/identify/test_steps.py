@@ -54,7 +54,7 @@ def test_an_assumption_that_the_diagram_does_not_need_is_not_used():
 def test_named_parts_enter_by_their_definitions():
     derivation = sc.derive("P(y | do(x))", nested_napkin(8))
     assert "definition" in [step.rule for step in derivation.steps]
-    assert "not rechecked" not in derivation.text(steps=True)
+    assert not derivation.as_dict(steps=True)["oracles"]
 
 
 @pytest.mark.parametrize(

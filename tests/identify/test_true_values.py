@@ -13,7 +13,6 @@ from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas import writing
 from symcausal.identify.search import solve
-from symcausal.identify.steps.proofs import UNCHECKED
 from symcausal.notation.reading import read_query
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import takes
@@ -56,7 +55,7 @@ def test_long_formulas_are_true_and_the_kernel_follows_each_step(kind, rng):
         rng, kind, (5, 6), binary=True, wanted=lambda found: size_of(found.result()) >= 4
     )
     queries.assert_equal(rng, model_of(rng, diagram, values), query, lines_of(solution), tries=1)
-    assert all(UNCHECKED[0] not in step.reason for step in solution.steps())
+    assert solution.theorem().statement == n.Relation(query, "=", solution.result())
 
 
 @settings(max_examples=10)

@@ -9,7 +9,7 @@ from symcausal.printing.latex import to_latex
 from symcausal.printing.names import escaped, latex_name, unescaped
 from symcausal.printing.style import Style, style_from
 from symcausal.printing.text import to_text
-from symcausal.rules.step import Step
+from symcausal.prove.answers import Proposal
 from symcausal.terms.arithmetic import add, multiply, takes
 from symcausal.terms.nodes import (
     Call,
@@ -101,8 +101,8 @@ def test_a_bad_option_is_refused_by_name(options):
 
 def test_a_chain_shows_its_left_side_once_with_a_reason_beside_each_step():
     steps = [
-        Step(EFFECT, "=", f.P("y", "x"), "rule 2", ("no back door",)),
-        Step(f.P("y", "x"), "<=", Constant(1), "order"),
+        Proposal(EFFECT, "=", f.P("y", "x"), "rule 2", ("no back door",)),
+        Proposal(f.P("y", "x"), "<=", Constant(1), "order"),
     ]
     assert display.text_block(display.chain(steps)).splitlines() == [
         "P(y | do(x)) = P(y | x)   # rule 2: no back door",

@@ -12,7 +12,7 @@ from symcausal.bounds.problem.linear import Part, named_in, not_linear, parts_of
 from symcausal.bounds.programs.numeric import numeric_end
 from symcausal.bounds.programs.relaxation import LOWER, UPPER, extreme
 from symcausal.data.evaluation import Evaluator
-from symcausal.rules.step import Constraint
+from symcausal.prove.answers import Constraint
 from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Average, Call, Mul, Phrase, Probability, Ratio, Term

@@ -12,7 +12,7 @@ from symcausal.bounds.programs.relaxation import LOWER, UPPER, Relaxation
 from symcausal.bounds.programs.sharpness import fits_diagram, is_exact, keeps_known
 from symcausal.errors import SymcausalError, TooLarge, Undecided
 from symcausal.graphs.admg import members
-from symcausal.rules.step import Constraint
+from symcausal.prove.answers import Constraint
 from symcausal.terms.nodes import Constant, Symbol, Term
 
 

@@ -6,7 +6,6 @@ and to drop them leaves the bound.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from typing import Literal, NamedTuple
@@ -19,20 +18,27 @@ from symcausal.bounds.problem.linear import in_subscripts, weighted
 from symcausal.bounds.problem.response import ResponseTypes, Spread
 from symcausal.bounds.programs.relaxation import LOWER, Relaxation, Summand, seen
 from symcausal.bounds.programs.writing import Spelling, lessened
-from symcausal.rules.step import Inapplicable, Step
-from symcausal.terms.arithmetic import ONE, add, divide, multiply, subtract, sum_over, takes
+from symcausal.kernel.proofs import Proof
+from symcausal.kernel.theorem import Theorem
+from symcausal.prove.answers import Proposal, Step
+from symcausal.prove.chains import SHOWING, Chain, no_proof, step_of, theorem_of
+from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, subtract, sum_over, takes
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import (
+    Average,
     Constant,
     Indicator,
     Mul,
     Phrase,
     Probability,
     Ratio,
+    Relation,
     Term,
     Terms,
 )
 from symcausal.terms.phrases import joined
+from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import random_variables
 
 Weighted = list[tuple[Number, Terms]]
 
@@ -49,15 +55,31 @@ class Lines(NamedTuple):
     known: Term
 
 
-class Proof(NamedTuple):
+class Bound(NamedTuple):
     """That `left` is at least, or at most, `right`."""
 
     left: Term
+    end: int
     right: Term
-    steps: Callable[[], Sequence[Step]]
+    lines: Callable[[], Lines]
+
+    @property
+    def claim(self) -> Relation:
+        return Relation(self.left, _SENSES[self.end], self.right)
 
 
-def proofs_of(interval: Interval, end: int) -> Iterator[Proof]:
+class Derived(NamedTuple):
+    """A term of an end, and its steps."""
+
+    left: Term
+    right: Term
+    steps: Callable[[], Sequence[Step | Proposal]]
+
+
+_SENSES: dict[int, Literal["<=", ">="]] = {LOWER: ">=", -LOWER: "<="}
+
+
+def proofs_of(interval: Interval, end: int) -> Iterator[Derived]:
     """One for each term of an end. Where that is a sum of maxima, the term of one stratum.
 
     A sum of products has one that splits the query, and then those of each factor.
@@ -67,39 +89,48 @@ def proofs_of(interval: Interval, end: int) -> Iterator[Proof]:
     for split in interval.splits if end != LOWER else ():
         total = add(multiply(factor.query for factor in factors) for factors in split.products)
         products = divide(total, split.evidence)
-        yield Proof(interval.query, products, partial(_split, interval, products, split.reason))
+        yield Derived(interval.query, products, partial(_split, interval, products, split.reason))
         for bounds in (each for factor in split.factors for each in factor.bounded):
             yield from _of_part(bounds, end)
 
 
 def _split(interval: Interval, products: Term, reason: Phrase) -> list[Step]:
-    from symcausal.rules.laws import factorization
-
-    graph = interval.knowledge.graph
-    return [factorization(graph, interval.query, products, "independence", reason)]
+    return [equation(interval.knowledge, interval.query, products, "independence", reason)]
 
 
-def _of_part(bounds: PartBounds, end: int) -> Iterator[Proof]:
+def _of_part(bounds: PartBounds, end: int) -> Iterator[Derived]:
     for relaxation in bounds.shown(end):
         for summand in relaxation.summands if relaxation.simple else relaxation.open:
-            for spelling, vector in relaxation.spellings(summand, end):
-                lines = partial(_lines, relaxation, summand, spelling)
-                left, right = _subject(relaxation, summand), relaxation.program.written(spelling)
-                if relaxation.simple:
-                    left = relaxation.part.average((), relaxation.part.given)
-                    right = relaxation.quotient(spelling, vector)
-                    lines = partial(_whole, relaxation, lines, right)
-                yield Proof(left, right, partial(_steps, lines, end, relaxation.knowledge))
+            for left, _, right, lines in terms_of(relaxation, summand, end):
+                yield Derived(left, right, partial(_steps, lines, end, relaxation.knowledge))
+
+
+def terms_of(relaxation: Relaxation, summand: Summand, end: int) -> list[Bound]:
+    found = []
+    whole = relaxation.part.average((), relaxation.part.given)
+    subject = _subject(relaxation, summand)
+    for spelling, vector in relaxation.spellings(summand, end):
+        lines = partial(_lines, relaxation, summand, spelling)
+        if relaxation.simple:
+            right = relaxation.quotient(spelling, vector)
+            found.append(Bound(whole, end, right, partial(_whole, relaxation, lines, right)))
+        else:
+            found.append(Bound(subject, end, relaxation.program.written(spelling), lines))
+    return found
 
 
 def point_steps(query: Term, interval: Interval) -> list[Step]:
     """From a query to its formula, where every part of it is identified."""
-    pieces = [[scaled(piece.scale, line) for line in _point(piece)] for piece in interval.pieces]
+    return _steps(partial(lines_to_point, query, interval), LOWER, interval.knowledge)
+
+
+def lines_to_point(query: Term, interval: Interval) -> Lines:
+    pieces = [[scaled(p.scale, line) for line in point_lines(p)] for p in interval.pieces]
     _, *stages = (add(stage) for stage in zip(*pieces, strict=True))
-    return _steps(lambda: Lines(query, *stages), LOWER, interval.knowledge)
+    return Lines(query, *stages)
 
 
-def _point(piece: Piece) -> Lines:
+def point_lines(piece: Piece) -> Lines:
     start = piece.part.average((), piece.part.given)
     if not isinstance(piece.found, PartBounds):
         return Lines(start, start, start, start, start, start, piece.found)
@@ -207,60 +238,136 @@ def _meet(types: ResponseTypes, events: Sequence[tuple[Term, int]]) -> int:
     return found
 
 
-def identified(knowledge: Knowledge, left: Term, right: Term) -> Step:
-    """The step from counterfactuals to the known distributions."""
-    from symcausal.rules.laws import factorization
+class TermProofs:
+    """Proofs of the terms of bounds, within one chain."""
 
-    graph = knowledge.graph
+    def __init__(self, chain: Chain, knowledge: Knowledge) -> None:
+        self.chain, self.knowledge = chain, knowledge
+        self._on_units = [each for each in knowledge.of_units if random_variables(each)]
+
+    def all(self, bounds: Sequence[Bound]) -> list[Proof]:
+        return [self.by_types(b.claim) or self.along(b.lines(), b.end, b.claim) for b in bounds]
+
+    def by_types(self, claim: Relation) -> Proof | None:
+        """Type by type, with as few assumptions as will do; within the evidence, if need be."""
+        chain, is_upper = self.chain, claim.comparison == "<="
+        for assumed in [[], self._on_units][: 1 + bool(self._on_units)]:
+            tried = partial(self._in_types, assumed)
+            if found := tried(claim):
+                return found
+            means = [part for part in subterms(claim.left) if isinstance(part, Average)]
+            if means and means[0].given:
+                chance = Probability(means[0].given, (), means[0].do)
+                gap = subtract(*[claim.left, claim.right][:: -1 if is_upper else 1])
+                sense: Literal["=", ">="] = "=" if claim.comparison == "=" else ">="
+                if cleared := tried(Relation(Mul((chance, gap)), sense, ZERO)):
+                    weight = (((), Ratio(ONE, chance), ()),)
+                    proof = Proof("combination", claim, weight, False, premises=[cleared])
+                    if chain.tried(proof, SHOWING):
+                        return proof
+        return None
+
+    def _in_types(self, assumed: Sequence[Term], claim: Term) -> Proof | None:
+        premises = [Proof("assumption", each) for each in assumed]
+        proof = Proof("response types", claim, ONE, True, premises=premises)
+        return self.chain.tried(self.chain.projected(proof, claim, *assumed))
+
+    def link(self, claim: Relation) -> Proof:
+        """One line from the one before."""
+        chain, knowledge = self.chain, self.knowledge
+        is_equation = claim.comparison == "="
+        found = (
+            (is_equation and (chain.by_laws(claim) or chain.by_factors(claim)))
+            or self.by_types(claim)
+            or chain.by_search(claim)
+        )
+        if found:
+            return found
+        kinds = [*knowledge.of_units, *knowledge.of_averages], knowledge.independences
+        for assume in dict.fromkeys(filter(None, map(tuple, (*kinds, knowledge.assume)))):
+            if found := chain.by_search(claim, assume):
+                return found
+        if not is_equation or not knowledge.assume:
+            return no_proof(claim)
+        halves = [self.link(Relation(claim.left, sense, claim.right)) for sense in _SENSES.values()]
+        return Proof("antisymmetry", claim, premises=halves)
+
+    def along(self, lines: Lines, end: int, claim: Relation | None = None) -> Proof:
+        """From the first line to the last. With no `claim`, they are equal."""
+        whole = claim or Relation(lines.start, "=", lines.known)
+        if claim is None and (found := self.by_types(whole)):
+            return found
+        proof = self.chain.joined(
+            [self.link(each) for each, _ in _links(lines, end)]
+            or [Proof("reflexivity", lines.start)]
+        )
+        if self.chain.statement(proof) == whole:
+            return proof
+        sign = Constant(-1) if end != LOWER else ONE
+        return Proof("combination", whole, (((), sign, ()),), False, False, premises=[proof])
+
+    def identified(self, term: Term, formula: Term) -> Proof:
+        """That a term equals the formula that the diagram gives for it."""
+        chain, claim = self.chain, Relation(term, "=", formula)
+        if term == formula:
+            return Proof("reflexivity", term)
+        if found := chain.by_factors(claim):
+            return found
+        proof = self.knowledge.solution(term).proof(chain)
+        reached = Relation(chain.statement(proof).right, "=", formula)
+        if reached.left == formula:
+            return proof
+        return chain.within(proof, [chain.by_laws(reached, unfolds=True) or no_proof(reached)])
+
+
+def _links(lines: Lines, end: int) -> Iterator[tuple[Relation, str]]:
+    """Each line against the one before, with the name of the stage that it reaches."""
+    for stage, before, after in zip(lines._fields[1:], lines, lines[1:], strict=False):
+        if before != after:
+            yield Relation(before, _SENSES[end] if stage == "certificate" else "=", after), stage
+
+
+def _proved(knowledge: Knowledge, claim: Relation) -> Theorem:
+    def prove(chain: Chain) -> Proof:
+        terms = TermProofs(chain, knowledge)
+        match claim:
+            case Relation(Ratio(above, old), "=", Ratio(same, new)) if above == same:
+                inner = terms.link(Relation(old, "=", new))
+                return chain.onwards(chain.within(claim.left, [inner]), claim.right)
+        return terms.link(claim)
+
+    return theorem_of(claim, knowledge.theory, prove)
+
+
+def equation(knowledge: Knowledge, left: Term, right: Term, rule: str, reason: Phrase = ()) -> Step:
+    return step_of(_proved(knowledge, Relation(left, "=", right)), rule, reason)
+
+
+def identification(knowledge: Knowledge, left: Term, right: Term) -> Step:
+    """The step from counterfactuals to the known distributions."""
+    theorem = _proved(knowledge, Relation(left, "=", right))
+    if used := [statement for statement, _ in theorem.assumptions]:
+        return Step(theorem, "identification", ("from ", *joined(used)))
     if isinstance(right, Constant) and isinstance(left, Ratio):
-        with suppress(Inapplicable):
-            return factorization(graph, left, right, "cancellation")
-    if canonical(in_subscripts(right, graph)) == canonical(left):
-        return factorization(graph, left, right, "definition of do")
-    with suppress(Inapplicable):
-        return factorization(graph, left, right, "identification", ("from the diagram",))
-    reason = ("from ", *joined(knowledge.independences))
-    return factorization(graph, left, right, "identification", reason, knowledge.independences)
+        return Step(theorem, "cancellation")
+    if canonical(in_subscripts(right, knowledge.graph)) == canonical(left):
+        return Step(theorem, "definition of do")
+    return Step(theorem, "identification", ("from the diagram",))
+
+
+_CITED: dict[str, tuple[str, Phrase]] = {
+    "by_types": ("response types", ("true type by type",)),
+    "certificate": ("order", ("probabilities are never negative",)),
+}
 
 
 def _steps(make: Callable[[], Lines], end: int, knowledge: Knowledge) -> list[Step]:
-    """Have the kernel check each line against the one before."""
-    from symcausal.rules.chains import inside
-    from symcausal.rules.laws import factorization
-    from symcausal.rules.order import bounded
-
-    lines, graph = make(), knowledge.graph
-    assume = knowledge.linear
-
-    def split(left: Term, right: Term) -> Step:
-        """An assumption can make the evidence tell the value of an input."""
-        with suppress(Inapplicable):
-            return factorization(graph, left, right, "laws of probability")
-        return factorization(graph, left, right, "assumption", joined(knowledge.of_units), assume)
-
-    def ruled_out(left: Term, right: Term) -> Step:
-        if (
-            isinstance(left, Ratio)
-            and isinstance(right, Ratio)
-            and left.numerator == right.numerator
-        ):
-            return inside(left, ruled_out(left.denominator, right.denominator))
-        reason = joined(knowledge.of_units)
-        bounded(graph, left, "<=", right, "assumption", reason, assume)
-        step = bounded(graph, left, ">=", right, "assumption", reason, assume)
-        return step._replace(relation="=")
-
-    def dropped(left: Term, right: Term) -> Step:
-        reason = joined([*knowledge.of_averages, ("probabilities are never negative",)])
-        relation: Literal["<=", ">="] = ">=" if end == LOWER else "<="
-        return bounded(graph, left, relation, right, "order", reason, assume)
-
-    rules: list[Callable[[Term, Term], Step]] = [
-        split,
-        partial(factorization, graph, rule="response types", reason=("true type by type",)),
-        ruled_out,
-        dropped,
-        ruled_out,
-        partial(identified, knowledge),
-    ]
-    return [rule(a, b) for rule, a, b in zip(rules, lines, lines[1:], strict=False) if a != b]
+    steps = []
+    for claim, stage in _links(make(), end):
+        if stage == "known":
+            steps.append(identification(knowledge, claim.left, claim.right))
+            continue
+        theorem = _proved(knowledge, claim)
+        plain = "assumption" if theorem.assumptions else "laws of probability"
+        steps.append(step_of(theorem, *_CITED.get(stage, (plain, ()))))
+    return steps

@@ -11,8 +11,8 @@ from symcausal.errors import Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas.strata import Strata
-from symcausal.identify.search import solve
-from symcausal.rules.step import Answer
+from symcausal.identify.search import Solution, solve
+from symcausal.prove.answers import Answer
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.binding import free_symbols, unfold
 from symcausal.terms.nodes import (
@@ -75,7 +75,10 @@ class Knowledge:
 
     def answer(self, term: Term) -> Answer:
         """The formula for a term that is identified, with its steps and conditions."""
-        return solve(term, self._for_formulas).answer()
+        return self.solution(term).answer()
+
+    def solution(self, term: Term) -> Solution:
+        return solve(term, self._for_formulas)
 
     def grounds(self, formulas: Iterable[Term]) -> set[Term]:
         """The assumed independences by which any part of the formulas was found."""

@@ -20,7 +20,7 @@ from symcausal.bounds.programs.writing import Cube, Speller, Spelling
 from symcausal.budget import Budget, share
 from symcausal.errors import InputError, TooLarge
 from symcausal.printing.text import to_text
-from symcausal.rules.step import Constraint
+from symcausal.prove.answers import Constraint
 from symcausal.terms.arithmetic import ONE, ZERO, add, subtract
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Indicator, Mul, Phrase, Probability, Relation, Term, Terms

@@ -22,7 +22,7 @@ from symcausal.bounds.programs.writing import Spelling, reading_order
 from symcausal.budget import Budget
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.printing.text import to_text
-from symcausal.rules.step import Constraint
+from symcausal.prove.answers import Constraint
 from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, sum_over, takes
 from symcausal.terms.nodes import Call, Constant, Indicator, Mul, Probability, Symbol, Term, Terms
 

@@ -77,6 +77,18 @@ def map_goals(term: Term, change: Callable[[Goal], Term]) -> Term:
     return mapped(term)
 
 
+def goals_of(term: Term) -> list[Goal]:
+    """The goals that stand in a term, without those that their moves leave."""
+    found: list[Goal] = []
+
+    def visit(goal: Goal) -> Term:
+        found.append(goal)
+        return goal
+
+    map_goals(term, visit)
+    return found
+
+
 def solved(term: Term) -> Term:
     """The formula that is left when every goal has made its moves."""
     while isinstance(term, Goal):

@@ -20,9 +20,8 @@ from symcausal.identify.linear.covariances import named, shortened
 from symcausal.identify.linear.effects import Effect, Effects, Found
 from symcausal.identify.search import solve
 from symcausal.printing.text import to_text
-from symcausal.rules import laws
-from symcausal.rules.step import Answer, Step
 from symcausal.terms.arithmetic import ZERO, add, multiply, subtract
+from symcausal.prove.answers import Answer, Proposal
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import (
     Add,
@@ -202,7 +201,7 @@ def _answer(lines: list[Term], rewriting: _Rewriting, found: dict[Symbol, Found]
             listed.append((f"{relevant}: no denominator is 0",) if has_names(written) else said)
         return list(dict.fromkeys(listed))
 
-    def steps() -> list[Step]:
+    def steps() -> list[Proposal]:
         query, subscripted, in_units, in_effects = map(rewriting.shown, lines)
         shifts = ("an intervention moves every unit by the effect times the change",)
         chain: list[tuple[Term, str, Phrase]] = [(subscripted, "definition of do", ())]
@@ -211,7 +210,7 @@ def _answer(lines: list[Term], rewriting: _Rewriting, found: dict[Symbol, Found]
         chain += _unfolding(in_effects, [rewriting.effects[s] for s in found], effects, result)
         return _chained(query, [*chain, (result, "algebra", ())])
 
-    return Answer(lambda: result, cache(steps), conditions)
+    return Answer(lambda: result, cache(steps), conditions, oracle="linear equations")
 
 
 def _unfolding(
@@ -239,14 +238,14 @@ def _replaced(term: Term, old: Term, new: Term) -> Term:
     return rewrite(term, lambda part: new if part == old else part)
 
 
-def _chained(query: Term, lines: list[tuple[Term, str, Phrase]]) -> list[Step]:
+def _chained(query: Term, lines: list[tuple[Term, str, Phrase]]) -> list[Proposal]:
     steps, current = [], query
     for term, rule, reason in lines:
         term = term if term is lines[-1][0] or term == query else tidied(term)
         if term != current:
-            steps.append(laws.computed(current, term, rule, reason))
+            steps.append(Proposal(current, "=", term, rule, reason))
             current = term
-    return steps or [laws.computed(query, query, "observed")]
+    return steps or [Proposal(query, "=", query, "observed")]
 
 
 def _refusal(query: Term, graph: Graph, missing: list[Effect]) -> SymcausalError:

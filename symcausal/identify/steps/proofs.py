@@ -3,83 +3,138 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
-from symcausal.errors import TooLarge
-from symcausal.graphs.graph import Graph
 from symcausal.identify.formulas.folding import with_expectations
 from symcausal.identify.formulas.goals import (
     DEFINITION,
     DO_CALCULUS,
-    LAWS,
     Goal,
     Move,
+    goals_of,
     map_goals,
     stated,
 )
+from symcausal.identify.steps.formulas import Moves
 from symcausal.identify.steps.notations import halfway, with_do, with_subscripts
-from symcausal.rules import calculus, laws
-from symcausal.rules.step import Inapplicable, Step
+from symcausal.kernel.proofs import Proof
+from symcausal.prove import calculus
+from symcausal.prove.answers import Proposal, Step
+from symcausal.prove.certifying import checker_for
+from symcausal.prove.chains import Chain, step_of, theorem_of
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import (
     Average,
     Definition,
+    Independent,
     Mul,
     Named,
-    Phrase,
     Probability,
+    Relation,
     Term,
 )
 from symcausal.terms.phrases import joined
 from symcausal.terms.walks import children
+from symcausal.theory.theory import Theory
 
 MAX_ONE_BY_ONE = 3
 """A line rewrites one factor of a product; of a longer product, all that the same rule rewrites."""
 
-UNCHECKED: Phrase = ("not rechecked",)
-"""The reason of a step that the search has made and the kernel cannot follow."""
+
+class _Link(NamedTuple):
+    """A move between two terms as they are shown, with the name under which it is cited."""
+
+    move: Move
+    named: Proposal
 
 
-class Prover:
-    def __init__(self, graph: Graph, lemmas: Mapping[Definition, Goal], notation: str) -> None:
-        self.graph = graph
+class Narrator:
+    def __init__(self, theory: Theory, lemmas: Mapping[Definition, Goal], notation: str) -> None:
+        self.theory, self.graph, self.lemmas = theory, theory.graph, lemmas
         self.subscripts = notation == "counterfactual"
-        self.moves: dict[Goal, tuple[Step | None, Term]] = {}
-        self.lemmas: dict[Definition, list[Step]] = {}
-        for definition, goal in lemmas.items():
-            self.lemmas[definition] = self.steps(goal, [Move(LAWS, definition.body)])
+        self.moves: dict[Goal, tuple[_Link | None, Term]] = {}
 
     def steps(self, root: Goal, endings: Sequence[Move]) -> list[Step]:
         """From the goal, through its moves, and then through `endings`."""
         first = line = root.stated()
-        steps = []
+        lines: list[tuple[Term, Term, list[_Link]]] = []
+        """Each step's start; the same with its goals written out; and the moves made in that."""
         if not _alike(line, opening := self.shown(line)):
-            steps.append(self.checked(Move("notation", opening), line, opening))
+            lines.append((line, line, [self.link(Move("notation", opening), line, opening)]))
             line = opening
         current = self.past_silent_moves(root)
         while chosen := self.next_goals(current):
-            made = [step for goal in chosen if (step := self.move(goal)[0])]
+            made = [link for goal in chosen if (link := self.move(goal)[0])]
+            start = self.shown(stated(current))
             moved = map_goals(current, lambda goal: self.move(goal)[1] if goal in chosen else goal)
             current = self.past_silent_moves(moved)
             following = with_expectations(self.shown(stated(current)))
             if not _alike(line, following):
-                steps.append(made[0]._replace(left=line, right=following, reason=_reasons(made)))
+                lines.append((line, start, made))
                 line = following
         for ending in endings:
             if not _alike(line, ending.result):
-                steps.append(self.checked(ending, line, ending.result))
+                lines.append((line, line, [self.link(ending, line, ending.result)]))
                 line = ending.result
         result = endings[-1].result
-        if steps:
-            return [*steps[:-1], steps[-1]._replace(right=result)]
-        return [] if first == result else [laws.probability(first, result, "notation")]
+        if not lines and first != result:
+            lines.append((first, first, [self.link(Move("notation", result), first, result)]))
+        ends = [*(start for start, _, _ in lines[1:]), result]
+        return [self.checked(*each, end) for each, end in zip(lines, ends, strict=False)]
+
+    def checked(self, line: Term, start: Term, links: Sequence[_Link], end: Term) -> Step:
+        """The step, with the rule that its proof turns out to need."""
+        names: list[Proposal] = []
+
+        def prove(chain: Chain) -> Proof:
+            moves = Moves(chain, self.lemmas, self.theory.assume.independences)
+            proofs, names[:] = zip(*(self.proved(moves, link) for link in links), strict=True)
+            whole = line if line == start else chain.equal(line, start)
+            return chain.onwards(chain.within(whole, proofs), end)
+
+        theorem = theorem_of(Relation(line, "=", end), self.theory, prove)
+        reasons = dict.fromkeys(each.reason for each in names if each.reason)
+        return step_of(theorem, names[0].rule, joined(reasons, "; "))
+
+    def proved(self, moves: Moves, link: _Link) -> tuple[Proof, Proposal]:
+        chain, (move, named) = moves.chain, link
+        before, _, after, rule, reason = named
+        if rule.startswith("rule "):
+            sides = [with_do(side, self.graph.structure) for side in (before, after)]
+            if proof := chain.tried(Proof(DO_CALCULUS, *sides)):
+                start = before if before == sides[0] else chain.equal(before, sides[0])
+                return chain.onwards(chain.within(start, [proof]), after), named
+        if move.rule == DEFINITION:
+            proof = moves.instance(after)
+            general = chain.statement(proof).left
+            start = before if before == general else chain.equal(before, general)
+            rules = ", ".join(self.rules_of(after))
+            reason = (after.fields()[0].name, f" is derived by {rules}")
+            return chain.within(start, [proof]), named._replace(reason=reason)
+        proof = moves.move(move, before, after)
+        # A separation that is cited as the reason is a claim too.
+        cited = [part for part in reason if isinstance(part, Independent)]
+        if cited := [*filter(None, (chain.tried(Proof("separation", c)) for c in cited))]:
+            proof = Proof("conjunct", 0, premises=[Proof("conjunction", premises=[proof, *cited])])
+        return proof, named
+
+    def rules_of(self, named: Term) -> dict[str, None]:
+        """The rules by which a named part is derived."""
+        found: dict[str, None] = {}
+        pending = [self.lemmas[named.fields()[0]]]
+        for goal in pending:
+            link, result = self.move(goal)
+            found |= {link.named.rule: None} if link else {}
+            pending += goals_of(result)
+        return found
 
     def shown(self, term: Term) -> Term:
         return (with_subscripts if self.subscripts else with_do)(term, self.graph.structure)
 
     def past_silent_moves(self, term: Term) -> Term:
         def advanced(goal: Goal) -> Term:
-            step, result = self.move(goal)
-            return goal if step else self.past_silent_moves(result)
+            link, result = self.move(goal)
+            return goal if link else self.past_silent_moves(result)
 
         return map_goals(term, advanced)
 
@@ -90,10 +145,10 @@ class Prover:
 
         def choose(part: Term) -> bool:
             if isinstance(part, Goal):
-                step = self.move(part)[0]
-                assert step is not None
-                rules.append(step.rule)
-                if step.rule == rules[0]:
+                link = self.move(part)[0]
+                assert link is not None
+                rules.append(link.named.rule)
+                if rules[-1] == rules[0]:
                     chosen[part] = None
                 return part in chosen
             if isinstance(part, Mul) and len(part.factors) <= MAX_ONE_BY_ONE:
@@ -103,13 +158,13 @@ class Prover:
         choose(term)
         return chosen
 
-    def move(self, goal: Goal) -> tuple[Step | None, Term]:
-        """The goal's step, or None if it changes nothing that is printed; and what it leaves."""
+    def move(self, goal: Goal) -> tuple[_Link | None, Term]:
+        """The goal's link, or None if it changes nothing that is printed; and what it leaves."""
         if goal not in self.moves:
             move = self.split(goal) if self.subscripts else goal.move
             before, after = self.shown(goal.stated()), self.shown(stated(move.result))
             silent = _alike(with_expectations(before), with_expectations(after))
-            self.moves[goal] = None if silent else self.checked(move, before, after), move.result
+            self.moves[goal] = None if silent else self.link(move, before, after), move.result
         return self.moves[goal]
 
     def split(self, goal: Goal) -> Move:
@@ -126,47 +181,39 @@ class Prover:
             rules.reverse()
         return move._replace(rule="exclusion" if before.do != after.do else "independence")
 
-    def checked(self, move: Move, before: Term, after: Term) -> Step:
-        """The step by the plainest rule that gives it; failing those, by factorization."""
-        if move.rule == DEFINITION:
-            assert isinstance(after, Named)
-            lemma = self.lemmas[after.definition]
-            rules = ", ".join(dict.fromkeys(step.rule for step in lemma))
-            reason: Phrase = (after.definition.name, f" is derived by {rules}")
-            if any(UNCHECKED[0] in step.reason for step in lemma):
-                reason += ("; ", *UNCHECKED)
-            return laws.computed(before, after, DEFINITION, reason)
-        if move.assumed is not None:
-            with suppress(Inapplicable, TooLarge):
-                return laws.assumption(move.assumed, before, after, self.graph)
-            return laws.computed(before, after, move.rule, (move.assumed, "; ", *UNCHECKED))
+    def link(self, move: Move, before: Term, after: Term) -> _Link:
+        """The move, under the name of the plainest rule that gives it."""
         for rule in self.rules(move.rule, before, after):
-            with suppress(Inapplicable, TooLarge):
-                return rule(before, after)
+            with suppress(calculus.Inapplicable):
+                return _Link(move, rule(before, after))
         name = _BY_FACTORS.get(move.rule, move.rule)
-        with suppress(Inapplicable, TooLarge):
-            return laws.factorization(self.graph, before, after, name, move.reason())
-        return laws.computed(before, after, name, UNCHECKED)
+        return _Link(move, Proposal(before, "=", after, name, move.reason()))
 
-    def rules(self, name: str, before: Term, after: Term) -> list[Callable[[Term, Term], Step]]:
-        graph = self.graph
-        if name not in (DO_CALCULUS, "consistency", "exclusion", "independence", "notation"):
-            return [partial(laws.probability, rule=name, values=graph.values)]
-        if not isinstance(before, Average) or not isinstance(after, Average):
-            return [partial(laws.probability, rule=name)] if name != "independence" else []
-        by_name: dict[str, Callable[[Term, Term], Step]] = {
+    def rules(self, name: str, before: Term, after: Term) -> list[Callable[[Term, Term], Proposal]]:
+        by_name: dict[str, Callable[[Term, Term], Proposal]] = {
             DO_CALCULUS: self.do_calculus,
             "consistency": calculus.consistency,
-            "exclusion": partial(calculus.exclusion, graph),
-            "independence": partial(calculus.independence, graph),
+            "exclusion": partial(calculus.exclusion, self.graph),
+            "independence": partial(calculus.independence, self.graph),
+            "notation": self.notation,
         }
-        by_name["notation"] = partial(laws.probability, rule="notation")
+        if name not in by_name:
+            return []
+        if not isinstance(before, Average) or not isinstance(after, Average):
+            return [partial(self.notation, rule=name)] if name != "independence" else []
         order = dict.fromkeys((name, "notation", "exclusion", "consistency", DO_CALCULUS))
-        return [by_name[each] for each in order if each in by_name]
+        return [by_name[each] for each in order]
 
-    def do_calculus(self, before: Term, after: Term) -> Step:
+    def notation(self, before: Term, after: Term, rule: str = "notation") -> Proposal:
+        """A change that needs no diagram."""
+        claim = Relation(before, "=", after)
+        if not Chain(checker_for(claim, self.theory)).by_laws(claim):
+            raise calculus.Inapplicable("it needs the diagram")
+        return Proposal(before, "=", after, rule)
+
+    def do_calculus(self, before: Term, after: Term) -> Proposal:
         sides = (with_do(side, self.graph.structure) for side in (before, after))
-        return calculus.do_calculus(self.graph, *sides)
+        return calculus.do_calculus(self.graph, *sides)._replace(left=before, right=after)
 
 
 _BY_FACTORS = {"consistency": "consistency and exclusion", "notation": "exclusion"}
@@ -175,7 +222,3 @@ _BY_FACTORS = {"consistency": "consistency and exclusion", "notation": "exclusio
 
 def _alike(first: Term, second: Term) -> bool:
     return first == second or canonical(first) == canonical(second)
-
-
-def _reasons(steps: Sequence[Step]) -> Phrase:
-    return joined(dict.fromkeys(step.reason for step in steps if step.reason), "; ")

@@ -16,7 +16,7 @@ from symcausal.models.structure.distributions import Impossible
 from symcausal.models.structure.equations import Equations
 from symcausal.models.structure.linearity import Combination, combination
 from symcausal.models.structure.twin import Network
-from symcausal.rules.step import Answer, Step
+from symcausal.prove.answers import Answer, Proposal
 from symcausal.terms.arithmetic import ONE, ZERO, negate
 from symcausal.terms.nodes import (
     Average,
@@ -121,7 +121,7 @@ def answer(average: Average, model: Equations) -> Answer:
         raise faults[-1]
     only = None if tree.parts else found[0]
 
-    def steps() -> list[Step]:
+    def steps() -> list[Proposal]:
         from symcausal.models.finite.narration import narrate
 
         return narrate(average, network, only and only.sums, result)

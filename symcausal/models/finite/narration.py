@@ -6,7 +6,7 @@ from symcausal.algebra.folding import folded
 from symcausal.errors import SymcausalError
 from symcausal.models.structure.equations import is_binary
 from symcausal.models.structure.twin import Network, replace_variables
-from symcausal.rules.step import Step
+from symcausal.prove.answers import Proposal
 from symcausal.terms.arithmetic import ONE, ZERO, multiply, number_in, subtract
 from symcausal.terms.events import OPERATORS, as_event, well_typed
 from symcausal.terms.nodes import (
@@ -33,7 +33,7 @@ _LEGIBLE = 40  # nodes; a longer term in the noise would explain nothing
 Line = tuple[Term, str, Phrase]
 
 
-def narrate(average: Average, network: Network, sums: Term | None, result: Term) -> list[Step]:
+def narrate(average: Average, network: Network, sums: Term | None, result: Term) -> list[Proposal]:
     """`sums` is the result before its numerator and denominator are reduced together."""
     in_noise = _in_noise(average, network) or average
     lines: list[Line] = [
@@ -45,14 +45,14 @@ def narrate(average: Average, network: Network, sums: Term | None, result: Term)
     return chained(average, lines, result)
 
 
-def chained(query: Term, lines: Iterable[Line], result: Term) -> list[Step]:
+def chained(query: Term, lines: Iterable[Line], result: Term) -> list[Proposal]:
     """A step to each line that changes something, until the result is reached."""
     steps, current = [], query
     for term, rule, reason in lines:
         if current not in (term, result):
-            steps.append(Step(current, "=", term, rule, reason))
+            steps.append(Proposal(current, "=", term, rule, reason))
             current = term
-    return steps or [Step(query, "=", result, "algebra")]
+    return steps or [Proposal(query, "=", result, "algebra")]
 
 
 def _definition(average: Average) -> tuple[str, Phrase]:

@@ -35,7 +35,7 @@ from symcausal.models.structure.reality import demands
 from symcausal.models.structure.twin import Network, has_average
 from symcausal.models.text.writing import write_value
 from symcausal.printing.text import to_text
-from symcausal.rules.step import Answer
+from symcausal.prove.answers import Answer
 from symcausal.terms.arithmetic import HALF, ZERO, add, multiply, subtract, sum_over, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
 from symcausal.terms.events import conjuncts

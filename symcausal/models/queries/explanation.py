@@ -19,7 +19,7 @@ from symcausal.models.integrals.branches import Branch
 from symcausal.models.integrals.laws import Law, affine
 from symcausal.models.queries.calculation import Calculation
 from symcausal.models.structure.twin import has_average
-from symcausal.rules.step import Step
+from symcausal.prove.answers import Proposal
 from symcausal.terms.arithmetic import HALF, ONE, ZERO, add, multiply, subtract, takes
 from symcausal.terms.nodes import (
     Average,
@@ -51,7 +51,7 @@ _SOLVED: Phrase = ("the equations of each world are solved for the noise",)
 _ALGEBRA = "algebra", ()
 
 
-def explained(query: Term, result: Term, calculation: Calculation) -> list[Step]:
+def explained(query: Term, result: Term, calculation: Calculation) -> list[Proposal]:
     found = _Explanation(calculation, result).lines(query)
     lines = ((term if term is result else tidied(term), rule, why) for term, rule, why in found)
     return chained(

@@ -9,7 +9,7 @@ from symcausal.models.scm import SCM
 from symcausal.models.structure.twin import has_average
 from symcausal.models.text.writing import write_value
 from symcausal.printing.text import to_text
-from symcausal.rules.step import Answer, Constraint, Step
+from symcausal.prove.answers import Answer, Constraint, Proposal
 from symcausal.terms.arithmetic import multiply
 from symcausal.terms.nodes import Average, Call, Constant, Logic, Relation, Sum, Term, Variable
 from symcausal.terms.walks import subterms
@@ -30,11 +30,13 @@ def answer(query: Term, model: SCM, assume: Assumptions = NOTHING) -> Answer:
         if isinstance(statement, Relation):
             _check_assumption(statement, model)
     found = _answer(subscripted, model, fixed)
-    found = found._replace(demands=partial(_demands, found, model), used=lambda: fixed)
+    found = found._replace(
+        oracle="closed form", demands=partial(_demands, found, model), used=lambda: fixed
+    )
     if subscripted == query:
         return found
     reason = ("an intervention replaces equations, for the evidence too",)
-    first = Step(query, "=", subscripted, "definition of do", reason)
+    first = Proposal(query, "=", subscripted, "definition of do", reason)
     return found._replace(steps=lambda: [first, *found.steps()])
 
 

@@ -1,0 +1,90 @@
+"""The proof that a query equals its formula, read off the tree of goals.
+
+A short formula is proved whole, by the factorization of the diagram. For a long one, each goal's
+move is proved on its own, and substitution puts the proofs together. A named part is proved once,
+for all values of its parameters, so the proof grows with the printed size of the formula.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from symcausal.budget import share
+from symcausal.identify.formulas.goals import (
+    DEFINITION,
+    DO_CALCULUS,
+    Goal,
+    Move,
+    goals_of,
+    stated,
+)
+from symcausal.kernel.proofs import Proof
+from symcausal.prove.chains import Chain, differences
+from symcausal.terms.nodes import Definition, Named, Relation, Term
+
+AT_ONCE = share(1 / 200)
+"""The work allowed for proving a formula whole."""
+
+
+class Moves:
+    """Proofs of the moves of goals, within one chain."""
+
+    def __init__(
+        self, chain: Chain, lemmas: Mapping[Definition, Goal], assume: Sequence[Term]
+    ) -> None:
+        self.chain, self._lemmas, self._assume = chain, lemmas, assume
+        self._defined: dict[Definition, Proof] = {}
+
+    def formula(self, root: Goal, endings: Sequence[Move]) -> Proof:
+        """From the goal, through its moves, and then through `endings`."""
+        claim = Relation(root.stated(), "=", endings[-1].result)
+        if not self._lemmas and (whole := self.chain.by_factors(claim, AT_ONCE)):
+            return whole
+        proof = self.solved(root)
+        for ending in endings:
+            reached = self.chain.statement(proof).right
+            if reached != ending.result:
+                proof = self.chain.within(proof, [self.move(ending, reached, ending.result)])
+        return proof
+
+    def solved(self, goal: Goal) -> Proof:
+        """That the goal equals what is left when all the moves are made."""
+        before, after = goal.stated(), stated(goal.move.result)
+        first = before if before == after else self.move(goal.move, before, after)
+        return self.chain.within(first, [*map(self.solved, goals_of(goal.move.result))])
+
+    def move(self, move: Move, before: Term, after: Term) -> Proof:
+        chain, claim = self.chain, Relation(before, "=", after)
+        found = None
+        if move.rule == DEFINITION:
+            found = self.instance(after)
+        elif move.rule in (DO_CALCULUS, "independence"):
+            found = self._by_do_calculus(before, after)
+        elif move.assumed is not None:
+            found = chain.by_search(claim, [move.assumed])
+        return found or chain.link(claim, self._assume)
+
+    def _by_do_calculus(self, before: Term, after: Term) -> Proof | None:
+        """One rule for each average in which the two terms differ."""
+        pairs = differences(before, after)
+        rules = [self.chain.tried(Proof(DO_CALCULUS, *pair)) for pair in pairs]
+        if not all(rules):
+            return None
+        proof = self.chain.within(before, [*filter(None, rules)])
+        return proof if self.chain.statement(proof).right == after else None
+
+    def instance(self, named: Term) -> Proof:
+        """That the probability for which a named part stands equals the name."""
+        assert isinstance(named, Named)
+        definition = named.definition
+        for each, goal in () if definition in self._defined else self._lemmas.items():
+            # Each lemma comes after those that it uses, so this does not recurse deeply.
+            if each not in self._defined:
+                proof = self.chain.onwards(self.solved(goal), each.body)
+                name = Proof("definition", Named(each, each.parameters))
+                self._defined[each] = self.chain.within(proof, [name])
+            if each is definition:
+                break
+        pairs = zip(definition.parameters, named.arguments, strict=True)
+        general = self._defined[definition]
+        if changed := tuple(pair for pair in pairs if pair[0] != pair[1]):
+            return Proof("instance", changed, premises=[general])
+        return general

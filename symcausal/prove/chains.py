@@ -1,0 +1,188 @@
+"""Proofs of results that an engine has found, put together from short links.
+
+An engine knows its way from the query to the result, so little search is left. Each link is offered
+to the kernel by the cheapest rule that might give it, and only then to the general search.
+
+>>> from symcausal.graphs.graph import Graph
+>>> from symcausal.notation.reading import read_statement
+>>> graph = Graph("X -> Y")
+>>> claim = read_statement("P(y | do(x)) = P(y | x)", graph.vocabulary).term
+>>> theorem_of(claim, Theory(graph), lambda chain: chain.link(claim)).oracles
+()
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from symcausal.budget import Budget, share
+from symcausal.errors import Fault, InputError, TooLarge
+from symcausal.kernel.hypotheses import Rejected
+from symcausal.kernel.proofs import ON_A_SIMPLER_DIAGRAM, Checker, Proof
+from symcausal.kernel.theorem import Theorem
+from symcausal.prove.answers import Step
+from symcausal.prove.certifying import certified, checker_for, hypotheses_of
+from symcausal.terms.arithmetic import ONE
+from symcausal.terms.nodes import Average, Constant, Phrase, Relation, Term
+from symcausal.terms.phrases import joined
+from symcausal.terms.walks import children
+from symcausal.theory.assumptions import mentioned
+from symcausal.theory.theory import Theory
+
+SHOWING = share(3)
+"""The work allowed for the proof of one result, before it is shown as too large to check."""
+
+TRIAL = share(1 / 8)
+"""The work allowed for a way to prove a link, while there are other ways to try."""
+
+
+DIAGRAM_OF_EQUATIONS = "diagram of the equations"
+"""The oracle for the diagram, values and monotonicities that are read off equations."""
+
+
+class NoProof(Fault):
+    """A link of ours has no proof, so the result may be wrong."""
+
+
+class Chain:
+    """Builds one proof. The checker remembers each link, so the final check costs nothing more."""
+
+    def __init__(self, checker: Checker) -> None:
+        self.checker = checker
+
+    def statement(self, proof: Proof) -> Relation:
+        found = self.checker.proved(proof).statement
+        assert isinstance(found, Relation)
+        return found
+
+    def tried(self, proof: Proof, limit: int = TRIAL) -> Proof | None:
+        """The proof, if the kernel accepts it within the limit."""
+        whole = self.checker.budget
+        self.checker.budget = whole.part(limit)
+        try:
+            self.checker.proved(proof)
+        except (Rejected, InputError):
+            whole.spend(0)
+            return None
+        finally:
+            self.checker.budget = whole
+        return proof
+
+    def by_laws(self, claim: Term, unfolds: bool = False) -> Proof | None:
+        """By the laws of probability alone."""
+        return self.tried(Proof("combination", claim, (), False, unfolds))
+
+    def by_factors(self, claim: Term, limit: int = TRIAL) -> Proof | None:
+        """By the factorization of the diagram, projected on the variables of the claim."""
+        return self.tried(self.projected(Proof("combination", claim), claim), limit)
+
+    def projected(self, proof: Proof, *statements: Term) -> Proof:
+        return Proof(ON_A_SIMPLER_DIAGRAM, tuple(sorted(mentioned(statements))), premises=[proof])
+
+    def by_search(self, claim: Term, assume: Iterable[Term] = ()) -> Proof | None:
+        from symcausal.prove.search import find_proof
+
+        whole = self.checker.budget
+        self.checker.budget = whole.part(share(1))
+        try:
+            return find_proof(self.checker, claim, tuple(assume))
+        finally:
+            self.checker.budget = whole
+
+    def link(self, claim: Term, assume: Iterable[Term] = ()) -> Proof:
+        """A proof by the first means that gives one. Raises `NoProof` if none does."""
+        found = self.by_laws(claim) or self.by_factors(claim) or self.by_search(claim, assume)
+        return found or no_proof(claim)
+
+    def equal(self, left: Term, right: Term, assume: Iterable[Term] = ()) -> Proof:
+        return self.link(Relation(left, "=", right), assume)
+
+    def within(self, whole: Term | Proof, equations: Sequence[Proof]) -> Proof:
+        """Use equations inside a term, or inside the right side of what is proved."""
+        if isinstance(whole, Term):
+            if alone := [each for each in equations if self.statement(each).left == whole]:
+                return alone[0]
+            whole = Proof("reflexivity", whole)
+        return Proof("substitution", premises=[whole, *equations]) if equations else whole
+
+    def onwards(self, proof: Proof, end: Term, assume: Iterable[Term] = ()) -> Proof:
+        """Carry a proof on, from the right side that it has reached to an equal one."""
+        reached = self.statement(proof).right
+        return proof if reached == end else self.within(proof, [self.equal(reached, end, assume)])
+
+    def joined(self, links: Sequence[Proof]) -> Proof:
+        """From the start of the first link to the end of the last. Each is `=`, or of one sense."""
+        statements = [*map(self.statement, links)]
+        senses = [each.comparison for each in statements if each.comparison != "="]
+        if all(each.comparison == "=" for each in statements[1:]):
+            first, *others = links
+            for each in others:
+                first = self.within(first, [each])
+            return first
+        claim = Relation(statements[0].left, senses[0], statements[-1].right)
+        sign = ONE if senses[0] == ">=" else Constant(-1)
+        multiples = tuple(((), sign if s.comparison == "=" else ONE, ()) for s in statements)
+        return Proof("combination", claim, multiples, False, False, premises=links)
+
+
+def differences(one: Term, other: Term) -> list[tuple[Term, Term]]:
+    """The places at which two terms of one shape differ."""
+    if one == other:
+        return []
+    parts = children(one), children(other)
+    if isinstance(one, Average) or type(one) is not type(other) or len(parts[0]) != len(parts[1]):
+        return [(one, other)]
+    return [pair for sides in zip(*parts, strict=True) for pair in differences(*sides)]
+
+
+def no_proof(claim: Term) -> Proof:
+    from symcausal.printing.text import to_text
+
+    raise NoProof(f"no proof was found of a step of ours: {to_text(claim):.400}")
+
+
+def theorem_of(statement: Term, theory: Theory, prove: Callable[[Chain], Proof]) -> Theorem:
+    """Raises `Fault` if the proof is wrong or missing, and `TooLarge` if its budget ends."""
+    *earlier, last = _readings(theory)
+    for each in earlier:
+        with suppress(NoProof, TooLarge):
+            return _theorem(statement, each, prove)
+    return _theorem(statement, last, prove)
+
+
+def _readings(theory: Theory) -> Iterator[Theory]:
+    """The theory; then that of the positive models, which a result's conditions ask for."""
+    yield theory
+    if (assume := theory.assume).scarce:
+        kept = [each for each in assume if each not in assume.against_positivity]
+        yield theory.replace(assume=assume.only(kept))
+
+
+def _theorem(statement: Term, theory: Theory, prove: Callable[[Chain], Proof]) -> Theorem:
+    checker = checker_for(statement, theory, Budget(SHOWING, "a proof"))
+    try:
+        return certified(checker, prove(Chain(checker)))
+    except Rejected as error:
+        raise Fault(f"the kernel rejected a proof of ours: {error.message}") from error
+    except RecursionError:
+        raise TooLarge("the proof is nested too deeply to be checked") from None
+
+
+def step_of(theorem: Theorem, rule: str, reason: Phrase = ()) -> Step:
+    """The step, whose reason opens with the assumptions that its proof uses."""
+    cited = [(statement,) for statement, _ in theorem.assumptions if statement not in reason]
+    return Step(theorem, rule, joined([*cited, *filter(None, [reason])]))
+
+
+def on_trust(oracle: str, statement: Term, theory: Theory, *checked: Theorem) -> Theorem:
+    """A statement that an oracle vouches for, perhaps by way of a theorem on a diagram."""
+    if checked:
+        hypotheses = checked[0].hypotheses
+    elif theory.equations is None:
+        hypotheses = hypotheses_of(theory)
+    else:  # equations may have feedback, and so no diagram
+        hypotheses = hypotheses_of(Theory(None, theory.assume))._replace(domains=theory.domains)
+    if theory.equations is not None or theory.linear:
+        hypotheses = hypotheses._replace(equations=str(theory.equations or "linear"))
+    premises = [each.proof for each in checked]
+    proof = Proof("oracle", oracle, statement, premises=premises)
+    return certified(Checker(hypotheses, statement, Budget()), proof)
