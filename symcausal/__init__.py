@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from symcausal.errors import Undecided as Undecided
     from symcausal.graphs.answers import NoSuchSet as NoSuchSet
     from symcausal.graphs.graph import Graph as Graph
+    from symcausal.kernel.theorem import Theorem as Theorem
     from symcausal.models.scm import SCM as SCM
     from symcausal.printing.style import Style as Style
     from symcausal.results.bounds import Bounds as Bounds
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from symcausal.verbs.formulas import latex as latex
     from symcausal.verbs.formulas import parse as parse
     from symcausal.verbs.load import load as load
+    from symcausal.verbs.verify import verify as verify
 
 # Each name is imported on first use: SymPy alone takes longer to load than most jobs take to run.
 _HOMES = {
@@ -41,6 +43,7 @@ _HOMES = {
     "Style": "printing.style",
     "SymcausalError": "errors",
     "Table": "data.table",
+    "Theorem": "kernel.theorem",
     "TooLarge": "errors",
     "Undecided": "errors",
     "bound": "verbs.bound",
@@ -52,6 +55,7 @@ _HOMES = {
     "latex": "verbs.formulas",
     "load": "verbs.load",
     "parse": "verbs.formulas",
+    "verify": "verbs.verify",
 }
 
 if not TYPE_CHECKING:

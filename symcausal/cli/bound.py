@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 @click.option("--numeric", is_flag=True, help="Solve for the data alone, with no formulas.")
 @options.setting_options
 @data_options
+@options.certificate_option
 @options.output_options
 @options.style_options
 def bound(query: str, model: Any, numeric: bool, **given: Any) -> None:
@@ -36,16 +37,19 @@ def bound(query: str, model: Any, numeric: bool, **given: Any) -> None:
     tables = given["tables"]
     if (numeric or given["attain"]) and not tables:
         raise InputError(f"--{'numeric' if numeric else 'attain'} needs --data or --experiment")
-    for flag in ("latex", "document", "steps", "constraints") if numeric else ():
+    for flag in ("latex", "document", "steps", "constraints", "certificate") if numeric else ():
         if given[flag]:
             raise InputError(f"--numeric gives no formulas, so --{flag} does not apply")
     if given["at"] and not tables:
         raise InputError("--at needs --data or --experiment")
     chosen = {name: given[name] for name in ("assume", "known", "treatment")}
-    _show(verb(query, model, numeric=numeric, **chosen), **given)
+    bounds = verb(query, model, numeric=numeric, **chosen)
+    options.emit_certificate(bounds.certificate, given["certificate"], given["output"])
+    _show(bounds, **given)
 
 
 def _show(bounds: "Bounds", style: Any, steps: bool, output: str | None, **given: Any) -> None:
+    from symcausal.results.lines import TOO_LARGE
     from symcausal.results.numbers import Grid, as_data, shown
 
     lines: list[str] = []
@@ -63,7 +67,7 @@ def _show(bounds: "Bounds", style: Any, steps: bool, output: str | None, **given
         options.emit_json("bounds", bounds.as_dict(style, steps=steps) | data, output)
     elif given["latex"] or given["document"]:
         said = [] if given["document"] else bounds.text(columns=None).splitlines()
-        shown_above = [f"# Note: {note}" for note in bounds.unused]
+        shown_above = [f"# Note: {note}" for note in (*bounds.unused, TOO_LARGE)]
         below = [line[2:] for line in said if line.startswith("# ") and line not in shown_above]
         latex = bounds.latex(style, steps=steps, document=given["document"])
         options.emit("\n".join([latex.rstrip(), *(f"% {line}" for line in below + lines)]), output)

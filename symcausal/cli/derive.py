@@ -11,6 +11,7 @@ from symcausal.cli.tables import data_options
 from symcausal.errors import NotIdentifiable, Undecided
 from symcausal.printing.style import Style
 from symcausal.results.derivation import Derivation
+from symcausal.results.lines import TOO_LARGE
 from symcausal.verbs import derive as verb
 
 
@@ -26,6 +27,7 @@ from symcausal.verbs import derive as verb
 @click.option("--form", type=click.Choice(verb.FORMS), help="Another way to write the formula.")
 @click.option("--notation", type=click.Choice(verb.NOTATIONS), help="The notation of the steps.")
 @data_options
+@options.certificate_option
 @options.output_options
 @options.style_options
 def derive(query: str, model: Any, adjust: Sequence[str], **given: Any) -> None:
@@ -39,8 +41,11 @@ def derive(query: str, model: Any, adjust: Sequence[str], **given: Any) -> None:
     try:
         derivation = verb.derive(query, model, adjust=names, **chosen)
     except (NotIdentifiable, Undecided) as refusal:
+        if isinstance(refusal, NotIdentifiable):
+            options.emit_certificate(refusal.certificate, given["certificate"], given["output"])
         _show_refusal(refusal, **given)
         raise
+    options.emit_certificate(derivation.certificate, given["certificate"], given["output"])
     _show(derivation, **given)
 
 
@@ -59,7 +64,7 @@ def _show(
         options.emit_json("derivation", payload | ({"value": value} if lines else {}), output)
     elif given["latex"] or given["document"]:
         said = [] if given["document"] else derivation.text(columns=None).splitlines()
-        shown_above = [f"# Note: {note}" for note in derivation.unused]
+        shown_above = [f"# Note: {note}" for note in (*derivation.unused, TOO_LARGE)]
         below = [line[2:] for line in said if line.startswith("# ") and line not in shown_above]
         latex = derivation.latex(style, steps=steps, document=given["document"])
         options.emit("\n".join([latex.rstrip(), *(f"% {line}" for line in below + lines)]), output)

@@ -174,6 +174,19 @@ def emit(text: str, output: str | None) -> None:
     write_text(target, text.rstrip("\n") + "\n")
 
 
+certificate_option = click.option(
+    "--certificate", metavar="FILE", help="Also write the proof, for `symcausal verify`."
+)
+
+
+def emit_certificate(make: Callable[[], object], file: str | None, output: str | None) -> None:
+    if file is None:
+        return
+    if output is not None and Path(file).resolve() == Path(output).resolve():
+        raise InputError("--certificate and --output name the same file", file=file)
+    emit(json.dumps(make(), separators=(",", ":"), ensure_ascii=False), file)
+
+
 def emit_json(kind: str, payload: Mapping[str, Any], output: str | None) -> None:
     document = {"format": FORMAT_VERSION, "kind": kind, **payload}
     emit(json.dumps(document, indent=2, ensure_ascii=False), output)

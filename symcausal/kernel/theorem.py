@@ -80,6 +80,11 @@ class Theorem:
 
         return verified, (certificate_of(self),)
 
+    def __repr__(self) -> str:
+        from symcausal.printing.theorems import theorem_as_text
+
+        return theorem_as_text(self)
+
     @property
     def oracles(self) -> tuple[str, ...]:
         """The procedures outside the kernel that it takes on trust."""
