@@ -84,6 +84,10 @@ class NotIdentifiable(SymcausalError):
     def message(self) -> str:  # type: ignore[override]
         return self._explain()
 
+    def certificate(self) -> Any:
+        """The proof, as plain data that `verify` checks."""
+        return self.theorem.certificate()
+
     def __reduce__(self) -> tuple[Any, ...]:
         """The searches cannot be pickled, so their results are."""
         state = {}

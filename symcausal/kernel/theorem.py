@@ -85,6 +85,10 @@ class Theorem:
 
         return theorem_as_text(self)
 
+    def certificate(self) -> dict[str, Any]:
+        """Plain data, from which `verify` makes the same theorem."""
+        return self.__reduce__()[1][0]  # type: ignore[no-any-return]
+
     @property
     def oracles(self) -> tuple[str, ...]:
         """The procedures outside the kernel that it takes on trust."""

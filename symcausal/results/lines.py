@@ -27,11 +27,9 @@ def as_sympy(term: Term, domains: Domains) -> Any:
 
 
 def as_certificate(theorem: "Theorem | None") -> dict[str, Any]:
-    from symcausal.kernel.certificates import certificate_of
-
     if theorem is None:
         raise TooLarge("this result is too large to check, so it has no certificate")
-    return certificate_of(theorem)
+    return theorem.certificate()
 
 
 class Sentence(str):

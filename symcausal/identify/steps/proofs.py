@@ -114,8 +114,8 @@ class Narrator:
         proof = moves.move(move, before, after)
         # A separation that is cited as the reason is a claim too.
         cited = [part for part in reason if isinstance(part, Independent)]
-        if cited := [*filter(None, (chain.tried(Proof("separation", c)) for c in cited))]:
-            proof = Proof("conjunct", 0, premises=[Proof("conjunction", premises=[proof, *cited])])
+        if shown := [*filter(None, (chain.tried(Proof("separation", c)) for c in cited))]:
+            proof = Proof("conjunct", 0, premises=[Proof("conjunction", premises=[proof, *shown])])
         return proof, named
 
     def rules_of(self, named: Term) -> dict[str, None]:
