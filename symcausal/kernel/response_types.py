@@ -7,7 +7,7 @@ statement on units have no mass, and the others may tell something of the values
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, product
 from math import prod
 
@@ -22,7 +22,6 @@ from symcausal.kernel.forms import (
     Value,
     added,
     as_number,
-    factor,
     is_plain,
     minus,
     scaled,
@@ -110,6 +109,7 @@ class Types:
         groups = self._groups([{(v, under) for v, under, _ in one.entries} for one in joints])
         self._group = {slot: number for number, group in enumerate(groups) for slot in group}
         self._types: list[list[Type]] = []
+        self._having: dict[Entry, set[int]] = {}
         for group in groups:
             outcomes = [self._outcomes(slot[0], sorted(named[slot])) for slot in group]
             self._algebra.spend(prod(map(len, outcomes)) // 2)
@@ -155,16 +155,19 @@ class Types:
 
     def _power(self, group: int, joints: Sequence[Factor]) -> Counter[tuple[int, ...]]:
         own = [one for one in joints if self._group_of(one) == group]
-        sums = [
-            [
-                i
-                for i, t in enumerate(self._types[group])
-                if all(x in t[v, u] for v, u, x in one.entries)
-            ]
-            for one in (*own, *[factor("joint")] * (self._degrees[group] - len(own)))
-        ]
+        every = range(len(self._types[group]))
+        sums: list[Collection[int]] = [set.intersection(*map(self._with, j.entries)) for j in own]
+        sums += [every] * (self._degrees[group] - len(own))
         self._algebra.spend(prod(map(len, sums)) // 2)
         return Counter([tuple(sorted(types)) for types in product(*sums)])
+
+    def _with(self, entry: Entry) -> set[int]:
+        """The numbers of the types that have an entry."""
+        if entry not in self._having:
+            slot = entry.variable, entry.under
+            types = self._types[self._group[slot]]
+            self._having[entry] = {i for i, each in enumerate(types) if entry.value in each[slot]}
+        return self._having[entry]
 
     def demands(self, masses: Masses) -> list[Comparison]:
         """What must be so of the values named, unless this product of masses is 0."""

@@ -18,6 +18,7 @@ from symcausal.bounds.problem.linear import in_subscripts, weighted
 from symcausal.bounds.problem.response import ResponseTypes, Spread
 from symcausal.bounds.programs.relaxation import LOWER, Relaxation, Summand, seen
 from symcausal.bounds.programs.writing import Spelling, lessened
+from symcausal.budget import share
 from symcausal.kernel.proofs import Proof
 from symcausal.kernel.theorem import Theorem
 from symcausal.prove.answers import Proposal, Step
@@ -62,6 +63,8 @@ class Bound(NamedTuple):
     end: int
     right: Term
     lines: Callable[[], Lines]
+    cost: int
+    """The work of writing the lines, which grows as the square of the number of types."""
 
     @property
     def claim(self) -> Relation:
@@ -101,7 +104,7 @@ def _split(interval: Interval, products: Term, reason: Phrase) -> list[Step]:
 def _of_part(bounds: PartBounds, end: int) -> Iterator[Derived]:
     for relaxation in bounds.shown(end):
         for summand in relaxation.summands if relaxation.simple else relaxation.open:
-            for left, _, right, lines in terms_of(relaxation, summand, end):
+            for left, _, right, lines, _ in terms_of(relaxation, summand, end):
                 yield Derived(left, right, partial(_steps, lines, end, relaxation.knowledge))
 
 
@@ -109,13 +112,14 @@ def terms_of(relaxation: Relaxation, summand: Summand, end: int) -> list[Bound]:
     found = []
     whole = relaxation.part.average((), relaxation.part.given)
     subject = _subject(relaxation, summand)
+    cost = 100 + relaxation.stratum.types.everything.bit_length() ** 2 // 100
     for spelling, vector in relaxation.spellings(summand, end):
         lines = partial(_lines, relaxation, summand, spelling)
         if relaxation.simple:
             right = relaxation.quotient(spelling, vector)
-            found.append(Bound(whole, end, right, partial(_whole, relaxation, lines, right)))
+            found.append(Bound(whole, end, right, partial(_whole, relaxation, lines, right), cost))
         else:
-            found.append(Bound(subject, end, relaxation.program.written(spelling), lines))
+            found.append(Bound(subject, end, relaxation.program.written(spelling), lines, cost))
     return found
 
 
@@ -246,7 +250,11 @@ class TermProofs:
         self._on_units = [each for each in knowledge.of_units if random_variables(each)]
 
     def all(self, bounds: Sequence[Bound]) -> list[Proof]:
-        return [self.by_types(b.claim) or self.along(b.lines(), b.end, b.claim) for b in bounds]
+        return [self.by_types(each.claim) or self._by_lines(each) for each in bounds]
+
+    def _by_lines(self, bound: Bound) -> Proof:
+        self.chain.checker.spend(bound.cost)
+        return self.along(bound.lines(), bound.end, bound.claim)
 
     def by_types(self, claim: Relation) -> Proof | None:
         """Type by type, with as few assumptions as will do; within the evidence, if need be."""
@@ -270,7 +278,7 @@ class TermProofs:
     def _in_types(self, assumed: Sequence[Term], claim: Term) -> Proof | None:
         premises = [Proof("assumption", each) for each in assumed]
         proof = Proof("response types", claim, ONE, True, premises=premises)
-        return self.chain.tried(self.chain.projected(proof, claim, *assumed))
+        return self.chain.tried(self.chain.projected(proof, claim, *assumed), share(1))
 
     def link(self, claim: Relation) -> Proof:
         """One line from the one before."""

@@ -20,8 +20,8 @@ from symcausal.identify.linear.covariances import named, shortened
 from symcausal.identify.linear.effects import Effect, Effects, Found
 from symcausal.identify.search import solve
 from symcausal.printing.text import to_text
-from symcausal.terms.arithmetic import ZERO, add, multiply, subtract
 from symcausal.prove.answers import Answer, Proposal
+from symcausal.terms.arithmetic import ZERO, add, multiply, subtract
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import (
     Add,
