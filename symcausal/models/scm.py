@@ -11,7 +11,7 @@ from symcausal.models.running.units import check_declared, solve
 from symcausal.models.structure.equations import Equations, Parts, is_binary
 from symcausal.models.structure.twin import replace_variables
 from symcausal.models.text.mappings import mapping_text, name_of, term_of
-from symcausal.models.text.names import NOISE_NAME, symbols_in
+from symcausal.models.text.names import NOISE_NAME, shifts, symbols_in
 from symcausal.models.text.reading import read_equations, read_expression
 from symcausal.models.text.writing import write_declaration, write_model, write_statements
 from symcausal.terms.binding import substitute
@@ -126,7 +126,8 @@ class SCM(Equations):
             if isinstance(term, Constant):
                 check_declared(self, name, term.value)
             elif isinstance(value, str) and not isinstance(term, Symbol):
-                typed.update(part.name for part in subterms(term) if isinstance(part, Symbol))
+                named_here = {part.name for part in subterms(term) if isinstance(part, Symbol)}
+                typed |= named_here - shifts(term, name)
             equations[name] = replace_variables(term, {Variable(name): self.equations[name]})
         return self._with(self.parts._replace(equations=equations), typed - {*self.parameters})
 

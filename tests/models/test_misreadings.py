@@ -28,6 +28,60 @@ def test_a_likely_slip_is_refused_until_it_is_declared(part):
     assert sc.SCM(str(model)) == model
 
 
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("x = u1; y = x + m + u", "m"),
+        ("x = u1; y = 3*m + 2*x + u", "m"),
+        ("X = U1; Y = b*X + c*iq + U", "iq"),
+        ("X = U1 + h; Y = b*X + h + U", "h"),
+        ("X = a*c + U1; Y = b*X + g*c + U", "c"),
+        ("W = U; X = W + delta; Y = beta*W + epsilon", "delta"),
+        ("D_i = v_i; Y_i = alpha + rho_i*D_i + eta_i", "rho_i"),
+        ("D = U1; Y = alpha_i + tau*D + u", "alpha_i"),
+        ("X ~ Normal(c*Z, 1); Y = b*X + U", "Z"),
+        ("X ~ Normal(Z, 1); Y = b*X + Z + U", "Z"),
+        ("X ~ Normal(a*u, 1); Y = b*X + c*u + U", "u"),
+        ("X ~ Bernoulli(expit(a + b*age)); Y = c*X + U", "age"),
+    ],
+)
+def test_what_stands_as_a_variable_does_is_no_constant_until_declared(text, name):
+    with pytest.raises(sc.InputError, match=f"`parameter {name}`"):
+        sc.SCM(text)
+    model = sc.SCM(text, parameters=[name])
+    assert name in model.parameters
+    assert sc.SCM(str(model)) == model
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "X = U1; Y = a + b*X + U",
+        "X = U1; Y = X + m + U",
+        "X = U; Y = X + delta",
+        "x = u1; y = a*x + c + u",
+        "x = u1; y = g + h*x + u",
+        "x = u1; m = m0 + x + u2; y = m + mu + u",
+        "q = a*p + b + u; p = c*q + d + v",
+        "I = U1; Y = b_i*I + U",
+        "X ~ Normal(M, S); T ~ Uniform(0, Tmax); Z ~ Bernoulli(p*t); Y = X + T + Z",
+        "Z ~ Bernoulli(1 - prevalence*sensitivity); Y = Z",
+    ],
+)
+def test_ordinary_constants_need_no_declaration(text):
+    assert "parameter" not in str(sc.SCM(text))
+
+
+def test_a_shift_needs_no_declaration():
+    model = sc.SCM("x = u1; y = 2*x")
+    assert model.do(x="x + q", y="y + delta").parameters == ("q", "delta")
+    assert "e" in model.do(y="y + e").noise
+
+
+def test_an_error_term_may_be_named_after_its_variable():
+    assert set(sc.SCM("W = U; X = W + x_err; Y = b*W + y_noise").parameters) == {"b"}
+
+
 def test_ordinary_coefficients_need_no_declaration():
     assert sc.SCM("A = U1; Y = b0 + a*A + e*A**2 + U2").parameters == ("b0", "a", "e")
 

@@ -30,6 +30,12 @@ _CONSTANTS = re.compile(
     r"|mean|offset|bias|shift|level|slope|effect|coef+|scale|rate|threshold|cut(off)?"
 )
 _INDEX = re.compile(r"(?<=.)[\d_'.].*", re.DOTALL)
+_OF_A_UNIT = re.compile(r".+?[_\d](i[jkgst]{0,2})")
+"""As `alpha_i` and `beta_1i` are, which differ from unit to unit."""
+_INTERCEPTS = re.compile(r"[abck]([\d_].*)?|.+0|(alpha|beta|gamma|theta|mu|tau|[αβγθμτ]).*")
+_LATIN = re.compile(r"[a-z]{1,2}")
+_GREEK_ERRORS = frozenset(("delta", "omega", "upsilon", "δ", "ω", "υ"))
+"""Constants as a rule, but the error terms of some authors."""
 
 Role = Literal[
     "coefficient", "factor", "scaled", "intercept", "threshold", "chance", "exponent", "base", ""
@@ -44,6 +50,8 @@ class _Use(NamedTuple):
     """The variable in whose equation it stands."""
     beside: frozenset[str] = frozenset()
     """The variables and noise terms that it multiplies."""
+    is_added: bool = False
+    """Whether it, or a multiple of it by constants, is added to something random."""
 
 
 class Judgement(NamedTuple):
@@ -58,6 +66,7 @@ def judged(parts: Parts, names: Collection[str]) -> Judgement:
     noise = [name for name in judge.uses if judge.is_noise(name)]
     judge.noisy.update(use.owner for name in noise for use in judge.uses[name])
     doubts = {name: judge.doubt(name) for name in judge.uses if name not in noise}
+    doubts |= {name: _without_equation(name) for name in _regressors(parts) if name in names}
     return Judgement(noise, {name: doubt for name, doubt in doubts.items() if doubt})
 
 
@@ -71,6 +80,43 @@ def _arguments(parts: Parts) -> list[Term]:
     return [*(each for law in laws for each in law.arguments), *parts.covariances.values()]
 
 
+def _regressors(parts: Parts) -> Iterator[str]:
+    """What looks like a variable in the mean of a distribution, as in `Normal(c*Z, 1)`."""
+    for law in dict.fromkeys(filter(None, parts.noise.values())):
+        if law.family not in ("Normal", "Bernoulli"):
+            continue
+        mean = law.arguments[0]
+        is_regression = law.family == "Normal" or type(mean) is not Mul
+        for part in subterms(mean):
+            match part:
+                case Symbol(name) if name[0].isupper() and name.isascii():
+                    stem = _INDEX.sub("", name)
+                    if stem not in ("M", "P", "Q") and not _is_spelt_as_constant(name):
+                        yield name
+                case Mul((*_, Symbol(slope), Symbol(name))) if is_regression:
+                    if _is_spelt_as_constant(slope) and not _is_spelt_as_constant(name):
+                        yield name
+
+
+def _is_spelt_as_constant(name: str) -> bool:
+    return bool(_CONSTANTS.fullmatch(_INDEX.sub("", name)))
+
+
+def shifts(dose: Term, variable: str) -> set[str]:
+    """The `q` of `do(X="X + q")`, which is a constant though it stands as an error term does."""
+    terms = dose.terms if type(dose) is Add and Variable(variable) in dose.terms else ()
+    names = (part.name for term in terms for part in subterms(term) if type(part) is Symbol)
+    errors = _SHORT_ERRORS | _RARE_ERRORS
+    return {n for n in names if _is_spelt_as_constant(n) and _INDEX.sub("", n) not in errors}
+
+
+def _without_equation(name: str) -> str:
+    return (
+        f"`{name}` has no equation. If it varies, give it one, as in `{name} = U_{name}`, or "
+        f"declare it with `noise {name}`; if it is a constant, declare it with `parameter {name}`"
+    )
+
+
 def _folded(name: str) -> str:
     return name.casefold().replace("_", "")
 
@@ -81,6 +127,8 @@ class _Judge:
         self.spellings = {_folded(name): name for name in (*parts.noise, *parts.equations)}
         self.words = [name for name in parts.equations if len(name) > 3]
         self.is_lower_case = any(name[0].islower() for name in parts.equations)
+        self.has_small_variables = any(_LATIN.fullmatch(_INDEX.sub("", v)) for v in parts.equations)
+        self.has_small_noise = any(name[0].islower() for name in parts.noise)
         self.uses: dict[str, list[_Use]] = {}
         self.inputs: dict[str, set[str]] = {}
         for owner, equation in parts.equations.items() if names else ():
@@ -88,18 +136,24 @@ class _Judge:
             for name, use in self._uses(equation, owner):
                 if name in names:
                     self.uses.setdefault(name, []).append(use)
+        self.slopes = {
+            _INDEX.sub("", name) for name, uses in self.uses.items() if any(u.beside for u in uses)
+        }
         self.noisy = {v for v, used in self.inputs.items() if not used <= parts.equations.keys()}
         self.fixed = {p.name for t in _arguments(parts) for p in subterms(t) if type(p) is Symbol}
         """Those that a distribution takes, which are the same in every unit."""
 
-    def _uses(self, term: Term, owner: str, role: Role = "") -> Iterator[tuple[str, _Use]]:
+    def _uses(
+        self, term: Term, owner: str, role: Role = "", is_added: bool = False
+    ) -> Iterator[tuple[str, _Use]]:
         within = children(term)
         uses = [_Use("", owner)] * len(within)
         match term:
             case Symbol(name):
                 yield name, _Use("", owner)
             case Add():
-                uses[0] = _Use("intercept", owner)
+                uses = [_Use("", owner, is_added=bool(self._random(term)))] * len(within)
+                uses[0] = uses[0]._replace(role="intercept")
             case Power():
                 uses = [_Use("base", owner), _Use("exponent", owner)]
             case Relation(left, _, right):
@@ -108,11 +162,13 @@ class _Judge:
                 uses = [_Use(role, owner)] * len(within)
             case Mul() | Ratio():
                 uses = list(self._factors(within, owner))
+                if is_added and type(term) is Mul and not uses[-1].beside:
+                    uses[-1] = uses[-1]._replace(is_added=True)
         for part, use in zip(within, uses, strict=True):
             if type(part) is Symbol:
                 yield part.name, use
             else:
-                yield from self._uses(part, owner, use.role)
+                yield from self._uses(part, owner, use.role, use.is_added)
 
     def _compared_with(self, side: Term) -> Role:
         if type(side) is Variable and side.name in self.parts.noise:
@@ -146,7 +202,9 @@ class _Judge:
             is_indexed = stem in _INDEXED_ERRORS and stem != name
             if is_indexed or stem in _SHORT_ERRORS | _RARE_ERRORS or _ERRORS.fullmatch(stem):
                 return stem
-        return None
+        last = name.rpartition("_")[2]  # `x_err`, but not `s_err` or `sd_noise`
+        is_of_variable = _folded(name.removesuffix(last)) in self.spellings
+        return last if is_of_variable and _ERRORS.fullmatch(last) else None
 
     def is_noise(self, name: str) -> bool:
         stem = self._error_stem(name)
@@ -178,6 +236,11 @@ class _Judge:
             return f"the model does not define `{name}`; did you mean `{meant}`? Or, {declare}"
         if name in self.fixed:
             return None
+        if (index := _OF_A_UNIT.fullmatch(name)) and index[1] not in self.spellings:
+            return (
+                f"by its index, `{name}` may differ from unit to unit. If it does, declare it with "
+                f"`noise {name}` or give it an equation; {declare}"
+            )
         if name == "e" and any(use.role == "base" for use in uses):
             return f"for a power of Euler's number write `exp(...)`; or, {declare}"
         if stem is not None:
@@ -187,12 +250,29 @@ class _Judge:
                 f"`{name}` may be noise or a constant. If it is noise, declare it with "
                 f"`noise {name}` or `{name} ~ Normal(0, 1)`; {declare}"
             )
-        if self._is_constant(name, uses):
+        if self._is_constant(name, uses) and not self._stands_as_random(name, uses):
             return None
-        return (
-            f"`{name}` has no equation. If it varies, give it one, as in `{name} = U_{name}`, or "
-            f"declare it with `noise {name}`; {declare}"
-        )
+        return _without_equation(name)
+
+    def _stands_as_random(self, name: str, uses: list[_Use]) -> bool:
+        """Whether a letter is only ever added, and in a way in which an intercept is not."""
+        stem = _INDEX.sub("", name)
+        if not all(use.is_added for use in uses):
+            return False
+        is_letter = bool(_LATIN.fullmatch(stem)) and stem not in ("mu", "pi")
+        scaled = [use for use in uses if use.role == "scaled"]
+        if is_letter and len({use.owner for use in scaled}) > 1:  # a hidden common cause
+            return True
+        if _INTERCEPTS.fullmatch(name) or any(_folded(stem) == _folded(u.owner) for u in uses):
+            return False
+        if is_letter and scaled:
+            return True
+        if len(stem) == 1 and any(chr(ord(stem) + step) in self.slopes for step in (-1, 1)):
+            return False  # the letters run, as in `g + h*x`
+        ends = {use.owner for use in uses if use.role != "intercept"}
+        if self.has_small_noise and not ends <= self.noisy:
+            return is_letter or stem in _GREEK_ERRORS
+        return is_letter and (self.has_small_variables or len(ends) > 1)
 
     def _may_be_coefficient(self, stem: str, use: _Use) -> bool:
         """`e*X` may be the only noise of its equation, unless the letters run `d`, `e`."""
@@ -209,7 +289,7 @@ class _Judge:
         if meant is None or name[0].isupper():
             return meant
         is_letter = not is_word and meant in self.parts.equations
-        for role, owner, beside in uses:
+        for role, owner, beside, _ in uses:
             if (
                 (role == "coefficient" and (meant in beside or not is_word))
                 or (is_letter and (owner == meant or role == "exponent" or name in self.fixed))
