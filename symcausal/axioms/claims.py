@@ -178,7 +178,7 @@ def search(
             return Finding("unproved", (f"it has no value in some units: {why}",))
         undeclared = (s for s in symbols if not plain_range(model, s.of or "").complete)
         conditions = tuple(restriction(s, "is one of", ranges[s.of or ""]) for s in undeclared)
-        return Finding("proved", ("by a search of all units",), conditions=conditions)
+        return Finding.by_proof(("by a search of all units",), conditions)
     values = {symbol: clauses.value(column) for symbol, column in chosen.items()}
     constants = {symbol: Constant(value) for symbol, value in values.items()}
 

@@ -106,9 +106,16 @@ class Finding(NamedTuple):
     """The argument, the fault, or what stopped the search."""
     counterexample: Counterexample | None = None
     conditions: tuple[Phrase, ...] = ()
-    """What a proof takes to hold of the parameters or of the interventions."""
+    """If unproved: what would have to hold of the parameters or the interventions for a proof."""
     cases: int = 0
     """If tested: the number of cases that met the premises."""
+
+    @classmethod
+    def by_proof(cls, why: Phrase, conditions: tuple[Phrase, ...]) -> "Finding":
+        """A proof that needs a proviso leaves the property itself unproved."""
+        if conditions:
+            return cls("unproved", ("it is shown only in part: ", *why), conditions=conditions)
+        return cls("proved", why)
 
     def headline(self) -> Phrase:
         provided = (", provided that ", *joined(self.conditions, " and "))

@@ -112,7 +112,7 @@ def _on_equations(model: SCM, readings: Mapping[str, Reading], seed: int) -> dic
         if findings["reversibility"].verdict != "proved":
             del found["reversibility"]
         findings |= found
-        is_unique = found["uniqueness"].verdict == "proved" and not found["uniqueness"].conditions
+        is_unique = found["uniqueness"].verdict == "proved"
     for text, reading in readings.items():
         from symcausal.axioms.claims import on_equations
 

@@ -141,6 +141,7 @@ def test_a_claim_with_no_value_is_not_proved():
     ("text", "claim", "said"),
     [
         ("X = U + 2; Y = X > 3; U ~ Bernoulli(1/2)", "Y_x = 0", "provided that x is one of 2, 3"),
+        ("X = U + 2; Y = X > 3; U ~ Bernoulli(1/2)", "Y_x = 0", "unproved"),
         ("X = U + 2; Y = X > 2; U ~ Bernoulli(1/2)", "Y_x = 0", "x = 3"),
         ("X = U; Y = X > 5.5; U ~ Normal(0, 1)", "Y = 0", "refuted"),
         ("Q = -2*R + U_Q; R = Q/3 + U_R", "R = r => Q_r = Q", "proved"),

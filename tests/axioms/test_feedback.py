@@ -154,14 +154,22 @@ def test_a_counterexample_forces_nothing_that_it_need_not():
 
 
 def test_symbolic_coefficients_give_a_condition_for_each_minor():
-    finding = sc.check_axioms("X = a*Y + c*Z + U1; Y = b*X + U2; Z = d*X + U3")["uniqueness"]
-    assert finding.verdict == "proved"
+    report = sc.check_axioms("X = a*Y + c*Z + U1; Y = b*X + U2; Z = d*X + U3")
+    finding = report["uniqueness"]
+    assert (finding.verdict, report.ok) == ("unproved", False)
     assert {*map(to_text, finding.conditions)} == {"a*b != 1", "c*d != 1", "a*b + c*d != 1"}
 
 
 def test_values_that_were_not_declared_are_stated():
     finding = sc.check_axioms("X = S > 2; S = X + U; U ~ Bernoulli(1/2)")["uniqueness"]
     assert [*map(to_text, finding.conditions)] == ["S is forced only to 0, 1, 2"]
+
+
+def test_declared_values_are_no_proviso():
+    model = "X = S > 2; S = X + U; U ~ Bernoulli(1/2)"
+    assert not sc.check_axioms(model).ok
+    assert sc.check_axioms(model, values={"S": [0, 1, 2]}).ok
+    assert sc.check_axioms("X = U if Y > 1 else 0; Y = X; X, Y in {0, 1}").ok
 
 
 def ring(size, last):

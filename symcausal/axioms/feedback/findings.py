@@ -73,7 +73,9 @@ def _finding(surveys: Sequence[Survey], is_shown: Callable[[Survey], bool], clai
             return Finding("unproved", (each.obstacle,))
     methods = " and ".join(dict.fromkeys(each.method for each in surveys))
     conditions = tuple(dict.fromkeys(c for each in surveys for c in each.conditions))
-    return Finding("proved", (f"by {methods}, {claim}",), conditions=conditions)
+    implied = dict.fromkeys(c for each in surveys for c in each.implied)
+    within = (", where ", *joined(implied, " and ")) if implied else ()
+    return Finding.by_proof((f"by {methods}, {claim}", *within), conditions)
 
 
 class _Block(NamedTuple):

@@ -30,10 +30,12 @@ State = dict[Term, Column]
 
 def survey(model: Equations, loop: Sequence[str]) -> Survey:
     equations = {name: as_inputs(model.equations[name]) for name in loop}
-    ranges, conditions = _ranges(model, equations)
+    ranges, implied, conditions = _ranges(model, equations)
     partial = [name for name, each in ranges.items() if not each.complete]
     search = _Search(equations, ranges)
-    found = Survey(method="a search of all submodels and units", conditions=conditions)
+    found = Survey(
+        method="a search of all submodels and units", conditions=conditions, implied=implied
+    )
     if partial:
         found = found._replace(obstacle=f"only some values of {', '.join(partial)} could be tried")
     if several := search.several():
@@ -48,7 +50,7 @@ def survey(model: Equations, loop: Sequence[str]) -> Survey:
 
 def _ranges(
     model: Equations, equations: Mapping[str, Term]
-) -> tuple[dict[str, Range], tuple[Phrase, ...]]:
+) -> tuple[dict[str, Range], tuple[Phrase, ...], tuple[Phrase, ...]]:
     """A variable with no declared values may have to be forced to just those that it can take."""
     uses: dict[str, list[Term]] = {}
     for term in equations.values():
@@ -58,13 +60,13 @@ def _ranges(
         name: plain_range(model, name) if name in equations else telling_range(model, name, terms)
         for name, terms in uses.items()
     }
-    inferred, conditions = [], []
+    inferred, implied = [], []
     for name in (name for name in equations if name in model.values):
         for given in _results(equations[name]):
             # A unit that takes a variable outside its declared values is no unit of the model.
             if isinstance(given, Variable) and model.noise.get(given.name, True) is None:
                 ranges[given.name] = Range(model.values[name], True)
-                conditions.append(restriction(given, "takes only", ranges[given.name]))
+                implied.append(restriction(given, "takes only", ranges[given.name]))
     for name in model.variables:
         is_open = name in ranges and name not in equations and not ranges[name].complete
         if is_open and (found := reached(model, [name], {}).get(name)):
@@ -76,7 +78,7 @@ def _ranges(
         raise neither_linear_nor_finite(unknown)
     ranges |= {name: reached_inside[name] for name in inner}
     forced = (restriction(Variable(n), "is forced only to", ranges[n]) for n in (*inferred, *inner))
-    return ranges, (*conditions, *forced)
+    return ranges, tuple(implied), tuple(forced)
 
 
 def _results(term: Term | None) -> list[Term]:

@@ -24,3 +24,5 @@ class Survey(NamedTuple):
     obstacle: str = ""
     """Why something is neither proved nor refuted."""
     conditions: tuple[Phrase, ...] = ()
+    implied: tuple[Phrase, ...] = ()
+    """What the declared values say of the noise. It is no proviso."""
