@@ -3,6 +3,16 @@
 Multiplied out, `p + q - p*q` hides that it is `1 - (1 - p)*(1 - q)`, and a variance hides that it
 is `s_Y^2 + s_X^2*(b + a*c)^2`. Each factor is tried as it is, as the complement of a product, and
 split on one atom; the shortest form wins.
+
+>>> from symcausal.printing.text import to_text
+>>> from symcausal.terms.nodes import Symbol
+>>> p, q, r = chances = [Symbol(name) for name in "pqr"]
+>>> field = Field(subtract(ONE, multiply(subtract(ONE, c) for c in chances)), opening=False)
+>>> brackets = Brackets(field, [0, 1, 2], chances)
+>>> to_text(brackets.expanded(field.value.numerator))
+'p + q + r - p*q - p*r - q*r + p*q*r'
+>>> to_text(brackets.shortest(field.value.numerator))
+'1 - (1 - p)*(1 - q)*(1 - r)'
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -87,7 +97,7 @@ class Brackets:
         return factored.term if is_shorter else self.expanded(polynomial)
 
     def _times(self, first: Form, polynomial: fmpq_mpoly) -> Form:
-        """A product whose factors are positive where the symbols are small."""
+        """`first` times the polynomial, in factors that are positive where symbols are small."""
         if polynomial.is_zero():
             return Form(0, ZERO)
         scale, found = polynomial.factor()
@@ -107,7 +117,7 @@ class Brackets:
         return Form(cost, multiply([constant(scale), *ordered]))
 
     def is_contrast(self, factor: fmpq_mpoly) -> bool:
-        """Such as `p*(a - b) + (1 - p)*(c - d)`, which reads as well with each bracket turned."""
+        """Whether it is a mixture of differences, such as `p*(a - b) + (1 - p)*(c - d)`."""
         others: dict[str | int, int] = {i: 1 for i in self.order if i not in self.chances}
         return all(map(any, factor.monoms())) and factor.subs(others).is_zero()
 
@@ -145,7 +155,7 @@ class Brackets:
             yield self._by_powers(polynomial, max(others, key=lambda i: self._gain(i, columns[i])))
 
     def _gain(self, index: int, exponents: Sequence[int]) -> tuple[bool, int]:
-        """A variance goes first, since what multiplies it is a square; then what is most often."""
+        """The worth of an atom to split on: most if it is a variance, then by its frequency."""
         count = sum(map(bool, exponents))
         return count > 1 and set(exponents) <= {0, 2}, (count - 1) * self._sizes[index]
 

@@ -3,6 +3,11 @@
 A formula is a sum over its values and special functions, the *outer* atoms. Each has a coefficient
 in the parameters, factored where that is shorter: `(b + a*c)*x + c*s_H^2*h/(s_H^2 + a^2*s_X^2)`.
 Where there are several ways, the one with the fewest symbols is taken.
+
+>>> from symcausal.printing.text import to_text
+>>> a, b, x = Symbol("a"), Symbol("b"), Symbol("x", "X")
+>>> to_text(collected(Field(Add((multiply([a, x]), ONE, multiply([x, b]))), opening=False), None))
+'1 + (a + b)*x'
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -64,12 +69,12 @@ def _rank(atom: Term) -> tuple[int, str]:
 
 
 def _weight(coefficient: Quotient, factor: Quotient) -> tuple[int, bool, int]:
-    """Plain terms stand first in a sum."""
+    """A key that puts the terms with the shortest denominators first in a sum."""
     return len(coefficient.denominator), not factor.denominator.is_one(), len(factor.numerator)
 
 
 def _turned(factors: Factors, may_turn: Callable[[fmpq_mpoly], bool]) -> bool:
-    """Turn one factor round, to take up a minus sign."""
+    """Negate one factor of odd exponent that `may_turn` allows. Whether there was one."""
     for i, (factor, exponent) in enumerate(factors):
         if exponent % 2 and may_turn(factor):
             factors[i] = -factor, exponent
@@ -222,7 +227,7 @@ class _Writer:
         return is_long and len({coefficient > 0 for coefficient in factor.coeffs()}) == 2
 
     def _is_difference(self, factor: fmpq_mpoly) -> bool:
-        """Such as `a - b`, which reads as well the other way round; but not `1 - p`."""
+        """Whether it reads as well when negated, as `a - b` does and `1 - p` does not."""
         has_number, coefficients = not any(factor.monomial(len(factor) - 1)), factor.coeffs()
         is_balanced = sum(coefficients, fmpq(0)) == 0
         if len(factor) == 2 and coefficients[0] * coefficients[1] < 0:
@@ -287,7 +292,7 @@ class _Writer:
         return (self.brackets.shortest if self.for_print else self.brackets.expanded)(polynomial)
 
     def _powers(self, exponents: Sequence[int]) -> list[Term]:
-        """For print, the roots of several formulas are one root."""
+        """The factors of a monomial. For print, `sqrt(a)*sqrt(b)` is joined as `sqrt(a*b)`."""
         powers = self.brackets.powers(exponents)
         bases = {p: p.base for p in powers if isinstance(p, Power) and p.exponent == HALF}
         bases = {root: base for root, base in bases.items() if free_symbols(base)}

@@ -1,4 +1,11 @@
-"""Builders for an equation's arithmetic. They work out what is all numbers, within limits."""
+"""Constant folding: builders for arithmetic that work out whatever is all numbers, within limits.
+
+Nothing is multiplied out or cancelled, so a term keeps the shape that its author gave it.
+
+>>> from symcausal.terms.nodes import Symbol
+>>> product([Constant(2), Symbol("a"), Constant(Fraction(3, 4))])
+Mul((Constant(Fraction(3, 2)), Symbol('a', None)))
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction

@@ -5,10 +5,16 @@ largest `y.p` over the vertices `y` of `{y : y A <= c}`, and it is feasible just
 each extreme ray (Balke and Pearl, 1994). Each vertex is the only optimum for some `p`, so none is
 redundant.
 
-Both are extreme rays `(t, y)` of the cone `{t >= 0, t c - y A >= 0}`: a vertex has `t > 0`. They
+Both are extreme rays `(t, y)` of the cone `{t >= 0, t c - y A >= 0}`: a vertex has `t > 0`. Each
+inequality is a *wall* of the cone, and its value at a ray is the ray's *height* over it. The rays
 come from the double description method (Fukuda and Prodon, 1996). Where a permutation of the rows
 maps the program to itself, one vertex of each orbit is enough to walk from: that is adjacency
 decomposition (Bremner, Dutour Sikirić and Schürmann, 2009).
+
+The cone in which `x >= 0` and `y >= x` has two extreme rays, and holds no line:
+
+>>> extreme_rays([(1, 0), (-1, 1)], lambda *work: None)
+([(1, 1), (0, 1)], [])
 """
 
 from collections.abc import Callable, Iterable, Sequence

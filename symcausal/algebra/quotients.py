@@ -3,6 +3,12 @@
 Whatever is not arithmetic (a symbol, a call, a root) is an *atom*, and becomes an indeterminate.
 The only relation among atoms that is used is that a square root squares to its base. So a quotient
 of zero proves that a term is zero wherever it is defined, and any other quotient proves nothing.
+
+>>> from symcausal.terms.nodes import Symbol
+>>> a = Symbol("a")
+>>> field = Field(Ratio(Add((Mul((a, a)), Constant(-1))), Add((a, Constant(1)))), opening=False)
+>>> field.atoms, field.value
+([Symbol('a', None)], Quotient(numerator=t0 - 1, denominator=1))
 """
 
 from collections.abc import Iterable

@@ -1,4 +1,15 @@
-"""Bring a closed form to lowest terms, or keep its named parts where that would be too long."""
+"""Bring a formula to lowest terms, and write it as a person would.
+
+The formula is multiplied out as a quotient of polynomials (`quotients`), and then written anew
+(`collecting`, `bracketing`). Where that would be too long, it is returned with its named parts.
+
+>>> import sympy
+>>> from symcausal.printing.export.symbolic import from_sympy
+>>> from symcausal.printing.text import to_text
+>>> a, b, c, x = sympy.symbols("a b c x")
+>>> to_text(reduced(from_sympy((a * b * x + a * a * c * x) / a)))
+'x*(b + a*c)'
+"""
 
 from collections import Counter
 from collections.abc import Callable, Collection

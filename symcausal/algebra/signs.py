@@ -1,7 +1,12 @@
 """The signs that a quantity may have, given those of others.
 
-Each term of a sum is taken for an unknown of its own, which leaves linear inequalities. So a sign
-that is ruled out cannot occur, and one that is not ruled out may still be impossible.
+Each term of a sum is taken for an unknown of its own, which leaves linear inequalities for the
+simplex method. So a sign that is ruled out cannot occur, and one that is not ruled out may still be
+impossible. Here `a > 1` and `b >= 0` show that `a + b - 1` is positive.
+
+>>> from sympy.abc import a, b
+>>> possible_signs(a + b, 1, [(a, 1, Sign.POSITIVE), (b, 0, Sign.NOT_NEGATIVE)]).name
+'POSITIVE'
 """
 
 from collections.abc import Iterable
@@ -148,7 +153,7 @@ def _inequalities(form: _Form, signs: Sign) -> list[_Inequality]:
 
 
 def _is_feasible(system: list[_Inequality]) -> bool:
-    """It is, unless a weighted sum of it says `0 > 0` (Motzkin's transposition theorem)."""
+    """Whether no weighted sum of the inequalities says `0 > 0` (Motzkin's theorem)."""
     forms: list[_Form] = [*(form for form, _ in system), {None: 1}]
     unknowns = dict.fromkeys(unknown for form in forms for unknown in form)
     rows = [([form.get(unknown, 0) for form in forms], 0) for unknown in unknowns]

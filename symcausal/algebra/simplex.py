@@ -3,6 +3,10 @@
 This is the revised simplex method in two phases. The lexicographic ratio test keeps it from
 cycling (Dantzig, Orden and Wolfe, 1955), which matters here: programs over response types are
 highly degenerate.
+
+>>> best = minimize([1, 3], equal=[([1, 1], 1)], at_least=[([0, 1], Fraction(1, 4))])
+>>> print(best.value, *best.dual)
+3/2 1 2
 """
 
 from collections.abc import Callable, Sequence

@@ -2,6 +2,10 @@
 
 A line ends at the place that lies in the fewest brackets, and at a plus or a comma before a
 product. The operator opens the next line, as it does in displayed mathematics.
+
+>>> marked = f"alpha{BREAK}+ {OPEN}(b{BREAK}+ c){CLOSE}"
+>>> broken(marked, 12, 12, len, "* ")
+['alpha', '+ (b + c)']
 """
 
 import re

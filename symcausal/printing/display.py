@@ -1,4 +1,14 @@
-"""Lay out formulas and derivations: rows, reasons, `where` definitions and whole documents."""
+"""Lay out formulas and derivations: rows, reasons, `where` definitions and whole documents.
+
+Rows are aligned at their relation. One that is too wide is broken into lines, and the named parts
+that the rows use are defined below them. The same layout serves LaTeX and the terminal.
+
+>>> from symcausal.terms.nodes import Symbol
+>>> a, b, c = map(Symbol, "abc")
+>>> print(text_block([Row(a, "=", b, ("by definition",)), Row(None, "<=", c)]))
+a = b   # by definition
+  <= c
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -152,7 +162,7 @@ class _Layout:
 
 
 def _cramping(lines: list[_Line]) -> int:
-    """The lines, with those of arrays. A fraction or a case that had to be opened counts extra."""
+    """The cost of a layout: its lines, and more for each fraction or case too wide to be whole."""
     costs = {"\\\\": 1, "ig/": 2, r"\text{ else }": 1}
     return len(lines) + sum(n * line.right.count(s) for line in lines for s, n in costs.items())
 

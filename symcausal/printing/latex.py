@@ -1,6 +1,9 @@
-"""Terms as LaTeX that needs only amsmath and amssymb, and that reads back as the same term.
+r"""Terms as LaTeX that needs only amsmath and amssymb, and that reads back as the same term.
 
 Brackets are sized by name and not by `\\left` and `\\right`, so that a line can break inside them.
+
+>>> print(to_latex(Ratio(Variable("beta_1"), Variable("dose"))))
+\frac{\beta_1}{\mathit{dose}}
 """
 
 import re

@@ -1,8 +1,15 @@
-"""The one walk that prints terms. It spells them as plain text, and LaTeX overrides the spellings.
+"""The one walk that prints terms. It spells them as plain text.
+
+It decides what is shown and where brackets are needed. LaTeX, MathML and the text of equations are
+subclasses that override spellings.
 
 A printer that is given the `room` on a line also marks where a line may break, and how deep in
 brackets each such place lies. What could not be broken, such as a fraction, it then prints in
 another form if it is too wide. `breaking` turns the marks into lines.
+
+>>> mean = nodes.Expectation(Variable("Y", (("X", Symbol("x", "X")),)))
+>>> Printer()(mean), Printer(Style(events="full"))(mean)
+('E[Y_x]', 'E[Y_{X=x}]')
 """
 
 from collections.abc import Callable, Iterable

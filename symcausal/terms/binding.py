@@ -1,4 +1,14 @@
-"""Free and bound symbols, and substitution that never captures."""
+"""Free and bound symbols, and substitution that never captures.
+
+A sum binds its indices. To put a term under it that holds a symbol of the same name would change
+what that symbol means, so the index is first given a prime.
+
+>>> from symcausal.printing.text import to_text
+>>> from symcausal.terms.nodes import Mul
+>>> a, b = Symbol("a", "A"), Symbol("b", "B")
+>>> to_text(substitute(Sum((a,), Mul((a, b))), {b: a}))
+"sum_{a'} a'*a"
+"""
 
 from collections.abc import Container, Mapping
 

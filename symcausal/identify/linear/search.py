@@ -3,6 +3,10 @@
 There, an intervention moves every unit alike: `Y_x = Y + TE*(x - X)` (Pearl, Glymour and Jewell,
 2016, section 4.3.2). So any counterfactual is made of observed variables and of effects, and a
 query is identified once its effects are. The noise may have any distribution.
+
+>>> import symcausal as sc
+>>> print(sc.derive("E[Y_{X=1} - Y_{X=0}]", "Z -> X -> Y; X <-> Y", assume="linear").formula)
+Cov(Y, Z)/Cov(X, Z)
 """
 
 from collections.abc import Iterator

@@ -3,6 +3,11 @@
 Within a cell, an equation of the evidence is solved for a noise term or, if it is linear and
 Gaussian, is conditioned on. The cells are then weighed by the density of the evidence in each.
 Where that has no closed form, the evidence may still fix the answer, and no law is needed.
+
+>>> import symcausal as sc
+>>> model = "X = U1; Y = X + U2; U1 ~ Normal(0, 1); U2 ~ Normal(0, 2)"
+>>> print(sc.derive("E[X | Y = y]", model).formula)
+y/5
 """
 
 from collections.abc import Callable, Sequence
@@ -21,7 +26,7 @@ from symcausal.models.integrals.special import is_undefined, replaced
 from symcausal.models.structure.distributions import Impossible
 
 MAX_EVEN_POWERS = 4
-"""Each that is undone doubles the roots. Those beyond are solved for as wholes."""
+"""Even powers whose roots are taken, each doubling the cases. A further one is an unknown."""
 
 
 class Evidence(NamedTuple):
@@ -116,7 +121,7 @@ class Abduction:
 
 
 def _difficulty(piece: Expr, form: Affine) -> tuple[bool, bool, bool]:
-    """Best is a noise term that stands nowhere else, with a number for its coefficient."""
+    """Least for a noise term that stands nowhere else, and has a number for its coefficient."""
     elsewhere = any(other != piece and other.has(piece) for other in form.loadings)
     return elsewhere, not piece.is_Symbol, not form.loadings[piece].is_number
 
@@ -188,7 +193,7 @@ def _unweighed(cell: Cell, count: int, why: str, abduction: Abduction) -> Share 
 
 
 def shares(evidence: Evidence, bodies: Sequence[Expr], law: Law) -> list[Share]:
-    """The cells that the evidence can come from, but for those that others outweigh entirely."""
+    """One for each cell and root that the evidence can come from, with a weight above zero."""
     found, count = [], len(evidence.equations)
     for cell in evidence_cells(evidence, bodies, law):
         equations = cell.values[1 : 1 + count]

@@ -2,6 +2,11 @@
 
 Whether the event `a*U = 1` can happen depends on `a`. A calculation asks its `Branch`; where the
 answer is open, it is run once for each answer, and its results are joined as `Cases`.
+
+>>> import symcausal as sc
+>>> model = "Y = a*U; U ~ Uniform(0, 1)"
+>>> print(sc.derive("P(Y > 0)", model).formula)
+Piecewise((0, a <= 0), (1, True))
 """
 
 from collections.abc import Callable, Container, Sequence

@@ -2,6 +2,11 @@
 
 A cell fixes the finite noise, and the truth of each comparison. This is the law of total
 probability for mixed models: each cell is a smooth problem in the continuous noise.
+
+>>> import symcausal as sc
+>>> model = "Y = U if U > 1/2 else 0; U ~ Uniform(0, 1)"
+>>> print(sc.derive("E[Y]", model).formula)
+3/8
 """
 
 from collections.abc import Callable, Iterator, Sequence

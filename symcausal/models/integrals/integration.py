@@ -3,6 +3,11 @@
 Finite noise inside a function is summed over. Uniform or Exponential noise that is bounded or in
 an exponent is integrated between its bounds. What is left is a polynomial times an exponential,
 over a region of the Gaussian noise.
+
+>>> import symcausal as sc
+>>> model = "Y = exp(U); U ~ Normal(m, s)"
+>>> print(sc.derive("E[Y]", model).formula)
+exp(m + s**2/2)
 """
 
 from collections.abc import Collection, Hashable, Sequence
@@ -248,7 +253,7 @@ def _integrated(cell: Cell, term: Expr, law: Law) -> Expr:
 
 
 def _is_in_powers_and_logs(value: Expr, term: Expr, ends: list[Expr], law: Law) -> bool:
-    """Such as `sqrt(U)` or `-log(U)`, between numbers on the positive side: SymPy's part."""
+    """Whether SymPy may integrate it: `sqrt(U)` or `log(U)`, say, between positive numbers."""
     functions = _functions([value], law)
     simple = (
         f == sympy.log(term) or (f.is_Pow and f.base == term and f.exp.is_Rational)

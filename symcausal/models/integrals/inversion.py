@@ -2,6 +2,11 @@
 
 A function that is one-to-one is undone. An even power has two roots, and the caller takes each in
 turn, so none is ever picked from among several.
+
+>>> import symcausal as sc
+>>> model = "X = U1; Y = exp(X + U2)"
+>>> print(sc.derive("E[Y_{X=1} | X = 0, Y = 5]", model).formula)
+5*E
 """
 
 from collections.abc import Callable

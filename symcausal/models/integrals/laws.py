@@ -4,6 +4,11 @@ Evidence makes noise terms dependent, so it is never used on one term at a time.
 leaves its *innovation*, the part that earlier equations do not predict. Innovations are
 independent, so each adds one term to a conditional mean and takes one from a covariance. An
 equation that leaves none only repeats, or contradicts, the earlier ones.
+
+>>> import symcausal as sc
+>>> model = "X = U1; Y = X + U2; U1 ~ Normal(0, 1); U2 ~ Normal(0, s)"
+>>> print(sc.derive("Var(X | Y = y)", model).formula)
+s**2/(s**2 + 1)
 """
 
 from collections import Counter
@@ -128,7 +133,7 @@ class Noise:
         return {self.ledger.symbol(term) for term in standard if not uses[term]}
 
     def family(self, term: Expr) -> str | None:
-        """None where the law is unspecified, or is tied to one that is."""
+        """Such as `Normal`; None if the law is unspecified, or correlated with one that is."""
         law = self._law(term)
         if law is None or term in self._entangled:
             return None
@@ -225,6 +230,8 @@ class Innovation(NamedTuple):
 
 
 class Law(NamedTuple):
+    """The law of the noise, given that the form of each innovation is zero."""
+
     noise: Noise
     branch: Branch
     innovations: tuple[Innovation, ...] = ()

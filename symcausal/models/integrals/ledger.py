@@ -1,8 +1,14 @@
-"""The symbols of one calculation: terms in SymPy and back, and names for long parts.
+"""The symbols of one calculation: its terms in SymPy and back, and names for long parts.
 
 Written out, a total effect has one term for each path, and there may be exponentially many. So a
 part that grows long gets a name, and the calculation goes on with that. What is small enough is
-written out again at the end, by `reduction.reduced`.
+written out again at the end, by `reduction.reduced`. The table also knows what the model says of
+each symbol, such as that a standard deviation is positive.
+
+>>> table = Ledger(SCM("Y = a*U; U ~ Normal(0, s)"))
+>>> a, s = table.expression(Symbol("a")), table.expression(Symbol("s"))
+>>> table.term(table.root(s**2)), table.vanishes((a + s) ** 2 - a**2 - 2 * a * s - s**2)
+(Symbol('s', None), True)
 """
 
 import random
@@ -172,7 +178,7 @@ class Ledger:
         return self._symbols[value]
 
     def _is_long(self, value: Expr) -> bool:
-        """Once a formula needs names, it is shorter with more of them."""
+        """Whether it deserves a name. Less does where it already holds named parts."""
         parts = list(islice(sympy.preorder_traversal(value), MAX_UNNAMED_NODES + 1))
         if len(parts) > MAX_UNNAMED_NODES:
             return True
@@ -203,7 +209,7 @@ class Ledger:
         return self._plain[value]
 
     def factors(self, value: Expr) -> tuple[Expr, ...]:
-        """Those that show once a value is one fraction."""
+        """The factors of a value, once it is written as one fraction."""
         if value not in self._factors:
             fraction = with_powers_joined(sympy.together(self.plain(without_expit(value))))
             self._factors[value] = sympy.Mul.make_args(sympy.factor_terms(fraction))

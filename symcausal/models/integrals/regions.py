@@ -3,6 +3,11 @@
 One recursion gives them all. By Stein's lemma, `E[L f] = E[L] E[f] + E[Cov(L, .) grad f]` for a
 Gaussian `L`. The gradient of a polynomial is one of lower degree, and that of a region is a
 density on each of its faces. For other noise, higher cumulants take their place beside `Cov`.
+
+>>> import symcausal as sc
+>>> model = "X = U; U ~ Normal(0, 1)"
+>>> print(sc.derive("E[X | X > 0]", model).formula)
+sqrt(2)/sqrt(pi)
 """
 
 from collections.abc import Sequence

@@ -1,7 +1,12 @@
-"""Solve the equations of a twin network for its nodes, as expressions in the noise.
+"""The reduced form: the nodes of a twin network, as expressions in the noise alone.
 
-A linear stretch of the network is crossed backwards from the node that is asked for, which gives
+A linear part of the network is crossed backwards from the node that is asked for, which gives
 the total effect on it of everything upstream in one pass (Wright's rule of paths).
+
+>>> import symcausal as sc
+>>> model = "X = U1; M = a*X + U2; Y = b*X + c*M + U3"
+>>> print(sc.derive("E[Y_{X=1} - Y_{X=0}]", model).formula)
+a*c + b
 """
 
 from collections.abc import Iterable, Mapping

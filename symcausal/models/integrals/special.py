@@ -2,6 +2,11 @@
 
 SymPy's own `Piecewise` and relations rewrite their conditions as they are built, slowly, and
 differently as symbols are put in. Here an event is a number, 0 or 1, and stays as it was written.
+
+>>> from sympy.abc import u
+>>> choice = If(holds(u - 1, Sign.POSITIVE), u, 0)
+>>> choice.subs(u, 3), choice.subs(u, 1), Phi(-u)
+(3, 0, 1 - Phi(u))
 """
 
 from typing import Any

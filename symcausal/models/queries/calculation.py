@@ -1,4 +1,13 @@
-"""The closed form of any term on a model: averages, arithmetic on them, sums, and single units."""
+"""The closed form of any term on a model: averages, arithmetic on them, sums, and single units.
+
+Averages are replaced by their closed forms from the inside out, by `finite` where the noise that
+matters is finite and by `integrals` elsewhere. Where the result depends on the sign of a parameter,
+the whole is worked out once for each case.
+
+>>> model = SCM("Y = a*U; U ~ Uniform(0, 1)")
+>>> to_text(Calculation(model).closed_form(Covariance(Variable("Y"), Variable("Y"))).term)
+'1/12*a**2'
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -136,7 +145,10 @@ class Calculation:
         return ClosedForm(result, tuple(conditions))
 
     def _with_chances(self, term: Term) -> list[tuple[Branch, Expr | None]] | None:
-        """`U < t` is a coin of chance `t`. Each `t` that may leave [0, 1] triples the cases."""
+        """The cases, with each `t` of a uniform `U < t` presumed to be a probability.
+
+        Each `t` that may leave [0, 1] triples the cases. None if too few are saved to be worth it.
+        """
 
         def value(branch: Branch) -> Expr:
             branch.presumed = presumed
@@ -161,7 +173,7 @@ class Calculation:
         return result if is_undefined(settled) else self._written(settled)
 
     def _written(self, value: Expr) -> Term:
-        """A risk is shorter in `expit`, and an odds ratio in `exp`."""
+        """The shorter of a value's forms in `expit`, as for a risk, and in `exp`, as for odds."""
         return min(map(self._reduced, dict.fromkeys([value, without_expit(value)])), key=size)
 
     def _reduced(self, value: Expr) -> Term:
@@ -180,7 +192,7 @@ class Calculation:
         return term
 
     def _idempotent(self, term: Term) -> Term:
-        """What is 0 or 1 is its own square."""
+        """The base of a power, if that base is 0 or 1; else the term."""
         match term:
             case Power(Indicator() | Variable() as base, Constant(int(n))) if n > 0:
                 return base if self.ledger.expression(base) in self.ledger.events else term
@@ -402,7 +414,7 @@ class Calculation:
         return mixed(found, relevant, law)
 
     def _aside(self, evidence: Evidence, branch: Branch) -> _Support:
-        """Evidence that has no bearing on the query must still be possible."""
+        """Check evidence that has no bearing on the query, since it must still be possible."""
         try:
             found = by_cases(branch, lambda inner: shares(evidence, [], Law(self.noise, inner)))
         except Undecided:

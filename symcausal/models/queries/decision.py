@@ -1,4 +1,16 @@
-"""Decide a relation between two terms on a model, by exact algebra or by a counterexample."""
+"""Decide a relation between two terms on a model, by exact algebra or by a counterexample.
+
+A proof shows that the difference of the closed forms has the right sign in each case of the
+parameters. Failing that, small numbers are tried for the parameters, and for the noise if the claim
+is about units. Trials that agree prove nothing.
+
+>>> model, y = SCM("Y = a + U; U ~ Normal(0, 1)"), Variable("Y")
+>>> is_above = Probability((Relation(y, ">", Symbol("a")),))
+>>> decide(Relation(is_above, "=", Constant(Fraction(1, 2))), model).holds
+True
+>>> decide(Relation(y, ">", Symbol("a")), model).holds
+False
+"""
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
@@ -182,7 +194,7 @@ def _signs_of_chances(value: Expr, branch: Branch) -> Sign:
 
 
 def _refutation(claim: Relation, calculation: Calculation) -> Decision | None:
-    """Each trial is worked out afresh, on the model with numbers for its parameters."""
+    """A counterexample, if a trial gives one. Each is worked out afresh, with numbers."""
     refusals = 0
     generator = random.Random(0)
     for values in _trials(claim, calculation, generator):

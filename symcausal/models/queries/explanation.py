@@ -2,6 +2,11 @@
 
 Each line is an equation that holds in the model on its own. A line that would be too long to read
 is left out.
+
+>>> import symcausal as sc
+>>> result = sc.derive("E[Y_{X=2} | X=1, Y=3]", "X = U1; Y = X + U2")
+>>> [step.rule for step in result.steps]
+['abduction', 'action', 'prediction']
 """
 
 from collections.abc import Callable, Iterator

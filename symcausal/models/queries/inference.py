@@ -1,4 +1,10 @@
-"""Answer a query on structural equations, by the method that the query and its noise call for."""
+"""Answer a query on structural equations, by the method that the query and its noise call for.
+
+>>> from symcausal.terms.nodes import Expectation
+>>> model = SCM("X = U1; Y = a*X + U2; U1 ~ Bernoulli(p); U2 ~ Normal(0, 1)")
+>>> to_text(answer(Expectation(Variable("Y")), model).result())
+'a*p'
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
@@ -59,7 +65,7 @@ def _demands(found: Answer, model: SCM) -> Iterator[Constraint]:
 
 
 def _check_labels(query: Term, model: SCM) -> None:
-    """No comparison would match a mistyped label, or the 1 and 0 of a default contrast."""
+    """Refuse a value that is none of the labels of its variable, which no unit would match."""
     for part in subterms(query):
         pairs = list(part.do) if isinstance(part, Variable) else []
         match part:
@@ -79,7 +85,7 @@ def _check_labels(query: Term, model: SCM) -> None:
 
 
 def _check_assumption(assumption: Relation, model: SCM) -> None:
-    """Where the model leaves something open, an assumption may be meant to narrow it."""
+    """Refuse an assumption that a fully specified model refutes. Any other it may narrow."""
     if not model.parameters and all(model.noise.values()):
         from symcausal.models.queries.decision import decide
 

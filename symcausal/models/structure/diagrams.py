@@ -1,4 +1,9 @@
-"""The diagram of a model, and the linear-Gaussian model of a diagram."""
+"""The diagram of a model, and the linear-Gaussian model of a diagram.
+
+>>> import symcausal as sc
+>>> diagram_of(sc.SCM("X = U; Y = X + U")).bidirected
+(('X', 'Y'),)
+"""
 
 from itertools import combinations, product
 

@@ -1,4 +1,11 @@
-"""What a structural model consists of, and the order in which its equations are solved."""
+"""What a structural model consists of, and the order in which its equations are solved.
+
+Each variable comes after its inputs. Variables in a feedback loop have no such order, and are
+solved together: they are a strong component of the diagram, as `A` and `B` are here.
+
+>>> list(components("C", {"A": "B", "B": "A", "C": "A"}.get))
+[('A', 'B'), ('C',)]
+"""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property

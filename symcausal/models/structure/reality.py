@@ -1,6 +1,10 @@
-"""Where an equation leaves the real line.
+"""What must hold for an equation to have a real value.
 
 Algebra alone would not notice: it takes `sqrt(X)**2` for `X`, and `log(X) < 0` for `X < 1`.
+
+>>> from symcausal.printing.text import to_text
+>>> [(guards, to_text(demand)) for guards, demand in demands(Call("log", (Variable("X"),)))]
+[((), 'X > 0')]
 """
 
 from collections.abc import Iterator

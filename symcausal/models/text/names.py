@@ -3,6 +3,11 @@
 To take a random quantity for a constant would prove false things, such as that measurement error
 does no harm. So a name is judged by its spelling and by where it stands. In `Y = e*A + b*z + u`,
 `e` is a coefficient, `u` is noise, and `z` is refused.
+
+>>> import symcausal as sc
+>>> model = sc.SCM("A = U; Y = b*A + u")
+>>> model.parameters, list(model.noise)
+ERROR NameError("name 'model' is not defined")
 """
 
 import re

@@ -3,6 +3,10 @@
 Names that Python would refuse (`lambda`, `blood.pressure`, anything in backticks) and labels
 become numbered placeholders, and symbols pasted from a PDF become operators. What is left is
 ASCII, so the parser's byte offsets are positions, which `Scan.place` leads back to the original.
+
+>>> scan = Scan("Y = lambda·X²")
+>>> scan.text, scan.names
+('Y =  _0 *X**2', {'_0': 'lambda'})
 """
 
 import keyword

@@ -1,4 +1,9 @@
-"""A model as text that reads back as the same model."""
+"""A model as text that reads back as the same model.
+
+>>> import symcausal as sc
+>>> write_model(sc.SCM("Y = 1 if U ≥ t else 0; U ~ Uniform(0, 1)").parts)
+['Y = 1 if U >= t else 0', 'U ~ Uniform(0, 1)']
+"""
 
 import re
 from collections.abc import Iterable

@@ -1,6 +1,12 @@
 """Part an average from its values, so that SymPy can hold it as a function of them.
 
 The *shape* of `P(Y = y | X = x + 1)` is `P(Y = #0 | X = #1)`, and its values are `y` and `x + 1`.
+
+>>> from symcausal.terms.arithmetic import takes
+>>> outcome, treated = takes("Y", Symbol("y", "Y")), takes("X", Constant(1))
+>>> shape, values = shape_of(Probability((outcome,), (treated,)))
+>>> identifier(shape), values
+('P_Y_given_X', [Symbol('y', 'Y'), Constant(1)])
 """
 
 from collections.abc import Iterable, Iterator

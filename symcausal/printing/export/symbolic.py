@@ -2,6 +2,11 @@
 
 A probability, an expectation or a counterfactual becomes an applied function of its values, so
 `subs`, `diff` and `doit` reach them. Parameters and free values become plain symbols.
+
+>>> from symcausal.terms.arithmetic import takes
+>>> chance = to_sympy(nodes.Probability((takes("Y", Symbol("y", "Y")),)))
+>>> to_text(from_sympy(1 - chance.subs("y", 0)))
+'1 - P(Y = 0)'
 """
 
 import re
