@@ -35,7 +35,7 @@ _MINUS = 0.6  # what a minus sign costs, where a symbol costs 1
 _BRACKET = 2.5  # what a split must save, unless it is on a probability: `a*c + a*d` stays
 
 
-class Form(NamedTuple):
+class Candidate(NamedTuple):
     cost: float
     term: Term
 
@@ -70,7 +70,7 @@ class Brackets:
         self._positions = {self.atoms[i]: position for position, i in enumerate(order)}
         self._sizes = [size(atom) for atom in self.atoms]
         self._tried = 0
-        self._known: dict[str, Form] = {}
+        self._known: dict[str, Candidate] = {}
 
     def terms(self, polynomial: fmpq_mpoly) -> list[tuple[tuple[int, ...], fmpq]]:
         """Lowest degree first, as in `b + a*c` and `1 - p`."""
@@ -92,14 +92,14 @@ class Brackets:
     def shortest(self, polynomial: fmpq_mpoly) -> Term:
         if len(polynomial) > MAX_SEARCHED_TERMS and not self.has_chance(polynomial):
             return self.expanded(polynomial)
-        factored = self._times(Form(0, ONE), polynomial)
+        factored = self._times(Candidate(0, ONE), polynomial)
         is_shorter = factored.cost + 0.5 < self._expanded(polynomial).cost
         return factored.term if is_shorter else self.expanded(polynomial)
 
-    def _times(self, first: Form, polynomial: fmpq_mpoly) -> Form:
+    def _times(self, first: Candidate, polynomial: fmpq_mpoly) -> Candidate:
         """`first` times the polynomial, in factors that are positive where symbols are small."""
         if polynomial.is_zero():
-            return Form(0, ZERO)
+            return Candidate(0, ZERO)
         scale, found = polynomial.factor()
         cost, factors, turned = first.cost, [], []
         for factor, exponent in sorted(found, key=lambda pair: self._rank(pair[0])):
@@ -114,7 +114,7 @@ class Brackets:
             factors.append(raised(form.term, exponent))
         cost += _MINUS * (scale < 0) + 0.1 * (abs(scale) != 1)
         ordered = sorted([first.term, *factors], key=self._position)
-        return Form(cost, multiply([constant(scale), *ordered]))
+        return Candidate(cost, multiply([constant(scale), *ordered]))
 
     def is_contrast(self, factor: fmpq_mpoly) -> bool:
         """Whether it is a mixture of differences, such as `p*(a - b) + (1 - p)*(c - d)`."""
@@ -129,13 +129,13 @@ class Brackets:
         degrees = factor.degrees()
         return len(factor), [-int(degrees[i]) for i in self.order]
 
-    def _irreducible(self, polynomial: fmpq_mpoly) -> Form:
+    def _irreducible(self, polynomial: fmpq_mpoly) -> Candidate:
         key = str(polynomial)
         if key not in self._known:
             self._known[key] = min(self._forms(polynomial), key=lambda form: form.cost)
         return self._known[key]
 
-    def _forms(self, polynomial: fmpq_mpoly) -> Iterator[Form]:
+    def _forms(self, polynomial: fmpq_mpoly) -> Iterator[Candidate]:
         yield self._expanded(polynomial)
         self._tried += len(polynomial)
         if len(polynomial) <= 2 or self._tried > _PATIENCE:
@@ -144,8 +144,8 @@ class Brackets:
         present = [i for i in self.order if degrees[i] > 0]
         chances = [i for i in self.chances if degrees[i] > 0]
         if chances and sum(int(exponent) for _, exponent in (1 - polynomial).factor()[1]) > 1:
-            cost, term = self._times(Form(0, ONE), polynomial - 1)
-            yield Form(cost, add([ONE, term]))
+            cost, term = self._times(Candidate(0, ONE), polynomial - 1)
+            yield Candidate(cost, add([ONE, term]))
         if 1 < len(present) <= _MANY:
             for i in [i for i in chances if degrees[i] <= 2][: _FEW if len(present) <= _FEW else 1]:
                 yield self._by_chance(polynomial, i)
@@ -159,35 +159,35 @@ class Brackets:
         count = sum(map(bool, exponents))
         return count > 1 and set(exponents) <= {0, 2}, (count - 1) * self._sizes[index]
 
-    def _by_chance(self, polynomial: fmpq_mpoly, index: int) -> Form:
+    def _by_chance(self, polynomial: fmpq_mpoly, index: int) -> Candidate:
         """`p*f(1) + (1 - p)*f(0)`, and `p*(1 - p)` times what is left."""
         p, atom, cost = self.ring.gen(index), self.atoms[index], self._sizes[index]
         spread, line = divmod(polynomial, p - p * p)
         slope, rest = divmod(line, p)
         weights = atom, subtract(ONE, atom)
         return _sum_of(
-            self._times(Form(cost, weights[0]), rest + slope),
-            self._times(Form(cost, weights[1]), rest),
-            self._times(Form(2 * cost, multiply(weights)), spread),
+            self._times(Candidate(cost, weights[0]), rest + slope),
+            self._times(Candidate(cost, weights[1]), rest),
+            self._times(Candidate(2 * cost, multiply(weights)), spread),
         )
 
-    def _by_powers(self, polynomial: fmpq_mpoly, index: int) -> Form:
-        parts, power = [], Form(0, ONE)
+    def _by_powers(self, polynomial: fmpq_mpoly, index: int) -> Candidate:
+        parts, power = [], Candidate(0, ONE)
         while polynomial:
             polynomial, rest = divmod(polynomial, self.ring.gen(index))
             parts.append(self._times(power, rest))
-            power = Form(self._sizes[index], raised(self.atoms[index], len(parts)))
+            power = Candidate(self._sizes[index], raised(self.atoms[index], len(parts)))
         cost, term = _sum_of(*parts)
-        return Form(cost + (0 if self.chances else _BRACKET), term)
+        return Candidate(cost + (0 if self.chances else _BRACKET), term)
 
-    def _expanded(self, polynomial: fmpq_mpoly) -> Form:
+    def _expanded(self, polynomial: fmpq_mpoly) -> Candidate:
         cost = 0.0
         for exponents, coefficient in polynomial.terms():
             cost += sum(size for size, e in zip(self._sizes, exponents, strict=True) if e)
             cost += _MINUS * (coefficient < 0) + 0.1 * (abs(coefficient) != 1)
         is_complement = len(polynomial) == 2 and polynomial.coeffs() == [-1, 1]
-        return Form(cost - _MINUS * is_complement, self.expanded(polynomial))
+        return Candidate(cost - _MINUS * is_complement, self.expanded(polynomial))
 
 
-def _sum_of(*parts: Form) -> Form:
-    return Form(sum(part.cost for part in parts), summed([part.term for part in parts]))
+def _sum_of(*parts: Candidate) -> Candidate:
+    return Candidate(sum(part.cost for part in parts), summed([part.term for part in parts]))

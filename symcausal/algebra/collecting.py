@@ -46,7 +46,9 @@ Factors = list[tuple[fmpq_mpoly, int]]
 def collected(field: Field, chances: Collection[Term] | None) -> Term:
     """With `chances`, the probabilities among the atoms, each bracket is made short too."""
     return (
-        ZERO if field.value.numerator.is_zero() else _Writer(field, chances).shortest(field.value)
+        ZERO
+        if field.value.numerator.is_zero()
+        else _Collector(field, chances).shortest(field.value)
     )
 
 
@@ -82,7 +84,7 @@ def _turned(factors: Factors, may_turn: Callable[[fmpq_mpoly], bool]) -> bool:
     return False
 
 
-class _Writer:
+class _Collector:
     def __init__(self, field: Field, chances: Collection[Term] | None) -> None:
         self.field, self.ring = field, field.ring
         ranks = [_rank(atom) for atom in field.atoms]

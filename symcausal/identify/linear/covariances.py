@@ -19,7 +19,7 @@ Loadings = dict[int, Number]
 """A random quantity, by its coefficient on the noise of each node."""
 
 
-class Numbers(NamedTuple):
+class LinearModel(NamedTuple):
     """A linear model of a diagram, with its hidden nodes."""
 
     graph: Admg
@@ -29,7 +29,7 @@ class Numbers(NamedTuple):
     """Of the noise, under both orders of a pair, and with the variances."""
 
     @classmethod
-    def drawn(cls, graph: Admg, largest: int, seed: int = 0) -> "Numbers":
+    def drawn(cls, graph: Admg, largest: int, seed: int = 0) -> "LinearModel":
         """No number is zero, and each variance outweighs its node's covariances together."""
         generator, drawn = random.Random(seed), cls(graph, {}, {})
         _, coefficients, covariances = drawn

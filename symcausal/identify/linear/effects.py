@@ -30,7 +30,7 @@ from symcausal.graphs.graph import Graph
 from symcausal.graphs.separation import separated
 from symcausal.identify.linear.covariances import (
     Formulas,
-    Numbers,
+    LinearModel,
     named,
     shortened,
 )
@@ -44,7 +44,7 @@ MAX_SYSTEM = 8
 """The equations that are solved together."""
 
 
-class Effect(NamedTuple):
+class PathEffect(NamedTuple):
     """The sum over the paths from `cause` to `outcome` that avoid the nodes `held`."""
 
     cause: int
@@ -57,7 +57,7 @@ class Found(NamedTuple):
     rule: str
     reason: Phrase
     denominators: tuple[Term, ...] = ()
-    parts: tuple[Effect, ...] = ()
+    parts: tuple[PathEffect, ...] = ()
     """The effects that it is made of, if any."""
     in_parts: Term | None = None
 
@@ -76,30 +76,30 @@ class Effects:
         self._equations: dict[int, list[Equation]] = {}
 
     @cached_property
-    def _numbers(self) -> Numbers:
-        return Numbers.drawn(self._full, 2**20)
+    def _numbers(self) -> LinearModel:
+        return LinearModel.drawn(self._full, 2**20)
 
-    def between(self, effect: Effect) -> int:
+    def between(self, effect: PathEffect) -> int:
         """The nodes on the paths of an effect, with its ends; none if it has no path."""
         above = self.graph.ancestors(1 << effect.outcome, ~effect.held)
         return self.graph.descendants(1 << effect.cause & above, above)
 
-    def effect(self, cause: int, outcome: int, held: int) -> Effect:
+    def effect(self, cause: int, outcome: int, held: int) -> PathEffect:
         """Only a node that lies between the two needs to be held."""
         ends = 1 << cause | 1 << outcome
-        return Effect(cause, outcome, held & self.between(Effect(cause, outcome)) & ~ends)
+        return PathEffect(cause, outcome, held & self.between(PathEffect(cause, outcome)) & ~ends)
 
-    def term(self, effect: Effect) -> Term:
+    def term(self, effect: PathEffect) -> Term:
         """`E[Y_{X=1} - Y_{X=0}]`, with what is held set to 0."""
         names, forced = self.graph.names, members(effect.held | 1 << effect.cause)
         high = tuple((names[v], ONE if v == effect.cause else ZERO) for v in forced)
         low = tuple((names[v], ZERO) for v in forced)
         return Expectation(subtract(*(Variable(names[effect.outcome], do) for do in (high, low))))
 
-    def find(self, effect: Effect) -> Found | None:
+    def find(self, effect: PathEffect) -> Found | None:
         return self._whole(effect) or self._by_stages(effect) or self._by_arrows(effect)
 
-    def _whole(self, effect: Effect) -> Found | None:
+    def _whole(self, effect: PathEffect) -> Found | None:
         cause, outcome, held = effect
         if self.between(effect).bit_count() == 2:
             return self._arrow(cause, outcome)
@@ -109,7 +109,7 @@ class Effects:
         equations = self._instruments(rest, effect, causes, self.graph.descendants(causal))
         return self._solved(effect, causes, equations)
 
-    def _by_stages(self, effect: Effect) -> Found | None:
+    def _by_stages(self, effect: PathEffect) -> Found | None:
         """The product of the effects between the nodes that every path passes."""
         between, stops, farthest = self.between(effect), [], 0
         for node in members(between):
@@ -118,7 +118,7 @@ class Effects:
             farthest = max(farthest, (self.graph.children[node] & between).bit_length() - 1)
         if len(stops) == 2:
             return None
-        stages, found = list[Effect](), list[Found]()
+        stages, found = list[PathEffect](), list[Found]()
         for start, stop in pairwise(stops):
             rest = self.effect(start, effect.outcome, effect.held)
             if 0 < len(stages) <= MAX_SYSTEM and (whole := self._whole(rest)):
@@ -135,7 +135,7 @@ class Effects:
         in_parts = multiply(map(self.term, stages))
         return Found(formula, "path rule", reason, denominators, tuple(stages), in_parts)
 
-    def _by_arrows(self, effect: Effect) -> Found | None:
+    def _by_arrows(self, effect: PathEffect) -> Found | None:
         """The sum over paths of the products of their coefficients."""
         between, graph = self.between(effect), self.graph
         totals: dict[int, Term] = {effect.cause: ONE}
@@ -165,7 +165,7 @@ class Effects:
 
     def _without_residuals(self, parent: int, child: int) -> Found | None:
         if (parent, child) not in self._arrows:
-            graph, effect = self.graph, Effect(parent, child)
+            graph, effect = self.graph, PathEffect(parent, child)
             rest = graph.without_arrows(1 << parent, 1 << child)
             singly = self._instruments(rest, effect, 1 << parent, graph.descendants(1 << child))
             self._arrows[parent, child] = self._solved(effect, 1 << parent, singly) or self._solved(
@@ -179,7 +179,8 @@ class Effects:
             graph, parents = self.graph, self.graph.parents[node]
             rest, barred = graph.without_arrows(parents, 1 << node), graph.descendants(1 << node)
             found = (
-                self._instruments(rest, Effect(p, node), parents, barred) for p in members(parents)
+                self._instruments(rest, PathEffect(p, node), parents, barred)
+                for p in members(parents)
             )
             unique = dict.fromkeys(equation for each in found for equation in each)
             self._equations[node] = sorted(unique, key=lambda equation: equation.given.bit_count())
@@ -200,7 +201,9 @@ class Effects:
                 usable = [y for y in solved if y != node and not graph.siblings[node] >> y & 1]
                 for cause in open_arrows(node):
                     equations = [*self._for_node(node), *(Equation(y, 0, True) for y in usable)]
-                    found = self._solved(Effect(cause, node), graph.parents[node], iter(equations))
+                    found = self._solved(
+                        PathEffect(cause, node), graph.parents[node], iter(equations)
+                    )
                     self._arrows[cause, node] = found
                     progress |= found is not None
 
@@ -213,7 +216,7 @@ class Effects:
         return found[1 : 1 + MAX_INSTRUMENTS]
 
     def _instruments(
-        self, rest: Admg, effect: Effect, causes: int, barred: int
+        self, rest: Admg, effect: PathEffect, causes: int, barred: int
     ) -> Iterator[Equation]:
         """`rest` lacks the arrows that carry the effects of `causes`. The simplest come first."""
         cause, outcome, _ = effect
@@ -250,7 +253,9 @@ class Effects:
         instrument = numbers.unexplained(numbers.loadings(node, held), equation.given)
         return [numbers.covariance(instrument, numbers.loadings(s)) for s in members(causes)]
 
-    def _solved(self, effect: Effect, causes: int, equations: Iterator[Equation]) -> Found | None:
+    def _solved(
+        self, effect: PathEffect, causes: int, equations: Iterator[Equation]
+    ) -> Found | None:
         cause, useful = 1 << effect.cause, []
         for equation in equations:
             unknowns = self._unknowns(equation, causes)
@@ -285,7 +290,7 @@ class Effects:
         )
         return named("sigma", subtract(partial(instrument, node), add(explained)))
 
-    def _by_cramer(self, effect: Effect, causes: int, equations: Sequence[Equation]) -> Found:
+    def _by_cramer(self, effect: PathEffect, causes: int, equations: Sequence[Equation]) -> Found:
         def determinant(columns: list[int]) -> Term:
             rows = [
                 [
@@ -309,7 +314,7 @@ class Effects:
         denominators = () if rule == "regression" else (*earlier, below)
         return Found(shortened(Ratio(above, below)), rule, reason, denominators)
 
-    def _criterion(self, effect: Effect, equations: Sequence[Equation]) -> tuple[str, Phrase]:
+    def _criterion(self, effect: PathEffect, equations: Sequence[Equation]) -> tuple[str, Phrase]:
         cause, outcome = (Variable(self.graph.names[v]) for v in effect[:2])
         if equations == [Equation(effect.cause, equations[0].given)]:
             others = "every other path from ", cause, " to ", outcome, " is blocked"

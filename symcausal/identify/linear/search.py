@@ -21,7 +21,7 @@ from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.known import chained
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.linear.covariances import named, shortened
-from symcausal.identify.linear.effects import Effect, Effects, Found
+from symcausal.identify.linear.effects import Effects, Found, PathEffect
 from symcausal.identify.search import solve
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer, Proposal
@@ -69,7 +69,7 @@ def identify_linear(query: Term, theory: Theory) -> Answer:
         ) from None
 
 
-def _in_covariances(query: Term, graph: Graph) -> Answer | list[Effect]:
+def _in_covariances(query: Term, graph: Graph) -> Answer | list[PathEffect]:
     """The answer, or the effects that it needs and no criterion gives."""
     effects, subscripted = Effects(graph), counterfactual_form(query)
     variables = [part for part in subterms(subscripted) if isinstance(part, Variable)]
@@ -77,7 +77,7 @@ def _in_covariances(query: Term, graph: Graph) -> Answer | list[Effect]:
     forced = graph.structure.mask(name for variable in variables for name, _ in variable.do)
     if forced.bit_count() > MAX_FORCED:
         raise Undecided(f"the query intervenes on more than {MAX_FORCED} variables")
-    missing: list[Effect] = []
+    missing: list[PathEffect] = []
     # In the direct effects among all the forced variables, whatever can cancel does. But an effect
     # may be identified where the direct effects that it is made of are not.
     for held in (forced, 0):
@@ -97,7 +97,7 @@ class _Rewriting:
 
     def __init__(self, effects: Effects, held: int) -> None:
         self.search, self.graph, self.held = effects, effects.graph, held
-        self.effects: dict[Symbol, Effect] = {}
+        self.effects: dict[Symbol, PathEffect] = {}
 
     def used(self, term: Term) -> list[Symbol]:
         return [symbol for symbol in free_symbols(term) if symbol in self.effects]
@@ -218,7 +218,7 @@ def _answer(lines: list[Term], rewriting: _Rewriting, found: dict[Symbol, Found]
 
 
 def _unfolding(
-    line: Term, pending: list[Effect], effects: Effects, result: Term
+    line: Term, pending: list[PathEffect], effects: Effects, result: Term
 ) -> Iterator[tuple[Term, str, Phrase]]:
     """Put formulas for effects, one a line. A formula with named parts waits for the last line."""
     waiting: list[Found] = []
@@ -252,7 +252,7 @@ def _chained(query: Term, lines: list[tuple[Term, str, Phrase]]) -> list[Proposa
     return steps or [Proposal(query, "=", query, "observed")]
 
 
-def _refusal(query: Term, graph: Graph, missing: list[Effect]) -> SymcausalError:
+def _refusal(query: Term, graph: Graph, missing: list[PathEffect]) -> SymcausalError:
     from symcausal.identify.linear.witness import linear_witness
 
     effects = Effects(graph)

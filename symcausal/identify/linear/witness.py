@@ -15,7 +15,7 @@ from symcausal.algebra.reduction import reduced
 from symcausal.errors import SymcausalError
 from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
-from symcausal.identify.linear.covariances import Loadings, Numbers
+from symcausal.identify.linear.covariances import LinearModel, Loadings
 from symcausal.identify.witnesses.witness import Witness
 from symcausal.models.queries.inference import answer
 from symcausal.models.scm import SCM
@@ -41,7 +41,7 @@ def linear_witness(
     named = set(subterms(query))
     unused = (value for value in map(Constant, count(1)) if value not in named)
     at = dict(zip(free_symbols(query), unused, strict=False))
-    query, first = substitute(query, at), Numbers.drawn(graph.full, largest, seed)
+    query, first = substitute(query, at), LinearModel.drawn(graph.full, largest, seed)
     for node in members(nodes):
         alone = _lookalikes(first, node, graph.structure.nodes)
         for second in chain(alone, _compensated(first, node)):
@@ -61,15 +61,15 @@ def _differ(first: Term, second: Term) -> bool:
     return bool(gap.is_number and gap.is_nonzero)
 
 
-def _agree(first: Numbers, second: Numbers, observed: int) -> bool:
-    def covariances(numbers: Numbers) -> list[Number]:
+def _agree(first: LinearModel, second: LinearModel, observed: int) -> bool:
+    def covariances(numbers: LinearModel) -> list[Number]:
         pairs = combinations_with_replacement(map(numbers.loadings, members(observed)), 2)
         return [numbers.covariance(a, b) for a, b in pairs]
 
     return covariances(first) == covariances(second)
 
 
-def _lookalikes(numbers: Numbers, node: int, observed: int) -> Iterator[Numbers]:
+def _lookalikes(numbers: LinearModel, node: int, observed: int) -> Iterator[LinearModel]:
     graph = numbers.graph
     parents, siblings = members(graph.parents[node]), members(graph.siblings[node])
     residuals = [numbers.loadings(w, observed & ~(1 << w)) for w in members(observed) if w != node]
@@ -85,10 +85,10 @@ def _lookalikes(numbers: Numbers, node: int, observed: int) -> Iterator[Numbers]
                 break
 
 
-def _changed(numbers: Numbers, node: int, change: list[Fraction]) -> Numbers | None:
+def _changed(numbers: LinearModel, node: int, change: list[Fraction]) -> LinearModel | None:
     """None if a number would become zero, or the noise might have no distribution."""
     graph, steps = numbers.graph, iter(change)
-    second = Numbers(graph, dict(numbers.coefficients), dict(numbers.covariances))
+    second = LinearModel(graph, dict(numbers.coefficients), dict(numbers.covariances))
     _, coefficients, covariances = second
     for parent in members(graph.parents[node]):
         coefficients[parent, node] += next(steps)
@@ -100,7 +100,7 @@ def _changed(numbers: Numbers, node: int, change: list[Fraction]) -> Numbers | N
     return second if _is_model(second) else None
 
 
-def _compensated(numbers: Numbers, node: int) -> Iterator[Numbers]:
+def _compensated(numbers: LinearModel, node: int) -> Iterator[LinearModel]:
     for parent in members(numbers.graph.parents[node]):
         for doublings in range(9):
             second = _refitted(numbers, parent, node, Fraction(1, 2**2**doublings))
@@ -111,7 +111,7 @@ def _compensated(numbers: Numbers, node: int) -> Iterator[Numbers]:
                 break
 
 
-def _refitted(numbers: Numbers, parent: int, node: int, step: Fraction) -> Numbers | None:
+def _refitted(numbers: LinearModel, parent: int, node: int, step: Fraction) -> LinearModel | None:
     """The same variables, parted into equations and noise anew, with one coefficient moved."""
     graph, coefficients = numbers.graph, dict(numbers.coefficients)
     coefficients[parent, node] += step
@@ -137,10 +137,10 @@ def _refitted(numbers: Numbers, parent: int, node: int, step: Fraction) -> Numbe
         for place, change in changes.items():
             coefficients[parents[place], v] += change
     covariances = {(a, b): numbers.covariance(noise(a), noise(b)) for a, b in numbers.covariances}
-    return Numbers(graph, coefficients, covariances)
+    return LinearModel(graph, coefficients, covariances)
 
 
-def _is_model(numbers: Numbers) -> bool:
+def _is_model(numbers: LinearModel) -> bool:
     """Is no number zero, and has the noise surely a distribution?"""
     graph, coefficients, covariances = numbers
     # A matrix whose diagonal dominates each row is positive definite.
@@ -151,7 +151,7 @@ def _is_model(numbers: Numbers) -> bool:
     return dominant and all(coefficients.values()) and all(covariances.values())
 
 
-def _as_model(numbers: Numbers) -> SCM:
+def _as_model(numbers: LinearModel) -> SCM:
     graph, coefficients, covariances = numbers
     names, noise = graph.names, {}
     for node in members(graph.nodes):

@@ -19,10 +19,10 @@ from sympy import Expr, S
 
 from symcausal.algebra.signs import Sign
 from symcausal.models.integrals.cells import Cell, cells, implied
+from symcausal.models.integrals.functions import is_undefined, replaced
 from symcausal.models.integrals.integration import expectation, leaving_open
-from symcausal.models.integrals.inversion import TO_INVERT, peeled
-from symcausal.models.integrals.laws import Affine, Law, NoClosedForm
-from symcausal.models.integrals.special import is_undefined, replaced
+from symcausal.models.integrals.inversion import TO_INVERT, inverted
+from symcausal.models.integrals.noise import Affine, NoClosedForm, Posterior
 from symcausal.models.structure.distributions import Impossible
 
 MAX_EVEN_POWERS = 4
@@ -42,7 +42,7 @@ class Abduction:
     `sides` are the signs of the first roots to take of even powers. With None, none is taken.
     """
 
-    def __init__(self, law: Law, sides: Sequence[int] | None, *, weighing: bool) -> None:
+    def __init__(self, law: Posterior, sides: Sequence[int] | None, *, weighing: bool) -> None:
         self.law, self.weighing = law, weighing
         self._planned = sides
         self.sides: list[int] = []
@@ -67,7 +67,7 @@ class Abduction:
             equation = self.put_in(equation)
             if not self.law.noise.form(equation).is_linear:
                 equation = self.law.settled(equation)
-            found = peeled(equation, self.law, None if self._planned is None else self._side)
+            found = inverted(equation, self.law, None if self._planned is None else self._side)
             if found is None:
                 return False
             form, slope = found
@@ -126,8 +126,8 @@ def _difficulty(piece: Expr, form: Affine) -> tuple[bool, bool, bool]:
     return elsewhere, not piece.is_Symbol, not form.loadings[piece].is_number
 
 
-class Share(NamedTuple):
-    """What one cell adds to the conditional means."""
+class Component(NamedTuple):
+    """What one cell adds to the mixture that is the law of the noise given the evidence."""
 
     means: list[Expr]
     mass: Expr
@@ -136,63 +136,66 @@ class Share(NamedTuple):
 
     def weight(self) -> Expr:
         law, slope = self.abduction.law, self.abduction.slope
-        return self.mass * law.density() / sympy.Abs(law.noise.ledger.plain(slope))
+        return self.mass * law.density() / sympy.Abs(law.noise.table.simplified(slope))
 
 
-def evidence_cells(evidence: Evidence, bodies: Sequence[Expr], law: Law) -> list[Cell]:
+def evidence_cells(evidence: Evidence, bodies: Sequence[Expr], law: Posterior) -> list[Cell]:
     count = 1 + len(evidence.equations)
     found = cells([evidence.event, *evidence.equations, *bodies], lambda v: v[:count], law)
     return [implied(cell, law) for cell in found]
 
 
 def _at_roots(
-    equations: Sequence[Expr], law: Law, share: Callable[[Abduction], Share | None], weighing: bool
-) -> list[Share | None]:
+    equations: Sequence[Expr],
+    law: Posterior,
+    component: Callable[[Abduction], Component | None],
+    weighing: bool,
+) -> list[Component | None]:
     found = []
     pending: list[list[int]] = [[]]
     while pending:
         planned = pending.pop()
         abduction = Abduction(law, planned, weighing=weighing)
-        found.append(share(abduction) if abduction.solve(equations) else None)
+        found.append(component(abduction) if abduction.solve(equations) else None)
         pending += [[*abduction.sides[:i], -1] for i in range(len(planned), len(abduction.sides))]
     return found
 
 
-def _weighed(cell: Cell, count: int, abduction: Abduction) -> Share | None:
+def _weighed(cell: Cell, count: int, abduction: Abduction) -> Component | None:
     inside = abduction.put_in(cell.indicator() * abduction.event * abduction.density)
-    ledger = abduction.law.noise.ledger
+    table = abduction.law.noise.table
     mass = expectation(inside, abduction.law)
-    if ledger.vanishes(mass := ledger.plain(mass)):
+    if table.vanishes(mass := table.simplified(mass)):
         return None
     bodies = map(abduction.put_in, cell.values[1 + count :])
     means = [
         expectation(body * inside, abduction.law) / mass
-        if ledger.noise_in(inside) and ledger.noise_in(body)
+        if table.noise_in(inside) and table.noise_in(body)
         else expectation(body, abduction.law)
         for body in bodies
     ]
-    return Share(means, cell.mass * mass, abduction)
+    return Component(means, cell.mass * mass, abduction)
 
 
-def _unweighed(cell: Cell, count: int, why: str, abduction: Abduction) -> Share | None:
+def _unweighed(cell: Cell, count: int, why: str, abduction: Abduction) -> Component | None:
     """The means in a cell as far as its equations fix them, whatever the law of their noise."""
     law, noise = abduction.law, abduction.law.noise
     equations = cell.values[1 : 1 + count]
     inside = abduction.put_in(cell.indicator() * abduction.event)
     if not any(True for _ in cells([inside], lambda values: values, law)):
         return None
-    hidden = noise.tied_to(noise.ledger.noise_in(*equations, *cell.bounds))
+    hidden = noise.tied_to(noise.table.noise_in(*equations, *cell.bounds))
     key = equations, cell.indicator(), tuple(abduction.sides)
     means = []
     for body in map(abduction.put_in, cell.values[1 + count :]):
         form = noise.form(body)
-        left = noise.listed(*(u for u in noise.ledger.noise_in(*form.loadings) if u in hidden))
+        left = noise.listed(*(u for u in noise.table.noise_in(*form.loadings) if u in hidden))
         reason = f"the evidence does not fix {left}, on which the answer depends, and {why}"
         means.append(leaving_open(form.value(), hidden, law, key, reason))
-    return Share(means, cell.mass, abduction)
+    return Component(means, cell.mass, abduction)
 
 
-def shares(evidence: Evidence, bodies: Sequence[Expr], law: Law) -> list[Share]:
+def components(evidence: Evidence, bodies: Sequence[Expr], law: Posterior) -> list[Component]:
     """One for each cell and root that the evidence can come from, with a weight above zero."""
     found, count = [], len(evidence.equations)
     for cell in evidence_cells(evidence, bodies, law):
@@ -202,28 +205,28 @@ def shares(evidence: Evidence, bodies: Sequence[Expr], law: Law) -> list[Share]:
         except NoClosedForm as failure:
             if not (evidence.equations or cell.bounds):
                 raise
-            share = partial(_unweighed, cell, count, failure.message)
-            found += _at_roots(equations, law, share, False)
-    possible = [share for share in found if share]
+            component = partial(_unweighed, cell, count, failure.message)
+            found += _at_roots(equations, law, component, False)
+    possible = [component for component in found if component]
     if not possible:
         raise Impossible("the evidence is impossible in this model, or has probability zero")
-    if not all(share.abduction.has_density for share in possible):
+    if not all(component.abduction.has_density for component in possible):
         return possible
     # An atom outweighs any density, and a density on a line any on a plane.
-    fewest = min(len(share.abduction.pivots) for share in possible)
-    kept = [share for share in possible if len(share.abduction.pivots) == fewest]
+    fewest = min(len(component.abduction.pivots) for component in possible)
+    kept = [component for component in possible if len(component.abduction.pivots) == fewest]
     if len(kept) < len(possible):
         law.branch.nonzero(sympy.Add(*(s.mass for s in kept)), "the evidence is an atom")
     return kept
 
 
-def mixed(found: Sequence[Share], evidence: Evidence, law: Law) -> list[Expr]:
+def mixture_means(found: Sequence[Component], evidence: Evidence, law: Posterior) -> list[Expr]:
     """The means over all cells, by Bayes' rule."""
-    ledger, first = law.noise.ledger, found[0]
+    table, first = law.noise.table, found[0]
 
     def agree(k: int) -> bool:
-        gaps = (share.means[k] - first.means[k] for share in found[1:])
-        return all(ledger.vanishes(ledger.plain(gap)) for gap in gaps)
+        gaps = (component.means[k] - first.means[k] for component in found[1:])
+        return all(table.vanishes(table.simplified(gap)) for gap in gaps)
 
     agreed = list(map(agree, range(len(first.means))))
     if all(agreed):
@@ -232,21 +235,23 @@ def mixed(found: Sequence[Share], evidence: Evidence, law: Law) -> list[Expr]:
     return [
         first.means[k]
         if agreed[k]
-        else sympy.Add(*(w * share.means[k] for w, share in zip(weights, found, strict=True)))
+        else sympy.Add(
+            *(w * component.means[k] for w, component in zip(weights, found, strict=True))
+        )
         / sympy.Add(*weights)
         for k in range(len(agreed))
     ]
 
 
-def _weights(found: Sequence[Share], evidence: Evidence, law: Law) -> list[Expr]:
-    ledger = law.noise.ledger
-    if all(share.abduction.has_density for share in found):
-        slopes = (share.abduction.slope for share in found)
+def _weights(found: Sequence[Component], evidence: Evidence, law: Posterior) -> list[Expr]:
+    table = law.noise.table
+    if all(component.abduction.has_density for component in found):
+        slopes = (component.abduction.slope for component in found)
         smooth = (
             not is_undefined(s) and law.branch.nonzero(s, "a density is finite") for s in slopes
         )
-        if len({tuple(share.abduction.pivots) for share in found}) == 1 and all(smooth):
-            return [share.weight() for share in found]
+        if len({tuple(component.abduction.pivots) for component in found}) == 1 and all(smooth):
+            return [component.weight() for component in found]
         reason = "the evidence has no density here, so conditioning on it has no single meaning"
     else:
         involved = law.noise.listed(evidence.event, *evidence.equations)
@@ -254,19 +259,17 @@ def _weights(found: Sequence[Share], evidence: Evidence, law: Law) -> list[Expr]
             f"the evidence leaves several cases open for {involved}, and their weights need a "
             "distribution that the model does not give, or that has no closed form"
         )
-    return [ledger.left_open((evidence, len(found), i), reason) for i in range(len(found))]
+    return [table.left_open((evidence, len(found), i), reason) for i in range(len(found))]
 
 
-def independent_parts(evidence: Evidence, bodies: Sequence[Expr], law: Law) -> list[Evidence]:
+def independent_parts(evidence: Evidence, bodies: Sequence[Expr], law: Posterior) -> list[Evidence]:
     """The evidence that bears on the bodies, and then the parts that are independent of it."""
     noise = law.noise
     items = [(e, True) for e in evidence.equations]
     items += [(e, False) for e in sympy.Mul.make_args(evidence.event) if e != 1]
-    groups: list[tuple[set[Expr], list[int]]] = [
-        (noise.tied_to(noise.ledger.noise_in(*bodies)), [])
-    ]
+    groups: list[tuple[set[Expr], list[int]]] = [(noise.tied_to(noise.table.noise_in(*bodies)), [])]
     for number, (item, _) in enumerate(items):
-        reach = noise.tied_to(noise.ledger.noise_in(item))
+        reach = noise.tied_to(noise.table.noise_in(item))
         joined = [i for i, (terms, _) in enumerate(groups) if not terms.isdisjoint(reach)]
         if not joined:
             groups.append((set(), []))

@@ -26,8 +26,8 @@ from symcausal.algebra.signs import (
     zero_of,
 )
 from symcausal.errors import Undecided
-from symcausal.models.integrals.ledger import Ledger
-from symcausal.models.integrals.special import Label, is_undefined, replaced
+from symcausal.models.integrals.functions import LabelSymbol, is_undefined, replaced
+from symcausal.models.integrals.symbols import SymbolTable
 from symcausal.models.structure.distributions import Impossible
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.events import conjuncts
@@ -46,8 +46,10 @@ _BLIND = Sign.ZERO, Sign.NOT_ZERO  # to the difference between positive and nega
 class Branch:
     """What is taken to hold of the parameters, in one run of a calculation."""
 
-    def __init__(self, ledger: Ledger, facts: Sequence[Fact] = (), choices: Sequence[bool] = ()):
-        self.ledger = ledger
+    def __init__(
+        self, table: SymbolTable, facts: Sequence[Fact] = (), choices: Sequence[bool] = ()
+    ):
+        self.table = table
         self.facts = list(facts)
         self._found: dict[tuple[Expr, Expr, int], Sign] = {}
         self.chosen: list[Fact] = []
@@ -64,8 +66,8 @@ class Branch:
         possible = self._possible(key, threshold)
         if not possible & wanted or not possible & ~wanted:
             return bool(possible & wanted)
-        if not key.free_symbols.isdisjoint(self.ledger.unknown):
-            raise Undecided(next(r for s, r in self.ledger.unknown.items() if key.has(s)))
+        if not key.free_symbols.isdisjoint(self.table.unknown):
+            raise Undecided(next(r for s, r in self.table.unknown.items() if key.has(s)))
         if len(self.chosen) == len(self.choices):
             self.choices.append(True)
         choice = self.choices[len(self.chosen)]
@@ -93,7 +95,7 @@ class Branch:
             if not self.presumed[threshold]:
                 return
             self.assume(gap, Sign.POSITIVE)
-        term = reduced(self.ledger.term(threshold))
+        term = reduced(self.table.term(threshold))
         between = Logic("and", (Relation(ZERO, "<", term), Relation(term, "<", ONE)))
         self.conditions[between, ", as a probability"] = None
 
@@ -101,11 +103,11 @@ class Branch:
         """False if a quantity is zero. Else it is taken not to be, and that is a condition.
 
         Where a `divisor` is zero the query has no value. Any other condition leaves out a case, and
-        is listed among the ledger's provisos, unless the ledger takes every case.
+        is listed among the table's provisos, unless the table takes every case.
         """
-        if self.ledger.vanishes(quantity):
+        if self.table.vanishes(quantity):
             return False
-        if self.ledger.seems_zero(quantity):
+        if self.table.seems_zero(quantity):
             raise Undecided(
                 "a variance or a coefficient seems to be zero, but is too long to multiply out; "
                 "leave out any evidence that the rest implies, or give the parameters values"
@@ -117,12 +119,12 @@ class Branch:
         if possible == Sign.ZERO:
             return False
         if possible & Sign.ZERO and self.signs(quantity) & Sign.ZERO:
-            relation = self.ledger.relation(key - threshold, Sign.NOT_ZERO)
-            is_hidden = has_names(relation) or not key.free_symbols.isdisjoint(self.ledger.unknown)
+            relation = self.table.relation(key - threshold, Sign.NOT_ZERO)
+            is_hidden = has_names(relation) or not key.free_symbols.isdisjoint(self.table.unknown)
             if kind == "other" or (kind == "variance" and not self._needs_singular_noise(quantity)):
-                if self.ledger.takes_every_case:
+                if self.table.takes_every_case:
                     return self.holds(quantity, Sign.NOT_ZERO)
-                self.ledger.provisos[None if is_hidden else relation] = None
+                self.table.provisos[None if is_hidden else relation] = None
             self.facts.append(fact)
             self.conditions[(why,) if is_hidden else (relation, f", so that {why}")] = None
         return True
@@ -133,15 +135,15 @@ class Branch:
         A covariance that is a symbol rules that out, as a standard deviation that is one rules out
         0. Whether a variance is then zero does not depend on the covariances, so we try them at 0.
         """
-        ledger = self.ledger
-        if not ledger.free_covariances:
+        table = self.table
+        if not table.free_covariances:
             return False
-        apart = ledger.without_covariances(variance)
+        apart = table.without_covariances(variance)
         return apart != variance and not is_undefined(apart) and not self.signs(apart) & Sign.ZERO
 
     def excludes(self, facts: Sequence[Fact]) -> bool:
         """Whether the facts are seen not to hold together here."""
-        within = Branch(self.ledger, self.facts)
+        within = Branch(self.table, self.facts)
         for key, threshold, signs in facts:
             if not within._possible(key, threshold) & signs:
                 return True
@@ -166,21 +168,21 @@ class Branch:
 
     def settled(self, value: Expr, ties: dict[Expr, Expr] | None = None) -> Expr:
         """A value in lowest terms, with each symbol that this branch has fixed put in."""
-        value = self.ledger.plain(value)
+        value = self.table.simplified(value)
         value = replaced(value, ties) if ties else value
         if not (points := self.points(value.free_symbols)) and not ties:
             return value
         value = replaced(value, points)
         try:
-            return value if is_undefined(value) else self.ledger.plain(value)
+            return value if is_undefined(value) else self.table.simplified(value)
         except ZeroDivisionError:
             return sympy.nan
 
-    def unkinked(self, value: Expr) -> Expr:
+    def without_abs(self, value: Expr) -> Expr:
         """A value without each `abs` whose argument has a known sign here."""
         known = {}
         for call in value.atoms(sympy.Abs):
-            if not self.ledger.noise_in(call) and not call.args[0].has(sympy.Abs):
+            if not self.table.noise_in(call) and not call.args[0].has(sympy.Abs):
                 signs = self.signs(call.args[0])
                 if not signs & Sign.NEGATIVE or not signs & Sign.POSITIVE:
                     known[call] = -call.args[0] if signs & Sign.NEGATIVE else call.args[0]
@@ -188,7 +190,7 @@ class Branch:
 
     def _fact(self, quantity: Expr, signs: Sign) -> Fact:
         factors = []
-        for factor in self.ledger.factors(self.settled(quantity)):
+        for factor in self.table.factors(self.settled(quantity)):
             base, exponent = factor.as_base_exp()
             if factor.is_negative:
                 signs = signs.mirrored()
@@ -214,11 +216,11 @@ class Branch:
         """The signs that `key - threshold` may have."""
         if key.is_number:
             return _sign_of_number(key - threshold)
-        if all(isinstance(symbol, Label) for symbol in key.free_symbols):
+        if all(isinstance(symbol, LabelSymbol) for symbol in key.free_symbols):
             return Sign.NOT_ZERO
         asked = key, threshold, len(self.facts)
         if asked not in self._found:
-            self.ledger.charge(len(self.facts) // 2)
+            self.table.charge(len(self.facts) // 2)
             terms = (term.as_coeff_Mul(rational=True)[1] for term in sympy.Add.make_args(key))
             own = [(term, 0, s) for term in (key, *terms) if (s := evident_signs(term)) != Sign.ANY]
             found = possible_signs(key, threshold, [*self.facts, *own])
@@ -253,14 +255,14 @@ def by_cases(
                 "values; give some of them numbers"
             )
         given = pending.pop()
-        branch, before = Branch(start.ledger, start.facts, given), start.ledger.budget.spent
+        branch, before = Branch(start.table, start.facts, given), start.table.budget.spent
         try:
             found.append((branch, compute(branch)))
         except Impossible as error:
             found.append((branch, None))
             failure = error
         if given:  # a further case counts twice, since it must be told apart and written out too
-            start.ledger.charge(start.ledger.budget.spent - before)
+            start.table.charge(start.table.budget.spent - before)
         pending += [[*branch.choices[:i], False] for i in range(len(given), len(branch.choices))]
     if failure and all(result is None for _, result in found):
         raise failure
@@ -269,8 +271,8 @@ def by_cases(
 
 def any_of(branches: Sequence[Branch], everything: Sequence[Branch]) -> Term:
     """The event that one of the branches is the case, and none of the others."""
-    ledger = branches[0].ledger
-    others = [Branch(ledger, other.chosen) for other in everything if other not in branches]
+    table = branches[0].table
+    others = [Branch(table, other.chosen) for other in everything if other not in branches]
     cases: list[list[Fact]] = []
     for branch in branches:
         if any(set(case) <= set(branch.chosen) for case in cases):
@@ -282,15 +284,15 @@ def any_of(branches: Sequence[Branch], everything: Sequence[Branch]) -> Term:
                 case = rest
         cases.append(case)
     for case in cases[:] if len(everything) <= _FEW_CASES else ():
-        within = Branch(ledger, case)
+        within = Branch(table, case)
         wider = (other for other in cases if other is not case)
         if any(all(within.excludes([(k, t, ~s)]) for k, t, s in other) for other in wider):
             cases.remove(case)
-    each = [_all_of(case, ledger) for case in cases]
+    each = [_all_of(case, table) for case in cases]
     return each[0] if len(each) == 1 else Logic("or", tuple(each))
 
 
-def _all_of(case: Sequence[Fact], ledger: Ledger) -> Term:
+def _all_of(case: Sequence[Fact], table: SymbolTable) -> Term:
     """The facts as an event, without those that the others imply."""
     signs: dict[tuple[Expr, Expr], Sign] = {}
     for key, threshold, allowed in case:
@@ -299,20 +301,20 @@ def _all_of(case: Sequence[Fact], ledger: Ledger) -> Term:
         others = [(*place, s) for place, s in signs.items() if place != (key, threshold)]
         if (
             len(signs) > 1
-            and not Branch(ledger, others).signs(key - threshold) & ~signs[key, threshold]
+            and not Branch(table, others).signs(key - threshold) & ~signs[key, threshold]
         ):
             del signs[key, threshold]
-    each = [ledger.relation(key - threshold, s) for (key, threshold), s in signs.items()]
+    each = [table.relation(key - threshold, s) for (key, threshold), s in signs.items()]
     return each[0] if len(each) == 1 else Logic("and", tuple(each))
 
 
-def admissible(ledger: Ledger) -> Branch:
+def admissible(table: SymbolTable) -> Branch:
     """The branch that knows only what the distributions of the noise ask of their parameters."""
-    start = Branch(ledger)
-    for law in filter(None, ledger.model.noise.values()):
+    start = Branch(table)
+    for law in filter(None, table.model.noise.values()):
         for demand in conjuncts(law.demands()):
             assert isinstance(demand, Relation)
-            gap = ledger.expression(demand.left) - ledger.expression(demand.right)
+            gap = table.expression(demand.left) - table.expression(demand.right)
             if not gap.is_number and evident_signs(gap) & ~SIGNS[demand.comparison]:
                 start.assume(gap, SIGNS[demand.comparison])
     return start

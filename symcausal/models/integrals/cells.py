@@ -18,13 +18,13 @@ from sympy import Expr, S
 from symcausal.algebra.signs import Sign
 from symcausal.algebra.symbolic import measure
 from symcausal.models.integrals.branches import Branch
+from symcausal.models.integrals.functions import Holds, If, as_choice, holds, replaced
 from symcausal.models.integrals.inversion import simpler_event
-from symcausal.models.integrals.laws import Law, NoClosedForm
-from symcausal.models.integrals.special import Holds, If, as_choice, holds, replaced
+from symcausal.models.integrals.noise import NoClosedForm, Posterior
 
 MAX_CELLS = 2_000
 
-_KINKED = sympy.Abs, sympy.sign, sympy.Max, sympy.Min
+_PIECEWISE = sympy.Abs, sympy.sign, sympy.Max, sympy.Min
 
 
 class Cell(NamedTuple):
@@ -42,7 +42,7 @@ class Cell(NamedTuple):
 
 
 def cells(
-    values: Sequence[Expr], watched: Callable[[Sequence[Expr]], Sequence[Expr]], law: Law
+    values: Sequence[Expr], watched: Callable[[Sequence[Expr]], Sequence[Expr]], law: Posterior
 ) -> Iterator[Cell]:
     """The cells where the first value is not 0, split until the `watched` parts are smooth."""
     pending = [Cell(tuple(values), S.One, {})]
@@ -55,16 +55,16 @@ def cells(
             if parts is None:
                 yield cell
             else:
-                law.noise.ledger.charge(sum(measure(part.values).nodes for part in parts) // 4)
+                law.noise.table.charge(sum(measure(part.values).nodes for part in parts) // 4)
                 pending += reversed(parts)
     raise NoClosedForm(
         f"the finite noise and the comparisons in the query make more than {MAX_CELLS:,} cases"
     )
 
 
-def _split(cell: Cell, watched: Sequence[Expr], law: Law) -> list[Cell] | None:
-    noise, ledger = law.noise, law.noise.ledger
-    for term in ledger.noise_in(*watched):
+def _split(cell: Cell, watched: Sequence[Expr], law: Posterior) -> list[Cell] | None:
+    noise, table = law.noise, law.noise.table
+    for term in table.noise_in(*watched):
         if noise.family(term) == "finite":
             return [
                 cell.replaced({term: value})._replace(mass=cell.mass * mass)
@@ -85,31 +85,31 @@ def _split(cell: Cell, watched: Sequence[Expr], law: Law) -> list[Cell] | None:
     return [_bounded(cell, quantity, s) for s in (possible & wanted, possible & ~wanted) if s]
 
 
-def _innermost(value: Expr, law: Law) -> Expr | None:
+def _innermost(value: Expr, law: Posterior) -> Expr | None:
     """A comparison with no choice inside it, and none deciding whether it is looked at."""
     for part in value.args[:1] if isinstance(value, If) else value.args:
         if part.args and (found := _innermost(part, law)) is not None:
             return found
-    kinked = isinstance(value, _KINKED) and law.noise.ledger.noise_in(value)
-    return value if kinked or isinstance(value, Holds) else None
+    is_piecewise = isinstance(value, _PIECEWISE) and law.noise.table.noise_in(value)
+    return value if is_piecewise or isinstance(value, Holds) else None
 
 
-def implied(cell: Cell, law: Law) -> Cell:
+def implied(cell: Cell, law: Posterior) -> Cell:
     """The cell, with each choice made that its bounds decide: `U > 1` makes `U + 2 > 0` true."""
-    ledger = law.noise.ledger
-    if not cell.bounds or not any(value.has(Holds, *_KINKED) for value in cell.values):
+    table = law.noise.table
+    if not cell.bounds or not any(value.has(Holds, *_PIECEWISE) for value in cell.values):
         return cell
-    within = Branch(ledger, law.branch.facts)
+    within = Branch(table, law.branch.facts)
     for quantity, signs in cell.bounds.items():
         within.assume(quantity, signs)
 
     def chosen(value: Expr) -> Expr:
-        if not value.has(Holds, *_KINKED):
+        if not value.has(Holds, *_PIECEWISE):
             return value
         value = value.func(*map(chosen, value.args))
-        if isinstance(value, _KINKED) and not (opened := chosen(as_choice(value))).has(Holds):
+        if isinstance(value, _PIECEWISE) and not (opened := chosen(as_choice(value))).has(Holds):
             return opened
-        if isinstance(value, Holds) and not value.args[0].has(Holds, *_KINKED):
+        if isinstance(value, Holds) and not value.args[0].has(Holds, *_PIECEWISE):
             possible = within.signs(value.args[0])
             if not possible & value.signs or not possible & ~value.signs:
                 return S(int(bool(possible & value.signs)))

@@ -19,9 +19,7 @@ from sympy import Expr, S
 
 from symcausal.algebra.signs import Sign
 from symcausal.models.integrals.cells import Cell, cells
-from symcausal.models.integrals.laws import Affine, Law, NoClosedForm
-from symcausal.models.integrals.regions import Region
-from symcausal.models.integrals.special import (
+from symcausal.models.integrals.functions import (
     Holds,
     Phi,
     greatest,
@@ -30,11 +28,13 @@ from symcausal.models.integrals.special import (
     least,
     with_expit,
 )
+from symcausal.models.integrals.noise import Affine, NoClosedForm, Posterior
+from symcausal.models.integrals.regions import Region
 from symcausal.models.structure.distributions import Impossible
 
 
-def expectation(value: Expr, law: Law) -> Expr:
-    if not law.noise.ledger.noise_in(value) and not value.has(Holds):
+def expectation(value: Expr, law: Posterior) -> Expr:
+    if not law.noise.table.noise_in(value) and not value.has(Holds):
         return value
     if not law.noise.form(value).is_linear:
         value = law.settled(value)
@@ -48,7 +48,7 @@ def expectation(value: Expr, law: Law) -> Expr:
     return sympy.Add(*parts)
 
 
-def _functions(values: Sequence[Expr], law: Law) -> list[Expr]:
+def _functions(values: Sequence[Expr], law: Posterior) -> list[Expr]:
     """The parts of the values that are no polynomials in the noise."""
     found, pending = [], list(values)
     while pending:
@@ -57,21 +57,21 @@ def _functions(values: Sequence[Expr], law: Law) -> list[Expr]:
             pending += part.args
         elif part.is_Pow and part.exp.is_Integer and part.exp > 0:
             pending.append(part.base)
-        elif part.args and (law.noise.ledger.noise_in(part) or part.has(Holds)):
+        elif part.args and (law.noise.table.noise_in(part) or part.has(Holds)):
             found.append(part)
     return found
 
 
-def _within(cell: Cell, law: Law) -> Expr:
+def _within(cell: Cell, law: Posterior) -> Expr:
     noise, (value,) = law.noise, cell.values
     if is_undefined(value):
-        if noise.ledger.vanishes(expectation(cell.indicator(), law)):
+        if noise.table.vanishes(expectation(cell.indicator(), law)):
             return S.Zero
         raise NoClosedForm("the query is undefined for some units: it divides by zero, say")
     functions = _functions([value], law)
     if probit := next((f for f in functions if isinstance(f, Phi)), None):
         return expectation(_as_thresholds(value, probit, law) * cell.indicator(), law)
-    inside = noise.ledger.noise_in(*functions, *cell.bounds)
+    inside = noise.table.noise_in(*functions, *cell.bounds)
     if unspecified := [term for term in inside if noise.family(term) is None]:
         return leaving_open(value * cell.indicator(), noise.tied_to(unspecified), law)
     for term in inside:
@@ -84,7 +84,7 @@ def _within(cell: Cell, law: Law) -> Expr:
     return sympy.Add(*parts)
 
 
-def _as_thresholds(value: Expr, probit: Expr, law: Law) -> Expr:
+def _as_thresholds(value: Expr, probit: Expr, law: Posterior) -> Expr:
     """`Phi(L)` is the chance that a new standard normal term falls below `L`."""
 
     def below() -> Expr:
@@ -97,37 +97,41 @@ def _as_thresholds(value: Expr, probit: Expr, law: Law) -> Expr:
 
 
 def leaving_open(
-    value: Expr, hidden: Collection[Expr], law: Law, evidence: Hashable = None, reason: str = ""
+    value: Expr,
+    hidden: Collection[Expr],
+    law: Posterior,
+    evidence: Hashable = None,
+    reason: str = "",
 ) -> Expr:
     """An expectation in which the means of functions of the `hidden` noise are left open."""
-    ledger, parts = law.noise.ledger, []
+    table, parts = law.noise.table, []
     for term in sympy.Add.make_args(sympy.expand(value, deep=False, power_exp=True, log=False)):
         for piece, loading in law.noise.form(term).loadings.items() or [(S.One, term)]:
             rest, factor = piece.as_independent(*hidden, as_Add=False)
-            if any(symbol not in hidden for symbol in ledger.noise_in(factor)):
-                raise NoClosedForm(reason or ledger.unknown[law.noise.unspecified_mean(factor)])
+            if any(symbol not in hidden for symbol in table.noise_in(factor)):
+                raise NoClosedForm(reason or table.unknown[law.noise.unspecified_mean(factor)])
             if factor != 1:
-                open_given = evidence is not None and ledger.left_open((factor, evidence), reason)
+                open_given = evidence is not None and table.left_open((factor, evidence), reason)
                 factor = open_given or law.noise.unspecified_mean(factor)
             parts.append(loading * factor * expectation(rest, law))
     return sympy.Add(*parts)
 
 
-def _linear(value: Expr, law: Law) -> Affine:
+def _linear(value: Expr, law: Posterior) -> Affine:
     form = law.noise.form(value)
     if not form.is_linear:
         raise _beyond(value, law)
     return form
 
 
-def _beyond(value: Expr, law: Law) -> NoClosedForm:
+def _beyond(value: Expr, law: Posterior) -> NoClosedForm:
     return NoClosedForm(
         f"the query needs an integral over {law.noise.listed(value)} for which we know no closed "
         "form: only polynomials, exponentials and thresholds of linear terms are integrated"
     )
 
 
-def _by_exponent(value: Expr, law: Law) -> dict[Expr, Expr]:
+def _by_exponent(value: Expr, law: Posterior) -> dict[Expr, Expr]:
     """A value as a sum of polynomials, each times the exponential of its key."""
     functions = list(dict.fromkeys(_functions([value], law)))
     if not functions:
@@ -135,7 +139,7 @@ def _by_exponent(value: Expr, law: Law) -> dict[Expr, Expr]:
     exponents = []
     for function in functions:
         base, exponent = function.as_base_exp()
-        if law.noise.ledger.noise_in(base) or not base.is_positive:
+        if law.noise.table.noise_in(base) or not base.is_positive:
             raise _beyond(function, law)
         exponents.append(exponent * sympy.log(base))
     found: dict[Expr, Expr] = {}
@@ -145,12 +149,14 @@ def _by_exponent(value: Expr, law: Law) -> dict[Expr, Expr]:
     return found
 
 
-def _monomials(value: Expr, generators: list[Expr], law: Law) -> list[tuple[tuple[int, ...], Expr]]:
+def _monomials(
+    value: Expr, generators: list[Expr], law: Posterior
+) -> list[tuple[tuple[int, ...], Expr]]:
     """Multiply out in the generators alone, and leave each coefficient as it stands."""
     return list(_polynomial(value, {g: i for i, g in enumerate(generators)}, law).items())
 
 
-def _polynomial(value: Expr, index: dict[Expr, int], law: Law) -> dict[tuple[int, ...], Expr]:
+def _polynomial(value: Expr, index: dict[Expr, int], law: Posterior) -> dict[tuple[int, ...], Expr]:
     zero = (0,) * len(index)
     if value in index:
         return {tuple(int(i == index[value]) for i in range(len(index))): S.One}
@@ -161,9 +167,9 @@ def _polynomial(value: Expr, index: dict[Expr, int], law: Law) -> dict[tuple[int
         return {zero: value}
     factors = (_polynomial(part, index, law) for part in value.args)
     found = {zero: S.One}
-    most = law.noise.ledger.budget.limit
+    most = law.noise.table.budget.limit
     for factor in repeat(next(factors), min(value.exp, most)) if whole_power else factors:
-        law.noise.ledger.charge(2 * len(factor) * len(found))
+        law.noise.table.charge(2 * len(factor) * len(found))
         found = _gathered(
             [
                 (tuple(map(sum, zip(powers, more, strict=True))), first * second)
@@ -182,7 +188,7 @@ def _gathered(parts: list[tuple[tuple[int, ...], Expr]]) -> dict[tuple[int, ...]
 
 
 def _tilted(
-    polynomial: Expr, exponent: Affine, bounds: list[tuple[Affine, Sign]], law: Law
+    polynomial: Expr, exponent: Affine, bounds: list[tuple[Affine, Sign]], law: Posterior
 ) -> Expr:
     """`E[exp(L) f(U)] = E[exp(L)] E[f(U + Cov(L, U))]` for Gaussian `L`."""
 
@@ -197,12 +203,12 @@ def _tilted(
         c * region.moment(powers) for powers, c in _monomials(shape, list(forms.values()), law)
     )
     growth = law.mean(exponent) + law.covariance(exponent, exponent) / 2
-    return sympy.exp(law.noise.ledger.plain(growth)) * sympy.Add(*moments)
+    return sympy.exp(law.noise.table.simplified(growth)) * sympy.Add(*moments)
 
 
-def _in_forms(value: Expr, forms: dict[Expr, Expr], law: Law) -> Expr:
+def _in_forms(value: Expr, forms: dict[Expr, Expr], law: Posterior) -> Expr:
     """A polynomial, with one symbol for each linear form in it, which `forms` records."""
-    if not law.noise.ledger.noise_in(value):
+    if not law.noise.table.noise_in(value):
         return value
     constant, loadings = law.noise.form(value)
     linear = {piece: c for piece, c in loadings.items() if piece.is_Symbol}
@@ -215,7 +221,7 @@ def _in_forms(value: Expr, forms: dict[Expr, Expr], law: Law) -> Expr:
     return found
 
 
-def _integrated(cell: Cell, term: Expr, law: Law) -> Expr:
+def _integrated(cell: Cell, term: Expr, law: Posterior) -> Expr:
     """Integrate one Uniform or Exponential term out, between the tightest of its bounds."""
     lows, highs = law.noise.ends(term)
     others = S.One
@@ -232,7 +238,7 @@ def _integrated(cell: Cell, term: Expr, law: Law) -> Expr:
         else:
             above = bool(signs & Sign.POSITIVE) == law.branch.holds(slope, Sign.POSITIVE)
             threshold = form.solved_for(term)
-            if term in law.noise.coins and not law.noise.ledger.noise_in(threshold):
+            if term in law.noise.coins and not law.noise.table.noise_in(threshold):
                 threshold = with_expit(threshold)
                 law.branch.presume_chance(threshold)
             (lows if above else highs).append(threshold)
@@ -252,7 +258,7 @@ def _integrated(cell: Cell, term: Expr, law: Law) -> Expr:
     return others * holds(high - low, Sign.POSITIVE) * rise
 
 
-def _is_in_powers_and_logs(value: Expr, term: Expr, ends: list[Expr], law: Law) -> bool:
+def _is_in_powers_and_logs(value: Expr, term: Expr, ends: list[Expr], law: Posterior) -> bool:
     """Whether SymPy may integrate it: `sqrt(U)` or `log(U)`, say, between positive numbers."""
     functions = _functions([value], law)
     simple = (
@@ -262,7 +268,7 @@ def _is_in_powers_and_logs(value: Expr, term: Expr, ends: list[Expr], law: Law) 
     return bool(functions) and all(simple) and all(end.is_Rational for end in ends) and ends[0] >= 0
 
 
-def _antiderivative(value: Expr, term: Expr, law: Law, *, to_infinity: bool) -> Expr:
+def _antiderivative(value: Expr, term: Expr, law: Posterior, *, to_infinity: bool) -> Expr:
     parts = []
     for exponent, polynomial in _by_exponent(value, law).items():
         rate = _linear(exponent, law).loadings.get(term, S.Zero)

@@ -17,8 +17,8 @@ from sympy import Expr, S
 
 from symcausal.algebra.signs import Sign
 from symcausal.algebra.symbolic import measure
-from symcausal.models.integrals.laws import Affine, Law
-from symcausal.models.integrals.special import Phi, holds
+from symcausal.models.integrals.functions import Phi, holds
+from symcausal.models.integrals.noise import Affine, Posterior
 
 TO_INVERT = "an equation can be solved for its noise"
 
@@ -54,7 +54,7 @@ _INCREASING: dict[type, tuple[Callable[[Expr], Expr], Expr | None, Expr | None]]
 }
 
 
-def _inverse(piece: Expr, law: Law) -> Inverse | None:
+def _inverse(piece: Expr, law: Posterior) -> Inverse | None:
     if type(piece) in _INCREASING:
         return Inverse(piece.args[0], *_INCREASING[type(piece)])
     if piece.is_Mul and all(isinstance(factor, sympy.exp) for factor in piece.args):
@@ -62,7 +62,7 @@ def _inverse(piece: Expr, law: Law) -> Inverse | None:
     if not piece.is_Pow:
         return None
     base, power = piece.args
-    if not law.noise.ledger.noise_in(base) and law.branch.signs(base) == Sign.POSITIVE:
+    if not law.noise.table.noise_in(base) and law.branch.signs(base) == Sign.POSITIVE:
         return Inverse(power * sympy.log(base), sympy.log, S.Zero)
     if power.is_Rational and power > 0 and not power.is_Integer:
         return Inverse(base, lambda y: y ** (1 / power), S.Zero, reaches_low=True)
@@ -81,9 +81,9 @@ def _half(piece: Expr, side: int) -> Inverse:
     return Inverse(side * base, lambda y: y ** (1 / power), S.Zero, reaches_low=True, power=power)
 
 
-def _as_square(form: Affine, law: Law) -> Affine | None:
+def _as_square(form: Affine, law: Posterior) -> Affine | None:
     """A quadratic in one noise term, with its square completed."""
-    term, *others = law.noise.ledger.noise_in(*form.loadings)
+    term, *others = law.noise.table.noise_in(*form.loadings)
     if others or any(measure([piece]).terms > 9 for piece in form.loadings):
         return None
     polynomial = form.value().as_poly(term)
@@ -99,7 +99,7 @@ def _odd_root(value: Expr, power: Expr) -> Expr:
     return sympy.sign(value) * sympy.Abs(value) ** (1 / power)
 
 
-def _outside(inverse: Inverse, value: Expr, law: Law) -> Sign | None:
+def _outside(inverse: Inverse, value: Expr, law: Posterior) -> Sign | None:
     """The sign of the function less a value that is out of its range."""
     below = Sign.NEGATIVE if inverse.reaches_low else Sign.NOT_POSITIVE
     if inverse.low is not None and law.branch.holds(value - inverse.low, below):
@@ -109,7 +109,9 @@ def _outside(inverse: Inverse, value: Expr, law: Law) -> Sign | None:
     return None
 
 
-def peeled(equation: Expr, law: Law, side: Callable[[], int] | None) -> tuple[Affine, Expr] | None:
+def inverted(
+    equation: Expr, law: Posterior, side: Callable[[], int] | None
+) -> tuple[Affine, Expr] | None:
     """A simpler form that is zero just where `equation` is, or None if that is nowhere.
 
     With it comes the slope of the equation in that form, which divides its density. `side` gives
@@ -123,7 +125,7 @@ def peeled(equation: Expr, law: Law, side: Callable[[], int] | None) -> tuple[Af
         ((piece, loading),) = form.loadings.items()
         if not law.branch.nonzero(loading, TO_INVERT):
             return Affine(form.constant, {}), slope
-        value = noise.ledger.plain(form.solved_for(piece))
+        value = noise.table.simplified(form.solved_for(piece))
         top, bottom = piece.as_numer_denom()
         sign = side() if side and _is_even_power(piece) else 0
         if inverse := _half(piece, sign) if sign else _inverse(piece, law):
@@ -138,7 +140,7 @@ def peeled(equation: Expr, law: Law, side: Callable[[], int] | None) -> tuple[Af
             slope *= loading / bottom.subs(inner, cleared.solved_for(inner))
             form = cleared
         elif bottom != 1 and not cleared.loadings:
-            return (cleared, slope) if noise.ledger.vanishes(cleared.constant) else None
+            return (cleared, slope) if noise.table.vanishes(cleared.constant) else None
         elif piece.is_nonnegative and law.branch.holds(value, Sign.NEGATIVE):
             return None
         else:
@@ -146,7 +148,7 @@ def peeled(equation: Expr, law: Law, side: Callable[[], int] | None) -> tuple[Af
     return form, slope
 
 
-def simpler_event(quantity: Expr, signs: Sign, law: Law) -> Expr | None:
+def simpler_event(quantity: Expr, signs: Sign, law: Posterior) -> Expr | None:
     """The event that a nonlinear quantity has one of the signs, by events nearer to the noise."""
     form = law.noise.form(quantity)
     if form.is_linear or len(form.loadings) != 1:
@@ -156,7 +158,7 @@ def simpler_event(quantity: Expr, signs: Sign, law: Law) -> Expr | None:
         return holds(form.constant, signs)
     if law.branch.holds(loading, Sign.NEGATIVE):
         signs = signs.mirrored()
-    value = law.noise.ledger.plain(form.solved_for(piece))
+    value = law.noise.table.simplified(form.solved_for(piece))
     if inverse := _inverse(piece, law):
         if side := _outside(inverse, value, law):
             return S(int(bool(side & signs)))
@@ -168,7 +170,7 @@ def simpler_event(quantity: Expr, signs: Sign, law: Law) -> Expr | None:
     top, bottom = piece.as_numer_denom()
     if bottom != 1 and bottom.is_positive:
         return holds(top - value * bottom, signs)
-    if bottom != 1 and law.noise.ledger.noise_in(bottom):
+    if bottom != 1 and law.noise.table.noise_in(bottom):
         return holds(sympy.sign(top - value * bottom) * sympy.sign(bottom), signs)
     if value == 0 and piece.is_Mul:
         return holds(sympy.Mul(*(sympy.sign(factor) for factor in piece.args)), signs)

@@ -19,8 +19,8 @@ import sympy
 from sympy import Expr, S
 
 from symcausal.algebra.signs import Sign
-from symcausal.models.integrals.laws import Affine, Law, NoClosedForm
-from symcausal.models.integrals.special import Phi, Phi2
+from symcausal.models.integrals.functions import Phi, Phi2
+from symcausal.models.integrals.noise import Affine, NoClosedForm, Posterior
 
 MAX_DEGREE = 24
 MAX_DIRECTIONS = 12
@@ -44,8 +44,8 @@ class Slab(NamedTuple):
 class Region:
     """Expectations of a product of powers of `forms`, times the indicator of inequalities."""
 
-    def __init__(self, law: Law, forms: Sequence[Affine], inequalities: Sequence[Inequality]):
-        self.law, self.forms, self.ledger = law, forms, law.noise.ledger
+    def __init__(self, law: Posterior, forms: Sequence[Affine], inequalities: Sequence[Inequality]):
+        self.law, self.forms, self.table = law, forms, law.noise.table
         self.slabs: list[Slab] = []
         self.empty = not all(self._add(*inequality) for inequality in inequalities)
         self._moments: dict[tuple[int, ...], Expr] = {}
@@ -54,19 +54,19 @@ class Region:
 
     def _add(self, form: Affine, signs: Sign) -> bool:
         """Narrow the region. False if that leaves it with probability zero."""
-        law, ledger = self.law, self.ledger
+        law, table = self.law, self.table
         if not law.varies(form):
             return law.branch.holds(law.mean(form), signs)
         if signs & Sign.NOT_ZERO in (0, Sign.NOT_ZERO):
             law.branch.met_null_event = True
             return bool(signs & Sign.NOT_ZERO)
         variance = law.covariance(form, form)
-        spread = ledger.root(variance)
-        end, above = ledger.plain(-law.mean(form) / spread), bool(signs & Sign.POSITIVE)
+        spread = table.root(variance)
+        end, above = table.simplified(-law.mean(form) / spread), bool(signs & Sign.POSITIVE)
         for i, slab in enumerate(self.slabs):
             shared = law.covariance(form, slab.form)
             gap = variance * law.covariance(slab.form, slab.form) - shared**2
-            if ledger.vanishes(shared) or law.branch.nonzero(gap, "two bounds differ", "variance"):
+            if table.vanishes(shared) or law.branch.nonzero(gap, "two bounds differ", "variance"):
                 continue
             if law.branch.holds(shared, Sign.NEGATIVE):
                 end, above = -end, not above
@@ -99,7 +99,7 @@ class Region:
     def _stein(self, powers: tuple[int, ...]) -> Expr:
         first = next(i for i, power in enumerate(powers) if power)
         rest = tuple(power - (i == first) for i, power in enumerate(powers))
-        self.ledger.charge(prod(power + 1 for power in rest))
+        self.table.charge(prod(power + 1 for power in rest))
         parts = []
         for taken in product(*(range(power + 1) for power in rest)):
             cumulant = self._cumulant(tuple(t + (i == first) for i, t in enumerate(taken)))
@@ -108,7 +108,7 @@ class Region:
                 parts.append(prod(map(comb, rest, taken)) * cumulant * self.moment(left))
         for form, weight, face in self._boundary():
             shared = self.law.covariance(self.forms[first], form)
-            if not self.ledger.vanishes(shared):
+            if not self.table.vanishes(shared):
                 parts.append(shared * weight * face.moment(rest))
         return sympy.Add(*parts)
 
@@ -150,13 +150,13 @@ class Region:
     def _from(self, slab: Slab, end: Expr) -> Affine:
         """The form of a slab, measured from one of its ends."""
         shift = self.law.mean(slab.form) + end * slab.spread
-        return slab.form._replace(constant=self.ledger.plain(slab.form.constant - shift))
+        return slab.form._replace(constant=self.table.simplified(slab.form.constant - shift))
 
     def _probability(self) -> Expr:
         found, paired = S.One, set[int]()
         for (i, first), (j, second) in combinations(enumerate(self.slabs), 2):
             shared = self.law.covariance(first.form, second.form)
-            if self.ledger.vanishes(shared):
+            if self.table.vanishes(shared):
                 continue
             if paired & {i, j}:
                 raise NoClosedForm(
@@ -164,7 +164,9 @@ class Region:
                     "probability of that has no closed form"
                 )
             paired |= {i, j}
-            rho = self.ledger.plain(self.ledger.plain(shared) / (first.spread * second.spread))
+            rho = self.table.simplified(
+                self.table.simplified(shared) / (first.spread * second.spread)
+            )
             found *= sympy.Add(
                 *(
                     weight * other * Phi2(side * h, side_too * k, side * side_too * rho)

@@ -22,25 +22,31 @@ from symcausal.algebra.signs import SIGNS, Sign
 from symcausal.algebra.symbolic import measure
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.models.finite import averages as finite
-from symcausal.models.integrals.abduction import Evidence, Share, independent_parts, mixed, shares
+from symcausal.models.integrals.abduction import (
+    Component,
+    Evidence,
+    components,
+    independent_parts,
+    mixture_means,
+)
 from symcausal.models.integrals.branches import Branch, admissible, any_of, by_cases
 from symcausal.models.integrals.cells import cells
-from symcausal.models.integrals.laws import Law, Noise
-from symcausal.models.integrals.ledger import Ledger
-from symcausal.models.integrals.solving import Solution
-from symcausal.models.integrals.special import (
+from symcausal.models.integrals.functions import (
     Holds,
-    Label,
+    LabelSymbol,
     Phi,
     is_undefined,
     with_powers_joined,
     without_expit,
 )
+from symcausal.models.integrals.noise import Noise, Posterior
+from symcausal.models.integrals.reduced_form import ReducedForm
+from symcausal.models.integrals.symbols import SymbolTable
 from symcausal.models.queries.ranges import averaged_by, instances
 from symcausal.models.scm import SCM
+from symcausal.models.structure.definedness import demands
 from symcausal.models.structure.distributions import Impossible
 from symcausal.models.structure.equations import is_binary
-from symcausal.models.structure.reality import demands
 from symcausal.models.structure.twin import Network, has_average
 from symcausal.models.text.writing import write_value
 from symcausal.printing.text import to_text
@@ -98,12 +104,12 @@ class Calculation:
     def __init__(self, model: SCM, assumed: Sequence[Relation] = ()) -> None:
         """`assumed` compares parameters and free values."""
         self.model, self.network = model, Network(model)
-        self.ledger = Ledger(model)
-        self.noise = Noise(self.ledger)
-        self.start = admissible(self.ledger)
+        self.table = SymbolTable(model)
+        self.noise = Noise(self.table)
+        self.start = admissible(self.table)
         self._finite_answers: dict[Average, Answer] = {}
         for relation in assumed:
-            gap = self.ledger.expression(subtract(relation.left, relation.right))
+            gap = self.table.expression(subtract(relation.left, relation.right))
             if not self.start.signs(gap) & SIGNS[relation.comparison]:
                 raise InputError(
                     f"the assumption `{to_text(relation)}` contradicts the model or another one"
@@ -112,14 +118,14 @@ class Calculation:
 
     def closed_form(self, term: Term, start: Branch | None = None) -> ClosedForm:
         """A term with no `do` in its averages, by cases where its parameters call for them."""
-        ledger = self.ledger
-        ledger.budget.spent = ledger.budget.spent if start else 0
+        table = self.table
+        table.budget.spent = table.budget.spent if start else 0
         found = None if start else self._with_chances(term)
-        found = found or by_cases(start or self.start, lambda b: b.unkinked(self.value(term, b)))
+        found = found or by_cases(start or self.start, lambda b: b.without_abs(self.value(term, b)))
         groups: dict[Term, list[Branch]] = {}
         by_extent = sorted(found, key=lambda pair: _is_narrow(pair[0]))
         values = list(dict.fromkeys(value for _, value in by_extent if value is not None))
-        ledger.charge(measure(values[1:]).nodes)
+        table.charge(measure(values[1:]).nodes)
         for branch, value in found:
             if value is not None:
                 # Where a case is one point, the formula of another case often serves there too.
@@ -127,8 +133,8 @@ class Calculation:
                 groups.setdefault(self._written(next(fitting)), []).append(branch)
         conditions = {c: None for group in groups.values() for b in group for c in b.conditions}
         for result in groups:
-            for symbol in free_symbols(result) if ledger.unknown else ():
-                if reason := ledger.unknown.get(ledger.symbol(symbol)):
+            for symbol in free_symbols(result) if table.unknown else ():
+                if reason := table.unknown.get(table.symbol(symbol)):
                     raise Undecided(reason)
         everything = [branch for branch, _ in found]
         defined = [branch for branch, value in found if value is not None]
@@ -152,7 +158,7 @@ class Calculation:
 
         def value(branch: Branch) -> Expr:
             branch.presumed = presumed
-            return branch.unkinked(self.value(term, branch))
+            return branch.without_abs(self.value(term, branch))
 
         presumed: dict[Expr, bool] = {}
         try:
@@ -166,7 +172,7 @@ class Calculation:
 
     def _within(self, result: Term, group: list[Branch]) -> Term:
         """The formula of one case, with the symbols that the case fixes put in."""
-        value = self.ledger.expression(result)
+        value = self.table.expression(result)
         if len(group) > 1 or not group[0].points(value.free_symbols):
             return result
         settled = group[0].settled(value)
@@ -177,17 +183,17 @@ class Calculation:
         return min(map(self._reduced, dict.fromkeys([value, without_expit(value)])), key=size)
 
     def _reduced(self, value: Expr) -> Term:
-        ledger = self.ledger
+        table = self.table
         try:
             # Roots and normal functions are simplified by SymPy, once their parts are in view.
             smooth = all(power.exp.is_Integer for power in value.atoms(sympy.Pow, sympy.exp))
-            value = value if smooth else with_powers_joined(ledger.plain(value))
-            term = reduced(ledger.term(value), chances=ledger.chances)
+            value = value if smooth else with_powers_joined(table.simplified(value))
+            term = reduced(table.term(value), chances=table.chances)
         except ZeroDivisionError:
             raise Impossible("the query is undefined: it divides by zero") from None
-        if ledger.noise_in(value) and (lowered := rewrite(term, self._idempotent)) != term:
+        if table.noise_in(value) and (lowered := rewrite(term, self._idempotent)) != term:
             term = reduced(lowered)
-        if value.has(Label):
+        if value.has(LabelSymbol):
             tidied(term)  # refuses a label that is used as a number
         return term
 
@@ -195,14 +201,14 @@ class Calculation:
         """The base of a power, if that base is 0 or 1; else the term."""
         match term:
             case Power(Indicator() | Variable() as base, Constant(int(n))) if n > 0:
-                return base if self.ledger.expression(base) in self.ledger.events else term
+                return base if self.table.expression(base) in self.table.events else term
         return term
 
     def value(self, term: Term, branch: Branch) -> Expr:
         """A term as an expression in the parameters and, if it is random, in the noise."""
         term = self._without_averages(term, branch)
         node = self.network.add(term)
-        value = Solution(self.network, [node], {}, branch).value(node)
+        value = ReducedForm(self.network, [node], {}, branch).value(node)
         if value.has(S.ComplexInfinity) or value is S.NaN:
             raise Impossible("the query is undefined: it divides by zero")
         return value
@@ -217,15 +223,15 @@ class Calculation:
         if isinstance(term, Average) and (own := own_values(term)):
             return self._at_own_values(term, own, branch)
         term = map_children(term, lambda child: self._without_averages(child, branch))
-        ledger = self.ledger
+        table = self.table
         match term:
             case Probability() | Expectation() | Covariance():
-                return ledger.term(self._average(term, branch))
+                return table.term(self._average(term, branch))
             # These two are spelt as in our own results, so that a user's formula cancels with them.
             case Power(base, exponent) if exponent == HALF and not random_variables(base):
-                return ledger.term(ledger.root(ledger.expression(base)))
+                return table.term(table.root(table.expression(base)))
             case Call("Phi" | "phi" as normal, (score,)) if not random_variables(score):
-                return Call(normal, (ledger.term(ledger.plain(ledger.expression(score))),))
+                return Call(normal, (table.term(table.simplified(table.expression(score))),))
         return term
 
     def _product(self, term: Mul, branch: Branch) -> Term:
@@ -243,7 +249,7 @@ class Calculation:
     def _ratio(self, term: Ratio, branch: Branch) -> Term:
         term = map_children(term, lambda child: self._without_averages(child, branch))
         if not random_variables(term.denominator):
-            below = self.ledger.expression(term.denominator)
+            below = self.table.expression(term.denominator)
             if not branch.nonzero(below, "the query does not divide by zero", "divisor"):
                 raise Impossible("the query is undefined: it divides by zero")
         return term
@@ -350,10 +356,10 @@ class Calculation:
     def _signs_of_mean(self, body: Term, given: Sequence[Term], branch: Branch) -> Sign:
         try:
             found = by_cases(branch, lambda inner: self._means([body], given, inner)[0])
-            means = [self.ledger.plain(mean) for _, mean in found if mean is not None]
+            means = [self.table.simplified(mean) for _, mean in found if mean is not None]
         except (Undecided, TooLarge):
             return Sign.ANY
-        if all(self.ledger.vanishes(mean) for mean in means):
+        if all(self.table.vanishes(mean) for mean in means):
             return Sign.ZERO
         # The tail of a normal is never empty, whatever its parameters.
         is_sure = all(mean != 0 and (mean.is_number or mean.has(Phi)) for mean in means)
@@ -363,13 +369,13 @@ class Calculation:
         if average not in self._finite_answers:  # each branch asks again
             self._finite_answers[average] = finite.answer(average, self.model)
         answer = self._finite_answers[average]
-        value = self.decided(self.ledger.expression(answer.result()), branch)
+        value = self.decided(self.table.expression(answer.result()), branch)
         branch.conditions.update(dict.fromkeys(answer.conditions()))
         return value
 
     def decided(self, value: Expr, branch: Branch) -> Expr:
         """A value that is free of noise, with its cases chosen as the branch has them."""
-        (cell,) = cells([S.One, value], lambda values: values, Law(self.noise, branch))
+        (cell,) = cells([S.One, value], lambda values: values, Posterior(self.noise, branch))
         if is_undefined(cell.values[1]):
             raise Impossible("the evidence is impossible in this model")
         return cell.values[1]
@@ -387,10 +393,10 @@ class Calculation:
             left, right = sorted((event.left, event.right), key=lambda s: not random_variables(s))
             if random_variables(right):
                 left, right = subtract(left, right), ZERO
-            value = self.ledger.expression(right)
+            value = self.table.expression(right)
             repeats.append(observed.setdefault(network.add(left), value) - value)
         nodes = [network.add(body) for body in bodies]
-        solution = Solution(network, [*nodes, *observed, *events], observed, branch)
+        solution = ReducedForm(network, [*nodes, *observed, *events], observed, branch)
         equations = [solution.residual(node) for node in sorted(observed)]
         evidence = Evidence(
             (*equations, *filter(None, repeats)), sympy.Mul(*map(solution.value, events))
@@ -399,11 +405,11 @@ class Calculation:
 
     def _means(self, bodies: Sequence[Term], given: Sequence[Term], branch: Branch) -> list[Expr]:
         values, evidence = self.abduced(bodies, given, branch)
-        law = Law(self.noise, branch)
+        law = Posterior(self.noise, branch)
         relevant, *apart = independent_parts(evidence, values, law)
         aside = [self._aside(part, branch) for part in apart]
         branch.met_null_event = False
-        found = shares(relevant, values, law)
+        found = components(relevant, values, law)
         if branch.met_null_event and any(map(_asks_for_a_value, bodies)):
             branch.conditions[NO_DENSITY] = None
         parts = [_support(found, branch), *aside]
@@ -411,12 +417,14 @@ class Calculation:
             positive = (Relation(Probability(tuple(given)), ">", ZERO),)
             is_event = all(part.is_event for part in parts)
             branch.conditions[positive if is_event else _POSSIBLE] = None
-        return mixed(found, relevant, law)
+        return mixture_means(found, relevant, law)
 
     def _aside(self, evidence: Evidence, branch: Branch) -> _Support:
         """Check evidence that has no bearing on the query, since it must still be possible."""
         try:
-            found = by_cases(branch, lambda inner: shares(evidence, [], Law(self.noise, inner)))
+            found = by_cases(
+                branch, lambda inner: components(evidence, [], Posterior(self.noise, inner))
+            )
         except Undecided:
             return _Support(is_sure=False, is_event=not evidence.equations)
         possible = [(inner, each) for inner, each in found if each]
@@ -441,11 +449,11 @@ def _is_narrow(branch: Branch) -> bool:
     return any(signs == Sign.ZERO for *_, signs in branch.chosen) or bool(branch.ties())
 
 
-def _support(found: Sequence[Share], branch: Branch) -> _Support:
-    mass = sympy.Add(*(share.mass for share in found))
-    has_density = all(share.abduction.has_density for share in found)
+def _support(found: Sequence[Component], branch: Branch) -> _Support:
+    mass = sympy.Add(*(component.mass for component in found))
+    has_density = all(component.abduction.has_density for component in found)
     is_sure = has_density and bool(mass.is_number or branch.signs(mass) == Sign.POSITIVE)
-    return _Support(is_sure, not any(share.abduction.pivots for share in found))
+    return _Support(is_sure, not any(component.abduction.pivots for component in found))
 
 
 def _asks_for_a_value(body: Term) -> bool:

@@ -28,8 +28,8 @@ from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
 from symcausal.models.finite import averages as finite
 from symcausal.models.integrals.branches import Branch, by_cases
 from symcausal.models.integrals.cells import cells
-from symcausal.models.integrals.laws import Law
-from symcausal.models.integrals.special import Phi, is_undefined, without_expit
+from symcausal.models.integrals.functions import Phi, is_undefined, without_expit
+from symcausal.models.integrals.noise import Posterior
 from symcausal.models.queries.calculation import NO_DENSITY, Calculation
 from symcausal.models.queries.ranges import finite_range, instances
 from symcausal.models.scm import SCM
@@ -82,10 +82,10 @@ def decide(claim: Relation, model: SCM, assumed: Sequence[Relation] = ()) -> Dec
     conditions, reason = _attempt(subscripted, calculation)
     if conditions is not None and NO_DENSITY in conditions:
         return Decision(None, ("it takes the probability of one value of a continuous quantity",))
-    needed = [*calculation.ledger.provisos] if conditions is not None else []
+    needed = [*calculation.table.provisos] if conditions is not None else []
     if needed:  # it may hold in the cases that were left out, too
         calculation = Calculation(model, assumed)
-        calculation.ledger.takes_every_case = True
+        calculation.table.takes_every_case = True
         conditions, _ = _attempt(subscripted, calculation)
         reason = "it is shown only where some coefficient or variance is not 0"
     if conditions is not None and NO_DENSITY not in conditions:
@@ -119,7 +119,7 @@ def _proof(claim: Relation, calculation: Calculation) -> tuple[Phrase, ...] | No
     cases = instances(claim, bounded, calculation.model)
     for instance, _ in cases:
         assert isinstance(instance, Relation)
-        calculation.ledger.budget.spent = 0
+        calculation.table.budget.spent = 0
         try:
             found = by_cases(calculation.start, partial(_shown, instance, calculation))
         except Impossible as failure:
@@ -137,12 +137,12 @@ def _shown(claim: Relation, calculation: Calculation, branch: Branch) -> bool:
     gap, signs = subtract(claim.left, claim.right), SIGNS[claim.comparison]
     if _is_finite_statement(claim, calculation.model):
         gap, signs = Probability((Logic("not", (claim,)),)), Sign.ZERO
-    value, law = calculation.value(gap, branch), Law(calculation.noise, branch)
+    value, law = calculation.value(gap, branch), Posterior(calculation.noise, branch)
     for cell in cells([sympy.S.One, value], lambda values: values, law):
-        within = Branch(branch.ledger, branch.facts)
+        within = Branch(branch.table, branch.facts)
         for quantity, bound in cell.bounds.items():
             within.assume(quantity, bound)
-        for term in branch.ledger.noise_in(cell.values[1]):
+        for term in branch.table.noise_in(cell.values[1]):
             lows, highs = calculation.noise.ends(term)
             for room in [term - low for low in lows] + [high - term for high in highs]:
                 within.assume(room, Sign.NOT_NEGATIVE)
@@ -158,15 +158,15 @@ def _is_finite_statement(claim: Relation, model: SCM) -> bool:
 
 def _signs(value: Expr, branch: Branch, wanted: Sign) -> Sign:
     """The signs that a value may have, narrowed down until they are among those wanted."""
-    ledger, value = branch.ledger, without_expit(value)
-    if vanishes(ledger.term(value)) or (value := branch.settled(value)) == 0:
+    table, value = branch.table, without_expit(value)
+    if vanishes(table.term(value)) or (value := branch.settled(value)) == 0:
         return Sign.ZERO
     possible = branch.signs(value)
     if possible & ~wanted and wanted != Sign.ZERO:
         possible &= _signs_of_chances(value, branch)
     is_rational = value.is_rational_function()
     if possible & ~wanted and not is_rational and value.count_ops() <= MAX_SIMPLIFIED_OPERATIONS:
-        opened = ledger.plain(
+        opened = table.simplified(
             sympy.expand(value.rewrite(sympy.exp) if value.has(sympy.tanh) else value)
         )
         if opened == 0 or sympy.simplify(opened) == 0:
@@ -236,16 +236,16 @@ def _at(
         for name in model.noise:
             in_unit(Variable(name))
         model.solve(unit)
-    ledger, branch = calculation.ledger, Branch(calculation.ledger)
-    left, right = (calculation.decided(ledger.expression(side), branch) for side in sides)
+    table, branch = calculation.table, Branch(calculation.table)
+    left, right = (calculation.decided(table.expression(side), branch) for side in sides)
     if branch.holds(left - right, SIGNS[claim.comparison]) or branch.chosen:
         return None
-    exact = reduced(ledger.term(left)), reduced(ledger.term(right))
+    exact = reduced(table.term(left)), reduced(table.term(right))
     return Decision(False, ("the two sides differ at these values",), (), values | unit, *exact)
 
 
 def _noise_value(term: Variable, calculation: Calculation, generator: random.Random) -> Value:
-    model, noise, symbol = calculation.model, calculation.noise, calculation.ledger.symbol(term)
+    model, noise, symbol = calculation.model, calculation.noise, calculation.table.symbol(term)
     law = model.noise[term.name]
     if law and law.finite:
         return generator.choice([v for v, mass in law.masses().items() if reduced(mass) != ZERO])
@@ -261,7 +261,7 @@ def _noise_value(term: Variable, calculation: Calculation, generator: random.Ran
 
 def _may_be_degenerate(term: Expr, calculation: Calculation) -> bool:
     noise = calculation.noise
-    forms = [noise.form(u) for u in noise.ledger.noise_in(*noise.tied_to([term]))]
+    forms = [noise.form(u) for u in noise.table.noise_in(*noise.tied_to([term]))]
     return bool(sympy.Matrix([[noise.covariance(f, g) for f in forms] for g in forms]).det() == 0)
 
 
@@ -293,6 +293,6 @@ def _pool(symbol: Symbol, calculation: Calculation) -> list[Value]:
         return small
     if any(symbol in subterms(term) for term in calculation.model.covariances.values()):
         return [*small, Fraction(-1, 3)]
-    if calculation.ledger.symbol(symbol).is_positive:
+    if calculation.table.symbol(symbol).is_positive:
         return [1, 2, 3, Fraction(1, 2)]
     return [1, 2, 3, -1, 0, -2, Fraction(1, 2), 5, -3, 10, Fraction(-1, 2), -10, 100]

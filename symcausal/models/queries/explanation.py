@@ -21,7 +21,7 @@ from symcausal.errors import SymcausalError
 from symcausal.models.finite.narration import Line, chained
 from symcausal.models.integrals.abduction import Abduction, evidence_cells
 from symcausal.models.integrals.branches import Branch
-from symcausal.models.integrals.laws import Law, affine
+from symcausal.models.integrals.noise import Posterior, affine
 from symcausal.models.queries.calculation import Calculation
 from symcausal.models.structure.twin import has_average
 from symcausal.prove.answers import Proposal
@@ -83,7 +83,7 @@ def _is_by_many_cases(term: Term) -> bool:
 class _Explanation:
     def __init__(self, calculation: Calculation, result: Term) -> None:
         self.calculation, self.result = calculation, result
-        self.model, self.ledger = calculation.model, calculation.ledger
+        self.model, self.table = calculation.model, calculation.table
 
     def lines(self, query: Term) -> Iterator[Line]:
         if not has_average(query):
@@ -153,7 +153,7 @@ class _Explanation:
     def _families(self, average: Average) -> dict[str, str | None]:
         network = self.calculation.network
         names = network.noise(network.add(part) for part in children(average))
-        return {n: self.calculation.noise.family(self.ledger.symbol(Variable(n))) for n in names}
+        return {n: self.calculation.noise.family(self.table.symbol(Variable(n))) for n in names}
 
     def _method(self, average: Average) -> tuple[str, Phrase]:
         if any(map(has_average, children(average))) or not average.given:
@@ -164,7 +164,7 @@ class _Explanation:
 
     def _is_linear(self, given: Terms) -> bool:
         calculation = self.calculation
-        _, evidence = calculation.abduced([], given, Branch(self.ledger, calculation.start.facts))
+        _, evidence = calculation.abduced([], given, Branch(self.table, calculation.start.facts))
         return all(calculation.noise.form(each).is_linear for each in evidence.equations)
 
     def _in_general(self, query: Average) -> Iterator[Line]:
@@ -178,8 +178,8 @@ class _Explanation:
 
     def _one_unit(self, query: Average) -> Iterator[Line]:
         """Pearl's three steps, where the evidence gives the value of all the noise that matters."""
-        branch = Branch(self.ledger, self.calculation.start.facts)
-        law = Law(self.calculation.noise, branch)
+        branch = Branch(self.table, self.calculation.start.facts)
+        law = Posterior(self.calculation.noise, branch)
         _, evidence = self.calculation.abduced([], query.given, branch)
         cells = evidence_cells(evidence, [], law)
         if len(cells) != 1 or cells[0].bounds or cells[0].mass != 1:
@@ -190,10 +190,10 @@ class _Explanation:
         if len(abduction.solved) > MAX_LINE_NODES:
             return
         unit = {piece: abduction.put_in(piece) for piece in abduction.solved}
-        if not all(u.is_Symbol and not self.ledger.noise_in(value) for u, value in unit.items()):
+        if not all(u.is_Symbol and not self.table.noise_in(value) for u, value in unit.items()):
             return
         given = tuple(
-            takes(self.ledger.noise[u], reduced(self.ledger.term(v))) for u, v in unit.items()
+            takes(self.table.noise[u], reduced(self.table.term(v))) for u, v in unit.items()
         )
         if isinstance(query, Covariance):
             return
@@ -219,9 +219,9 @@ class _Explanation:
             return
         dials = [(cause, Symbol(f"set {cause}")) for cause, _ in do]
         response = self.calculation.closed_form(outcome.replace(do=tuple(dials))).term
-        symbols = [self.ledger.symbol(dial) for _, dial in dials]
-        form = affine(self.ledger.expression(response), symbols.__contains__)
-        if not form.is_linear or not form.loadings or self.ledger.noise_in(*form.loadings.values()):
+        symbols = [self.table.symbol(dial) for _, dial in dials]
+        form = affine(self.table.expression(response), symbols.__contains__)
+        if not form.is_linear or not form.loadings or self.table.noise_in(*form.loadings.values()):
             return
         shifts = [
             (self._effect(form.loadings[symbol], outcome, cause, do), Variable(cause), value)
@@ -243,7 +243,7 @@ class _Explanation:
 
     def _effect(self, slope: Expr, outcome: Variable, cause: str, do: Intervention) -> Term:
         """A slope as a formula, or by its definition where that is long."""
-        written = reduced(self.ledger.term(slope))
+        written = reduced(self.table.term(slope))
         if _is_short(multiply([written] * 3)):
             return written
         high, low = (
@@ -275,7 +275,7 @@ class _Explanation:
     def _is_gaussian(self, term: Term, given: Terms) -> bool:
         """Linear in normal noise, given linear equations, and with a variance."""
         calculation = self.calculation
-        branch = Branch(self.ledger, calculation.start.facts)
+        branch = Branch(self.table, calculation.start.facts)
         values, (equations, event) = calculation.abduced([term], given, branch)
         if event != 1 or not all(
             calculation.noise.form(v).is_linear for v in (*values, *equations)

@@ -5,9 +5,9 @@ does no harm. So a name is judged by its spelling and by where it stands. In `Y 
 `e` is a coefficient, `u` is noise, and `z` is refused.
 
 >>> import symcausal as sc
->>> model = sc.SCM("A = U; Y = b*A + u")
+>>> model = sc.SCM("A = U_A; Y = b*A + eps")
 >>> model.parameters, list(model.noise)
-ERROR NameError("name 'model' is not defined")
+(('b',), ['U_A', 'eps'])
 """
 
 import re

@@ -72,7 +72,7 @@ def read_equations(text: str) -> Read:
     if len(text) > MAX_CHARACTERS:
         raise TooLarge(f"the model is longer than the limit of {MAX_CHARACTERS:,} characters")
     with warnings.catch_warnings(action="ignore"):  # Python's own advice on `1if` and the like
-        return _Reader(Scan(text)).read()
+        return _StatementReader(Scan(text)).read()
 
 
 def read_expression(text: str, model: Equations) -> Term:
@@ -106,7 +106,7 @@ def _root(variance: Term) -> Term:
     return folding.power(variance, HALF)
 
 
-class _Reader:
+class _StatementReader:
     def __init__(self, scan: Scan, noise: Collection[str] = ()) -> None:
         """`noise` lists the undefined names that an earlier reading found to be noise."""
         self.scan, self.found_noise = scan, noise
@@ -141,7 +141,7 @@ class _Reader:
             if type(term) is Variable and self.signs.get(term.name, "noise") == "noise":
                 self.parts.noise[term.name] = None
         if found := self._undeclared_noise():
-            return _Reader(self.scan, [*self.found_noise, *found]).read()
+            return _StatementReader(self.scan, [*self.found_noise, *found]).read()
         for statement in self.statements:
             if statement.sign == "Cov":
                 self._covariance(statement, self._parsed(statement))

@@ -20,7 +20,7 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
-from symcausal.printing.export.natural import natural_factors, natural_terms
+from symcausal.printing.export.ordering import natural_factors, natural_terms
 from symcausal.printing.export.shapes import filled, identifier, owners, shape_of
 from symcausal.printing.export.sympy_nodes import DomainSum, Label, Phi2, normal_cdf, normal_density
 from symcausal.printing.latex import to_latex

@@ -33,7 +33,7 @@ def replaced(value: Expr, change: dict[Expr, Expr]) -> Expr:
         return value.func(*(replaced(part, change) for part in value.args))
 
 
-class Label(sympy.Symbol):  # type: ignore[misc]
+class LabelSymbol(sympy.Symbol):  # type: ignore[misc]
     """A value that is a word. It differs from every number, and from every other word."""
 
 
@@ -47,7 +47,7 @@ class Holds(Function):  # type: ignore[misc]
         if quantity.is_Rational:
             return S(int(bool(Sign.of(quantity) & int(signs))))
         symbols = quantity.free_symbols if int(signs) in (Sign.ZERO, Sign.NOT_ZERO) else ()
-        if symbols and all(isinstance(symbol, Label) for symbol in symbols):
+        if symbols and all(isinstance(symbol, LabelSymbol) for symbol in symbols):
             return S(int(int(signs) == Sign.NOT_ZERO))
         if int(signs) in (0, Sign.ANY):
             return S(int(bool(signs)))

@@ -17,7 +17,7 @@ from sympy.polys.matrices import DomainMatrix
 
 from symcausal.errors import TooLarge, Undecided
 from symcausal.models.integrals.branches import Branch
-from symcausal.models.integrals.laws import Affine, affine
+from symcausal.models.integrals.noise import Affine, affine
 from symcausal.models.structure.twin import Network
 from symcausal.printing.text import to_text
 from symcausal.terms.nodes import Term, Variable
@@ -27,13 +27,13 @@ MAX_NONLINEAR_DEPTH = 80
 MAX_SYMBOLS_IN_LOOP = 24
 
 
-class Solution:
+class ReducedForm:
     """The nodes `wanted`, given the `observed` ones, each of which passes on its value."""
 
     def __init__(
         self, network: Network, wanted: Iterable[int], observed: Mapping[int, Expr], branch: Branch
     ) -> None:
-        self.network, self.branch, self.ledger = network, branch, branch.ledger
+        self.network, self.branch, self.table = network, branch, branch.table
         self._observed, self._wanted = observed, set(wanted)
         self._own: dict[int, Expr] = {}
         self._linear: dict[Expr, Affine] = {}
@@ -60,7 +60,7 @@ class Solution:
         return self._observed.get(index, self._own[index])
 
     def _is_random(self, symbol: Expr) -> bool:
-        return symbol in self._linear or symbol in self.ledger.noise
+        return symbol in self._linear or symbol in self.table.noise
 
     def _equation(self, index: int, unsolved: Mapping[int, Expr]) -> Expr:
         label, equation, slots, inputs = self.network.nodes[index]
@@ -68,7 +68,7 @@ class Solution:
             slot: unsolved[source] if source in unsolved else self._passed_on(source)
             for slot, source in zip(slots, inputs, strict=True)
         }
-        return self.ledger.expression(label if equation is None else equation, values)
+        return self.table.expression(label if equation is None else equation, values)
 
     def _abduced(self, index: int, value: Expr) -> Expr:
         """A copy of an observed variable, without the noise that it shares with the original.
@@ -82,16 +82,16 @@ class Solution:
             if index in self._observed and label.name in self.network.model.equations:
                 self._residuals[label.name] = value - self._observed[index]
             return value
-        if not value.free_symbols & self.ledger.noise.keys():
+        if not value.free_symbols & self.table.noise.keys():
             return value
         shorter = value - self._residuals[label.name]
-        before, after = (each.free_symbols & self.ledger.noise.keys() for each in (value, shorter))
+        before, after = (each.free_symbols & self.table.noise.keys() for each in (value, shorter))
         return shorter if after < before else value
 
     def _record(self, index: int, value: Expr) -> None:
         constant, loadings = affine(value, self._is_random)
         if not loadings:
-            self._own[index] = value if index in self._wanted else self.ledger.name(value, "mu")
+            self._own[index] = value if index in self._wanted else self.table.name(value, "mu")
         elif value.is_Symbol:
             self._own[index] = value
         elif not any(piece.is_Symbol for piece in loadings):
@@ -120,13 +120,13 @@ class Solution:
                     # With its sign apart, an effect cancels against its opposite in another world.
                     total = sympy.Add(*paths.pop(symbol))
                     sign = -1 if total.could_extract_minus_sign() else 1
-                    effect = self.ledger.name(sign * total, "tau")
+                    effect = self.table.name(sign * total, "tau")
                     if constant is not S.Zero:
                         constants.append(sympy.Mul(sign, effect, constant))
                     for piece, slope in loadings.items():
                         paths.setdefault(piece, []).append(sympy.Mul(sign, effect, slope))
-            effects = {p: self.ledger.name(sympy.Add(*parts), "tau") for p, parts in paths.items()}
-            constant = self.ledger.name(sympy.Add(*constants), "mu")
+            effects = {p: self.table.name(sympy.Add(*parts), "tau") for p, parts in paths.items()}
+            constant = self.table.name(sympy.Add(*constants), "mu")
             self._expanded[node] = Affine(constant, effects).value()
         return self._expanded[node]
 

@@ -23,8 +23,8 @@ from sympy import Expr, S
 from symcausal.algebra.signs import Sign
 from symcausal.errors import Undecided
 from symcausal.models.integrals.branches import Branch
-from symcausal.models.integrals.ledger import Ledger
-from symcausal.models.integrals.special import holds, phi
+from symcausal.models.integrals.functions import holds, phi
+from symcausal.models.integrals.symbols import SymbolTable
 from symcausal.models.structure.distributions import Distribution
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.nodes import Constant, Relation, Term, Variable
@@ -81,31 +81,31 @@ def affine(value: Expr, is_random: Callable[[Expr], bool]) -> Affine:
 class Noise:
     """The distributions of a model's noise terms, as SymPy values."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self.ledger = ledger
-        self._laws = dict(ledger.model.noise)
+    def __init__(self, table: SymbolTable) -> None:
+        self.table = table
+        self._laws = dict(table.model.noise)
         self._covariances: dict[frozenset[object], Expr] = {}
         self.partners: dict[Expr, dict[Expr, Expr]] = {}
-        for pair, covariance in ledger.model.covariances.items():
-            first, second = (ledger.symbol(Variable(name)) for name in pair)
-            value = ledger.expression(covariance)
+        for pair, covariance in table.model.covariances.items():
+            first, second = (table.symbol(Variable(name)) for name in pair)
+            value = table.expression(covariance)
             if value != 0 or not all(self._laws[name] for name in pair):
                 self.partners.setdefault(first, {})[second] = value
                 self.partners.setdefault(second, {})[first] = value
 
     def _law(self, term: Expr) -> Distribution | None:
-        return self._laws[self.ledger.noise[term]]
+        return self._laws[self.table.noise[term]]
 
     def standard_normal(self) -> Expr:
         """A new noise term, independent of all others."""
         name = f"standard normal {len(self._laws)}"
         self._laws[name] = Distribution("Normal", (ZERO, ONE))
-        return self.ledger.symbol(Variable(name))
+        return self.table.symbol(Variable(name))
 
     def form(self, value: Expr) -> Affine:
         """A value as a sum of random pieces, each with a loading that is not zero."""
-        constant, loadings = affine(value, self.ledger.noise.__contains__)
-        return Affine(constant, {p: c for p, c in loadings.items() if not self.ledger.vanishes(c)})
+        constant, loadings = affine(value, self.table.noise.__contains__)
+        return Affine(constant, {p: c for p, c in loadings.items() if not self.table.vanishes(c)})
 
     def tied_to(self, terms: Sequence[Expr]) -> set[Expr]:
         """Noise terms, with those that a chain of covariances joins to them."""
@@ -124,13 +124,13 @@ class Noise:
     def coins(self) -> set[Expr]:
         """The standard uniform terms that equations only compare, as in `Y = U < t`."""
         uses: Counter[Term] = Counter()
-        for equation in self.ledger.model.equations.values():
+        for equation in self.table.model.equations.values():
             for part in subterms(equation):
                 uses[part] += 1
                 if isinstance(part, Relation):
                     uses.subtract([part.left, part.right])
         standard = (Variable(name) for name, law in self._laws.items() if law == _STANDARD_UNIFORM)
-        return {self.ledger.symbol(term) for term in standard if not uses[term]}
+        return {self.table.symbol(term) for term in standard if not uses[term]}
 
     def family(self, term: Expr) -> str | None:
         """Such as `Normal`; None if the law is unspecified, or correlated with one that is."""
@@ -141,12 +141,12 @@ class Noise:
 
     def arguments(self, term: Expr) -> list[Expr]:
         law = self._law(term)
-        return [self.ledger.expression(argument) for argument in law.arguments] if law else []
+        return [self.table.expression(argument) for argument in law.arguments] if law else []
 
     def masses(self, term: Expr) -> dict[Expr, Expr]:
         law = self._law(term)
         assert law is not None
-        convert = self.ledger.expression
+        convert = self.table.expression
         return {convert(Constant(value)): convert(mass) for value, mass in law.masses().items()}
 
     def ends(self, term: Expr) -> tuple[list[Expr], list[Expr]]:
@@ -169,13 +169,13 @@ class Noise:
     def cumulant(self, term: Expr, order: int) -> Expr:
         if (law := self._law(term)) and law.family == "Normal":
             return (
-                self.ledger.expression(law.arguments[order - 1]) ** order if order <= 2 else S.Zero
+                self.table.expression(law.arguments[order - 1]) ** order if order <= 2 else S.Zero
             )
         moments = [S.One, *(self._moment(term, n) for n in range(1, order + 1))]
         cumulants = [S.Zero]
         for n in range(1, order + 1):
             lower = (comb(n - 1, k - 1) * cumulants[k] * moments[n - k] for k in range(1, n))
-            cumulants.append(self.ledger.plain(moments[n] - sympy.Add(*lower)))
+            cumulants.append(self.table.simplified(moments[n] - sympy.Add(*lower)))
         return cumulants[order]
 
     def _moment(self, term: Expr, n: int) -> Expr:
@@ -191,10 +191,10 @@ class Noise:
 
     def unspecified_mean(self, value: Expr) -> Expr:
         reason = f"the answer depends on the distribution of {self.listed(value)}"
-        return self.ledger.left_open(value, f"{reason}, which the model does not give")
+        return self.table.left_open(value, f"{reason}, which the model does not give")
 
     def listed(self, *values: Expr) -> str:
-        names = [f"`{self.ledger.noise[term]}`" for term in self.ledger.noise_in(*values)]
+        names = [f"`{self.table.noise[term]}`" for term in self.table.noise_in(*values)]
         return ", ".join(names[:4]) + (" and others" if len(names) > 4 else "")
 
     def mean(self, form: Affine) -> Expr:
@@ -229,7 +229,7 @@ class Innovation(NamedTuple):
     """Its covariance with each earlier innovation, where that is not zero."""
 
 
-class Law(NamedTuple):
+class Posterior(NamedTuple):
     """The law of the noise, given that the form of each innovation is zero."""
 
     noise: Noise
@@ -240,14 +240,14 @@ class Law(NamedTuple):
         found: dict[int, Expr] = {}
         for i, innovation in enumerate(self.innovations):
             covariance = self._partial(form, found, innovation.form, innovation.shared)
-            if not self.noise.ledger.vanishes(covariance):
+            if not self.noise.table.vanishes(covariance):
                 found[i] = covariance
         return found
 
     def _partial(
         self, first: Affine, mine: dict[int, Expr], second: Affine, theirs: dict[int, Expr]
     ) -> Expr:
-        name = self.noise.ledger.name
+        name = self.noise.table.name
         explained = [
             mine[i] * theirs[i] / self.innovations[i].variance for i in mine if i in theirs
         ]
@@ -259,7 +259,7 @@ class Law(NamedTuple):
             covariance / self.innovations[i].variance * -self.innovations[i].mean
             for i, covariance in self._shared(form).items()
         ]
-        return sympy.Add(self.noise.ledger.name(self.noise.mean(form), "mu"), *shifts)
+        return sympy.Add(self.noise.table.name(self.noise.mean(form), "mu"), *shifts)
 
     def covariance(self, first: Affine, second: Affine) -> Expr:
         return self._partial(first, self._shared(first), second, self._shared(second))
@@ -274,29 +274,29 @@ class Law(NamedTuple):
         why = "no quantity that is observed or bounded is fixed by the other evidence"
         return self.branch.nonzero(self.covariance(form, form), why, "variance")
 
-    def given(self, form: Affine) -> "Law":
+    def given(self, form: Affine) -> "Posterior":
         """The law where a Gaussian form that varies is zero."""
-        mean = self.noise.ledger.name(self.mean(form), "mu")
+        mean = self.noise.table.name(self.mean(form), "mu")
         latest = Innovation(form, mean, self.covariance(form, form), self._shared(form))
         return self._replace(innovations=(*self.innovations, latest))
 
     def density(self, since: int = 0) -> Expr:
         """The density at zero of the forms that were given, from the one numbered `since`."""
-        ledger, found = self.noise.ledger, S.One
+        table, found = self.noise.table, S.One
         for innovation in self.innovations[since:]:
-            spread = ledger.root(innovation.variance)
-            found *= phi(ledger.plain(innovation.mean / spread)) / spread
+            spread = table.root(innovation.variance)
+            found *= phi(table.simplified(innovation.mean / spread)) / spread
         return found
 
     def settled(self, value: Expr) -> Expr:
         """A value, with its mean put for each Gaussian part that the evidence has fixed."""
         noise = self.noise
-        if not self.innovations or not noise.ledger.noise_in(value):
+        if not self.innovations or not noise.table.noise_in(value):
             return value
         form = noise.form(value)
         if not form.is_linear:
             return value.func(*map(self.settled, value.args))
         gaussian = all(noise.family(term) == "Normal" for term in form.loadings)
-        if gaussian and noise.ledger.vanishes(self.covariance(form, form)):
-            return noise.ledger.plain(self.mean(form))
+        if gaussian and noise.table.vanishes(self.covariance(form, form)):
+            return noise.table.simplified(self.mean(form))
         return value

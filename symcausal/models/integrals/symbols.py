@@ -5,7 +5,7 @@ part that grows long gets a name, and the calculation goes on with that. What is
 written out again at the end, by `reduction.reduced`. The table also knows what the model says of
 each symbol, such as that a standard deviation is positive.
 
->>> table = Ledger(SCM("Y = a*U; U ~ Normal(0, s)"))
+>>> table = SymbolTable(SCM("Y = a*U; U ~ Normal(0, s)"))
 >>> a, s = table.expression(Symbol("a")), table.expression(Symbol("s"))
 >>> table.term(table.root(s**2)), table.vanishes((a + s) ** 2 - a**2 - 2 * a * s - s**2)
 (Symbol('s', None), True)
@@ -26,10 +26,10 @@ from symcausal.algebra.signs import COMPARISONS, SIGNS, Sign
 from symcausal.algebra.symbolic import applied, raised, within_digits
 from symcausal.budget import Budget, share
 from symcausal.errors import InputError, TooLarge
-from symcausal.models.integrals.special import (
+from symcausal.models.integrals.functions import (
     Holds,
     If,
-    Label,
+    LabelSymbol,
     Phi,
     Phi2,
     expit,
@@ -68,7 +68,7 @@ _PRIME = 2**61 - 1
 _SPECIAL = {"Phi": Phi, "phi": phi, "Phi2": Phi2, "expit": expit}
 
 
-class Ledger:
+class SymbolTable:
     def __init__(self, model: SCM) -> None:
         self.model = model
         self.budget = Budget(share(1 / 10))
@@ -89,7 +89,7 @@ class Ledger:
         """The values that are known to be 0 or 1."""
         self._importer = _Importer(self)
         self._reduced = Reducer(MAX_PLAIN_TERMS)
-        self._plain: dict[Expr, Expr] = {}
+        self._simplified: dict[Expr, Expr] = {}
         self._factors: dict[Expr, tuple[Expr, ...]] = {}
         self._residues: dict[Expr, int] = {}
         self._random = random.Random(0)
@@ -116,7 +116,7 @@ class Ledger:
         if term not in self._symbols:
             spelling = f"~{len(self._symbols)}" if isinstance(term, Named) else repr(term.fields())
             facts = {"positive": True} if term in self._positive else {"real": True}
-            kind = Label if isinstance(term, Constant) else sympy.Symbol
+            kind = LabelSymbol if isinstance(term, Constant) else sympy.Symbol
             symbol = self._symbols[term] = kind(spelling, **facts)
             self._terms[symbol] = term
             if isinstance(term, Variable):
@@ -155,7 +155,7 @@ class Ledger:
         right = [p for p in parts if p.is_number or p.could_extract_minus_sign()]
         left = [p for p in parts if p not in right]
         sides = self.term(sympy.Add(*left)), self.term(-sympy.Add(*right))
-        if isinstance(sympy.Add(*left), Label):
+        if isinstance(sympy.Add(*left), LabelSymbol):
             sides, signs = sides[::-1], signs.mirrored()
         return Relation(reduced(sides[0]), COMPARISONS[signs], reduced(sides[1]))
 
@@ -199,24 +199,24 @@ class Ledger:
             self.unknown[symbol] = reason
         return self._symbols["open", key]
 
-    def plain(self, value: Expr) -> Expr:
+    def simplified(self, value: Expr) -> Expr:
         """A value in lowest terms and without names, if that is short; else the value itself."""
         if value.is_Rational:
             return value
-        if value not in self._plain:
+        if value not in self._simplified:
             term = self._reduced(self.term(value))
-            self._plain[value] = value if has_names(term) else self.expression(term)
-        return self._plain[value]
+            self._simplified[value] = value if has_names(term) else self.expression(term)
+        return self._simplified[value]
 
     def factors(self, value: Expr) -> tuple[Expr, ...]:
         """The factors of a value, once it is written as one fraction."""
         if value not in self._factors:
-            fraction = with_powers_joined(sympy.together(self.plain(without_expit(value))))
+            fraction = with_powers_joined(sympy.together(self.simplified(without_expit(value))))
             self._factors[value] = sympy.Mul.make_args(sympy.factor_terms(fraction))
         return self._factors[value]
 
     def root(self, value: Expr) -> Expr:
-        return sympy.sqrt(sympy.factor_terms(sympy.together(self.plain(value))))
+        return sympy.sqrt(sympy.factor_terms(sympy.together(self.simplified(value))))
 
     def vanishes(self, value: Expr) -> bool:
         """Whether a value is proved to be zero, whatever its symbols are."""
@@ -251,15 +251,15 @@ class Ledger:
 
 
 class _Exporter(Exporter):
-    """To the nodes of `special`, in which an event is a number."""
+    """To the nodes of `functions`, in which an event is a number."""
 
-    def __init__(self, ledger: Ledger, slots: Mapping[Term, Expr]) -> None:
+    def __init__(self, table: SymbolTable, slots: Mapping[Term, Expr]) -> None:
         super().__init__()
-        self.ledger = ledger
+        self.table = table
         self.done.update(slots)
 
     def leaf(self, term: Term) -> Expr:
-        return self.ledger.symbol(term)
+        return self.table.symbol(term)
 
     def product(self, factors: list[Expr]) -> Expr:
         return within_digits(super().product(factors))
@@ -298,18 +298,18 @@ class _Exporter(Exporter):
                 raise InputError("an independence is a statement, and has no value")
             case _:
                 found = self.number(term)
-                if found not in self.ledger.events:
+                if found not in self.table.events:
                     found = holds(found, Sign.NOT_ZERO)
-        self.ledger.events.add(found)
+        self.table.events.add(found)
         return found
 
 
 class _Importer(Importer):
     """Back again, in SymPy's order: `reduction` puts the result in that of print."""
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, table: SymbolTable) -> None:
         super().__init__({}, None, as_is=True)
-        self.ledger = ledger
+        self.table = table
 
     def ordered(self, parts: Sequence[Term], *, are_factors: bool = False) -> Sequence[Term]:
         return parts
@@ -317,7 +317,7 @@ class _Importer(Importer):
     def atom(self, expr: Expr) -> Term:
         if expr in (S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
             raise InputError("the query is undefined: it divides by zero or leaves the real line")
-        return self.ledger.term_of_symbol(expr) if expr.is_Symbol else super().atom(expr)
+        return self.table.term_of_symbol(expr) if expr.is_Symbol else super().atom(expr)
 
     def compound(self, expr: Expr) -> Term:
         if isinstance(expr, Holds):
@@ -333,7 +333,7 @@ class _Importer(Importer):
 
     def _event(self, event: Expr) -> Relation:
         if isinstance(event, Holds):
-            return self.ledger.relation(event.args[0], event.signs)
+            return self.table.relation(event.args[0], event.signs)
         return Relation(reduced(self.convert(event)), "=", arithmetic.ONE)
 
 
