@@ -19,7 +19,7 @@ def _gather(fields: tuple[Any, ...], found: list[Term]) -> None:
     for field in fields:
         if isinstance(field, Term):
             found.append(field)
-        elif type(field) is tuple:
+        elif field and type(field) is tuple:
             _gather(field, found)
 
 
@@ -31,7 +31,11 @@ def map_children(term: Node, change: Callable[[Term], Term]) -> Node:
 def _mapped(fields: tuple[Any, ...], change: Callable[[Term], Term]) -> tuple[Any, ...]:
     return tuple(
         [
-            change(f) if isinstance(f, Term) else _mapped(f, change) if type(f) is tuple else f
+            change(f)
+            if isinstance(f, Term)
+            else _mapped(f, change)
+            if f and type(f) is tuple
+            else f
             for f in fields
         ]
     )
