@@ -62,6 +62,10 @@ class TooLarge(InputError):
     """Input, or the work that it asks for, is past a stated limit."""
 
 
+class TooLargeForFormulas(TooLarge):
+    """The terms of a bound cannot be listed, but the same program can be solved for given data."""
+
+
 class Undecided(SymcausalError):
     """We found no answer, and no proof that there is none."""
 
@@ -73,9 +77,14 @@ class Fault(Exception):
 class NotIdentifiable(SymcausalError):
     """It is proved that what is known does not fix the query."""
 
-    def __init__(self, message: str | Callable[[], str], build_witness: Callable[[], Any]) -> None:
+    def __init__(
+        self,
+        message: str | Callable[[], str],
+        build_witness: Callable[[], Any],
+        on_trust: Callable[[], Any] | None = None,
+    ) -> None:
         super().__init__(message if isinstance(message, str) else "the query is not identifiable")
-        self._build_witness = build_witness
+        self._build_witness, self._on_trust = build_witness, on_trust
         if not isinstance(message, str):  # one that takes more searches is written when it is read
             del self.message
             self._explain = message
@@ -93,12 +102,24 @@ class NotIdentifiable(SymcausalError):
         state = {}
         with suppress(SymcausalError):
             state["witness"] = self.witness
+        with suppress(SymcausalError):
+            state["theorem"] = self.theorem
         return type(self), (self.message, _no_witness), state
 
     @cached_property
     def witness(self) -> Any:
         """Two models that agree on everything known and differ on the query."""
         return self._build_witness()
+
+    @cached_property
+    def theorem(self) -> Any:
+        """That of the witness; or, if none is found, one that trusts a completeness theorem."""
+        try:
+            return self.witness.theorem
+        except SymcausalError:
+            if self._on_trust is None:
+                raise
+        return self._on_trust()
 
 
 def _no_witness() -> Any:

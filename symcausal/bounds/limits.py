@@ -12,10 +12,6 @@ from symcausal.errors import TooLarge
 QUIET_SECONDS = 1.0
 
 
-class TooLargeForFormulas(TooLarge):
-    """The terms cannot be listed, but the same program can be solved for given data."""
-
-
 @contextmanager
 def metered(task: str, budget: Budget, refusal: TooLarge) -> Iterator[Spend]:
     shown, due = "", monotonic() + QUIET_SECONDS

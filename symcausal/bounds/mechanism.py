@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from symcausal.bounds.point import settle
 from symcausal.bounds.problem.linear import named_in
-from symcausal.bounds.problem.response import MAX_TYPES, ResponseTypes, Unsupported
 from symcausal.bounds.search import Solution, bound
 from symcausal.budget import Budget, share
 from symcausal.errors import NotIdentifiable, TooLarge, Undecided
+from symcausal.finite.response_types import MAX_TYPES, ResponseTypes, Unsupported
 from symcausal.graphs.graph import Graph
 from symcausal.identify.formulas.strata import Strata
 from symcausal.kernel.theorem import Theorem
@@ -271,7 +271,7 @@ def _by_truth_table(
             below, above = (table.term(Variable(effect), {cause: level}) for level in levels)
             types = table.types()
             rises, falls = (types.truth(Relation(above, c, below)) for c in (">=", "<="))
-            return Trend(rises == types.everything, falls == types.everything)
+            return Trend(rises == types.everyone, falls == types.everyone)
     return Trend(False, False)
 
 

@@ -14,10 +14,10 @@ from symcausal.bounds.intervals.interval import Interval
 from symcausal.bounds.intervals.proofs import TermProofs, equation, point_steps
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import named_in, weighted
-from symcausal.bounds.problem.response import Unsupported
 from symcausal.bounds.programs.relaxation import LOWER
 from symcausal.budget import Budget
 from symcausal.errors import InputError, NotIdentifiable, TooLarge, Undecided
+from symcausal.finite.response_types import Unsupported
 from symcausal.kernel.proofs import Proof
 from symcausal.kernel.theorem import Theorem
 from symcausal.printing.text import to_text
@@ -140,9 +140,9 @@ def _correction(interval: Interval) -> list[Term] | None:
 
 
 def _refusal(query: Term, knowledge: Knowledge, why: str) -> Exception:
-    from symcausal.bounds.models.apart import models_apart
+    from symcausal.refute.witnesses.reweighting import reweighted_witness
 
-    witness = models_apart(query, knowledge)
+    witness = reweighted_witness(query, knowledge.theory, [*knowledge.of_units.values()])
     if witness is None:
         return Undecided(
             f"no formula was found for {to_text(query)}{why}, nor two models to show that there "

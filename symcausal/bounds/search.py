@@ -10,15 +10,14 @@ from symcausal.bounds.intervals.cases import Intervals
 from symcausal.bounds.intervals.ends import Ends, Sense
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.intervals.proofs import Derived, TermProofs, proofs_of
-from symcausal.bounds.limits import TooLargeForFormulas
 from symcausal.bounds.problem.knowledge import Knowledge, Values
 from symcausal.bounds.problem.linear import in_subscripts, named_in, parts_of
 from symcausal.bounds.problem.proxies import as_causes
-from symcausal.bounds.problem.response import MAX_TYPES, Unsupported, assignments
 from symcausal.bounds.programs.relaxation import LOWER, UPPER
 from symcausal.budget import Budget
 from symcausal.data.evaluation import Evaluator
-from symcausal.errors import InputError, TooLarge, Undecided
+from symcausal.errors import InputError, TooLarge, TooLargeForFormulas, Undecided
+from symcausal.finite.response_types import MAX_TYPES, Unsupported, assignments
 from symcausal.kernel.proofs import Proof
 from symcausal.kernel.theorem import Theorem
 from symcausal.printing.text import to_text
@@ -154,7 +153,7 @@ class Solution:
         return lower, upper
 
     def attaining(self, end: int, data: Evaluator, values: Values) -> "SCM":
-        from symcausal.bounds.models.attaining import attaining_model
+        from symcausal.bounds.attaining import attaining_model
 
         self.numbers(data, values)
         interval = self.intervals.at(values) if self.intervals else None

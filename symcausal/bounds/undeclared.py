@@ -11,9 +11,9 @@ from symcausal.bounds.intervals.cases import Intervals
 from symcausal.bounds.intervals.proofs import TermProofs, equation, identification, lines_to_point
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import Part, in_subscripts, named_in, parts_of
-from symcausal.bounds.problem.response import Unsupported
 from symcausal.bounds.search import demands
 from symcausal.errors import TooLarge, Undecided
+from symcausal.finite.response_types import Unsupported
 from symcausal.graphs.graph import Graph
 from symcausal.kernel.proofs import Proof
 from symcausal.prove.answers import Answer, Step

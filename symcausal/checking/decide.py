@@ -4,17 +4,18 @@ from contextlib import suppress
 from itertools import combinations
 
 from symcausal.budget import Budget
-from symcausal.checking.counterexamples.refuting import Refutation, Search, as_counterexample
-from symcausal.checking.counterexamples.trials import trials
 from symcausal.checking.explaining.naming import grounds_of
 from symcausal.checking.explaining.reasons import why_false
 from symcausal.checking.explaining.repairs import repairs_of
 from symcausal.checking.positivity import unvaried
-from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved, prove
 from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.printing.text import to_text
+from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved, prove
+from symcausal.refute.counterexamples.search import Refutation, Search, as_counterexample
+from symcausal.refute.counterexamples.trials import trials
+from symcausal.refute.evidence import remarks_on
 from symcausal.results.verdicts import Ground, Verdict
 from symcausal.rules.step import Inapplicable
 from symcausal.terms.arithmetic import ONE, ZERO, is_negative, takes
@@ -229,13 +230,22 @@ def _refuted(problem: Problem, graph: Graph, found: Refutation) -> Verdict:
             guard = distinct[0] if len(distinct) == 1 else Logic("and", tuple(distinct))
             why = ("it fails only where two symbols stand for the same value",)
             example, repair = as_counterexample(found, problem), ("it holds where ", guard)
-            return Verdict(problem.statement, "refuted", (), why, example, (repair,))
+            return Verdict(
+                problem.statement,
+                "refuted",
+                (),
+                why,
+                example,
+                (repair,),
+                remarks_on(example.theorem),
+            )
         found = Search(guarded).refutation(SHORT_SEARCH) or found
-    repairs = repairs_of(problem, found)
+    repairs, example = repairs_of(problem, found), as_counterexample(found, problem)
     return Verdict(
         problem.statement,
         "refuted",
         why=why_false(problem, graph, found.model, repairs.slip),
-        counterexample=as_counterexample(found, problem),
+        counterexample=example,
         repairs=repairs.phrases,
+        notes=remarks_on(example.theorem),
     )

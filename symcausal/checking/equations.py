@@ -12,7 +12,9 @@ from symcausal.models.queries import decision
 from symcausal.models.running.loops import degree
 from symcausal.models.scm import SCM
 from symcausal.models.structure.twin import has_average
-from symcausal.results.verdicts import Counterexample, Ground, Verdict
+from symcausal.refute.equations import refutation_in
+from symcausal.refute.evidence import Counterexample
+from symcausal.results.verdicts import Ground, Verdict
 from symcausal.rules.premises import product_form
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.binding import free_symbols, fresh, substitute
@@ -182,7 +184,9 @@ def _refuted(
         statement,
         "refuted",
         why=(f"the closed forms of the two sides {how}",),
-        counterexample=Counterexample(numeric, values, sides),
+        counterexample=Counterexample(
+            numeric, values, sides, refutation_in(numeric, statement, assume, values)
+        ),
     )
 
 

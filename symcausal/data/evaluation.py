@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from symcausal.data.contraction import Values
-from symcausal.data.elimination import Undefined, grid
 from symcausal.data.frequencies import Frequencies
 from symcausal.data.table import Table
 from symcausal.errors import InputError
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Constraint
 from symcausal.terms.binding import free_symbols
+from symcausal.terms.elimination import Undefined, grid
 from symcausal.terms.nodes import Average, Relation, Symbol, Term, Value, Variable
+from symcausal.terms.semantics import Values
 from symcausal.terms.support import require_support
 from symcausal.terms.vocabulary import Domains, as_value
 from symcausal.terms.walks import definitions_in, subterms
@@ -49,7 +49,7 @@ class Evaluator:
         for point in self._points(open_, values):
             weight = math.prod(self._data.weight(s.of, point[s]) for s in open_ if s.of)
             try:
-                total += weight * self._data.contraction.value(term, point)
+                total += weight * self._data.value(term, point)
                 weights += weight
             except Undefined as error:
                 undefined = error
@@ -95,7 +95,7 @@ class Evaluator:
             free = [symbol for symbol in free_symbols(relation) if symbol not in (values or {})]
             for point in self._points(free, values or {}):
                 try:
-                    holds = self._data.contraction.value(relation, point)
+                    holds = self._data.value(relation, point)
                 except Undefined:
                     continue
                 if not holds:
@@ -114,9 +114,7 @@ class Evaluator:
         where = ", ".join(f"{s.name} = {point[s]}" for s in free_symbols(relation))
         text = f"{to_text(relation)} must hold"
         if isinstance(relation, Relation):
-            sides = [
-                self._data.contraction.value(s, point) for s in (relation.left, relation.right)
-            ]
+            sides = [self._data.value(s, point) for s in (relation.left, relation.right)]
             text += f", but its sides are {sides[0]} and {sides[1]}"
         return f"{text} at {where}" if where else text
 

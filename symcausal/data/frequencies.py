@@ -4,16 +4,17 @@ from collections.abc import Collection, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from symcausal.data.contraction import Contraction, Values
 from symcausal.data.counts import Counts
-from symcausal.data.elimination import Undefined
 from symcausal.data.table import Table
 from symcausal.errors import InputError, unknown_name
+from symcausal.finite.reals import RealInterpreter
 from symcausal.printing.text import to_text
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import multiply, subtract, takes
 from symcausal.terms.binding import substitute
+from symcausal.terms.elimination import Undefined
 from symcausal.terms.nodes import Average, Term, Terms, Value
+from symcausal.terms.semantics import Values
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import map_children
 from symcausal.terms.worlds import counterfactual_form, random_variables
@@ -27,18 +28,24 @@ class _Stratum(NamedTuple):
     others: Terms = ()
 
 
-class Frequencies:
-    """A source of averages for `Contraction`."""
+class Frequencies(RealInterpreter):
+    """Reads each average of a formula from the table that holds it."""
 
     def __init__(
         self, tables: Sequence[Table], variables: Collection[str], domains: Domains
     ) -> None:
-        self.contraction = Contraction(self)
         self._tables = [Counts(table, variables, domains) for table in tables]
         self._declared = domains
         self._domains = dict(domains)
         self._forms: dict[Average, tuple[Counts, Average]] = {}
         self._indexes: dict[Any, dict[Any, list[tuple[tuple[Value, ...], Any]]]] = {}
+
+    def over_zero(self, term: n.Ratio, numerator: Any) -> Any:
+        """0/0 is a conditional on an empty stratum. Anything else over 0, or a unit's own weight,
+        estimates a number that may be as large as any, and a zero beside it must not hide that.
+        """
+        kind = Undefined if numerator == 0 and not random_variables(term) else InputError
+        raise kind(f"the formula divides by {to_text(term.denominator)}, which is 0 here")
 
     @property
     def exact(self) -> bool:
@@ -114,9 +121,9 @@ class Frequencies:
         for event in events:
             match event:
                 case n.Variable(name):
-                    fixed.append((name, self.contraction.value(event, values)))
+                    fixed.append((name, self.value(event, values)))
                 case n.Relation(n.Variable(name), "=", right) if not random_variables(right):
-                    value = self.contraction.value(right, values)
+                    value = self.value(right, values)
                     self._require_possible(name, value)
                     fixed.append((name, value))
                 case _:
@@ -159,8 +166,8 @@ class Frequencies:
         result = 0
         for cell, total in self._indexes[key].get(tuple(value for _, value in stratum.fixed), ()):
             unit = {**values, **dict(zip(varying, cell, strict=True))}
-            if not stratum.others or self.contraction.value(event, unit):
-                result += total * self.contraction.value(n.Mul((body,)), unit) if rest else total
+            if not stratum.others or self.value(event, unit):
+                result += total * self.value(n.Mul((body,)), unit) if rest else total
         return result
 
 

@@ -131,6 +131,10 @@ class Admg:
     def siblings_of(self, nodes: int) -> int:
         return union(self.siblings, nodes)
 
+    def is_clique(self, nodes: int) -> bool:
+        """Whether a bidirected edge joins each two of the nodes."""
+        return all(not nodes & ~self.siblings[node] & ~self.bits[node] for node in members(nodes))
+
     def ancestors(self, nodes: int, within: int = ALL) -> int:
         """The nodes, and all that reach one of them by a directed path through `within`."""
         return self.reach(self.parents, nodes, within)

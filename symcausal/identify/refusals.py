@@ -34,7 +34,7 @@ def refusal(query: Term, theory: Theory, obstacle: Obstructed, solve: Solver) ->
     """`NotIdentifiable` where a theorem or a witness proves it, and otherwise `Undecided`."""
     case = _Case(query, theory, obstacle, solve)
     if case.is_proved():
-        return NotIdentifiable(case.explanation, case.required_witness)
+        return NotIdentifiable(case.explanation, case.required_witness, case.by_completeness)
     if build := case.witness_builder():
         return NotIdentifiable(case.explanation, build)
     undeclared = "" if theory.domains else "Declaring the variables' values may settle it; "
@@ -80,7 +80,7 @@ class _Case:
         )
 
     def witness_builder(self) -> Callable[[], Any] | None:
-        from symcausal.identify.witnesses.search import witness_builder
+        from symcausal.refute.witnesses.search import witness_builder
 
         return witness_builder(self.query, self.theory, self.refuses)
 
@@ -92,6 +92,12 @@ class _Case:
             "the query is not identifiable, but the search for two small models that show it "
             "reached its limit"
         )
+
+    def by_completeness(self) -> Any:
+        from symcausal.refute.certifying import COMPLETENESS, checker_of_query, on_trust
+
+        checker = checker_of_query(self.query, self.theory)
+        return on_trust(checker, "is not identifiable", COMPLETENESS)
 
     def refuses(self, query: Term, graph: Graph) -> bool:
         try:

@@ -65,11 +65,8 @@ class Ranges:
         }
 
     @cached_property
-    def _named(self) -> set[tuple[str, Value | None]]:
-        """The constants and parameters that a variable is forced to, or said to equal or not.
-
-        None stands for a value that is worked out, such as `x + 1`, which may be any number.
-        """
+    def named(self) -> list[tuple[str, Term]]:
+        """Each variable with each value that it is forced to, or said to equal or not."""
         pairs: list[tuple[str, Term]] = []
         bodies = [definition.body for definition in definitions_in(*self._terms)]
         for part in (part for term in (*self._terms, *bodies) for part in subterms(term)):
@@ -78,7 +75,12 @@ class Ranges:
                     pairs += part.do
                 case n.Relation(n.Variable(name) | n.Symbol(_, str(name)), "=" | "!=", value):
                     pairs.append((name, value))
-        return {(name, plain_value(value)) for name, value in pairs if not random_variables(value)}
+        return [pair for pair in dict.fromkeys(pairs) if not random_variables(pair[1])]
+
+    @cached_property
+    def _named(self) -> set[tuple[str, Value | None]]:
+        """None stands for a value that is worked out, such as `x + 1`, which may be any number."""
+        return {(name, plain_value(value)) for name, value in self.named}
 
     def holds(self, variable: str, value: Value) -> bool:
         if value.of == ANY != variable and variable not in self.declared:

@@ -1,10 +1,11 @@
 """A theorem: a statement that the kernel has checked, with all that it rests on."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 from symcausal.errors import SymcausalError, TooLarge
-from symcausal.kernel import arithmetic, diagrams, independence, logic  # noqa: F401  (the rules)
+from symcausal.kernel import arithmetic, diagrams, independence, logic, refutations  # noqa: F401  (the rules)
 from symcausal.kernel.hypotheses import Hypotheses, Rejected, require
 from symcausal.kernel.proofs import Checker, Ground, Proof, Proved
 from symcausal.terms.nodes import Term
@@ -21,9 +22,21 @@ def _holds(checker: Checker, proof: Proof) -> frozenset[Ground]:
     return proved.grounds
 
 
-def _on_trust(checker: Checker, proof: Proof) -> frozenset[Ground]:
-    require(proof.rule == "oracle", "only a model or an oracle can show this")
-    return _holds(checker, proof)
+def _by_models(
+    name: str, check: Callable[..., None], checker: Checker, proof: Proof
+) -> frozenset[Ground]:
+    if proof.rule == "oracle":
+        return _holds(checker, proof)
+    require(proof.rule == name, f"only a {name} or an oracle can show this")
+    check(checker, *proof.details)
+    return frozenset(Ground("assumption", *each) for each in checker.hypotheses.assumptions)
+
+
+CLAIMS: dict[str, Callable[[Checker, Proof], frozenset[Ground]]] = {
+    "holds": _holds,
+    "fails": partial(_by_models, "counterexample", refutations.counterexample),
+    "is not identifiable": partial(_by_models, "witness", refutations.witness),
+}
 
 
 def _details(proof: Proof) -> list[object]:
@@ -32,13 +45,6 @@ def _details(proof: Proof) -> list[object]:
         pending += (new := {*pending.pop().premises} - steps)
         steps |= new
     return [step.details for step in steps]
-
-
-CLAIMS: dict[str, Callable[[Checker, Proof], frozenset[Ground]]] = {
-    "holds": _holds,
-    "fails": _on_trust,
-    "is not identifiable": _on_trust,
-}
 
 
 class Theorem:

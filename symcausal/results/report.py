@@ -7,6 +7,7 @@ from symcausal.printing import display
 from symcausal.printing.latex import to_latex
 from symcausal.printing.style import DEFAULT
 from symcausal.printing.text import to_text
+from symcausal.refute.evidence import Counterexample
 from symcausal.results.report_parts import (
     closing,
     details,
@@ -18,7 +19,7 @@ from symcausal.results.report_parts import (
     tally_line,
     unused,
 )
-from symcausal.results.verdicts import Counterexample, Verdict
+from symcausal.results.verdicts import Verdict
 from symcausal.terms.nodes import Constant
 
 _INDENT = "    "
@@ -121,7 +122,7 @@ def _as_dict(step: Verdict) -> dict[str, Any]:
 
 
 def _counterexample_as_dict(counterexample: Counterexample) -> dict[str, Any]:
-    model, values, sides = counterexample
+    model, values, sides, _ = counterexample
     return {
         "model": str(model),
         "values": {symbol.name: to_text(Constant(value)) for symbol, value in values.items()},

@@ -42,7 +42,7 @@ def details(step: Verdict) -> tuple[Phrase, list[Phrase]]:
     repairs: list[Phrase] = [("Repair: ", *repair) for repair in step.repairs]
     if step.counterexample is None:
         return (), repairs
-    _, values, sides = step.counterexample
+    _, values, sides, _ = step.counterexample
     chosen = [(Relation(symbol, "=", Constant(value)),) for symbol, value in values.items()]
     names: dict[Term, str] = {}
     if isinstance(step.statement, Relation):

@@ -1,13 +1,10 @@
 """What the checker finds, as plain records."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from symcausal.errors import Place
-from symcausal.terms.nodes import Phrase, Symbol, Term, Value
-
-if TYPE_CHECKING:
-    from symcausal.models.scm import SCM
+from symcausal.refute.evidence import Counterexample
+from symcausal.terms.nodes import Phrase, Term
 
 
 class Ground(NamedTuple):
@@ -15,19 +12,6 @@ class Ground(NamedTuple):
 
     rule: str
     reason: Phrase = ()
-
-
-class Counterexample(NamedTuple):
-    """A model that fits the diagram and the assumptions, and in which a statement is false."""
-
-    model: "SCM"
-    values: Mapping[Symbol, Value]
-    """A value for each free symbol of the statement."""
-    sides: tuple[tuple[Term, Term], ...]
-    """Each quantity that was compared, with its exact value."""
-
-    def __str__(self) -> str:
-        return str(self.model)
 
 
 class Verdict(NamedTuple):

@@ -4,7 +4,6 @@ import pytest
 from sympy import Rational as R
 
 import symcausal as sc
-from symcausal.identify.witnesses.witness import satisfies
 from symcausal.notation.reading import read_statement
 from tests.bounds.studies import (
     BACK_DOOR,
@@ -25,6 +24,7 @@ from tests.bounds.studies import (
     diagram,
     table,
 )
+from tests.finite_models import satisfies
 
 RATIO = {"form": "excess risk ratio"}
 BOTH = {"PNS(X, Y)": R(2, 5), "PN(X, Y)": R(2, 3), "PS(X, Y)": R(1, 2)}

@@ -9,12 +9,12 @@ from hypothesis import given, reject, settings
 from scipy.optimize import linprog
 
 import symcausal as sc
-from symcausal.bounds.problem.response import assignments
-from symcausal.identify.witnesses.witness import satisfies, value_in
+from symcausal.finite.response_types import assignments
 from symcausal.notation.reading import read_query, read_statement
 from symcausal.terms.binding import free_symbols, substitute
 from tests import oracle
 from tests.bounds.problems import FREE_QUERIES, random_problem
+from tests.finite_models import satisfies, value_in
 
 
 def known_cells(problem, domains):

@@ -6,10 +6,10 @@ from collections import Counter
 import pytest
 from hypothesis import given, settings
 
-from symcausal.checking.counterexamples import refuting
 from symcausal.graphs.graph import Graph
 from symcausal.identify.search import identify
 from symcausal.methods import verdict_on
+from symcausal.refute.counterexamples import search as refuting
 from symcausal.terms.binding import unfold
 from symcausal.terms.nodes import Relation
 from symcausal.theory.theory import Theory

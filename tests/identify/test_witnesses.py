@@ -9,8 +9,8 @@ from hypothesis import given, settings
 import symcausal as sc
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.search import solve
-from symcausal.identify.witnesses.instances import obstacle
 from symcausal.notation.reading import read_query
+from symcausal.refute.witnesses.instances import obstacle
 from symcausal.theory.theory import Theory
 from tests import oracle
 from tests.identify.diagrams import BOW

@@ -10,8 +10,9 @@ import pytest
 from symcausal.errors import Place
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
+from symcausal.refute.evidence import Counterexample
 from symcausal.results.report import Report
-from symcausal.results.verdicts import Counterexample, Ground, Verdict
+from symcausal.results.verdicts import Ground, Verdict
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import Constant, Probability, Relation
 from tests.notation import formulas as f

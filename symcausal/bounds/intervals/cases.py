@@ -9,9 +9,9 @@ from symcausal.bounds.intervals.interval import Interval
 from symcausal.bounds.intervals.mediators import by_mediator
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import in_subscripts, named_in, parts_of
-from symcausal.bounds.problem.response import Unsupported, assignments, declared
 from symcausal.bounds.programs.frames import affected_in, pins
 from symcausal.errors import TooLarge, Undecided
+from symcausal.finite.response_types import Unsupported, assignments, declared
 from symcausal.terms.binding import free_symbols, substitute, without_shadows
 from symcausal.terms.nodes import (
     Average,

@@ -6,11 +6,11 @@ from functools import cached_property
 
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import Part
-from symcausal.bounds.problem.response import Unsupported
 from symcausal.bounds.programs.frames import frames_for, is_instrument
 from symcausal.bounds.programs.relaxation import LOWER, UPPER, Relaxation
 from symcausal.bounds.programs.sharpness import fits_diagram, is_exact, keeps_known
 from symcausal.errors import SymcausalError, TooLarge, Undecided
+from symcausal.finite.response_types import Unsupported
 from symcausal.graphs.admg import members
 from symcausal.prove.answers import Constraint
 from symcausal.terms.nodes import Constant, Symbol, Term

@@ -15,10 +15,11 @@ from symcausal.bounds.intervals.interval import Interval, Piece, scaled
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import in_subscripts, weighted
-from symcausal.bounds.problem.response import ResponseTypes, Spread
 from symcausal.bounds.programs.relaxation import LOWER, Relaxation, Summand, seen
 from symcausal.bounds.programs.writing import Spelling, lessened
 from symcausal.budget import share
+from symcausal.finite.response_types import ResponseTypes
+from symcausal.finite.units import Column
 from symcausal.kernel.proofs import Proof
 from symcausal.kernel.theorem import Theorem
 from symcausal.prove.answers import Proposal, Step
@@ -112,7 +113,7 @@ def terms_of(relaxation: Relaxation, summand: Summand, end: int) -> list[Bound]:
     found = []
     whole = relaxation.part.average((), relaxation.part.given)
     subject = _subject(relaxation, summand)
-    cost = 100 + relaxation.stratum.types.everything.bit_length() ** 2 // 100
+    cost = 100 + relaxation.stratum.types.everyone.bit_length() ** 2 // 100
     for spelling, vector in relaxation.spellings(summand, end):
         lines = partial(_lines, relaxation, summand, spelling)
         if relaxation.simple:
@@ -194,14 +195,14 @@ def _lines(relaxation: Relaxation, summand: Summand, spelling: Spelling) -> Line
     stratum, program = relaxation.stratum, relaxation.program
     used, total = _used(relaxation, spelling), partial(_total, relaxation, summand)
 
-    def remainder(*sums: Weighted) -> Spread:
+    def remainder(*sums: Weighted) -> Column:
         taken = add(weighted(w, Indicator(events)) for each in sums for w, events in each)
         asked = Mul((relaxation.part.body, Indicator(relaxation.evidence)))
         inputs = dict(summand.setting or stratum.settings[0])
         return stratum.types.values(subtract(asked, taken), inputs)
 
     slack = _cover(stratum.types, remainder(used), program.allowed)
-    ruled_out = _cover(stratum.types, remainder(used, slack), stratum.types.everything)
+    ruled_out = _cover(stratum.types, remainder(used, slack), stratum.types.everyone)
     subject, known = _subject(relaxation, summand), program.written(spelling)
     possible, certificate = total(used, slack), total(used)
     return Lines(
@@ -209,7 +210,7 @@ def _lines(relaxation: Relaxation, summand: Summand, spelling: Spelling) -> Line
     )
 
 
-def _cover(types: ResponseTypes, spread: Spread, within: int) -> Weighted:
+def _cover(types: ResponseTypes, spread: Column, within: int) -> Weighted:
     """A function of the types in `within`, as weighted events that are each of one sign."""
     responses = [(variable, types.values(variable)) for variable in types.responses()]
     left = {
@@ -236,7 +237,7 @@ def _cover(types: ResponseTypes, spread: Spread, within: int) -> Weighted:
 
 
 def _meet(types: ResponseTypes, events: Sequence[tuple[Term, int]]) -> int:
-    found = types.everything
+    found = types.everyone
     for _, each in events:
         found &= each
     return found

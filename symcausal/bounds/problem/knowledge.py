@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 
 from symcausal.bounds.problem.linear import in_subscripts
-from symcausal.bounds.problem.response import MAX_TYPES
 from symcausal.budget import Budget
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import Undecided
+from symcausal.finite.response_types import MAX_TYPES
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas.strata import Strata

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from symcausal.algebra.matrices import Number
-from symcausal.bounds.problem.response import Unsupported, assignments
+from symcausal.finite.response_types import Unsupported, assignments
 from symcausal.graphs.counterfactuals import minimise
 from symcausal.graphs.graph import Graph
 from symcausal.printing.text import to_text

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from symcausal.algebra.matrices import Vector
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import Part, named_in
-from symcausal.bounds.problem.response import ResponseTypes, Unsupported, assignments, declared
 from symcausal.bounds.programs.frames import Frame, is_exogenous, pins
 from symcausal.bounds.programs.writing import Cube
+from symcausal.finite.response_types import ResponseTypes, Unsupported, assignments, declared
 from symcausal.terms.arithmetic import ONE, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (
@@ -93,7 +93,7 @@ class Stratum:
 
     def blocks(self) -> list[Block]:
         """The largest known margins, in each world that forces some of the treatments."""
-        found = [Block((), (), (), {(): self.types.everything})]
+        found = [Block((), (), (), {(): self.types.everyone})]
         for names in subsets([name for name in self.typed if name in self._tried])[::-1]:
             candidates = subsets([name for name in self.typed if name not in names])[:-1]
             worlds = [each for each in self._settings(names) if self.types.can_force(each)]
@@ -166,7 +166,7 @@ class Stratum:
         world = tuple((name, Constant(value)) for name, value in (*block.inputs, *block.forced))
         spreads = [self.types.values(Variable(name, world)) for name in block.variables]
         for cell in product(*(range(len(self.domains[name])) for name in block.variables)):
-            types = self.types.everything
+            types = self.types.everyone
             for name, spread, position in zip(block.variables, spreads, cell, strict=True):
                 types &= spread.get(self.domains[name][position], 0)
             yield cell, types
@@ -248,7 +248,7 @@ class Stratum:
         partitions = []
         try:
             for values in assignments(symbols, self.domains):
-                atoms = [self.types.everything]
+                atoms = [self.types.everyone]
                 for variable in variables:
                     spread = self.types.values(substitute(variable, values)).values()
                     atoms = [atom & types for atom in atoms for types in spread if atom & types]

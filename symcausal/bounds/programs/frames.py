@@ -77,13 +77,13 @@ def frames_for(part: Part, knowledge: Knowledge) -> list[Frame]:
         plain = Frame(named, 0, strata, pinned)
         frame = _with_treatments(plain, forced, knowledge)
         mates = g.district(frame.typed, ~frame.inputs) & g.descendants(named) & declared & ~pinned
-        if is_clique(g, mates | frame.typed):
+        if g.is_clique(mates | frame.typed):
             found.append(
                 _with_covariates(frame._replace(typed=mates | frame.typed), declared, knowledge)
             )
         found.append(_with_covariates(frame, declared, knowledge))
     whole = named | g.district(named) & declared & ~pinned
-    if is_clique(g, whole):
+    if g.is_clique(whole):
         found.append(Frame(whole, 0, 0, pinned))
     found.append(Frame(named, 0, 0, pinned))
     fixed = all(isinstance(each.fields()[2], Constant) for each in pinning.values())
@@ -91,10 +91,6 @@ def frames_for(part: Part, knowledge: Knowledge) -> list[Frame]:
         found.append(Frame(named | pinned, 0, 0, 0))
     found.append(Frame(named & ~late, 0, 0, pinned | late))
     return list(dict.fromkeys(found))
-
-
-def is_clique(g: Admg, nodes: int) -> bool:
-    return all(not nodes & ~g.siblings[node] & ~g.bits[node] for node in members(nodes))
 
 
 def is_exogenous(g: Admg, inputs: int, typed: int, given: int) -> bool:

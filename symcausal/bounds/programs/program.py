@@ -11,14 +11,15 @@ from flint import fmpq_mat, fmpz_mat
 
 from symcausal.algebra.matrices import Number, Vector, primitive
 from symcausal.algebra.polyhedra import WORK_PER_VERTEX, Dual, Duals
-from symcausal.bounds.limits import TooLargeForFormulas, metered
+from symcausal.bounds.limits import metered
 from symcausal.bounds.problem.knowledge import COMPARISONS
 from symcausal.bounds.problem.linear import named_in, parts_of, weighted
-from symcausal.bounds.problem.response import Spread, Unsupported, assignments, members
 from symcausal.bounds.programs.blocks import Stratum
 from symcausal.bounds.programs.writing import Cube, Speller, Spelling
 from symcausal.budget import Budget, share
-from symcausal.errors import InputError, TooLarge
+from symcausal.errors import InputError, TooLarge, TooLargeForFormulas
+from symcausal.finite.response_types import Unsupported, assignments, members
+from symcausal.finite.units import Column
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Constraint
 from symcausal.terms.arithmetic import ONE, ZERO, add, subtract
@@ -39,14 +40,14 @@ class Limit(NamedTuple):
     """A statement about averages: a sum of means, each over a known divisor, is 0 or at least 0."""
 
     stated: Term
-    means: list[tuple[Spread, Term]]
+    means: list[tuple[Column, Term]]
     equal: bool
 
 
 class Program:
     """`spreads` are all the random terms whose means will be asked for."""
 
-    def __init__(self, stratum: Stratum, spreads: Sequence[Spread]) -> None:
+    def __init__(self, stratum: Stratum, spreads: Sequence[Column]) -> None:
         self.stratum = stratum
         self.used: list[Term] = []
         """The assumptions that the columns keep to in full."""
@@ -91,7 +92,7 @@ class Program:
     def _allowed(self) -> int:
         """The types that keep to the statements about units, whatever the inputs are."""
         stratum = self.stratum
-        allowed = stratum.types.everything
+        allowed = stratum.types.everyone
         for stated, statement in stratum.knowledge.of_units.items():
             try:
                 each = {stratum.types.satisfying([statement], dict(s)) for s in stratum.settings}
@@ -161,7 +162,7 @@ class Program:
                 columns.append(tuple(a * p + b * q for p, q in pairs))
         self.mixtures, self.columns = mixtures, columns
 
-    def costs(self, spread: Spread) -> Costs:
+    def costs(self, spread: Column) -> Costs:
         """The total of a random term in each column."""
         of_type: list[Number] = [0] * self.stratum.types.count
         for value, types in spread.items():
@@ -358,7 +359,7 @@ class Program:
     @cached_property
     def _unrestricted(self) -> list[bytes]:
         cells = [types for block in self.blocks for types in block.cells.values()]
-        return list(self.stratum.types.classes(cells, self.stratum.types.everything))
+        return list(self.stratum.types.classes(cells, self.stratum.types.everyone))
 
     def _source(self, assumed: bool) -> Phrase:
         statements = list(self.used) if assumed else []

@@ -10,7 +10,7 @@ from math import prod
 
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import named_in
-from symcausal.bounds.programs.frames import Frame, is_clique
+from symcausal.bounds.programs.frames import Frame
 from symcausal.bounds.programs.program import Program
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.separation import separated
@@ -55,7 +55,7 @@ def _can_be_wired(frame: Frame, knowledge: Knowledge) -> bool:
     """Whether one noise term reaches all typed variables, and each can tell the unit's stratum."""
     g, typed = knowledge.structure, frame.typed
     drawn, wide = _drawn(knowledge)
-    shared = is_clique(drawn, typed) or any(
+    shared = drawn.is_clique(typed) or any(
         not typed & ~drawn.children_of(drawn.descendants(drawn.bits[node], within=wide))
         for node in members(wide)
     )

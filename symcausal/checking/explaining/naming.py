@@ -16,11 +16,11 @@ from symcausal.checking.explaining.routes import (
     only_in,
     replaced,
 )
-from symcausal.checking.problem import SHORT_PROOF, Method, Problem, is_proved
 from symcausal.errors import SymcausalError
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.search import solve
+from symcausal.prove.problem import SHORT_PROOF, Method, Problem, is_proved
 from symcausal.results.verdicts import Ground
 from symcausal.rules.equality import are_equal
 from symcausal.rules.premises import restricted

@@ -1,11 +1,11 @@
 """Say why a refuted statement is false, in the words of the field."""
 
-from symcausal.checking.counterexamples.population import Population
-from symcausal.checking.counterexamples.shrinking import edges_in, with_edges
 from symcausal.checking.explaining.routes import MAX_PAIRS, Router, in_world_of, only_in
-from symcausal.checking.problem import Problem
 from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.graphs.graph import Graph
+from symcausal.prove.problem import Problem
+from symcausal.refute.counterexamples.listing import ListedModel
+from symcausal.refute.counterexamples.shrinking import edges_in, with_edges
 from symcausal.rules.graphoid import groups_of
 from symcausal.terms.nodes import Independent, Phrase, Relation, Term
 from symcausal.terms.worlds import own_values
@@ -15,7 +15,7 @@ MAX_EDGES_LISTED = 6
 
 
 def why_false(
-    problem: Problem, graph: Graph, model: Population, slip: tuple[Term, Term] | None
+    problem: Problem, graph: Graph, model: ListedModel, slip: tuple[Term, Term] | None
 ) -> Phrase:
     """`model` is the counterexample; `slip` is a part of the step, and what it should be."""
     claim = problem.statement

@@ -6,9 +6,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from symcausal.budget import Budget, share
-from symcausal.checking.counterexamples.refuting import Refutation, Search
-from symcausal.checking.counterexamples.shrinking import edges_in, edges_of, with_edges
-from symcausal.checking.counterexamples.trials import trial, trials
 from symcausal.checking.explaining.routes import (
     Mean,
     fixed_by,
@@ -18,8 +15,11 @@ from symcausal.checking.explaining.routes import (
     replaced,
     subject,
 )
-from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.errors import InputError
+from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved
+from symcausal.refute.counterexamples.search import Refutation, Search
+from symcausal.refute.counterexamples.shrinking import edges_in, edges_of, with_edges
+from symcausal.refute.counterexamples.trials import trial, trials
 from symcausal.terms.arithmetic import ONE, add, negate, subtract, takes
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.canonical import canonical

@@ -16,17 +16,19 @@ from symcausal.errors import SymcausalError
 from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
 from symcausal.identify.linear.covariances import LinearModel, Loadings
-from symcausal.identify.witnesses.witness import Witness
 from symcausal.models.queries.inference import answer
 from symcausal.models.scm import SCM
 from symcausal.models.structure.distributions import Distribution
 from symcausal.models.structure.equations import Parts
 from symcausal.printing.export.symbolic import from_sympy, to_sympy
+from symcausal.refute.certifying import CLOSED_FORMS, checker_of_query, on_trust
+from symcausal.refute.witnesses.witness import Witness
 from symcausal.terms.arithmetic import HALF, ZERO, add, multiply, subtract
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Constant, Power, Term, Variable
 from symcausal.terms.vocabulary import as_value
 from symcausal.terms.walks import subterms
+from symcausal.theory.theory import Theory
 
 MAX_WITNESS_VARIABLES = 150
 MAX_HALVINGS = 2_000
@@ -38,7 +40,7 @@ def linear_witness(
     """A witness that changes one of `nodes`, from whole numbers of at most `largest`."""
     if graph.values or len(graph.variables) > MAX_WITNESS_VARIABLES:
         return None
-    named = set(subterms(query))
+    asked, named = query, set(subterms(query))
     unused = (value for value in map(Constant, count(1)) if value not in named)
     at = dict(zip(free_symbols(query), unused, strict=False))
     query, first = substitute(query, at), LinearModel.drawn(graph.full, largest, seed)
@@ -52,7 +54,9 @@ def linear_witness(
                 return None
             if _differ(*answers) and _agree(first, second, graph.structure.nodes):
                 values = [a.value if isinstance(a, Constant) else a for a in answers]
-                return Witness(*models, query, values)
+                checker = checker_of_query(asked, Theory(graph), "the equations are linear")
+                theorem = on_trust(checker, "is not identifiable", CLOSED_FORMS)
+                return Witness(*models, query, values, theorem)
     return None
 
 

@@ -4,7 +4,6 @@ A value is an exact number, a label, or a SymPy expression where parameters are 
 is imported only when such a value first arises.
 """
 
-import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
@@ -34,6 +33,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
+from symcausal.terms.semantics import RATIONAL_FUNCTIONS
 from symcausal.terms.walks import rewrite
 
 MAX_SYMBOLIC_NODES = 5_000
@@ -45,15 +45,6 @@ Row = Sequence[Any]
 Function = Callable[[Row], Any]
 
 PLAIN = frozenset((bool, int, Fraction, float))
-_ON_NUMBERS: dict[str, Callable[..., Any]] = {
-    "abs": abs,
-    "max": max,
-    "min": min,
-    "floor": math.floor,
-    "ceil": math.ceil,
-    "mod": operator.mod,
-    "sign": lambda x: (x > 0) - (x < 0),
-}
 
 
 class NoValue(Exception):
@@ -321,7 +312,7 @@ class Compiler:
             truths = [self.truth(argument) for argument in term.arguments]
             return lambda row: sum([truth(row) for truth in truths]) & 1
         parts = [self.number(argument) for argument in term.arguments]
-        on_numbers, arithmetic = _ON_NUMBERS.get(term.function), self.arithmetic
+        on_numbers, arithmetic = RATIONAL_FUNCTIONS.get(term.function), self.arithmetic
 
         def called(row: Row) -> Any:
             arguments = [normal(part(row)) for part in parts]

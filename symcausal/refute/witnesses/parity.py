@@ -12,19 +12,20 @@ from itertools import permutations
 from typing import Any
 
 from symcausal.graphs.admg import Admg, members
-from symcausal.identify.witnesses.blueprint import Blueprint, Mechanism, Node, Row, keys_of
+from symcausal.refute.witnesses.conditionals import (
+    Conditional,
+    Law,
+    Node,
+    Proposal,
+    inputs_of,
+    rows_of,
+)
 from symcausal.terms.nodes import Value
 
 BIAS = Fraction(1, 2)
 """P(no flip) - P(flip), so that each variable is flipped one time in four."""
 
-Pair = tuple[Blueprint, Blueprint]
-
-
-def inputs_of(graph: Admg, node: int) -> list[Node]:
-    """A variable's parents, and the noise that it shares."""
-    arcs = [sorted((node, other)) for other in members(graph.siblings[node])]
-    return [*graph.named(graph.parents[node]), *((graph.names[a], graph.names[b]) for a, b in arcs)]
+Pair = tuple[Proposal, Proposal]
 
 
 class Parities:
@@ -36,8 +37,8 @@ class Parities:
         arcs = [node for inputs in self._inputs.values() for node in inputs if node not in domains]
         self._domains: dict[Node, Sequence[Value]] = dict.fromkeys(arcs, (0, 1))
         self._domains.update(domains.items())
-        mechanisms = {v: self._parity(v, inputs) for v, inputs in self._inputs.items()}
-        self.model = Blueprint(self._domains, mechanisms)
+        conditionals = {v: self._parity(v, inputs) for v, inputs in self._inputs.items()}
+        self.model = Proposal(self._domains, conditionals)
 
     def hedge(self, district: int, inner: int) -> Pair:
         """In the second model, `inner` ignores the rest of its district.
@@ -64,7 +65,7 @@ class Parities:
         for variable in inside:
             inputs = [
                 node
-                for node in first.mechanisms[variable].inputs
+                for node in first.conditionals[variable].inputs
                 if outside.isdisjoint(node if isinstance(node, tuple) else (node,))
             ]
             bias = BIAS ** (1 + len(outside)) if variable == inside[-1] else BIAS
@@ -94,56 +95,56 @@ class Parities:
             for one, other in permutations(children, 2)
         ]
         if graph.bits[switch] & district and len(domain) > 2:
-            closed += [(self._apart(name, x), child, [x]) for x in domain for child in children]
+            closed += [
+                (self._one_by_own_noise(name, x), child, [x]) for x in domain for child in children
+            ]
         for model, child, opens in closed:
             turned = model.replacing(child, self._parity(child, self._inputs[child], -BIAS))
             yield self._gated(model, child, name, opens), self._gated(turned, child, name, opens)
 
     def _gated(
-        self, model: Blueprint, variable: str, switch: str, opens: Sequence[Value]
-    ) -> Blueprint:
+        self, model: Proposal, variable: str, switch: str, opens: Sequence[Value]
+    ) -> Proposal:
         """The variable is a coin, unless `switch` has one of the values `opens`."""
-        inputs, rows = model.mechanisms[variable]
-        wider = tuple(dict.fromkeys((*inputs, switch)))
-        coin, place = _row(self._domains[variable], 0, Fraction(0)), wider.index(switch)
-        keys = keys_of(wider, self._domains)
-        gated = {key: rows[key[: len(inputs)]] if key[place] in opens else coin for key in keys}
-        return model.replacing(variable, Mechanism(wider, gated))
+        inputs, rows = model.conditionals[variable].inputs, model.conditionals[variable].laws
+        wider = inputs if switch in inputs else (switch, *inputs)
+        coin, place = _law(self._domains[variable], 0, Fraction(0)), wider.index(switch)
+        keys, added = rows_of(wider, self._domains), len(wider) - len(inputs)
+        gated = {key: rows[key[added:]] if key[place] in opens else coin for key in keys}
+        return model.replacing(variable, Conditional(wider, gated))
 
-    def _apart(self, variable: str, value: Value) -> Blueprint:
+    def _one_by_own_noise(self, variable: str, value: Value) -> Proposal:
         """The variable takes `value` half the time, and else shows its parity in the others."""
-        inputs, rows = self.model.mechanisms[variable]
+        inputs, rows = (
+            self.model.conditionals[variable].inputs,
+            self.model.conditionals[variable].laws,
+        )
         others = [each for each in self._domains[variable] if each != value]
-        halved = [{x: p / 2 for x, p in _row(others, bit, BIAS).items()} for bit in (0, 1)]
+        halved = [{x: p / 2 for x, p in _law(others, bit, BIAS).items()} for bit in (0, 1)]
         rows = {key: {value: Fraction(1, 2), **halved[self._bit(inputs, key)]} for key in rows}
-        return self.model.replacing(variable, Mechanism(inputs, rows))
+        return self.model.replacing(variable, Conditional(inputs, rows))
 
-    def _parity(self, variable: str, inputs: Sequence[Node], bias: Fraction = BIAS) -> Mechanism:
-        rows = [_row(self._domains[variable], bit, bias) for bit in (0, 1)]
-        keys = keys_of(inputs, self._domains)
-        return Mechanism(tuple(inputs), {key: rows[self._bit(inputs, key)] for key in keys})
+    def _parity(self, variable: str, inputs: Sequence[Node], bias: Fraction = BIAS) -> Conditional:
+        rows = [_law(self._domains[variable], bit, bias) for bit in (0, 1)]
+        keys = rows_of(inputs, self._domains)
+        return Conditional(tuple(inputs), {key: rows[self._bit(inputs, key)] for key in keys})
 
     def _bit(self, inputs: Sequence[Node], key: tuple[Any, ...]) -> int:
         return sum(self._domains[n].index(v) for n, v in zip(inputs, key, strict=True)) % 2
 
 
-def _row(domain: Sequence[Value], bit: int, bias: Fraction) -> Row:
+def _law(domain: Sequence[Value], bit: int, bias: Fraction) -> Law:
     if len(domain) == 1:
         return {domain[0]: Fraction(1)}
     classes = (domain[bit::2], (1 + bias) / 2), (domain[1 - bit :: 2], (1 - bias) / 2)
     return {value: mass / len(values) for values, mass in classes for value in values}
 
 
-def coins(domains: Mapping[str, Sequence[Value]]) -> dict[str, Mechanism]:
-    """Mechanisms for variables that depend on nothing."""
-    return {v: Mechanism((), {(): _row(domain, 0, Fraction(0))}) for v, domain in domains.items()}
-
-
-def recoupled(model: Blueprint, variable: str, parent: str, value: Value) -> Blueprint:
+def recoupled(model: Proposal, variable: str, parent: str, value: Value) -> Proposal:
     """The same tables, with the variable's noise read backwards where `parent` takes `value`."""
-    inputs, rows = model.mechanisms[variable]
+    inputs, rows = model.conditionals[variable].inputs, model.conditionals[variable].laws
     place = inputs.index(parent)
     turned = {
         k: dict(reversed([*row.items()])) if k[place] == value else row for k, row in rows.items()
     }
-    return model.replacing(variable, Mechanism(inputs, turned))
+    return model.replacing(variable, Conditional(inputs, turned))

@@ -1,32 +1,28 @@
 """The search for a witness. Proposals are guesses; only a pair that is verified exactly is kept."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from fractions import Fraction
-from functools import partial
 from itertools import chain
 from random import Random
 from typing import NamedTuple
 
-from symcausal.errors import SymcausalError, TooLarge
+from symcausal.errors import TooLarge
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.counterfactuals import open_counterfactual_path
-from symcausal.identify.engine.events import names_in
-from symcausal.identify.witnesses.blueprint import Blueprint, Node, agree, realise
-from symcausal.identify.witnesses.instances import (
+from symcausal.refute.certifying import checker_of_query
+from symcausal.refute.witnesses.conditionals import Node, Proposal, inputs_of
+from symcausal.refute.witnesses.instances import (
     Instance,
     Refuses,
     instance,
     obstacle,
-    within_domains,
 )
-from symcausal.identify.witnesses.parity import Pair, Parities, coins, inputs_of, recoupled
-from symcausal.identify.witnesses.perturbation import perturbed, random_model
-from symcausal.identify.witnesses.witness import Witness, satisfies, value_in
-from symcausal.models.scm import SCM
+from symcausal.refute.witnesses.parity import Pair, Parities, recoupled
+from symcausal.refute.witnesses.perturbation import perturbed, random_model
+from symcausal.refute.witnesses.verifying import Builder, Verifier
 from symcausal.terms import nodes as n
-from symcausal.terms.nodes import Term, Value
+from symcausal.terms.nodes import Term
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import intervened
 from symcausal.theory.studies import Study
@@ -62,7 +58,7 @@ MAX_DRAWS = 12
 """The instances of a query that one attempt draws, to find one that is refused."""
 
 
-def witness_builder(query: Term, theory: Theory, refuses: Refuses) -> Callable[[], Witness] | None:
+def witness_builder(query: Term, theory: Theory, refuses: Refuses) -> Builder | None:
     """Find and verify a witness on an obstacle. The builder adds the diagram's other variables.
 
     The models agree on all that a study could show, at every value of what it records.
@@ -70,6 +66,7 @@ def witness_builder(query: Term, theory: Theory, refuses: Refuses) -> Callable[[
     graph, studies, assume, others = theory.graph, theory.studies, theory.assume, theory.statements
     if not all(study.is_plain for study in studies):
         return None
+    checker = checker_of_query(query, theory)
     for seed, (levels, is_varied, is_shrunk) in enumerate(ATTEMPTS):
         rng = Random(seed)
         varied = rng if is_varied else None
@@ -85,11 +82,13 @@ def witness_builder(query: Term, theory: Theory, refuses: Refuses) -> Callable[[
             continue
         if any(len(case.domains[name]) > MAX_VALUES for name in part.values):
             return None
-        trial = _Trial(case, part.full, studies, unsure)
+        verifier = Verifier(checker, theory, case)
+        proposals = _Proposals(case, part.full, verifier)
         with suppress(TooLarge):
-            for pair in trial.perturbations(levels, rng) if levels else trial.parities():
-                if values := trial.verified(pair):
-                    return partial(_witness, pair, case, values)
+            pairs = proposals.perturbations(levels, studies, unsure, rng) if levels else None
+            for first, second in pairs or proposals.parities():
+                if build := verifier.builder((first.finite(), second.finite())):
+                    return build
     return None
 
 
@@ -102,30 +101,15 @@ def _implies(graph: Admg, statement: Term) -> bool:
     return plain and open_counterfactual_path(graph, left, right, given) is None
 
 
-def _witness(pair: Pair, case: Instance, values: Sequence[Fraction]) -> Witness:
-    first, second = (_with_coins(model, case.domains) for model in pair)
-    return Witness(first, second, case.query, values)
+class _Proposals:
+    """Pairs of models of one obstacle."""
 
-
-def _with_coins(model: Blueprint, domains: Mapping[str, Sequence[Value]]) -> SCM:
-    """The variables outside an obstacle are independent coins."""
-    every = dict(model.domains)
-    every.update(domains.items())
-    return realise(Blueprint(every, {**coins(domains), **model.mechanisms}))
-
-
-class _Trial:
-    """Proposals on one obstacle."""
-
-    def __init__(
-        self, case: Instance, graph: Admg, studies: Sequence[Study], assume: Sequence[Term]
-    ) -> None:
-        self._query, self._studies, self._assume = case.query, studies, assume
+    def __init__(self, case: Instance, graph: Admg, verifier: Verifier) -> None:
+        self._verifier = verifier
         asked = {part.name for part in subterms(case.query) if isinstance(part, n.Variable)}
         self._asked, self._forced = graph.mask(asked), graph.mask(intervened(case.query))
         self._graph = graph.subgraph(graph.ancestors(self._asked | self._forced))
         self._domains = {name: case.domains[name] for name in graph.named(self._graph.nodes)}
-        self._assumed = {name: case.domains[name] for name in names_in(*assume)}
 
     def parities(self) -> Iterator[Pair]:
         graph, forced = self._graph, self._forced
@@ -144,7 +128,7 @@ class _Trial:
                 yield from parities.gates(district, switch)
         yield from self._couplings(parities.model)
 
-    def _couplings(self, model: Blueprint) -> Iterator[Pair]:
+    def _couplings(self, model: Proposal) -> Iterator[Pair]:
         graph = self._graph
         for parent in members(graph.descendants(self._forced)):
             name = graph.names[parent]
@@ -152,7 +136,9 @@ class _Trial:
                 for value in self._domains[name][1:]:
                     yield model, recoupled(model, child, name, value)
 
-    def perturbations(self, levels: int, rng: Random) -> Iterator[Pair]:
+    def perturbations(
+        self, levels: int, studies: Sequence[Study], assume: Sequence[Term], rng: Random
+    ) -> Iterator[Pair]:
         graph = self._graph
         inputs = {node: len(inputs_of(graph, node)) for node in members(graph.nodes)}
         meetings = sum(count > 1 for count in inputs.values())
@@ -170,40 +156,17 @@ class _Trial:
                 for arc in graph.bidirected()
             }
             model = random_model(graph, self._domains, shared, rng)
-            scope = (*model.mechanisms[variable].inputs, variable)
+            scope = (*model.conditionals[variable].inputs, variable)
             if math.prod(len(model.domains[node]) for node in scope) > MAX_PERTURBED_CELLS:
                 continue
-            if not self._keeps_assumptions(model):
+            if not self._verifier.keeps_to(assume, first := model.finite()):
                 continue
-            others = perturbed(model, variable, self._studies, rng)
+            others = perturbed(model, variable, studies, rng)
             mixed = next(others, None)
-            if mixed and self._differing((model, mixed)):
-                pairs = ((model, other) for other in chain(others, [mixed]))
-                yield from filter(self._differing, pairs)
+            if mixed and self._verifier.differ((first, mixed.finite())):
+                for other in chain(others, [mixed]):
+                    if self._verifier.differ((first, other.finite())):
+                        yield model, other
         if levels == 2:
             shared = dict.fromkeys(graph.bidirected(), levels)
             yield from self._couplings(random_model(graph, self._domains, shared, rng))
-
-    def verified(self, pair: Pair) -> tuple[Fraction, Fraction] | None:
-        """The query's two values, if the pair is a witness."""
-        if not all(agree(*pair, study) for study in self._studies):
-            return None
-        values = self._differing(pair)
-        return values if values and all(map(self._keeps_assumptions, pair)) else None
-
-    def _keeps_assumptions(self, blueprint: Blueprint) -> bool:
-        if not self._assume:
-            return True
-        model = _with_coins(blueprint, self._assumed)
-        return all(satisfies(model, statement) for statement in self._assume)
-
-    def _differing(self, pair: Pair) -> tuple[Fraction, Fraction] | None:
-        models = [realise(model) for model in pair]
-        try:
-            for query in dict.fromkeys((within_domains(self._query, self._domains), self._query)):
-                first, second = (value_in(model, query) for model in models)
-                if first == second:
-                    return None
-        except SymcausalError:  # the evidence may be impossible in a proposal
-            return None
-        return first, second

@@ -3,45 +3,39 @@
 A type fixes, for each variable, its value under each setting of its parents (Balke and Pearl,
 1994). Types are numbered, and a set of them is an int with one bit for each. So an event is worked
 out in all types at once, by operations on bits.
+
+A binary `Y` with one binary parent has four types: never, hurt, helped and always.
+
+>>> types = ResponseTypes({"Y": ["X"]}, {"X": (0, 1), "Y": (0, 1)})
+>>> treated, untreated = (Variable("Y", (("X", Constant(x)),)) for x in (1, 0))
+>>> [types.table(index, "Y") for index in members(types.truth(treated) & ~types.truth(untreated))]
+[{(0,): 0, (1,): 1}]
 """
 
-import operator
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from fractions import Fraction
 from itertools import product
 from math import log10, prod
 from typing import Any
 
-from symcausal.bounds.limits import TooLargeForFormulas
-from symcausal.errors import InputError, TooLarge
+from symcausal.errors import InputError, TooLarge, TooLargeForFormulas
+from symcausal.finite.units import Column, Setting, Units, rows
 from symcausal.terms.binding import free_symbols, substitute
-from symcausal.terms.events import OPERATORS
+from symcausal.terms.elimination import Undefined
 from symcausal.terms.nodes import (
-    Add,
-    Call,
-    Cases,
     Constant,
     Indicator,
-    Logic,
-    Mul,
-    Power,
-    Ratio,
-    Relation,
-    Sum,
     Symbol,
     Term,
     Value,
     Variable,
 )
+from symcausal.terms.semantics import Label, Values
 from symcausal.terms.vocabulary import Domains
 
 MAX_TYPES = 300_000
 MAX_ENTRIES = 30_000_000
 """Of the table that says which type is in which set."""
-
-Spread = dict[Value, int]
-"""A random term: each value that it takes, with the types in which it does."""
 
 
 class Unsupported(InputError):
@@ -71,7 +65,7 @@ def assignments(symbols: Sequence[Symbol], domains: Domains) -> list[dict[Symbol
     return [dict(zip(symbols, chosen, strict=True)) for chosen in product(*choices)]
 
 
-class ResponseTypes:
+class ResponseTypes(Units):
     """The joint types of the variables that are the keys of `parents`, in causal order.
 
     A parent that is not a key is an *input*. It has no type of its own: a term must force it, or
@@ -110,8 +104,8 @@ class ResponseTypes:
             size = f"{self.count:,}" if self.count else f"some 10^{digits:.0f}"
             refusal = TooLargeForFormulas if 0 < self.count <= MAX_TYPES else TooLarge
             raise refusal(f"the program has {size} response types, past the limit of {limit:,}")
-        self.everything = (1 << self.count) - 1
-        self._responses: dict[str, dict[tuple[Value, ...], Spread]] = {}
+        self.everyone = (1 << self.count) - 1
+        self._responses: dict[str, dict[tuple[Value, ...], Column]] = {}
         self._strides: dict[tuple[str, tuple[Value, ...]], int] = {}
         stride = 1
         for name, own in self.parents.items():
@@ -138,7 +132,7 @@ class ResponseTypes:
         found = (Variable(name, tuple((p, Constant(v)) for p, v in do)) for name, do in worlds)
         return list(dict.fromkeys(found))
 
-    def _digit(self, stride: int, domain: Sequence[Value]) -> Spread:
+    def _digit(self, stride: int, domain: Sequence[Value]) -> Column:
         """Types are numbered in a mixed radix, with one digit for each response."""
         period = "0" * (stride * (len(domain) - 1)) + "1" * stride
         first = int(period * (self.count // len(period)), 2)
@@ -146,18 +140,11 @@ class ResponseTypes:
 
     def table(self, index: int, name: str) -> dict[tuple[Value, ...], Value]:
         """A variable's value under each setting of its parents, in the type of that number."""
-        domain = self.domains[name]
-        return {
-            setting: domain[index // self._strides[name, setting] % len(domain)]
-            for setting in self._responses[name]
-        }
+        return {each: self._response(index, name, each) for each in self._responses[name]}
 
     def truth(self, *events: Term, inputs: Mapping[str, Value] | None = None) -> int:
         """The types in which all the events hold."""
-        types = self.everything
-        for event in events:
-            types &= self.values(event, inputs).get(1, 0)
-        return types
+        return self.values(Indicator(events), inputs).get(1, 0)
 
     def satisfying(
         self, statements: Iterable[Term], inputs: Mapping[str, Value] | None = None
@@ -170,84 +157,56 @@ class ResponseTypes:
         ]
         return self.truth(*instances, inputs=inputs)
 
-    def values(self, term: Term, inputs: Mapping[str, Value] | None = None) -> Spread:  # noqa: C901
+    def values(self, term: Term, inputs: Mapping[str, Value] | None = None) -> Column:
         """The values of a random term, nested or not. An event is 1 where it holds, and else 0."""
+        try:
+            return self.column(term, inputs or {}, self.everyone)
+        except Label as error:
+            why = f"the label {error.label!r} is not a number; ask for its probability"
+        except Undefined:
+            why = "the query divides by 0 in some units"
+        except Unsupported:
+            raise
+        except InputError:
+            what = next((f"`{s.name}`" for s in free_symbols(term)), "a part of this term")
+            why = f"{what} has no definite value in a response type"
+        raise Unsupported(why)
 
-        def fold(combine: Callable[[Any, Any], Value], parts: Iterable[Term]) -> Spread:
-            first, *rest = [self.values(part, inputs) for part in parts]
-            for other in rest:
-                first = _combined(combine, first, other)
-            return first
+    def domain(self, variable: str) -> Sequence[Value]:
+        return declared(variable, self.domains)
 
-        match term:
-            case Constant(value):
-                return {value: self.everything}
-            case Variable(name, do):
-                forced = {target: self.values(value, inputs) for target, value in do}
-                return self._solve(name, forced, inputs or {})
-            case Relation(left, comparison, right):
-                return fold(lambda a, b: int(OPERATORS[comparison](a, b)), (left, right))
-            case Logic("and", parts) | Indicator(parts):
-                return fold(min, (Constant(1), *parts))
-            case Logic("not", parts):
-                return fold(operator.sub, (Constant(1), *parts))
-            case Logic("implies", (*premises, conclusion)):
-                return fold(lambda a, b: int(a <= b), (Indicator(tuple(premises)), conclusion))
-            case Logic("or", parts) | Call("max", parts):
-                return fold(max, parts)
-            case Call("min", parts):
-                return fold(min, parts)
-            case Call("abs" | "Abs", (part,)):
-                return fold(lambda a, b: abs(a - b), (part, Constant(0)))
-            case Call("xor", parts):
-                return fold(operator.xor, parts)
-            case Cases(((value, event), *rest), otherwise) if otherwise is not None:
-                there = self.truth(event, inputs=inputs)
-                later = self.values(Cases(tuple(rest), otherwise) if rest else otherwise, inputs)
-                return _either(there, self.values(value, inputs), later)
-            case Add(parts):
-                return fold(operator.add, (Constant(0), *parts))
-            case Mul(parts):
-                return fold(lambda a, b: a * (b + 0), (Constant(1), *parts))
-            case Ratio(numerator, denominator):
-                return fold(Fraction, (numerator, denominator))
-            case Power(base, Constant(int()) as exponent) if abs(int(exponent.value)) < 100:
-                return fold(lambda a, b: Fraction(a + 0) ** b, (base, exponent))
-            case Sum(indices, body):
-                instances = [substitute(body, each) for each in assignments(indices, self.domains)]
-                return self.values(Add(tuple(instances)), inputs)
-        what = f"`{term.name}`" if isinstance(term, Symbol) else "a part of this term"
-        raise Unsupported(f"{what} has no definite value in a response type")
-
-    def _solve(self, name: str, solved: dict[str, Spread], inputs: Mapping[str, Value]) -> Spread:
-        """A variable in the submodel whose forced values `solved` starts with."""
-        needed = {name}
+    def solved(self, name: str, do: Setting, values: Values) -> Column:
+        """`values` has those of the inputs, by name."""
+        world, needed = {target: {value: self.everyone} for target, value in do}, {name}
         for child in reversed(self.parents):
-            if child in needed and child not in solved:
+            if child in needed and child not in world:
                 needed.update(self.parents[child])
-        for source in sorted(needed - self.parents.keys() - solved.keys()):
-            if source not in inputs:
+        for source in sorted(needed - self.parents.keys() - world.keys()):
+            if source not in values:
                 raise Unsupported(f"the term depends on the unit's own value of `{source}`")
-            solved[source] = {inputs[source]: self.everything}
-        for child in self.parents:
-            if child in needed and child not in solved:
-                solved[child] = self._respond(child, [solved[p] for p in self.parents[child]])
-        return solved[name]
+            world[source] = {values[source]: self.everyone}
+        for child, parents in self.parents.items():
+            if child in needed and child not in world:
+                world[child] = self._respond(child, [world[parent] for parent in parents])
+        return world[name]
 
-    def _respond(self, name: str, parents: Sequence[Spread]) -> Spread:
-        spread: Spread = {}
-        for setting in product(*parents):
-            there = self.everything
-            for parent, value in zip(parents, setting, strict=True):
-                there &= parent[value]
-            if not there:
-                continue
+    def _respond(self, name: str, parents: Sequence[Column]) -> Column:
+        column: Column = {}
+        for setting, there in rows(parents, self.everyone):
             if setting not in self._responses[name]:
                 raise Unsupported(f"a parent of `{name}` is forced outside its declared values")
             for value, types in self._responses[name][setting].items():
                 if there & types:
-                    spread[value] = spread.get(value, 0) | there & types
-        return spread
+                    column[value] = column.get(value, 0) | there & types
+        return column
+
+    def equation(self, name: str, noise: str) -> tuple[tuple[str, ...], Callable[[Any], Value]]:
+        """A variable's inputs and function, where the value of a noise term is a type's number."""
+        return (noise, *self.parents[name]), lambda row: self._response(row[0], name, row[1:])
+
+    def _response(self, index: int, name: str, setting: tuple[Value, ...]) -> Value:
+        domain = self.domains[name]
+        return domain[index // self._strides[name, setting] % len(domain)]
 
     def classes(self, sets: Sequence[int], within: int) -> dict[bytes, int]:
         """Merge the types of `within` that no set tells apart.
@@ -262,25 +221,3 @@ class ResponseTypes:
         digits = bytes.maketrans(b"01", b"\0\1")
         table = b"".join(f"{each:0{self.count}b}"[::-1].encode().translate(digits) for each in sets)
         return {table[index :: self.count]: index for index in members(within)}
-
-
-def _either(there: int, inside: Spread, outside: Spread) -> Spread:
-    merged = {v: inside.get(v, 0) & there | outside.get(v, 0) & ~there for v in inside | outside}
-    return {value: types for value, types in merged.items() if types}
-
-
-def _combined(combine: Callable[[Any, Any], Value], left: Spread, right: Spread) -> Spread:
-    spread: Spread = {}
-    for (a, here), (b, there) in product(left.items(), right.items()):
-        if here & there:
-            try:
-                value = combine(a, b)
-            except (TypeError, ZeroDivisionError):
-                labels = [each for each in (a, b) if isinstance(each, str)]
-                raise Unsupported(
-                    f"the label {labels[0]!r} is not a number; ask for its probability"
-                    if labels
-                    else "the query divides by 0 in some units"
-                ) from None
-            spread[value] = spread.get(value, 0) | here & there
-    return spread

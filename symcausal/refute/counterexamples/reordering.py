@@ -4,13 +4,14 @@
 coincidence where it comes last. The chain rule turns the one model into the other.
 """
 
-from collections.abc import Mapping, Sequence
-from fractions import Fraction
-from itertools import accumulate, combinations, pairwise
-from math import lcm
+from collections.abc import Sequence
+from itertools import combinations
 
-from symcausal.checking.counterexamples.population import Mechanism, Noise, Population, Row, rows
+from symcausal.finite.coupling import coupled
+from symcausal.finite.units import rows
 from symcausal.graphs.admg import Admg, members
+from symcausal.kernel.models import FiniteModel, Mechanism, Noise
+from symcausal.refute.counterexamples.listing import ListedModel
 from symcausal.terms.nodes import Variable
 
 
@@ -18,33 +19,21 @@ def complete_in_order(names: Sequence[str]) -> Admg:
     return Admg.build(names, list(combinations(names, 2)), ())
 
 
-def refactored(model: Population, graph: Admg) -> Population:
+def refactored(model: ListedModel, graph: Admg) -> ListedModel:
     """A model of the diagram, with each variable's distribution given its parents as it was."""
     mechanisms: dict[str, Mechanism] = {}
     weights: dict[Noise, list[int]] = {}
     columns = {name: model.column(Variable(name), {}, model.everyone) for name in model.domains}
     for name in graph.named(graph.mask(model.domains)):
         parents = graph.named(graph.parents[graph.index[name]] & graph.mask(model.domains))
-        domain, ends = model.domains[name], {}
-        for row, units in rows([columns[parent] for parent in parents], model.everyone):
-            masses = [model.mass(units & columns[name].get(value, 0)) for value in domain]
-            ends[row] = [Fraction(total, sum(masses)) for total in accumulate(masses)]
-        table, weights[name,] = with_chances(domain, ends)
+        own = {value: columns[name].get(value, 0) for value in model.domains[name]}
+        laws = {
+            row: {value: model.mass(units & some) for value, some in own.items()}
+            for row, units in rows([columns[parent] for parent in parents], model.everyone)
+        }
+        weights[name,], table = coupled(laws)
         mechanisms[name] = Mechanism(parents, (), table)
-    return Population(model.domains, mechanisms, weights, model.budget)
-
-
-def with_chances(
-    domain: Row, ends: Mapping[Row, Sequence[Fraction]]
-) -> tuple[dict[Row, Row], list[int]]:
-    """A table and the weights of its noise, from each row's cumulative chances."""
-    cuts = sorted({Fraction(0), *(end for each in ends.values() for end in each)})
-    scale = lcm(*(cut.denominator for cut in cuts))
-    table = {
-        row: tuple(domain[sum(end < cut for end in each)] for cut in cuts[1:])
-        for row, each in ends.items()
-    }
-    return table, [int((high - low) * scale) for low, high in pairwise(cuts)]
+    return ListedModel(FiniteModel(model.domains, mechanisms, weights), model.budget)
 
 
 def as_causes(graph: Admg, covariates: Sequence[str]) -> Admg:
@@ -62,7 +51,7 @@ def as_causes(graph: Admg, covariates: Sequence[str]) -> Admg:
     return Admg.build(graph.names, list(dict.fromkeys(arrows)), arcs)
 
 
-def as_noise(model: Population, graph: Admg) -> Population:
+def as_noise(model: ListedModel, graph: Admg) -> ListedModel:
     """A model of `as_causes` as one of the diagram. Only forcing a covariate tells them apart."""
     mechanisms, weights, arrows = dict(model.mechanisms), dict(model.weights), graph.directed()
     for name, (_, _, own) in model.mechanisms.items():
@@ -80,4 +69,4 @@ def as_noise(model: Population, graph: Admg) -> Population:
                 for row, responses in table.items()
             }
             mechanisms[other] = Mechanism(parents[:at] + parents[at + 1 :], (*shared, noise), moved)
-    return Population(model.domains, mechanisms, weights, model.budget)
+    return ListedModel(FiniteModel(model.domains, mechanisms, weights), model.budget)

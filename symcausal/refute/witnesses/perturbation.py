@@ -10,54 +10,52 @@ from fractions import Fraction
 from random import Random
 from typing import Any
 
-from flint import fmpz_mat
-
-from symcausal.data.elimination import Factor, eliminate
+from symcausal.algebra.matrices import null_space
+from symcausal.finite.coupling import whole
 from symcausal.graphs.admg import Admg, members
-from symcausal.identify.witnesses.blueprint import (
-    Blueprint,
-    Mechanism,
+from symcausal.kernel.refutations import factors_under, strata
+from symcausal.refute.witnesses.conditionals import (
+    Conditional,
     Node,
-    factors_under,
-    keys_of,
-    seen_in,
-    strata,
+    Proposal,
+    inputs_of,
+    rows_of,
 )
-from symcausal.identify.witnesses.parity import inputs_of
+from symcausal.terms.elimination import Factor, eliminate
 from symcausal.terms.nodes import Value
 from symcausal.theory.studies import Study
 
 
 def random_model(
     graph: Admg, domains: Mapping[str, Sequence[Value]], levels: Mapping[Node, int], rng: Random
-) -> Blueprint:
+) -> Proposal:
     """Strictly positive tables in tenths or so, with `levels` values for each shared noise."""
     inputs = {graph.names[i]: tuple(inputs_of(graph, i)) for i in members(graph.nodes)}
     every: dict[Node, Sequence[Value]] = {a: range(k) for a, k in levels.items()}
     every.update(domains.items())
 
     def row(domain: Sequence[Value]) -> dict[Value, Fraction]:
-        whole = 10 * math.ceil(len(domain) / 4)
-        cuts = [0, *sorted(rng.sample(range(1, whole), len(domain) - 1)), whole]
-        return {value: Fraction(cuts[i + 1] - cuts[i], whole) for i, value in enumerate(domain)}
+        tenths = 10 * math.ceil(len(domain) / 4)
+        cuts = [0, *sorted(rng.sample(range(1, tenths), len(domain) - 1)), tenths]
+        return {value: Fraction(cuts[i + 1] - cuts[i], tenths) for i, value in enumerate(domain)}
 
-    mechanisms = {
-        variable: Mechanism(own, {key: row(every[variable]) for key in keys_of(own, every)})
+    conditionals = {
+        variable: Conditional(own, {key: row(every[variable]) for key in rows_of(own, every)})
         for variable, own in inputs.items()
     }
-    return Blueprint(every, mechanisms)
+    return Proposal(every, conditionals)
 
 
 def perturbed(
-    model: Blueprint, variable: str, studies: Sequence[Study], rng: Random
-) -> Iterator[Blueprint]:
+    model: Proposal, variable: str, studies: Sequence[Study], rng: Random
+) -> Iterator[Proposal]:
     """Models that the studies very likely cannot tell from this one; the caller makes sure.
 
     The first moves in all such directions at once, so if it leaves the query alone, the rest will.
     They move in one direction each, and have simpler numbers.
     """
     *free, last = model.domains[variable]
-    cells = [(key, value) for key in model.mechanisms[variable].rows for value in free]
+    cells = [(key, value) for key in model.conditionals[variable].laws for value in free]
     probes = [[0] * len(cells)]
     for study in studies:
         if variable not in study.arms:
@@ -65,9 +63,7 @@ def perturbed(
                 [seen[(*key, value)] - seen[(*key, last)] for key, value in cells]
                 for seen in _probes(model, variable, study, rng, len(cells))
             ]
-    matrix, nullity = fmpz_mat(probes).nullspace()
-    basis = [[int(x) for x in column] for column in matrix.transpose().tolist()[:nullity]]
-    if basis:
+    if basis := null_space(probes):
         weights = [rng.randint(1, 99) for _ in basis]
         mixed = [
             sum(map(math.prod, zip(weights, row, strict=True))) for row in zip(*basis, strict=True)
@@ -77,22 +73,25 @@ def perturbed(
 
 
 def _probes(
-    model: Blueprint, variable: str, study: Study, rng: Random, wanted: int
+    model: Proposal, variable: str, study: Study, rng: Random, wanted: int
 ) -> Iterator[Mapping[tuple[Any, ...], int]]:
     """Random linear functions of a known distribution, as weights on the variable's table."""
-    factors = [_in_integers(factor) for factor in factors_under(model, study, without=variable)]
-    seen, scope = seen_in(model, study), (*model.mechanisms[variable].inputs, variable)
-    conditionals = strata(model, study) if study.given else None
+    finite = model.finite()
+    factors = [each for source, each in factors_under(finite, study).items() if source != variable]
+    parts = study.given | study.do, study.outcome
+    seen = tuple(v for part in parts for v in study.named(part) if v in model.conditionals)
+    scope = (*model.conditionals[variable].inputs, variable)
+    conditionals = strata(finite, study, int).values() if study.given else None
     for _ in range(min(wanted, math.prod(len(model.domains[v]) for v in seen)) + 1):
         if conditionals is None:
             domains = ((v, model.domains[v]) for v in seen)
             tests = [Factor((v,), {(x,): rng.randint(1, 999) for x in xs}) for v, xs in domains]
         else:
-            cells = dict.fromkeys(keys_of(seen, model.domains), Fraction(0))
+            cells = dict.fromkeys(rows_of(seen, model.domains), Fraction(0))
             for conditional in conditionals:
                 cells |= _centred(conditional, rng)
-            tests = [_in_integers(Factor(seen, cells))]
-        yield eliminate([*factors, *tests], model.domains, keep=scope).cells
+            tests = [Factor(seen, dict(zip(cells, whole([*cells.values()]), strict=True)))]
+        yield eliminate([*factors, *tests], finite.ranges(), keep=scope).cells
 
 
 def _centred(masses: Mapping[Any, Fraction], rng: Random) -> dict[Any, Fraction]:
@@ -102,15 +101,8 @@ def _centred(masses: Mapping[Any, Fraction], rng: Random) -> dict[Any, Fraction]
     return {cell: each - mean for cell, each in drawn.items()}
 
 
-def _in_integers(factor: Factor) -> Factor:
-    scale = math.lcm(*(p.denominator for p in factor.cells.values()))
-    return Factor(factor.scope, {cell: int(p * scale) for cell, p in factor.cells.items()})
-
-
-def _moved(
-    model: Blueprint, variable: str, direction: Mapping[tuple[Any, Value], int]
-) -> Blueprint:
-    inputs, rows = model.mechanisms[variable]
+def _moved(model: Proposal, variable: str, direction: Mapping[tuple[Any, Value], int]) -> Proposal:
+    inputs, rows = model.conditionals[variable].inputs, model.conditionals[variable].laws
     last = model.domains[variable][-1]
     unit = math.gcd(*direction.values())
     moves = {key: dict.fromkeys(row, 0) for key, row in rows.items()}
@@ -120,4 +112,4 @@ def _moved(
     reach = max(-move / rows[key][value] for key in rows for value, move in moves[key].items())
     step = Fraction(1, 10 ** len(str(math.floor(reach))))
     moved = {k: {v: p + step * moves[k][v] for v, p in row.items()} for k, row in rows.items()}
-    return model.replacing(variable, Mechanism(inputs, moved))
+    return model.replacing(variable, Conditional(inputs, moved))

@@ -7,13 +7,16 @@ along which the means that the assumptions speak of stay as they are.
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
-from math import gcd, lcm
+from math import gcd
 
-from symcausal.checking.counterexamples.population import Column, Mechanism, Noise, Population
-from symcausal.checking.counterexamples.sampling import Sampler
-from symcausal.checking.counterexamples.trials import Trial, trial, trials
 from symcausal.errors import InputError, TooLarge
+from symcausal.finite.coupling import whole
+from symcausal.finite.units import Column
 from symcausal.graphs.admg import members
+from symcausal.kernel.models import Mechanism, Noise
+from symcausal.refute.counterexamples.listing import ListedModel
+from symcausal.refute.counterexamples.sampling import Sampler
+from symcausal.refute.counterexamples.trials import Trial, trial, trials
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Relation, Symbol, Term, Value
 from symcausal.terms.vocabulary import as_value
@@ -32,11 +35,11 @@ class Fitter:
         self._on_means = [statement for statement in assume if not is_unit_level(statement)]
         self.parameters: Mapping[Symbol, Value] = {}
 
-    def fits(self, model: Population) -> bool:
+    def fits(self, model: ListedModel) -> bool:
         statements = self._on_units + self._on_means
         return all(t.holds for each in statements for t in trials(each, model, self.parameters))
 
-    def fitted(self, model: Population, loose: Collection[str]) -> Population | None:
+    def fitted(self, model: ListedModel, loose: Collection[str]) -> ListedModel | None:
         """A model near this one that keeps to the assumptions. Only the `loose` lose positivity."""
         found = self._with_good_units(model, loose)
         if found:
@@ -46,7 +49,7 @@ class Fitter:
                 found = self._with_relation(found, statement, self._on_means[:count])
         return found if found and self.fits(found) else None
 
-    def _solve_parameters(self, model: Population) -> None:
+    def _solve_parameters(self, model: ListedModel) -> None:
         """Where assumed equations are linear in parameters, suit these to the model, if any do."""
         equations = [s for s in self._on_means if isinstance(s, Relation) and s.comparison == "="]
         unknowns = list(dict.fromkeys(s for e in equations for s in free_symbols(e) if not s.of))
@@ -68,12 +71,12 @@ class Fitter:
             solution[unknowns[slopes.index(fmpq(1))]] = as_value(Fraction(str(value)))
         self.parameters = {**self.parameters, **solution}
 
-    def _offenders(self, model: Population) -> list[tuple[Term, int]]:
+    def _offenders(self, model: ListedModel) -> list[tuple[Term, int]]:
         found = []
         for statement in self._on_units:
-            for values in model.assignments([s for s in free_symbols(statement) if s.of]):
+            for values in model.assignments(statement, self.parameters):
                 try:
-                    good = model.truth(statement, {**self.parameters, **values}, model.everyone)
+                    good = model.where([statement], values, model.everyone)
                 except TooLarge:
                     raise
                 except InputError:
@@ -81,7 +84,7 @@ class Fitter:
                 found += [(statement, model.everyone ^ good)] * (good != model.everyone)
         return found
 
-    def _with_good_units(self, model: Population, loose: Collection[str]) -> Population | None:
+    def _with_good_units(self, model: ListedModel, loose: Collection[str]) -> ListedModel | None:
         """Change a response of a unit that breaks an assumption, unless that makes things worse."""
         offenders = self._offenders(model)
         for _ in range(MAX_MOVES):
@@ -97,8 +100,8 @@ class Fitter:
         return None
 
     def _with_relation(
-        self, model: Population, relation: Relation, earlier: Sequence[Term]
-    ) -> Population | None:
+        self, model: ListedModel, relation: Relation, earlier: Sequence[Term]
+    ) -> ListedModel | None:
         """Reach equality at each value of the symbols where the relation fails."""
         settled: list[Trial] = []
         for each in list(trials(relation, model, self.parameters)):
@@ -115,7 +118,7 @@ class Fitter:
 
     def _direction(
         self,
-        model: Population,
+        model: ListedModel,
         noise: Noise,
         kept: Sequence[Term],
         settled: Sequence[tuple[Term, Trial]] = (),
@@ -141,7 +144,7 @@ class Fitter:
             direction = [int(d + scale * v) for d, v in zip(direction, vector, strict=True)]
         return direction
 
-    def confounded(self, model: Population, pair: tuple[str, str]) -> Population | None:
+    def confounded(self, model: ListedModel, pair: tuple[str, str]) -> ListedModel | None:
         """Let the noise of two variables depend on each other as far as the assumptions allow."""
         if not all(name in model.domains for name in pair) or pair in model.weights:
             return None
@@ -154,10 +157,10 @@ class Fitter:
         return moved if moved and self.fits(moved) else None
 
 
-def _slopes(model: Population, noise: Noise, column: Column) -> tuple[int, ...]:
-    numbers = _whole([Fraction(str(value)) for value in column])
+def _slopes(model: ListedModel, noise: Noise, column: Column) -> tuple[int, ...]:
+    numbers = whole([Fraction(str(value)) for value in column])
     parts = list(zip(numbers, column.values(), strict=True))
-    return _whole(
+    return whole(
         [
             sum(number * model.mass(units & level) for number, units in parts) // weight
             for level, weight in zip(model.levels[noise], model.weights[noise], strict=True)
@@ -165,28 +168,20 @@ def _slopes(model: Population, noise: Noise, column: Column) -> tuple[int, ...]:
     )
 
 
-def _whole(numbers: Sequence[int | Fraction]) -> tuple[int, ...]:
-    """The smallest whole numbers in the same proportions."""
-    scale = lcm(*(number.denominator for number in numbers))
-    whole = [int(number * scale) for number in numbers]
-    common = gcd(*whole) or 1
-    return tuple(number // common for number in whole)
-
-
 def _moved(
-    model: Population, noise: Noise, direction: Sequence[int], step: Fraction
-) -> Population | None:
+    model: ListedModel, noise: Noise, direction: Sequence[int], step: Fraction
+) -> ListedModel | None:
     weights = [w + step * d for w, d in zip(model.weights[noise], direction, strict=True)]
-    return model.changed(weights={noise: _whole(weights)}) if min(weights) > 0 else None
+    return model.changed(weights={noise: whole(weights)}) if min(weights) > 0 else None
 
 
 def _solved(
-    model: Population,
+    model: ListedModel,
     noise: Noise,
     direction: Sequence[int],
     relation: Relation,
     values: Mapping[Symbol, Value],
-) -> Population | None:
+) -> ListedModel | None:
     """Go to where the two sides meet, if their difference is `(a + b t)/(1 + c t)` on the way."""
     if not any(direction):
         return None
@@ -202,7 +197,7 @@ def _solved(
     return moved if moved and trial(relation, moved, values).holds else None
 
 
-def _joined(model: Population, pair: tuple[str, str]) -> Population:
+def _joined(model: ListedModel, pair: tuple[str, str]) -> ListedModel:
     """The same model, with the two variables' own noise terms made one."""
     own = [model.weights[name,] for name in pair]
     levels = list(product(*(range(len(weights)) for weights in own)))

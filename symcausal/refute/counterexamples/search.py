@@ -2,20 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import count, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
 from symcausal.budget import Budget, share
-from symcausal.checking.counterexamples.fitting import Fitter
-from symcausal.checking.counterexamples.population import Noise, Population
-from symcausal.checking.counterexamples.reordering import (
+from symcausal.errors import TooLarge
+from symcausal.finite.equations import as_equations, with_dice
+from symcausal.graphs.admg import Admg
+from symcausal.graphs.counterfactuals import open_counterfactual_path
+from symcausal.kernel.hypotheses import Hypotheses
+from symcausal.kernel.proofs import Checker
+from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved
+from symcausal.refute.certifying import refutation
+from symcausal.refute.counterexamples.fitting import Fitter
+from symcausal.refute.counterexamples.listing import ListedModel
+from symcausal.refute.counterexamples.reordering import (
     as_causes,
     as_noise,
     complete_in_order,
     refactored,
 )
-from symcausal.checking.counterexamples.sampling import FAIR, PLAIN, Sampler
-from symcausal.checking.counterexamples.shrinking import (
+from symcausal.refute.counterexamples.sampling import FAIR, PLAIN, Sampler, named_values
+from symcausal.refute.counterexamples.shrinking import (
     Edge,
     edges_of,
     fewest,
@@ -23,19 +31,14 @@ from symcausal.checking.counterexamples.shrinking import (
     with_edges,
     without_bystanders,
 )
-from symcausal.checking.counterexamples.trials import Trial, trials
-from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
-from symcausal.errors import TooLarge
-from symcausal.graphs.admg import Admg
-from symcausal.graphs.counterfactuals import open_counterfactual_path
-from symcausal.models.tables import from_tables
-from symcausal.results.verdicts import Counterexample
+from symcausal.refute.counterexamples.trials import Trial, refutes, trials
+from symcausal.refute.evidence import Counterexample
 from symcausal.rules.graphoid import groups_of
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Independent, Relation, Term, Value
 from symcausal.terms.walks import children
 from symcausal.terms.worlds import intervened
-from symcausal.theory.assumptions import Assumptions
+from symcausal.theory.assumptions import Assumptions, mentioned
 
 MAX_OPERATIONS = share(1 / 10)
 """The work allowed for one search, in averages worked out."""
@@ -54,13 +57,13 @@ _NUMBERS: list[Value] = [1, 0, 2, Fraction(1, 2), -1, Fraction(1, 4), 3, Fractio
 
 
 class Refutation(NamedTuple):
-    model: Population
+    model: ListedModel
     trial: Trial
 
 
 class Search:
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+        self._problem, self._checker = problem, _checker(problem)
         self._sampler = Sampler(problem, Budget(MAX_OPERATIONS, "a counterexample"))
         self._proofs = Budget(SHORT_PROOF)
         self._fitter = Fitter(self._sampler, problem.assume)
@@ -139,7 +142,7 @@ class Search:
         sides = tuple(zip(children(claim), (v for _, v in found.trial.sides), strict=False))
         return Refutation(found.model, Trial(False, {**values, **found.trial.values}, sides))
 
-    def _coincidences(self) -> Iterator[Population]:
+    def _coincidences(self) -> Iterator[ListedModel]:
         """Models in which an assumed independence may hold although a path is open."""
         problem, sampler, random = self._problem, self._sampler, self._sampler.random
         terms = (problem.statement, *problem.assume)
@@ -165,7 +168,7 @@ class Search:
 
     def _models(
         self, parts: Sequence[tuple[list[Edge], list[str]]]
-    ) -> Iterator[tuple[int, Population]]:
+    ) -> Iterator[tuple[int, ListedModel]]:
         """Models of each part of the diagram in turn. At first, the first part has most turns."""
         sampler, fitter, random = self._sampler, self._fitter, self._sampler.random
         is_unconstrained = self._problem.assume.are_independences
@@ -228,19 +231,20 @@ class Search:
                 self._settled[key] = is_proved(alone, self._proofs, SHORT_PROOF // 10)
         return self._settled[key]
 
-    def _worst(self, model: Population) -> Trial | None:
+    def _worst(self, model: ListedModel) -> Trial | None:
         worst = None
         for each in trials(
             self._problem.statement, model, self._fitter.parameters, MAX_ASSIGNMENTS
         ):
-            self._has_value |= each.holds is not None
-            if each.holds is False:
+            if refutes(each, model, self._checker):
+                self._has_value = True
                 return each
+            self._has_value |= bool(each.holds)
             if each.holds and (worst is None or each.slack < worst.slack):
                 worst = each
         return worst
 
-    def _climbed(self, model: Population, worst: Trial) -> tuple[Population, Trial]:
+    def _climbed(self, model: ListedModel, worst: Trial) -> tuple[ListedModel, Trial]:
         """Keep each small change that brings an inequality nearer to failing."""
         sampler = self._sampler
         for step in range(MAX_CLIMBS):
@@ -255,29 +259,26 @@ class Search:
 
 
 def as_counterexample(found: Refutation, problem: Problem) -> Counterexample:
-    """A variable on which nothing depends is constant; or uniform, if its values are declared."""
-    model, names = found.model, problem.graph.names
-    weights: dict[Noise, Sequence[int]] = dict(model.weights)
-    domains = {v: model.domains.get(v) or problem.domains.get(v, (0,)) for v in names}
-    weights |= {(v,): [1] * len(domains[v]) for v in names if v not in model.domains}
-    taken, labels = set(names), {}
-    for noise in weights:
-        stem = "U_" + ("" if all(len(name) == 1 for name in noise) else "_").join(noise)
-        stem = stem if stem.isidentifier() else "U"
-        labels[noise] = next(n for i in count() if (n := f"{stem}{i or ''}") not in taken)
-        taken.add(labels[noise])
-    mechanisms: dict[str, Any] = {}
-    for name in names:
-        parents, shared, table = model.mechanisms.get(name, ((), (), {(): domains[name]}))
-        inputs = [*parents, *(labels[noise] for noise in (*shared, (name,)))]
-        cells = {(*row, i): value for row, own in table.items() for i, value in enumerate(own)}
-        mechanisms[name] = inputs, cells
-    noise_terms: dict[str, dict[Value, Fraction]] = {
-        labels[noise]: {level: Fraction(weight, sum(each)) for level, weight in enumerate(each)}
-        for noise, each in weights.items()
+    """Have the kernel check it. A variable that plays no part has as few values as it may."""
+    terms, values = (problem.statement, *problem.assume), found.trial.values
+    named, _ = named_values(terms)
+    domains = {
+        name: problem.domains.get(name) or tuple(dict.fromkeys((0, *named.get(name, ()))))
+        for name in problem.graph.names
     }
+    spoken = {*mentioned(terms), *(symbol.of for symbol in values)}
+    checked = with_dice(found.model.model, {v: each for v, each in domains.items() if v in spoken})
+    theorem = refutation(_checker(problem), checked, values)
     sides = tuple((term, _as_term(value)) for term, value in found.trial.sides)
-    return Counterexample(from_tables(noise_terms, mechanisms, domains), found.trial.values, sides)
+    shown = as_equations(with_dice(checked, domains), problem.graph.names)
+    return Counterexample(shown, values, sides, theorem)
+
+
+def _checker(problem: Problem) -> Checker:
+    assume = problem.assume
+    labelled = tuple((statement, label) for statement, label in assume.labelled)
+    hypotheses = Hypotheses(problem.graph, problem.domains, labelled, frozenset(assume.scarce))
+    return Checker(hypotheses, problem.statement, Budget())
 
 
 def _as_term(value: Any) -> Term:

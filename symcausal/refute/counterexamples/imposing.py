@@ -5,10 +5,10 @@ from fractions import Fraction
 from math import ceil, floor
 from typing import Any
 
-from symcausal.budget import Budget
-from symcausal.checking.counterexamples.population import Mechanism, Population, Row
-from symcausal.checking.counterexamples.reordering import with_chances
 from symcausal.errors import InputError
+from symcausal.finite.coupling import coupled
+from symcausal.finite.reals import RealInterpreter
+from symcausal.kernel.models import Mechanism, Row
 from symcausal.rules.substitution import solution
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
@@ -72,14 +72,14 @@ def _by_row(
         raise InputError("the formula depends on the whole model")
     places = {parent: place for place, parent in enumerate(mechanism.parents)}
     slots = [*slots, *((parent, Variable(parent)) for parent in places)]
-    nobody = Population({}, {}, {}, Budget())
+    interpreter = RealInterpreter()
 
     def value(row: Row, more: Mapping[Term, Value]) -> Value:
         known: dict[Any, Value] = {term: row[places[v]] for v, term in slots if v in places}
         known.update([*parameters.items(), *more.items()])
         if not {*free_symbols(formula), *random_variables(formula)} <= known.keys():
             raise InputError("the formula speaks of more than the parents")
-        if not isinstance(found := nobody.value(formula, known), int | Fraction):
+        if not isinstance(found := interpreter.value(formula, known), int | Fraction):
             raise InputError("the formula is not rational")
         return as_value(found)
 
@@ -125,6 +125,6 @@ def _with_mean(mean: Callable[[Row], Value], drawn: Drawn, is_open: bool) -> Dra
         return drawn
     if len(domain) > 2 and not is_open:
         return drawn
-    ends = {row: [(high - each) / (high - low), Fraction(1)] for row, each in means.items()}
-    changed, weights = with_chances((low, high), ends)
+    laws = {row: {low: high - each, high: each - low} for row, each in means.items()}
+    weights, changed = coupled(laws)
     return (low, high), Mechanism(parents, shared, changed), weights

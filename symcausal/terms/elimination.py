@@ -2,16 +2,24 @@
 
 The cost follows the widest table on the way, and not the full joint. A cell may be `Undefined`:
 that passes through sums and products, and only a weight of zero absorbs it.
+
+>>> prior = Factor(("x",), {(0,): 1, (1,): 3})
+>>> given = Factor(("x", "y"), {(0, 0): 1, (0, 1): 1, (1, 0): 0, (1, 1): 2})
+>>> eliminate([prior, given], {"x": (0, 1), "y": (0, 1)}, keep=("y",)).cells
+{(0,): 1, (1,): 7}
 """
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from symcausal.errors import InputError, TooLarge
 
 MAX_CELLS = 2_000_000
+
+Charge = Callable[[int], object]
+"""Is told the size of each table before it is filled in, and may refuse it."""
 
 
 class Undefined(InputError):
@@ -23,13 +31,14 @@ class Factor(NamedTuple):
     cells: Mapping[tuple[Any, ...], Any]
 
 
-def grid(domains: Sequence[Sequence[Any]]) -> Iterator[tuple[Any, ...]]:
+def grid(domains: Sequence[Sequence[Any]], charge: Charge = int) -> Iterator[tuple[Any, ...]]:
     """Every combination of values, unless they are too many."""
-    if math.prod(map(len, domains)) > MAX_CELLS:
+    if (cells := math.prod(map(len, domains))) > MAX_CELLS:
         raise TooLarge(
             f"this needs a table over {len(domains)} variables at once, with more than the limit "
             f"of {MAX_CELLS:,} cells; give more `values`, or group a variable's levels"
         )
+    charge(cells)
     return itertools.product(*domains)
 
 
@@ -43,7 +52,10 @@ def product(parts: Sequence[Any]) -> Any:
 
 
 def eliminate(
-    factors: Sequence[Factor], domains: Mapping[Any, Sequence[Any]], keep: tuple[Any, ...] = ()
+    factors: Sequence[Factor],
+    domains: Mapping[Any, Sequence[Any]],
+    keep: tuple[Any, ...] = (),
+    charge: Charge = int,
 ) -> Factor:
     """Sum out each index of `domains` but for `keep`; next, the one with the smallest table."""
     pool = dict(enumerate(factors))
@@ -62,13 +74,15 @@ def eliminate(
     for new_key in range(len(factors), len(factors) + len(costs)):
         index = min(costs, key=costs.__getitem__)
         scope = neighbours(index)
-        pool[new_key] = _combine([pool.pop(key) for key in uses[index]], scope, (index,), domains)
+        pool[new_key] = _combine(
+            [pool.pop(key) for key in uses[index]], scope, (index,), domains, charge
+        )
         del costs[index]
         for other in scope:
             uses[other] = [key for key in (*uses[other], new_key) if key in pool]
             if other in costs:
                 costs[other] = cost(other)
-    return _combine(list(pool.values()), keep, (), domains)
+    return _combine(list(pool.values()), keep, (), domains, charge)
 
 
 def _combine(
@@ -76,11 +90,12 @@ def _combine(
     scope: tuple[Any, ...],
     summed: tuple[Any, ...],
     domains: Mapping[Any, Sequence[Any]],
+    charge: Charge,
 ) -> Factor:
     axes = (*scope, *summed)
     places = [([axes.index(v) for v in factor.scope], factor.cells) for factor in factors]
     cells: dict[tuple[Any, ...], Any] = {}
-    for cell in grid([domains[v] for v in axes]):
+    for cell in grid([domains[v] for v in axes], charge):
         term = product([table[tuple([cell[i] for i in place])] for place, table in places])
         kept = cell[: len(scope)]
         total = cells.get(kept, 0)

@@ -8,9 +8,9 @@ from itertools import combinations
 from typing import NamedTuple, TypeVar
 
 from symcausal.budget import MAX_OPERATIONS, Budget
-from symcausal.checking.counterexamples.population import Population
-from symcausal.checking.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.graphs.admg import Admg
+from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved
+from symcausal.refute.counterexamples.listing import ListedModel
 from symcausal.terms.arithmetic import ONE, sum_over
 from symcausal.terms.nodes import Expectation, Logic, Probability, Relation, Sum, Term, Terms
 from symcausal.terms.walks import rewrite
@@ -44,7 +44,7 @@ def edges_of(problem: Problem) -> list[Edge]:
     return arcs + [Edge(cause, "->", effect) for cause, effect in graph.directed()]
 
 
-def edges_in(model: Population) -> list[Edge]:
+def edges_in(model: ListedModel) -> list[Edge]:
     arcs = [Edge(a, "<->", b) for noise in model.weights for a, b in combinations(noise, 2)]
     return arcs + [Edge(p, "->", name) for name, m in model.mechanisms.items() for p in m.parents]
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from symcausal.errors import SymcausalError
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.graph import Graph
-from symcausal.identify.engine.events import names_in
 from symcausal.terms import nodes as n
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Term, Value
 from symcausal.terms.walks import rewrite, subterms
 from symcausal.terms.worlds import counterfactual_form
+from symcausal.theory.assumptions import mentioned
 
 Refuses = Callable[[Term, Graph], bool]
 Link = tuple[tuple[str, str], bool]
@@ -25,13 +25,14 @@ class Instance(NamedTuple):
     query: Term
     """With a constant for each free symbol."""
     domains: dict[str, list[Value]]
+    values: dict[n.Symbol, Value]
 
 
 def instance(query: Term, graph: Graph, others: Sequence[Term], rng: Random | None) -> Instance:
     """With no `rng`, the plainest one: distinct values for symbols, and two values for a variable
     unless more are named. With one, symbols may share a value, and domains may have one to spare.
     """
-    variables = *graph.observed, *graph.values, *names_in(*others)
+    variables = *graph.observed, *graph.values, *mentioned(others)
     named: dict[str, list[Value]] = {variable: [] for variable in variables}
 
     def note(term: Term) -> None:
@@ -41,20 +42,20 @@ def instance(query: Term, graph: Graph, others: Sequence[Term], rng: Random | No
 
     for term in (query, *others):
         note(term)
-    values: dict[n.Symbol, Term] = {}
+    values: dict[n.Symbol, Value] = {}
     for symbol in free_symbols(query):
         if symbol.of not in named:
-            values[symbol] = n.Constant(rng.choice((1, 2, -1)) if rng else 1)
+            values[symbol] = rng.choice((1, 2, -1)) if rng else 1
             continue
         used = named[symbol.of]
         options = list(graph.values.get(symbol.of, ()))[::-1] or [_unused(used)]
         fresh = [each for each in options if each not in used] or options
         value = rng.choice([*fresh, *used]) if rng else fresh[0]
         used += [value] * (value not in used)
-        values[symbol] = n.Constant(value)
-    concrete = substitute(query, values)
+        values[symbol] = value
+    concrete = substitute(query, {s: n.Constant(value) for s, value in values.items()})
     note(concrete)
-    asked, domains = names_in(query), {}
+    asked, domains = mentioned([query]), {}
     for variable, used in named.items():
         while len(used) < 2:
             used.append(_unused(used))
@@ -66,7 +67,7 @@ def instance(query: Term, graph: Graph, others: Sequence[Term], rng: Random | No
         domains[variable] = list(domain)
         if rng and len(domain) > 2:
             rng.shuffle(domains[variable])
-    return Instance(concrete, domains)
+    return Instance(concrete, domains, values)
 
 
 def _constants(term: Term) -> Iterator[tuple[str, Value]]:
@@ -123,13 +124,13 @@ def obstacle(
     A hidden variable remains if its values are declared, or an assumption speaks of it, since it
     then cannot carry just any noise.
     """
-    full, mentioned = graph.full, names_in(query, *others)
-    whole = full.project(full.mask((*graph.observed, *graph.values, *mentioned)))
-    whole = whole.subgraph(whole.ancestors(full.mask(names_in(query))))
+    full, spoken = graph.full, mentioned([query, *others])
+    whole = full.project(full.mask((*graph.observed, *graph.values, *spoken)))
+    whole = whole.subgraph(whole.ancestors(full.mask(mentioned([query]))))
     edges = [(edge, True) for edge in whole.bidirected()] + [(e, False) for e in whole.directed()]
 
     def diagram(kept: Sequence[Link]) -> Graph:
-        names = {*mentioned, *(name for edge, _ in kept for name in edge)}
+        names = {*spoken, *(name for edge, _ in kept for name in edge)}
         return Graph.from_edges(
             [edge for edge, is_arc in kept if not is_arc],
             [edge for edge, is_arc in kept if is_arc],
@@ -150,10 +151,10 @@ def obstacle(
         return None
     if rng:
         rng.shuffle(edges)
-    elif still_refused(likely := _likely(whole, full.mask(names_in(query)), edges)):
+    elif still_refused(likely := _likely(whole, full.mask(mentioned([query])), edges)):
         edges = likely
     for halvings in reversed(range(len(edges).bit_length())):
-        size, paths = 1 << halvings, _paths(edges, mentioned)
+        size, paths = 1 << halvings, _paths(edges, spoken)
         for start in reversed(range(0, len(paths), size)):
             rest = paths[:start] + paths[start + size :]
             if still_refused(kept := [edge for path in rest for edge in path]):
@@ -177,14 +178,14 @@ def _likely(graph: Admg, asked: int, edges: Sequence[Link]) -> list[Link]:
     ]
 
 
-def _paths(edges: Sequence[Link], mentioned: Sequence[str]) -> list[list[Link]]:
+def _paths(edges: Sequence[Link], spoken: Sequence[str]) -> list[list[Link]]:
     """The edges, with those together that meet at a variable which only passes a cause on."""
     ends = Counter(name for edge, _ in edges for name in edge)
     heads = {edge[1] for edge, is_arc in edges if not is_arc}
     onward = {
         tail: ((tail, head), is_arc)
         for (tail, head), is_arc in edges
-        if not is_arc and tail in heads and ends[tail] == 2 and tail not in mentioned
+        if not is_arc and tail in heads and ends[tail] == 2 and tail not in spoken
     }
     paths = [[(edge, is_arc)] for edge, is_arc in edges if edge[0] not in onward]
     for path in paths:

@@ -7,10 +7,11 @@ from math import gcd, prod
 from random import Random
 
 from symcausal.budget import Budget
-from symcausal.checking.counterexamples.imposing import imposed
-from symcausal.checking.counterexamples.population import Mechanism, Noise, Population, Row
-from symcausal.checking.problem import Problem
 from symcausal.graphs.admg import Admg
+from symcausal.kernel.models import FiniteModel, Mechanism, Noise, Row
+from symcausal.prove.problem import Problem
+from symcausal.refute.counterexamples.imposing import imposed
+from symcausal.refute.counterexamples.listing import ListedModel
 from symcausal.terms.nodes import Average, Constant, Relation, Symbol, Term, Value, Variable
 from symcausal.terms.walks import definitions_in, subterms
 from symcausal.theory.assumptions import mentioned
@@ -92,14 +93,15 @@ class Sampler:
         grade: int,
         constant: Collection[str] = (),
         parameters: Mapping[Symbol, Value] | None = None,
-    ) -> Population:
+    ) -> ListedModel:
         """Every value of a noisy variable has positive probability, whatever the other values.
 
         But with `parameters`, a variable obeys any assumed equation that gives it by its parents.
         """
         graph = graph.subgraph(graph.ancestors(graph.mask(self.variables)))
         names = graph.named(graph.nodes)
-        domains = {v: self._domain(v, grade)[: 1 if v in constant else None] for v in names}
+        domains = {name: self._domain(name, grade) for name in names}
+        domains |= {v: tuple(self._named.get(v) or domains[v][:1]) for v in names if v in constant}
         weights: dict[Noise, list[int]] = {
             arc: self.weights(2 + (grade > 2 and self.random.random() < 0.5), grade)
             for arc in graph.bidirected()
@@ -138,7 +140,7 @@ class Sampler:
                 is_open = name not in self._declared and name not in self._named
                 drawn = imposed(statement, name, drawn, is_open, parameters or {})
                 domains[name], mechanisms[name], weights[name,] = drawn
-        return Population(domains, mechanisms, weights, self.budget)
+        return ListedModel(FiniteModel(domains, mechanisms, weights), self.budget)
 
     def _table(self, inputs: Sequence[Sequence[Value]], domain: Row, spare: int) -> dict[Row, Row]:
         """The first row is in order, which only names the levels of the noise, and prints well."""
@@ -153,11 +155,11 @@ class Sampler:
 
     def mutated(
         self,
-        model: Population,
+        model: ListedModel,
         names: Sequence[str],
         unit: int | None = None,
         loose: Collection[str] = (),
-    ) -> Population:
+    ) -> ListedModel:
         """Change one response of one of the variables; of the given unit, if there is one."""
         name = self.random.choice(names)
         parents, shared, table = model.mechanisms[name]
@@ -178,7 +180,7 @@ class Sampler:
         responses[level] = new
         return model.changed({name: Mechanism(parents, shared, {**table, row: tuple(responses)})})
 
-    def reweighted(self, model: Population) -> Population:
+    def reweighted(self, model: ListedModel) -> ListedModel:
         """Make one level of a noise term more likely, or less."""
         noise = self.random.choice(list(model.weights))
         old = model.weights[noise]

@@ -6,10 +6,12 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from symcausal.checking.counterexamples.population import Population, rows
 from symcausal.errors import InputError, TooLarge
+from symcausal.kernel.proofs import Checker
+from symcausal.kernel.refutations import is_defined
+from symcausal.refute.counterexamples.listing import ListedModel
 from symcausal.terms.arithmetic import sum_over
-from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import (
     Constant,
     Independent,
@@ -20,7 +22,6 @@ from symcausal.terms.nodes import (
     Sum,
     Symbol,
     Term,
-    Terms,
     Value,
 )
 from symcausal.terms.walks import rewrite, subterms
@@ -42,14 +43,27 @@ class Trial(NamedTuple):
 
 
 def trials(
-    statement: Term, model: Population, parameters: Mapping[Symbol, Value], limit: int | None = None
+    statement: Term,
+    model: ListedModel,
+    parameters: Mapping[Symbol, Value],
+    limit: int | None = None,
 ) -> Iterator[Trial]:
-    symbols = [symbol for symbol in free_symbols(statement) if symbol.of]
-    for values in islice(model.assignments(symbols), limit):
+    held = {symbol: value for symbol, value in parameters.items() if not symbol.of}
+    for values in islice(model.assignments(statement, held), limit):
         yield trial(statement, model, {**parameters, **values})
 
 
-def trial(statement: Term, model: Population, values: Mapping[Symbol, Value]) -> Trial:
+def refutes(found: Trial, model: ListedModel, checker: Checker) -> bool:
+    """Whether the checker's statement is false there, and has no divisor or stratum of 0."""
+    try:
+        return found.holds is False and is_defined(checker, model, found.values)
+    except TooLarge:
+        raise
+    except InputError:
+        return False
+
+
+def trial(statement: Term, model: ListedModel, values: Mapping[Symbol, Value]) -> Trial:
     try:
         if isinstance(statement, Independent):
             return _independence(statement, model, values)
@@ -66,7 +80,7 @@ def trial(statement: Term, model: Population, values: Mapping[Symbol, Value]) ->
         return Trial(None, values)
 
 
-def _compound(claim: Logic, model: Population, values: Mapping[Symbol, Value]) -> Trial:
+def _compound(claim: Logic, model: ListedModel, values: Mapping[Symbol, Value]) -> Trial:
     parts = [trial(part, model, values) for part in claim.parts]
     if any(part.holds is None for part in parts):
         return Trial(None, values)
@@ -75,7 +89,7 @@ def _compound(claim: Logic, model: Population, values: Mapping[Symbol, Value]) -
     return Trial(bool(model.value(Logic(claim.connective, truths), {})), values, shown.sides)
 
 
-def _comparison(claim: Relation, model: Population, values: Mapping[Symbol, Value]) -> Trial:
+def _comparison(claim: Relation, model: ListedModel, values: Mapping[Symbol, Value]) -> Trial:
     terms = [claim.left, claim.right]
     if any(len(domain) == 1 for domain in model.domains.values()):
         terms = [rewrite(term, partial(_without_single_values, model)) for term in terms]
@@ -96,7 +110,7 @@ def _comparison(claim: Relation, model: Population, values: Mapping[Symbol, Valu
     return Trial(bool(holds), values, sides, -excess if "<" in claim.comparison else excess)
 
 
-def _without_single_values(model: Population, term: Term) -> Term:
+def _without_single_values(model: ListedModel, term: Term) -> Term:
     if not isinstance(term, Sum):
         return term
     ranges = {index: model.domain(index.of or "") for index in term.indices}
@@ -104,27 +118,14 @@ def _without_single_values(model: Population, term: Term) -> Term:
     return sum_over((i for i in ranges if i not in single), substitute(term.body, single))
 
 
-def _independence(claim: Independent, model: Population, values: Mapping[Symbol, Value]) -> Trial:
-    def classes(terms: Terms, units: int) -> list[tuple[Terms, int]]:
-        return [
-            (tuple(map(_event, terms, row)), part)
-            for row, part in rows([model.column(term, values, units) for term in terms], units)
-        ]
-
-    stated = tuple(part for part in claim.given if isinstance(part, Relation | Logic))
-    within = model.truth(Logic("and", stated), values, model.everyone)
-    for given, stratum in classes(claim.given, within):
-        size = model.total({1: stratum})
-        for left, one in classes(claim.left, stratum):
-            for right, other in classes(claim.right, stratum):
-                model.budget.spend(1)
-                both = model.total({1: one & other}) / size
-                apart = model.total({1: one}) * model.total({1: other}) / size**2
-                if both != apart:
-                    factored = Mul((Probability(left, given), Probability(right, given)))
-                    sides = (Probability(left + right, given), both), (factored, apart)
-                    return Trial(False, values, sides)
-    return Trial(True, values)
+def _independence(claim: Independent, model: ListedModel, values: Mapping[Symbol, Value]) -> Trial:
+    if not (found := model.dependence(claim, values)):
+        return Trial(True, values)
+    groups = zip((claim.left, claim.right, claim.given), found[:3], strict=True)
+    left, right, given = (tuple(map(_event, terms, row)) for terms, row in groups)
+    factored = Mul((Probability(left, given), Probability(right, given)))
+    sides = (Probability(left + right, given), found.joint), (factored, found.factored)
+    return Trial(False, values, sides)
 
 
 def _event(term: Term, value: Value) -> Term:

@@ -9,24 +9,23 @@ from typing import Any
 from symcausal.algebra.simplex import Optimum, minimize
 from symcausal.bounds.intervals.interval import Interval
 from symcausal.bounds.intervals.parts import PartBounds
-from symcausal.bounds.models.realize import add_group, coupled
 from symcausal.bounds.problem.knowledge import Knowledge, Values
-from symcausal.bounds.problem.response import ResponseTypes
 from symcausal.bounds.programs.blocks import subsets
-from symcausal.bounds.programs.frames import is_clique
 from symcausal.bounds.programs.numeric import blended, optimum, strata_in
 from symcausal.bounds.programs.relaxation import Relaxation
-from symcausal.budget import share
-from symcausal.data.elimination import Undefined
+from symcausal.budget import Budget, share
 from symcausal.data.evaluation import Evaluator
-from symcausal.errors import TooLarge, Undecided
+from symcausal.errors import InputError, TooLarge, Undecided
+from symcausal.finite.coupling import coupled
+from symcausal.finite.equations import Equation, as_equations, assembled
+from symcausal.finite.response_types import ResponseTypes
 from symcausal.graphs.admg import members
-from symcausal.identify.witnesses.witness import satisfies
-from symcausal.models.finite.averages import joint
+from symcausal.kernel.certificates import CHECKING
+from symcausal.kernel.evaluation import Evaluation
 from symcausal.models.scm import SCM
-from symcausal.models.tables import from_tables
 from symcausal.printing.text import to_text
 from symcausal.terms.arithmetic import takes
+from symcausal.terms.elimination import Undefined
 from symcausal.terms.nodes import Constant, Probability, Term, Terms, Value, Variable
 from symcausal.terms.worlds import under
 
@@ -57,9 +56,10 @@ def attaining_model(
         builder.add_others(0)
     for proxy, treatment in proxies.items():
         builder.share_noise(proxy, treatment)
-    model = from_tables(builder.noise, builder.mechanisms, builder.domains)
-    builder.verify(model)
-    return model
+    equations = {name: builder.equations[name] for name in builder.domains}
+    model = assembled(builder.noise, equations, builder.domains)
+    builder.verify(Evaluation(model, Budget(CHECKING, "a model that attains the bound")))
+    return as_equations(model)
 
 
 def _in_every_stratum(relaxation: Relaxation) -> Relaxation:
@@ -79,7 +79,7 @@ class _Builder:
         self.knowledge, self.data, self.g = knowledge, data, knowledge.structure
         self.domains = {name: tuple(data.domain(name)) for name in self.g.named(self.g.nodes)}
         self.noise: dict[str, Any] = {}
-        self.mechanisms: dict[str, Any] = {}
+        self.equations: dict[str, Equation] = {}
 
     def _cells(self, names: Sequence[str]) -> list[Cell]:
         return list(product(*(self.domains[name] for name in names)))
@@ -96,23 +96,24 @@ class _Builder:
         g = self.g
         others = g.nodes & ~typed
         for district in g.districts(others):
-            if district.bit_count() > 1 and g.parents_of(district) and is_clique(g, district):
+            if district.bit_count() > 1 and g.parents_of(district) and g.is_clique(district):
                 with suppress(TooLarge):
                     others &= ~district if self._add_clique(district) else others
         roots = sum(g.bits[node] for node in members(others) if not g.parents[node])
-        groups = [each for each in g.districts(roots) if is_clique(g, each)]
+        groups = [each for each in g.districts(roots) if g.is_clique(each)]
         for group in [*groups, *(g.bits[node] for node in members(others & ~sum(groups)))]:
             names, parents = g.named(group), g.named(g.parents_of(group))
             rows = {cell: self._row(names, _events(parents, cell)) for cell in self._cells(parents)}
             source = "U_" + "_".join(names)
-            self.noise[source], outcomes = coupled(rows)
+            weights, outcomes = coupled(rows)
+            self.noise[source] = dict(enumerate(weights))
             for place, name in enumerate(names):
                 table = {
                     (level, *cell): outcome[place]
                     for cell, listed in outcomes.items()
                     for level, outcome in enumerate(listed)
                 }
-                self.mechanisms[name] = ((source, *parents), table)
+                self.equations[name] = ((source, *parents), table.__getitem__)
 
     def _add_clique(self, district: int) -> bool:
         """Find a distribution of types that gives each of the district's known factors."""
@@ -120,7 +121,7 @@ class _Builder:
         names = g.named(district)
         parents = {name: g.named(g.parents[g.index[name]]) for name in names}
         types = ResponseTypes(parents, self.domains, share(1 / 80))
-        sets, chances = [types.everything], [Fraction(1)]
+        sets, chances = [types.everyone], [Fraction(1)]
         for left in subsets(names)[:-1]:
             forced = g.named((g.parents_of(district) | district) & ~g.mask(left))
             for setting, cell in product(self._cells(forced), self._cells(left)):
@@ -129,13 +130,14 @@ class _Builder:
                 if (chance := self._chance(Probability(events, (), do))) is not None:
                     sets.append(types.truth(*(under(event, do) for event in events)))
                     chances.append(chance)
-        classes = types.classes(sets, types.everything)
+        classes = types.classes(sets, types.everyone)
         rows = list(zip(zip(*classes, strict=True), chances, strict=True))
         found = minimize([0] * len(classes), rows)
         if isinstance(found, Optimum):
             indices = list(classes.values())
-            masses = {indices[column]: mass for column, mass in found.primal.items()}
-            add_group(types, (names, masses), self.noise, self.mechanisms)
+            source = "U_" + "_".join(names)
+            self.noise[source] = {indices[column]: mass for column, mass in found.primal.items()}
+            self.equations |= {name: types.equation(name, source) for name in names}
         return isinstance(found, Optimum)
 
     def _row(self, names: Sequence[str], given: Terms) -> dict[Cell, Fraction]:
@@ -173,7 +175,8 @@ class _Builder:
                 _, masses = optimum(relaxation.program, costs, self.data, point)
                 solved[cell] = {index: masses[index] for index in sorted(masses, key=order)}
         source = "U_" + "_".join(stratum.typed)
-        self.noise[source], outcomes = coupled(solved)
+        levels, outcomes = coupled(solved)
+        self.noise[source] = dict(enumerate(levels))
         for name, places in sees.items():
             seen = [covariates[place] for place in places]
             by_cell = {tuple(cell[place] for place in places): o for cell, o in outcomes.items()}
@@ -183,45 +186,39 @@ class _Builder:
                 for level, index in enumerate(by_cell.get(cell) or next(iter(outcomes.values())))
                 for setting, response in types.table(index, name).items()
             }
-            self.mechanisms[name] = ((source, *seen, *types.parents[name]), table)
+            self.equations[name] = ((source, *seen, *types.parents[name]), table.__getitem__)
 
     def share_noise(self, proxy: str, treatment: str) -> None:
         """Have the treatment read an instrument's noise, in place of the instrument."""
-        inputs, table = self.mechanisms.get(treatment, ((), {}))
-        if proxy in inputs:
-            place, ((source,), own) = inputs.index(proxy), self.mechanisms[proxy]
-            self.mechanisms[treatment] = (
-                (*inputs[:place], source, *inputs[place + 1 :]),
-                {
-                    (*row[:place], *level, *row[place + 1 :]): response
-                    for row, response in table.items()
-                    for level, value in own.items()
-                    if value == row[place]
-                },
+        if treatment in self.equations and proxy in self.equations[treatment][0]:
+            (inputs, respond), ((source,), own) = self.equations[treatment], self.equations[proxy]
+            at = inputs.index(proxy)
+            self.equations[treatment] = (
+                (*inputs[:at], source, *inputs[at + 1 :]),
+                lambda row: respond((*row[:at], own((row[at],)), *row[at + 1 :])),
             )
 
-    def verify(self, model: SCM) -> None:
+    def verify(self, model: Evaluation) -> None:
         """Counts seldom obey a diagram's independences exactly, and then no model fits them."""
         for statement in self.knowledge.assume:
-            if not satisfies(model, statement):
-                raise Undecided(f"no model was found that keeps to {to_text(statement)}")
+            with suppress(InputError):
+                if model.always_holds(statement, {}):
+                    continue
+            raise Undecided(f"no model was found that keeps to {to_text(statement)}")
         for study in self.knowledge.studies:
             forced, given, measured = map(study.named, (study.do, study.given, study.outcome))
             for arm in self._cells(forced):
                 if not study.has_arm(dict(zip(forced, arm, strict=True))):
                     continue
                 do = tuple(zip(forced, map(Constant, arm), strict=True))
-                found = joint([Variable(name, do) for name in (*given, *measured)], model)
-                masses = {cell: Fraction(mass.fields()[0]) for cell, mass in found.items()}
+                shown = tuple(Variable(name, do) for name in (*given, *measured))
+                masses, totals = model.distribution(shown, (), {}), dict[Cell, Fraction]()
+                for cell, mass in masses.items():
+                    totals[cell[: len(given)]] = totals.get(cell[: len(given)], 0) + mass
                 for cell, mass in masses.items():
                     head, tail = cell[: len(given)], cell[len(given) :]
-                    total = (
-                        sum(m for other, m in masses.items() if other[: len(given)] == head)
-                        if given
-                        else 1
-                    )
                     term = Probability(_events(measured, tail), _events(given, head), do)
-                    if self._chance(term) not in (None, mass / total):
+                    if self._chance(term) not in (None, mass / totals[head]):
                         raise Undecided(
                             f"no model was found that gives {to_text(term)} as the data do; they "
                             "may not obey the diagram's independences exactly, or variables that "

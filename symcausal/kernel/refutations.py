@@ -1,0 +1,140 @@
+"""A statement is refuted by one finite model, and a query is shown not identifiable by two.
+
+Each model must be one of those of which a theorem speaks (see `hypotheses`), and the statement
+must be defined in it. So no statement can be both proved and refuted. A model may leave out the
+variables that neither the statement nor an assumption mentions; each is then a fair die.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+from math import prod
+from typing import Any
+
+from symcausal.kernel.evaluation import Evaluation
+from symcausal.kernel.hypotheses import Rejected, require
+from symcausal.kernel.models import FiniteModel
+from symcausal.kernel.proofs import Checker
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.elimination import Charge, Factor, Undefined, eliminate
+from symcausal.terms.nodes import Probability, Symbol, Value
+from symcausal.terms.semantics import Values
+from symcausal.theory.assumptions import mentioned
+from symcausal.theory.studies import Study
+
+Stated = Sequence[tuple[Symbol, Value]]
+"""A value for each free symbol of the statement, and for each parameter of the assumptions."""
+
+
+def counterexample(checker: Checker, model: Any, stated: Stated) -> None:
+    values = dict(stated)
+    evaluation = _admitted(checker, model, values)
+    require(not evaluation.holds(checker.statement, values), "the statement holds in the model")
+
+
+def witness(checker: Checker, first: Any, second: Any, stated: Stated) -> None:
+    query, graph, values = checker.statement, checker.graph, dict(stated)
+    one, other = _admitted(checker, first, values), _admitted(checker, second, values)
+    require(one.model.domains == other.model.domains, "the two models have different values")
+    for known in checker.hypotheses.known:
+        if graph is None or not isinstance(known, Probability):
+            raise Rejected("a witness needs a diagram, and what is known must be a distribution")
+        is_alike = agree(one.model, other.model, Study.of(known, graph), one.charge)
+        require(is_alike, "the two models differ on what is known")
+    require(one.value(query, values) != other.value(query, values), "the models agree on the query")
+
+
+def _admitted(checker: Checker, data: Any, values: Values) -> Evaluation:
+    hypotheses, model = checker.hypotheses, FiniteModel.from_data(data)
+    evaluation = Evaluation(model, checker.budget)
+    assumptions = [statement for statement, _ in hypotheses.assumptions]
+    spoken = {*mentioned([checker.statement, *assumptions])}
+    require(hypotheses.equations is None, "only an oracle can use what else is assumed")
+    require(spoken <= model.domains.keys(), "the model lacks a variable that is mentioned")
+    free = hypotheses.scarce - hypotheses.domains.keys() - {*mentioned(hypotheses.known)}
+    require(not checker.graph or model.fits(checker.graph, free), "the model has another diagram")
+    for name, domain in model.domains.items():
+        require({*domain} == {*hypotheses.domains.get(name, domain)}, f"`{name}` has other values")
+    require(model.is_positive(hypotheses.scarce, evaluation.charge), "an outcome has no chance")
+    require(all(isinstance(v, int | Fraction | str) for v in values.values()), "it states no value")
+    for symbol in free_symbols(checker.statement):
+        value = values[symbol]
+        require(not symbol.of or value in model.domains[symbol.of], f"`{symbol.name}` is no value")
+    require(is_defined(checker, evaluation, values), "the statement is not defined in the model")
+    parameters = {symbol: value for symbol, value in values.items() if not symbol.of}
+    for statement in assumptions:
+        require(evaluation.always_holds(statement, parameters), "the model breaks an assumption")
+    return evaluation
+
+
+def is_defined(checker: Checker, evaluation: Evaluation, values: Values) -> bool:
+    """Whether each variable has the values that are named for it, and the provisos hold."""
+    own = free_symbols(checker.statement)
+    held = {symbol: value for symbol, value in values.items() if symbol in own or not symbol.of}
+    try:
+        return all(
+            evaluation.value(term, each) in evaluation.domain(name)
+            for name, term in checker.ranges.named
+            if name not in checker.hypotheses.domains and not (isinstance(term, Symbol) and term.of)
+            for each in evaluation.assignments(term, held)
+        ) and all(evaluation.always_holds(proviso, held) for proviso in checker.provisos)
+    except Undefined:
+        return False
+
+
+def factors_under(model: FiniteModel, study: Study) -> dict[Any, Factor]:
+    """The truncated factorisation, with each arm of an experiment weighing the same."""
+    factors, arms = {}, study.arms
+    for source, values in model.ranges().items():
+        if source in arms:
+            tried = {(value,): int(arms[source] in (None, value)) for value in values}
+            factors[source] = Factor((source,), tried)
+        else:
+            factors[source] = model.factor(source)
+    return factors
+
+
+def strata(model: FiniteModel, study: Study, charge: Charge) -> dict[Any, dict[Any, Fraction]]:
+    """The distribution in each stratum of a study, over the model's variables that it shows."""
+    held, outcome = (
+        [name for name in study.named(nodes) if name in model.domains]
+        for nodes in (study.given | study.do, study.outcome)
+    )
+    factors = [*factors_under(model, study).values()]
+    found: dict[Any, Counter[Any]] = {}
+    for cell, weight in eliminate(factors, model.ranges(), (*held, *outcome), charge).cells.items():
+        found.setdefault(cell[: len(held)], Counter())[cell] = weight
+    return {
+        stratum: {cell: Fraction(weight, total) for cell, weight in cells.items()}
+        for stratum, cells in found.items()
+        if (total := cells.total())
+    }
+
+
+def agree(first: FiniteModel, second: FiniteModel, study: Study, charge: Charge) -> bool:
+    """Whether a study would show the same in both, at all values of what it records.
+
+    Two joints are equal if their squared differences sum to 0, and elimination finds that sum
+    without listing either.
+    """
+    arms, seen = study.arms, {*study.named(study.nodes)}
+    tried = (value in (None, *first.domains.get(name, [value])) for name, value in arms.items())
+    if not study.is_plain or not all(tried):
+        return False
+    if study.given:
+        return strata(first, study, charge) == strata(second, study, charge)
+    sides = [(factors_under(model, study).values(), model.ranges()) for model in (first, second)]
+
+    def inner(*copies: int) -> Any:
+        factors, ranges = list[Factor](), dict[Any, Any]()
+        for copy, (own, values) in enumerate(sides[side] for side in copies):
+            names = {source: source if source in seen else (copy, source) for source in values}
+            ranges |= {names[source]: each for source, each in values.items()}
+            factors += [Factor(tuple(names[s] for s in scope), cells) for scope, cells in own]
+        return eliminate(factors, ranges, charge=charge).cells[()]
+
+    a, b = (
+        prod(sum(model.weights[(s,) if isinstance(s, str) else s]) for s in ranges if s not in arms)
+        for model, (_, ranges) in zip((first, second), sides, strict=True)
+    )
+    return bool(inner(0, 0) * b * b + inner(1, 1) * a * a == 2 * inner(0, 1) * a * b)

@@ -1,0 +1,34 @@
+"""A counterexample as it is shown. This module is light, since every verdict imports it."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from symcausal.terms.nodes import Symbol, Term, Value
+
+if TYPE_CHECKING:
+    from symcausal.kernel.theorem import Theorem
+    from symcausal.models.scm import SCM
+
+TOO_LARGE = "the search for a model, whose result is too large to check"
+"""The oracle that stands in for the kernel where its budget ends."""
+
+
+class Counterexample(NamedTuple):
+    """A model that fits the diagram and the assumptions, and in which a statement is false."""
+
+    model: "SCM"
+    values: Mapping[Symbol, Value]
+    """A value for each free symbol of the statement."""
+    sides: tuple[tuple[Term, Term], ...]
+    """Each quantity that was compared, with its exact value."""
+    theorem: "Theorem | None" = None
+    """That the statement fails. It names an oracle where the kernel could not check the model."""
+
+    def __str__(self) -> str:
+        return str(self.model)
+
+
+def remarks_on(theorem: "Theorem | None") -> tuple[str, ...]:
+    """What must be said wherever the theorem's models are shown."""
+    is_unchecked = theorem and TOO_LARGE in theorem.oracles
+    return ("the model is too large for the kernel to check",) if is_unchecked else ()

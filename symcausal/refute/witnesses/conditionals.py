@@ -1,0 +1,66 @@
+"""A proposed model as a table of conditional chances for each variable.
+
+What a study shows depends on these tables alone, so they are what a search for a witness varies.
+
+>>> half = Fraction(1, 2)
+>>> coin = Conditional((), {(): {0: half, 1: half}})
+>>> Proposal({"X": (0, 1)}, {"X": coin}).finite().weights
+{('X',): [1, 1]}
+"""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from symcausal.finite.coupling import coupled
+from symcausal.graphs.admg import Admg, members
+from symcausal.kernel.models import FiniteModel, Mechanism, Noise, Row
+from symcausal.terms.elimination import grid
+from symcausal.terms.nodes import Value
+
+Node = str | Noise
+"""A variable, or the noise that the two ends of a bidirected edge share."""
+
+Law = Mapping[Value, Fraction]
+"""A variable's distribution given its inputs. Its own noise, from low to high, picks the values in
+this order; so the order says how the variable responds across worlds, which no experiment sees."""
+
+
+class Conditional:
+    def __init__(self, inputs: Sequence[Node], laws: Mapping[Row, Law]) -> None:
+        """Among the inputs, the parents come first."""
+        self.inputs, self.laws = tuple(inputs), laws
+
+    @cached_property
+    def realised(self) -> tuple[Mechanism, list[int]]:
+        """With the weights of the variable's own noise."""
+        weights, table = coupled(self.laws)
+        parents = tuple(each for each in self.inputs if isinstance(each, str))
+        shared = tuple(each for each in self.inputs if not isinstance(each, str))
+        return Mechanism(parents, shared, table), weights
+
+
+class Proposal(NamedTuple):
+    domains: Mapping[Node, Sequence[Value]]
+    """Shared noise is uniform on its domain."""
+    conditionals: Mapping[str, Conditional]
+
+    def replacing(self, variable: str, conditional: Conditional) -> "Proposal":
+        return Proposal(self.domains, {**self.conditionals, variable: conditional})
+
+    def finite(self) -> FiniteModel:
+        mechanisms = {name: each.realised[0] for name, each in self.conditionals.items()}
+        weights = {u: [1] * len(self.domains[u]) for m in mechanisms.values() for u in m.shared}
+        weights |= {(name,): each.realised[1] for name, each in self.conditionals.items()}
+        return FiniteModel({v: tuple(self.domains[v]) for v in mechanisms}, mechanisms, weights)
+
+
+def inputs_of(graph: Admg, node: int) -> list[Node]:
+    """A variable's parents, and the noise that it shares."""
+    arcs = [sorted((node, other)) for other in members(graph.siblings[node])]
+    return [*graph.named(graph.parents[node]), *((graph.names[a], graph.names[b]) for a, b in arcs)]
+
+
+def rows_of(inputs: Sequence[Node], domains: Mapping[Node, Sequence[Value]]) -> list[Any]:
+    return list(grid([domains[node] for node in inputs]))

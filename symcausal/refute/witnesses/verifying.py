@@ -1,0 +1,96 @@
+"""Whether two proposed models are a witness. The tests are the kernel's own."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import partial
+
+from symcausal.budget import Budget
+from symcausal.errors import InputError, SymcausalError, TooLarge
+from symcausal.finite.equations import as_equations, with_dice
+from symcausal.kernel.evaluation import Evaluation
+from symcausal.kernel.models import FiniteModel
+from symcausal.kernel.proofs import Checker
+from symcausal.kernel.refutations import agree, is_defined
+from symcausal.kernel.theorem import Theorem
+from symcausal.models.queries.inference import answer
+from symcausal.refute.certifying import CLOSED_FORMS, on_trust, witnessed
+from symcausal.refute.witnesses.instances import Instance, within_domains
+from symcausal.refute.witnesses.witness import Witness
+from symcausal.terms.arithmetic import number_in
+from symcausal.terms.elimination import Undefined
+from symcausal.terms.nodes import Term
+from symcausal.theory.assumptions import mentioned
+from symcausal.theory.theory import Theory
+
+Builder = Callable[[], Witness]
+
+
+class Verifier:
+    """For one instance of the checker's query."""
+
+    def __init__(self, checker: Checker, theory: Theory, case: Instance) -> None:
+        self._checker, self._theory, self._case = checker, theory, case
+        spoken = mentioned([case.query, *theory.assume])
+        spoken += [symbol.of for symbol in case.values if symbol.of]
+        self._spoken = {name: case.domains[name] for name in spoken}
+        self._parameters = {s: value for s, value in case.values.items() if not s.of}
+
+    def _evaluation(self, model: FiniteModel) -> Evaluation:
+        return Evaluation(with_dice(model, self._spoken), Budget(job="a witness"))
+
+    def keeps_to(self, assumptions: Sequence[Term], model: FiniteModel) -> bool:
+        evaluation = self._evaluation(model)
+        try:
+            return all(evaluation.always_holds(each, self._parameters) for each in assumptions)
+        except TooLarge:
+            raise
+        except InputError:
+            return False
+
+    def differ(self, pair: Sequence[FiniteModel]) -> tuple[Fraction, Fraction] | None:
+        """The query's two values, on the units that its policies keep within the domains."""
+        query = within_domains(self._case.query, self._case.domains)
+        try:
+            first, second = (Fraction(self._evaluation(each).value(query, {})) for each in pair)
+        except SymcausalError:  # the evidence may be impossible in a proposal
+            return None
+        return None if first == second else (first, second)
+
+    def builder(self, pair: Sequence[FiniteModel]) -> Builder | None:
+        """None if it is no witness. The builder adds the diagram's other variables, as dice."""
+        first, second = pair
+        if not all(agree(first, second, each, Budget().spend) for each in self._theory.studies):
+            return None
+        if not (values := self.differ(pair)):
+            return None
+        checker, case, evaluations = self._checker, self._case, [*map(self._evaluation, pair)]
+        if not all(self.keeps_to(self._theory.assume, model) for model in pair):
+            return None
+        models = [each.model for each in evaluations]
+        if within_domains(case.query, case.domains) != case.query:
+            try:
+                values = evaluations[0].value(case.query, {}), evaluations[1].value(case.query, {})
+            except Undefined:
+                return self._beyond_domains(models)
+        is_sound = all(is_defined(checker, each, case.values) for each in evaluations)
+        if not is_sound or values[0] == values[1]:
+            return None
+        return partial(self._witness, models, values, witnessed(checker, models, case.values))
+
+    def _beyond_domains(self, models: Sequence[FiniteModel]) -> Builder | None:
+        """A shift takes some units where the tables say nothing, but their equations do."""
+        try:
+            values = [number_in(answer(self._case.query, as_equations(m)).result()) for m in models]
+        except SymcausalError:
+            return None
+        if None in values or values[0] == values[1]:
+            return None
+        theorem = on_trust(self._checker, "is not identifiable", CLOSED_FORMS)
+        return partial(self._witness, models, [Fraction(each or 0) for each in values], theorem)
+
+    def _witness(
+        self, models: Sequence[FiniteModel], values: Sequence[Fraction], theorem: Theorem
+    ) -> Witness:
+        domains = self._case.domains
+        first, second = (as_equations(with_dice(model, domains), domains) for model in models)
+        return Witness(first, second, self._case.query, values, theorem)

@@ -1,0 +1,67 @@
+"""The proof that a query is not identifiable: two models that anyone can run."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from symcausal.kernel.theorem import Theorem
+from symcausal.models.scm import SCM
+from symcausal.printing import display
+from symcausal.printing.style import Style, style_from
+from symcausal.printing.text import to_text
+from symcausal.refute.evidence import remarks_on
+from symcausal.terms import nodes as n
+from symcausal.terms.nodes import Phrase, Term
+
+
+class Witness:
+    """Two models that agree on all that is known, and give `query` the two `values`.
+
+    It unpacks as the pair of models. `theorem` says that the query is not identifiable.
+    """
+
+    def __init__(
+        self, first: SCM, second: SCM, query: Term, values: Sequence[Any], theorem: Theorem
+    ) -> None:
+        self.theorem = theorem
+        self.first, self.second, self.query, self.values = first, second, query, tuple(values)
+
+    def __iter__(self) -> Iterator[SCM]:
+        return iter((self.first, self.second))
+
+    def __len__(self) -> int:
+        return 2
+
+    def __getitem__(self, place: int) -> SCM:
+        return (self.first, self.second)[place]
+
+    def _headings(self) -> list[Phrase]:
+        first, second = (
+            n.Relation(self.query, "=", value if isinstance(value, Term) else n.Constant(value))
+            for value in self.values
+        )
+        remarks = [f" ({remark})" for remark in remarks_on(self.theorem)]
+        return [
+            ("In the first model, ", first, *remarks, "."),
+            ("The second agrees with it on all that is known, but there ", second, "."),
+        ]
+
+    def __repr__(self) -> str:
+        parts = zip(self._headings(), self, strict=True)
+        return "\n\n".join(
+            f"# {to_text(heading)}\n{str(model).rstrip()}" for heading, model in parts
+        )
+
+    def latex(self, style: Style | None = None, *, document: bool = False, **options: Any) -> str:
+        """Both models with their values, as paragraphs and displays."""
+        style, parts = style_from(style or Style(), **options), []
+        for heading, model in zip(self._headings(), self, strict=True):
+            parts += [display.latex_paragraph(heading, style), model.latex(**style._asdict())]
+        return display.document(parts) if document else "\n".join(parts)
+
+    def _repr_markdown_(self) -> str:
+        style = style_from()
+        parts = zip(self._headings(), self, strict=True)
+        return "\n\n".join(
+            f"{display.latex_paragraph(heading, style)}\n\n{model._repr_latex_()}"
+            for heading, model in parts
+        )

@@ -1,0 +1,14 @@
+"""Values and truths in equations with finite noise, by their closed forms."""
+
+from fractions import Fraction
+
+from symcausal.checking.equations import by_closed_forms
+from symcausal.models.queries.inference import answer
+
+
+def value_in(model, query):
+    return Fraction(answer(query, model).result().value)
+
+
+def satisfies(model, statement):
+    return by_closed_forms(statement, model, ()).verdict == "proved"
