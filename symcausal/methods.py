@@ -7,7 +7,7 @@ capability is one more row of `METHODS`. A method imports its engine only when i
 
 >>> from symcausal.graphs.graph import Graph
 >>> from symcausal.printing.text import to_text
->>> from symcausal.notation.reading import read_query
+>>> from symcausal.elaborate.reading import read_query
 >>> graph = Graph("X -> Y")
 >>> query = read_query("P(y | do(x))", graph.vocabulary).term
 >>> to_text(formula_for(Formula(query), Theory(graph)).result())

@@ -12,7 +12,8 @@ verdict that rests on any of these is withdrawn.
 from collections.abc import Callable
 from fractions import Fraction
 
-from symcausal.notation.chains import Claim
+from symcausal.elaborate.steps import Alternative, Claim
+from symcausal.errors import InputError
 from symcausal.results.verdicts import Verdict
 from symcausal.terms.binding import free_symbols, unfold
 from symcausal.terms.nodes import (
@@ -48,7 +49,22 @@ def judge(claim: Claim, decide: Callable[[Term], Verdict]) -> Verdict:
             f"it fails without its condition `{claim.condition}`, which is not assumed; write "
             "the step as `condition => step`, or state the condition with `assume`"
         )
-    return _withdrawn(verdict, why) if why else doubted(verdict)
+    verdict = _withdrawn(verdict, why) if why else doubted(verdict)
+    for other in claim.alternatives:
+        if verdict.verdict != "unproved" and _disagrees(other, verdict, decide):
+            return _withdrawn(verdict, f"its verdict depends on a reading: {other.advice}")
+    return verdict
+
+
+def _disagrees(other: Alternative, verdict: Verdict, decide: Callable[[Term], Verdict]) -> bool:
+    """A reading that the manual lists gives way only if it is refuted, and the other proved."""
+    if other.is_listed and verdict.verdict != "refuted":
+        return False
+    try:
+        found = decide(other.statement).verdict
+    except InputError:
+        found = "unproved"
+    return found == "proved" if other.is_listed else found != verdict.verdict
 
 
 def doubted(verdict: Verdict) -> Verdict:

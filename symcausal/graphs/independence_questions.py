@@ -55,8 +55,8 @@ class IndependenceQuestions(MarkedGraph):
     def _separated_across_worlds(
         self, sides: Sequence[Sequence[str]], treatment: Sequence[str]
     ) -> Answer:
+        from symcausal.elaborate.reading import read_variables
         from symcausal.graphs.counterfactuals import open_counterfactual_path
-        from symcausal.notation.reading import read_variables
 
         def read(text: str) -> Sequence[Variable]:
             if text in self._drawn.index:

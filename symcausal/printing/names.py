@@ -1,40 +1,13 @@
 """How names and words are spelled in LaTeX. Whatever they hold, they stay text."""
 
-import re
 import unicodedata
 from itertools import groupby
 
+from symcausal.syntax.escapes import ESCAPES, GREEK
 from symcausal.terms.nodes import Symbol
-
-_GREEK_WORDS = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma "
-    "sigma tau upsilon phi chi psi omega varepsilon vartheta varphi "
-    "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
-)
-GREEK = dict(zip("αβγδεζηθικλμνξπρςστυφχψωϵϑϕΓΔΘΛΞΠΣΥΦΨΩ", _GREEK_WORDS.split(), strict=True))
-"""The Greek letters that LaTeX has a command for."""
 
 _GREEK_COMMANDS = {key: "\\" + word for letter, word in GREEK.items() for key in (letter, word)}
 
-# In LaTeX's default font encoding, `<`, `>`, `|` and `"` would come out as other characters.
-_ESCAPES = {
-    **{character: "\\" + character for character in "#$%&_{}"},
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "`": r"\textasciigrave{}",
-    '"': r"\texttt{\char34}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    **{letter: f"$\\{word}$" for letter, word in GREEK.items()},
-    "→": r"$\rightarrow$",
-    "←": r"$\leftarrow$",
-    "↔": r"$\leftrightarrow$",
-    "≤": r"$\le$",
-    "≥": r"$\ge$",
-    "−": "$-$",
-}
 _ARROWS = {"<->": "↔", "->": "→", "<-": "←", "<=": "≤", ">=": "≥"}
 
 # What pdflatex sets with no package: Latin-1 and Latin Extended-A, but for those that need T1.
@@ -49,27 +22,15 @@ def escaped(text: str, unicode: bool = False) -> str:
     """Text for LaTeX's text mode. Characters that pdflatex lacks show as `[U+8840 538B]`."""
 
     def can_be_set(c: str) -> bool:
-        return c in _ESCAPES or (c.isprintable() and (unicode or _is_set_by_pdflatex(c)))
+        return c in ESCAPES or (c.isprintable() and (unicode or _is_set_by_pdflatex(c)))
 
     parts = [
-        "".join(_ESCAPES.get(c, c) for c in run).replace("[U+", "[{}U+")
+        "".join(ESCAPES.get(c, c) for c in run).replace("[U+", "[{}U+")
         if is_set
         else f"[U+{' '.join(f'{ord(c):04X}' for c in run)}]"
         for is_set, run in groupby(text, can_be_set)
     ]
     return "".join(parts).replace("--", "-{}-")
-
-
-def unescaped(latex: str) -> str:
-    r"""The name or label that stands inside `\mathit`, `\textit` or `\text`."""
-    plain = {escape: character for character, escape in _ESCAPES.items()} | {"\\ ": " ", "{}": ""}
-    code = "(?:10|[0-9A-F])?[0-9A-F]{4}"
-    pattern = "|".join(map(re.escape, plain)) + rf"|\[U\+({code}(?: {code})*)\]"
-
-    def characters(match: re.Match[str]) -> str:
-        return "".join(chr(int(c, 16)) for c in match[1].split()) if match[1] else plain[match[0]]
-
-    return re.sub(pattern, characters, latex)
 
 
 def with_arrows(words: str) -> str:
@@ -82,7 +43,7 @@ def latex_words(words: str, unicode: bool = False) -> str:
     """Prose for text mode, in which arrows are arrows and backticks are quotation marks."""
     parts = [escaped(part, unicode) for part in with_arrows(words).replace("\n", " ").split("`")]
     if len(parts) % 2 == 0:
-        return _ESCAPES["`"].join(parts)
+        return ESCAPES["`"].join(parts)
     return "".join(f"`{part}'" if i % 2 else part for i, part in enumerate(parts))
 
 

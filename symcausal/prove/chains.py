@@ -4,7 +4,7 @@ An engine knows its way from the query to the result, so little search is left. 
 to the kernel by the cheapest rule that might give it, and only then to the general search.
 
 >>> from symcausal.graphs.graph import Graph
->>> from symcausal.notation.reading import read_statement
+>>> from symcausal.elaborate.reading import read_statement
 >>> graph = Graph("X -> Y")
 >>> claim = read_statement("P(y | do(x)) = P(y | x)", graph.vocabulary).term
 >>> theorem_of(claim, Theory(graph), lambda chain: chain.link(claim)).oracles

@@ -3,7 +3,7 @@
 A study sets some variables, selects on some, and records others: `P(outcome | do(...), given)`.
 
 >>> from symcausal.graphs.graph import Graph
->>> from symcausal.notation.reading import read_query
+>>> from symcausal.elaborate.reading import read_query
 >>> graph = Graph("Z -> X -> Y")
 >>> arm = Study.of(read_query("P(Y | do(X=1), Z)", graph.vocabulary).term, graph.structure)
 >>> arm.named(arm.outcome), arm.named(arm.given), arm.arms

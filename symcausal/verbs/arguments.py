@@ -4,12 +4,11 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from symcausal.elaborate.reading import Reading, read_query, read_statement
 from symcausal.errors import InputError, Place, unknown_name
 from symcausal.graphs.graph import Graph
-from symcausal.notation.labels import label_in
-from symcausal.notation.reading import Reading, read_query, read_statement
+from symcausal.syntax.labels import label_in
 from symcausal.terms.nodes import Average, Constant, Probability, Relation, Term, Variable
-from symcausal.terms.regimes import with_regimes
 from symcausal.terms.vocabulary import Domains, Names, as_names
 from symcausal.terms.walks import subterms
 from symcausal.theory.assumptions import Assumption
@@ -69,7 +68,6 @@ def read_setting(
     assumed = _labelled(assume)
     stated = [(label, text) for label, text in assumed if text.strip().lower() != "linear"]
     readings = [read_statement(text, vocabulary, treatment=treated) for _, text in stated]
-    readings = [r._replace(term=with_regimes(r.term, vocabulary.parents)) for r in readings]
     distributions = []
     for text in as_names(known):
         term = read_query(text, vocabulary, treatment=treated).term
@@ -102,7 +100,7 @@ def read_question(query: object, model: "Graph | SCM", setting: Setting) -> Read
     text = as_text(query, "query")
     reading = read_query(text, model.vocabulary, treatment=setting.treatment)
     check_values(reading.term, model.values, text)
-    return reading._replace(term=with_regimes(reading.term, model.vocabulary.parents))
+    return reading
 
 
 def check_values(term: Term, domains: Domains, text: str, *, only_forced: bool = False) -> None:

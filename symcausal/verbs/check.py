@@ -3,19 +3,18 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from symcausal.checking.letters import judge
 from symcausal.checking.papers.paper import Paper
 from symcausal.checking.papers.reading import Context, read_paper
+from symcausal.elaborate.chains import Chain, read_chains
 from symcausal.errors import InputError, SymcausalError
 from symcausal.graphs.graph import Graph
 from symcausal.methods import verdict_on
 from symcausal.models.scm import SCM
-from symcausal.notation.chains import Chain, read_chains
 from symcausal.results.report import Report
 from symcausal.results.verdicts import Ground, Verdict
-from symcausal.terms.nodes import Term
-from symcausal.terms.regimes import with_regimes
 from symcausal.terms.vocabulary import Names
 from symcausal.verbs.arguments import Assume, as_model, as_text, read_setting
 from symcausal.verbs.load import read_model
@@ -75,11 +74,6 @@ def _verdicts(
     assume = tuple(each.statement for each in theory.assume.stated)
     if theory.linear and not theory.equations:
         theory = theory.replace(SCM.linear(theory.graph, gaussian=False))
-    parents = context.vocabulary.parents
-
-    def decided(statement: Term) -> Verdict:
-        return verdict_on(with_regimes(statement, parents), theory=theory)
-
     for chain in chains:
         for claim in chain.claims:
             grounds = (Ground("definition", ("it gives a name, so nothing is checked",)),)
@@ -88,7 +82,7 @@ def _verdicts(
             )
             try:
                 if not claim.defines:
-                    verdict = judge(claim, decided)
+                    verdict = judge(claim, partial(verdict_on, theory=theory))
             except SymcausalError as error:
                 error.file, error.place = file, claim.place
                 raise

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from symcausal.axioms import induction
+from symcausal.elaborate.reading import Reading, read_statement
 from symcausal.errors import InputError, TooLarge, unknown_name
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
-from symcausal.notation.reading import Reading, read_statement
 from symcausal.results.axioms import AxiomReport, Finding
 from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import Names, Vocabulary, as_names, as_value

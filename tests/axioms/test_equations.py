@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 import symcausal as sc
 from symcausal import strategies
 from symcausal.cli.main import commands
+from symcausal.elaborate.reading import read_statement
 from symcausal.models.running.units import Solver
 from symcausal.models.structure.twin import Network
-from symcausal.notation.reading import read_statement
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Variable
 from tests import oracle

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import symcausal as sc
 from symcausal import strategies
-from symcausal.notation.reading import read_query
+from symcausal.elaborate.reading import read_query
 from tests.axioms.units import all_units
 
 CONFOUNDED = sc.Graph("X -> Y; X <-> Y", values={"X": [0, 1], "Y": [0, 1]})

@@ -4,7 +4,7 @@ from itertools import product
 from typing import NamedTuple
 
 import symcausal as sc
-from symcausal.notation.reading import read_query, read_statement
+from symcausal.elaborate.reading import read_query, read_statement
 from tests import oracle
 
 BINARY_QUERIES = ["PNS(X, Y)", "PN(X, Y)", "PS(X, Y)", "2*PNS(X, Y) - PN(X, Y) + 1"]

@@ -9,7 +9,7 @@ from sympy import Rational as R
 
 import symcausal as sc
 from symcausal.bounds import limits
-from symcausal.notation.reading import read_query
+from symcausal.elaborate.reading import read_query
 from tests import oracle
 from tests.bounds.studies import (
     BACK_DOOR,

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import symcausal as sc
 from symcausal.bounds.mechanism import diagram_of, monotonicities
-from symcausal.notation.reading import read_query
+from symcausal.elaborate.reading import read_query
 
 OPERATIONS = {
     "({} and {})": lambda a, b: int(bool(a and b)),

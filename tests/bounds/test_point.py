@@ -4,7 +4,7 @@ import pytest
 from sympy import Rational as R
 
 import symcausal as sc
-from symcausal.notation.reading import read_statement
+from symcausal.elaborate.reading import read_statement
 from tests.bounds.studies import (
     BACK_DOOR,
     BOW,

@@ -9,8 +9,8 @@ from hypothesis import given, reject, settings
 from scipy.optimize import linprog
 
 import symcausal as sc
+from symcausal.elaborate.reading import read_query, read_statement
 from symcausal.finite.response_types import assignments
-from symcausal.notation.reading import read_query, read_statement
 from symcausal.terms.binding import free_symbols, substitute
 from tests import oracle
 from tests.bounds.problems import FREE_QUERIES, random_problem

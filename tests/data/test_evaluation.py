@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import symcausal as sc
 from symcausal.data.evaluation import Evaluator
-from symcausal.notation.reading import read_query, read_statement
+from symcausal.elaborate.reading import read_query, read_statement
 from symcausal.prove.answers import Constraint
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Add, Constant, Definition, Named, Symbol

@@ -9,8 +9,8 @@ import sys
 from collections import Counter
 
 import symcausal as sc
+from symcausal.elaborate.reading import read_query
 from symcausal.errors import InputError, Undecided
-from symcausal.notation.reading import read_query
 from symcausal.printing.text import to_text
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Constant

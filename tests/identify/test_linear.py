@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symcausal as sc
+from symcausal.elaborate.reading import read_query, read_statement
 from symcausal.identify.linear.search import identify_linear
 from symcausal.models.queries.decision import decide
-from symcausal.notation.reading import read_query, read_statement
 from symcausal.printing.text import to_text
 from symcausal.terms import nodes as n
 from symcausal.theory.theory import Theory

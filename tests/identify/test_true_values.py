@@ -7,13 +7,13 @@ from contextlib import suppress
 import pytest
 from hypothesis import given, settings
 
+from symcausal.elaborate.reading import read_query
 from symcausal.errors import InputError
 from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas import writing
 from symcausal.identify.search import solve
-from symcausal.notation.reading import read_query
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.binding import free_symbols, without_shadows

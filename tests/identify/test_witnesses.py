@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 
 import symcausal as sc
+from symcausal.elaborate.reading import read_query
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.search import solve
-from symcausal.notation.reading import read_query
 from symcausal.refute.witnesses.instances import obstacle
 from symcausal.theory.theory import Theory
 from tests import oracle

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 
 import symcausal as sc
 from symcausal.budget import Budget
+from symcausal.elaborate.reading import read_statement
 from symcausal.errors import Fault
 from symcausal.finite.equations import tabulated
 from symcausal.kernel.certificates import certificate_of, verified
@@ -19,7 +20,6 @@ from symcausal.kernel.hypotheses import Rejected
 from symcausal.kernel.models import FiniteModel, Mechanism
 from symcausal.kernel.proofs import Checker, Proof
 from symcausal.kernel.theorem import Theorem
-from symcausal.notation.reading import read_statement
 from symcausal.prove.certifying import checker_for
 from symcausal.refute.counterexamples import listing
 from symcausal.refute.counterexamples.trials import Trial

@@ -3,9 +3,9 @@
 import pytest
 
 import symcausal as sc
+from symcausal.elaborate.reading import read_query, read_statement
 from symcausal.models.queries.decision import decide
 from symcausal.models.queries.inference import answer
-from symcausal.notation.reading import read_query, read_statement
 from symcausal.printing.export.symbolic import to_sympy
 from symcausal.terms.nodes import Relation
 

@@ -7,8 +7,8 @@ import sympy
 from hypothesis import given, settings
 
 import symcausal as sc
+from symcausal.elaborate.reading import read_query
 from symcausal.models.queries.inference import answer
-from symcausal.notation.reading import read_query
 from tests import oracle
 from tests.models.finite_models import Finite
 

@@ -3,8 +3,8 @@
 import pytest
 
 import symcausal as sc
-from symcausal.notation.chains import Scope, read_chains, read_definition
-from symcausal.notation.reading import read_statement
+from symcausal.elaborate.chains import Scope, read_chains, read_definition
+from symcausal.elaborate.reading import read_statement
 from symcausal.printing.text import to_text
 
 MODEL = sc.Graph("Z -> X -> M -> Y; Z -> Y").vocabulary

@@ -2,7 +2,7 @@
 
 import pytest
 
-from symcausal.notation.chains import read_chains
+from symcausal.elaborate.chains import read_chains
 from symcausal.printing.text import to_text
 from tests.notation.derivations import CASES, letters, model_of, report_on
 

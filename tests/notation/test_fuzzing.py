@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symcausal as sc
-from symcausal.notation.chains import read_chains
-from symcausal.notation.reading import read_query, read_statement, read_variables
-from symcausal.notation.source import spellings
+from symcausal.elaborate.chains import read_chains
+from symcausal.elaborate.reading import read_query, read_statement, read_variables
 from symcausal.printing import display
 from symcausal.printing.export.symbolic import to_sympy
+from symcausal.syntax import spellings
 from tests.notation.derivations import CASES, model_of
 
 MODELS = [

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 import symcausal as sc
-from symcausal.notation.chains import read_chains
-from symcausal.notation.reading import read_query
+from symcausal.elaborate.chains import read_chains
+from symcausal.elaborate.reading import read_query
 
 MODEL = sc.Graph("Z -> X -> Y")
 
@@ -55,5 +55,6 @@ def test_a_short_query_loads_none_of_the_rarer_readers():
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert "notation.parser.grammar" in loaded
-    assert not re.findall(r"notation[.\w]*\.(effects|symbols|sums|laws|commands|layout)", loaded)
+    assert "elaborate.elaborator" in loaded
+    rarer = "effects|symbols|sums|laws|commands|layout|macros"
+    assert not re.findall(rf"(?:elaborate|syntax)[.\w]*\.(?:{rarer})", loaded)

@@ -3,8 +3,8 @@
 import pytest
 
 import symcausal as sc
-from symcausal.notation.chains import Scope, read_chains, read_definition
-from symcausal.notation.reading import read_query, read_statement
+from symcausal.elaborate.chains import Scope, read_chains, read_definition
+from symcausal.elaborate.reading import read_query, read_statement
 from symcausal.printing.text import to_text
 
 BACK_DOOR = "W -> A -> Y; W -> Y; A in {0, 1}"
@@ -117,8 +117,8 @@ def test_a_bracket_that_holds_a_defined_name_is_a_factor():
 
 def test_a_binary_variable_is_not_shifted():
     assert steps("E[Y(A - p)] = 0") == ["E[Y*(A - p)] = 0"]
-    with pytest.raises(sc.InputError, match="may shift `W` or multiply"):
-        steps("E[Y(W - m)] = 0")
+    with pytest.raises(sc.InputError, match="may shift a dose or multiply"):
+        sc.parse("E[Y(W - m)]", BACK_DOOR)
 
 
 def test_a_value_in_a_function_that_is_averaged_may_be_the_units_own():
@@ -146,8 +146,10 @@ def test_a_small_letter_with_a_unit_is_the_variable(text, reading):
 
 @pytest.mark.parametrize("sign", [r"\iff", r"\Leftrightarrow", "⇔"])
 def test_an_equivalence_is_not_two_assertions(sign):
-    with pytest.raises(sc.InputError, match="each direction"):
-        steps(f"E[Y] = 0 {sign} E[2 Y] = 0")
+    both = ["E[Y] = 0 => E[2*Y] = 0", "E[2*Y] = 0 => E[Y] = 0"]
+    assert steps(f"E[Y] = 0 {sign} E[2 Y] = 0") == both
+    assert steps(rf"\begin{{align}} E[Y] &= 0 \\ {sign} E[2 Y] &= 0 \end{{align}}") == both
+    assert verdicts(f"Y _||_ A {sign} Cov(Y, A) = 0", "A -> Y") == ["proved", "refuted"]
 
 
 def test_pi_under_a_root_may_be_a_share():
@@ -245,3 +247,54 @@ def test_a_term_is_not_dropped_as_a_reason(rest):
 
 def test_a_step_is_not_refuted_without_its_condition():
     assert verdicts(r"P(a, y) = P(a) P(y) \quad \text{if } A \perp Y") != ["refuted"]
+
+
+@pytest.mark.parametrize(
+    ("step", "verdict"),
+    [
+        ("P(y | w) / P(y) = P(y, w) / P(y) P(w)", "unproved"),
+        ("P(y, w) = P(y, w) / P(w) P(w)", "proved"),
+        ("P(y) = P(y, w) / P(y) P(w)", "refuted"),
+        (r"P(y) = {\sum_w P(y | w)} P(w)", "unproved"),
+        ("P_0(y) = P(Y_{A=0} = y)", "unproved"),
+        ("E_0[Y] = E[Y]", "proved"),
+    ],
+)
+def test_a_listed_reading_is_not_refuted_where_the_other_is_proved(step, verdict):
+    (found,) = sc.check(step, BACK_DOOR, treatment="A").steps
+    assert found.verdict == verdict
+    assert ("depends on a reading" in str(found.why)) == (verdict == "unproved")
+
+
+@pytest.mark.parametrize(
+    ("step", "verdict"),
+    [
+        ("E[Y(W - m)] = E[Y W] - m E[Y]", "unproved"),
+        ("2 E[Y(W - m)] = E[2 Y(W - m)]", "proved"),
+        (r"\log P(y) P(w) = P(w) \log P(y)", "unproved"),
+        (r"E[{Y}^a] = \sum_w E[Y | a, w] P(w)", "unproved"),
+    ],
+)
+def test_two_unlisted_readings_give_a_verdict_only_if_they_agree(step, verdict):
+    assert verdicts(step) == [verdict]
+
+
+def test_monotonicity_as_a_premise_is_not_the_absence_of_an_effect():
+    with pytest.raises(sc.InputError, match="swapped"):
+        steps("Y_x >= Y_{x^*} => E[Y_x] = E[Y_{x^*}]", BOW)
+
+
+@pytest.mark.parametrize(
+    "text", ["E[Y_{-i}]", "E[Y_{i+1}]", "E[A(Y + W)_a]", "P(y)_a", "E[Y(1)']", "P(y)**a(Y)"]
+)
+def test_no_script_is_dropped(text):
+    with pytest.raises(sc.InputError):
+        sc.parse(text, BACK_DOOR)
+
+
+def test_a_power_on_a_bracket_that_is_a_factor_stays_on_it():
+    assert str(sc.parse("E[Y(1 - A)**2]", BACK_DOOR)) == "E[Y*(1 - A)**2]"
+
+
+def test_a_chain_may_end_with_a_half_open_interval():
+    assert steps(r"P(y) = P(a) \in [0, 1)")[1:] == ["P(a) >= 0", "P(a) < 1"]

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symcausal.notation.reading import read_query, read_statement
+from symcausal.elaborate.reading import read_query, read_statement
 from symcausal.printing import display
 from symcausal.printing.export.symbolic import to_sympy
 from symcausal.printing.latex import to_latex

@@ -3,7 +3,7 @@
 import pytest
 
 import symcausal as sc
-from symcausal.notation.reading import read_query, read_statement
+from symcausal.elaborate.reading import read_query, read_statement
 from symcausal.printing.text import to_text
 
 GRAPH = "Z -> X -> M -> Y; Z -> Y; X -> Y"
@@ -204,7 +204,7 @@ def test_a_statement_is_read_in_each_spelling(spelling, reading):
         (r"P(y|x) \circ P(z)", r"\circ", "kernel must take"),
         (r"P(y \| x)", r"\|", "to intervene"),
         (r"P(y) \approx 1", r"\approx", "exact"),
-        (r"\hat{P}(y)", r"\hat{P", "estimate"),
+        (r"\hat{P}(y)", r"\hat{P}", "estimate"),
         (r"\mathbb{P}_n(Y)", r"\mathbb{P}_n", "estimate"),
         ("P^*(y)", "*", "superscript"),
         (r"\Pn{y}{x}", r"\Pn", "newcommand"),

@@ -6,10 +6,11 @@ from symcausal.errors import InputError
 from symcausal.printing import display
 from symcausal.printing.display import Row
 from symcausal.printing.latex import to_latex
-from symcausal.printing.names import escaped, latex_name, unescaped
+from symcausal.printing.names import escaped, latex_name
 from symcausal.printing.style import Style, style_from
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Proposal
+from symcausal.syntax.escapes import unescaped
 from symcausal.terms.arithmetic import add, multiply, takes
 from symcausal.terms.nodes import (
     Call,

@@ -6,9 +6,9 @@ from functools import partial
 import pytest
 
 from symcausal.budget import Budget
+from symcausal.elaborate.reading import read_query, read_statement
 from symcausal.errors import SymcausalError, TooLarge
 from symcausal.graphs.graph import Graph
-from symcausal.notation.reading import read_query, read_statement
 from symcausal.rules import calculus, laws
 from symcausal.rules.chains import inside
 from symcausal.rules.equality import are_equal

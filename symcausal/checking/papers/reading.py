@@ -9,13 +9,13 @@ from symcausal.checking.papers.instructions import Instruction
 from symcausal.checking.papers.paper import Paper
 from symcausal.checking.papers.passages import passages_of
 from symcausal.checking.papers.settings import Settings, domains_in, names_in
+from symcausal.elaborate.chains import Chain, Scope, read_assumption, read_chains, read_definition
 from symcausal.errors import InputError, Place, SymcausalError, unknown_name
 from symcausal.files import read_text
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
-from symcausal.notation.chains import Chain, Scope, read_assumption, read_chains, read_definition
-from symcausal.notation.labels import label_in
 from symcausal.syntax.documents.parts import in_file
+from symcausal.syntax.labels import label_in
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import Vocabulary

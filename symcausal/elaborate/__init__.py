@@ -1,0 +1,1 @@
+"""A syntax tree and a vocabulary to terms: by declarations first, and conventions second."""

@@ -1,0 +1,185 @@
+"""Read a hand derivation into steps, each with its place in the text as it was typed.
+
+Each step of a chain is a claim about its own two sides. Where a spelling has two readings, the
+chain is read once more for each, and the claims that differ carry their alternatives.
+
+>>> from symcausal import Graph
+>>> (chain,) = read_chains("P(y | x) = P(x, y) / P(x) P(y) <= 1", Graph("X -> Y").vocabulary)
+>>> [(claim.source, len(claim.alternatives)) for claim in chain.claims]
+[('P(y | x) = P(x, y) / P(x) P(y)', 1), ('<= 1', 1)]
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from symcausal.elaborate.definitions import (
+    define_all,
+    define_parts,
+    define_set,
+    part_in,
+    with_late_definitions,
+)
+from symcausal.elaborate.elaborator import elaborator_for
+from symcausal.elaborate.meanings.context import Context, Findings, Scope
+from symcausal.elaborate.meanings.cues import cues_in
+from symcausal.elaborate.reading import read_assumption
+from symcausal.elaborate.steps import Alternative, Claim, read_claims
+from symcausal.errors import InputError, Place, TooLarge
+from symcausal.syntax.layout.brackets import Repair, bracket_repairs
+from symcausal.syntax.layout.derivations import ChainTree, chains_in
+from symcausal.syntax.layout.displays import Stretch, read_stretches
+from symcausal.terms.canonical import canonical
+from symcausal.terms.nodes import Average, Expectation, Term
+from symcausal.terms.vocabulary import Names, Vocabulary
+from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import random_variables
+
+__all__ = ["Chain", "Claim", "Scope", "read_assumption", "read_chains", "read_definition"]
+
+Span = tuple[int, int]
+
+
+class Chain(NamedTuple):
+    claims: tuple[Claim, ...]
+    notes: tuple[str, ...] = ()
+    """How anything ambiguous was read."""
+
+
+def read_chains(
+    text: str,
+    vocabulary: Vocabulary,
+    *,
+    treatment: Names = (),
+    scope: Scope | None = None,
+    span: Span | None = None,
+) -> list[Chain]:
+    """Every chain and claim in `text`, or in `span` of it."""
+    c = elaborator_for(text, vocabulary, treatment, scope, span).but(is_chain=True)
+    stretches = read_stretches(c.source, c.scope.macros)
+    if repairs := list(bracket_repairs(stretches)):
+        stretches = _balanced(c, stretches, repairs)
+    if not (chains := _read_all(c, stretches)):
+        message = "there is no step to check; write a chain such as `P(y | do(x)) = P(y | x)`"
+        raise InputError(message, Place(text, *c.source.span) if text.strip() else None)
+    return chains
+
+
+def read_definition(
+    text: str,
+    vocabulary: Vocabulary,
+    scope: Scope,
+    *,
+    treatment: Names = (),
+    span: Span | None = None,
+) -> None:
+    """Add `e(X) = P(A=1 | X)` to the scope."""
+    c = elaborator_for(text, vocabulary, treatment, scope, span).but(is_chain=True)
+    if not (trees := chains_in(c.source, read_stretches(c.source, scope.macros), is_where=True)):
+        raise c.error("the definition is empty", c.source.whole)
+    c.found.trees = [side for tree in trees for side in tree.sides]
+    define_all(c, trees)
+
+
+def _balanced(c: Context, typed: list[Stretch], repairs: list[Repair]) -> list[Stretch]:
+    """The text with its brackets balanced, if all ways to do that which make sense agree."""
+
+    def reading(stretches: list[Stretch]) -> list[Term]:
+        notes = dict(c.source.notes)
+        try:
+            chains = _read_all(c.but(scope=c.scope.copy(), found=Findings()), stretches)
+        except InputError:
+            return []
+        finally:
+            c.source.notes = notes
+        return [claim.statement for chain in chains for claim in chain.claims]
+
+    if reading(typed):
+        return typed
+    found: dict[str, Repair] = {}
+    for repair in repairs:
+        if (claims := reading(repair.stretches)) and all(map(_is_sensible, claims)):
+            found[repr([*map(canonical, claims)])] = repair
+        if len(found) > 1:
+            return typed
+    for repair in found.values():
+        place = c.source.place(repair.token)
+        where = f"line {place.line}, column {place.column}"
+        c.source.note(f"the brackets do not balance, and are read {repair.words} {where}")
+        return repair.stretches
+    return typed
+
+
+def _is_sensible(statement: Term) -> bool:
+    """False if a constant is averaged, or an average stands in an event."""
+    for part in subterms(statement):
+        if isinstance(part, Expectation) and not random_variables(part.body):
+            return False
+        events = (*getattr(part, "events", ()), *getattr(part, "given", ()))
+        events += tuple(value for _, value in getattr(part, "do", ()))
+        if any(isinstance(each, Average) for event in events for each in subterms(event)):
+            return False
+    return True
+
+
+def _read_all(c: Context, stretches: list[Stretch]) -> list[Chain]:
+    trees = chains_in(c.source, stretches)
+    c.found.trees = [side for tree in trees for side in tree.sides]
+    c.scope.cues |= cues_in(c.found.trees)
+    trees = with_late_definitions(c, [tree for tree in trees if not define_set(c, tree)])
+    chains, notes = [], dict(c.source.notes)
+    for group in _with_their_parts(trees):
+        parts = {i: p for i, tree in enumerate(group) if tree.is_where and (p := part_in(c, tree))}
+        define_parts(c, list(parts.values()))
+        notes |= c.found.notes
+        for position, tree in enumerate(group):
+            if position not in parts or len(tree.steps) > 1:
+                claims, more = _read_chain(c, tree, is_part=position in parts)
+                chains.append(Chain(claims, tuple(notes | dict.fromkeys(tree.notes) | more)))
+                notes, c.found.notes = {}, {}
+    return chains
+
+
+def _with_their_parts(trees: Sequence[ChainTree]) -> list[list[ChainTree]]:
+    """Groups of chains, each ending with the `where` definitions that follow them."""
+    groups = [list(trees[:1])]
+    for before, tree in pairwise(trees):
+        if before.is_where and not tree.is_where:
+            groups.append([])
+        groups[-1].append(tree)
+    return groups
+
+
+def _read_chain(
+    c: Context, tree: ChainTree, is_part: bool
+) -> tuple[tuple[Claim, ...], dict[str, None]]:
+    """The claims, each with any other readings; and the notes."""
+    before, found = c.scope.copy(), _findings(c, tree)
+    claims = read_claims(c.but(found=found), tree, is_part)
+    c.found.repeated = found.repeated
+    for others in _other_readings(c.but(scope=before), tree, is_part, found):
+        for position, other in enumerate(others if len(others) == len(claims) else ()):
+            if other.statement != (claim := claims[position]).statement:
+                claims[position] = claim._replace(alternatives=(*claim.alternatives, other))
+    return tuple(claims), found.notes
+
+
+def _findings(c: Context, tree: ChainTree) -> Findings:
+    found = Findings(tree.sides, tree.is_quantified)
+    found.repeated = c.found.repeated
+    return found
+
+
+def _other_readings(
+    c: Context, tree: ChainTree, is_part: bool, found: Findings
+) -> Iterator[list[Alternative]]:
+    for ambiguity, place in found.ambiguities.items():
+        other = c.but(scope=c.scope.copy(), found=_findings(c, tree), flipped=ambiguity)
+        try:
+            claims = read_claims(other, tree, is_part)
+        except TooLarge:
+            raise
+        except InputError:
+            continue
+        advice = f"`{c.typed(place)}` {ambiguity.advice}"
+        yield [Alternative(claim.statement, advice, ambiguity.is_listed) for claim in claims]

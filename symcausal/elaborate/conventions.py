@@ -1,0 +1,94 @@
+"""The table of conventions: what each word or sign of the notation opens.
+
+A name that the text defines is tried first. Then come the rows for the atom's word or sign, in
+order, and last the model's own names. A row's reader gives None, having taken nothing, where the
+word is not meant that way; so each yields to a declared name of the same spelling.
+
+A new spelling is a word in a row, or in the tables of `syntax.spellings` that the rows cite. A new
+kind of phrase is a row and its reader. Readers are imported when they are first met, since most
+queries need few.
+
+>>> [row.reader for row in ROWS_FOR_WORD["Var"]]
+['operators.averages.read_average']
+"""
+
+import sys
+from collections.abc import Callable, Collection
+from functools import cache
+from typing import Any, NamedTuple
+
+from symcausal.syntax.spellings import AVERAGES, CLOSERS, EFFECTS, FUNCTIONS, MOMENTS, RESPONSES
+
+
+class Convention(NamedTuple):
+    spellings: Collection[str]
+    reader: str
+    scripts: str = ""
+    """Which of `_`, `^` and `'` the reader takes care of. Any other `^` is a power."""
+
+
+WORDS = (
+    Convention(AVERAGES, "operators.averages.read_average", "_^'"),
+    Convention(("do", "Do", "DO", "set"), "meanings.interventions.read_do"),
+    Convention(("I",), "operators.functions.read_indicator", "_"),
+    Convention(EFFECTS, "effects.named.read_effect", "_"),
+    Convention(RESPONSES, "effects.named.read_response_type"),
+    Convention(FUNCTIONS, "operators.functions.read_function", "_^"),
+    Convention(MOMENTS, "symbols.regressions.read_moment", "_^"),
+    Convention(("pa", "Pa", "PA", "parents", "Parents"), "symbols.several.read_parents", "_^'"),
+)
+
+SIGNS = (
+    Convention(("number",), "operators.functions.read_indicator", "_"),
+    Convention(("number",), "meanings.numbers.read_numeral", "'"),
+    Convention(("infinity",), "meanings.numbers.read_infinity"),
+    Convention(CLOSERS, "operators.brackets.read_bracket", "_"),
+    Convention(("begin",), "operators.brackets.read_bracket"),
+    Convention(("sum", "product"), "operators.sums.read_sum", "_^"),
+    Convention(("integral",), "operators.integrals.read_integral", "_^"),
+    Convention(("fraction",), "operators.functions.read_fraction"),
+    Convention(("root",), "operators.functions.read_root"),
+    Convention(("|",), "operators.functions.read_absolute"),
+)
+
+DEFINED = Convention((), "symbols.defined.read_defined", "_^'")
+NAME = Convention((), "symbols.references.read_name", "_^'")
+
+OPERATIONS = {
+    "iff": "operations.read_equivalence",
+    "=>": "operations.read_implication",
+    "over": "operations.read_over",
+    "in diagram": "operators.independence.read_in_diagram",
+    "|": "operators.independence.read_independence",
+    "independent": "operators.independence.read_independence",
+    ",": "operations.read_list",
+    "if": "operations.read_cases",
+    "or": "operations.read_connective",
+    "and": "operations.read_connective",
+    "not": "operations.read_negation",
+    "comparison": "operations.read_comparison",
+    "+": "operations.read_addition",
+    "negative": "operations.read_negative",
+    "after": "operators.kernels.read_composition",
+    "at": "operators.kernels.read_evaluation",
+}
+"""The reader for each kind of operation in the tree."""
+
+
+def _by_spelling(rows: tuple[Convention, ...]) -> dict[str, list[Convention]]:
+    found: dict[str, list[Convention]] = {}
+    for row in rows:
+        for spelling in row.spellings:
+            found.setdefault(spelling, []).append(row)
+    return found
+
+
+ROWS_FOR_WORD, ROWS_FOR_SIGN = _by_spelling(WORDS), _by_spelling(SIGNS)
+
+
+@cache
+def reader_named(path: str) -> Callable[..., Any]:
+    module, _, function = f"{__package__}.{path}".rpartition(".")
+    __import__(module)
+    reader: Callable[..., Any] = getattr(sys.modules[module], function)
+    return reader

@@ -1,0 +1,193 @@
+"""Spellings whose second likely meaning is no term yet, so that they can only be refused.
+
+`X^*` may be a variable that the model lacks, `f(X)` some function, and the `x_0` of an assumption
+one particular value. Each is refused only where the rest of the chain leaves it open.
+
+>>> import symcausal as sc
+>>> sc.check("E[f(X)] <= 1", "X -> Y")
+Traceback (most recent call last):
+symcausal.errors.InputError: `f(X)` may be the distribution of `X` or some function of it; ...
+"""
+
+from collections.abc import Iterator, Sequence
+
+from symcausal.elaborate.meanings.context import Context
+from symcausal.elaborate.meanings.events import subject_of
+from symcausal.elaborate.meanings.names import variable_of
+from symcausal.syntax.source import Placed
+from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.canonical import canonical
+from symcausal.terms.nodes import (
+    Average,
+    Constant,
+    Covariance,
+    Expectation,
+    Independent,
+    Logic,
+    Named,
+    Probability,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.walks import children, subterms
+from symcausal.terms.worlds import random_variables
+
+_ORDERS = ("<", "<=", ">", ">=")
+
+
+def refuse_doubtful(c: Context, terms: Sequence[Term]) -> None:
+    parts = [part for term in terms for part in subterms(term)]
+    free = {symbol for term in terms for symbol in free_symbols(term)}
+    for symbol, place in c.found.marked_capitals.items():
+        if symbol in free and not _is_value(symbol, parts):
+            message = (
+                f"`{c.typed(place)}` may be another variable or a value of `{symbol.of}`; add "
+                f'`"{c.typed(place)}"` to the model, or write the value in lower case'
+            )
+            raise c.error(message, place)
+    for marginal, letter, place in c.found.marginals if c.is_chain else ():
+        if marginal in parts and _may_be_function(c, marginal, letter, terms):
+            typed, name = c.typed(place), _subjects(marginal)[0]
+            message = (
+                f"`{typed}` may be the distribution of `{name}` or some function of it; define it, "
+                f"as in `let {typed} = ...`, or write `{letter}_{name}(...)`"
+            )
+            raise c.error(message, place)
+    loose = free - {value for part in parts for _, value in _settings(part)}
+    averaged = [e for p in parts if isinstance(p, Expectation | Covariance) for e in subterms(p)]
+    for value in (each for use in averaged if isinstance(use, Named) for each in use.arguments):
+        if isinstance(value, Symbol) and value.of and value in loose and value in c.found.arguments:
+            message = (
+                f"`{value.name}` may be one value or each unit's own; write `{value.of}` for the "
+                f"unit's own, or condition on `{value.of} = {value.name}`"
+            )
+            raise c.error(message, c.found.arguments[value])
+
+
+def _settings(part: Term) -> Iterator[tuple[str, Term]]:
+    if isinstance(part, Variable | Average):
+        yield from part.do
+    elif isinstance(part, Relation) and isinstance(part.left, Variable):
+        yield part.left.name, part.right
+
+
+def _is_value(symbol: Symbol, parts: list[Term]) -> bool:
+    """Whether a capital with a mark is set or, with a prime or a bar, is only ever an event."""
+    if any(
+        (symbol.of, symbol) in part.do for part in parts if isinstance(part, Variable | Average)
+    ):
+        return True
+    events = sum((symbol.of, symbol) in [*_settings(part)] for part in parts)
+    return symbol.name.endswith(("'", "bar")) and events == parts.count(symbol)
+
+
+def _subjects(chance: Probability) -> list[str]:
+    return [name for each in chance.events if (name := variable_of(subject_of(each)))]
+
+
+def _may_be_function(c: Context, marginal: Probability, letter: str, terms: Sequence[Term]) -> bool:
+    """Whether `f(X)` may be any function, or `P(X)` a propensity score."""
+    parts = [part for term in terms for part in subterms(term)]
+    names = set(_subjects(marginal))
+    chances = [part for part in parts if isinstance(part, Probability) and part != marginal]
+    if not names or any(names & set(_subjects(other)) for other in chances):
+        return False
+    is_bare = all(isinstance(event, Variable) for event in marginal.events)
+    numbers = {v.name for term in terms for v in _as_numbers(term)}
+    if letter == "f":
+        is_summed = any(names & {i.of for i in p.indices} for p in parts if isinstance(p, Sum))
+        is_averaged = any(isinstance(part, Expectation | Covariance) for part in parts)
+        return bool(numbers or is_averaged) and (is_bare or not is_summed)
+    vocabulary = c.vocabulary
+    numbers |= {n for p in parts if isinstance(p, Relation) for n, v in _settings(p) if _is_one(v)}
+    causes = {parent for name in vocabulary.variables for parent in vocabulary.parents(name)}
+    treated = numbers & set(c.names.treated or causes)
+    return is_bare and any(names <= c.names.ancestors(name) for name in treated)
+
+
+def _is_one(value: Term) -> bool:
+    return value == Constant(1)
+
+
+def _as_numbers(term: Term) -> Iterator[Variable]:
+    """The variables that a term does arithmetic on, or averages."""
+    if isinstance(term, Variable):
+        yield term
+    elif isinstance(term, Expectation):
+        yield from _as_numbers(term.body)
+    elif isinstance(term, Covariance):
+        yield from (*_as_numbers(term.left), *_as_numbers(term.right))
+    elif not isinstance(term, Probability | Independent):
+        for child in children(term):
+            yield from _as_numbers(child)
+
+
+def is_for_all(c: Context, statement: Term) -> bool:
+    """Whether the primes of an assumption stand for all values, even of a binary variable."""
+    primed = [s for s in free_symbols(statement) if s.of and s.name.endswith("'")]
+    plain = {s: c.vocabulary.value_of(s.of) for s in primed if s.of}
+    if not set(plain.values()) <= set(free_symbols(statement)):
+        return False
+    if isinstance(statement, Relation) and statement.comparison == "=":
+        left, right = (substitute(side, plain) for side in (statement.left, statement.right))
+        return canonical(left) == canonical(right)
+    return isinstance(statement, Independent) or bool(_limited(statement))
+
+
+def _limited(statement: Term) -> set[Symbol]:
+    """The values that a premise such as `x > x'` speaks of."""
+    if not isinstance(statement, Logic) or statement.connective != "implies":
+        return set()
+    premises = [part for part in statement.parts[:-1] if not random_variables(part)]
+    premises = [p for p in premises if not any(isinstance(e, Average) for e in subterms(p))]
+    return {symbol for premise in premises for symbol in free_symbols(premise)}
+
+
+def refuse_swapped(c: Context, statement: Term, place: Placed) -> None:
+    """For all values, `Y_x >= Y_{x^*}` says that the two are equal."""
+    free = [s for s in free_symbols(statement) if s.of and s not in _limited(statement)]
+    for order in subterms(statement):
+        if isinstance(order, Relation) and order.comparison in _ORDERS:
+            set_to = {pair for part in subterms(order) for pair in _settings(part)}
+            values = [s for s in free if (s.of, s) in set_to and s in free_symbols(order)]
+            for a, b in ((a, b) for i, a in enumerate(values) for b in values[i + 1 :]):
+                if a.of == b.of:
+                    message = (
+                        f"this would hold with `{a.name}` and `{b.name}` swapped too; write "
+                        f"numbers, or open it with `{a.name} > {b.name} =>`"
+                    )
+                    raise c.error(message, place)
+
+
+def refuse_particular(c: Context, statement: Term, place: Placed) -> None:
+    """An assumption speaks of all values, so refuse one that seems to mean particular ones."""
+    refuse_swapped(c, statement, place)
+    free = [s for s in free_symbols(statement) if s.of and s not in _limited(statement)]
+    for symbol in () if c.found.is_quantified else free:
+        usual = c.vocabulary.value_of(symbol.of or "")
+        mark = symbol.name[len(usual.name) :] if symbol.name.startswith(usual.name) else ""
+        if mark and (usual not in free or mark.lstrip("_").isdecimal()):
+            message = (
+                f"`{symbol.name}` may be one value of `{symbol.of}` or every value; write a "
+                f"number, or end with `for all {symbol.name}`"
+            )
+            raise c.error(message, place)
+
+
+def refuse_halved(c: Context, statement: Term, place: Placed) -> None:
+    """An equation in a binary `x` and `x'` may be meant for 1 and 0, or both ways round."""
+    if not isinstance(statement, Relation) or statement.comparison != "=":
+        return
+    if any(isinstance(part, Constant) for part in (statement.left, statement.right)):
+        return
+    free = free_symbols(statement)
+    primed = [s for s in free if s.name.endswith("'") and c.names.is_binary(s.of)]
+    if len(primed) == 1 and (plain := Symbol(primed[0].name[:-1], primed[0].of)) in free:
+        message = (
+            f"`{plain.name}` and `{primed[0].name}` may be 1 and 0, or any values; write numbers, "
+            f"or end with `for all {plain.name}, {primed[0].name}`"
+        )
+        raise c.error(message, place)

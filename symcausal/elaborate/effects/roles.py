@@ -1,0 +1,210 @@
+"""The treatment, outcome, mediators and instrument of an effect, as typed or as implied."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from symcausal.elaborate.meanings.context import Context
+from symcausal.elaborate.meanings.interventions import advice_on_noise, read_value
+from symcausal.elaborate.meanings.names import DIGITS
+from symcausal.elaborate.meanings.phrases import as_quantity, as_variables, members
+from symcausal.syntax.spellings import BRACKETS, EFFECTS
+from symcausal.syntax.tree import (
+    Atom,
+    Node,
+    compared,
+    entries_of,
+    first_atom,
+    lone_word,
+    operands_of,
+    unbraced,
+)
+from symcausal.terms.arithmetic import takes
+from symcausal.terms.nodes import Symbol, Terms, Variable
+
+THIRD_ARGUMENT = {
+    **dict.fromkeys(("CDE", "NDE", "NIE", "TDE", "TIE"), "mediator"),
+    "LATE": "instrument",
+}
+
+
+class Role(NamedTuple):
+    """A variable in an effect, with the values given for it: none, one, or a contrast."""
+
+    name: str
+    values: Terms = ()
+
+
+def read_roles(c: Context, entries: Sequence[Node]) -> list[list[Role]]:
+    """The arguments. A contrast may follow the treatment, or come last as `TE(X, Y, 2, 0)`."""
+    roles: list[list[Role]] = []
+    current = 0
+    for sign, node in _pieces(entries):
+        last = roles[current][-1] if roles else Role("")
+        is_change = sign == "->" and last.values and lone_word(node) not in c.vocabulary.variables
+        if sign in (":", "versus") or is_change:
+            roles[current][-1] = _with_values(c, last, node, is_earlier=sign == "->")
+        elif isinstance(node, Atom) and node.kind in BRACKETS and unbraced(node) is node:
+            roles.append(
+                [role for each in read_roles(c, entries_of(node.parts[0])) for role in each]
+            )
+            current = len(roles) - 1
+        elif roles and len(roles[0]) == 1 and _is_value_of(c, node, roles[0][0].name):
+            roles[0], current = [_with_values(c, roles[0][0], node)], 0
+        else:
+            roles.append([_read_role(c, node)])
+            current = len(roles) - 1
+    return roles
+
+
+def _pieces(entries: Sequence[Node]) -> Iterator[tuple[str, Node]]:
+    """Each variable or value, with the comma, colon, arrow or `vs` before it."""
+    for entry in entries:
+        pieces = operands_of(entry, ":")
+        signs = [sign.kind for sign in entry.signs] if pieces[1:] else []  # type: ignore[union-attr]
+        yield from zip([",", *signs], pieces, strict=True)
+
+
+def _is_value_of(c: Context, node: Node, treatment: str) -> bool:
+    if (atom := first_atom(node)) is None:
+        return False
+    if atom.kind == "number" or atom.text in c.vocabulary.values.get(treatment, ()):
+        return not c.vocabulary.has(atom.text)
+    found = c.names.exact(atom.text) or c.names.exact(atom.text.rstrip(DIGITS))
+    if isinstance(found, Symbol):
+        return found.of == treatment
+    if found is None:
+        return atom.kind == "quoted"
+    return found.name == treatment == atom.text and bool(compared(node) or atom.marks)
+
+
+def _read_role(c: Context, node: Node) -> Role:
+    sides = compared(node)
+    named = sides[0] if sides and sides[1] == "=" else node
+    variables = as_variables(c, term := c.read(named), named)
+    name = variables[0].name if len(variables) == 1 and not variables[0].do else ""
+    if name not in c.vocabulary.variables:
+        message = f"expected a variable of the model, but found `{c.typed(named)}`"
+        if name in c.vocabulary.noise:
+            message += f", which is noise; {advice_on_noise(name)}"
+        raise c.error(message, named)
+    if sides:
+        return _with_values(c, Role(name), sides[2])
+    return Role(name, (term,) if isinstance(term, Symbol) else ())
+
+
+def _with_values(c: Context, role: Role, node: Node, is_earlier: bool = False) -> Role:
+    """A role with a further `2`, `X=0` or `(2, 0)`. That after an arrow goes first."""
+    if (sides := compared(node)) and sides[1] == "=":
+        if as_variables(c, c.read(sides[0]), sides[0]) != (Variable(role.name),):
+            raise c.error(f"expected a value of `{role.name}`", node)
+        node = sides[2]
+    more = tuple(as_quantity(c, each, node) for each in members(read_value(c, node, role.name)))
+    if len(role.values) + len(more) > 2:
+        raise c.error("a contrast has two values", node)
+    return Role(role.name, more + role.values if is_earlier else role.values + more)
+
+
+def completed(
+    c: Context, head: Atom, typed: list[Role], change: Role | None
+) -> tuple[list[list[Role]], Terms]:
+    """All roles, and any evidence, for `NDE`, `TE_{x,x'}(Y)`, `CDE(m)` and `CATE(z)`."""
+    name, vocabulary = EFFECTS[head.text], c.vocabulary
+    if change and change.name and typed:
+        roles, typed = [[change], typed], []
+    else:
+        roles = implied_roles(c, head, change.name if change else "")
+        roles[0] = [Role(roles[0][0].name, change.values)] if change else roles[0]
+    cause, outcome = roles[0][0].name, roles[1][0].name
+    typed = [] if typed == [Role(outcome)] else typed
+    for role in typed:
+        is_later = name != "CDE" and cause in c.names.ancestors(role.name)
+        is_bare = not role.values and head.text not in ("CATE", "CDE")
+        if role.name in (cause, outcome) or is_later or is_bare or role.values[1:]:
+            return [typed], ()
+    seen = [each for each in vocabulary.variables if each not in vocabulary.hidden]
+    third: list[Role] = []
+    if name == "CDE" and typed:
+        third, typed = typed, []
+    elif name == "LATE":
+        return [*roles, instrument(c, cause, head)], _strata(typed)
+    elif head.text in ("NIE", "IE") and not change:
+        message = (
+            f"authors differ on `{head.text}`; define it, or write `PIE` (pure) or `TIE` (total)"
+        )
+        raise c.error(message, head)
+    elif name in THIRD_ARGUMENT:
+        above = c.names.ancestors(outcome)
+        third = [Role(m) for m in seen if m in above and cause in c.names.ancestors(m)]
+    if third:
+        listed = " and ".join(role.name for role in third)
+        c.note(f"the {THIRD_ARGUMENT[name]} of `{head.text}` is read as {listed}")
+    return roles + [third] * bool(third), _strata(typed)
+
+
+def _strata(roles: list[Role]) -> Terms:
+    return tuple(takes(name, values[0]) if values else Variable(name) for name, values in roles)
+
+
+def implied_roles(c: Context, head: Atom, cause: str = "") -> list[list[Role]]:
+    """The treatment and the outcome, for a name such as `benefit` that is given neither."""
+    vocabulary = c.vocabulary
+    outcomes = list(vocabulary.outcomes)
+    if not outcomes:
+        causes = {parent for name in vocabulary.variables for parent in vocabulary.parents(name)}
+        stated = set(c.names.treated)
+        outcomes = [
+            name
+            for name in vocabulary.variables
+            if name not in causes and name not in vocabulary.hidden and vocabulary.parents(name)
+        ]
+        if len(outcomes) > 1 and stated:
+            outcomes = [name for name in outcomes if stated & c.names.ancestors(name)]
+    found = None
+    if len(outcomes) == 1:
+        found = [cause] if cause else c.names.treatments(outcomes[0], 1)
+    if found is None:
+        message = (
+            f"`{head.text}` does not say which variables are the treatment and the outcome; name "
+            f"them, as in `{head.text}(X, Y)`" + (", or give `treatment`" * (len(outcomes) == 1))
+        )
+        raise c.error(message, head)
+    c.note(f"`{head.text}` is read with treatment {found[0]} and outcome {outcomes[0]}")
+    return [[Role(found[0])], [Role(outcomes[0])]]
+
+
+def instrument(c: Context, treatment: str, head: Atom) -> list[Role]:
+    """The only observed parent of the treatment that has no other child."""
+    vocabulary = c.vocabulary
+    others = {p for v in vocabulary.variables if v != treatment for p in vocabulary.parents(v)}
+    found = [
+        name
+        for name in vocabulary.parents(treatment)
+        if name in vocabulary.variables and name not in vocabulary.hidden and name not in others
+    ]
+    if len(found) != 1:
+        example = "LATE(X, Y, Z)" if head.text in EFFECTS else "complier(Z, X)"
+        message = f"`{head.text}` does not say which is the instrument; write as in `{example}`"
+        raise c.error(message, head)
+    c.note(f"the instrument of `{head.text}` is read as {found[0]}")
+    return [Role(found[0])]
+
+
+def check_roles(c: Context, name: str, roles: list[list[Role]], head: Atom) -> None:
+    third = THIRD_ARGUMENT.get(name)
+    if third == "mediator":
+        roles[2:] = [[role for group in roles[2:] for role in group]] if roles[2:] else []
+    names = [role.name for group in roles for role in group]
+    problem = None
+    if len(roles) != (3 if third else 2) or len(roles[1]) != 1:
+        article = "an" if third == "instrument" else "a"
+        wanted = f", an outcome and {article} {third}" if third else " and an outcome"
+        example = f"{head.text}(X, Y{', ' + third[0].upper() if third else ''})"
+        problem = f"`{head.text}` takes a treatment{wanted}, as in `{example}`"
+    elif len(set(names)) < len(names):
+        problem = f"each variable can have only one role in `{head.text}`"
+    elif third == "mediator" and any(len(role.values) > (name == "CDE") for role in roles[2]):
+        problem = "only `CDE` holds a mediator at a value, and at just one"
+    elif len(roles[1][0].values) > 1 and not name.startswith("P"):
+        problem = "the contrast goes with the treatment, as in `TE(X=2 vs 0, Y)`"
+    if problem:
+        raise c.error(problem, head)

@@ -1,0 +1,193 @@
+"""A tree to a term: each node is handed to the reader that the table of conventions names.
+
+A product is read from left to right. Each reader takes an atom, and as many of those after it as
+belong to it: `P` takes a bracket, and a sum takes all the rest.
+
+>>> from symcausal import Graph
+>>> from symcausal.syntax.parser import parse_text
+>>> elaborator_for("", Graph("X -> Y").vocabulary).read(parse_text("2 y"))
+Mul((Constant(2), Symbol('y', 'Y')))
+"""
+
+from symcausal.elaborate.conventions import (
+    DEFINED,
+    NAME,
+    OPERATIONS,
+    ROWS_FOR_SIGN,
+    ROWS_FOR_WORD,
+    Convention,
+    reader_named,
+)
+from symcausal.elaborate.meanings.context import Context, Factors, Findings, Scope
+from symcausal.elaborate.meanings.names import Names, spelt_out
+from symcausal.elaborate.meanings.phrases import as_number
+from symcausal.errors import InputError, unknown_name
+from symcausal.syntax.source import Source, Span
+from symcausal.syntax.spellings import NAMES
+from symcausal.syntax.tree import Atom, Label, Node, Operation, Product, atoms_of, unbraced
+from symcausal.terms import vocabulary as words
+from symcausal.terms.arithmetic import negate
+from symcausal.terms.nodes import Constant, Indicator, Mul, Symbol, Term
+
+
+def elaborator_for(
+    text: str,
+    vocabulary: words.Vocabulary,
+    treatment: words.Names = (),
+    scope: Scope | None = None,
+    span: tuple[int, int] | None = None,
+) -> Context:
+    if not isinstance(text, str):
+        raise InputError(f"expected a formula as text, but got {type(text).__name__}")
+    names, known = Names(vocabulary, words.as_names(treatment)), scope or Scope()
+    for name in names.treatment:
+        if name not in vocabulary.variables:
+            raise unknown_name("variable", name, vocabulary.variables)
+
+    def is_name(word: str) -> bool:
+        return names.is_name(word) or known.defines(spelt_out(word))
+
+    return _Elaborator(Source(text, is_name, span), names, known, Findings())
+
+
+class _Elaborator(Context):
+    def read(self, node: Node, is_compared: bool = False) -> Term:
+        if type(node) is Atom and node.is_plain and (found := self._declared(node)):
+            return found
+        if isinstance(node, Operation):
+            if node.kind not in OPERATIONS:
+                raise self.error(f"cannot read `{node.signs[0].text}` here", node.signs[0])
+            term: Term = reader_named(OPERATIONS[node.kind])(self, node)
+            return term
+        if isinstance(node, Label):
+            raise node.error
+        rest = self.factors(node)
+        rest.is_compared = is_compared
+        return self.product(rest)
+
+    def _declared(self, atom: Atom) -> Term | None:
+        """The commonest case, a plain name of the model, needs no row."""
+        token = atom.token
+        if token.kind != "word" or self.scope.defined or token.text in ROWS_FOR_WORD:
+            return None
+        found = self.names.exact(token.text)
+        return self.remembered(found) if type(found) is Symbol else found
+
+    def factors(self, node: Node) -> Factors:
+        atoms = atoms_of(node)
+        for atom in atoms:
+            text = atom.token.text
+            is_word = len(text) > 1 and atom.token.kind == "word" and text not in ROWS_FOR_WORD
+            if (is_word and not self.names.exact(text)) or text == "{" or not atom.is_plain:
+                from symcausal.elaborate.meanings.words import respelt
+
+                return Factors(respelt(self, atoms))
+        return Factors(atoms)
+
+    def product(self, rest: Factors, juxtapose: bool = True) -> Term:
+        first, depth = rest.peek(), self.found.depth
+        if first is None or first.joint:
+            raise self.error("a quantity must follow this", rest.atoms[rest.position - 1])
+        term = self.factor(rest)
+        if not self.next_factor(rest, juxtapose):
+            return term
+        factors = [as_number(self, term, rest.since(first))]
+        while atom := self.next_factor(rest, juxtapose):
+            if atom.joint == "/":
+                self.descend(atom)
+                divisor = self._divisor(rest, first, juxtapose)
+                ratio = reader_named("meanings.numbers.ratio")
+                factors = [ratio(self, _multiplied(factors), divisor, rest.since(first))]
+            else:
+                factors.append(self._later_factor(rest, atom))
+        self.found.depth = depth
+        return _multiplied(factors)
+
+    def next_factor(self, rest: Factors, juxtapose: bool = True) -> Atom | None:
+        atom = rest.peek()
+        if atom is None or not (juxtapose or atom.joint):
+            return None
+        is_end = rest.integrals and reader_named("operators.integrals.at_differential")(self, rest)
+        return None if is_end else atom
+
+    def _later_factor(self, rest: Factors, atom: Atom) -> Term:
+        before, after = rest.atoms[rest.position - 1], rest.peek(1)
+        if atom.text == "x" and after and self._is_cross(before, atom, after):
+            rest.take()
+            atom = after
+        elif atom.kind == "number" and not atom.joint and not _is_closed(before):
+            if not isinstance(term := self.factor(rest), Indicator):
+                raise self.unexpected("a sign before this number", atom)
+            return term
+        return as_number(self, self.factor(rest), rest.since(atom))
+
+    def _is_cross(self, before: Atom, letter: Atom, after: Atom) -> bool:
+        """Whether plain text has `P(a) x P(b)`."""
+        if self.source.is_latex or letter.joint or after.joint or not letter.is_plain:
+            return False
+        is_closed = before.closer in (")", "]") or before.kind == "number"
+        if not (letter.token.gap and after.token.gap and is_closed):
+            return False
+        if any(index.name == "x" for index in self.bound):
+            raise self.error("this `x` may be the index or a sign; write `*`", letter)
+        self.note("an `x` between factors is read as a sign of multiplication")
+        return True
+
+    def _divisor(self, rest: Factors, first: Atom, juxtapose: bool) -> Term:
+        from symcausal.elaborate.meanings.ambiguities import DIVISOR
+
+        start = rest.atoms[rest.position]
+        factors = [as_number(self, self.factor(rest), rest.since(start))]
+        while (atom := self.next_factor(rest, juxtapose)) and not atom.joint:
+            self.note("after `/`, only the first factor divides: `a/b c` is read as `(a/b) c`")
+            place = Span(first.start, rest.atoms[-1].end)
+            if isinstance(factors[0], Constant) or not self.takes_other(DIVISOR, place):
+                break
+            factors.append(self._later_factor(rest, atom))
+        return _multiplied(factors)
+
+    def factor(self, rest: Factors, head: Atom | None = None) -> Term:
+        head = head or rest.take()
+        if head.token.kind == "{":
+            head = unbraced(head)
+        is_alone = head.is_plain and not (head.is_negated or rest.bracket())
+        if is_alone and (found := self._declared(head)):
+            return found
+        self.descend(head)
+        start, rest.argument = rest.position, None
+        for row in self._rows(head):
+            term: Term | None = reader_named(row.reader)(self, head, rest)
+            if term is not None:
+                break
+        else:
+            advice = "; write out what it stands for" if head.kind == "dots" else " here"
+            raise self.error(f"cannot read `{self.typed(head)}`{advice}", head)
+        if not (head.is_plain and (rest.argument is None or rest.argument.is_plain)):
+            raised = reader_named("meanings.numbers.with_exponents")
+            term = raised(self, term, head, row.scripts, rest, rest.position > start)
+        rest.argument = None
+        self.found.depth -= 1
+        return negate(as_number(self, term, head)) if head.is_negated else term
+
+    def _rows(self, head: Atom) -> list[Convention]:
+        kind = head.token.kind
+        if kind not in NAMES:
+            is_history = head.accent == "bar" and kind == "number"
+            return [NAME] if is_history else [] if head.accent else ROWS_FOR_SIGN.get(kind, [])
+        word = head.token.text
+        is_word = kind == "word" or (kind == "text" and word.lower().endswith(("taker", "takers")))
+        rows = ROWS_FOR_WORD.get(word, []) if is_word and not head.accent else []
+        return [DEFINED, *rows, NAME] if self.scope.defined else [*rows, NAME]
+
+
+def _multiplied(factors: list[Term]) -> Term:
+    return Mul(tuple(factors)) if factors[1:] else factors[0]
+
+
+def _is_closed(atom: Atom) -> bool:
+    """Whether an atom ends with a bracket or a brace, after which a number may be a factor."""
+    scripts = (*atom.lower, *atom.upper)
+    is_braced = any(isinstance(s, Operation | Product) or s.end < atom.end for s in scripts)
+    return (
+        bool(atom.parts) or is_braced or atom.token.end < atom.end > atom.start < atom.token.start
+    )

@@ -1,0 +1,28 @@
+r"""Spellings that have two readings, and the line that settles each.
+
+A reader that meets one takes the usual reading and records the row. The chain is then read again
+with the other reading, and the checker is given both. If the manual lists the usual reading, it
+stands, unless it is refuted and the other is proved. Otherwise a step has a verdict only where the
+readings agree, and a query, an assumption or a definition is refused.
+
+>>> import symcausal as sc
+>>> steps = "E[Y(X - q)] = E[Y(X - q)]", "E[Y(X - q)] = E[Y X] - q E[Y]"
+>>> [sc.check(step, "X -> Y").steps[0].verdict for step in steps]
+['proved', 'unproved']
+"""
+
+from typing import NamedTuple
+
+
+class Ambiguity(NamedTuple):
+    advice: str
+    """What may be meant and what to write, to follow the text as it was typed."""
+    is_listed: bool = False
+
+
+DIVISOR = Ambiguity("may divide by one factor or by several; put the divisor in brackets", True)
+UNSEEN_BRACES = Ambiguity("ends a sum with braces that do not print; use brackets", True)
+TRUE_LAW = Ambiguity("may name the true distribution or set the treatment to 0; write `do`", True)
+ARGUMENT = Ambiguity("may take one factor or several; put its argument in brackets")
+SHIFT = Ambiguity("may shift a dose or multiply; write as in `Y_{X=X-q}`, or put in a `*`")
+BRACED_POWER = Ambiguity("may be a power or a counterfactual; use round brackets, or no braces")

@@ -1,0 +1,255 @@
+"""Where a formula stands, and what reading it has turned up.
+
+A `Scope` lasts for a paper and holds what the author has defined. `Findings` last for one query or
+chain. A `Context` joins them to the model's names and to the indices that are bound at one place
+in the tree. The readers of atoms take theirs from `Factors`, from left to right.
+
+>>> from symcausal.syntax.parser import parse_text
+>>> factors = Factors(parse_text("P(y) z").atoms)
+>>> factors.take().text, factors.take_bracket().closer, factors.peek().text
+('P', ')', 'z')
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from symcausal.elaborate.meanings.names import Names
+from symcausal.errors import InputError, TooLarge, unknown_name
+from symcausal.syntax.arguments import MAX_NESTING
+from symcausal.syntax.source import Placed, Source, Span
+from symcausal.syntax.spellings import BRACKETS, NAMED_ASSUMPTIONS
+from symcausal.syntax.tree import Atom, Node
+from symcausal.terms.nodes import Definition, Probability, Symbol, Term
+
+if TYPE_CHECKING:
+    from symcausal.elaborate.meanings.ambiguities import Ambiguity
+    from symcausal.syntax.macros import Macro
+
+MAX_REPEATED_NODES = 200_000
+SUBSCRIPT_LEVELS = 12
+"""How many levels of nesting the subscript of an average counts as, since it may be read twice."""
+
+WITH_ARGUMENTS = "()"
+"""Ends the key of a defined function, since `e(X)` and `e` are two names."""
+
+
+class Defined(NamedTuple):
+    """A name that the text defines. The other fields say what its body takes from its user."""
+
+    definition: Definition
+    free: frozenset[Symbol]
+    is_random: bool
+    densities: tuple[str, ...]
+
+
+class Scope:
+    """What one display leaves to those after it: macros, defined names, and an unfinished chain."""
+
+    def __init__(self, macros: "dict[str, Macro] | None" = None) -> None:
+        self.macros = dict(macros or {})
+        self.defined: dict[str, Defined | None] = {}
+        """A name maps to None while its definition is known to follow, but is not yet read."""
+        self.free_in: dict[Definition, frozenset[Symbol]] = {}
+        self.sets: dict[str, tuple[str, ...]] = {}
+        """The variables that a letter such as `Z` is said to stand for."""
+        self.cues: set[str] = set()
+        self.sides: list[Term] = []
+        self.symbols: dict[str, Symbol] = {}
+        self.densities: dict[str, None] = {}
+
+    def copy(self) -> "Scope":
+        other = Scope()
+        vars(other).update({name: value.copy() for name, value in vars(self).items()})
+        return other
+
+    def defines(self, name: str) -> bool:
+        return name in self.defined or name + WITH_ARGUMENTS in self.defined
+
+
+class Findings:
+    """What the conventions for a whole query or chain need to know of it."""
+
+    def __init__(self, trees: Sequence[Node] = (), is_quantified: bool = False) -> None:
+        self.trees = trees
+        self.is_quantified = is_quantified
+        self.cues: set[str] | None = None
+        self.notes: dict[str, None] = {}
+        self.ambiguities: dict[Ambiguity, Placed] = {}
+        self.symbols: dict[str, Symbol] = {}
+        """Each symbol met so far, by its name without underscores."""
+        self.effect: tuple[str, Term] | None = None
+        self.oriented: set[str] = set()
+        """The variables of a `PN`, `PS` or `PNS`, beside which a plain `x` is true."""
+        self.has_bare_variables = False
+        self.has_propositions = False
+        """Whether a variable is negated, so that its bare name says that it is true."""
+        self.has_regimes = False
+        """Whether a `do` may have a dose that depends on the unit."""
+        self.densities: dict[str, None] = {}
+        self.marked_capitals: dict[Symbol, Placed] = {}
+        self.marginals: list[tuple[Probability, str, Placed]] = []
+        """Each `P(X)` and `f(x)` with its letter, since it may be some function of the author's."""
+        self.arguments: dict[Term, Placed] = {}
+        """What defined functions are applied to."""
+        self.depth = 0
+        self.repeated = 0
+
+    def met_since(self, count: int) -> list[Symbol]:
+        """The symbols that are new since there were `count` of them."""
+        return list(islice(reversed(self.symbols.values()), max(0, len(self.symbols) - count)))
+
+
+class Factors:
+    """The atoms of one product, and how many of them have been read."""
+
+    __slots__ = ("argument", "atoms", "integrals", "is_compared", "position")
+
+    def __init__(self, atoms: Sequence[Atom], is_compared: bool = False) -> None:
+        self.atoms = atoms
+        self.is_compared = is_compared
+        """Whether the product follows an `=`, where a value is expected."""
+        self.position = 0
+        self.integrals = 0
+        """How many integrals await their differentials."""
+        self.argument: Atom | None = None
+        """The bracket that was last taken, if its exponent is yet to be applied."""
+
+    def peek(self, ahead: int = 0) -> Atom | None:
+        position = self.position + ahead
+        return self.atoms[position] if position < len(self.atoms) else None
+
+    def take(self) -> Atom:
+        self.position += 1
+        return self.atoms[self.position - 1]
+
+    def bracket(self, kinds: Collection[str] = BRACKETS) -> Atom | None:
+        """The bracket that is next, if nothing parts it from the atom before."""
+        if self.position == len(self.atoms):
+            return None
+        before, atom = self.atoms[self.position - 1], self.atoms[self.position]
+        if atom.token.kind not in kinds or atom.joint or atom.accent or atom.is_negated:
+            return None
+        return None if before.power or (before is self.argument and not before.is_plain) else atom
+
+    def take_bracket(self) -> Atom:
+        self.argument = self.take()
+        return self.argument
+
+    def since(self, first: Placed) -> Span:
+        return Span(first.start, self.atoms[self.position - 1].end)
+
+
+class Context(ABC):
+    """The readers call each other through the abstract methods."""
+
+    bound: tuple[Symbol, ...] = ()
+    counters: Mapping[str, int] = {}
+    """The indices of time, such as `k` in a product over `A_k`."""
+    is_integrand = False
+    is_chain = False
+    flipped: "Ambiguity | None" = None
+    """The ambiguity that is to get its other reading."""
+
+    def __init__(self, source: Source, names: Names, scope: Scope, found: Findings) -> None:
+        self.source = source
+        self.names = names
+        self.vocabulary = names.vocabulary
+        self.scope = scope
+        self.found = found
+
+    @abstractmethod
+    def read(self, node: Node, is_compared: bool = False) -> Term:
+        """The term for a node, or a phrase whose meaning depends on where it stands."""
+
+    @abstractmethod
+    def factors(self, node: Node) -> Factors:
+        """The atoms of a node, with its words as the model would have them."""
+
+    @abstractmethod
+    def product(self, rest: Factors, juxtapose: bool = True) -> Term:
+        """The factors that are next, multiplied and divided."""
+
+    @abstractmethod
+    def next_factor(self, rest: Factors, juxtapose: bool = True) -> Atom | None:
+        """The next atom, if it belongs to the product that is being read."""
+
+    @abstractmethod
+    def factor(self, rest: Factors, head: Atom | None = None) -> Term:
+        """The next atom, or `head` in its stead, with its arguments, its sign and its power."""
+
+    def but(self, **changes: object) -> Self:
+        """The context of a part of the formula, or of another reading of it."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), **changes)
+        return other
+
+    def attempt(self, node: Node) -> Term | None:
+        """As `read`, but it leaves no trace, and gives None for what cannot be read."""
+        found = Findings([node])
+        found.depth, found.repeated = self.found.depth, self.found.repeated
+        try:
+            return self.but(found=found).read(node)
+        except TooLarge:
+            raise
+        except InputError:
+            return None
+        finally:
+            self.found.repeated = found.repeated
+
+    def takes_other(self, ambiguity: "Ambiguity", place: Placed) -> bool:
+        """Whether a spelling with two readings is to get the less usual one."""
+        self.found.ambiguities.setdefault(ambiguity, place)
+        return ambiguity == self.flipped
+
+    def refuse_ambiguity(self) -> None:
+        """Where only one reading can be handed on, it must be one that the manual lists."""
+        for ambiguity, place in self.found.ambiguities.items():
+            if not ambiguity.is_listed:
+                raise self.error(f"`{self.typed(place)}` {ambiguity.advice}", place)
+
+    def has_cue(self, cue: str) -> bool:
+        """Whether the query or chain shows a row of `cues.CUES`."""
+        if self.found.cues is None:
+            from symcausal.elaborate.meanings.cues import cues_in
+
+            self.found.cues = cues_in(self.found.trees)
+        return cue in self.found.cues
+
+    def remembered(self, symbol: Symbol) -> Symbol:
+        """One symbol for `x_1` and `x_{1}`: the one that was typed first."""
+        known = self.found.symbols.setdefault(symbol.name.replace("_", ""), symbol)
+        return known if known.of == symbol.of and not self.vocabulary.has(symbol.name) else symbol
+
+    def descend(self, place: Placed, levels: int = 1) -> None:
+        self.found.depth += levels
+        if self.found.depth > MAX_NESTING:
+            message = f"the formula is nested deeper than the limit of {MAX_NESTING} levels"
+            raise TooLarge(message, self.source.place(place))
+
+    def spend(self, nodes: int, place: Placed) -> None:
+        """Count work that the length of the text does not bound."""
+        self.found.repeated += nodes
+        if self.found.repeated > MAX_REPEATED_NODES:
+            message = f"written out, the formula passes the limit of {MAX_REPEATED_NODES:,} parts"
+            raise TooLarge(message, self.source.place(place))
+
+    def note(self, note: str) -> None:
+        self.found.notes[note] = None
+
+    def typed(self, first: Placed, last: Placed | None = None) -> str:
+        return self.source.typed(first, last)
+
+    def error(self, message: str, first: Placed, last: Placed | None = None) -> InputError:
+        return self.source.error(message, first, last)
+
+    def unexpected(self, wanted: str, place: Placed) -> InputError:
+        return self.error(f"expected {wanted}, but found `{self.typed(place)}`", place)
+
+    def unknown(self, name: str, place: Placed) -> InputError:
+        if advice := NAMED_ASSUMPTIONS.get(name.lower()):
+            return self.error(f"`{name}` is only the name of an assumption; {advice}", place)
+        vocabulary = self.vocabulary
+        names = [*vocabulary.variables, *vocabulary.noise, *vocabulary.parameters]
+        return unknown_name("variable", name, names, self.source.place(place))

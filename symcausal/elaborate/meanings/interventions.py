@@ -1,0 +1,220 @@
+"""Which variables a subscript or a `do` forces, where the author has left some of them unnamed.
+
+Each entry is a *slot*. Its letter may name the variable, as in `Y_{x, M_0}`. Bare values fill the
+treatments in order.
+
+>>> import symcausal as sc
+>>> sc.parse("E[Y(1, m)]", "X -> M -> Y; X -> Y", treatment="X")
+E[Y_{m, X=1}]
+"""
+
+from collections.abc import Sequence
+
+from symcausal.elaborate.meanings.context import Context, Factors
+from symcausal.elaborate.meanings.events import written_out
+from symcausal.elaborate.meanings.names import variable_of
+from symcausal.elaborate.meanings.phrases import Forced, Listed, Outcome, as_quantity, members
+from symcausal.errors import InputError, TooLarge
+from symcausal.syntax.source import Placed
+from symcausal.syntax.spellings import NAMES, TRUTHS
+from symcausal.syntax.tokens import Token
+from symcausal.syntax.tree import (
+    Atom,
+    Node,
+    Operation,
+    atoms_of,
+    compared,
+    entries_of,
+    lone_token,
+    lone_word,
+    operands_of,
+)
+from symcausal.terms.arithmetic import ONE, ZERO, subtract
+from symcausal.terms.nodes import Constant, Intervention, Logic, Relation, Symbol, Term, Variable
+from symcausal.terms.walks import subterms
+
+Slot = tuple[str | None, Term]
+"""A forced value, with its variable if the text says which."""
+
+
+def read_value(c: Context, node: Node, variable: str | None) -> Term:
+    """What follows `V =`. Here a word may be a label, and `smoking` is its own value."""
+    token = lone_token(node)
+    if token and token.kind in NAMES and variable:
+        value = _label(c, token, variable) or _named_value(c, node, token)
+    else:
+        value = c.read(node, is_compared=True)
+    if variable and value == Variable(variable) and c.names.is_own_value(variable):
+        return Symbol(variable, variable)
+    return value
+
+
+def _named_value(c: Context, node: Node, token: Token) -> Term:
+    """A word that means no quantity, as in `Z = F` or `Z = never`, may be meant as a label."""
+    try:
+        value = c.read(node, is_compared=True)
+    except TooLarge:
+        raise
+    except InputError:
+        value = None
+    if value is None or isinstance(value, Logic):
+        error = c.unknown(token.text, token)
+        error.message += f'; a label needs quotes, as in "{token.text}"' * (
+            "?" not in error.message
+        )
+        raise error
+    return value
+
+
+def _label(c: Context, token: Token, variable: str) -> Constant | None:
+    word, domain = token.text, c.vocabulary.values.get(variable, ())
+    if token.kind != "name" and word in domain:
+        return Constant(word)
+    found = c.names.loose(word)
+    truth = {"T": "true", "F": "false"}.get(word, word.lower())
+    if truth in TRUTHS and not found and c.names.is_binary(variable):
+        return Constant(TRUTHS[truth])
+    if token.kind == "quoted":
+        is_label = not (isinstance(found, Symbol) and found.of == variable and not word.isalnum())
+    else:
+        is_label = token.font == "text" and found is None and not c.scope.defines(word)
+    if is_label and domain:
+        listed = ", ".join(map(str, domain))
+        raise c.error(f"`{variable}` has no value {word}; it takes {listed}", token)
+    return Constant(word) if is_label else None
+
+
+def read_pieces(c: Context, node: Node) -> list[Term]:
+    """The members of a list that has no commas: `xm`, or `1M^0`."""
+    if not atoms_of(node) or (len(lone_word(node)) == 1):
+        return [c.read(node)]
+    rest, pieces = c.factors(node), []
+    while rest.peek():
+        pieces.append(c.product(rest, juxtapose=False))
+    return pieces
+
+
+def read_slots(c: Context, node: Node) -> list[Slot]:
+    """Values one after another, with or without commas: `x, M_{x'}`, `a=1` or `1M^0`."""
+    return [
+        slot
+        for listed in written_out(c, entries_of(node))
+        for entry in operands_of(listed, "and")
+        for term in _settings(c, entry)
+        for slot in as_slots(c, term, entry)
+    ]
+
+
+def _settings(c: Context, entry: Node) -> list[Term]:
+    if type(entry) is Operation and entry.kind == "not":
+        return [_made_false(c, entry.operands[0])]
+    if (sides := compared(entry)) and sides[1] in ("=", ":=", "<-"):
+        *others, target = read_pieces(c, sides[0])
+        return [*others, Relation(target, "=", read_value(c, sides[2], variable_of(target)))]
+    token = lone_token(entry)
+    if token and token.kind in NAMES and not c.names.exact(token.text):
+        label = Constant(token.text)
+        if owners := [
+            name for name, values in c.vocabulary.values.items() if label.value in values
+        ]:
+            return [label if owners[1:] else Relation(Variable(owners[0]), "=", label)]
+    return read_pieces(c, entry)
+
+
+def _made_false(c: Context, node: Node) -> Term:
+    """The `C` of `do(¬C)`."""
+    term = c.read(node)
+    if isinstance(term, Symbol) and c.names.is_binary(term.of):
+        return Relation(term, "=", subtract(ONE, term))
+    if not isinstance(term, Variable):
+        raise c.error("only a binary variable or its value can be negated here", node)
+    c.found.has_propositions = True
+    return Relation(term, "=", ZERO)
+
+
+def as_slots(c: Context, term: Term, place: Placed) -> list[Slot]:
+    match term:
+        case Symbol(_, variable):
+            return [(variable, term)]
+        case Variable(name, do):
+            return [(name, Symbol(name, name) if not do and c.names.is_own_value(name) else term)]
+        case Relation(Listed(lefts), "=", right):
+            rights = members(right) if isinstance(right, Listed) else [right] * len(lefts)
+            if len(lefts) == len(rights):
+                pairs = (Relation(a, "=", b) for a, b in zip(lefts, rights, strict=True))
+                return as_slots(c, Listed(tuple(pairs)), place)
+        case Relation(Variable(name, ()) | Symbol(_, str(name)), "=", value):
+            return [(name, as_quantity(c, value, place))]
+        case Listed(parts):
+            return [slot for part in parts for slot in as_slots(c, part, place)]
+        case Forced(do):
+            return list(do)
+        case Outcome(variable, _):
+            return [(variable.name, variable)]
+    if isinstance(term, Relation | Logic):
+        message = f"`{c.typed(place)}` does not set a variable of the model to a value"
+        raise c.error(message, place)
+    value = as_quantity(c, term, place)
+    named = {variable_of(part) for part in subterms(value)} - {None}
+    if not named and Symbol("i") in subterms(value) and not c.vocabulary.has("i"):
+        raise c.error("this may index another unit, which is not read; name what is set", place)
+    return [(named.pop() if len(named) == 1 else None, value)]
+
+
+def assign(c: Context, outcome: str | None, slots: Sequence[Slot], place: Placed) -> Intervention:
+    """Name the variable of each slot. `outcome` is the variable that carries the subscript."""
+    named = [name for name, _ in slots if name is not None]
+    if len(named) < len(slots):
+        slots = _parted_digits(c, outcome, slots)
+        found = c.names.treatments(outcome, len(slots) - len(named), named)
+        if found is None:
+            message = (
+                f"`{c.typed(place)}` does not say which variable is set; name it, as in "
+                "`Y_{X=1}`, or give `treatment`"
+            )
+            raise c.error(message, place)
+        if not set(found) <= set(c.names.treatment):
+            c.note(f"`{c.typed(place)}` is read as setting {' and '.join(found)}")
+        unnamed = iter(found)
+        slots = [(next(unnamed) if name is None else name, value) for name, value in slots]
+    do: dict[str, Term] = {}
+    for name, value in slots:
+        assert name is not None
+        if name not in c.vocabulary.variables:
+            message = f"`{name}` is noise, which no intervention sets; {advice_on_noise(name)}"
+            raise c.error(message, place)
+        if (earlier := do.setdefault(name, value)) is not value and earlier != value:
+            raise c.error(f"`{name}` is set to two values at once", place)
+    return tuple(do.items())
+
+
+def _parted_digits(c: Context, outcome: str | None, slots: Sequence[Slot]) -> Sequence[Slot]:
+    """`Y_{10}` is `Y_{1,0}` where two binary treatments are there to take the digits."""
+    match slots:
+        case [(None, Constant(int(value)))] if value > 1 and set(str(value)) <= {"0", "1"}:
+            found = c.names.treatments(outcome, len(str(value))) or ()
+            if found and all(map(c.names.is_binary, found)):
+                return [(None, Constant(int(digit))) for digit in str(value)]
+    return slots
+
+
+def advice_on_noise(name: str) -> str:
+    return f"give it an equation, as in `{name} = U_{name}; U_{name} ~ ...`"
+
+
+def read_do(c: Context, head: Atom, rest: Factors) -> Term | None:
+    if not head.is_plain or not rest.bracket():
+        return None
+    slots = read_slots(c, rest.take_bracket().parts[0])
+    return as_forced(c, slots, rest.since(head))
+
+
+def as_forced(c: Context, slots: Sequence[Slot], place: Placed) -> Forced:
+    """In `do(X)`, the bare variable stands for any one value."""
+    do = []
+    for name, value in assign(c, None, slots, place):
+        if not isinstance(value, Symbol | Constant):
+            value = c.vocabulary.value_of(name) if value == Variable(name) else value
+            c.found.has_regimes = True
+        do.append((name, value))
+    return Forced(tuple(do))

@@ -1,0 +1,163 @@
+r"""What a word means in a model: a variable, one of its values, or a parameter.
+
+What the model declares wins, in any spelling. Failing that, a variable's name in lower case is a
+value of it, and any other small or Greek letter is a number of the author's.
+
+>>> from symcausal import Graph
+>>> names = Names(Graph("U1 -> X -> Y").vocabulary)
+>>> names.meaning("U_1"), names.meaning("x0"), names.meaning("β"), names.meaning("W")
+(Variable('U1', ()), Symbol('x0', 'X'), Symbol('beta', None), None)
+"""
+
+from collections.abc import Collection, Sequence
+
+from symcausal.syntax.spellings import GREEK, GREEK_LETTERS
+from symcausal.terms.nodes import Symbol, Term, Variable
+from symcausal.terms.vocabulary import Vocabulary
+
+DIGITS = "0123456789"
+
+Meaning = Variable | Symbol
+
+
+class Names:
+    __slots__ = ("_folded", "marked_values", "treatment", "vocabulary")
+
+    def __init__(self, vocabulary: Vocabulary, treatment: Sequence[str] = ()) -> None:
+        self.vocabulary = vocabulary
+        self.treatment = treatment
+        self.marked_values: dict[str, Symbol] = {}
+        """The values of variables such as `W^*`, which are entered when they are met."""
+        self._folded: dict[str, str] | None = None
+
+    @property
+    def treated(self) -> Sequence[str]:
+        """The treatments that the user stated, or else those that the diagram marks."""
+        return self.treatment or self.vocabulary.exposures
+
+    def exact(self, name: str) -> Meaning | None:
+        """The meaning of a name as it is spelt, at a cost that does not grow with the model."""
+        vocabulary = self.vocabulary
+        if name in vocabulary.variables or name in vocabulary.noise:
+            return Variable(name)
+        if name in vocabulary.parameters:
+            return Symbol(name)
+        for variable in (name.upper(), name.capitalize()):
+            if self.is_variable(variable) and variable.lower() == name:
+                return Symbol(name, variable)
+        return self.marked_values.get(name)
+
+    def loose(self, name: str) -> Meaning | None:
+        """The meaning of a name in any spelling: `U_1` for `U1`, `β` for `beta`, `bp` for `Bp`."""
+        found = self.exact(name)
+        if found or (len(name) == 1 and name.isascii()):
+            return found
+        vocabulary = self.vocabulary
+        if self._folded is None:
+            variables = [*vocabulary.variables, *vocabulary.noise]
+            self._folded = {_folded(each.lower()): each for each in reversed(variables)}
+            self._folded |= {_folded(each): each for each in (*vocabulary.parameters, *variables)}
+        declared = self._folded.get(_folded(name))
+        if declared is None:
+            return None
+        is_same = _folded(declared) == _folded(name)
+        return self.exact(declared) if is_same else vocabulary.value_of(declared)
+
+    def meaning(self, name: str) -> Meaning | None:
+        """A name of the model; a further value, as `h0` or `xbar`; or a letter of the author's."""
+        if found := self.loose(name):
+            return found
+        stem = name.rstrip(DIGITS)
+        if stem == name:
+            stem = name.removesuffix("bar").removesuffix("tilde").removesuffix("star")
+        base = self.exact(stem) if stem != name else None
+        if isinstance(base, Symbol) and base.of:
+            return Symbol(name, base.of)
+        if isinstance(base, Variable) and stem[-1] not in DIGITS and self.is_own_value(stem):
+            return Symbol(name, stem) if len(stem) == 1 or name[-1] not in DIGITS else None
+        if spelt_out(stem) in GREEK or (len(stem) == 1 and stem.islower()):
+            return Symbol(spelt_out(name))
+        return None
+
+    def is_name(self, word: str) -> bool:
+        """Whether a word is declared. `Y_x` is not, for a model's `Yx`, if `Y` is a name too."""
+        if self.exact(word):
+            return True
+        stem, underscore, _ = word.partition("_")
+        if not word.isascii() or word.endswith("_") or (underscore and self.exact(stem)):
+            return False
+        return self.loose(word) is not None
+
+    def is_variable(self, name: str) -> bool:
+        return name in self.vocabulary.variables or name in self.vocabulary.noise
+
+    def is_binary(self, variable: str | None) -> bool:
+        return variable is not None and set(self.vocabulary.values.get(variable, ())) == {0, 1}
+
+    def is_own_value(self, variable: str) -> bool:
+        """Whether a variable, such as `smoking`, has no separate name for its value."""
+        return self.vocabulary.value_of(variable).name == variable
+
+    def ancestors(self, variable: str) -> set[str]:
+        vocabulary = self.vocabulary
+        found: set[str] = set()
+        pending = [variable]
+        while pending:
+            if (name := pending.pop()) in vocabulary.variables:
+                parents = set(vocabulary.parents(name)) - found
+                found |= parents
+                pending += parents
+        return found - {variable}
+
+    def series(self, letter: str) -> dict[int, Meaning]:
+        """The variables `A0, A1, ...`, or their values, by time. They may start at 1."""
+        series, time = {}, 0
+        while (found := self.loose(f"{letter}_{time}")) or time == 0:
+            if found and variable_of(found):
+                series[time] = found
+            time += 1
+        return series
+
+    def treatments(
+        self, outcome: str | None, count: int, named: Collection[str] = ()
+    ) -> Sequence[str] | None:
+        """The variables that `count` bare values set: the stated treatments, else the exposures,
+        else the binary ancestors if they are exactly as many, else the only parent."""
+        vocabulary = self.vocabulary
+        found = [name for name in self.treated if name not in named and name != outcome][:count]
+        if len(found) == count:
+            return found
+        if outcome is None or outcome not in vocabulary.variables:
+            return None
+        taken = {*named, *found, *vocabulary.hidden}
+        above = self.ancestors(outcome) - taken if vocabulary.values else set()
+        binary = {name for name in above if len(vocabulary.values.get(name, ())) == 2}
+        binary = {name for name in binary if name in vocabulary.variables}
+        if len(found) + len(binary) == count:
+            ordered = (
+                binary if len(binary) == 1 else (v for v in vocabulary.variables if v in binary)
+            )
+            return [*found, *ordered]
+        parents = [p for p in vocabulary.parents(outcome) if p in vocabulary.variables]
+        parents = [name for name in parents if name not in taken]
+        return [*found, *parents] if len(parents) == 1 == count - len(found) else None
+
+
+def _folded(name: str) -> str:
+    if not name.isascii():
+        from unicodedata import normalize
+
+        name = spelt_out(normalize("NFKC", name))
+    name = name.replace("_", "")
+    return name[3:] if name.startswith("var") and name.rstrip(DIGITS) in GREEK else name
+
+
+def spelt_out(name: str) -> str:
+    return name if name.isascii() else "".join(GREEK_LETTERS.get(each, each) for each in name)
+
+
+def variable_of(term: Term | None) -> str | None:
+    """The name of a variable, or of the variable that a symbol is a value of."""
+    if isinstance(term, Variable):
+        return term.name
+    return term.of if isinstance(term, Symbol) else None

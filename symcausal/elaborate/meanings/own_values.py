@@ -1,0 +1,72 @@
+"""A unit's own values within a term, and the term with some of them fixed."""
+
+from collections.abc import Iterator, Mapping
+
+from symcausal.terms.arithmetic import takes
+from symcausal.terms.nodes import (
+    Average,
+    Independent,
+    Probability,
+    Relation,
+    Symbol,
+    Term,
+    Terms,
+    Variable,
+)
+from symcausal.terms.walks import children, map_children, subterms
+from symcausal.terms.worlds import own_values
+
+
+def variables_taking(term: Term) -> dict[Symbol, list[str]]:
+    """For each symbol, the variables that are said to equal it, or are set to it."""
+    found: dict[Symbol, list[str]] = {}
+    for part in subterms(term):
+        pairs = part.do if isinstance(part, Variable | Average) else ()
+        if (
+            isinstance(part, Relation)
+            and part.comparison == "="
+            and isinstance(part.left, Variable)
+        ):
+            pairs = ((part.left.name, part.right),)
+        for name, value in pairs:
+            if isinstance(value, Symbol):
+                found.setdefault(value, []).append(name)
+    return found
+
+
+def outermost(term: Term) -> Iterator[Variable | Average]:
+    """The variables and averages of a term that stand within no average."""
+    if isinstance(term, Variable | Average):
+        yield term
+    elif not isinstance(term, Independent):
+        for child in children(term):
+            yield from outermost(child)
+
+
+def at_values(term: Term, values: Mapping[Variable, Symbol]) -> Term:
+    """Fix the unit's own value of some variables, wherever a term depends on it."""
+    if isinstance(term, Variable):
+        return values.get(term, term)
+    if isinstance(term, Independent):
+        return term
+    if not isinstance(term, Average):
+        return map_children(term, lambda child: at_values(child, values))
+    return with_entries(
+        term,
+        {
+            variable: takes(variable, values[variable])
+            for variable in own_values(term)
+            if variable in values
+        },
+    )
+
+
+def with_entries(average: Average, changes: Mapping[Term, Term]) -> Average:
+    """An average with some of its events or conditions replaced."""
+
+    def changed(entries: Terms) -> Terms:
+        return tuple([changes.get(entry, entry) for entry in entries])
+
+    if isinstance(average, Probability):
+        average = average.replace(events=changed(average.events))
+    return average.replace(given=changed(average.given))

@@ -1,0 +1,90 @@
+"""Scripts that are no intervention: the index in a name, and the index of a unit."""
+
+from symcausal.elaborate.meanings.context import Context, Factors
+from symcausal.syntax.tree import (
+    Atom,
+    Node,
+    Operation,
+    atoms_of,
+    entries_of,
+    lone_word,
+    operation_of,
+    product_of,
+    spelling,
+)
+from symcausal.terms.nodes import Symbol
+
+_UNITS = ("u", "U", "omega", "ω")
+
+
+def index_of(c: Context, script: Node) -> str:
+    """A script as part of a name: `{X,Y}` is `X_Y`, and `{k-1}` is `0` while `k` is 1."""
+    if c.counters and lone_word(script) in c.counters:
+        return str(c.counters[lone_word(script)])
+    if c.counters and isinstance(script, Operation) and len(script.operands) == 2:
+        (left, right), sign = script.operands, script.signs[0].kind
+        if sign == ":":
+            return f"{index_of(c, left)}:{index_of(c, right)}"
+        step = spelling(right)
+        if script.kind == "+" and lone_word(left) in c.counters and step.isdecimal():
+            return str(c.counters[lone_word(left)] + int(sign + step[:6]))
+    return spelling(script).replace(",", "_")
+
+
+def without_unit(c: Context, atom: Atom) -> tuple[Atom, bool]:
+    """An atom less the `i` that indexes units, as in `Y_i` and `Y_{1i}`; and whether it had one."""
+    if not atom.lower or "i" in c.counters or c.names.exact("i"):
+        return atom, False
+    if Symbol("i") in c.bound and atom.text.islower():
+        return atom, False
+    lower, marks = [], atom.marks
+    for script in atom.lower:
+        if isinstance(script, Atom) and script.text == "i" and script.marks and not atom.is_braced:
+            marks += script.marks
+        elif kept := _less_unit(c, script):
+            lower.append(kept)
+    if tuple(lower) == atom.lower:
+        return atom, False
+    return atom._replace(lower=tuple(lower), marks=marks), True
+
+
+def _less_unit(c: Context, script: Node) -> Node | None:
+    if len(entries := entries_of(script)) > 1:
+        first, last = _less_unit(c, entries[0]), entries[-1]
+        kept = (first, *entries[1:-1], last if first is not entries[0] else _less_unit(c, last))
+        return script if kept == entries else operation_of(",", tuple(filter(None, kept)))
+    if not (atoms := atoms_of(script)):
+        return script
+    first, last = atoms[0], atoms[-1]
+    if first.kind == "word" and first.text[0] == "i" and first.text[1:].isdecimal():
+        return product_of((first.respelt(first.text[1:], "number"), *atoms[1:]))
+    if lone_word(first) == "i":
+        return product_of(atoms[1:]) if atoms[1:] else None
+    if lone_word(last) == "i" and not last.joint:
+        return product_of(atoms[:-1])
+    word = "" if last.token.font else lone_word(last)
+    if word.endswith("i") and c.names.exact(word[:-1]) and not c.names.meaning(word):
+        return product_of((*atoms[:-1], last.respelt(word[:-1])))
+    return script
+
+
+def skip_unit(c: Context, rest: Factors) -> bool:
+    """Pass over the `(u)` of `Y_x(u)`."""
+    bracket = rest.bracket("(")
+    if not bracket or (letter := lone_word(bracket.parts[0])) not in _UNITS:
+        return False
+    vocabulary = c.vocabulary
+    if letter != "u" and vocabulary.has(letter):
+        return False
+    if any(name in vocabulary.variables and name not in vocabulary.hidden for name in "uU"):
+        return False
+    rest.take_bracket()
+    return True
+
+
+def has_lettered_arms(c: Context) -> bool:
+    """Whether the author writes both `Y_t` and `Y_c`, and the model has neither letter."""
+    return all(
+        not c.names.is_name(arm) and (f"arm {arm}" in c.scope.cues or c.has_cue(f"arm {arm}"))
+        for arm in "tc"
+    )

@@ -1,0 +1,201 @@
+r"""The atoms of a product, with each word as the model would have it.
+
+A declared name may carry marks, as `W^*` and `\tilde Z` do, and is then one word. A word that means
+nothing, as `ZY`, may be several names with no space between them. And dots in a list stand for
+members that only the model knows.
+
+>>> import symcausal as sc
+>>> sc.parse(r"Cov(ZY, W^{\ast})", sc.Graph.from_edges([("Z", "Y"), ("W^*", "Y")], []))
+Cov(Z*Y, `W^*`)
+"""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from symcausal.elaborate.meanings.ambiguities import BRACED_POWER, UNSEEN_BRACES
+from symcausal.elaborate.meanings.context import Context
+from symcausal.elaborate.meanings.names import DIGITS
+from symcausal.elaborate.meanings.scripts import index_of, without_unit
+from symcausal.errors import InputError
+from symcausal.syntax.lexing.words import parted
+from symcausal.syntax.parser import parse_text
+from symcausal.syntax.spellings import BRACKETS, NAMES, OPERATOR_WORDS
+from symcausal.syntax.tree import Atom, Node, atoms_of, spelling, unbraced, with_scripts_of
+from symcausal.terms.nodes import Symbol, Variable
+
+MAX_JOINED_LETTERS = 12
+
+LAST_TIME = r"-?\d{1,5}|[nNpKT]"
+_SPELT_MARKS = {"star": "{}^*", "prime": "{}'", "tilde": r"\tilde {}"}
+_IN_NO_TABLE = ("Do", "DO", "set", "pa", "PA", "Pa", "oo", "inf", "true", "false")
+
+
+def respelt(c: Context, atoms: Sequence[Atom]) -> list[Atom]:
+    found: list[Atom] = []
+    has_integral = any(atom.kind == "integral" for atom in atoms) or c.is_integrand
+    for atom, after in zip(atoms, (*atoms[1:], None), strict=True):
+        if atom.kind == "{" and after and _ends_a_sum(c, atom):
+            first, *others = respelt(c, atoms_of(atom.parts[0]))
+            found += [first._replace(joint=atom.joint, is_negated=atom.is_negated), *others]
+        elif atom.kind == "{" and atom.upper and c.flipped == BRACED_POWER:
+            inner = atom.parts[0]
+            found.append(with_scripts_of(atom, inner) if isinstance(inner, Atom) else atom)
+        elif atom.kind == "word" and atom.text[0] == "d" and has_integral:
+            found.append(as_declared(c, atom))
+        else:
+            *letters, last = split(c, as_declared(c, atom), after)
+            found += [*letters, as_declared(c, last) if letters else last]
+    return found
+
+
+def _ends_a_sum(c: Context, braces: Atom) -> bool:
+    """Whether `{\\sum_z ...} P(z)` is to be read as it prints."""
+    inside = atoms_of(braces.parts[0])
+    if not (c.source.is_latex and braces.is_plain and inside[1:] and inside[0].kind == "sum"):
+        return False
+    return c.takes_other(UNSEEN_BRACES, braces)
+
+
+def as_declared(c: Context, typed: Atom) -> Atom:
+    """An atom with the accent, marks and superscript that are part of a declared name taken in."""
+    if not (typed.accent or typed.marks or typed.upper or typed.lower):
+        return typed
+    atom = unbraced(typed)
+    if atom.kind != "word" or not (atom.accent or atom.marks or atom.upper or _is_primed(atom)):
+        return typed
+    atom = without_unit(c, atom)[0] if _is_primed(atom) else atom
+    best, size = typed, 0
+    for name in c.vocabulary.variables:
+        shape = None if len(name) < 5 and name.isalnum() and name.isascii() else _shape(name)
+        if shape and (rest := _beyond(c, atom, shape)) and len(spelling(shape)) > size:
+            if atom.text == shape.text:
+                best, size = rest.respelt(name, "name"), len(spelling(shape))
+            elif atom.text == shape.text.lower() and not name.replace("_", "").isalpha():
+                value = c.vocabulary.value_of(name)
+                c.names.marked_values[value.name] = value
+                best, size = rest.respelt(value.name, "name"), len(spelling(shape))
+    return best
+
+
+def _is_primed(atom: Atom) -> bool:
+    """Whether this is `W_i'`, in which the prime is not meant for the unit."""
+    return any(spelling(script) in ("i'", "i*") for script in atom.lower)
+
+
+@lru_cache(maxsize=4096)
+def _shape(name: str) -> Atom | None:
+    """A declared name as an atom, if it has an accent, a mark or a superscript."""
+    if spelt := re.fullmatch(r"([A-Z])_?(star|prime|tilde)", name):
+        name = _SPELT_MARKS[spelt[2]].format(spelt[1])
+    if name.isascii() and not re.search(r"[\\^*']", name):
+        return None
+    try:
+        node = parse_text(name)
+    except InputError:
+        return None
+    atom = unbraced(node) if isinstance(node, Atom) else None
+    is_marked = atom and atom.kind in NAMES and (atom.accent or atom.marks or atom.upper)
+    return atom if is_marked else None
+
+
+def _beyond(c: Context, atom: Atom, shape: Atom) -> Atom | None:
+    """What is attached to an atom beyond the marks of a declared name; None if it lacks any."""
+    if atom.accent != shape.accent or not atom.marks.startswith(shape.marks):
+        return None
+    if shape.lower:
+        atom = without_unit(c, atom)[0]
+    for typed, declared in ((atom.lower, shape.lower), (atom.upper, shape.upper)):
+        if [*map(spelling, typed[: len(declared)])] != [*map(spelling, declared)]:
+            return None
+    return atom._replace(
+        accent="",
+        marks=atom.marks.removeprefix(shape.marks),
+        lower=atom.lower[len(shape.lower) :],
+        upper=atom.upper[len(shape.upper) :],
+    )
+
+
+def split(c: Context, atom: Atom, after: Atom | None = None) -> list[Atom]:
+    """The letters of `ZY`, `xm`, `EY` or `yP(...)`, if each is a name and none comes twice."""
+    word, names = atom.text, c.names
+    if atom.kind != "word" or atom.token.font or atom.accent or len(word) < 2:
+        return [atom]
+    if len(word) > MAX_JOINED_LETTERS or _is_known(c, atom):
+        return [atom]
+    _refuse_flattened(c, atom)
+    if word[0] == "E" and word[1:] in c.vocabulary.variables and not c.vocabulary.has("E"):
+        return _atoms(atom, ["E", word[1:]])
+    pieces = re.findall(r".[0-9]*", word)
+    is_applied = pieces[-1] in ("P", "E", "I", "p", "f") and after and after.kind in BRACKETS
+    used = []
+    for piece in pieces[:-1] if is_applied else pieces:
+        found = names.meaning(piece)
+        if isinstance(found, Symbol) and (found.of or piece in c.vocabulary.parameters):
+            used.append(found.of or piece)
+        elif isinstance(found, Variable) or c.scope.defines(piece) or not piece.isascii():
+            used.append(piece)
+        else:
+            return [atom]
+    if len(pieces) < 2 or len(set(used)) < len(used):
+        return [atom]
+    c.note(f"`{word}` is read as `{' '.join(pieces)}`")
+    return _atoms(atom, pieces)
+
+
+def _is_known(c: Context, atom: Atom) -> bool:
+    word, names = atom.text, c.names
+    if word in OPERATOR_WORDS or word in _IN_NO_TABLE or names.meaning(word):
+        return True
+    if word in c.scope.sets or word.capitalize() in c.scope.sets or names.series(word):
+        return True
+    index = "".join(index_of(c, script) for script in atom.lower[:1])
+    if any(c.scope.defines(key) for key in (word + atom.marks, word + index, word + "_?")):
+        return True
+    is_outcome = word[-1] in "01" and names.is_variable(word[:-1])
+    return is_outcome or bool(index and names.loose(f"{word}_{index}"))
+
+
+def _refuse_flattened(c: Context, atom: Atom) -> None:
+    """A PDF gives `Yx` for `Y_x`, which looks like a product."""
+    outcome, value = c.names.exact(atom.text[:1]), c.names.exact(atom.text[1:])
+    if not (isinstance(outcome, Variable) and isinstance(value, Symbol)):
+        return
+    if value.of in c.names.ancestors(outcome.name):
+        options = (f"`{outcome.name}{sign}{value.name}`" for sign in "_*")
+        raise c.error(f"write {' or '.join(options)} for `{atom.text}`", atom.token)
+
+
+def _atoms(atom: Atom, pieces: list[str]) -> list[Atom]:
+    """The sign before a word goes to its first piece, and its scripts to the last."""
+    first, *middle, last = parted(atom.token, pieces)
+    return [
+        Atom(first, first.start, first.end, joint=atom.joint, is_negated=atom.is_negated),
+        *(Atom(token, token.start, token.end) for token in middle),
+        atom._replace(token=last, joint="", is_negated=False),
+    ]
+
+
+def without_dots(c: Context, entries: Sequence[Node]) -> list[Node]:
+    r"""`x_1, \ldots, x_n` written out, where `n` is the model's last."""
+    found: list[Node] = []
+    for entry in entries:
+        match found[-2:]:
+            case [Atom() as first, Atom(kind="dots")] if members := _members(c, first, entry):
+                found[-2:] = members
+            case _:
+                found.append(entry)
+    return found
+
+
+def _members(c: Context, first: Atom, last: Node) -> list[Node]:
+    letter = first.text.rstrip(DIGITS).rstrip("_")
+    start = spelling(first).removeprefix(letter).lstrip("_")
+    if not (isinstance(last, Atom) and start.isdecimal() and (series := c.names.series(letter))):
+        return []
+    end = spelling(last).removeprefix(letter).lstrip("_")
+    if not (last.text.startswith(letter) and re.fullmatch(LAST_TIME, end) and len(start) < 6):
+        raise c.error("write out the members of this list", first, last)
+    times = range(int(start), (max(series) if end.isalpha() else int(end)) + 1)
+    names = [member.name for time, member in series.items() if time in times]
+    return [Atom(first.token.but("word", name), first.start, last.end) for name in names]

@@ -1,0 +1,165 @@
+"""The readers of signs that stand between formulas: arithmetic, comparisons and logic."""
+
+from itertools import pairwise
+from typing import cast
+
+from symcausal.elaborate.meanings.context import Context
+from symcausal.elaborate.meanings.events import written_out
+from symcausal.elaborate.meanings.interventions import as_forced, read_value
+from symcausal.elaborate.meanings.phrases import (
+    Forced,
+    Listed,
+    Outcome,
+    as_event,
+    as_number,
+    as_quantity,
+    members,
+    read_number,
+)
+from symcausal.syntax.source import Placed
+from symcausal.syntax.spellings import BRACKETS, COMPARISONS
+from symcausal.syntax.tokens import Token
+from symcausal.syntax.tree import Atom, Node, Operation, entries_of, is_comparison
+from symcausal.terms.arithmetic import negate
+from symcausal.terms.nodes import (
+    Add,
+    Cases,
+    Comparison,
+    Constant,
+    Independent,
+    Logic,
+    Relation,
+    Symbol,
+    Term,
+    Variable,
+)
+
+
+def read_addition(c: Context, node: Operation) -> Term:
+    first, *terms = (read_number(c, operand) for operand in node.operands)
+    signed = zip(node.signs, terms, strict=True)
+    return Add((first, *(negate(term) if sign.kind == "-" else term for sign, term in signed)))
+
+
+def read_negative(c: Context, node: Operation) -> Term:
+    return negate(read_number(c, node.operands[0]))
+
+
+def read_over(c: Context, node: Operation) -> Term:
+    from symcausal.elaborate.meanings.numbers import ratio
+
+    above, below = _pair(c, node)
+    return ratio(c, read_number(c, above), read_number(c, below), node)
+
+
+def read_list(c: Context, node: Operation) -> Term:
+    return Listed(tuple(map(c.read, written_out(c, node.operands))))
+
+
+def read_cases(c: Context, node: Operation) -> Term:
+    for position, sign in enumerate(node.signs):
+        if sign.kind != ("else" if position % 2 else "if"):
+            raise c.error(f"cannot read `{sign.text}` here", sign)
+    terms = [
+        (as_event if position % 2 else as_quantity)(c, c.read(operand), operand)
+        for position, operand in enumerate(node.operands)
+    ]
+    branches = tuple(zip(terms[::2], terms[1::2], strict=False))
+    return Cases(branches, terms[-1] if len(terms) % 2 else None)
+
+
+def read_connective(c: Context, node: Operation) -> Term:
+    return Logic("and" if node.kind == "and" else "or", tuple(map(c.read, node.operands)))
+
+
+def read_negation(c: Context, node: Operation) -> Term:
+    negated = c.read(node.operands[0])
+    c.found.has_propositions |= isinstance(negated, Variable)
+    return Logic("not", (negated,))
+
+
+def read_implication(c: Context, node: Operation) -> Term:
+    return Logic("implies", tuple(_read_claim(c, side) for side in _pair(c, node)))
+
+
+def read_equivalence(c: Context, node: Operation) -> Term:
+    """Each side implies its neighbours."""
+    claims = [_read_claim(c, side) for side in node.operands]
+    pairs = [each for pair in pairwise(claims) for each in (pair, pair[::-1])]
+    return Logic("and", tuple(Logic("implies", pair) for pair in pairs))
+
+
+def _read_claim(c: Context, node: Node) -> Term:
+    term = c.read(node)
+    return term if isinstance(term, Independent) else as_event(c, term, node)
+
+
+def _pair(c: Context, node: Operation) -> tuple[Node, Node]:
+    if node.signs[1:]:
+        raise c.error(f"a second `{node.signs[1].text}` needs brackets", node.signs[1])
+    return node.operands[0], node.operands[1]
+
+
+def read_comparison(c: Context, node: Operation) -> Term:
+    """Relations in a row; membership of a set; or the intervention `X := x`."""
+    left, sign = c.read(node.operands[0]), node.signs[0]
+    if sign.kind in ("in", "not in"):
+        return read_membership(c, as_quantity(c, left, node.operands[0]), sign, _pair(c, node)[1])
+    if forced := _forced(c, left, node):
+        return forced
+    relations: list[Term] = []
+    for sign, operand in zip(node.signs, node.operands[1:], strict=True):
+        if sign.kind not in COMPARISONS:
+            raise c.error(f"cannot read `{sign.text}` here", sign)
+        variable = left.variable if isinstance(left, Outcome) else left
+        right = read_value(c, operand, variable.name if isinstance(variable, Variable) else None)
+        relations.append(_related(c, left, cast("Comparison", sign.kind), right, node))
+        left = right
+    return Logic("and", tuple(relations)) if relations[1:] else relations[0]
+
+
+def _forced(c: Context, left: Term, node: Operation) -> Forced | None:
+    """`X := x`; or `do(X) = x`, whose value stands outside the bracket."""
+    match left, node.signs[0].kind:
+        case Variable(name, ()), ":=" | "<-":
+            pass
+        case Forced(((name, value),)), "=":
+            if value != c.vocabulary.value_of(name):
+                raise c.error(f"`{name}` is set to two values at once", node)
+        case _:
+            return None
+    return as_forced(
+        c, [(name, as_quantity(c, read_value(c, _pair(c, node)[1], name), node))], node
+    )
+
+
+def _related(c: Context, left: Term, comparison: Comparison, right: Term, place: Placed) -> Term:
+    """One relation; or, between two lists, one for each pair."""
+    if not isinstance(left, Listed):
+        check = as_quantity if isinstance(left, Variable | Constant | Symbol) else as_number
+        return Relation(as_quantity(c, left, place), comparison, check(c, right, place))
+    lefts = members(left)
+    rights = members(right) if isinstance(right, Listed) else [right] * len(lefts)
+    if comparison != "=" or len(lefts) != len(rights):
+        raise c.error("lists can only be equal, and must be as long", place)
+    return Listed(tuple(_related(c, a, "=", b, place) for a, b in zip(lefts, rights, strict=True)))
+
+
+def read_membership(c: Context, left: Term, sign: Token, node: Node) -> Term:
+    """`left in {1, 2}`, or the interval `left in [0, 1)`."""
+    if not (isinstance(node, Atom) and node.kind in BRACKETS and node.is_plain):
+        raise c.error("cannot read this set; list its values, as in `{0, 1}`", node)
+    variable = left.name if isinstance(left, Variable) else None
+    entries = entries_of(node.parts[0])
+    if any(map(is_comparison, entries)):
+        raise c.error("cannot read this set; list its values, as in `{0, 1}`", node)
+    values = [as_quantity(c, read_value(c, entry, variable), entry) for entry in entries]
+    if node.kind in ("(", "[") and len(values) == 2:
+        c.note(f"`{c.typed(node)}` is read as an interval")
+        above = Relation(left, ">=" if node.kind == "[" else ">", values[0])
+        below = Relation(left, "<=" if node.closer == "]" else "<", values[1])
+        event: Term = Logic("and", (above, below))
+    else:
+        options = tuple(Relation(left, "=", value) for value in values)
+        event = Logic("or", options) if options[1:] else options[0]
+    return event if sign.kind == "in" else Logic("not", (event,))

@@ -1,0 +1,1 @@
+"""Probabilities, expectations, sums, integrals, functions and independence."""

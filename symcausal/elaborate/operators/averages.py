@@ -1,0 +1,215 @@
+"""Probabilities, expectations, variances and covariances.
+
+`P` and `E` directly before a bracket are operators. Any other spelling, such as `p` or `V`, gives
+way to a name of the model, and to arithmetic that holds no event.
+
+>>> import symcausal as sc
+>>> sc.parse("p(y) + p(1 - p)", "X -> Y")
+p*(1 - p) + P(y)
+"""
+
+from collections.abc import Sequence
+
+from symcausal.elaborate.meanings.context import SUBSCRIPT_LEVELS, Context, Factors
+from symcausal.elaborate.meanings.events import is_score, read_conditions, read_events, subject_of
+from symcausal.elaborate.meanings.phrases import as_number, read_number
+from symcausal.syntax.source import Span
+from symcausal.syntax.spellings import AVERAGES
+from symcausal.syntax.tree import (
+    Atom,
+    Node,
+    Operation,
+    around_bar,
+    first_atom,
+    is_comparison,
+    spelling,
+)
+from symcausal.terms.arithmetic import ONE, subtract
+from symcausal.terms.nodes import (
+    Average,
+    Constant,
+    Covariance,
+    Expectation,
+    Mul,
+    Power,
+    Probability,
+    Ratio,
+    Relation,
+    Term,
+    Variable,
+)
+
+
+def is_average(c: Context, head: Atom, rest: Factors) -> bool:
+    word, bracket = head.text, rest.bracket()
+    if word not in AVERAGES or head.kind != "word" or head.accent:
+        return False
+    if head.token.font == "operator" or (word in ("P", "E") and bracket and head.is_plain):
+        return True
+    if c.scope.defines(word) or c.vocabulary.has(word) or _is_indexed_name(c, head):
+        return False
+    if word == "E":
+        return bool(rest.peek() or head.lower)
+    first = first_atom(head.lower[0] if head.lower else bracket.parts[0] if bracket else head)
+    if word == "P" and head.lower and first and first.text in c.vocabulary.variables:
+        return True
+    if bracket is None or (word == "F" and first and first.kind == "number"):
+        return False
+    is_value = c.names.exact(word) is not None
+    if not head.is_plain:
+        return not is_value and word != "V" and not (head.marks and word.islower())
+    inside = bracket.parts[0]
+    is_arithmetic = isinstance(inside, Operation) and inside.kind in ("+", "negative")
+    return not (word in ("p", "f") and is_arithmetic) and not (is_value and bracket.token.gap)
+
+
+def _is_indexed_name(c: Context, head: Atom) -> bool:
+    """Whether `E_{12}` is a variable of the model."""
+    if not (head.lower and head.is_braced):
+        return False
+    from symcausal.elaborate.meanings.scripts import index_of
+
+    index = index_of(c, head.lower[0])
+    look_up = c.names.loose if index.isdecimal() else c.names.exact
+    return look_up(f"{head.text}_{index}") is not None
+
+
+def read_average(c: Context, head: Atom, rest: Factors) -> Term | None:
+    if not is_average(c, head, rest):
+        return None
+    if head.is_plain:
+        return _READERS[AVERAGES[head.text]](c, head, rest, None)
+    from symcausal.elaborate.operators.laws import law_of
+
+    is_squared = [*map(spelling, head.upper)] == ["2"]
+    script = law_of(c, head._replace(upper=()) if is_squared else head)
+    term = _READERS[AVERAGES[head.text]](c, head, rest, script)
+    return Power(term, Constant(2)) if is_squared else term
+
+
+def _inside(c: Context, head: Atom, rest: Factors) -> Node:
+    if not rest.bracket():
+        raise c.error(f"expected an opening bracket after `{c.typed(head)}`", head)
+    return rest.take_bracket().parts[0]
+
+
+def _probability(c: Context, head: Atom, rest: Factors, script: Node | None) -> Term:
+    inside = script if script and not rest.bracket() else _inside(c, head, rest)
+    if script:
+        from symcausal.elaborate.operators.densities import into_bracket
+
+        inside, script = into_bracket(c, head, script, inside)
+    entries, conditions = _around_semicolon(c, inside)
+    if not (events := read_events(c, entries)):
+        raise c.error("a probability needs an event", inside)
+    chance = Probability(events, *read_conditions(c, conditions, scores=not script))
+    if script:
+        from symcausal.elaborate.operators.densities import under_subscript
+
+        chance = under_subscript(c, chance, script, head)
+    if head.text == "F":
+        chance = _cumulative(c, chance, rest.since(head))
+    elif head.text == "f":
+        subjects = map(subject_of, events)
+        c.found.densities.update({v.name: None for v in subjects if isinstance(v, Variable)})
+    is_marginal = not conditions and head.is_plain and not any(map(is_comparison, entries))
+    if is_marginal and head.text in ("P", "p", "f"):
+        c.found.marginals.append((chance, head.text, rest.since(head)))
+    return _given_scores(c, chance)
+
+
+def _around_semicolon(c: Context, inside: Node) -> tuple[Sequence[Node], Sequence[Node]]:
+    """The events and the conditions. The `;` of `P(y; do(x))` is a bar."""
+    entries, conditions = around_bar(inside)
+    listed = inside.operands[0] if conditions and isinstance(inside, Operation) else inside
+    for position, sign in enumerate(listed.signs if entries[1:] else (), 1):  # type: ignore[union-attr]
+        if sign.text == ";":
+            if (first := first_atom(entries[position])) and first.text == "do":
+                return entries[:position], (*entries[position:], *conditions)
+            c.note("a `;` between events is read as `and`")
+    return entries, conditions
+
+
+def _cumulative(c: Context, density: Probability, place: Span) -> Probability:
+    """`F_Y(y)` is `P(Y <= y)`."""
+    points = [e for e in density.events if isinstance(e, Relation) and e.comparison == "="]
+    if len(points) < len(density.events):
+        raise c.error("`F` is read only as in `F(y | x)`", place)
+    c.note("`F` is read as a distribution function")
+    below = tuple(Relation(point.left, "<=", point.right) for point in points)
+    return density.replace(events=below)
+
+
+def _odds(c: Context, head: Atom, rest: Factors, script: Node | None) -> Term:
+    chance = _probability(c, head, rest, script)
+    return Ratio(chance, subtract(ONE, chance))
+
+
+def _expectation(c: Context, head: Atom, rest: Factors, script: Node | None) -> Term:
+    if rest.bracket():
+        (body,), conditions = _arguments(c, head, rest, 1)
+        term = _averaged(c, body, is_named=bool(script))
+        expectation = Expectation(term, *read_conditions(c, conditions, scores=not script))
+    else:
+        expectation = Expectation(as_number(c, c.product(rest), rest.since(head)))
+        c.note(f"`{c.typed(rest.since(head))}` is read as the expectation of that whole product")
+    if not script:
+        return _given_scores(c, expectation)
+    from symcausal.elaborate.operators.marginals import averaged_over
+
+    c.descend(head, SUBSCRIPT_LEVELS)
+    term = averaged_over(c, expectation, script, head)
+    c.found.depth -= SUBSCRIPT_LEVELS
+    return term
+
+
+def _moment(c: Context, head: Atom, rest: Factors, script: Node | None) -> Term:
+    from symcausal.elaborate.meanings.numbers import HALF
+
+    operator = AVERAGES[head.text]
+    bodies, conditions = _arguments(c, head, rest, 2 if operator in ("Cov", "Corr") else 1)
+    terms = [_averaged(c, body) for body in bodies]
+    left, right, (given, do) = terms[0], terms[-1], read_conditions(c, conditions)
+    if script:
+        c.note(f"the subscript of `{head.text}` is read as a label")
+    covariance = Covariance(left, right, given, do)
+    if operator == "Corr":
+        variances = (Covariance(left, left, given, do), Covariance(right, right, given, do))
+        return Ratio(covariance, Power(Mul(variances), HALF))
+    return Power(covariance, HALF) if operator == "SD" else covariance
+
+
+_READERS = {
+    "P": _probability,
+    "odds": _odds,
+    "E": _expectation,
+    **dict.fromkeys(("Var", "Cov", "Corr", "SD"), _moment),
+}
+
+
+def _arguments(
+    c: Context, head: Atom, rest: Factors, count: int
+) -> tuple[Sequence[Node], Sequence[Node]]:
+    bodies, conditions = around_bar(inside := _inside(c, head, rest))
+    if len(bodies) != count:
+        wanted = "a comma and a second quantity" if len(bodies) < count else "fewer quantities"
+        raise c.unexpected(wanted, inside)
+    return bodies, conditions
+
+
+def _averaged(c: Context, node: Node, is_named: bool = False) -> Term:
+    known = len(c.found.symbols)
+    body = read_number(c, node)
+    if len(c.found.symbols) == known or c.is_integrand:
+        return body
+    from symcausal.elaborate.operators.randomness import as_random
+
+    return as_random(c, body, node, c.found.met_since(known), is_named)
+
+
+def _given_scores(c: Context, average: Average) -> Term:
+    if not any(map(is_score, average.given)):
+        return average
+    from symcausal.elaborate.operators.randomness import given_scores
+
+    return given_scores(c, average)

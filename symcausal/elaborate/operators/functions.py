@@ -1,0 +1,131 @@
+"""Functions of mathematics, indicators, fractions, roots and absolute values."""
+
+from symcausal.elaborate.meanings.ambiguities import ARGUMENT
+from symcausal.elaborate.meanings.context import Context, Factors
+from symcausal.elaborate.meanings.numbers import HALF, raised, ratio
+from symcausal.elaborate.meanings.phrases import as_events, as_number, members, read_number
+from symcausal.syntax.source import Span
+from symcausal.syntax.spellings import FUNCTIONS
+from symcausal.syntax.tree import Atom, entries_of, is_comparison, spelling
+from symcausal.terms.arithmetic import ONE, add, multiply, negate, subtract
+from symcausal.terms.nodes import Call, Constant, Indicator, Power, Ratio, Relation, Symbol, Term
+
+_ARGUMENTS = {"Phi2": 3, "pow": 2, "mod": 2, "atan2": 2, "binomial": 2}
+_LETTERS = ("Phi", "Φ", "phi", "φ", "varphi", "gamma")
+
+
+def is_function(c: Context, head: Atom, rest: Factors) -> bool:
+    word, bracket = head.text, rest.bracket()
+    if head.kind != "word" or word not in FUNCTIONS or head.accent:
+        return False
+    if word == "gamma" and (head.token.font == "letter" or (bracket and bracket.token.gap)):
+        return False
+    if word in _LETTERS and not (bracket and (head.is_plain or _is_bivariate(head))):
+        return False
+    return head.token.font == "operator" or not c.names.exact(word)
+
+
+def _is_bivariate(head: Atom) -> bool:
+    return head.text == "Phi" and [*map(spelling, head.lower)] == ["2"] and not head.upper
+
+
+def read_function(c: Context, head: Atom, rest: Factors) -> Term | None:
+    if not is_function(c, head, rest):
+        return None
+    name = "Phi2" if _is_bivariate(head) else FUNCTIONS[head.text]
+    is_extreme = name in ("max", "min")
+    if is_extreme and head.lower:
+        from symcausal.elaborate.operators.sums import read_indexed
+
+        return read_indexed(c, head, rest, lambda terms: Call(name, tuple(terms)))
+    if name == "phi" and c.is_chain:
+        _check_normal_density(c, head)
+    has_scripts = (head.lower or head.upper) and not _is_bivariate(head)
+    bracket = rest.bracket() or (rest.bracket(("begin",)) if is_extreme else None)
+    takes_factor = head.token.font == "operator" and not is_extreme and name not in _ARGUMENTS
+    if has_scripts or not (
+        bracket or (takes_factor and (after := rest.peek()) and not after.joint)
+    ):
+        raise c.error(f"expected a bracket after `{head.text}`", head)
+    if not bracket:
+        return _call(name, _bare_argument(c, head, rest))
+    inside = rest.take_bracket().parts[0]
+    terms = [as_number(c, member, inside) for member in members(c.read(inside))]
+    count = len(terms) or 1 if is_extreme or name == "xor" else _ARGUMENTS.get(name, 1)
+    if len(terms) != count:
+        raise c.error(f"`{head.text}` takes {count} argument{'s' * (count > 1)}", rest.since(head))
+    if name == "pow":
+        return raised(c, terms[0], terms[1], rest.since(head))
+    return Call(name, tuple(terms)) if count > 1 else _call(name, terms[0])
+
+
+def _check_normal_density(c: Context, head: Atom) -> None:
+    """On a diagram, with no sign of a normal law, `\\phi` is some function of the author's."""
+    if not c.vocabulary.noise and not c.has_cue("normal law"):
+        raise c.error(f"`{head.text}` is not defined; define it with `let` or `where`", head)
+    c.note(f"`{head.text}` is not defined, and is read as the standard normal density")
+
+
+def _bare_argument(c: Context, head: Atom, rest: Factors) -> Term:
+    """The `P(y)` of `\\log P(y)`. Factors that follow with no sign may belong to it."""
+    factors = [as_number(c, c.factor(rest), rest.since(head))]
+    while (after := c.next_factor(rest)) and not after.joint and after.text not in FUNCTIONS:
+        c.note(f"`{head.text}` is read as taking one factor: `{c.typed(rest.since(head))}`")
+        if not c.takes_other(ARGUMENT, Span(head.start, rest.atoms[-1].end)):
+            break
+        factors.append(as_number(c, c.factor(rest), rest.since(head)))
+    return multiply(factors) if factors[1:] else factors[0]
+
+
+def _call(name: str, argument: Term) -> Term:
+    match name:
+        case "sqrt":
+            return Power(argument, HALF)
+        case "expit":
+            return Ratio(ONE, add((ONE, Call("exp", (negate(argument),)))))
+        case "logit":
+            return Call("log", (Ratio(argument, subtract(ONE, argument)),))
+    return Call(name, (argument,))
+
+
+def is_indicator(c: Context, head: Atom, rest: Factors) -> bool:
+    """`I(...)`, or a 1 before a bracket that holds an event."""
+    bracket, font = rest.bracket(), head.token.font
+    if (head.kind, head.text) not in (("number", "1"), ("word", "I")) or head.accent:
+        return False
+    if not head.lower and not (bracket and head.is_plain):
+        return False
+    if head.text == "I":
+        return font == "operator" or not c.vocabulary.has("I")
+    if head.lower or font in ("operator", "bold"):
+        return True
+    entries = entries_of(bracket.parts[0]) if bracket else ()
+    return any(is_comparison(e) or getattr(e, "kind", "") in ("and", "or", "not") for e in entries)
+
+
+def read_indicator(c: Context, head: Atom, rest: Factors) -> Term | None:
+    if not is_indicator(c, head, rest):
+        return None
+    if head.lower[1:]:
+        raise c.error("a double subscript needs brackets", head)
+    node = head.lower[0] if head.lower else rest.take_bracket().parts[0]
+    content = c.read(node)
+    if not (head.lower and rest.bracket("(") and isinstance(content, Symbol | Constant)):
+        return Indicator(as_events(c, content, node))
+    subject = read_number(c, rest.take_bracket().parts[0])
+    typed = c.typed(rest.since(head))
+    c.note(f"`{typed}` is read as 1 where its bracket equals its subscript")
+    return Indicator((Relation(subject, "=", content),))
+
+
+def read_fraction(c: Context, head: Atom, rest: Factors) -> Term:
+    return ratio(c, read_number(c, head.parts[0]), read_number(c, head.parts[1]), head)
+
+
+def read_root(c: Context, head: Atom, rest: Factors) -> Term:
+    degree = read_number(c, head.parts[1]) if head.parts[1:] else Constant(2)
+    return raised(c, read_number(c, head.parts[0]), ratio(c, ONE, degree, head), head)
+
+
+def read_absolute(c: Context, head: Atom, rest: Factors) -> Term:
+    return Call("abs", (read_number(c, head.parts[0]),))

@@ -1,0 +1,162 @@
+r"""Integrals, which are read as sums over a whole domain.
+
+The integrand ends at its differential, which may carry a distribution. The variables that are
+integrated over are recorded, since the checker must not take their densities for masses.
+
+>>> import symcausal as sc
+>>> sc.parse(r"\int E[Y | z] \, dF(z | x)", "X -> Z -> Y")
+sum_z E[Y | z] P(z | x)
+"""
+
+from symcausal.elaborate.meanings.context import Context, Factors
+from symcausal.elaborate.operators.indices import Index, as_indices, placed, read_indices
+from symcausal.elaborate.operators.sums import read_body
+from symcausal.syntax.spellings import BRACKETS
+from symcausal.syntax.tokens import Token
+from symcausal.syntax.tree import (
+    Atom,
+    Node,
+    Operation,
+    atoms_of,
+    first_atom,
+    is_comparison,
+    operands_of,
+    product_of,
+    spelling,
+    unbraced,
+)
+from symcausal.terms.arithmetic import add, multiply, negate
+from symcausal.terms.nodes import Probability, Relation, Sum, Term
+
+Differentials = tuple[list[Index], list[Term]]
+"""The indices, and the distributions that weight them."""
+
+_SIGNS = {r"\iint": 2, "∬": 2, r"\iiint": 3}
+
+
+def read_integral(c: Context, head: Atom, rest: Factors) -> Term:
+    signs = [head]
+    while (atom := rest.peek()) and atom.kind == "integral" and not (atom.joint or atom.is_negated):
+        signs.append(rest.take())
+    named = [index for sign in signs for index in _region(c, sign)]
+    count, inner = sum(_SIGNS.get(sign.text, 1) for sign in signs), c.but(is_integrand=True)
+    rest.integrals += 1
+    indices, weights = _differentials(inner, rest, count)
+    body = [] if weights and not rest.peek() else [read_body(inner, head, rest)]
+    if not indices:
+        indices, weights = _differentials(inner, rest, count if rest.integrals > 1 else None)
+    rest.integrals -= 1
+    if not (indices := indices or named):
+        message = "the integral needs a differential, such as `dz`, after its product"
+        raise c.error(message, head.token)
+    indices, term = placed(c, indices, multiply((*body, *weights)), head)
+    c.found.densities.update({index.symbol.of: None for index in indices if index.symbol.of})
+    return Sum(tuple(dict.fromkeys(index.symbol for index in indices)), term)
+
+
+def _region(c: Context, sign: Atom) -> list[Index]:
+    limits = (*sign.lower, *sign.upper)
+    ends = [(first.kind if (first := first_atom(each)) else "", each) for each in limits]
+    if not limits or ([kind for kind, _ in ends] == ["infinity"] * 2 and _is_whole_line(*limits)):
+        return []
+    is_set = isinstance(limits[0], Operation) and limits[0].signs[0].kind == "in"
+    if sign.upper or limits[1:] or ends[0][0] == "number" or (is_comparison(limits[0]) != is_set):
+        message = "an integral must run over the whole domain; use an indicator for limits"
+        raise c.error(message, limits[0], limits[-1])
+    first = first_atom(limits[0])
+    if first and (unbraced(first).token.font in ("set", "operator") or first.text == "Omega"):
+        return []
+    indices, conditions = read_indices(c, limits[0])
+    if conditions or any(index.values for index in indices):
+        raise c.error("an integral must run over the whole domain", limits[0])
+    return indices
+
+
+def _is_whole_line(lower: Node, upper: Node) -> bool:
+    return spelling(lower).startswith("-") and isinstance(upper, Atom)
+
+
+def at_differential(c: Context, rest: Factors) -> bool:
+    """Whether `dz`, `dF(z)`, `P(dz)` or a difference of such is next."""
+    atom, after, names = rest.peek(), rest.peek(1), c.names
+    if atom is None or atom.joint == "/" or atom.accent:
+        return False
+    atom = unbraced(atom)
+    if atom.kind != "word":
+        first = first_atom(atom.parts[0]) if atom.kind in BRACKETS else None
+        return bool(first and first.text in ("dF", "dP") and not names.exact(first.text))
+    if atom.text == "d":
+        is_value = names.exact("d") is not None and not atom.token.font
+        is_applied = (following := rest.peek(2)) and following.kind in BRACKETS
+        is_named = after and not after.joint and after.kind in ("word", "name", "text", "{")
+        return bool(atom.is_plain and is_named and not (is_value and is_applied))
+    if atom.text in ("P", "F"):
+        return bool(after and after.kind == "(" and _without_d(c, after.parts[0]))
+    word = atom.text[1:]
+    if atom.text[0] != "d" or names.loose(atom.text):
+        return False
+    indexed = [f"{word}_{spelling(script)}" for script in atom.lower]
+    is_known = word in ("F", "P") or word.capitalize() in c.scope.sets
+    return is_known or any(map(names.meaning, (word, *indexed)))
+
+
+def _without_d(c: Context, node: Node) -> Node | None:
+    """The `z | x` of `P(dz | x)`."""
+    if isinstance(node, Operation):
+        inner = _without_d(c, node.operands[0])
+        return inner and node._replace(operands=(inner, *node.operands[1:]))
+    first, *others = atoms_of(node) or (None,)
+    if first is None or first.kind != "word" or first.text[0] != "d":
+        return None
+    if first.text == "d":
+        return product_of(atoms_of(node)[1:]) if others else None
+    if c.names.loose(first.text) or not c.names.meaning(first.text[1:]):
+        return None
+    return product_of((first.respelt(first.text[1:]), *atoms_of(node)[1:]))
+
+
+def _differentials(c: Context, rest: Factors, most: int | None) -> Differentials:
+    indices: list[Index] = []
+    weights: list[Term] = []
+    count = 0
+    while count != most and at_differential(c, rest):
+        count += 1
+        atom = unbraced(rest.take())
+        more = _signed_measure(c, atom) if atom.kind in BRACKETS else _measure(c, atom, rest)
+        indices, weights = indices + more[0], weights + more[1]
+    return indices, weights
+
+
+def _measure(c: Context, atom: Atom, rest: Factors) -> Differentials:
+    if atom.text[0] != "d":
+        bracket = rest.take()
+        inside = _without_d(c, bracket.parts[0]) or bracket.parts[0]
+        rest = Factors((atom, bracket._replace(parts=(inside,))))
+        head = rest.take()
+    else:
+        head = unbraced(rest.take()) if atom.text == "d" else atom.respelt(atom.text[1:])
+    if head.text in ("F", "P") and (head.lower or rest.bracket()):
+        head = head._replace(token=Token("word", "P", head.start, head.end, font="operator"))
+    elif head.text in ("mu", "nu", "lambda") and head.is_plain and rest.bracket("("):
+        c.note(f"`{c.typed(head)}` is read as the measure that densities refer to")
+        head = rest.take()
+    term = c.factor(rest, head)
+    if not isinstance(term, Probability):
+        return as_indices(c, term, head), []
+    values = [event.right if isinstance(event, Relation) else event for event in term.events]
+    return [index for value in values for index in as_indices(c, value, head)], [term]
+
+
+def _signed_measure(c: Context, bracket: Atom) -> Differentials:
+    """A difference such as `{dF(m | 1) - dF(m | 0)}`."""
+    inside = bracket.parts[0]
+    signs = ["+", *(sign.kind for sign in getattr(inside, "signs", ()))]
+    indices: list[Index] = []
+    terms: list[Term] = []
+    for sign, operand in zip(signs, operands_of(inside, "+"), strict=False):
+        others, weights = _differentials(c, rest := c.factors(operand), 1)
+        if not weights or rest.peek() or not bracket.is_plain or (terms and others != indices):
+            raise c.error("each term must be a distribution of the same value", operand)
+        indices = others
+        terms += map(negate, weights) if sign == "-" else weights
+    return indices, [add(terms)]

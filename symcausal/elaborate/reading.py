@@ -1,0 +1,109 @@
+"""Read a query, a formula or a statement, in plain text or LaTeX, against a model's names.
+
+The text becomes a tree, the tree becomes a term, and the conventions for the whole are applied.
+
+>>> from symcausal import Graph
+>>> reading = read_query("E[Y(1)]", Graph("X -> Y").vocabulary)
+>>> reading.term.body, reading.notes
+(Variable('Y', (('X', Constant(1)),)), ('`Y(1)` is read as setting X',))
+"""
+
+from typing import NamedTuple
+
+from symcausal.elaborate.elaborator import elaborator_for
+from symcausal.elaborate.meanings.context import Context, Scope
+from symcausal.elaborate.meanings.phrases import as_number, as_statement, as_variables
+from symcausal.elaborate.settling import settle, settle_assumption
+from symcausal.syntax.lexing.lexer import tokenize
+from symcausal.syntax.parser import parse
+from symcausal.syntax.tree import Node
+from symcausal.terms.nodes import Logic, Relation, Term, Variable
+from symcausal.terms.vocabulary import Names, Vocabulary
+
+_LAYOUT = frozenset(("where", "remark", "forall", ".", "&"))
+
+
+class Reading(NamedTuple):
+    term: Term
+    name: str | None = None
+    """The effect, such as `TE`, if the whole query is one that was asked for by name."""
+    notes: tuple[str, ...] = ()
+    """How anything ambiguous was read."""
+
+
+def read_query(text: str, vocabulary: Vocabulary, *, treatment: Names = ()) -> Reading:
+    """A quantity: a probability, an expectation, a named effect, or arithmetic on them."""
+    c = elaborator_for(text, vocabulary, treatment)
+    term = c.read(tree := _tree(c, "formula"))
+    if isinstance(term, Relation | Logic):
+        message = (
+            "expected a quantity, but this is an event or a claim; for its chance, write `P(...)`"
+        )
+        raise c.error(message, tree)
+    name = c.found.effect[0] if c.found.effect and c.found.effect[1] is term else None
+    return _reading(c, settle(c, [as_number(c, term, tree)])[0], name)
+
+
+def read_statement(
+    text: str, vocabulary: Vocabulary, *, treatment: Names = (), assumed: bool = True
+) -> Reading:
+    """A relation, an independence or an implication. It speaks of all values of its symbols.
+
+    If it is to be `assumed`, it is refused where it may be meant for particular values.
+    """
+    return _statement(elaborator_for(text, vocabulary, treatment), assumed)
+
+
+def read_assumption(
+    text: str,
+    vocabulary: Vocabulary,
+    scope: Scope,
+    *,
+    treatment: Names = (),
+    span: tuple[int, int] | None = None,
+) -> Reading:
+    """As `read_statement`, with the macros and names of a paper."""
+    c = elaborator_for(text, vocabulary, treatment, scope, span)
+    return _statement(c.but(is_chain=True), assumed=True)
+
+
+def read_variables(
+    text: str, vocabulary: Vocabulary, *, treatment: Names = ()
+) -> tuple[Variable, ...]:
+    """Variables, which may be counterfactual: `Y_x`, or `{Y_m, X}`."""
+    c = elaborator_for(text, vocabulary, treatment)
+    tree = parse(c.source, tokenize(text, c.source.is_name))
+    c.found.trees = [tree]
+    variables = as_variables(c, c.read(tree), tree)
+    c.refuse_ambiguity()
+    return variables
+
+
+def _statement(c: Context, assumed: bool) -> Reading:
+    tree = _tree(c, "assumption" if c.is_chain else "statement")
+    term = as_statement(c, c.read(tree), tree)
+    return _reading(c, settle_assumption(c, term, tree) if assumed else settle(c, [term])[0])
+
+
+def _reading(c: Context, term: Term, name: str | None = None) -> Reading:
+    c.refuse_ambiguity()
+    return Reading(term, name, (*c.source.notes, *c.found.notes))
+
+
+def _tree(c: Context, what: str) -> Node:
+    """The tree of one formula, once any layout is gone and its `where` parts are defined."""
+    source = c.source
+    if not (c.is_chain or source.is_latex or "\n" in source.text):
+        tokens = tokenize(source.text, source.is_name)
+        if _LAYOUT.isdisjoint([token.kind for token in tokens]):
+            c.found.trees = [parse(source, tokens)]
+            return c.found.trees[0]
+    from symcausal.syntax.layout.derivations import formula_in
+
+    tree, parts, c.found.is_quantified = formula_in(source, c.scope.macros, what)
+    c.found.trees = [tree, *(side for part in parts for side in part.sides)]
+    if parts:
+        from symcausal.elaborate.definitions import define_all
+
+        define_all(c, parts)
+    return tree

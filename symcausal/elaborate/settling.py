@@ -1,0 +1,182 @@
+"""Conventions that depend on a whole query or chain, and so are applied to its terms.
+
+A stray letter in `Y = k` is a value of `Y`. A bare capital outside any expectation speaks of all
+values. And once a binary variable's primed value is free, its plain letter is 1 and the primed 0.
+
+>>> import symcausal as sc
+>>> sc.parse("P(Y | X)", "X -> Y"), sc.parse("P(y | x')", "X -> Y; X, Y in {0, 1}")
+(P(y | x), P(Y = 1 | X = 0))
+"""
+
+from collections.abc import Mapping, Sequence
+
+from symcausal.elaborate.meanings.context import Context
+from symcausal.elaborate.meanings.names import variable_of
+from symcausal.elaborate.meanings.own_values import at_values, outermost, variables_taking
+from symcausal.syntax.source import Placed
+from symcausal.terms.binding import free_symbols, fresh, substitute
+from symcausal.terms.nodes import (
+    Constant,
+    Definition,
+    Logic,
+    Named,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.walks import definitions_in, rewrite, subterms
+from symcausal.terms.worlds import own_values
+
+
+def settle(c: Context, terms: Sequence[Term], primes: bool = True) -> list[Term]:
+    """Apply each convention to the terms of one query or chain, taken together."""
+    settled = list(terms)
+    symbols = c.found.symbols.values()
+    if c.found.marked_capitals or c.found.arguments or (c.found.marginals and c.is_chain):
+        from symcausal.elaborate.doubts import refuse_doubtful
+
+        refuse_doubtful(c, settled)
+    if any(each.of is None and each.name not in c.vocabulary.parameters for each in symbols):
+        settled = _with_strays_placed(c, settled)
+    if c.found.oriented or any(
+        each.name[-1] in "'01r" and c.names.is_binary(each.of) for each in symbols
+    ):
+        settled = _with_truth_values(c, settled, primes and not c.found.is_quantified)
+    if c.found.has_bare_variables or c.is_chain:
+        settled = _for_all_values(c, settled)
+        if any(each.name.endswith("bar") for each in symbols):
+            # The plain letter may have been a capital.
+            settled = _with_truth_values(c, settled)
+    if c.found.has_propositions:
+        settled = _as_propositions(c, settled)
+    if c.found.has_regimes or c.is_chain:
+        from symcausal.terms.regimes import with_regimes
+
+        settled = [with_regimes(term, c.vocabulary.parents) for term in settled]
+    return settled
+
+
+def settle_assumption(c: Context, statement: Term, place: Placed) -> Term:
+    """An assumption speaks of all values of its symbols, unless they are read as numbers."""
+    if all(not s.of or s == c.vocabulary.value_of(s.of) for s in free_symbols(statement)):
+        return settle(c, [statement])[0]
+    from symcausal.elaborate import doubts
+
+    if isinstance(statement, Logic) and statement.connective == "and":
+        parts = (settle_assumption(c, part, place) for part in statement.parts)
+        return Logic("and", tuple(parts))
+    is_for_all = c.found.is_quantified or doubts.is_for_all(c, statement)
+    if not is_for_all:
+        doubts.refuse_halved(c, statement, place)
+    (statement,) = settle(c, [statement], primes=not is_for_all)
+    doubts.refuse_particular(c, statement, place)
+    return statement
+
+
+def _free(terms: Sequence[Term]) -> dict[Symbol, None]:
+    return dict.fromkeys(symbol for term in terms for symbol in free_symbols(term))
+
+
+def _with_strays_placed(c: Context, terms: list[Term]) -> list[Term]:
+    """A letter that the model lacks is a value of `Y` if it stands in `Y = k`."""
+    taking: dict[Symbol, list[str]] = {}
+    for term in reversed(terms):
+        taking |= variables_taking(term)
+    values: dict[Symbol, Term] = {}
+    for symbol in _free(terms):
+        if symbol.of is None and symbol.name not in c.vocabulary.parameters:
+            if symbol in taking:
+                values[symbol] = Symbol(symbol.name, taking[symbol][0])
+            else:
+                c.note(f"`{symbol.name}` is not defined, and is read as any number")
+    return _substituted(terms, values)
+
+
+def _with_truth_values(c: Context, terms: list[Term], primes: bool = False) -> list[Term]:
+    """Pearl's reading of a binary variable: `x` is 1 and `x'` is 0; `x_1` is 1 and `x_0` is 0."""
+    vocabulary = c.vocabulary
+    marks = {
+        symbol: symbol.name[len(symbol.of) :].lstrip("_")
+        for symbol in _free(terms)
+        if symbol.of and c.names.is_binary(symbol.of)
+        if symbol.name.startswith(vocabulary.value_of(symbol.of).name)
+    }
+    truths = {"": 1, "'": 0} if primes and "'" in marks.values() else {}
+    numbered = {(symbol.of, mark) for symbol, mark in marks.items()}
+    if any(mark == "bar" and (of, "") in numbered for of, mark in numbered):
+        truths |= {"": 1, "bar": 0}
+    if not c.found.is_quantified and not any(mark == "2" for _, mark in numbered):
+        truths |= {"1": 1, "0": 0}
+    values = {symbol: truths[mark] for symbol, mark in marks.items() if mark in truths}
+    values |= {s: 1 for s, mark in marks.items() if not mark and s.of in c.found.oriented}
+    if values:
+        named = sorted((symbol.name, value) for symbol, value in values.items())
+        listed = ", ".join(f"`{name}` is {value}" for name, value in named)
+        c.note(f"values of binary variables are read as true and false: {listed}")
+    return _substituted(terms, {symbol: Constant(value) for symbol, value in values.items()})
+
+
+def _as_propositions(c: Context, terms: list[Term]) -> list[Term]:
+    """Beside `¬C`, a plain `C` or `E` says that the variable is true."""
+    vocabulary = c.vocabulary
+    true = [
+        symbol
+        for symbol in _free(terms)
+        if symbol.of and symbol == vocabulary.value_of(symbol.of)
+        if symbol not in c.found.symbols.values()
+        if set(vocabulary.values.get(symbol.of, ())) <= {0, 1}
+    ]
+    if true:
+        names = ", ".join(sorted(f"`{symbol.of}`" for symbol in true))
+        c.note(f"beside a negation, a variable with no value is read as being 1: {names}")
+    return _substituted(terms, dict.fromkeys(true, Constant(1)))
+
+
+def _substituted(terms: list[Term], values: Mapping[Symbol, Term]) -> list[Term]:
+    """Substitute in the terms, and in the definitions that they use."""
+    if not values:
+        return terms
+    renewed: dict[Definition, Definition] = {}
+
+    def renew(part: Term) -> Term:
+        return Named(renewed[part.definition], part.arguments) if isinstance(part, Named) else part
+
+    for each in definitions_in(*terms):
+        inner = {symbol: value for symbol, value in values.items() if symbol not in each.parameters}
+        body = rewrite(substitute(each.body, inner), renew)
+        renewed[each] = each if body == each.body else Definition(each.name, each.parameters, body)
+    return [rewrite(substitute(term, values), renew) for term in terms]
+
+
+def _for_all_values(c: Context, terms: list[Term]) -> list[Term]:
+    """Outside any expectation, `P(Y | X)` speaks of all values `y` and `x`."""
+    parts = [part for term in terms for part in outermost(term)]
+    averages = [part for part in parts if not isinstance(part, Variable)]
+    bare = dict.fromkeys(variable for average in averages for variable in own_values(average))
+    loose = dict.fromkeys(part for part in parts if isinstance(part, Variable) and part not in bare)
+    values: dict[Variable, Symbol] = {}
+    if loose:
+        free = _free(terms)
+        values = {v: same for v in loose if not v.do and (same := Symbol(v.name, v.name)) in free}
+        if len(values) < len(loose):
+            return terms
+    clashes = {variable: set[Term]() for variable in bare}
+    for average in averages:
+        own = own_values(average)
+        others = (
+            [*own, *(part for part in subterms(average) if isinstance(part, Symbol))] if own else []
+        )
+        for variable in own:
+            clashes[variable].update(
+                other for other in others if variable_of(other) == variable.name
+            )
+    for variable in bare:
+        symbol = c.vocabulary.value_of(variable.name)
+        found = [values.get(e) if isinstance(e, Variable) else e for e in clashes[variable]]
+        taken = {each for each in found if isinstance(each, Symbol)}
+        if symbol in taken:
+            typed = {part for term in terms for part in subterms(term) if isinstance(part, Symbol)}
+            symbol = fresh(symbol, taken | typed)
+            c.note(f"a bare `{variable.name}` is read as taking any value `{symbol.name}`")
+        values[variable] = symbol
+    return [at_values(term, values) for term in terms]

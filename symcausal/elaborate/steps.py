@@ -1,0 +1,155 @@
+"""The claims of one chain: a relation for each step, or the statement that stands alone."""
+
+from typing import NamedTuple, cast
+
+from symcausal.elaborate.definitions import Head, define, head_of, names_a_score
+from symcausal.elaborate.doubts import refuse_swapped
+from symcausal.elaborate.meanings.context import Context
+from symcausal.elaborate.meanings.interventions import read_value
+from symcausal.elaborate.meanings.names import spelt_out
+from symcausal.elaborate.meanings.phrases import as_quantity, as_statement
+from symcausal.elaborate.operations import read_membership
+from symcausal.elaborate.settling import settle
+from symcausal.errors import Place
+from symcausal.syntax.layout.derivations import ChainTree, Step
+from symcausal.syntax.source import Placed, Span
+from symcausal.syntax.spellings import EFFECTS, GREEK
+from symcausal.syntax.tree import Node, Operation, first_atom, lone_token, unbraced
+from symcausal.terms.nodes import Comparison, Logic, Relation, Term, Terms, Variable
+from symcausal.terms.worlds import random_variables
+
+
+class Alternative(NamedTuple):
+    """What a step says under the other reading of one of its spellings."""
+
+    statement: Term
+    advice: str
+    is_listed: bool
+    """Whether the manual lists the reading that was taken instead."""
+
+
+class Claim(NamedTuple):
+    statement: Term
+    """A `Relation` between the two sides of a step; or an independence or an implication."""
+    place: Place
+    """From the step's relation sign to the end of its right side."""
+    source: str
+    defines: bool = False
+    annotation: str = ""
+    densities: tuple[str, ...] = ()
+    """The variables with no declared values that the chain integrates over or has a density of."""
+    condition: str = ""
+    """A condition that stands beside the step, and is not assumed."""
+    alternatives: tuple[Alternative, ...] = ()
+
+
+def read_claims(c: Context, tree: ChainTree, is_part: bool) -> list[Claim]:
+    """With `is_part`, the first step is a definition that has been taken up already."""
+    claims = _read_steps(c, tree, is_part) if tree.steps else _read_statement(c, tree)
+    densities = tuple(name for name in c.found.densities if name not in c.vocabulary.values)
+    return [claim._replace(densities=densities, condition=tree.condition) for claim in claims]
+
+
+def _claim(c: Context, statement: Term, place: Placed, annotation: str = "") -> Claim:
+    source = c.source.text[place.start : place.end]
+    return Claim(statement, c.source.place(place), source, annotation=annotation)
+
+
+def _read_statement(c: Context, tree: ChainTree) -> list[Claim]:
+    (node,) = tree.sides
+    (statement,) = settle(c, [as_statement(c, c.read(node), node)])
+    is_several = isinstance(node, Operation) and node.kind in ("iff", "comparison")
+    parts = _conjuncts(statement) if is_several else (statement,)
+    for part in parts:
+        match part:
+            # A premise on units is assumed of all of them, if the conclusion is on averages.
+            case Logic("implies", (premise, conclusion)) if not random_variables(conclusion):
+                if random_variables(premise):
+                    refuse_swapped(c, premise, node)
+    return [_claim(c, part, tree, tree.annotation) for part in parts]
+
+
+def _conjuncts(statement: Term) -> Terms:
+    """`Q \\in [L, U]` is two steps, and so is an equivalence."""
+    is_joined = isinstance(statement, Logic) and statement.connective == "and"
+    return cast("Logic", statement).parts if is_joined else (statement,)
+
+
+def _read_steps(c: Context, tree: ChainTree, is_part: bool) -> list[Claim]:
+    scope, earlier = c.scope, []
+    if tree.opening is None:
+        if not scope.sides:
+            raise c.error("this relation has no left side", tree.steps[0].sign)
+        earlier = scope.sides
+        c.found.symbols, c.found.densities = dict(scope.symbols), dict(scope.densities)
+    sides, definitions = _read_sides(c, tree, earlier)
+    sides = sides[is_part:]
+    scope.sides = [*earlier[:-1], *sides]
+    scope.symbols, scope.densities = c.found.symbols, c.found.densities
+    bounds = [read_membership(c, sides[-1], *tree.interval[:2])] if tree.interval else []
+    settled = settle(c, [*bounds, *scope.sides])
+    terms, claims = settled[-len(sides) :], []
+    for i, step in enumerate(tree.steps[is_part:]):
+        comparison = cast("Comparison", "=" if ":" in step.sign.kind else step.sign.kind)
+        relation = Relation(terms[i], comparison, terms[i + 1])
+        claim = _claim(c, relation, Span(step.sign.start, step.side.end), step.annotation)
+        source = claim.source if i else c.source.text[tree.start : step.side.end]
+        claims.append(claim._replace(source=source, defines=i + is_part in definitions))
+    if tree.interval:
+        place = Span(tree.interval.sign.start, tree.interval.side.end)
+        claims += [_claim(c, part, place) for part in _conjuncts(settled[0])]
+    return claims
+
+
+def _read_sides(c: Context, tree: ChainTree, earlier: list[Term]) -> tuple[list[Term], set[int]]:
+    """The term for each side, and the numbers of the steps that only give a name."""
+    left, (sign, right, _) = tree.opening, tree.steps[0]
+    head = None
+    if left and sign.kind in ("=", ":="):
+        head = head_of(c, left, is_announced=sign.kind == ":=" or names_a_score(left, right))
+    if left and head:
+        term = _read_side(c, right, None)
+        usual = _usual_meaning(c, left, tree.steps[0], term)
+        sides, definitions = [usual or _define(c, head, left, term), term], set() if usual else {0}
+    else:
+        sides, definitions = [_read_side(c, left, None) if left else earlier[-1]], set()
+    for step in tree.steps[len(sides) - 1 :]:
+        if closing := _closing_name(c, step, step is tree.steps[-1] and len(sides) > 1):
+            definitions.add(len(sides) - 1)
+            sides.append(_define(c, closing, step.side, sides[-1], step.sign.kind == "=:"))
+        else:
+            sides.append(_read_side(c, step.side, sides[-1]))
+    return sides, definitions
+
+
+def _read_side(c: Context, node: Node, before: Term | None) -> Term:
+    if isinstance(before, Variable) and lone_token(node):
+        return as_quantity(c, read_value(c, node, before.name), node)
+    return as_quantity(c, c.read(node), node)
+
+
+def _usual_meaning(c: Context, name: Node, step: Step, body: Term) -> Term | None:
+    first = first_atom(name)
+    is_claim = step.sign.kind == "=" and step.sign.text not in (r"\equiv", "≡")
+    if not (is_claim and first and unbraced(first).text in EFFECTS):
+        return None
+    from symcausal.elaborate.restated import usual_meaning
+
+    return usual_meaning(c, name, unbraced(first), step.side, body)
+
+
+def _define(c: Context, head: Head, name: Node, body: Term, is_stated: bool = False) -> Term:
+    if not is_stated:
+        c.note(f"`{c.typed(name)}` is read as a name that the chain defines; that is not checked")
+    return define(c, head, body)
+
+
+def _closing_name(c: Context, step: Step, ends_steps: bool) -> Head | None:
+    """The name after `=:`; or a new Greek letter at the end of a chain of several steps."""
+    if step.sign.kind == "=:":
+        return head_of(c, step.side, is_announced=True)
+    first = first_atom(step.side)
+    letter = spelt_out(first.text) if first and not first.accent else ""
+    if step.sign.kind != "=" or not ends_steps or letter not in GREEK or letter in c.found.symbols:
+        return None
+    return None if c.vocabulary.parameters else head_of(c, step.side, is_announced=False)

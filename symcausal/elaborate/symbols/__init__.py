@@ -1,0 +1,1 @@
+"""Names with what is attached to them: variables, values, histories and defined names."""

@@ -1,0 +1,135 @@
+"""A name with all that is attached to it: `Y_{x,m}`, `L_1^{a_0}`, `Y_i(1)`, `y'_{x'}`."""
+
+from symcausal.elaborate.meanings.context import Context, Factors
+from symcausal.elaborate.meanings.interventions import as_forced, as_slots
+from symcausal.elaborate.meanings.names import Meaning, variable_of
+from symcausal.elaborate.meanings.numbers import read_numeral
+from symcausal.elaborate.meanings.phrases import Listed
+from symcausal.elaborate.meanings.scripts import has_lettered_arms, index_of, without_unit
+from symcausal.elaborate.symbols.counterfactuals import read_variable
+from symcausal.elaborate.symbols.values import read_symbol
+from symcausal.syntax.spellings import AVERAGES, TRUTHS
+from symcausal.syntax.tree import Atom, Operation, entries_of, lone_word, operation_of, walk
+from symcausal.terms.nodes import Call, Constant, Symbol, Term, Variable
+
+MAX_INDICES = 10
+
+
+def read_name(c: Context, head: Atom, rest: Factors) -> Term:
+    if head.kind == "number":
+        return _constant_history(c, head, rest)
+    if head.is_plain and head.text in c.counters and not c.names.exact(head.text):
+        return Constant(c.counters[head.text])
+    if head.accent == "hat":
+        term = _reference(c, head._replace(accent=""), rest)
+        if term is None or (isinstance(term, Symbol) and term.of is None):
+            message = "a hat is read only on a value that is set; an estimate cannot be checked"
+            raise c.error(message, head, head.token)
+        return as_forced(c, as_slots(c, term, head), head)
+    term = None if head.accent == "underline" else _reference(c, head, rest)
+    if term is None:
+        return _stranger(c, head)
+    _refuse_call(c, term, head, rest)
+    return term
+
+
+def _reference(c: Context, typed: Atom, rest: Factors) -> Term | None:
+    """None, with nothing taken, if the name means nothing in the model."""
+    head, has_unit = without_unit(c, typed)
+    if not (c.names.loose(head.text) or head.text[-1:].isdecimal()):
+        from symcausal.elaborate.symbols.several import read_several
+
+        if several := read_several(c, head, rest):
+            return several
+    found, head = _with_index(c, head)
+    if found is None:
+        return None
+    if has_unit and isinstance(found, Symbol) and found.of and not (head.accent or head.marks):
+        found = found if c.has_cue(f"value {head.text}") else Variable(found.of)
+    if not head.accent and _is_complement(c, found, head):
+        head = head._replace(accent="bar", upper=())
+    if isinstance(found, Symbol):
+        return read_symbol(c, found, head, rest)
+    if not (head.accent or head.marks):
+        return read_variable(c, found, head, rest)
+    value = c.vocabulary.value_of(found.name)
+    if value.name != found.name:
+        c.found.marked_capitals[Symbol(value.name + head.accent + head.marks, value.of)] = head
+        c.note(f"`{found.name}` with a mark on it is read as a value of `{found.name}`")
+    return read_symbol(c, value, head, rest)
+
+
+def _with_index(c: Context, head: Atom) -> tuple[Meaning | None, Atom]:
+    """The meaning of the letter, joined with its subscript where that is part of the name."""
+    name, names = head.text, c.names
+    found = names.exact(name)
+    entries = entries_of(head.lower[0]) if head.lower else ()
+    shorter = range(min(len(entries) - 1, MAX_INDICES), 0, -1) if found is None else ()
+    for end in (len(entries), *shorter) if entries else ():
+        index = index_of(c, operation_of(",", entries[:end]))
+        joined = names.exact(f"{name}_{index}")
+        if joined is None and (found is None or index.isdecimal() or not index.isascii()):
+            joined = names.loose(f"{name}_{index}")
+        if joined is not None:
+            others = (operation_of(",", entries[end:]),) if entries[end:] else ()
+            return joined, head._replace(lower=(*others, *head.lower[1:]))
+    found = found or names.meaning(name)
+    if found is None and name[-1:] in ("0", "1") and names.is_variable(name[:-1]):
+        digit = Atom(head.token.but("number", name[-1]), head.start, head.end)
+        return Variable(name[:-1]), head._replace(lower=(digit, *head.lower))
+    return found, head
+
+
+def _is_complement(c: Context, found: Meaning, head: Atom) -> bool:
+    """Whether the `c` of `A^c` is no value of another variable."""
+    if [*map(lone_word, head.upper)] != ["c"]:
+        return False
+    name = variable_of(found)
+    is_free = name == "C" or not (c.names.is_name("c") or has_lettered_arms(c))
+    return is_free and c.names.is_binary(name)
+
+
+def _stranger(c: Context, head: Atom) -> Term:
+    """A word that is no name of the model."""
+    word = head.text
+    if not (head.accent or head.marks or head.lower or head.upper):
+        if head.kind == "quoted":
+            return Constant(word)
+        if word in ("oo", "inf"):
+            return Call("oo")
+        if word.lower() in ("true", "false"):
+            return Constant(TRUTHS[word.lower()])
+    if word in AVERAGES and not head.accent:
+        raise c.error(f"`{word}` needs a bracket after it", head.token)
+    raise c.unknown(word, head.token)
+
+
+def _refuse_call(c: Context, term: Term, head: Atom, rest: Factors) -> None:
+    """`e(X)` and `Q(x, a)` are no products: they were defined in prose, which is not read."""
+    bracket = rest.bracket("(")
+    if not isinstance(term, Symbol) or not bracket or bracket.token.gap:
+        return
+    has_arithmetic = any(
+        (isinstance(node, Operation) and node.kind in ("+", "negative"))
+        or (isinstance(node, Atom) and (node.joint or node.kind in ("(", "[", "fraction")))
+        for node in walk(*bracket.parts)
+    )
+    if not has_arithmetic and term.name not in c.vocabulary.parameters:
+        message = (
+            f"`{c.typed(head, bracket)}` is not defined; define it with `let` or `where`, or "
+            "write `*` for a product"
+        )
+        raise c.error(message, head, bracket)
+
+
+def _constant_history(c: Context, head: Atom, rest: Factors) -> Term:
+    """A barred 1 is 1 at every time."""
+    if head.lower or head.upper:
+        raise c.error("cannot read a script on a constant history; write it out", head)
+    number = read_numeral(c, head, rest)
+    if rest.is_compared:
+        return number
+    if not c.names.treated:
+        message = f"`{c.typed(head)}` does not say which variables are set; give `treatment`"
+        raise c.error(message, head)
+    return Listed((number,) * len(c.names.treated))

@@ -1,0 +1,66 @@
+r"""Moments by letter: `\sigma_{XY}`, `\rho_{XY}` and the slope `\beta_{YX \cdot Z}`."""
+
+import re
+
+from symcausal.elaborate.meanings.context import Context, Factors
+from symcausal.elaborate.meanings.names import spelt_out, variable_of
+from symcausal.elaborate.meanings.numbers import HALF
+from symcausal.elaborate.meanings.scripts import index_of
+from symcausal.syntax.tree import Atom, spelling
+from symcausal.terms.arithmetic import subtract
+from symcausal.terms.nodes import Constant, Covariance, Mul, Power, Ratio, Term, Variable
+
+MAX_CONTROLS = 3
+
+
+def read_moment(c: Context, head: Atom, rest: Factors) -> Term | None:
+    """None unless variables stand below the letter, and it is no name of the model's."""
+    letter = spelt_out(head.text)
+    if len(head.lower) != 1 or head.marks or c.names.loose(letter):
+        return None
+    pair, controls = _variables(c, spelling(head.lower[0]))
+    is_pair = len(pair) == 2 or (len(pair) == 1 and letter == "sigma")
+    is_plain = [*map(spelling, head.upper)] in ([], ["2"] if letter != "R" else [])
+    if not (is_pair and is_plain and len(controls) <= MAX_CONTROLS):
+        return None
+    if c.names.loose(f"{letter}_{index_of(c, head.lower[0])}"):
+        return None
+    left, right = pair[0], pair[-1]
+    term = _partial(left, right, controls)
+    if letter == "rho":
+        spreads = _partial(left, left, controls), _partial(right, right, controls)
+        term, words = Ratio(term, Power(Mul(spreads), HALF)), "a correlation"
+    elif letter != "sigma":
+        term = Ratio(term, _partial(right, right, controls))
+        words = f"the slope of {right.name} in a regression of {left.name}"
+    elif pair[1:]:
+        words = "a covariance"
+    else:
+        words = "a variance" if head.upper else "a standard deviation"
+    c.note(f"`{c.typed(head)}` is read as {words}")
+    if not pair[1:]:
+        return term if head.upper else Power(term, HALF)
+    return Power(term, Constant(2)) if head.upper else term
+
+
+def _variables(c: Context, script: str) -> tuple[list[Variable], list[Variable]]:
+    """The variables before the dot, and those after it."""
+    groups = []
+    for part in script.replace("*", ".").replace("_", "").partition(".")[::2]:
+        words = part.replace(",", " ").split()
+        if len(words) == 1 and not c.names.loose(words[0]):
+            words = re.findall(r".\d*", words[0])
+        names = [variable_of(c.names.loose(word)) for word in words]
+        if None in names:
+            return [], []
+        groups.append([Variable(name) for name in names if name])
+    return groups[0], groups[1]
+
+
+def _partial(left: Variable, right: Variable, controls: list[Variable]) -> Term:
+    """The covariance of two residuals from linear regression on the controls."""
+    if not controls:
+        return Covariance(left, right)
+    *rest, last = controls
+    shared = Mul((_partial(left, last, rest), _partial(right, last, rest)))
+    return subtract(_partial(left, right, rest), Ratio(shared, _partial(last, last, rest)))

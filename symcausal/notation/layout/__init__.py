@@ -1,1 +1,0 @@
-"""From the tokens of a display to its rows, chains and definitions."""

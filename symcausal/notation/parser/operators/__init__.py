@@ -1,1 +1,0 @@
-"""Factors that open with an operator."""

@@ -1,1 +1,0 @@
-"""Factors that open with a name."""

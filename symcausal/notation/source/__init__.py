@@ -1,1 +1,0 @@
-"""From typed text to tokens: macros, displays, fonts and clutter."""

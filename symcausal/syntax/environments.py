@@ -1,0 +1,91 @@
+"""Environments within a formula: cases, the stacked arguments of `\\max`, and broken lines."""
+
+from collections.abc import Callable, Sequence
+
+from symcausal.syntax.source import Source
+from symcausal.syntax.tokens import WIDE, Token, outer
+from symcausal.syntax.tree import Node, Operation, operation_of
+
+Parse = Callable[[Sequence[Token]], Node]
+_BREAKING = ("aligned", "split", "gathered", "multlined", "array")
+
+
+def parse_environment(
+    source: Source, begin: Token, tokens: list[Token], is_list: bool, parse: Parse
+) -> Node:
+    """What stands between a `\\begin` and its `\\end`."""
+    if not (rows := _rows(tokens)):
+        raise source.error("this environment is empty", begin)
+    if is_list:
+        return operation_of(",", tuple(map(parse, _stacked(rows))))
+    if "cases" in begin.text:
+        return _cases(source, rows, parse)
+    if begin.text.rstrip("*") not in _BREAKING:
+        raise source.error(f"cannot read the environment `{begin.text}` inside a formula", begin)
+    return parse(_unbroken(tokens))
+
+
+def _cases(source: Source, rows: list[list[Token]], parse: Parse) -> Node:
+    """The same tree as that of `a if c else b`."""
+    operands: list[Node] = []
+    signs: list[Token] = []
+    for row in rows:
+        tabs = [i for i, token in enumerate(row) if token.kind in ("&", "if", "else")]
+        split = min(set(outer(row)).intersection(tabs), default=tabs[0] if tabs else 0)
+        condition = _trimmed([token for token in row[split:] if token.kind != "&"])
+        if condition and (condition[0].kind == "if" or condition[0].text == "for"):
+            del condition[0]
+        is_last = len(condition) == 1 and condition[0].kind == "else"
+        if not split or not condition or (is_last and (row is not rows[-1] or not operands)):
+            message = "each case needs a condition, and `otherwise` comes last"
+            raise source.error(message, row[0], row[-1])
+        operands.append(parse(_trimmed(row[:split])))
+        signs.append(row[0].but("else", "else"))
+        if not is_last:
+            operands.append(parse(condition))
+            signs.append(row[split].but("if", "if"))
+    return Operation("if", tuple(operands), tuple(signs[1:]), rows[0][0].start, rows[-1][-1].end)
+
+
+def _stacked(rows: list[list[Token]]) -> list[list[Token]]:
+    """One argument a row; but a row that goes on with an operator is joined to the last."""
+    has_commas = any(row[-1].kind == "," for row in rows[:-1])
+    arguments: list[list[Token]] = []
+    for row in rows:
+        opening = next(token for token in row if token.kind != "&")
+        last = arguments[-1][-1].kind if arguments else ","
+        is_indented = opening.gap & WIDE and opening.kind in ("+", "-")
+        if last != "," and (
+            has_commas or last in ("+", "-", "*") or opening.kind in ("+", "*") or is_indented
+        ):
+            arguments[-1] += row
+        else:
+            arguments.append(row)
+    return [_unbroken(row[:-1] if row[-1].kind == "," else row) for row in arguments]
+
+
+def _rows(tokens: list[Token]) -> list[list[Token]]:
+    rows: list[list[Token]] = [[]]
+    breaks = set(outer(tokens))
+    for position, token in enumerate(tokens):
+        if token.kind == "row" and position in breaks:
+            rows.append([])
+        else:
+            rows[-1].append(token)
+    return [row for row in rows if any(token.kind != "&" for token in row)]
+
+
+def _unbroken(tokens: list[Token]) -> list[Token]:
+    """Tokens without the line breaks and tabs that belong to no inner environment."""
+    kept: list[Token] = []
+    depth = 0
+    for token in tokens:
+        depth += (token.kind == "begin") - (token.kind == "end")
+        is_repeated = kept and token.kind == "*" == kept[-1].kind and token.gap
+        if depth or not (token.kind in ("&", "row") or is_repeated):
+            kept.append(token)
+    return kept
+
+
+def _trimmed(tokens: list[Token]) -> list[Token]:
+    return tokens[:-1] if tokens and tokens[-1].kind in (",", ".") else tokens

@@ -1,0 +1,1 @@
+"""Displays, rows and annotations: where each formula of a derivation starts and ends."""

@@ -1,0 +1,260 @@
+r"""Where the mathematics of a row ends, and the author's reason for it begins.
+
+A reason is words, whatever stands in a later column, or a remark in symbols after a wide space. It
+is not checked, so nothing that may be a claim or a term is taken for one: an equation that no word
+such as `since` leads to goes on as a chain of its own, and a word that may be a factor is refused.
+
+>>> from symcausal.syntax.layout.rows import read_rows
+>>> from symcausal.syntax.lexing.lexer import tokenize
+>>> source = Source(r"a = b \quad \text{by symmetry}")
+>>> (row,) = read_rows(source, tokenize(source.text, source.is_name))
+>>> annotation_of(source, [row.reasons])
+'by symmetry'
+"""
+
+import re
+from itertools import pairwise
+
+from symcausal.syntax.source import Source
+from symcausal.syntax.spellings import (
+    AVERAGES,
+    CLAIMS,
+    CLOSERS,
+    CONNECTIVES,
+    OPERATOR_WORDS,
+    OPERATORS,
+    ORDERS,
+    RELATIONS,
+)
+from symcausal.syntax.tokens import (
+    CLOSING,
+    QUAD,
+    WIDE,
+    Token,
+    has_sign,
+    outer,
+)
+
+
+def is_prose(source: Source, token: Token) -> bool:
+    """Whether a token set as text is words, and not a name or an operator."""
+    if token.kind != "text" and not (token.kind == "word" and token.font == "text"):
+        return token.kind == "remark"
+    text = token.text
+    return not (text in OPERATOR_WORDS or source.is_name(text))
+
+
+def starts_reason(
+    source: Source, line: list[Token], position: int, kept: list[Token], depth: int, tabs: int
+) -> bool:
+    token, rest = line[position], line[position + 1 : position + 4]
+    awaits_more = bool(kept) and (
+        kept[-1].kind in (*RELATIONS, *CLAIMS, *OPERATORS, *CLOSERS, "_", "^", "where")
+    )
+    if token.kind == "&":
+        after = next((each for each in rest if each.kind != "&"), None)
+        if (
+            after is None
+            or not kept
+            or after.kind in (*RELATIONS, "+", "-", "*", "/", "where", "if")
+        ):
+            return False
+        if is_prose(source, after):
+            return kept[-1].kind not in RELATIONS
+        return (
+            not awaits_more
+            and (tabs > 0 or rest[0].kind == "&")
+            and not (depth > 0 and kept[-1].kind == ",")
+        )
+    if is_prose(source, token):
+        if not kept:
+            return (
+                not rest
+                or (token.kind == "text" and depth <= 0 and not _is_left_side(token, rest))
+                or token.text[0] in "(["
+            )
+        is_apart = bool(token.gap & WIDE) or kept[-1].kind in (",", ".")
+        if awaits_more:
+            return is_apart and not rest and kept[-1].kind not in RELATIONS
+        return (is_apart or token.kind == "text" or not rest) and (depth <= 0 or not rest)
+    if not kept and depth <= 0 and token.kind in ("(", "[") and rest:
+        return rest[0].kind == "text" and is_prose(source, rest[0])
+    if depth > 0 or not kept or awaits_more:
+        return False
+    if _is_row_number(line, position, kept):
+        typed = source.typed(token, line[-1])
+        if not (token.gap & WIDE or kept[-1].kind in (",", ".")):
+            message = f"`{typed}` may number the row or multiply it; remove it, or write `*`"
+            raise source.error(message, token, line[-1])
+        source.note(f"`{typed}` is read as the number of its row")
+        return True
+    return _starts_remark_in_symbols(source, line, position, kept)
+
+
+def _is_left_side(words: Token, rest: list[Token]) -> bool:
+    """Whether words that open a row are a name, as `Total effect` may be."""
+    after = next((token for token in rest if token.kind != "&"), words)
+    return words.text[0].isupper() and after.kind in (*RELATIONS, "_", "^", "(")
+
+
+def _is_row_number(line: list[Token], position: int, kept: list[Token]) -> bool:
+    """Whether a row ends with `(3)`, `(3.19)` or `(*)`, after a space."""
+    if len(line) - position != 3 or not line[position].gap:
+        return False
+    opener, inside, closer = line[position:]
+    is_label = inside.kind == "*" or (inside.kind == "number" and inside.text[0] not in "0.")
+    is_after_end = kept[-1].kind in (*CLOSING, ",", ".") or bool(opener.gap & QUAD)
+    return (opener.kind, closer.kind) == ("(", ")") and is_label and is_after_end
+
+
+def _starts_remark_in_symbols(
+    source: Source, line: list[Token], position: int, kept: list[Token]
+) -> bool:
+    """`for all x`, `by rule 2`, or after a wide space `(Y _||_ X)` and `[consistency]`."""
+    token = line[position]
+    if token.kind in ("forall", "because"):
+        return True
+    if token.kind in ("<-", "dots") and token.gap & WIDE and line[position + 1 :]:
+        return line[position + 1].kind not in OPERATORS
+    if token.kind == "word" and token.text.lower() in CONNECTIVES and token.gap:
+        return not source.is_name(token.text)
+    if token.kind == "if" and token.font == "text":
+        kinds = {each.kind for each in line[position:]}
+        return "else" not in kinds and not _is_premise(source, line[position + 1 :], kept)
+    if not token.gap & WIDE or not (token.kind in ("(", "[") or source.is_latex):
+        return False
+    rest = line[position : position + 200]
+    if any(each.kind in ("independent", "because") for each in rest[1:]):
+        is_next_claim = token.kind == "and" or has_sign(kept, CLAIMS)
+        return has_sign(kept) and kept[-1].kind != "," and not is_next_claim
+    if (
+        token.kind not in ("(", "[")
+        or len(rest) < 2
+        or [i for i in outer(rest) if rest[i].kind not in ",."] != [0]
+    ):
+        return False
+    inside = rest[1]
+    is_aside = len(rest) == 3 or (token.kind == "(" and has_sign(rest[1:]))
+    if is_aside and token.gap & QUAD:
+        source.note(f"`{source.typed(token, rest[-1])}` is read as a remark, and not as a factor")
+        return True
+    is_word = inside.kind == "word" and len(inside.text) > 2 and not inside.font
+    return (
+        is_prose(source, inside)
+        or inside.kind in CLOSING
+        or (is_word and is_prose(source, inside.but("text", inside.text)))
+        or (inside.text.lower() in CONNECTIVES and not source.is_name(inside.text))
+    )
+
+
+def _is_premise(source: Source, rest: list[Token], kept: list[Token]) -> bool:
+    """Whether `if X = x` limits a claim about units, such as `Y_x = Y`, to some of them."""
+    tokens = [*kept, *rest]
+    return (
+        kept[0].kind not in RELATIONS
+        and sum(kept[position].kind in RELATIONS for position in outer(kept)) == 1
+        and has_sign(rest)
+        and not any(
+            token.kind in CLAIMS or is_prose(source, token) or token.text in ("P", "E", "Pr")
+            for token in tokens
+        )
+    )
+
+
+def _before_mathematics(
+    source: Source, line: list[Token], start: int, kept: list[Token]
+) -> tuple[int, list[Token]]:
+    """An equation that no word such as `since` leads to is a claim, and a term is no reason."""
+    first = start
+    while line[first].kind == "&" or is_prose(source, line[first]):
+        first += 1
+        if first == len(line):
+            _refuse_factor(source, line[start:])
+            return first, []
+    words = [token.text for token in line[start:first] if token.kind != "&"]
+    rest = line[first:]
+    has_average = any(a.text in AVERAGES and b.kind in CLOSERS for a, b in pairwise(rest))
+    said = set(re.findall(r"[a-z]+", " ".join(words).lower()))
+    if first > start and has_sign(rest) and rest[0].kind not in ("forall", "because", "if", "<-"):
+        is_listed = kept[-1].kind == "," or "and" in said
+        is_reason = said & {*CONNECTIVES, "for", "if", "when"} or has_sign(rest, CLAIMS)
+        if not is_reason and (has_average or (is_listed and not has_sign(rest, (",",)))):
+            return first, [rest[0].but("therefore", ""), *rest]
+    elif first > start and has_average:
+        is_aside = not words or words[-1].endswith(")")
+        if rest[0].kind in ("+", "-", "*", "/") or (is_aside and rest[0].text in AVERAGES):
+            message = "this may be a term of the step or part of a reason; put the words last"
+            raise source.error(message, rest[0], rest[-1])
+    return len(line), []
+
+
+def _refuse_factor(source: Source, words: list[Token]) -> None:
+    """Words that no space sets apart, as in `P(y) \\, \\text{RR}`, may be a factor."""
+    first = words[0]
+    typed = source.text[max(0, first.start - 12) : first.end]
+    is_apart = first.gap & QUAD or re.search(r"(\\[,;: ]\s*|~){2}|\{[\s~]|hspace", typed)
+    opening = first.text.lower().split()[:1]
+    if first.kind == "&" or is_apart or not first.text[:1].isalnum() or opening[0] in CONNECTIVES:
+        return
+    if opening[0] not in ("for", "if", "a.s.", "almost"):
+        message = (
+            f"`{first.text}` may be a factor or a reason; define it with `let`, or put `\\quad` "
+            "before it"
+        )
+        raise source.error(message, first)
+
+
+def end_of_reason(
+    source: Source, line: list[Token], start: int, kept: list[Token]
+) -> tuple[int, list[Token]]:
+    """Where a reason ends, and the tokens of any chain that stands beside it."""
+    rest = line[start:]
+    while rest[0].kind == "&":
+        rest = rest[1:]
+    first = len(line) - len(rest)
+    if rest[0].kind == "text" or rest[0].font == "text":
+        after = next((each for each in rest[1:3] if each.kind != "&"), None)
+        if after is not None and (
+            after.kind in (*RELATIONS, "where")
+            or (start == 0 and has_sign(rest, (*RELATIONS, *CLAIMS)) and rest[-1].kind != "text")
+        ):
+            return first + 1, []
+    elif line[start].kind == "&":
+        tabs = [i for i, token in enumerate(rest[:-1]) if token.kind == "&" and i]
+        if tabs and (rest[tabs[0] + 1].kind in RELATIONS or rest[tabs[0] - 1].kind in RELATIONS):
+            return first, rest
+    return _before_mathematics(source, line, start, kept) if kept else (len(line), [])
+
+
+def is_quantifier(reason: list[Token]) -> bool:
+    """Whether a reason opens with `for all`."""
+    words = reason[0].text.lower().split()
+    return reason[0].kind == "forall" or words[:2] in (["for", w] for w in ("all", "any", "every"))
+
+
+def is_limit(reason: list[Token]) -> bool:
+    """Whether a reason limits its step, as `if ...`, `x > 0` and `x = 1` do."""
+    kinds = [token.kind for token in reason]
+    is_limited = kinds[-2:] == ["=", "number"] and "," not in kinds
+    return kinds[0] == "if" or is_limited or not set(kinds).isdisjoint(ORDERS)
+
+
+def may_be_step(reason: list[Token]) -> tuple[Token, Token] | None:
+    """The ends of a reason that looks like a step, a term or a condition."""
+    tokens = [token for token in reason if token.kind != "remark"]
+    goes_on = any(
+        words.kind == "text" and (after.kind in ("+", "-", "*") or after.text in AVERAGES)
+        for words, after in pairwise(tokens)
+    )
+    goes_on |= bool(tokens[1:]) and tokens[0].text in AVERAGES
+    return (tokens[0], tokens[-1]) if goes_on or has_sign(tokens, (*RELATIONS, "if")) else None
+
+
+def annotation_of(source: Source, reasons: list[list[Token]]) -> str:
+    """The reasons as they were typed, on one line."""
+    words = []
+    for tokens in reasons:
+        words += [token.text for token in tokens if token.kind == "remark"]
+        if rest := [token for token in tokens if token.kind != "remark"]:
+            words.append(source.text[rest[0].start : rest[-1].end] if rest[1:] else rest[0].text)
+    return " ".join(" ".join(words).split())

@@ -1,0 +1,141 @@
+r"""A derivation as a tree: chains of sides, each step with its sign and its annotation.
+
+A text is cut into displays, each display into rows, and each row into mathematics and the author's
+reasons. Rows are joined into runs, one for each chain, and each side of a run is parsed.
+
+>>> source = Source(r"\begin{align} a &= b && \text{why} \\ &\le c \end{align} where $c = 1$")
+>>> chain, part = chains_in(source, read_stretches(source, {}))
+>>> [(step.sign.kind, step.side.text, step.annotation) for step in chain.steps], part.is_where
+([('=', 'b', 'why'), ('<=', 'c', '')], True)
+"""
+
+from bisect import bisect_right
+from itertools import pairwise
+from typing import NamedTuple
+
+from symcausal.syntax.layout.annotations import annotation_of, is_limit, is_quantifier, may_be_step
+from symcausal.syntax.layout.displays import Stretch, read_stretches
+from symcausal.syntax.layout.runs import Run, read_runs, with_premise_first
+from symcausal.syntax.macros import Macros
+from symcausal.syntax.parser import parse, parse_set
+from symcausal.syntax.source import Source
+from symcausal.syntax.spellings import CLAIMS, RELATIONS
+from symcausal.syntax.tokens import Token, has_sign, outer
+from symcausal.syntax.tree import Node, operation_of
+
+
+class Step(NamedTuple):
+    sign: Token
+    side: Node
+    annotation: str = ""
+
+
+class ChainTree(NamedTuple):
+    """Sides with relations between them; or, with no steps, one statement."""
+
+    opening: Node | None
+    """None if the chain goes on from an earlier display."""
+    steps: tuple[Step, ...]
+    start: int
+    end: int
+    is_where: bool
+    interval: Step | None = None
+    """The `\\in [L, U]` that may end it."""
+    annotation: str = ""
+    """That of a statement."""
+    is_quantified: bool = False
+    """Whether it is said to hold `for all` values."""
+    condition: str = ""
+    """Words such as `if P(z) > 0` that limit it."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def sides(self) -> list[Node]:
+        steps = (*self.steps, *filter(None, [self.interval]))
+        return [*filter(None, [self.opening]), *(step.side for step in steps)]
+
+
+class Formula(NamedTuple):
+    """A query or an assumption, with the definitions that follow it."""
+
+    tree: Node
+    parts: tuple[ChainTree, ...]
+    is_quantified: bool
+
+
+def chains_in(source: Source, stretches: list[Stretch], is_where: bool = False) -> list[ChainTree]:
+    """With `is_where`, all are definitions, as after `let`."""
+    return [_chain(source, run, is_where or run.is_where) for run in read_runs(source, stretches)]
+
+
+def formula_in(source: Source, macros: Macros, what: str) -> Formula:
+    """One formula or a list of statements, where no reason is expected."""
+    runs = read_runs(source, read_stretches(source, macros))
+    main = [run for run in runs if not run.is_where]
+    if not main:
+        raise source.error(f"the {what} is empty", source.whole)
+    reasons = [reason for run in main for _, reason in run.reasons]
+    for reason in reasons:
+        # To drop a condition would make an assumption stronger than its author meant.
+        if is_limit(reason):
+            message = "cannot read this condition; write it first, as in `X = x => Y_x = Y`"
+            raise source.error(message, reason[0], reason[-1])
+        source.note(f"`{source.typed(reason[0], reason[-1])}` is read as a comment")
+    tree = operation_of(",", tuple(parse(source, with_premise_first(run.tokens)) for run in main))
+    parts = tuple(_chain(source, run, is_where=True) for run in runs if run.is_where)
+    return Formula(tree, parts, any(map(is_quantifier, reasons)))
+
+
+def _chain(source: Source, run: Run, is_where: bool) -> ChainTree:
+    tokens, signs, reasons = run.tokens, run.signs(), [reason for _, reason in run.reasons]
+    limits = [r for r in reasons if is_limit(r) and not _is_in_words(r)]
+    doubtful = [source.typed(*ends) for ends in map(may_be_step, reasons) if ends]
+    chain = ChainTree(
+        None,
+        (),
+        tokens[0].start,
+        tokens[-1].end,
+        is_where,
+        is_quantified=any(map(is_quantifier, reasons)),
+        condition=source.typed(limits[0][0], limits[0][-1]) if limits else "",
+        notes=tuple(
+            f"`{d}` is read as a reason: it is neither checked nor assumed" for d in doubtful
+        ),
+    )
+    turned = with_premise_first(tokens)
+    is_joined = has_sign(turned, ("or",)) and not (is_where and len(signs) == 1)
+    if not signs or is_joined or has_sign(turned, CLAIMS):
+        statement = parse(source, turned)
+        if not any(token.kind in (*CLAIMS, *RELATIONS, "in") for token in tokens):
+            message = "this formula is in no step; join it to another by `=`, `<=` or `>=`"
+            raise source.error(message, chain)
+        return chain._replace(opening=statement, annotation=annotation_of(source, reasons))
+    marks = [i for i in outer(tokens) if i > signs[-1] and tokens[i].kind in ("in", "if")]
+    if len(marks) == 1 and tokens[mark := marks[0]].kind == "in":
+        chain = chain._replace(interval=Step(tokens[mark], parse_set(source, tokens[mark:])))
+        tokens = tokens[:mark]
+    opening = parse(source, tokens[: signs[0]]) if signs[0] else None
+    steps: list[Step] = []
+    ends = [end for end, _ in run.reasons]
+    for start, end in pairwise([*signs, len(tokens)]):
+        low = bisect_right(ends, start) if steps else 0
+        high = bisect_right(ends, end) if end < len(tokens) else len(ends)
+        side = _side(source, tokens[start], tokens[start + 1 : end])
+        steps.append(Step(tokens[start], side, annotation_of(source, reasons[low:high])))
+    return chain._replace(opening=opening, steps=tuple(steps))
+
+
+def _is_in_words(reason: list[Token]) -> bool:
+    """Whether a reason opens with words other than those that set a condition."""
+    opening = reason[0].text.split()[:1]
+    return reason[0].kind in ("text", "remark") and opening not in (["for"], ["if"])
+
+
+def _side(source: Source, sign: Token, tokens: list[Token]) -> Node:
+    if not tokens:
+        raise source.error("this relation has no right side", sign)
+    sets = [tokens[i] for i in outer(tokens) if tokens[i].kind in ("in", "not in")]
+    if sets and not has_sign(tokens, ("if",)):
+        message = "a chain cannot go on with a set; write `<=` and `>=`, or a claim of its own"
+        raise source.error(message, sets[0])
+    return parse(source, tokens)

@@ -1,0 +1,99 @@
+"""The tokens of each stretch of mathematics in a text, with macros expanded and prose left out."""
+
+import re
+from typing import NamedTuple
+
+from symcausal.errors import InputError, Place, TooLarge
+from symcausal.syntax.delimiters import Math, find_math, where_clause
+from symcausal.syntax.lexing.lexer import tokenize
+from symcausal.syntax.macros import Macros, expand
+from symcausal.syntax.source import Source
+from symcausal.syntax.spellings import AVERAGES, GREEK
+from symcausal.syntax.tokens import MAX_CHARACTERS, Token
+
+_RELATION = re.compile(r"\\.(?<=%)|%[^\n]*|(=|≤|≥|_\|\|_|\\(?:[lg]eq?|perp)(?![A-Za-z]))")
+_LET = re.compile(r"(?i)\b(?:let|define|write|denote|set)\b(?:[^.]|\.\S)*\Z")
+_NEW_NAME = re.compile(r"(?:\$|\\\()\s*(\\?[A-Za-z]+)[^=$<>]{0,30}=")
+_GOES_ON = re.compile(r"[\s>]*(?:\$\$?|\\[(\[])\s*(?:=|\\[lg]eq?\b)")
+
+
+class Stretch(NamedTuple):
+    tokens: list[Token]
+    is_where: bool = False
+    """Whether it follows the word `where` in the prose."""
+
+
+def read_stretches(source: Source, macros: Macros) -> list[Stretch]:
+    start, end = source.span
+    if end - start > MAX_CHARACTERS:
+        raise TooLarge(f"the text is longer than the limit of {MAX_CHARACTERS:,} characters")
+    expansion = expand(source.text, start, end, macros)
+    text, origin = expansion.text, expansion.origin
+    if re.search(r"\\[bx]?cancel", text):
+        source.note("what is struck out is read as if it still stood")
+    offset = 0
+    try:
+        stretches = []
+        for math, is_where in _mathematics(source, text):
+            offset = math.start
+            tokens = tokenize(text[math.start : math.end], source.is_name)
+            for token in tokens:
+                token.start, token.end = origin(offset + token.start, offset + token.end)
+            stretches.append(Stretch(tokens, is_where))
+    except InputError as error:
+        if place := error.place:
+            error.place = Place(source.text, *origin(offset + place.start, offset + place.end))
+        raise
+    return stretches
+
+
+def _relation_in(text: str, start: int, end: int) -> re.Match[str] | None:
+    return next((mark for mark in _RELATION.finditer(text, start, end) if mark[1]), None)
+
+
+def _is_let(source: Source, text: str, math: Math, displays: list[Math]) -> bool:
+    """Whether this is the `$e(x) = ...$` of a sentence with `let`, and a display uses the name."""
+    head = _NEW_NAME.match(text, math.start)
+    if not head or not math.is_inline or source.is_name(name := head[1].lstrip("\\")):
+        return False
+    if name in AVERAGES or not (len(name) == 1 or name in GREEK):
+        return False
+    use = re.compile(rf"(?<![A-Za-z]){re.escape(head[1])}(?![A-Za-z])")
+    is_announced = _LET.search(text, max(0, math.start - 300), math.start)
+    return bool(is_announced and use.search(text, math.end, displays[-1].end))
+
+
+def _mathematics(source: Source, text: str) -> list[tuple[Math, bool]]:
+    """The displays and their `where` clauses; failing those, inline mathematics, or all."""
+    whole = [(Math(0, len(text), is_inline=False), False)]
+    if not re.search(r"\$|\\[\[(]|\\begin", text) or re.match(r"[^$\\]*[`\"]", text):
+        return whole
+    found = list(find_math(text))
+    if not found or _relation_in(text, 0, found[0].start):
+        return whole
+    displays = [math for math in found if not math.is_inline]
+    if not displays and re.search(r"[(\[]|\\[A-Za-z]", text[: found[0].start]):
+        return whole
+    for math, after in zip(found, [*(each.start for each in found[1:]), len(text)], strict=True):
+        if mark := _relation_in(text, math.end, after):
+            raise InputError(
+                "this relation stands outside the mathematics", Place(text, *mark.span())
+            )
+    clauses = {each for math in displays or found for each in where_clause(text, math, len(text))}
+    clauses.update(math for math in found if displays and _is_let(source, text, math, displays))
+    kept = []
+    for math in found:
+        has_relation = _relation_in(text, math.start, math.end) is not None
+        is_left_side = _GOES_ON.match(text, math.end) is not None
+        if (
+            not math.is_inline
+            or len(found) == 1
+            or is_left_side
+            or (has_relation and (math in clauses or not displays))
+        ):
+            kept.append((math, math in clauses))
+        elif has_relation:
+            source.note(
+                f"`{text[math.start : math.end][:60]}` stands in the prose, and is not checked"
+            )
+    return kept

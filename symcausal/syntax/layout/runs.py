@@ -1,0 +1,292 @@
+r"""Join rows into runs: the tokens of one chain, claim or definition each.
+
+A row that opens with a relation or an operator goes on from the one before, and so does one that
+follows an open bracket. A new left side, a comma between equations and `where` each start a run.
+
+>>> from symcausal.syntax.layout.displays import read_stretches
+>>> source = Source("a = b\n    + c\nd = e, f = g")
+>>> ["".join(t.text for t in run.tokens) for run in read_runs(source, read_stretches(source, {}))]
+['a=b+c', 'd=e', 'f=g']
+"""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+from symcausal.syntax.layout.annotations import is_prose
+from symcausal.syntax.layout.displays import Stretch
+from symcausal.syntax.layout.rows import Row, read_rows
+from symcausal.syntax.source import Source
+from symcausal.syntax.spellings import (
+    CLAIMS,
+    CLOSERS,
+    OPERATORS,
+    RELATIONS,
+)
+from symcausal.syntax.tokens import (
+    LINE,
+    QUAD,
+    SPACE,
+    Token,
+    has_sign,
+    outer,
+)
+
+
+class Run:
+    __slots__ = ("is_closed", "is_where", "lines", "reasons", "size", "stands_alone")
+
+    def __init__(self, is_where: bool) -> None:
+        self.lines: list[list[Token]] = [[]]
+        """Each but the first opens with a relation that opened its row."""
+        self.reasons: list[tuple[int, list[Token]]] = []
+        """Each reason, with the number of tokens up to the end of its row."""
+        self.size = 0
+        self.is_where = is_where
+        self.is_closed = False
+        """Whether it has ended with a comma or a full stop."""
+        self.stands_alone = False
+        """Whether its left side has a row to itself."""
+
+    @property
+    def tokens(self) -> list[Token]:
+        return [token for line in self.lines for token in line]
+
+    def signs(self) -> list[int]:
+        """Where its relations stand. Those in the conditions of `a if c else b` do not count."""
+        found, offset = [], 0
+        for line in self.lines:
+            in_condition = False
+            for position in outer(line):
+                kind = line[position].kind
+                in_condition = kind == "if" or (in_condition and kind != "else")
+                if kind in RELATIONS and not in_condition:
+                    found.append(offset + position)
+            offset += len(line)
+        return found
+
+
+def with_premise_first(tokens: list[Token]) -> list[Token]:
+    """`Y_x = Y if X = x` as `X = x => Y_x = Y`."""
+    marks = [i for i in outer(tokens) if tokens[i].kind in ("if", "else")]
+    if len(marks) != 1 or tokens[marks[0]].kind != "if" or not has_sign(tokens[: marks[0]]):
+        return tokens
+    claim, sign, premise = tokens[: marks[0]], tokens[marks[0]], tokens[marks[0] + 1 :]
+    if sum(claim[position].kind in RELATIONS for position in outer(claim)) > 1:
+        return tokens
+    return [*premise, sign.but("=>", sign.text), *(claim[:-1] if claim[-1].kind == "," else claim)]
+
+
+def read_runs(source: Source, stretches: Iterable[Stretch]) -> list[Run]:
+    runs: list[Run] = []
+    for stretch in stretches:
+        rows = [
+            part for row in read_rows(source, stretch.tokens) for part in _equations(source, row)
+        ]
+        is_where, is_apart = stretch.is_where, True
+        following = _next_with_tokens(rows)
+        for row, after in zip(rows, following, strict=True):
+            if not runs and _is_lone_name(row, after):
+                row = row._replace(tokens=row.reasons, reasons=[])
+            if row.tokens and row.tokens[0].kind == "where":
+                is_where = is_apart = True
+                row = row._replace(tokens=row.tokens[1:])
+            if (
+                row.tokens
+                and row.tokens[0].kind in ("therefore", "=>")
+                and _drops_arrow(source, row)
+            ):
+                row, is_apart = row._replace(tokens=row.tokens[1:]), True
+            if row.tokens and runs and not is_apart:
+                row = _without_left_words(source, runs[-1], row)
+            if row.tokens:
+                if not runs or _opens_run(source, runs[-1], row, after, is_apart):
+                    runs.append(Run(is_where))
+                    runs[-1].stands_alone = not has_sign(row.tokens)
+                _extend(runs[-1], row, after)
+                is_apart = False
+            if row.reasons and runs:
+                runs[-1].reasons.append((runs[-1].size, row.reasons))
+    return [run for run in runs if run.lines[0]]
+
+
+def _is_lone_name(row: Row, after: Row | None) -> bool:
+    """Whether a row is only a left side such as `\\text{PAF}`, which looks like a reason."""
+    if row.tokens or len(row.reasons) != 1 or not after or after.tokens[0].kind not in RELATIONS:
+        return False
+    return row.reasons[0].kind == "word" and row.reasons[0].text.isupper()
+
+
+def _next_with_tokens(rows: list[Row]) -> list[Row | None]:
+    following: list[Row | None] = []
+    after = None
+    for row in reversed(rows):
+        following.append(after)
+        after = row if row.tokens else after
+    return following[::-1]
+
+
+def _drops_arrow(source: Source, row: Row) -> bool:
+    """A row of a display that opens with an arrow is a new chain, to be judged on its own."""
+    return row.tokens[0].kind == "therefore" or (
+        not row.is_indented and row.tokens[0].text[0] == "\\"
+    )
+
+
+def _equations(source: Source, row: Row) -> list[Row]:
+    """Part a row at `where`, and at a comma or an `and` between two equations."""
+    tokens = row.tokens if row.is_in_brackets else _with_commas(row.tokens)
+    marks = [i for i in outer(tokens) if tokens[i].kind in (",", "and", "where", "therefore")]
+    if row.is_in_brackets or not marks:
+        return [row]
+    is_claim = has_sign(tokens, (*CLAIMS, "if"))
+    parts, start, reasons = [], 0, row.reasons
+    for mark, end in pairwise([*marks, len(tokens)]):
+        kind, after = tokens[mark].kind, tokens[mark + 1 : end]
+        if kind in ("where", "therefore"):
+            parts.append(tokens[start:mark])
+            start = mark
+        elif is_claim:
+            is_apart = kind == "and" or any(token.gap & QUAD for token in after[:1])
+            if is_apart and _is_range(source, tokens[mark + 1 : mark + 6]):
+                parts.append(tokens[start:mark])
+                reasons, start = [*tokens[mark + 1 :], *reasons], len(tokens)
+                break
+            if is_apart and _parts_claims(tokens[start:mark], tokens[mark + 1 : mark + 200]):
+                parts.append([*tokens[start:mark], tokens[mark].but(",", ",")])
+                start = mark + 1
+        elif _defines_by_sign(after) and not _defines_by_sign(tokens[start:mark]):
+            parts.append(tokens[start:mark])
+            tokens[mark], start = tokens[mark].but("where", ","), mark
+        elif has_sign(after, (*RELATIONS, "in")) and has_sign(tokens[start:mark]):
+            parts.append(
+                tokens[start:mark] + [tokens[mark].but(",", ",")] * (tokens[mark - 1].kind != ",")
+            )
+            start = mark + 1
+            if _is_range(source, tokens[start : start + 5]):
+                reasons, start = [*tokens[start:], *reasons], len(tokens)
+                break
+    parts = [part for part in (*parts, tokens[start:]) if part]
+    if not parts:
+        return [row._replace(tokens=[])]
+    first = row._replace(tokens=parts[0], reasons=[] if parts[1:] else reasons)
+    rest = [
+        Row(part, reasons if part is parts[-1] else [], True, False, False) for part in parts[1:]
+    ]
+    return [first, *rest]
+
+
+def _parts_claims(before: list[Token], after: list[Token]) -> bool:
+    """Whether an independence follows another claim, and neither is part of an implication."""
+    is_implied = has_sign(before, ("=>", "if")) or has_sign(after, ("=>", "if"))
+    return has_sign(before, (*RELATIONS, *CLAIMS)) and has_sign(after, CLAIMS) and not is_implied
+
+
+def _defines_by_sign(tokens: list[Token]) -> bool:
+    return any(tokens[i].kind == ":=" or tokens[i].text in (r"\equiv", "≡") for i in outer(tokens))
+
+
+def _with_commas(tokens: list[Token]) -> list[Token]:
+    """Put in the comma where only a `\\quad` parts two equations."""
+    positions = outer(tokens)
+    claims = [i for i in positions if tokens[i].kind in CLAIMS]
+    signs = claims or [i for i in positions if tokens[i].kind in RELATIONS]
+    joins = (*RELATIONS, *CLAIMS, *OPERATORS, ",", "where", "therefore")
+    gaps = {
+        i
+        for i in positions
+        if tokens[i].gap & QUAD and signs and signs[0] < i < signs[-1]
+        if tokens[i].kind not in joins and tokens[i - 1].kind not in joins
+    }
+    return [
+        each
+        for i, token in enumerate(tokens)
+        for each in ((token.but(",", ","), token) if i in gaps else (token,))
+    ]
+
+
+def _is_range(source: Source, tokens: list[Token]) -> bool:
+    """Whether a formula goes on with `, x = 0, 1`, which says for what it holds."""
+    kinds = [token.kind for token in tokens]
+    if kinds[:2] == ["word", "in"] or kinds == ["word", "=", "number", ",", "number"]:
+        return True
+    word = tokens[0].text if kinds == ["word", "=", "number"] else ""
+    return word.islower() and (source.is_name(word.upper()) or source.is_name(word.capitalize()))
+
+
+def _without_left_words(source: Source, run: Run, row: Row) -> Row:
+    """Words to the left of `&=` give a reason, unless they are a name that opens a new chain."""
+    first, rest = row.tokens[0], row.tokens[1:]
+    is_name = run.is_closed or run.is_where or first.text.isupper()
+    if rest and rest[0].kind in RELATIONS and is_prose(source, first) and not is_name:
+        source.note(f"`{first.text}`, to the left of a relation, is read as a reason")
+        return row._replace(tokens=rest, reasons=[first, *row.reasons], has_left_side=False)
+    return row
+
+
+def _opens_run(source: Source, run: Run, row: Row, after: Row | None, is_apart: bool) -> bool:
+    first, last = row.tokens[0], run.lines[-1][-1] if run.lines[-1] else None
+    if last is None or first.kind in (*RELATIONS, "iff") or row.is_in_brackets:
+        return False
+    if (
+        last.kind in (*RELATIONS, *CLAIMS, *OPERATORS, *CLOSERS, ",", "not")
+        and last.font != r"\right"
+    ):
+        return last.kind == "|" and row.has_left_side
+    if row.has_left_side:
+        return True
+    if first.kind in (*OPERATORS, *CLAIMS) and first.font != r"\left":
+        return is_apart and first.kind == "-" and has_sign(row.tokens)
+    if is_apart or run.is_closed:
+        return True
+    is_plain = bool(first.gap & LINE) and not source.is_latex
+    if row.is_indented and not is_plain:
+        return False
+    if has_sign(row.tokens, (*RELATIONS, *CLAIMS)) or any(
+        t.kind == "independent" for t in row.tokens
+    ):
+        return (
+            has_sign(run.lines[-1], (*RELATIONS, *CLAIMS))
+            or any(t.kind == "independent" for t in run.lines[-1])
+            or run.is_where
+        )
+    return _is_lone_left_side(source, run, row, after, is_plain)
+
+
+def _is_lone_left_side(
+    source: Source, run: Run, row: Row, after: Row | None, is_plain: bool
+) -> bool:
+    """Whether a row with no relation is a new left side, and not more factors of the last row."""
+    if after is None or not (after.tokens[0].kind in RELATIONS or after.is_in_brackets):
+        return False
+    line = run.lines[-1]
+    sign = next((line[i] for i in outer(line) if line[i].kind in RELATIONS), None)
+    if sign is None:
+        return False
+    if is_plain:
+        return source.place(row.tokens[0]).column <= source.place(sign).column
+    if run.is_where or (run.stands_alone and not after.is_in_brackets):
+        return True
+    typed = source.typed(row.tokens[0], row.tokens[-1])
+    source.note(f"the row `{typed}` is read as more factors of the row before")
+    return False
+
+
+def _extend(run: Run, row: Row, after: Row | None) -> None:
+    tokens, line = list(row.tokens), run.lines[-1]
+    run.is_closed = tokens[-1].kind in (",", ".") and not (after and after.is_in_brackets)
+    while run.is_closed and tokens and tokens[-1].kind in (",", "."):
+        tokens.pop()
+    if not tokens:
+        return
+    tokens[0] = tokens[0].after_gap(SPACE)
+    run.size += len(tokens)
+    # An operator at a break may be typed on both sides of it.
+    if line and line[-1].kind == tokens[0].kind in ("+", "*", *RELATIONS):
+        line.pop()
+        run.size -= 1
+    elif line and line[-1].kind == tokens[0].kind == "-":
+        tokens[0] = tokens[0].but("command", "- at the end of one row and the start of the next")
+    if line and tokens[0].kind in RELATIONS and not row.is_in_brackets:
+        run.lines.append(tokens)
+    else:
+        line += tokens

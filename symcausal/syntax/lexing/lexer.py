@@ -1,0 +1,90 @@
+r"""Text to tokens.
+
+Each token has a kind that is the same for all its spellings, its place in the text, and the space
+before it. Fonts, sizes and other clutter end here. What a short query in plain text does not need
+is imported when it is met.
+
+>>> [token.kind for token in tokenize(r"\Pr\bigl[y \mid x\bigr] ≤ 1", lambda word: False)]
+['word', '[', 'word', '|', 'word', ']', '<=', 'number']
+"""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+
+from symcausal.errors import TooLarge
+from symcausal.syntax.lexing.scanner import Scanner
+from symcausal.syntax.spellings import SIGNS, SPACES
+from symcausal.syntax.tokens import LINE, MAX_CHARACTERS, SPACE, WIDE, Token
+
+_IN_CONTEXT = frozenset("'&/-<")
+"""Signs that may also open a label or a comment, or join events."""
+_SMALL = "²³¹\u2070-\u209c\u02b0-\u02b8\u02e1-\u02e3\u1d2c-\u1d6a\u1d9c-\u1dbf\u2c7c"
+_LETTER = rf"(?![{_SMALL}ˆ])[^\W_]"
+_TOKEN = re.compile(
+    rf"([\s\u200b\ufeff\u2061-\u2063]*)(?:(\d+\.\d+(?:[eE][-+]?\d+)?|\d+(?:[eE][-+]?\d+)?|(?<![\w)\]}}])\.\d+)"
+    rf"|({_LETTER}(?:{_LETTER}|\.(?=\w)|[\u0300-\u036f])*)"
+    r"|(\\[A-Za-z]+|\\.|_\|\|?_|==?>|(?<!\^)\*\*|[<>=!:]=|=:|->|&(?:amp|lt|gt);|\$\$|.)|\Z)",
+    re.DOTALL,
+)
+
+
+def tokenize(text: str, is_name: Callable[[str], bool]) -> list[Token]:
+    if len(text) > MAX_CHARACTERS:
+        raise TooLarge(f"the text is longer than the limit of {MAX_CHARACTERS:,} characters")
+    tokens = _Lexer(text, is_name).run()
+    if "_" in text or "^" in text or "\\" in text or not text.isascii():
+        from symcausal.syntax.lexing.words import with_whole_words, without_colour_braces
+
+        tokens = with_whole_words(tokens, is_name)
+        return without_colour_braces(tokens) if r"\color" in text else tokens
+    return tokens
+
+
+class _Lexer(Scanner):
+    def tokens_of(self, text: str) -> list[Token]:
+        return tokenize(text, self.is_name)
+
+    def run(self) -> list[Token]:
+        while match := _TOKEN.match(self.text, self.position):
+            space, number, word, sign = match.groups()
+            start, self.position = match.end(1), match.end()
+            if space:
+                self.gap |= SPACE | (LINE if "\n" in space else WIDE if len(space) > 1 else 0)
+            if word:
+                self.word(word, start)
+            elif number:
+                self.number(number, start)
+            elif sign:
+                self.sign(sign, start)
+            else:
+                break
+        return self.tokens
+
+    def number(self, number: str, start: int) -> None:
+        if not number.isascii():
+            from unicodedata import normalize
+
+            number = normalize("NFKC", number)
+        self.emit("number", number, start)
+
+    def sign(self, sign: str, start: int) -> None:
+        if start in self.jumps:
+            self.position = self.jumps[start]
+        elif sign in SIGNS and sign not in _IN_CONTEXT:
+            self.listed(SIGNS[sign], sign, start)
+        elif sign == r"\|" and self.is_bar_escaped:
+            self.emit("|", sign, start)
+        elif sign[0] == "\\" and sign not in SPACES:
+            from symcausal.syntax.lexing.commands import read_command
+
+            read_command(self, sign, start)
+        else:
+            from symcausal.syntax.lexing.plain import read_sign
+
+            read_sign(self, sign, start)
+
+    @cached_property
+    def is_bar_escaped(self) -> bool:
+        """Markdown escapes its bars. Elsewhere `p(y \\| x)` may be Lauritzen's intervention."""
+        return re.search(r"\\\|\s*(?:\\\w+\{)?do\b", self.text) is not None

@@ -1,0 +1,374 @@
+r"""The tokens of one formula to its tree, by precedence climbing.
+
+Each sign has a row in `PRECEDENCE`. An operand of a sign is whatever binds more tightly, down to a
+product of atoms. So a list binds more tightly than independence, and that more tightly than the
+conditioning bar:
+
+>>> tree = parse_text(r"Y_x, M \perp X \mid Z")
+>>> tree.kind, tree.operands[0].kind, tree.operands[0].operands[0].kind
+('|', 'independent', ',')
+"""
+
+from collections.abc import Sequence
+
+from symcausal.errors import InputError, TooLarge
+from symcausal.syntax.lexing.lexer import tokenize
+from symcausal.syntax.source import Source
+from symcausal.syntax.spellings import ACCENTS, CLOSERS, COMPARISONS, NAMES, STARS
+from symcausal.syntax.stream import THE_END, Stream
+from symcausal.syntax.tokens import CLOSING, Token
+from symcausal.syntax.tree import (
+    Atom,
+    Label,
+    Node,
+    Operation,
+    operation_of,
+    product_of,
+    with_scripts_of,
+)
+
+PRECEDENCE = {
+    "iff": ("iff",),
+    "=>": ("=>",),
+    "over": ("over",),
+    "~": ("~",),
+    "in diagram": ("in diagram",),
+    "|": ("|",),
+    "independent": ("independent", "dependent"),
+    ",": (",",),
+    ":": (":", "->", "versus"),
+    "if": ("if", "else"),
+    "or": ("or",),
+    "and": ("and",),
+    "comparison": (*COMPARISONS, "in", "not in", ":=", "<-"),
+    "+": ("+", "-"),
+    "after": ("after",),
+}
+"""Each kind of operation with its signs, from the loosest to the tightest."""
+
+_KINDS = list(PRECEDENCE)
+_LEVELS = {sign: level for level, signs in enumerate(PRECEDENCE.values()) for sign in signs}
+_LARGE = ("sum", "product", "integral")
+_SIMPLE = frozenset((*NAMES, *_LARGE, "number", "infinity", "nothing", "dots"))
+_OPENS_ATOM = frozenset((*_SIMPLE, *CLOSERS, *ACCENTS, "underline", "fraction", "root", "begin"))
+_ATTACHED = frozenset(("_", "^", "'", "*", "**", "%"))
+_JOINERS = (",", "|", "/", "->", "versus", "if", "else", "and", "or")
+_AFTER_STAR = frozenset((*CLOSING, *COMPARISONS, *_JOINERS, "stop"))
+_DAGGERS = (r"\dagger", r"\dag", "†")
+
+
+def parse(source: Source, tokens: Sequence[Token], depth: int = 0) -> Node:
+    parser = _Parser(source, tokens, depth)
+    node = parser.operation(0)
+    parser.expect("stop", THE_END)
+    return node
+
+
+def parse_set(source: Source, tokens: Sequence[Token]) -> Node:
+    """What follows the `\\in` with which the tokens open. It may be a half-open interval."""
+    parser = _Parser(source, tokens)
+    parser.advance()
+    node = parser.operand()
+    parser.expect("stop", THE_END)
+    return node
+
+
+def parse_text(text: str) -> Node:
+    """The tree of a formula that has no layout and no declared names."""
+    source = Source(text)
+    return parse(source, tokenize(text, source.is_name))
+
+
+class _Parser(Stream):
+    def operation(self, floor: int) -> Node:
+        """Whatever is joined by signs of level `floor` and above."""
+        node = self.operand()
+        while (level := self.level()) >= floor:
+            operands, signs, label = [node], [], None
+            while self.level() == level:
+                signs.append(self.advance())
+                if _KINDS[level] == "independent" and self.accept("_"):
+                    label = self.script()
+                operands.append(self.operation(level + 1))
+            end = operands[-1].end
+            node = Operation(_KINDS[level], tuple(operands), tuple(signs), node.start, end, label)
+        return node
+
+    def level(self) -> int:
+        if self.token.kind == "in" and self.peek().text in ("G", "D"):
+            return _LEVELS["in diagram"]
+        return _LEVELS.get(self.token.kind, -1)
+
+    def operand(self) -> Node:
+        first = self.token
+        if first.kind in ("not", "~"):
+            self.advance()
+            self.descend()
+            negated = self.operation(_LEVELS["="])
+            self.depth -= 1
+            return Operation("not", (negated,), (first,), first.start, negated.end)
+        is_negative = first.kind in ("+", "-") and self.is_negative()
+        node = self.product()
+        if self.token.kind == "|" and self.peek().kind == "_":
+            bar = self.advance(2)
+            values = self.script(is_lower=True)
+            node = Operation("at", (node, values), (bar,), node.start, self.previous.end)
+        if not is_negative:
+            return node
+        return Operation("negative", (node,), (first.but("-", "-"),), first.start, node.end)
+
+    def is_negative(self) -> bool:
+        """Pass over any signs before an operand."""
+        is_negative = False
+        while self.token.kind in ("+", "-"):
+            is_negative ^= self.advance().kind == "-"
+        return is_negative
+
+    def product(self) -> Node:
+        atoms = [self.atom()]
+        while True:
+            kind = self.token.kind
+            if kind in ("*", "/") or (kind == "." and self.peek().kind in _OPENS_ATOM):
+                self.advance()
+                is_negated, joint = self.is_negative(), "/" if kind == "/" else "*"
+                atoms.append(self.atom()._replace(joint=joint, is_negated=is_negated))
+            elif kind in ("+", "-") and atoms[-1].kind in _LARGE:
+                is_negated = self.is_negative()
+                atoms.append(self.atom()._replace(is_negated=is_negated))
+            elif kind in _OPENS_ATOM or (kind == "|" and self.opens_absolute()):
+                atoms.append(self.atom())
+            else:
+                return product_of(tuple(atoms))
+
+    def opens_absolute(self) -> bool:
+        """Whether a `\\left|` after a factor has its `\\right|`, and so is no conditioning bar."""
+        depth = 0
+        for position in range(self.position + 1, len(self.tokens)):
+            kind = self.tokens[position].kind
+            depth += (kind in CLOSERS) - (kind in CLOSING)
+            if self.token.font != r"\left" or depth < 0 or (depth == 0 and kind == "|"):
+                return self.token.font == r"\left" and depth == 0
+        return False
+
+    def atom(self) -> Atom:
+        atom = self.nucleus()
+        if self.token.kind in _ATTACHED:
+            atom = self.with_scripts(atom)
+        if atom.kind in ("sum", "product") and not atom.lower and atom.text[0] != "\\":
+            atom = self.with_index_on_the_line(atom)
+        return atom
+
+    def nucleus(self) -> Atom:
+        token = self.token
+        if token.kind in _SIMPLE or (token.kind == "*" and self.peek().kind in ("|", ")")):
+            self.advance()
+            return Atom(token, token.start, token.end)
+        self.descend()
+        if token.kind in CLOSERS:
+            atom = self.bracket()
+        elif token.kind in ACCENTS or token.kind == "underline":
+            atom = self.accented()
+        else:
+            parts = self.parts()
+            atom = Atom(token, token.start, self.previous.end, parts)
+        self.depth -= 1
+        return atom
+
+    def bracket(self) -> Atom:
+        may_be_interval = self.previous.kind in ("in", "not in") and self.token.kind in "(["
+        opener = self.advance()
+        inside = self.operation(0)
+        if self.token.kind == "stop":
+            raise self.source.error(f"this `{opener.text}` is never closed", opener)
+        closer = CLOSERS[opener.kind]
+        if self.token.kind != closer and not (may_be_interval and self.token.kind in (")", "]")):
+            raise self.unexpected(f"`{closer}`")
+        last = self.advance()
+        return Atom(opener, opener.start, last.end, (inside,), closer=last.kind)
+
+    def accented(self) -> Atom:
+        accent = self.advance()
+        atom = self.nucleus()
+        if atom.accent:
+            raise self.source.error("cannot read one accent on another", accent, atom)
+        if atom.kind == "{" and type(inner := atom.parts[0]) is Atom and not inner.accent:
+            atom = with_scripts_of(atom._replace(closer=inner.closer), inner)
+        token = atom.token
+        token = Token(token.kind, token.text, token.start, token.end, accent.gap, token.font)
+        return atom._replace(token=token, accent=accent.kind, start=accent.start)
+
+    def parts(self) -> tuple[Node, ...]:
+        """The formulas within a fraction, a root, an absolute value or an environment."""
+        first, before = self.token, self.previous
+        if self.accept("fraction"):
+            return self.argument(), self.argument()
+        if self.accept("root"):
+            degree = self.bracket().parts if self.token.kind == "[" else ()
+            return self.argument(), *degree
+        if self.accept("|"):
+            inside = self.operation(_LEVELS["+"])
+            self.expect("|", "the `|` that closes an absolute value")
+            return (inside,)
+        if first.kind != "begin":
+            raise self.unexpected("a quantity")
+        from symcausal.syntax.environments import parse_environment
+
+        before = self.peek(-2) if before.kind in CLOSERS and self.position > 1 else before
+        is_list = before.text.lower() in ("max", "min")
+        return (parse_environment(self.source, first, self.enclosed(), is_list, self.inner),)
+
+    def inner(self, tokens: Sequence[Token]) -> Node:
+        return parse(self.source, tokens, self.depth)
+
+    def argument(self) -> Node:
+        """An argument of `\\frac` or `\\sqrt`: a group, or one character."""
+        if self.token.kind in ("{", "("):
+            return self.bracket().parts[0]
+        if self.token.text[1:] and self.token.kind in ("word", "number") and not self.token.font:
+            raise self.source.error("put this argument in braces", self.token)
+        return self.nucleus()
+
+    def with_scripts(self, atom: Atom) -> Atom:
+        """All that is attached to a nucleus."""
+        marks, lower, upper = atom.marks, list(atom.lower), list(atom.upper)
+        is_braced, power = atom.is_braced, None
+        takes_scripts = atom.kind in (*NAMES, *_LARGE, "{") or bool(atom.accent)
+        while power is None:
+            if mark := self.mark(takes_scripts, atom):
+                marks += mark
+            elif (
+                self.token.kind in ("_", "^")
+                and self.peek(2).kind == "}"
+                and self.peek().kind == "{"
+            ):
+                self.advance(3)
+            elif self.accept("_"):
+                is_braced = is_braced or (self.token.kind == "{" and not lower)
+                lower.append(self.script(is_lower=True))
+            elif self.token.kind == "^" and (takes_scripts or self.peek().kind == "{"):
+                self.advance()
+                upper.append(self.script())
+            elif self.accept("^") or self.accept("**"):
+                power = self.exponent()
+            else:
+                break
+        end = max(atom.end, self.previous.end)
+        scripts = tuple(lower), tuple(upper), power, is_braced
+        return Atom(
+            atom.token,
+            atom.start,
+            end,
+            atom.parts,
+            atom.accent,
+            marks,
+            *scripts,
+            closer=atom.closer,
+        )
+
+    def mark(self, takes_stars: bool, atom: Atom) -> str:
+        """A prime or a star, raised or not; or a percent sign."""
+        token = self.token
+        if token.kind == "'" or (token.kind == "%" and atom.kind == "number"):
+            return self.advance().kind
+        if takes_stars and self.is_star():
+            return self.advance().kind
+        if token.kind != "^":
+            return ""
+        braced = self.peek().kind == "{"
+        ahead, marks = 1 + braced, ""
+        while (mark := _as_mark(self.peek(ahead))) and (braced or not marks):
+            ahead, marks = ahead + 1, marks + mark
+        if not marks or (braced and self.peek(ahead).kind != "}"):
+            return ""
+        self.advance(ahead + braced)
+        return marks
+
+    def is_star(self) -> bool:
+        """In plain text, `x*` is a starred value if no factor can follow."""
+        token, after = self.token, self.peek()
+        if token.kind == "**":
+            return after.kind in _AFTER_STAR
+        if token.kind != "*" or token.gap or token.text not in STARS:
+            return False
+        is_minus = after.kind == "-" and bool(after.gap)
+        return after.kind in _AFTER_STAR or after.kind in ("+", "'", "*") or is_minus
+
+    def exponent(self) -> Node:
+        """One atom with its sign; and its bracket, as in `2**exp(x)`."""
+        self.descend()
+        first, is_negative = self.token, self.is_negative()
+        atoms = [self.atom()]
+        head = atoms[0]
+        may_apply = head.kind == "word" or (head.kind == "number" and bool(head.lower))
+        is_factor = len(head.text) == 1 and self.peek(2).kind in ("+", "-") and head.text.islower()
+        while may_apply and not is_factor and self.token.kind in ("(", "[") and not self.token.gap:
+            atoms.append(self.atom())
+        self.depth -= 1
+        node = product_of(tuple(atoms))
+        return (
+            Operation("negative", (node,), (first,), first.start, node.end) if is_negative else node
+        )
+
+    def script(self, is_lower: bool = False) -> Node:
+        """A group, or one name or number."""
+        start = self.position
+        if self.token.kind == "{":
+            return self.label_or_formula(self.enclosed())
+        while self.token.kind in ("-", *ACCENTS, "underline", "stack"):
+            self.advance()
+        if self.token.kind in ("{", r"\{", "("):
+            self.enclosed()
+        elif self.token.kind not in (*NAMES, "number", "infinity"):
+            raise self.unexpected("a subscript" if is_lower else "a superscript")
+        elif self.advance().kind == "word" and is_lower:
+            if self.token.kind == "_" and self.peek().kind == "number":
+                self.advance(2)
+            while self.token.kind == "'" or (self.token.kind == "*" and self.is_star()):
+                self.advance()
+        return self.label_or_formula(self.tokens[start : self.position])
+
+    def label_or_formula(self, tokens: list[Token]) -> Node:
+        if not tokens:
+            raise self.source.error("this script is empty", self.previous)
+        if len(tokens) == 1 and tokens[0].kind in _SIMPLE:
+            return Atom(tokens[0], tokens[0].start, tokens[0].end)
+        if tokens[0].kind == "stack":
+            tokens = [t.but(",", ",") if t.kind == "row" else t for t in tokens[2:-1]] or tokens
+        if tokens[1:] and (tokens[0].kind == "forall" or tokens[0].text == "all"):
+            tokens = tokens[1:]
+        self.descend()
+        try:
+            return self.inner(tokens)
+        except TooLarge:
+            raise
+        except InputError as error:
+            text = "".join(token.text for token in tokens if token.kind not in ("{", "}"))
+            return Label(text, error, tokens[0].start, tokens[-1].end)
+        finally:
+            self.depth -= 1
+
+    def with_index_on_the_line(self, sign: Atom) -> Atom:
+        """A PDF gives `∑z P(z)`, with the index no longer lowered; words give `sum over z of`."""
+        if self.token.text == "over":
+            self.advance()
+        if self.token.kind in ("(", "[") and self.peek(2).kind in (")", "]"):
+            return sign._replace(lower=self.bracket().parts)
+        indices: list[Node] = []
+        while self.token.kind == "word" and self.token.text.islower():
+            token, primes = self.advance(), ""
+            while self.accept("'"):
+                primes += "'"
+            indices.append(Atom(token, token.start, self.previous.end, marks=primes))
+            if not self.accept(","):
+                typed = self.source.typed(sign, self.previous)
+                self.source.note(f"`{typed}` is read as having its index lowered")
+                break
+        if self.token.text == "of":
+            self.advance()
+        return sign._replace(lower=(operation_of(",", tuple(indices)),)) if indices else sign
+
+
+def _as_mark(token: Token) -> str:
+    if token.text in _DAGGERS:
+        return "***"
+    return token.kind if token.kind in ("'", "**") or token.text in STARS else ""

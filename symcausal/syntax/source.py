@@ -1,0 +1,62 @@
+"""A text that is being read: its places, its errors, and the notes on how it was read."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from symcausal.errors import InputError, Place
+
+
+class Placed(Protocol):
+    """A token, a node, or anything else that was typed between two offsets."""
+
+    @property
+    def start(self) -> int: ...
+
+    @property
+    def end(self) -> int: ...
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class Source:
+    """`is_name` is all that syntax asks of its caller: whether a word was declared.
+
+    That tells `\\text{Cancer}` from `\\text{consistency}`, and makes one word of `in_school`. What
+    a name means is never asked.
+    """
+
+    __slots__ = ("is_latex", "is_name", "notes", "span", "text")
+
+    def __init__(
+        self,
+        text: str,
+        is_name: Callable[[str], bool] = lambda _: False,
+        span: tuple[int, int] | None = None,
+    ) -> None:
+        self.text = text
+        self.is_name = is_name
+        self.span = span or (0, len(text))
+        self.is_latex = text.find("\\", *self.span) >= 0 or text.find("$", *self.span) >= 0
+        self.notes: dict[str, None] = {}
+
+    @property
+    def whole(self) -> Span:
+        return Span(*self.span)
+
+    def note(self, note: str) -> None:
+        self.notes[note] = None
+
+    def place(self, first: Placed, last: Placed | None = None) -> Place:
+        return Place(self.text, first.start, max(first.end, (last or first).end))
+
+    def typed(self, first: Placed, last: Placed | None = None) -> str:
+        """The text from one place to another, as it was typed but on one short line."""
+        place = self.place(first, last)
+        text = " ".join(self.text[place.start : min(place.end, place.start + 200)].split())
+        return text if len(text) <= 60 else text[:57] + "..."
+
+    def error(self, message: str, first: Placed, last: Placed | None = None) -> InputError:
+        return InputError(message, self.place(first, last))

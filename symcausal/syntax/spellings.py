@@ -1,0 +1,321 @@
+"""Tables of the ways in which authors spell one thing."""
+
+
+def _table(spellings: dict[str, str]) -> dict[str, str]:
+    return {each: meaning for meaning, listed in spellings.items() for each in listed.split()}
+
+
+def _set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+SIGNS = _table(
+    {
+        "(": r"( \lp \lparen",
+        ")": r") \rp \rparen",
+        "[": r"[ \lbrack",
+        "]": r"] \rbrack",
+        "{": "{",
+        "}": "}",
+        r"\{": r"\{ \lbrace",
+        r"\}": r"\} \rbrace",
+        "floor": r"\lfloor ⌊",
+        "/floor": r"\rfloor ⌋",
+        "ceil": r"\lceil ⌈",
+        "/ceil": r"\rceil ⌉",
+        ",": ", ;",
+        ".": ".",
+        ":": r": \colon",
+        "|": r"| \mid \vert \lvert \rvert \given \cond ∣ │",
+        "_": r"_ \_",
+        "^": "^",
+        "**": "**",
+        "'": r"' \prime ′ ’ ´ ʹ",
+        "*": r"* \ast \star \cdot \cdotp \times ∗ ⋆ · ⋅ ∙ ×",
+        "/": r"/ \div ÷ ∕ ⁄",
+        "+": "+",
+        "-": "- − – ‐ ‑",
+        "%": r"\%",
+        "=": r"= == \equiv ≡",
+        ":=": r":= \coloneqq \coloneq \triangleq \doteq \defeq ≔ ≜ ≝",
+        "!=": r"!= \ne \neq ≠",
+        "<": r"< \lt &lt;",
+        ">": r"> \gt &gt;",
+        "<=": r"<= \le \leq \leqslant \leqq ≤ ⩽ ≦",
+        ">=": r">= \ge \geq \geqslant \geqq ≥ ⩾ ≧",
+        "=>": r"=> ==> \Rightarrow \Longrightarrow \implies ⇒ ⟹",
+        "iff": r"\iff \Leftrightarrow \Longleftrightarrow ⇔ ⟺",
+        "->": r"-> \to \rightarrow \longrightarrow → ⟶",
+        "<-": r"\gets \leftarrow ←",
+        "~": r"\sim ∼",
+        "independent": r"_||_ _|_ \perp \bot \indep \independent \ind \ci \CI \Perp \Vbar "
+        r"\upmodels \amalg \coprod ⊥ ⟂ ⫫",
+        "dependent": r"\nindep \notindep \nperp",
+        "and": r"\wedge \land \cap \& ∧ ∩",
+        "or": r"\vee \lor \cup ∨ ∪",
+        "not": r"\neg \lnot ¬",
+        "slash": r"\not",
+        "in": r"\in ∈",
+        "not in": r"\notin ∉",
+        "forall": r"\forall ∀",
+        "because": r"\because ∵",
+        "therefore": r"\therefore ∴",
+        "=:": r"=: \eqqcolon \eqcolon ≕",
+        "infinity": r"\infty ∞",
+        "nothing": r"\emptyset \varnothing ∅",
+        "dots": r"\dots \ldots \cdots \dotsb \dotsc …",
+        "over": r"\over",
+        "after": r"\circ ∘",
+        "sum": r"\sum ∑",
+        "product": r"\prod ∏",
+        "integral": r"\int \iint \iiint ∫ ∬",
+        "fraction": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac",
+        "root": r"\sqrt √",
+        "hat": r"\hat \widehat \check",
+        "bar": r"\bar \overline \vec",
+        "tilde": r"\tilde \widetilde",
+        "underline": r"\underline \underbar",
+        "stack": r"\substack",
+        "&": "& &amp;",
+        "row": r"\\ \cr \newline",
+        "display": r"$ $$ \[ \] \( \)",
+    }
+)
+"""The kind of token for each sign. `\\indep` and the like hold where no macro says otherwise."""
+
+KEYWORDS = _table(
+    {
+        "and": "and",
+        "or": "or",
+        "not": "not",
+        "in": "in",
+        "if": "if",
+        "else": "else otherwise",
+        "=>": "implies",
+        "independent": "indep independent",
+        "versus": "vs vs. versus against",
+        "where": "where Where",
+        "forall": "for forall",
+        "sum": "sum Sum SUM Σ",
+        "product": "prod",
+        "integral": "int integral",
+    }
+)
+"""Words that are signs, unless the model has them as names."""
+
+PHRASES = {
+    **dict.fromkeys(("in the graph", "in graph", "in the diagram", "holds in"), "in"),
+    **dict.fromkeys(("so", "hence", "thus", "therefore", "i.e.", "that is"), "therefore"),
+    **dict.fromkeys(("and so", "and hence", "and thus", "and therefore", "so that"), "therefore"),
+    **dict.fromkeys(("when", "whenever"), "if"),
+    **dict.fromkeys(("o.w.", "o/w", "otherwise."), "else"),
+}
+"""Words that are signs where they are set as text."""
+
+CONNECTIVES = _set("by since because as using from via rule under given provided assuming all a.s")
+"""Words that open a reason."""
+
+OPERATOR_COMMANDS = {
+    **_table(
+        {
+            "P": r"\P \Pr \pr \Prb \Prob \prob \PP",
+            "E": r"\E \Exp \EE \Ex \esp",
+            "Var": r"\Var \var",
+            "Cov": r"\Cov \cov",
+            "do": r"\do \doit \doop \Do",
+            "I": r"\I \one",
+            "d": r"\dd \diff \dif \ud",
+            "max": r"\sup",
+            "min": r"\inf",
+        }
+    ),
+    **{f"\\{name}": name for name in ("max", "min", "exp", "log", "ln", "sin", "cos", "tan")},
+    **{f"\\{name}": name for name in ("sinh", "cosh", "tanh", "arcsin", "arccos", "arctan")},
+}
+
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
+    "varsigma sigma tau upsilon phi chi psi omega"
+)
+GREEK_LETTERS = {
+    **{chr(ord("α") + i): name for i, name in enumerate(_GREEK_NAMES.split())},
+    **{chr(ord("Α") + i): name.title() for i, name in enumerate(_GREEK_NAMES.split())},
+}
+GREEK = {*GREEK_LETTERS.values(), "varepsilon", "vartheta", "varphi", "varrho", "varpi"}
+
+TEXT_FONTS = _set(
+    r"\text \textrm \textit \textbf \textsf \texttt \textup \textnormal \textsc \mbox \hbox \emph"
+)
+MATH_FONTS = _table(
+    {
+        "operator": r"\mathbb \mathbbm \mathds \Bbb \mathbbold \operatorname",
+        "bold": r"\mathbf \boldsymbol \bm \pmb",
+        "set": r"\mathcal \mathscr \mathfrak",
+        "upright": r"\mathrm \mathit \mathsf \mathtt \mathnormal",
+    }
+)
+
+WIDE_SPACES = {r"\quad", r"\qquad", r"\hfill"}
+SPACES = {
+    *_set(
+        r"~ \, \; \: \! \> \enspace \thinspace \medspace \thickspace \negthinspace \space ✓ ∎ □ ■"
+    ),
+    *("\\ ", "\\\n", "\\\t", "\\\r"),
+}
+SIZES = {
+    *(r"\left", r"\right", r"\middle", r"\mleft", r"\mright"),
+    *(f"\\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", *"lrm")),
+}
+KERNS = {r"\mkern", r"\kern", r"\mskip", r"\hskip"}
+
+_SWITCHES = _set(
+    r"\nonumber \notag \limits \nolimits \displaystyle \textstyle \scriptstyle \pause \protect "
+    r"\allowbreak \displaybreak \relax \rm \bf \it \sf \tt \cal \sc \small \footnotesize \tiny "
+    r"\scriptsize \normalsize \large \Large \ignorespaces \onslide \MoveEqLeft \strut \mathstrut "
+    r"\xspace \allowdisplaybreaks \numberthis \nobreak \qedhere \qed \square \blacksquare \Box "
+    r"\checkmark \boldmath \IEEEnonumber \IEEEyesnumber \delimsize \joinrel \footnotemark \hline"
+)
+_UNSEEN = _set(
+    r"\label \color \phantom \hphantom \vphantom \hspace \vspace \mspace \noalign \footnote \index"
+)
+BRACES = _set(r"\underbrace \overbrace \underbracket \overbracket")
+_WRAPPERS = BRACES | _set(
+    r"\alert \boxed \Aboxed \uncover \visible \only \lefteqn \ensuremath \smash \mathop \mathrel "
+    r"\mathbin \mathord \mathopen \mathclose \mathinner \mathclap \mathllap \mathrlap \shoveleft "
+    r"\shoveright \cancel \bcancel \xcancel \structure \rlap \llap \fbox \bbox"
+)
+CLUTTER = {
+    **dict.fromkeys(_SWITCHES, (0, False)),
+    **dict.fromkeys(_UNSEEN, (1, False)),
+    **dict.fromkeys(_WRAPPERS, (0, True)),
+    **dict.fromkeys(
+        _set(r"\scalebox \raisebox \textcolor \mathcolor \colorbox \cancelto \tikzmarknode"),
+        (1, True),
+    ),
+    **dict.fromkeys(_set(r"\resizebox \multicolumn \IEEEeqnarraymulticol"), (2, True)),
+}
+"""Commands that change no meaning: how many arguments are dropped, and whether one is then kept."""
+
+STACKED = {r"\stackrel", r"\overset", r"\underset"}
+REMARKS = {r"\tag", r"\intertext", r"\shortintertext", r"\eqref", r"\ref", r"\cite"}
+WITH_COLUMNS = _set(
+    "array alignat alignat* alignedat subarray IEEEeqnarray IEEEeqnarray* empheq tabular"
+)
+
+REFUSED = _table(
+    {
+        "only exact relations can be checked": r"\approx \simeq \cong \asymp \lesssim ≈ ≃",
+        "write out the constant of proportion": r"\propto ∝",
+        "write `|` to condition, or `do(...)` to intervene": r"\| \Vert \parallel ‖ ∥",
+        "write each sign as a step of its own": r"\pm \mp ± ∓",
+        "keep only the overlay that is to be checked": r"\alt \temporal",
+        "derivatives are not read": r"\partial \nabla ∂",
+    }
+)
+"""What to do instead, for commands that are no macros."""
+
+NAMED_ASSUMPTIONS = _table(
+    {
+        "state it, as in `Y_{X=1} >= Y_{X=0}`": "monotonicity monotone monotonic mtr",
+        "state it, as in `Y_x _||_ X | Z`, or jointly `{Y_{X=0}, Y_{X=1}} _||_ X`": "exogeneity "
+        "ignorability exchangeability unconfoundedness randomization randomisation",
+        "state it, as in `Y_{x, z} = Y_x`": "exclusion",
+        "leave it out, since it is always made": "consistency sutva composition",
+        "leave it out, since each condition is taken to be possible": "positivity overlap",
+    }
+)
+"""What to do instead. A name does not say which variables are meant, nor in which strength."""
+
+CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "floor": "/floor", "ceil": "/ceil"}
+BRACKETS = ("(", "[", "{", r"\{")
+ACCENTS = ("hat", "bar", "tilde")
+STARS = ("*", "∗", "⋆", r"\ast", r"\star")
+NAMES = ("word", "name", "quoted", "text")
+"""The kinds of token that may be a name."""
+ORDERS = ("!=", "<", "<=", ">", ">=")
+COMPARISONS = ("=", *ORDERS)
+RELATIONS = (*COMPARISONS, ":=", "=:")
+"""What may stand between the sides of a step."""
+CLAIMS = ("independent", "dependent", "=>", "iff")
+"""What makes a statement that is no chain."""
+OPERATORS = ("+", "-", "*", "/", "**", "|", "and", "or", "if", "else", "in")
+
+FUNCTIONS = _table(
+    {
+        **{name: name for name in ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
+        **{name: name for name in ("erf", "erfc", "erfinv", "floor", "logit", "Phi2", "pow")},
+        **{name: name for name in ("mod", "xor", "atan2", "asinh", "acosh", "atanh", "LambertW")},
+        **{name: name for name in ("gamma", "factorial", "binomial")},
+        "max": "max Max",
+        "min": "min Min",
+        "log": "log ln",
+        "sqrt": "sqrt",
+        "abs": "abs Abs",
+        "Phi": "Phi Φ",
+        "phi": "phi varphi φ",
+        "sign": "sign sgn",
+        "ceil": "ceiling ceil",
+        "expit": "expit sigmoid logistic",
+        "asin": "asin arcsin",
+        "acos": "acos arccos",
+        "atan": "atan arctan",
+    }
+)
+
+AVERAGES = _table(
+    {
+        "P": "P Pr pr Prob prob p f F",
+        "E": "E mean",
+        "Var": "Var var V",
+        "Cov": "Cov cov",
+        "Corr": "Corr corr Cor cor",
+        "SD": "SD sd",
+        "odds": "odds Odds",
+    }
+)
+
+MOMENTS = _set("sigma σ rho ρ beta β R")
+"""Letters that take variables as a subscript."""
+
+EFFECTS = _table(
+    {
+        "TE": "TE ATE ACE CATE",
+        "ITE": "ITE ICE",
+        "CDE": "CDE",
+        "NDE": "NDE PDE PNDE DE",
+        "NIE": "NIE PIE PNIE IE",
+        "TDE": "TDE TNDE",
+        "TIE": "TIE TNIE",
+        "ETT": "ETT ATT ATET",
+        "ETU": "ETU ATU ATC",
+        "LATE": "LATE CACE",
+        "PN": "PN",
+        "PS": "PS",
+        "PNS": "PNS",
+    }
+)
+
+OPERATOR_COMMANDS |= {f"\\{name}": name for name in EFFECTS}
+
+RESPONSE_TYPES = {"benefit": (1, 0), "harm": (0, 1), "always": (1, 1), "never": (0, 0)}
+"""The outcome with treatment and without it."""
+
+COMPLIANCE = {"complier": (1, 0), "defier": (0, 1), "alwaystaker": (1, 1), "nevertaker": (0, 0)}
+"""The treatment with the instrument and without it (Angrist, Imbens and Rubin, 1996)."""
+
+RESPONSES = {
+    case(word.replace("taker", f"{joint}taker") + plural): word
+    for word in (*RESPONSE_TYPES, *COMPLIANCE)
+    for joint in ("", "-", " ")
+    for plural in ("", "s")
+    for case in (str.lower, str.capitalize, str.title)
+}
+"""The usual spelling of `compliers`, `Always-taker` and the like."""
+
+TRUTHS = {
+    **dict.fromkeys(("true", "yes", "on"), 1),
+    **dict.fromkeys(("false", "no", "off"), 0),
+}
+
+OPERATOR_WORDS = frozenset((*AVERAGES, *FUNCTIONS, *EFFECTS, *RESPONSE_TYPES, "do", "I", "d"))
+"""Words that are mathematics even where they are set as text."""
