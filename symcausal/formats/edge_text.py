@@ -83,7 +83,7 @@ def write_edge_text(diagram: Diagram) -> str:
 
 def _quoted(name: str) -> str:
     reserved = name.lower() in (*MARKS, "in", "o")
-    return name if re.fullmatch(r"\w[\w.]*", name) and not reserved else in_quotes(name)
+    return name if re.fullmatch(r"\w(?:[\w.]*\w)?", name) and not reserved else in_quotes(name)
 
 
 def in_quotes(text: str) -> str:
@@ -141,6 +141,7 @@ class _Reader:
         self.draft = Draft()
         self.declared: list[tuple[str, list[Token]]] = []
         self.phrases: list[list[Token]] = []
+        self.stops: list[tuple[str, list[Token]]] = []
         self.lone: list[Token] = []
 
     def place(self, tokens: list[Token]) -> Place:
@@ -208,6 +209,8 @@ class _Reader:
         if len(tokens) > 1:
             self.phrases.append(tokens)
         name = " ".join(token.text for token in tokens)
+        if name.endswith("."):
+            self.stops.append((name, tokens))
         self.draft.spell(name, self.place(tokens))
         return name
 
@@ -262,7 +265,15 @@ class _Reader:
         known = self.draft.variables
         for tokens in self.phrases:
             # `X -> Y Z -> W` lacks a semicolon, and has no variable called `Y Z`.
-            words = [token.text for token in tokens]
+            words = [token.text.rstrip(".") or "." for token in tokens]
+            if any(re.match("[-−]", w) for w in words[1:]) or re.fullmatch(
+                r"\d+\.", tokens[0].text
+            ):
+                raise InputError(
+                    "an arrow has no label and a line no number; if this is one name, put quotes "
+                    "around it",
+                    self.place(tokens),
+                )
             symbols = [len(word.rstrip("0123456789_")) == 1 for word in words]
             mark = words[0].lower()
             if mark == "latent" or (mark in MARKS and all(symbols[1:])):
@@ -277,6 +288,10 @@ class _Reader:
                     "several, and `;` between statements",
                     self.place(tokens),
                 )
+        for name, tokens in self.stops:
+            if name.rstrip(".") in known:
+                message = f"remove the full stop; if `{name}` is another name, put quotes around it"
+                raise InputError(message, self.place(tokens))
         for name, tokens in self.declared:
             if name not in known:
                 raise unknown_name("variable", name, known, self.place(tokens), "the diagram")
