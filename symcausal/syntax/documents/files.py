@@ -12,6 +12,7 @@ from symcausal.files import read_text
 from symcausal.syntax.documents.folders import Folders
 from symcausal.syntax.documents.markdown import header_files, markdown_tokens
 from symcausal.syntax.documents.parts import (
+    Computed,
     Definition,
     Document,
     Include,
@@ -33,6 +34,7 @@ from symcausal.syntax.macros.tokens import (
     Stream,
     Token,
     Tokens,
+    tex,
     text_of,
     tokens_in,
 )
@@ -73,7 +75,7 @@ class FileReader(Machine, ABC):
 
     def __init__(self, folders: Folders) -> None:
         super().__init__((), {})
-        self.document = Document([], {}, [], [])
+        self.document = Document([], {}, [], [], [])
         self._folders = folders
         self._files: list[_File] = []
         self._packages: set[str] = set()
@@ -103,6 +105,8 @@ class FileReader(Machine, ABC):
         source = self._source(path)
         text = source.text
         if not self._files:
+            stem = tex("a")[0].but("text", Path(path).stem)
+            self.scopes.define(r"\jobname", Macro((stem,)), is_global=True)
             self._is_in_preamble = not is_markdown(path) and r"\begin{document}" in text
         internals = len(re.findall(r"\\[A-Za-z]*+@", text)) * path.endswith(_STYLES)
         if internals > _INTERNALS_OF_A_PUBLISHER and "symcausal" not in text.lower():
@@ -245,7 +249,19 @@ class FileReader(Machine, ABC):
 
     def _locate(self, name: str, folders: list[Path], command: Token) -> str | None:
         own = Path(self._files[-1].source.name).parent
+        if "\\" in name and command.source.name not in self._publishers:
+            self.document.computed.append(Computed(command.source.name, command.place, name))
         return self._folders.locate([f"{name}.tex", name], [*folders, own], command.place)
+
+    def _unexpanded(self, command: Token) -> None:
+        """A macro that we could not follow may include any file that its body could name."""
+        macro = self.scopes.get(command.text)
+        body = macro.body if macro and command.source.name not in self._publishers else ()
+        for start, token in enumerate(body, 1):
+            if token.text in _INPUTS | _IMPORTS:
+                found = re.match(r"\s*\{([^{}]*)\}", text_of(body[start:]))
+                name = found[1] if found and token.text in _INPUTS else "#1"
+                self.document.computed.append(Computed(command.source.name, command.place, name))
 
     def _input(self, command: Token) -> None:
         if command.text == r"\includestandalone":

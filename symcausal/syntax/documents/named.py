@@ -20,8 +20,10 @@ from symcausal.syntax.documents.parts import Document, Include, is_markdown
 
 _SUFFIXES = (".tex", ".ltx", ".tikz", ".sty", ".md", ".markdown", ".qmd", ".rmd", ".rnw")
 _WORD = re.compile(r"[\w./-]++")
-_COMPUTED = re.compile(r"(?m)^[^%\n]*?\\\w*(?:input|include|import|subfile)\{([^{}\s]*#[^{}\s]*)\}")
-_NOT_PROSE = re.compile(r"(?:^|[{}\"'=:<-]|\\[A-Za-z]+)\s*\Z|\{[{%]")
+_COMPUTED = re.compile(
+    r"(?m)^[^%\n]*?\\\w*(?:input|include|import|subfile)\{([^{}\s#\\]*+[#\\][^{}\s]*)\}"
+)
+_NOT_PROSE = re.compile(r"(?:^|[{}\"'=:<-]|\\[A-Za-z]+\[?|!\[\[)\s*\Z|\{[{%]")
 _MENTION = re.compile(
     r"(?:\\(?:begin|end|label|[A-Za-z]*(?:ref|cite[a-z]*|section|paragraph)|chapter|part|title"
     r"|caption|text[a-z]*|emph|url|path|includegraphics|includepdf|includeonly|externaldocument"
@@ -84,6 +86,8 @@ def _namings(
     includes = [part for part in document.parts if isinstance(part, Include)] if unread else []
     for word in _WORD.finditer(text) if unread else ():
         name = word[0].rstrip(".")
+        if text.endswith("![[", 0, word.start()) and not name.endswith(".md"):  # a wiki's embedding
+            name += ".md"
         has_suffix = name.lower().endswith(_SUFFIXES)
         last = name.rpartition("/")[2]
         paths = unread.get(last.rpartition(".")[0] if has_suffix else last)
@@ -114,21 +118,34 @@ def _patterns(
 ) -> Iterator[tuple[str, Naming]]:
     """Each of these files that a macro could name, as with `\\input{chapter#1}`.
 
-    If a file that was included fits the pattern, the walk has followed that macro.
+    The walk lists the names that it could not work out. Of any other, if a file that was included
+    fits the pattern, it has followed that macro.
     """
+    patterns = {
+        _pattern(each.name): Naming(file, each.place, True)
+        for each in document.computed
+        if each.file == file
+    }
     for found in _COMPUTED.finditer(text):
-        name = re.sub(r"#+\d|\\[A-Za-z@]+", "*", found[1]).removesuffix(".tex").lstrip("./")
-        if not name.strip("*/"):
-            continue
-        place, pattern = Place(text, *found.span(1)), f"*/{name}.tex"
-        included = (part.path for part in document.parts if isinstance(part, Include))
-        is_followed = any(fnmatchcase(f"/{Path(each).as_posix()}", pattern) for each in included)
-        naming = Naming(file, place, not (is_followed or document.why_unprinted(file, place)))
+        place, pattern = Place(text, *found.span(1)), _pattern(found[1])
+        if pattern.removesuffix(".tex").strip("*/"):
+            included = (part.path for part in document.parts if isinstance(part, Include))
+            is_followed = any(_fits(each, pattern) for each in included)
+            is_inert = is_followed or document.why_unprinted(file, place)
+            if not is_inert or pattern not in patterns:
+                patterns[pattern] = Naming(file, place, not is_inert)
+    for pattern, naming in patterns.items():
         for paths in unread.values():
-            fits = (
-                path for path in paths.values() if fnmatchcase(f"/{Path(path).as_posix()}", pattern)
-            )
-            yield from ((path, naming) for path in fits)
+            yield from ((path, naming) for path in paths.values() if _fits(path, pattern))
+
+
+def _pattern(name: str) -> str:
+    stem = re.sub(r"(?:#+\d|\\[A-Za-z@]+\s*)+", "*", name).removesuffix(".tex").lstrip("./")
+    return f"*/{stem}.tex"
+
+
+def _fits(path: str, pattern: str) -> bool:
+    return fnmatchcase(f"/{Path(path).as_posix()}", pattern)
 
 
 def _could_name(name: str, path: str) -> bool:

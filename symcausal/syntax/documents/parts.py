@@ -78,12 +78,21 @@ class Unprinted(NamedTuple):
     why: str
 
 
+class Computed(NamedTuple):
+    """The name of a file that may be included, with commands in it that we could not expand."""
+
+    file: str
+    place: Place
+    name: str
+
+
 class Document(NamedTuple):
     parts: list[Part]
     texts: dict[str, str]
     """Of each file that was read."""
     unprinted: list[Unprinted]
     remarks: list[Remark]
+    computed: list[Computed]
 
     def why_unprinted(self, file: str, place: Place) -> str | None:
         for each in self.unprinted:

@@ -76,6 +76,7 @@ class _Walk(FileReader):
             self._caller = token if text == r"\AtBeginDocument" else self._caller
             self._actions[text](token)
         elif kind == "command":
+            self._unexpanded(token)
             self._caller = self._caller if self._in_option else token
         elif kind == "sign":
             self._in_option = text == "[" and self._caller is not None

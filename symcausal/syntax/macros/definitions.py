@@ -18,7 +18,8 @@ _SPECIFIER = re.compile(r"[\s+!]*+(?:([mos])|O\s*\{([^{}]*(?:\{[^{}]*\}[^{}]*)*)
 
 def read_name(stream: Stream, definer: Token) -> str:
     """The command that is defined. An environment is the command that begins it."""
-    stream.take("*")
+    for sign in "*<>":  # Beamer has `\newcommand<>`
+        stream.take(sign)
     name = text_of(stream.argument(definer))
     name = name if name == "\\ " else name.strip()
     return "\\" + name if "environ" in definer.text.lower() else name

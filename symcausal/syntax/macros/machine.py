@@ -44,6 +44,10 @@ _BUILT_IN = {
 }
 _PREFIXES = (r"\global", r"\long", r"\outer", r"\protected")
 _DEFINER = re.compile(DEFINER)
+_CHANGER = re.compile(
+    r"\\(?:\w+_g?(?:set|new|put|clear)|(?i:renew|re?def|def|declare)\w*(?i:command|cmd))"
+)
+"""The definers of expl3, and those of other packages, such as `\\renewcommandx`."""
 _ENDS = (r"\else", r"\or", r"\fi", r"\repeat")
 _NOT_TAKEN = "in a branch that TeX does not take"
 HIDES = "this is never closed, so it hides a `symcausal:` comment"
@@ -403,7 +407,7 @@ class Machine:
             for each in defined_in(macro.body if macro else ()):
                 self._put_in_doubt(each, definer)
             return True
-        is_changer = form in CHANGERS or re.match(r"\\\w+_g?(set|new|put|clear)", form)
+        is_changer = form in CHANGERS or (_CHANGER.match(form) and not _DEFINER.fullmatch(form))
         if not (_DEFINER.fullmatch(form) or (is_changer and not self.is_display)):
             return False
         name, is_global = "", r"\global" in prefixes or form in (r"\gdef", r"\xdef")

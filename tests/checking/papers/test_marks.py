@@ -131,6 +131,11 @@ def test_a_step_that_is_not_printed_is_named_in_each_form_of_the_report(body, na
         (r"\packagechapters{\somewhere/outer, other}", "paper.tex", "piece.tex`"),
         ("\\newcommand{\\unused}{\nBAD}", "paper.tex", "part of the paper"),
         (r"\def\do#1{\input{pa#1}} \docsvlist{rt}", "paper.tex", "includes `part.tex`"),
+        (r"\InputIfFileExists{\roman{section}}{}{}", "paper.tex", "includes `part.tex`"),
+        (r"\IfFileExists{p\i.tex}{\input{p\i}}{}", "paper.tex", "includes `part.tex`"),
+        (r"\NewDocumentCommand{\add}{v}{\input{#1}} \add|x|", "paper.tex", "includes `part.tex`"),
+        (r"\myinput{pa\thesection}", "paper.tex", "includes `part.tex`"),
+        (r"\ExecuteMetaData[part.tex]{tag}", "paper.tex", "includes `part.tex`"),
         ("% TODO symcausal: check", "paper.tex", "start of a comment"),
         ("\\begin{align} a \\\\\n" + CHECK + "b \\end{align}", "paper.tex", "line of its own"),
         (
@@ -148,6 +153,23 @@ def test_a_step_that_may_be_printed_is_never_passed_over(body, name, said):
     with pytest.raises(sc.InputError) as caught:
         report_on(body, name)
     assert said in str(caught.value)
+
+
+def test_a_file_may_be_named_after_the_paper():
+    write("paper-proofs.tex", BAD)
+    assert verdicts(r"\InputIfFileExists{\jobname-proofs}{}{}") == ["refuted"]
+
+
+def test_a_macro_that_is_never_used_includes_nothing():
+    assert report_on(r"\NewDocumentCommand{\add}{v}{\input{#1}}").ok
+
+
+def test_a_macro_that_another_package_redefines_loses_its_old_meaning():
+    body = f"\\def\\w{{{RIGHT}}} DEFINER{{\\w}}{{{WRONG}}}\n{CHECK}\\[ \\w \\]"
+    assert verdicts(body.replace("DEFINER", r"\renewcommand<>")) == ["refuted"]
+    for definer in r"\renewcommandx", r"\defcommand":
+        with pytest.raises(sc.InputError, match="may change it"):
+            report_on(body.replace("DEFINER", definer))
 
 
 def test_a_file_that_the_paper_does_not_name_is_no_part_of_it():
