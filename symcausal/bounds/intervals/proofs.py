@@ -266,7 +266,7 @@ class TermProofs:
                 return found
             means = [part for part in subterms(claim.left) if isinstance(part, Average)]
             if means and means[0].given:
-                chance = Probability(means[0].given, (), means[0].do)
+                chance = means[0].law.evidence()
                 gap = subtract(*[claim.left, claim.right][:: -1 if is_upper else 1])
                 sense: Literal["=", ">="] = "=" if claim.comparison == "=" else ">="
                 if cleared := tried(Relation(Mul((chance, gap)), sense, ZERO)):

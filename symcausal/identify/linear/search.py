@@ -120,7 +120,7 @@ class _Rewriting:
                 moves[node] = subtract(values[node], Variable(self.graph.names[node]))
             elif parts := list(self._inherited(node, pivots, moves)):
                 moves[node] = add(parts)
-        return values.get(outcome) or add([Variable(term.name), moves.get(outcome, ZERO)])
+        return values.get(outcome) or add([term.replace(do=()), moves.get(outcome, ZERO)])
 
     def _inherited(self, node: int, pivots: int, moves: dict[int, Term]) -> Iterator[Term]:
         for cause, move in moves.items():

@@ -1,7 +1,5 @@
 """Expectations, covariances and compound events, as sums over probabilities of plain events."""
 
-from collections.abc import Mapping
-
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import minimise, open_counterfactual_path
 from symcausal.identify.engine.events import Events, as_event
@@ -9,7 +7,7 @@ from symcausal.identify.engine.factors import Event
 from symcausal.identify.formulas.goals import Goal, Move
 from symcausal.identify.formulas.writing import Scope
 from symcausal.identify.reductions.chances import Chances
-from symcausal.terms.arithmetic import add, multiply, subtract, sum_over, takes
+from symcausal.terms.arithmetic import add, multiply, subtract, sum_over
 from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import (
     Add,
@@ -27,6 +25,7 @@ from symcausal.terms.nodes import (
     Terms,
     Variable,
 )
+from symcausal.terms.units import valued
 from symcausal.terms.walks import map_children, rewrite
 from symcausal.terms.worlds import random_variables
 
@@ -128,27 +127,11 @@ def _summed(term: Average, chances: Chances, scope: Scope) -> Term:
     values.update(zip(summed, indices, strict=True))
     added = tuple(Event(variable.name, variable.do, values[variable]) for variable in summed)
     joint = chances.chance((*events, *added), given, inner)
-    total = sum_over(indices, multiply((goals_in(_valued(weight, values), chances, inner), joint)))
+    total = sum_over(indices, multiply((goals_in(valued(weight, values), chances, inner), joint)))
     if not selected:
         return total
     selection = Probability(selected, tuple(event.relation for event in given))
     return Ratio(total, goals_in(selection, chances, scope))
-
-
-def _valued(term: Term, values: Mapping[Variable, Term]) -> Term:
-    """A random term in a unit whose variables have the given values."""
-
-    def entries(parts: Terms) -> Terms:
-        return tuple(takes(p, values[p]) if isinstance(p, Variable) else p for p in parts)
-
-    match term:
-        case Variable():
-            return values[term]
-        case Probability(events, given):
-            return term.replace(events=entries(events), given=entries(given))
-        case Expectation() | Covariance():
-            return term.replace(given=entries(term.given))
-    return map_children(term, lambda child: _valued(child, values))
 
 
 def _sorted(conjunction: Terms) -> tuple[Events, Terms]:
