@@ -22,9 +22,9 @@ from symcausal.kernel.theorem import Theorem
 from symcausal.prove.answers import Step
 from symcausal.prove.certifying import certified, checker_for, hypotheses_of
 from symcausal.terms.arithmetic import ONE
-from symcausal.terms.nodes import Average, Constant, Phrase, Relation, Term
+from symcausal.terms.nodes import Average, Constant, Phrase, Probability, Relation, Sum, Term, Terms
 from symcausal.terms.phrases import joined
-from symcausal.terms.walks import children
+from symcausal.terms.walks import children, map_children
 from symcausal.theory.assumptions import mentioned
 from symcausal.theory.theory import Theory
 
@@ -81,17 +81,66 @@ class Chain:
     def by_search(self, claim: Term, assume: Iterable[Term] = ()) -> Proof | None:
         from symcausal.prove.search import find_proof
 
+        return self._searched(lambda: find_proof(self.checker, claim, tuple(assume)), share(1))
+
+    def _by_rewriting(self, claim: Term) -> Proof | None:
+        """By the laws of probability, where an empty stratum has no weight."""
+        from symcausal.prove.search import by_rewriting, proof_on
+
+        with suppress(TooLarge):
+            return self._searched(
+                lambda: proof_on(self.checker, claim, (), "", by_rewriting, False)
+            )
+        return None
+
+    def _searched(self, search: Callable[[], Proof | None], limit: int = TRIAL) -> Proof | None:
         whole = self.checker.budget
-        self.checker.budget = whole.part(share(1))
+        self.checker.budget = whole.part(limit)
         try:
-            return find_proof(self.checker, claim, tuple(assume))
+            return search()
         finally:
             self.checker.budget = whole
 
     def link(self, claim: Term, assume: Iterable[Term] = ()) -> Proof:
         """A proof by the first means that gives one. Raises `NoProof` if none does."""
-        found = self.by_laws(claim) or self.by_factors(claim) or self.by_search(claim, assume)
-        return found or no_proof(claim)
+        return self._found(claim, tuple(assume)) or no_proof(claim)
+
+    def _found(self, claim: Term, assume: Terms) -> Proof | None:
+        found = self.by_laws(claim) or self.by_factors(claim)
+        found = found or self._by_rewriting(claim) or self.by_search(claim)
+        if not found and isinstance(claim, Relation):
+            found = self._within_evidence(claim) or self._part_by_part(claim, assume)
+        return found or (self.by_search(claim, assume) if assume else None)
+
+    def _within_evidence(self, claim: Relation) -> Proof | None:
+        """A conditional may be its formula times the chance of the evidence over itself."""
+        if not isinstance(claim.left, Average):
+            return None
+        given = {*claim.left.given}
+        for needed in self.checker.provisos:
+            if (
+                isinstance(needed.left, Probability)
+                and given
+                and len(needed.left.events) >= len(given)
+            ):
+                one = Proof("division", premises=[Proof("proviso", needed)])
+                proof = Proof("combination", claim, (((), claim.right, ()),), premises=[one])
+                if found := self.tried(self.projected(proof, claim, needed)):
+                    return found
+        return None
+
+    def _part_by_part(self, claim: Relation, assume: Terms) -> Proof | None:
+        left, right = claim.left, claim.right
+        if isinstance(left, Average) or not _are_alike(left, right):
+            return None
+        proofs = []
+        for one, other in zip(children(left), children(right), strict=True):
+            if one != other:
+                if not (found := self._found(Relation(one, "=", other), assume)):
+                    return None
+                proofs.append(found)
+        whole = self.within(left, proofs)
+        return whole if self.statement(whole) == claim else None
 
     def equal(self, left: Term, right: Term, assume: Iterable[Term] = ()) -> Proof:
         return self.link(Relation(left, "=", right), assume)
@@ -128,10 +177,18 @@ def differences(one: Term, other: Term) -> list[tuple[Term, Term]]:
     """The places at which two terms of one shape differ."""
     if one == other:
         return []
-    parts = children(one), children(other)
-    if isinstance(one, Average) or type(one) is not type(other) or len(parts[0]) != len(parts[1]):
+    if isinstance(one, Average) or not _are_alike(one, other):
         return [(one, other)]
-    return [pair for sides in zip(*parts, strict=True) for pair in differences(*sides)]
+    pairs = zip(children(one), children(other), strict=True)
+    return [pair for sides in pairs for pair in differences(*sides)]
+
+
+def _are_alike(one: Term, other: Term) -> bool:
+    """Whether they are the same but for their parts."""
+    if isinstance(one, Sum) and isinstance(other, Sum):
+        return one.indices == other.indices
+    blank = [map_children(each, lambda _: ONE) for each in (one, other)]
+    return blank[0] == blank[1]
 
 
 def no_proof(claim: Term) -> Proof:

@@ -5,9 +5,12 @@ move is proved on its own, and substitution puts the proofs together. A named pa
 for all values of its parameters, so the proof grows with the printed size of the formula.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 
 from symcausal.budget import share
+from symcausal.errors import TooLarge
 from symcausal.identify.formulas.goals import (
     DEFINITION,
     DO_CALCULUS,
@@ -17,11 +20,27 @@ from symcausal.identify.formulas.goals import (
     stated,
 )
 from symcausal.kernel.proofs import Proof
-from symcausal.prove.chains import Chain, differences
-from symcausal.terms.nodes import Definition, Named, Relation, Term
+from symcausal.prove.chains import Chain, NoProof, differences
+from symcausal.terms.nodes import (
+    Constant,
+    Covariance,
+    Definition,
+    Expectation,
+    Named,
+    Probability,
+    Relation,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.walks import rewrite
+from symcausal.terms.worlds import random_variables
 
 AT_ONCE = share(1 / 200)
 """The work allowed for proving a formula whole."""
+
+COMPUTED_VALUES = "positivity at a computed value"
+"""The oracle by which what holds at each value of `X` holds at one such as `2*w`."""
 
 
 class Moves:
@@ -31,6 +50,7 @@ class Moves:
         self, chain: Chain, lemmas: Mapping[Definition, Goal], assume: Sequence[Term]
     ) -> None:
         self.chain, self._lemmas, self._assume = chain, lemmas, assume
+        self._trusts_values = False
         self._defined: dict[Definition, Proof] = {}
 
     def formula(self, root: Goal, endings: Sequence[Move]) -> Proof:
@@ -38,6 +58,21 @@ class Moves:
         claim = Relation(root.stated(), "=", endings[-1].result)
         if not self._lemmas and (whole := self.chain.by_factors(claim, AT_ONCE)):
             return whole
+        return self.whole_or_by_moves(claim, partial(self._move_by_move, root, endings))
+
+    def whole_or_by_moves(self, claim: Term, by_moves: Callable[[], Proof]) -> Proof:
+        """A move may hold only where it has weight in the whole, or at a variable's own values."""
+        if _for_any_values(claim) == claim:
+            with suppress(NoProof):
+                return by_moves()
+            return self.chain.link(claim, self._assume)
+        for way in by_moves, partial(self.chain.link, claim, self._assume):
+            with suppress(NoProof, TooLarge):
+                return way()
+        self._trusts_values = True
+        return by_moves()
+
+    def _move_by_move(self, root: Goal, endings: Sequence[Move]) -> Proof:
         proof = self.solved(root)
         for ending in endings:
             reached = self.chain.statement(proof).right
@@ -54,6 +89,11 @@ class Moves:
     def move(self, move: Move, before: Term, after: Term) -> Proof:
         chain, claim = self.chain, Relation(before, "=", after)
         found = None
+        if self._trusts_values and (general := _for_any_values(claim)) != claim:
+            with suppress(NoProof, TooLarge):
+                found = chain.by_laws(claim) or chain.by_factors(claim)
+                premises = [] if found else [chain.link(general, self._assume)]
+                return found or Proof("oracle", COMPUTED_VALUES, claim, premises=premises)
         if move.rule == DEFINITION:
             found = self.instance(after)
         elif move.rule in (DO_CALCULUS, "independence"):
@@ -88,3 +128,24 @@ class Moves:
         if changed := tuple(pair for pair in pairs if pair[0] != pair[1]):
             return Proof("instance", changed, premises=[general])
         return general
+
+
+def _for_any_values(claim: Term) -> Term:
+    """The claim with a new symbol for each computed value that a variable is forced to or takes."""
+    symbols: dict[tuple[str, Term], Symbol] = {}
+
+    def value(name: str, old: Term) -> Term:
+        is_plain = isinstance(old, Constant) or (isinstance(old, Symbol) and old.of in (name, None))
+        if is_plain or random_variables(old):
+            return old
+        return symbols.setdefault((name, old), Symbol(f"#value {len(symbols)}", name))
+
+    def changed(part: Term) -> Term:
+        match part:
+            case Relation(Variable(name) as variable, "=", old):
+                return Relation(variable, "=", value(name, old))
+            case Variable() | Probability() | Expectation() | Covariance():
+                return part.replace(do=tuple((name, value(name, old)) for name, old in part.do))
+        return part
+
+    return rewrite(claim, changed)

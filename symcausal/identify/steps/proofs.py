@@ -84,15 +84,18 @@ class Narrator:
 
     def checked(self, line: Term, start: Term, links: Sequence[_Link], end: Term) -> Step:
         """The step, with the rule that its proof turns out to need."""
-        names: list[Proposal] = []
+        claim, names = Relation(line, "=", end), [link.named for link in links]
+
+        def by_moves(moves: Moves) -> Proof:
+            proofs, names[:] = zip(*(self.proved(moves, link) for link in links), strict=True)
+            whole = line if line == start else moves.chain.equal(line, start)
+            return moves.chain.onwards(moves.chain.within(whole, proofs), end)
 
         def prove(chain: Chain) -> Proof:
             moves = Moves(chain, self.lemmas, self.theory.assume.independences)
-            proofs, names[:] = zip(*(self.proved(moves, link) for link in links), strict=True)
-            whole = line if line == start else chain.equal(line, start)
-            return chain.onwards(chain.within(whole, proofs), end)
+            return moves.whole_or_by_moves(claim, partial(by_moves, moves))
 
-        theorem = theorem_of(Relation(line, "=", end), self.theory, prove)
+        theorem = theorem_of(claim, self.theory, prove)
         reasons = dict.fromkeys(each.reason for each in names if each.reason)
         return step_of(theorem, names[0].rule, joined(reasons, "; "))
 
