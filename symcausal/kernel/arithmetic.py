@@ -145,6 +145,16 @@ def division(_: Checker, premises: Premises) -> Term:
     return n.Relation(n.Ratio(divisor, divisor), "=", ONE)
 
 
+@rule("weighted mean")
+def weighted_mean(_: Checker, __: Premises, mean: n.Expectation, events: n.Terms) -> Term:
+    """`E[Y | A, B] P(A | B) = E[Y 1(A) | B]`, even where `A` has no chance."""
+    require(isinstance(mean, n.Expectation) and not random_variables(mean), "expected a mean")
+    require({*events} <= {*mean.given}, "the mean is not conditional on these events")
+    wider = mean.replace(given=tuple(each for each in mean.given if each not in events))
+    whole = wider.replace(body=n.Mul((mean.body, n.Indicator(events))))
+    return n.Relation(n.Mul((mean, wider.law.probability(events))), "=", whole)
+
+
 @rule("declared values")
 def declared_values(checker: Checker, _: Premises, symbol: Symbol) -> Term:
     values = checker.hypotheses.domains[symbol.of or ""]

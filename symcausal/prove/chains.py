@@ -13,6 +13,7 @@ to the kernel by the cheapest rule that might give it, and only then to the gene
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import permutations
 
 from symcausal.budget import Budget, share
 from symcausal.errors import Fault, InputError, TooLarge
@@ -22,9 +23,23 @@ from symcausal.kernel.theorem import Theorem
 from symcausal.prove.answers import Step
 from symcausal.prove.certifying import certified, checker_for, hypotheses_of
 from symcausal.terms.arithmetic import ONE
-from symcausal.terms.nodes import Average, Constant, Phrase, Probability, Relation, Sum, Term, Terms
+from symcausal.terms.nodes import (
+    Average,
+    Constant,
+    Expectation,
+    Mul,
+    Phrase,
+    Probability,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Terms,
+    Variable,
+)
 from symcausal.terms.phrases import joined
-from symcausal.terms.walks import children, map_children
+from symcausal.terms.walks import children, map_children, rewrite
+from symcausal.terms.worlds import random_variables
 from symcausal.theory.assumptions import mentioned
 from symcausal.theory.theory import Theory
 
@@ -81,23 +96,10 @@ class Chain:
     def by_search(self, claim: Term, assume: Iterable[Term] = ()) -> Proof | None:
         from symcausal.prove.search import find_proof
 
-        return self._searched(lambda: find_proof(self.checker, claim, tuple(assume)), share(1))
-
-    def _by_rewriting(self, claim: Term) -> Proof | None:
-        """By the laws of probability, where an empty stratum has no weight."""
-        from symcausal.prove.search import by_rewriting, proof_on
-
-        with suppress(TooLarge):
-            return self._searched(
-                lambda: proof_on(self.checker, claim, (), "", by_rewriting, False)
-            )
-        return None
-
-    def _searched(self, search: Callable[[], Proof | None], limit: int = TRIAL) -> Proof | None:
         whole = self.checker.budget
-        self.checker.budget = whole.part(limit)
+        self.checker.budget = whole.part(share(1))
         try:
-            return search()
+            return find_proof(self.checker, claim, tuple(assume))
         finally:
             self.checker.budget = whole
 
@@ -107,10 +109,29 @@ class Chain:
 
     def _found(self, claim: Term, assume: Terms) -> Proof | None:
         found = self.by_laws(claim) or self.by_factors(claim)
-        found = found or self._by_rewriting(claim) or self.by_search(claim)
+        found = found or self._with_weighted_means(claim, assume) or self.by_search(claim)
         if not found and isinstance(claim, Relation):
             found = self._within_evidence(claim) or self._part_by_part(claim, assume)
         return found or (self.by_search(claim, assume) if assume else None)
+
+    def _with_weighted_means(self, claim: Term, assume: Terms) -> Proof | None:
+        """The stratum of `E[Y | Z > 0] P(Z > 0)` may be empty, so that does not simply cancel."""
+        if not isinstance(claim, Relation) or claim.comparison != "=":
+            return None
+        rules: list[Proof] = []
+        sides = claim.left, claim.right
+        grouped = [rewrite(side, lambda part: _paired(part, rules)) for side in sides]
+        if not rules:
+            return None
+        alike = [self.by_laws(Relation(a, "=", b)) for a, b in zip(sides, grouped, strict=True)]
+        if not all(alike):
+            return None
+        left, right = (self.within(each, rules) for each in filter(None, alike))
+        ends = Relation(self.statement(left).right, "=", self.statement(right).right)
+        if not (middle := self._found(ends, assume)):
+            return None
+        weights = tuple(((), Constant(sign), ()) for sign in (1, 1, -1))
+        return Proof("combination", claim, weights, False, False, premises=[left, middle, right])
 
     def _within_evidence(self, claim: Relation) -> Proof | None:
         """A conditional may be its formula times the chance of the evidence over itself."""
@@ -171,6 +192,24 @@ class Chain:
         sign = ONE if senses[0] == ">=" else Constant(-1)
         multiples = tuple(((), sign if s.comparison == "=" else ONE, ()) for s in statements)
         return Proof("combination", claim, multiples, False, False, premises=links)
+
+
+def _paired(term: Term, rules: list[Proof]) -> Term:
+    """A product with a mean bracketed together with the chance of its events, such as `Z > 0`."""
+    factors = term.factors if isinstance(term, Mul) else ()
+    for mean, weight in permutations(factors, 2):
+        if not (isinstance(mean, Expectation) and isinstance(weight, Probability)):
+            continue
+        events = tuple(each for each in weight.events if not _is_plain(each))
+        kept = tuple(each for each in weight.events if each not in events)
+        if events and {*mean.given} == {*weight.events, *weight.given} and mean.do == weight.do:
+            if random_variables(mean):
+                continue
+            rules.append(Proof("weighted mean", mean, events))
+            chance = Probability(events, tuple(e for e in mean.given if e not in events), mean.do)
+            rest = [each for each in factors if each is not mean and each is not weight]
+            return Mul((Mul((mean, chance)), weight.replace(events=kept) if kept else ONE, *rest))
+    return term
 
 
 def differences(one: Term, other: Term) -> list[tuple[Term, Term]]:
@@ -243,3 +282,11 @@ def on_trust(oracle: str, statement: Term, theory: Theory, *checked: Theorem) ->
     premises = [each.proof for each in checked]
     proof = Proof("oracle", oracle, statement, premises=premises)
     return certified(Checker(hypotheses, statement, Budget()), proof)
+
+
+def _is_plain(event: Term) -> bool:
+    """Whether it gives one variable one value."""
+    match event:
+        case Relation(Variable(), "=", Constant() | Symbol()):
+            return True
+    return False
