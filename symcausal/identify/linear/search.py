@@ -15,6 +15,7 @@ from functools import cache
 from symcausal.algebra.folding import tidied
 from symcausal.algebra.linearity import summands
 from symcausal.algebra.reduction import has_names, numbered, reduced
+from symcausal.budget import Budget
 from symcausal.errors import InputError, NotIdentifiable, SymcausalError, Undecided
 from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
@@ -25,8 +26,9 @@ from symcausal.identify.linear.effects import Effects, Found, PathEffect
 from symcausal.identify.search import solve
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer, Proposal
+from symcausal.prove.problem import Problem, is_proved
 from symcausal.terms.arithmetic import ZERO, add, multiply, subtract
-from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.binding import free_symbols, substitute, unfold
 from symcausal.terms.nodes import (
     Add,
     Average,
@@ -54,7 +56,7 @@ def identify_linear(query: Term, theory: Theory) -> Answer:
     """A formula in covariances; or else, from `known` or `assume`, one that needs no linearity."""
     graph = theory.graph
     if Study(graph.structure, graph.structure.nodes) in chained(theory.studies):
-        found = _in_covariances(query, graph)
+        found = _in_covariances(query, theory)
         if isinstance(found, Answer):
             return found
         if not theory.assume and len(theory.known) <= 1:
@@ -69,8 +71,9 @@ def identify_linear(query: Term, theory: Theory) -> Answer:
         ) from None
 
 
-def _in_covariances(query: Term, graph: Graph) -> Answer | list[PathEffect]:
+def _in_covariances(query: Term, theory: Theory) -> Answer | list[PathEffect]:
     """The answer, or the effects that it needs and no criterion gives."""
+    graph = theory.graph
     effects, subscripted = Effects(graph), counterfactual_form(query)
     variables = [part for part in subterms(subscripted) if isinstance(part, Variable)]
     graph.structure.mask(variable.name for variable in variables)
@@ -85,11 +88,23 @@ def _in_covariances(query: Term, graph: Graph) -> Answer | list[PathEffect]:
         in_units = rewriting.in_units(subscripted)
         formula = _shortest(_in_moments(in_units), rewriting)
         found = {s: effects.find(rewriting.effects[s]) for s in rewriting.used(formula)}
+        found = {
+            s: each if each and _is_relevant(each, theory) else None for s, each in found.items()
+        }
         if all(found.values()):
             identified = {symbol: each for symbol, each in found.items() if each}
             return _answer([query, subscripted, in_units, formula], rewriting, identified)
         missing = [rewriting.effects[symbol] for symbol, each in found.items() if not each]
     return missing
+
+
+def _is_relevant(found: Found, theory: Theory) -> bool:
+    """False if the assumptions are shown to make a denominator 0."""
+    if not theory.assume:
+        return True
+    claims = (Relation(unfold(each), "=", ZERO) for each in found.denominators)
+    setting = theory.graph.structure, theory.domains, theory.assume
+    return not any(is_proved(Problem(claim, *setting), Budget()) for claim in claims)
 
 
 class _Rewriting:
