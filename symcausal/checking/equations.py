@@ -45,6 +45,9 @@ Parameters = dict[str, Value]
 def by_closed_forms(statement: Term, model: SCM, assume: Sequence[Term]) -> Verdict:
     """Only the assumptions on parameters can help a proof here."""
     fixed, ranges = _parameter_values(assume, model), _parameter_ranges(assume, model)
+    if any(_parameter_values([each], model).items() - fixed.items() for each in assume):
+        why = "the assumptions conflict: they give a parameter two values"
+        return Verdict(statement, "unproved", why=(why,))
     claims, says_as_much = _as_relations(statement, model)
     reason: list[str | Term] = []
     for claim in claims:

@@ -120,6 +120,34 @@ def test_a_proviso_must_be_assumed():
     assert verdict(step, model, assume="a != 0") == "proved"
 
 
+def test_perfect_correlation_is_a_case_like_any_other():
+    step, model = "P(X > Y) = 1/2", "X = U1; Y = U2; U1, U2 ~ Normal(0, 1); Cov(U1, U2) = w"
+    assert verdict(step, model) != "proved"
+    assert verdict(step, model, assume="w < 1") == "proved"
+
+
+def test_two_values_for_a_parameter_prove_nothing():
+    assert verdict("TE(X, Y) = 2", "X = U1; Y = b*X + U2", assume=["b = 1", "b = 2"]) == "unproved"
+
+
+def test_a_mean_is_not_taken_for_a_rate():
+    with pytest.raises(sc.InputError, match="rate=mu"):
+        sc.SCM("Y = U; U ~ Exponential(mu)")
+    model = sc.SCM("Y = U + V; U ~ Exponential(1/mu); V ~ Exponential(rate=mu)")
+    assert sympy.expand(sc.derive("E[Y]", str(model)).formula) == sympy.sympify("mu + 1/mu")
+
+
+def test_a_loop_of_copies_takes_numbers():
+    with pytest.raises(sc.Undecided):
+        sc.derive("P(Y = 1)", "Y = X; X = Y; X, Y in {0, 1}")
+
+
+@pytest.mark.parametrize("assumption", ["Z _||_ X", "Cov(Z, X) = 0"])
+def test_an_instrument_that_is_assumed_irrelevant_is_not_used(assumption):
+    with pytest.raises(sc.Undecided):
+        sc.derive("TE(X, Y)", "Z -> X -> Y; X <-> Y", assume=["linear", assumption])
+
+
 def test_a_regime_agrees_with_the_submodel():
     model = sc.SCM("L0 = U0; A0 = U2; L1 = A0; A1 = U1; Y = A0*A1; U0, U1, U2 ~ Bernoulli(1/3)")
     submodel = model.do(A0="L0", A1="L1")

@@ -99,7 +99,7 @@ class Abduction:
             if self.law.branch.nonzero(form.loadings[piece], TO_INVERT):
                 self._pin(piece, form)
                 return True
-        if self.law.varies(gaussian):
+        if self.law.varies(gaussian, "variance"):
             self.law = self.law.given(gaussian)
             return True
         return False

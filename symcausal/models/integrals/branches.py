@@ -132,8 +132,9 @@ class Branch:
     def _needs_singular_noise(self, variance: Expr) -> bool:
         """Whether it is zero only if some noise terms are perfectly correlated.
 
-        A covariance that is a symbol rules that out, as a standard deviation that is one rules out
-        0. Whether a variance is then zero does not depend on the covariances, so we try them at 0.
+        There, evidence on values is impossible, or gives the limit of the answers nearby; this is
+        not so of a threshold. Whether a variance is zero elsewhere does not depend on the
+        covariances, so we try them at 0.
         """
         table = self.table
         if not table.free_covariances:

@@ -22,7 +22,7 @@ from sympy import Expr, S
 
 from symcausal.algebra.signs import Sign
 from symcausal.errors import Undecided
-from symcausal.models.integrals.branches import Branch
+from symcausal.models.integrals.branches import Branch, Kind
 from symcausal.models.integrals.functions import holds, phi
 from symcausal.models.integrals.symbols import SymbolTable
 from symcausal.models.structure.distributions import Distribution
@@ -264,7 +264,7 @@ class Posterior(NamedTuple):
     def covariance(self, first: Affine, second: Affine) -> Expr:
         return self._partial(first, self._shared(first), second, self._shared(second))
 
-    def varies(self, form: Affine) -> bool:
+    def varies(self, form: Affine, kind: Kind = "other") -> bool:
         """Whether a Gaussian form has a variance. If so, it is a condition that this is not 0."""
         noise, used = self.noise, {u for each in self.innovations for u in each.form.loadings}
         for term, loading in form.loadings.items():
@@ -272,7 +272,7 @@ class Posterior(NamedTuple):
             if is_own and (loading**2 * noise.cumulant(term, 2)).is_positive:
                 return True
         why = "no quantity that is observed or bounded is fixed by the other evidence"
-        return self.branch.nonzero(self.covariance(form, form), why, "variance")
+        return self.branch.nonzero(self.covariance(form, form), why, kind)
 
     def given(self, form: Affine) -> "Posterior":
         """The law where a Gaussian form that varies is zero."""

@@ -66,7 +66,7 @@ class Region:
         for i, slab in enumerate(self.slabs):
             shared = law.covariance(form, slab.form)
             gap = variance * law.covariance(slab.form, slab.form) - shared**2
-            if table.vanishes(shared) or law.branch.nonzero(gap, "two bounds differ", "variance"):
+            if table.vanishes(shared) or law.branch.nonzero(gap, "two bounds differ"):
                 continue
             if law.branch.holds(shared, Sign.NEGATIVE):
                 end, above = -end, not above

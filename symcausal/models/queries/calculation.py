@@ -139,7 +139,7 @@ class Calculation:
         everything = [branch for branch, _ in found]
         defined = [branch for branch, value in found if value is not None]
         if len(defined) < len(found):
-            conditions[any_of(defined, everything), ", so that the evidence is possible"] = None
+            conditions[any_of(defined, everything), ", so that the query has a value"] = None
         if len(groups) == 1:
             return ClosedForm(next(iter(groups)), tuple(conditions))
         cases = tuple(

@@ -30,8 +30,16 @@ ARGUMENTS = {
     "Uniform": ("low", "high"),
     "Exponential": ("rate",),
 }
-_VARIANCE = re.compile(r"(?i:var(iance)?)([\d_A-Z].*|[a-z])?|(sigma|σ|tau|τ|s)_?sq.*")
+_VARIANCE = re.compile(r"(?i:var(iance)?)([\d_A-Z].*|[a-z])?|(sigma|σ|tau|τ|s)_?sq.*|v([\d_].*)?")
 _SQUARE = re.compile(r"(sigma|σ|tau|τ)_?2(_.*|[A-Za-z])?")
+
+
+_MEAN = re.compile(r"(?i:mean|scale|mu|μ)([\d_].*)?")
+
+
+def may_be_mean(term: Term) -> bool:
+    """Whether it is named as the mean of an exponential distribution is, and not as its rate."""
+    return isinstance(term, Symbol) and bool(_MEAN.fullmatch(term.name))
 
 
 def may_be_variance(term: Term, is_numbered: bool = False) -> bool:

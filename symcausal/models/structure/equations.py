@@ -132,7 +132,7 @@ class Equations:
                     return False
             pending += [result for result in results if result not in seen]
             seen.update(results)
-        return True
+        return any(isinstance(each, Constant) for each in seen)  # `X = Y; Y = X` shows nothing
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

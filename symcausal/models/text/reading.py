@@ -14,6 +14,7 @@ from symcausal.models.structure.distributions import (
     ARGUMENTS,
     Distribution,
     factorise,
+    may_be_mean,
     may_be_variance,
 )
 from symcausal.models.structure.equations import Equations, Parts
@@ -276,6 +277,14 @@ class _StatementReader:
         else:
             distribution = Distribution(
                 family, tuple(map(self._fixed, self._ordered(family, node)))
+            )
+        if family == "Exponential" and node.args and may_be_mean(distribution.arguments[0]):
+            place = self.reader.place(node.args[0])
+            text = place.text[place.start : place.end].strip()
+            raise InputError(
+                "`Exponential` takes a rate, and this looks like a mean; write "
+                f"`1/{text}`, or else `rate={text}`",
+                place,
             )
         if fault := distribution.fault():
             raise InputError(fault, self.reader.place(node))

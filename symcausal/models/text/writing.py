@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from symcausal.errors import InputError
-from symcausal.models.structure.distributions import Distribution, may_be_variance
+from symcausal.models.structure.distributions import Distribution, may_be_mean, may_be_variance
 from symcausal.models.structure.equations import Parts
 from symcausal.models.text.names import GLUED, NOISE_NAME, judged, symbols_in
 from symcausal.models.text.scanning import WORDS
@@ -104,6 +104,8 @@ def _distribution(distribution: Distribution) -> str:
     listed = [write_term(argument) for argument in arguments]
     if family == "Normal" and may_be_variance(arguments[1]):
         listed[1] = f"sd={listed[1]}"
+    if family == "Exponential" and may_be_mean(arguments[0]):
+        listed[0] = f"rate={listed[0]}"
     if labels == tuple(range(len(labels))):
         return f"{family}({', '.join(listed)})"
     pairs = (f"{write_value(label)}: {mass}" for label, mass in zip(labels, listed, strict=True))
