@@ -1,10 +1,12 @@
 """The methods that judge one plain claim: on a diagram, on equations, and in a linear model."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import combinations
 
 from symcausal.budget import Budget
 from symcausal.checking.explaining.naming import grounds_of
+from symcausal.checking.explaining.plainer import plainest
 from symcausal.checking.explaining.reasons import why_false
 from symcausal.checking.explaining.repairs import repairs_of
 from symcausal.checking.positivity import unvaried
@@ -12,28 +14,25 @@ from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
 from symcausal.printing.text import to_text
+from symcausal.prove.chains import DIAGRAM_OF_EQUATIONS, on_trust
 from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved, prove
+from symcausal.refute.certifying import CLOSED_FORMS
 from symcausal.refute.counterexamples.search import Refutation, Search, as_counterexample
-from symcausal.refute.counterexamples.trials import trials
 from symcausal.refute.evidence import remarks_on
 from symcausal.results.verdicts import Ground, Verdict
-from symcausal.rules.step import Inapplicable
-from symcausal.terms.arithmetic import ONE, ZERO, is_negative, takes
-from symcausal.terms.binding import free_symbols, unfold
+from symcausal.terms.arithmetic import ONE, ZERO
+from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
     Constant,
     Independent,
     Logic,
-    Power,
-    Probability,
-    Ratio,
     Relation,
     Symbol,
     Term,
     Variable,
 )
-from symcausal.terms.walks import definitions_in, rewrite, subterms
-from symcausal.terms.worlds import counterfactual_form, random_variables
+from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import counterfactual_form
 from symcausal.theory.assumptions import (
     is_separation,
     is_unit_level,
@@ -55,7 +54,7 @@ def on_diagram(claim: Term, theory: Theory, budget: Budget) -> Verdict:
     if was_cut_short and not (found := search.refutation(SHORT_SEARCH)):
         verdict, _ = _attempt(problem, graph, budget)
     if verdict.verdict != "unproved":
-        return _in_view_of_assumptions(verdict, problem, graph, search)
+        return _unless_vacuous(verdict, problem, graph, search)
     if found := found or search.refutation():
         return _refuted(problem, graph, found)
     raise Undecided(f"{to_text(verdict.why)}, and {search.obstacle()}")
@@ -64,9 +63,16 @@ def on_diagram(claim: Term, theory: Theory, budget: Budget) -> Verdict:
 def on_equations(claim: Term, theory: Theory, budget: Budget) -> Verdict:
     """Compare closed forms; where they leave it open, a proof on the diagram may serve."""
     try:
-        return _on_equations(claim, theory, budget)
+        verdict = _on_equations(claim, theory, budget)
     except InputError as error:  # such as impossible evidence; other steps are still judged
         return Verdict(claim, "unproved", why=(error.message,))
+    if verdict.verdict != "proved":
+        return verdict
+    checked = [verdict.theorem] if verdict.theorem else []
+    oracle = DIAGRAM_OF_EQUATIONS if checked else CLOSED_FORMS
+    return verdict._replace(
+        theorem=on_trust(oracle, checked[0].statement if checked else claim, theory, *checked)
+    )
 
 
 def _problem(claim: Term, theory: Theory) -> Problem:
@@ -115,18 +121,21 @@ def _on_equations(claim: Term, theory: Theory, budget: Budget) -> Verdict:
     return by_rules
 
 
-def _attempt(problem: Problem, graph: Graph, budget: Budget) -> tuple[Verdict, bool]:
+def _attempt(
+    problem: Problem, graph: Graph, budget: Budget, scarce: Collection[str] = ()
+) -> tuple[Verdict, bool]:
     """Proved or unproved; and whether more effort might change that."""
-    before, why = budget.spent, "no proof was found"
+    checker, before = problem.checker(budget, scarce), budget.spent
     try:
-        if method := prove(problem, budget):
-            grounds = grounds_of(problem, graph, method, budget.spent - before)
-            return Verdict(problem.statement, "proved", grounds), False
+        theorem = prove(problem, checker)
     except TooLarge as error:
         return Verdict(problem.statement, "unproved", why=(error.message,)), True
-    except Inapplicable:
-        why = "no rule covers a part of it"
-    return Verdict(problem.statement, "unproved", why=(why,)), False
+    if not theorem:
+        return Verdict(problem.statement, "unproved", why=("no proof was found",)), False
+    theorem = plainest(theorem, checker, graph, budget.spent - before)
+    return Verdict(
+        problem.statement, "proved", grounds_of(theorem, checker), theorem=theorem
+    ), False
 
 
 def in_linear_model(claim: Term, theory: Theory) -> Verdict:
@@ -147,37 +156,26 @@ def in_linear_model(claim: Term, theory: Theory) -> Verdict:
     raise Undecided("it was not refuted in a linear model")
 
 
-def _in_view_of_assumptions(
-    verdict: Verdict, problem: Problem, graph: Graph, search: Search
-) -> Verdict:
-    """Assumptions may conflict, or rule out the positivity on which a proof rests.
+def _unless_vacuous(verdict: Verdict, problem: Problem, graph: Graph, search: Search) -> Verdict:
+    """A theorem says nothing if no model has all that it rests on, so look for one.
 
-    An empty stratum of no weight does a proof no harm, since a conditional mean is bounded. One
-    over a unit's own chance is not: weighting cannot stand in for units that do not exist.
+    The assumptions may conflict with each other, with a proviso, or with positivity.
     """
-    used = [s for s in problem.assume if Ground("assumption", (s,)) in verdict.grounds]
-    divisors, rare = _random_divisors(problem.statement), problem.assume.scarce
-    is_weighted = not set(mentioned(divisors)).isdisjoint(
-        mentioned(problem.assume.against_positivity)
-    )
-    is_touched = not rare.isdisjoint(mentioned([problem.statement]))
-    if not is_weighted and not is_touched and all(isinstance(s, Independent) for s in used):
+    theorem, assume = verdict.theorem, problem.assume
+    assert theorem is not None
+    doubtful = {*mentioned(assume.against_positivity)}
+    are_independences = all(isinstance(each, Independent) for each, _ in theorem.assumptions)
+    if are_independences and doubtful.isdisjoint(mentioned([problem.statement])):
         return verdict
     found = search.example()
     if found and not found.trial.holds:
         return _refuted(problem, graph, found)
-    if (
-        is_weighted
-        and not search.has_positivity
-        and not (found and all(_never_vanishes(each, found) for each in divisors))
-    ):
-        why = "it divides by a chance that the assumptions may make 0"
-        found = search.refutation()
-        return (
-            _refuted(problem, graph, found)
-            if found
-            else Verdict(problem.statement, "unproved", why=(why,))
-        )
+    if not theorem.hypotheses.scarce >= (scarce := doubtful.intersection(search.scarce)):
+        verdict, _ = _attempt(problem, graph, Budget(), scarce)
+        if verdict.verdict != "proved":
+            why = "it needs a chance that the assumptions may make 0"
+            found = search.refutation()
+            return _refuted(problem, graph, found) if found else verdict._replace(why=(why,))
     if found:
         return verdict
     if search.is_undefined and not search.has_positivity:
@@ -185,31 +183,6 @@ def _in_view_of_assumptions(
     if is_proved(problem._replace(statement=Relation(ONE, "<=", ZERO)), Budget()):
         return Verdict(problem.statement, "unproved", why=("the assumptions conflict",))
     return verdict._replace(notes=(f"it follows from the assumptions, but {search.obstacle()}",))
-
-
-def _never_vanishes(divisor: Term, found: Refutation) -> bool:
-    """The chance of a unit's own value is never 0 for that unit, but may be for another value."""
-
-    def at_any_value(part: Term) -> Term:
-        if not isinstance(part, Probability):
-            return part
-        events = (
-            takes(e, Symbol(f"#{e.name}", e.name)) if isinstance(e, Variable) else e
-            for e in part.events
-        )
-        return part.law.probability(tuple(events))
-
-    claim = Relation(rewrite(unfold(divisor), at_any_value), "!=", ZERO)
-    return all(each.holds for each in trials(claim, found.model, found.trial.values))
-
-
-def _random_divisors(statement: Term) -> list[Term]:
-    """A definition's symbols may stand for a unit's own values, so all its divisors count."""
-    named = [part for each in definitions_in(statement) for part in subterms(each.body)]
-    parts = [*subterms(statement), *named]
-    divisors = [part.denominator for part in parts if isinstance(part, Ratio)]
-    divisors += [p.base for p in parts if isinstance(p, Power) and is_negative(p.exponent)]
-    return [each for each in divisors if random_variables(each) or each in named]
 
 
 def _distinctions(claim: Term, found: Refutation) -> list[Term]:

@@ -7,6 +7,8 @@ from itertools import islice, product
 from random import Random
 
 from symcausal.errors import InputError, SymcausalError
+from symcausal.kernel.forms import ANY
+from symcausal.kernel.independence import product_form
 from symcausal.models.instances import linear_instances
 from symcausal.models.queries import decision
 from symcausal.models.running.loops import degree
@@ -15,7 +17,6 @@ from symcausal.models.structure.twin import has_average
 from symcausal.refute.equations import refutation_in
 from symcausal.refute.evidence import Counterexample
 from symcausal.results.verdicts import Ground, Verdict
-from symcausal.rules.premises import product_form
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (
@@ -31,6 +32,7 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.phrases import joined
+from symcausal.terms.walks import map_children
 from symcausal.terms.worlds import random_variables
 
 MAX_DRAWS = 40
@@ -138,7 +140,12 @@ def _as_relations(statement: Term, model: SCM) -> tuple[list[Relation], bool]:
     if not isinstance(statement, Independent):
         return [Relation(Indicator((statement,)), "=", ONE)], True
     if all(law and law.finite for law in model.noise.values()):
-        return [product_form(statement, model.vocabulary)], True
+        equation = product_form(statement)
+        taken, names = {*free_symbols(statement)}, dict[Symbol, Symbol]()
+        for symbol in (each for each in free_symbols(equation) if each not in taken):
+            usual = Symbol("k") if symbol.of == ANY else model.vocabulary.value_of(symbol.of or "")
+            names[symbol] = fresh(usual, {*taken, *names.values()})
+        return [map_children(equation, lambda side: substitute(side, names))], True
     given: list[Term] = []
     for part in statement.given:
         if isinstance(part, Variable):

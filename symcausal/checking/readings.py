@@ -107,7 +107,8 @@ def _denial(claim: Term, opposite: Verdict, judged: Callable[[Term], Verdict]) -
     """An author who writes `!=` means "not in general", since paths may always cancel."""
     notes = ("a denial is read as `not in general`: one model in which it is so proves it",)
     if opposite.verdict == "refuted":
-        return Verdict(claim, "proved", (Ground("not in general", opposite.why),), notes=notes)
+        grounds, example = (Ground("not in general", opposite.why),), opposite.counterexample
+        return Verdict(claim, "proved", grounds, notes=notes, theorem=example and example.theorem)
     if opposite.verdict == "unproved":
         return opposite
     example = judged(claim).counterexample

@@ -14,7 +14,7 @@ from symcausal.budget import Budget, share
 from symcausal.errors import InputError, SymcausalError, TooLarge
 from symcausal.graphs.admg import Admg
 from symcausal.kernel.hypotheses import Hypotheses, require
-from symcausal.kernel.proofs import Checker, Proof
+from symcausal.kernel.proofs import Checker, Proof, steps_of
 from symcausal.kernel.theorem import CLAIMS, Theorem
 from symcausal.terms import nodes as n
 from symcausal.terms.nodes import Definition, Term
@@ -108,13 +108,7 @@ def _section(definitions: list[Definition], **fields: Any) -> dict[str, Any]:
 
 def certificate_of(theorem: Theorem) -> dict[str, Any]:
     graph, domains, assumptions, scarce, known, equations = theorem.hypotheses
-    places: dict[Proof, int] = {}
-    pending = [theorem.proof]
-    while pending:
-        if waiting := [each for each in pending[-1].premises if each not in places]:
-            pending += waiting
-        else:
-            places.setdefault(pending.pop(), len(places))
+    places = {step: place for place, step in enumerate(steps_of(theorem.proof))}
     steps = [(step.rule, [places[each] for each in step.premises], step.details) for step in places]
     named = definitions_in(theorem.statement)
     return {

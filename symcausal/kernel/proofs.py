@@ -27,6 +27,18 @@ class Proof:
         self.rule, self.details, self.premises = rule, details, tuple(premises)
 
 
+def steps_of(proof: Proof) -> list[Proof]:
+    """Each step of a proof once, after its premises."""
+    done: dict[Proof, None] = {}
+    pending = [proof]
+    while pending:
+        if waiting := [each for each in pending[-1].premises if each not in done]:
+            pending += reversed(waiting)
+        else:
+            done[pending.pop()] = None
+    return [*done]
+
+
 class Ground(NamedTuple):
     kind: Literal["assumption", "proviso", "supposition", "oracle"]
     statement: Term

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from symcausal.errors import SymcausalError, TooLarge
 from symcausal.kernel import arithmetic, diagrams, independence, logic, refutations  # noqa: F401  (the rules)
 from symcausal.kernel.hypotheses import Hypotheses, Rejected, require
-from symcausal.kernel.proofs import Checker, Ground, Proof, Proved
+from symcausal.kernel.proofs import Checker, Ground, Proof, Proved, steps_of
 from symcausal.terms.nodes import Term
 from symcausal.terms.support import require_support
 
@@ -39,14 +39,6 @@ CLAIMS: dict[str, Callable[[Checker, Proof], frozenset[Ground]]] = {
 }
 
 
-def _details(proof: Proof) -> list[object]:
-    steps, pending = {proof}, [proof]
-    while pending:
-        pending += (new := {*pending.pop().premises} - steps)
-        steps |= new
-    return [step.details for step in steps]
-
-
 class Theorem:
     """To make one is to check its proof, so there is no other way to have one."""
 
@@ -61,7 +53,7 @@ class Theorem:
         """Raises `Rejected` if the proof is wrong, and `TooLarge` if the checker's budget ends."""
         try:
             stated = [(each.statement, each.hypotheses) for each in (checker, checker.whole)]
-            require_support((stated, _details(proof)), ["function"])
+            require_support((stated, [step.details for step in steps_of(proof)]), ["function"])
             grounds = CLAIMS[claim](checker.whole, proof)
         except RecursionError:
             raise TooLarge("the proof is nested too deeply to be checked") from None

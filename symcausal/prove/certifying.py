@@ -2,12 +2,14 @@
 
 from symcausal.budget import Budget
 from symcausal.errors import Fault
+from symcausal.graphs.admg import Admg
 from symcausal.kernel.certificates import CHECKING
 from symcausal.kernel.hypotheses import Hypotheses, Rejected
 from symcausal.kernel.proofs import Checker, Proof
 from symcausal.kernel.theorem import Claim, Theorem
 from symcausal.terms.nodes import Relation, Term, Variable
-from symcausal.theory.assumptions import mentioned
+from symcausal.terms.vocabulary import Domains
+from symcausal.theory.assumptions import Assumptions, mentioned
 from symcausal.theory.theory import Theory
 
 
@@ -18,19 +20,18 @@ def hypotheses_of(theory: Theory) -> Hypotheses:
     return Hypotheses(
         graph.full if graph else None,
         graph.values if graph else {},
-        tuple((statement, label) for statement, label in assume.labelled),
-        _scarce(theory),
+        assume.labelled,
+        scarce_in(assume, graph.full, graph.values) if graph else frozenset(assume.scarce),
         theory.known,
     )
 
 
-def _scarce(theory: Theory) -> frozenset[str]:
+def scarce_in(assume: Assumptions, graph: Admg, domains: Domains) -> frozenset[str]:
     """An equation for a variable in its causes, as in `Y = b X + W`, restricts only that one."""
-    assume, own = theory.assume, {}
-    for statement in assume.against_positivity if theory.model else ():
+    own = {}
+    for statement in assume.against_positivity:
         match statement:
-            case Relation(Variable(name), "=", value) if name not in theory.domains:
-                graph = theory.graph.full
+            case Relation(Variable(name), "=", value) if name not in domains:
                 if not graph.mask(mentioned([value])) & ~graph.ancestors(graph.mask([name])):
                     own[name] = statement
     others = assume.only(each for each in assume if each not in own.values())

@@ -66,7 +66,7 @@ def find_proof(checker: Checker, claim: Term, assume: Sequence[Term] = ()) -> Pr
         and checker.proved(Proof("assumption", claim)).statement == claim
     ):
         return Proof("assumption", claim)
-    return _on_units(claim, partial(_on_each_diagram, checker, assume=assume))
+    return on_units(claim, partial(_on_each_diagram, checker, assume=assume))
 
 
 def _independence(checker: Checker, claim: n.Independent, assume: Sequence[Term]) -> Proof | None:
@@ -80,7 +80,7 @@ def _independence(checker: Checker, claim: n.Independent, assume: Sequence[Term]
     return by_graphoid_axioms(checker, claim, assume)
 
 
-def _on_units(claim: Term, prove: Callable[[Term], Proof | None]) -> Proof | None:
+def on_units(claim: Term, prove: Callable[[Term], Proof | None]) -> Proof | None:
     """A statement on units holds if the chance that it fails is 0. Any other is proved as it is."""
     if not is_unit_level(claim):
         return prove(claim)
@@ -183,7 +183,7 @@ def _cited(facts: Facts, assume: Sequence[Term]) -> list[Proof]:
         found.append(cited := Proof("assumption", statement))
         if (event := of_every_unit(statement)) is not statement:
             setting = Setting(facts, [cited], above_zero)
-            found += filter(None, [_on_units(event, partial(_by_either, setting))])
+            found += filter(None, [on_units(event, partial(_by_either, setting))])
     return found
 
 
@@ -264,7 +264,7 @@ def _after_substitution(method: Method, setting: Setting, claim: Term) -> Proof 
     """Use the assumed equations between variables in the claim and in the other assumptions."""
     facts, bare = setting.facts, Setting(setting.facts, [], above_zero)
     assumed = [proof for _, proof in setting.assumed]
-    using = Substitution(facts, assumed, partial(_on_units, prove=partial(by_rewriting, bare)))
+    using = Substitution(facts, assumed, partial(on_units, prove=partial(by_rewriting, bare)))
     if not using.equations or _is_strict(claim):
         return None
 

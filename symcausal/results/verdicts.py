@@ -1,10 +1,13 @@
 """What the checker finds, as plain records."""
 
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from symcausal.errors import Place
+from symcausal.errors import Place, Undecided
 from symcausal.refute.evidence import Counterexample
 from symcausal.terms.nodes import Phrase, Term
+
+if TYPE_CHECKING:
+    from symcausal.kernel.theorem import Theorem
 
 
 class Ground(NamedTuple):
@@ -37,6 +40,15 @@ class Verdict(NamedTuple):
     assumptions: tuple[Term, ...] = ()
     used: tuple[Term, ...] = ()
     """Those parts of the assumptions that its proof rests on, or its counterexample keeps to."""
+    theorem: "Theorem | None" = None
+    """If proved: what the kernel has checked."""
+
+    def certificate(self) -> dict[str, Any]:
+        """Plain data from which `verify` checks the proof, or the counterexample."""
+        theorem = self.counterexample.theorem if self.counterexample else self.theorem
+        if theorem is None:
+            raise Undecided(f"a step that is {self.verdict} has no certificate")
+        return theorem.certificate()
 
     @property
     def is_fault(self) -> bool:

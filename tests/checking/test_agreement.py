@@ -49,9 +49,8 @@ def test_a_model_does_not_refute_what_its_diagram_proves(kind, rng):
     assert on_model is None or on_model.verdict != "refuted"
 
 
-@pytest.mark.xfail(strict=True, reason="the normal form cancels a divisor that a unit may make 0")
 def test_a_zero_times_an_undefined_ratio_is_the_same_on_both():
     model = "X = U1; Y = xor(X, U2); U1 ~ Bernoulli(1/2); U2 ~ Bernoulli(1/4)"
     step = "E[X * (Y / X)] = E[Y]"
     found = [sc.check(step, each).steps[0].verdict for each in ("X -> Y; X, Y in {0, 1}", model)]
-    assert found != ["proved", "refuted"]
+    assert found == ["refuted", "refuted"]

@@ -3,10 +3,10 @@
 from symcausal.checking.explaining.routes import MAX_PAIRS, Router, in_world_of, only_in
 from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.graphs.graph import Graph
+from symcausal.prove.graphoid import groups_of
 from symcausal.prove.problem import Problem
 from symcausal.refute.counterexamples.listing import ListedModel
 from symcausal.refute.counterexamples.shrinking import edges_in, with_edges
-from symcausal.rules.graphoid import groups_of
 from symcausal.terms.nodes import Independent, Phrase, Relation, Term
 from symcausal.terms.worlds import own_values
 from symcausal.theory.assumptions import is_unit_level

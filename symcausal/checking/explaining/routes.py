@@ -1,4 +1,4 @@
-"""A few kernel steps that lead from one probability or expectation to another."""
+"""A few uses of single rules that lead from one probability or expectation to another."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -8,10 +8,12 @@ from symcausal.budget import Budget
 from symcausal.errors import SymcausalError
 from symcausal.graphs.counterfactuals import minimise
 from symcausal.graphs.graph import Graph
-from symcausal.rules import calculus
-from symcausal.rules.calculus import FailedCondition
-from symcausal.rules.equality import are_equal
-from symcausal.rules.step import Inapplicable, Step
+from symcausal.kernel.hypotheses import Hypotheses
+from symcausal.kernel.proofs import Checker
+from symcausal.prove import calculus
+from symcausal.prove.answers import Proposal
+from symcausal.prove.calculus import FailedCondition, Inapplicable
+from symcausal.prove.search import by_rewriting, proof_on
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import (
@@ -75,7 +77,7 @@ class Router:
         self.failures: list[FailedCondition] = []
         """The conditions that stood in the way of the last route sought, nearest first."""
 
-    def route(self, start: Mean, end: Mean) -> list[Step] | None:
+    def route(self, start: Mean, end: Mean) -> list[Proposal] | None:
         """A shortest route through some likely stops."""
         self.failures = []
         if self._budget.is_spent or subject(start) != subject(end):
@@ -85,7 +87,7 @@ class Router:
             for mean in (start, end)
             for part in subterms(mean)
         )
-        rules: list[Callable[[Term, Term], Step]] = [partial(calculus.do_calculus, self._graph)]
+        rules: list[Callable[[Term, Term], Proposal]] = [partial(calculus.do_calculus, self._graph)]
         if has_subscripts or not (start.do or end.do):
             rules = [calculus.consistency]
             rules += [
@@ -105,11 +107,11 @@ class Router:
         start: Term,
         end: Term,
         stops: Iterator[Term],
-        rules: list[Callable[[Term, Term], Step]],
-    ) -> list[Step] | None:
+        rules: list[Callable[[Term, Term], Proposal]],
+    ) -> list[Proposal] | None:
         ahead = {canonical(stop): stop for stop in (end, *stops)} | {canonical(end): end}
         ahead.pop(canonical(start), None)
-        routes: list[tuple[Term, list[Step]]] = [(start, [])]
+        routes: list[tuple[Term, list[Proposal]]] = [(start, [])]
         for here, steps in routes:
             for key, stop in list(ahead.items()):
                 if step := self._link(here, stop, rules):
@@ -120,8 +122,8 @@ class Router:
         return None
 
     def _link(
-        self, start: Term, end: Term, rules: list[Callable[[Term, Term], Step]]
-    ) -> Step | None:
+        self, start: Term, end: Term, rules: list[Callable[[Term, Term], Proposal]]
+    ) -> Proposal | None:
         for rule in rules:
             try:
                 self._budget.spend(10)
@@ -132,15 +134,16 @@ class Router:
                 continue
         return None
 
-    def _by_assumption(self, statement: Term, start: Term, end: Term) -> Step:
+    def _by_assumption(self, statement: Term, start: Term, end: Term) -> Proposal:
         """Only where the conditions alone differ, so that no use of consistency goes unnamed."""
         one, other = counterfactual_form(start), counterfactual_form(end)
         assert isinstance(one, Mean) and isinstance(other, Mean)
-        if canonical(rebuilt(one, ())) != canonical(rebuilt(other, ())) or not are_equal(
-            start, end, None, {}, (statement,), self._budget.part(EFFORT // 5)
-        ):
+        claim, assumed = Relation(start, "=", end), Hypotheses(assumptions=((statement, None),))
+        checker = Checker(assumed, claim, self._budget.part(EFFORT // 5))
+        is_alike = canonical(rebuilt(one, ())) == canonical(rebuilt(other, ()))
+        if not is_alike or not proof_on(checker, claim, [statement], "", by_rewriting, False):
             raise Inapplicable(statement, " does not turn ", start, " into ", end)
-        return Step(start, "=", end, "assumption", (statement,))
+        return Proposal(start, "=", end, "assumption", (statement,))
 
     def _mixtures(self, start: Mean, end: Mean) -> Iterator[Term]:
         """Either head under either condition, or under both; with idle subscripts and without."""

@@ -9,9 +9,7 @@ from functools import cache
 from itertools import product, takewhile
 
 from symcausal.budget import Budget, share
-from symcausal.errors import TooLarge, Undecided
 from symcausal.graphs.graph import Graph
-from symcausal.rules.order import is_ordered
 from symcausal.terms.arithmetic import ONE, ZERO, takes
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import (
@@ -27,7 +25,7 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import children, definitions_in, subterms
-from symcausal.theory.assumptions import mentioned
+from symcausal.theory.assumptions import Assumptions, mentioned
 from symcausal.theory.theory import Theory
 
 
@@ -86,11 +84,11 @@ class Strata:
         return is_defined and self._is_empty(Probability((*events, *given), (), do))
 
     def _is_proved_empty(self, stratum: Probability) -> bool:
+        from symcausal.prove.problem import Problem, is_proved
+
         claim, graph = Relation(stratum, "<=", ZERO), self._graph
-        try:
-            return is_ordered(claim, graph.full, graph.values, self._assume, Budget(share(1 / 80)))
-        except (TooLarge, Undecided):
-            return False
+        problem = Problem(claim, graph.full, graph.values, Assumptions(self._assume))
+        return is_proved(problem, Budget(share(1 / 80)))
 
 
 def _as_chance(statement: Term, graph: Graph) -> Term:

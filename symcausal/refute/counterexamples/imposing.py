@@ -9,7 +9,7 @@ from symcausal.errors import InputError
 from symcausal.finite.coupling import coupled
 from symcausal.finite.reals import RealInterpreter
 from symcausal.kernel.models import Mechanism, Row
-from symcausal.rules.substitution import solution
+from symcausal.prove.substitution import solution
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
     Average,
@@ -41,7 +41,7 @@ def imposed(
     solved = solution(statement)
     try:
         if solved and solved[0].name == name and is_open:
-            return _with_equation(*solved, drawn, parameters)
+            return _with_equation(*solved[:2], drawn, parameters)
         match counterfactual_form(statement.left):
             case Expectation(Variable(outcome, do), given) if outcome == name:
                 slots = [*do, *map(_slot, given)]

@@ -12,6 +12,7 @@ from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.kernel.hypotheses import Hypotheses
 from symcausal.kernel.proofs import Checker
+from symcausal.prove.graphoid import groups_of
 from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.refute.certifying import refutation
 from symcausal.refute.counterexamples.fitting import Fitter
@@ -33,7 +34,6 @@ from symcausal.refute.counterexamples.shrinking import (
 )
 from symcausal.refute.counterexamples.trials import Trial, refutes, trials
 from symcausal.refute.evidence import Counterexample
-from symcausal.rules.graphoid import groups_of
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Independent, Relation, Term, Value
 from symcausal.terms.walks import children
@@ -94,6 +94,11 @@ class Search:
         found = self._first(Refutation(m, worst) for _, m in models if (worst := self._worst(m)))
         self._sampler.budget = whole
         return found
+
+    @property
+    def scarce(self) -> Sequence[str]:
+        """The variables that the models found so far could not keep strictly positive."""
+        return self._loose or ()
 
     @property
     def has_positivity(self) -> bool:

@@ -1,1 +1,0 @@
-"""The kernel: the only code that can make a step of a derivation."""

@@ -1,1 +1,0 @@
-"""Ways to write a normal form so that its sign shows."""
