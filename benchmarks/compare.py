@@ -24,7 +24,7 @@ def contest(
         }
         truth = job.truth(given) if job.truth else found[US].answer
         if job.proof and timed(partial(job.proof, given), bool).answer is not True:
-            remarks["our steps"] = "not rechecked"
+            remarks["our certificate"] = "not verified"
         for name, timing in found.items():
             if timing.seconds is None:
                 remarks[name] = timing.answer

@@ -49,8 +49,8 @@ def ett(w: Workload) -> Timed:
 
 
 def rechecked(query: Callable[[Workload], str], w: Workload) -> Timed:
-    """Has the kernel, which shares no reasoning with the search, followed each step?"""
-    return lambda: all("not rechecked" not in s.reason for s in _derived(query(w), w).steps)
+    """Does the formula's stored certificate verify, with no oracle?"""
+    return lambda: not sc.verify(_derived(query(w), w).certificate()).oracles
 
 
 def separated(q: Separation) -> Timed:

@@ -18,9 +18,20 @@ from symcausal.bounds.programs.relaxation import LOWER, UPPER, Relaxation, extre
 from symcausal.errors import TooLarge
 from symcausal.kernel.proofs import Proof
 from symcausal.prove.chains import SHOWING, Chain, NoProof, differences
-from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, negate, subtract, sum_over
+from symcausal.terms.arithmetic import (
+    ONE,
+    ZERO,
+    add,
+    divide,
+    multiply,
+    negate,
+    subtract,
+    sum_over,
+    takes,
+)
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import (
+    Average,
     Call,
     Constant,
     Indicator,
@@ -30,11 +41,14 @@ from symcausal.terms.nodes import (
     Symbol,
     Term,
     Value,
+    Variable,
 )
+from symcausal.terms.walks import rewrite, subterms
 
 ASSEMBLY = "assembly of a bound"
 
 Sense = Literal["=", "<=", ">="]
+_BEST = {">=": "max", "<=": "min"}
 _Multiple = tuple[Proof, tuple[Symbol, ...], Term]
 """What is proved, the indices over which it is summed, and its weight."""
 
@@ -54,7 +68,7 @@ class Ends:
         claim = Relation(query, self.sense, formula)
         if len(values) == len(intervals.symbols):
             interval = intervals.cases[tuple(values)]
-            return self._between(query, self.of_interval(interval), formula)
+            return self._of_case(claim, interval)
         symbol = intervals.symbols[len(values)]
         gap = subtract(formula, query) if self.end == UPPER else subtract(query, formula)
         multiples: list[_Multiple] = [(Proof("declared values", symbol), (), negate(gap))]
@@ -64,6 +78,36 @@ class Ends:
             case = self.of_cases(*sides, intervals, (*values, value))
             multiples.append((case, (), Indicator((Relation(symbol, "=", at[symbol]),))))
         return self._combined(claim, multiples)
+
+    def _of_case(self, claim: Relation, interval: Interval) -> Proof:
+        """A formula with symbols is that of one case. In another, it may be spelled differently."""
+        chain, (query, _, formula) = self.chain, claim.fields()
+        own = self.of_interval(interval)
+        reached = chain.statement(own).right
+        if reached == formula or chain.by_laws(Relation(reached, "=", formula)):
+            return self._between(query, own, formula)
+        averages = dict.fromkeys(p for p in subterms(formula) if isinstance(p, Average))
+        pairs = ((each, rewrite(each, self._without_denial)) for each in averages)
+        equations = [self._link(Relation(old, "=", new)) for old, new in pairs if old != new]
+        spelled = chain.within(formula, equations)
+        same = Relation(reached, "=", chain.statement(spelled).right)
+        if found := chain.by_laws(same) or chain.by_factors(same):
+            back = self._weighted(spelled, (), negate(ONE))
+            proof = self._between(query, chain.within(own, [found]), same.right)
+            return self._combined(claim, [(proof, (), ONE), back])
+        is_best = isinstance(formula, Call) and formula.function == _BEST.get(self.sense)
+        terms = formula.arguments if is_best else (formula,)
+        with suppress(NoProof, TooLarge):
+            return self._tightest([self.terms.link(claim.replace(right=each)) for each in terms])
+        return Proof("oracle", ASSEMBLY, claim, premises=[own])
+
+    def _without_denial(self, event: Term) -> Term:
+        """Of a variable with two values, `X != 0` as `X = 1`."""
+        match event:
+            case Relation(Variable(name) as variable, "!=", Constant(value)):
+                others = [v for v in self.knowledge.graph.values.get(name, ()) if v != value]
+                return takes(variable, Constant(others[0])) if len(others) == 1 else event
+        return event
 
     def of_interval(self, interval: Interval) -> Proof:
         query, formula = interval.query, interval.end(self.end)
@@ -176,12 +220,13 @@ class Ends:
         """The proof, carried over to terms that equal its two sides."""
         chain, (left, _, right) = self.chain, self.chain.statement(proof).fields()
         if right != end:
-            last = chain.by_laws(Relation(right, "=", end))
-            places = [] if last else differences(right, end)
-            equations = [self._link(Relation(old, "=", new)) for old, new in dict.fromkeys(places)]
-            proof = chain.within(proof, [last] if last else equations)
+            if not (last := chain.by_laws(Relation(right, "=", end))):
+                with suppress(NoProof, TooLarge):
+                    places = dict.fromkeys(differences(right, end))
+                    equations = [self.terms.link(Relation(a, "=", b)) for a, b in places]
+                    proof = chain.within(proof, equations)
             if (right := chain.statement(proof).right) != end:
-                proof = chain.within(proof, [self._link(Relation(right, "=", end))])
+                proof = chain.within(proof, [last or self._link(Relation(right, "=", end))])
         if left == start:
             return proof
         return chain.joined([self._link(Relation(start, "=", left)), proof])
