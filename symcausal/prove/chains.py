@@ -17,11 +17,11 @@ from itertools import permutations
 
 from symcausal.budget import Budget, share
 from symcausal.errors import Fault, InputError, TooLarge
-from symcausal.kernel.hypotheses import Rejected
+from symcausal.kernel.hypotheses import Hypotheses, Rejected
 from symcausal.kernel.proofs import ON_A_SIMPLER_DIAGRAM, Checker, Proof
 from symcausal.kernel.theorem import Theorem
 from symcausal.prove.answers import Step
-from symcausal.prove.certifying import certified, checker_for, hypotheses_of
+from symcausal.prove.certifying import certified, hypotheses_of
 from symcausal.terms.arithmetic import ONE
 from symcausal.terms.nodes import (
     Average,
@@ -93,15 +93,23 @@ class Chain:
     def projected(self, proof: Proof, *statements: Term) -> Proof:
         return Proof(ON_A_SIMPLER_DIAGRAM, tuple(sorted(mentioned(statements))), premises=[proof])
 
-    def by_search(self, claim: Term, assume: Iterable[Term] = ()) -> Proof | None:
+    def by_search(self, claim: Term, *assumed: Iterable[Term]) -> Proof | None:
+        """By the general search, with each set of assumptions in turn; by default, with none."""
         from symcausal.prove.search import find_proof
 
-        whole = self.checker.budget
-        self.checker.budget = whole.part(share(1))
-        try:
-            return find_proof(self.checker, claim, tuple(assume))
-        finally:
-            self.checker.budget = whole
+        whole, failure = self.checker.budget, None
+        for assume in dict.fromkeys(map(tuple, assumed or [()])):
+            self.checker.budget = whole.part(share(1))
+            try:
+                if found := find_proof(self.checker, claim, assume):
+                    return found
+            except TooLarge as error:
+                failure = error
+            finally:
+                self.checker.budget = whole
+        if failure:
+            raise failure
+        return None
 
     def link(self, claim: Term, assume: Iterable[Term] = ()) -> Proof:
         """A proof by the first means that gives one. Raises `NoProof` if none does."""
@@ -245,16 +253,24 @@ def theorem_of(statement: Term, theory: Theory, prove: Callable[[Chain], Proof])
     return _theorem(statement, last, prove)
 
 
-def _readings(theory: Theory) -> Iterator[Theory]:
-    """The theory; then that of the positive models, which a result's conditions ask for."""
-    yield theory
-    if (assume := theory.assume).scarce:
+def _readings(theory: Theory) -> Iterator[Hypotheses]:
+    """The theory; then with more of the positivity that a result's conditions ask for.
+
+    `X <= Z` rules out a value of `X` where `Z` is 0, and need not rule out any of its cause `Z`.
+    """
+    yield (whole := hypotheses_of(theory))
+    assume, graph = theory.assume, whole.graph
+    if whole.scarce and graph:
+        groups = (mentioned([each]) for each in assume.against_positivity)
+        last = {max(names, key=graph.index.__getitem__) for names in groups if names}
+        if not whole.scarce <= last:
+            yield whole._replace(scarce=whole.scarce & last)
         kept = [each for each in assume if each not in assume.against_positivity]
-        yield theory.replace(assume=assume.only(kept))
+        yield hypotheses_of(theory.replace(assume=assume.only(kept)))
 
 
-def _theorem(statement: Term, theory: Theory, prove: Callable[[Chain], Proof]) -> Theorem:
-    checker = checker_for(statement, theory, Budget(SHOWING, "a proof"))
+def _theorem(statement: Term, hypotheses: Hypotheses, prove: Callable[[Chain], Proof]) -> Theorem:
+    checker = Checker(hypotheses, statement, Budget(SHOWING, "a proof"))
     try:
         return certified(checker, prove(Chain(checker)))
     except Rejected as error:

@@ -7,7 +7,7 @@ and to drop them leaves the bound.
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from symcausal.algebra.matrices import Number
@@ -20,15 +20,17 @@ from symcausal.bounds.programs.writing import Spelling, lessened
 from symcausal.budget import share
 from symcausal.finite.response_types import ResponseTypes
 from symcausal.finite.units import Column
+from symcausal.kernel.arithmetic import excess
 from symcausal.kernel.proofs import Proof
 from symcausal.kernel.theorem import Theorem
 from symcausal.prove.answers import Proposal, Step
-from symcausal.prove.chains import SHOWING, Chain, no_proof, step_of, theorem_of
+from symcausal.prove.chains import Chain, no_proof, step_of, theorem_of
 from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, subtract, sum_over, takes
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import (
     Average,
     Constant,
+    Expectation,
     Indicator,
     Mul,
     Phrase,
@@ -39,7 +41,7 @@ from symcausal.terms.nodes import (
     Terms,
 )
 from symcausal.terms.phrases import joined
-from symcausal.terms.walks import subterms
+from symcausal.terms.walks import rewrite, subterms
 from symcausal.terms.worlds import random_variables
 
 Weighted = list[tuple[Number, Terms]]
@@ -248,7 +250,29 @@ class TermProofs:
 
     def __init__(self, chain: Chain, knowledge: Knowledge) -> None:
         self.chain, self.knowledge = chain, knowledge
-        self._on_units = [each for each in knowledge.of_units if random_variables(each)]
+
+    @cached_property
+    def _on_units(self) -> list[Proof]:
+        """The assumptions on units, with `P(...) = 0` put as one."""
+        events = self.knowledge.assume.on_units
+        found = (
+            Proof("assumption", s) if events[s] == s else self.chain.by_search(events[s], [s])
+            for s in self.knowledge.of_units
+        )
+        return [*filter(None, found)]
+
+    def _inputs(self) -> list[Term]:
+        """The chances of the values that an assumption reads, as `X <= Z` reads those of `Z`.
+
+        Times these, which are positive, each type meets each of those values in some unit.
+        """
+        read = (v for event in self.knowledge.of_units.values() for v in random_variables(event))
+        scarce = self.chain.checker.hypotheses.scarce
+        return [
+            Probability((takes(name, Constant(value)),))
+            for name in dict.fromkeys(v.name for v in read if not v.do and v.name not in scarce)
+            for value in self.knowledge.graph.values[name]
+        ]
 
     def all(self, bounds: Sequence[Bound]) -> list[Proof]:
         return [self.by_types(each.claim) or self._by_lines(each) for each in bounds]
@@ -259,45 +283,64 @@ class TermProofs:
 
     def by_types(self, claim: Relation) -> Proof | None:
         """Type by type, with as few assumptions as will do; within the evidence, if need be."""
-        chain, is_upper = self.chain, claim.comparison == "<="
-        for assumed in [[], self._on_units][: 1 + bool(self._on_units)]:
-            tried = partial(self._in_types, assumed)
-            if found := tried(claim):
+        means = [part for part in subterms(claim.left) if isinstance(part, Average)]
+        evidence: list[Term] = [each.law.evidence() for each in means[:1] if each.given]
+        found = self._in_types(claim, [], []) or (evidence and self._in_types(claim, [], evidence))
+        if found or not self._on_units:
+            return found or None
+        inputs = self._inputs()
+        for chances in dict.fromkeys(map(tuple, ([], evidence, inputs, evidence + inputs))):
+            if found := self._in_types(claim, self._on_units, chances):
                 return found
-            means = [part for part in subterms(claim.left) if isinstance(part, Average)]
-            if means and means[0].given:
-                chance = means[0].law.evidence()
-                gap = subtract(*[claim.left, claim.right][:: -1 if is_upper else 1])
-                sense: Literal["=", ">="] = "=" if claim.comparison == "=" else ">="
-                if cleared := tried(Relation(Mul((chance, gap)), sense, ZERO)):
-                    weight = (((), Ratio(ONE, chance), ()),)
-                    proof = Proof("combination", claim, weight, False, premises=[cleared])
-                    if chain.tried(proof, SHOWING):
-                        return proof
         return None
 
-    def _in_types(self, assumed: Sequence[Term], claim: Term) -> Proof | None:
-        premises = [Proof("assumption", each) for each in assumed]
-        proof = Proof("response types", claim, ONE, True, premises=premises)
-        return self.chain.tried(self.chain.projected(proof, claim, *assumed), share(1))
+    def _in_types(
+        self, claim: Relation, premises: Sequence[Proof], chances: Sequence[Term]
+    ) -> Proof | None:
+        """The claim, multiplied through by some chances."""
+        chain, cleared = self.chain, claim
+        if chances:
+            gap, sense = excess(claim)
+            cleared = claim.replace(left=Mul((*chances, gap)), comparison=sense, right=ZERO)
+        cited = [chain.checker.proved(each).statement for each in premises]
+        proof = Proof("response types", cleared, ONE, True, premises=premises)
+        found = chain.tried(chain.projected(proof, cleared, *cited), share(1))
+        if not (found and chances):
+            return found
+        weight = (((), Ratio(ONE, multiply(chances)), ()),)
+        uses_diagram = len(chances) > 1
+        return chain.tried(Proof("combination", claim, weight, uses_diagram, premises=[found]))
+
+    def _among_inputs(self, claim: Relation) -> Proof | None:
+        """Evidence that tells the value of an input: both terms of a ratio take its chance."""
+        match claim.right:
+            case Ratio(above, Probability(evidence, given) as below) if given:
+                means = [part for part in subterms(claim.left) if isinstance(part, Average)]
+                whole = Probability((*evidence, *(means[0].given if means else ())))
+                weight = Probability(given)
+            case _:
+                return None
+        pairs = (rewrite(claim.left, _jointly), above), (whole, below)
+        halves = [self.by_types(Relation(a, "=", multiply((weight, b)))) for a, b in pairs]
+        start = self.chain.by_laws(claim.replace(right=Ratio(pairs[0][0], whole)))
+        if not (start and all(halves)):
+            return None
+        return self.chain.onwards(self.chain.within(start, [*filter(None, halves)]), claim.right)
 
     def link(self, claim: Relation) -> Proof:
         """One line from the one before."""
         chain, knowledge = self.chain, self.knowledge
         is_equation = claim.comparison == "="
-        found = (
-            (is_equation and (chain.by_laws(claim) or chain.by_factors(claim)))
-            or self.by_types(claim)
-            or chain.by_search(claim)
-        )
-        if found:
+        found = is_equation and (chain.by_laws(claim) or chain.by_factors(claim))
+        if found := found or self.by_types(claim):
             return found
-        kinds = [*knowledge.of_units, *knowledge.of_averages], knowledge.independences
-        for assume in dict.fromkeys(filter(None, map(tuple, (*kinds, knowledge.assume)))):
-            if found := chain.by_search(claim, assume):
-                return found
+        kinds = knowledge.independences, (*knowledge.of_units, *knowledge.of_averages)
+        if found := chain.by_search(claim, (), *kinds, knowledge.assume):
+            return found
         if not is_equation or not knowledge.assume:
             return no_proof(claim)
+        if found := self._among_inputs(claim):
+            return found
         halves = [self.link(Relation(claim.left, sense, claim.right)) for sense in _SENSES.values()]
         return Proof("antisymmetry", claim, premises=halves)
 
@@ -327,6 +370,16 @@ class TermProofs:
         if reached.left == formula:
             return proof
         return chain.within(proof, [chain.by_laws(reached, unfolds=True) or no_proof(reached)])
+
+
+def _jointly(term: Term) -> Term:
+    """A conditional average times the chance of its condition."""
+    match term:
+        case Probability(events, given) if given:
+            return term.replace(events=(*events, *given), given=())
+        case Expectation(body, given) if given:
+            return term.replace(body=Mul((body, Indicator(given))), given=())
+    return term
 
 
 def _links(lines: Lines, end: int) -> Iterator[tuple[Relation, str]]:
