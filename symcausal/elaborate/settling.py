@@ -10,6 +10,7 @@ values. And once a binary variable's primed value is free, its plain letter is 1
 
 from collections.abc import Mapping, Sequence
 
+from symcausal.elaborate.constants import refuse_varying
 from symcausal.elaborate.meanings.context import Context
 from symcausal.elaborate.meanings.names import variable_of
 from symcausal.elaborate.meanings.own_values import at_values, outermost, variables_taking
@@ -38,6 +39,7 @@ def settle(c: Context, terms: Sequence[Term], primes: bool = True) -> list[Term]
         refuse_doubtful(c, settled)
     if any(each.of is None and each.name not in c.vocabulary.parameters for each in symbols):
         settled = _with_strays_placed(c, settled)
+        refuse_varying(c, settled)
     if c.found.oriented or any(
         each.name[-1] in "'01r" and c.names.is_binary(each.of) for each in symbols
     ):
@@ -58,7 +60,9 @@ def settle(c: Context, terms: Sequence[Term], primes: bool = True) -> list[Term]
 
 def settle_assumption(c: Context, statement: Term, place: Placed) -> Term:
     """An assumption speaks of all values of its symbols, unless they are read as numbers."""
-    if all(not s.of or s == c.vocabulary.value_of(s.of) for s in free_symbols(statement)):
+    if not c.found.letters and all(
+        not s.of or s == c.vocabulary.value_of(s.of) for s in free_symbols(statement)
+    ):
         return settle(c, [statement])[0]
     from symcausal.elaborate import doubts
 
@@ -70,6 +74,7 @@ def settle_assumption(c: Context, statement: Term, place: Placed) -> Term:
         doubts.refuse_halved(c, statement, place)
     (statement,) = settle(c, [statement], primes=not is_for_all)
     doubts.refuse_particular(c, statement, place)
+    refuse_varying(c, [statement], is_assumed=True)
     return statement
 
 

@@ -93,6 +93,8 @@ class Findings:
         """Each `P(X)` and `f(x)` with its letter, since it may be some function of the author's."""
         self.arguments: dict[Term, Placed] = {}
         """What defined functions are applied to."""
+        self.letters: list[tuple[Term, Atom]] = []
+        """Each letter that is no value of a variable, as it was read and as it was typed."""
         self.depth = 0
         self.repeated = 0
 

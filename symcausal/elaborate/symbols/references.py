@@ -49,7 +49,9 @@ def _reference(c: Context, typed: Atom, rest: Factors) -> Term | None:
     if not head.accent and _is_complement(c, found, head):
         head = head._replace(accent="bar", upper=())
     if isinstance(found, Symbol):
-        return read_symbol(c, found, head, rest)
+        term = read_symbol(c, found, head, rest)
+        c.found.letters += [(term, typed)] * (found.of is None)
+        return term
     if not (head.accent or head.marks):
         return read_variable(c, found, head, rest)
     value = c.vocabulary.value_of(found.name)

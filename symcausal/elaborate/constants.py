@@ -1,0 +1,140 @@
+r"""Letters that nothing defines, and that are written as if they varied.
+
+An undefined letter is read as one number. That would turn `Y = a + b X + \varepsilon` into an
+equation with no error, `Y_i(1) - Y_i(0) = \tau_i` into a constant effect, and `E[Y_x] = \mu_x` into
+no effect at all. So a letter is refused where its spelling and its place say that it varies.
+
+>>> import symcausal as sc
+>>> sc.check("Cov(X, u) = 0", "X -> Y")
+Traceback (most recent call last):
+symcausal.errors.InputError: `u` is not defined, and stands as an error term does; ...
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from symcausal.elaborate.meanings.context import Context
+from symcausal.elaborate.meanings.scripts import without_unit
+from symcausal.syntax.tree import Atom
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import (
+    Add,
+    Covariance,
+    Expectation,
+    Logic,
+    Mul,
+    Power,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import random_variables
+
+_ERROR = re.compile(r"(?:[euv]|(?:var)?epsilon|eta|nu|xi|zeta)(?:[\d_'*].*)?")
+_OF_A_UNIT = re.compile(r".+_\d*i[jkgst]{0,2}")
+_SETTLE = "if it varies, add it to the model or define it with `let`; if not, "
+
+
+def refuse_varying(c: Context, terms: Sequence[Term], is_assumed: bool = False) -> None:
+    """An assumption speaks of all values of its free symbols, as a sum does of its indices."""
+    free = [symbol for term in terms for symbol in free_symbols(term)]
+    letters = [
+        (symbol, atom)
+        for term, atom in c.found.letters
+        for symbol in list(free_symbols(term))[:1]
+        if symbol in free and not symbol.of and symbol.name not in c.vocabulary.parameters
+    ]
+    if not letters:
+        return
+    parts = [part for term in terms for part in subterms(term)]
+    per_unit = [*_per_unit(terms, parts)]
+    values = [index for part in parts if isinstance(part, Sum) for index in part.indices]
+    values += [symbol for symbol in free if symbol.of and is_assumed]
+    for symbol, atom in letters:
+        why = _why(c, symbol, atom, per_unit) or _indexed(symbol, values, parts)
+        if why := why or (_contrasting(symbol, terms[0]) if is_assumed else ""):
+            raise c.error(f"`{c.typed(atom)}` is not defined, and {why}", atom)
+
+
+def _per_unit(terms: Sequence[Term], parts: Sequence[Term]) -> Iterator[Term]:
+    """What is averaged, and the sides of equations that hold in each unit."""
+    for part in parts:
+        if isinstance(part, Expectation):
+            yield part.body
+        elif isinstance(part, Covariance):
+            yield from (part.left, part.right)
+    pending = list(terms)
+    for term in pending:
+        if isinstance(term, Logic):
+            pending += term.parts
+        elif isinstance(term, Relation) and term.comparison == "=" and random_variables(term):
+            yield from (term.left, term.right)
+        elif not isinstance(term, Relation) and random_variables(term):
+            yield term
+
+
+def _why(c: Context, symbol: Symbol, atom: Atom, per_unit: Sequence[Term]) -> str:
+    inner = [part for term in per_unit for part in subterms(term)]
+    if symbol in inner and (without_unit(c, atom)[1] or _OF_A_UNIT.fullmatch(symbol.name)):
+        return f"has the index of a unit; {_SETTLE}drop the index"
+    if _ERROR.fullmatch(symbol.name) and any(symbol in _added(term) for term in per_unit):
+        return f"stands as an error term does; {_SETTLE}use a letter such as `c`"
+    if symbol.name == "Delta" and any(
+        left == symbol and isinstance(right, Variable)
+        for part in inner
+        if isinstance(part, Mul)
+        for left, right in zip(part.factors, part.factors[1:], strict=False)
+    ):
+        return "may take a difference; write that out, or use another letter for a coefficient"
+    return ""
+
+
+def _added(term: Term) -> Iterator[Term]:
+    """The summands of a term, and the last factor of each: all but coefficients and doses."""
+    match term:
+        case Add(terms):
+            for each in terms:
+                yield from _added(each)
+        case Mul(factors):
+            yield from _added(factors[-1])
+        case Power(base, _):
+            yield from _added(base)
+        case _:
+            yield term
+
+
+def _contrasting(symbol: Symbol, statement: Term) -> str:
+    """For all values, equal ones too, `Y_x - Y_{x'} = t` says that `t` is 0."""
+    if not isinstance(statement, Relation) or statement.comparison != "=":
+        return ""
+    sides = statement.left, statement.right
+    summands = [term for side in sides for term in (side.terms if type(side) is Add else (side,))]
+    factors = {f for term in summands for f in (term.factors if type(term) is Mul else (term,))}
+    numbers = {s for f in factors if not _has_variables(f) for s in free_symbols(f)}
+    values = [s for s in free_symbols(statement) if s.of and s not in numbers]
+    is_gap = any(free_symbols(term) == (symbol,) and not _has_variables(term) for term in summands)
+    for a, b in combinations(values, 2):
+        if is_gap and a.of == b.of:
+            return (
+                f"would be one number for all `{a.name}` and `{b.name}`, equal ones too; write "
+                f"numbers for them, or open the assumption with `{a.name} > {b.name} =>`"
+            )
+    return ""
+
+
+def _has_variables(term: Term) -> bool:
+    return any(isinstance(part, Variable) for part in subterms(term))
+
+
+def _indexed(symbol: Symbol, values: Sequence[Symbol], parts: Sequence[Term]) -> str:
+    r"""In `\beta_x x` the subscript only says whose coefficient it is."""
+    index = symbol.name.partition("_")[2]
+    names = {*index.split("_"), *(index if len(index) == 2 else ())}
+    for value in (each for each in values if each.name in names):
+        if not any(isinstance(p, Mul) and {symbol, value} <= {*p.factors} for p in parts):
+            return f"may depend on `{value.name}`; define it with `let`, or drop the index"
+    return ""
