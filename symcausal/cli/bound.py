@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from symcausal.cli import options
-from symcausal.cli.tables import data_options
+from symcausal.cli.tables import data_options, table_notes
 from symcausal.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 def bound(query: str, model: Any, numeric: bool, **given: Any) -> None:
     """Bound QUERY, where the variables have declared values.
 
-    MODEL is a diagram: a file, or the text itself. With --experiment and no --known, what is known
-    is what the files hold.
+    MODEL is a diagram: a file, or the text itself. With --experiment or --of and no --known, what
+    is known is what the files hold.
     """
     from symcausal.verbs.bound import bound as verb
 
@@ -57,11 +57,15 @@ def _show(bounds: "Bounds", style: Any, steps: bool, output: str | None, **given
     if given["constraints"]:
         lines += [f"Constraint: {each}" for each in bounds.constraints] or ["Constraints: none"]
     if given["tables"]:
-        found = bounds.evaluate(*given["tables"], values=given["at"])
+        with table_notes() as notes:
+            found = bounds.evaluate(*given["tables"], values=given["at"])
+        data["notes"] = [*bounds.notes, *notes]
         data["value"] = as_data(found)
         lines += str(found).splitlines() if isinstance(found, Grid) else [f"Value: {shown(found)}"]
+        lines += [f"Note: {note}" for note in notes]
     if end := given["attain"]:
-        data["model"] = str(bounds.attaining(end, *given["tables"], values=given["at"]))
+        with table_notes():  # they are the same notes
+            data["model"] = str(bounds.attaining(end, *given["tables"], values=given["at"]))
         lines += [f"A model that attains the {end} end:", *data["model"].splitlines()]
     if given["as_json"]:
         options.emit_json("bounds", bounds.as_dict(style, steps=steps) | data, output)

@@ -7,7 +7,7 @@ import click
 
 from symcausal.cli import lists, options
 from symcausal.cli.main import classify
-from symcausal.cli.tables import data_options
+from symcausal.cli.tables import data_options, table_notes
 from symcausal.errors import NotIdentifiable, Undecided
 from symcausal.printing.style import Style
 from symcausal.results.derivation import Derivation
@@ -33,8 +33,8 @@ from symcausal.verbs import derive as verb
 def derive(query: str, model: Any, adjust: Sequence[str], **given: Any) -> None:
     """Derive a formula for QUERY, such as 'P(y | do(x))' or 'ATE(X, Y)'.
 
-    MODEL is equations or a diagram: a file, or the text itself. With --experiment and no --known,
-    what is known is what the files hold.
+    MODEL is equations or a diagram: a file, or the text itself. With --experiment or --of and no
+    --known, what is known is what the files hold.
     """
     chosen = {name: given[name] for name in ("assume", "known", "treatment", "form", "notation")}
     names = lists.names(adjust, model.vocabulary.variables) if adjust else None
@@ -52,15 +52,18 @@ def derive(query: str, model: Any, adjust: Sequence[str], **given: Any) -> None:
 def _show(
     derivation: Derivation, style: Style, steps: bool, output: str | None, **given: Any
 ) -> None:
-    value, lines = None, []
+    value, lines, notes = None, [], list[str]()
     if given["tables"] or given["at"]:
         from symcausal.results.numbers import Grid, as_data, shown
 
-        found = derivation.evaluate(*given["tables"], values=given["at"])
+        with table_notes() as notes:
+            found = derivation.evaluate(*given["tables"], values=given["at"])
         value = as_data(found)
         lines = str(found).splitlines() if isinstance(found, Grid) else [f"Value: {shown(found)}"]
+        lines += [f"Note: {note}" for note in notes]
     if given["as_json"]:
         payload = {"verdict": "derived", **derivation.as_dict(style, steps=steps)}
+        payload["notes"] = [*payload["notes"], *notes]
         options.emit_json("derivation", payload | ({"value": value} if lines else {}), output)
     elif given["latex"] or given["document"]:
         said = [] if given["document"] else derivation.text(columns=None).splitlines()

@@ -1,8 +1,11 @@
 """The options that put data and values into a formula."""
 
 import re
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import wraps
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -17,27 +20,36 @@ if TYPE_CHECKING:
 
 
 def data_options(command: Command) -> Command:
-    """Passes `tables`, and `at`, the values of free symbols. Experiments fill an empty `known`."""
+    """Passes `tables`, and `at`, the values of free symbols. An empty `known` is filled with
+    what the files hold, if --experiment or --of says more than their columns do."""
 
     @wraps(command)
     def run(
-        *, data: Sequence[str], experiment: Sequence[str], do: Sequence[str], **rest: Any
+        *,
+        data: Sequence[str],
+        of: Sequence[str],
+        experiment: Sequence[str],
+        do: Sequence[str],
+        **rest: Any,
     ) -> Any:
         reading = {name: rest.pop(name) for name in ("count", "no_count", "decimal", "label")}
         if do and not experiment:
             raise InputError("--do needs --experiment FILE; --data is for observations")
+        if of and len(of) != len(data):
+            raise InputError("give one --of for each --data, naming the distribution that it holds")
         tables = []
         if data or experiment:
-            tables = _tables(data, experiment, _assigned(experiment, do, rest), **reading)
+            tables = _tables(data, of, experiment, _assigned(experiment, do, rest), **reading)
         elif unused := [name for name, value in reading.items() if value]:
             raise InputError(f"--{unused[0].replace('_', '-')} needs --data or --experiment")
-        if experiment and not rest["known"]:
-            rest["known"] = [_distribution(table, rest["model"]) for table in tables]
+        if (experiment or of) and not rest["known"]:
+            rest["known"] = [table.of or _distribution(table, rest["model"]) for table in tables]
         return command(tables=tables, **rest | {"at": _point(rest)})
 
     return decorated(
         run,
         many("--data", "FILE", "Observations: CSV, TSV, xlsx or Parquet."),
+        many("--of", "DISTRIBUTION", "What each --data file holds, such as 'P(X, Y | S=1)'."),
         many("--experiment", "FILE", "The results of an experiment."),
         many("--do", "NAMES", "What each experiment assigned, if --known does not say."),
         click.option("--count", metavar="COLUMN", help="The column of counts or weights."),
@@ -50,6 +62,7 @@ def data_options(command: Command) -> Command:
 
 def _tables(
     data: Sequence[str],
+    of: Sequence[str],
     experiment: Sequence[str],
     assigned: Sequence[Sequence[str]],
     **reading: Any,
@@ -64,8 +77,22 @@ def _tables(
         "labels": lists.assignments(reading["label"], "--label", "yes=1"),
         "decimal": reading["decimal"],
     }
-    files = [*((path, ()) for path in data), *zip(experiment, assigned, strict=True)]
-    return [Table(path, do=names, **options) for path, names in files]
+    return [
+        *(Table(path, of=held, **options) for path, held in zip_longest(data, of)),
+        *(Table(path, do=do, **options) for path, do in zip(experiment, assigned, strict=True)),
+    ]
+
+
+@contextmanager
+def table_notes() -> Iterator[list[str]]:
+    """Gives a list, which after the block has a note for each table that was not used."""
+    from symcausal.data.evaluation import UnusedTable
+
+    notes: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UnusedTable)
+        yield notes
+    notes += dict.fromkeys(str(each.message) for each in caught if each.category is UnusedTable)
 
 
 def _assigned(files: Sequence[str], do: Sequence[str], given: Mapping[str, Any]) -> list[list[str]]:

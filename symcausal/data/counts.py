@@ -7,15 +7,12 @@ from fractions import Fraction
 from typing import Any
 
 from symcausal.data.cells import BadCell, Column, read_cells
+from symcausal.data.layout import likely_counts
 from symcausal.data.sources import Frame
 from symcausal.data.table import Table
 from symcausal.errors import InputError, unknown_name
 from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import Domains, as_value
-
-COUNT_NAMES = {"n", "count", "counts", "freq", "frequency", "weight", "weights", "wt", "w", "total"}
-COUNT_NAMES |= {"num", "number", "prob", "probability", "len"}
-_SMALL_TABLE = 1024
 
 Totals = dict[tuple[Value, ...], Any]
 
@@ -23,8 +20,11 @@ Totals = dict[tuple[Value, ...], Any]
 class Counts:
     """Weighted totals over the rows of one table."""
 
-    def __init__(self, table: Table, variables: Collection[str], domains: Domains) -> None:
+    def __init__(
+        self, table: Table, variables: Collection[str], domains: Domains, number: int = 1
+    ) -> None:
         self.table, self._domains = table, domains
+        self.name = table.file or f"table {number}"
         self.exact = True
         """Until a data frame has had to sum a continuous column in floating point."""
         self._levels: dict[str, dict[object, Value]] = {}
@@ -32,6 +32,7 @@ class Counts:
             self._rows = table.rows(variables)
             named = {v: self._find(v, variables) for v in (*variables, *table.do)}
             self.columns = {v: column for v, column in named.items() if column is not None}
+            self.variables = frozenset(self.columns)
             self._weight = self._count_column()
 
     def lacks(self, variable: str) -> InputError:
@@ -44,11 +45,23 @@ class Counts:
         with self._naming_the_file():
             return list(dict.fromkeys(self._values(variable).values()))
 
+    def has_only(self, variable: str, value: Value) -> bool:
+        """Whether the variable has a column, in which all the units have that value."""
+        if variable not in self.variables or self.is_continuous(variable):
+            return False
+        return [cell for cell, total in self.totals([variable]).items() if total] == [(value,)]
+
+    def is_continuous(self, variable: str) -> bool:
+        return self._rows.sums_itself(self.columns[variable])
+
     def totals(self, by: Sequence[str], factors: Sequence[tuple[str, Any]] = ()) -> Totals:
         """For each stratum of `by`, the weighted sum of the product of each `variable - centre`."""
+        for variable, _ in factors:
+            if variable not in self.columns:
+                raise self.lacks(variable)
         with self._naming_the_file():
             terms = [*factors, *([(self._weight, 0)] if self._weight else [])]
-            fine = [(v, c) for v, c in terms if self._rows.sums_itself(self.columns[v])]
+            fine = [(v, c) for v, c in terms if self.is_continuous(v)]
             coarse = [term for term in terms if term not in fine]
             keys = list(dict.fromkeys([*by, *(v for v, _ in coarse)]))
             readers = {v: self._values(v) for v in keys}
@@ -124,30 +137,12 @@ class Counts:
         return count
 
     def _refuse_unexplained_counts(self) -> None:
-        unused = self._unused()
-        suspects = [column for column in unused if column.strip().casefold() in COUNT_NAMES]
-        if not suspects and unused and self.columns and self._lists_each_cell_once():
-            suspects = [column for column in unused if self._holds_amounts(column)]
-        if suspects:
+        used = list(dict.fromkeys(self.columns.values()))
+        if column := likely_counts(self._rows, used, self._unused()):
             raise InputError(
-                f"the column `{suspects[0]}` looks like counts; if it is, say count="
-                f'"{suspects[0]}" (--count {suspects[0]}), and if each row is one unit, say '
-                "count=False (--no-count)"
+                f'the column `{column}` looks like counts; if it is, say count="{column}" '
+                f"(--count {column}), and if each row is one unit, say count=False (--no-count)"
             )
-
-    def _lists_each_cell_once(self) -> bool:
-        """Is it laid out as a contingency table, with one row for most combinations of values?"""
-        size = self._rows.totals([]).get((), 0)
-        if not 2 <= size <= _SMALL_TABLE:
-            return False
-        cells = self._rows.totals(list(dict.fromkeys(self.columns.values())))
-        levels = [len(set(column)) for column in zip(*cells, strict=True)]
-        return len(cells) == size and math.prod(levels) <= 2 * size and max(levels) <= 12
-
-    def _holds_amounts(self, column: str) -> bool:
-        cells = [str(cell).strip() for (cell,) in self._rows.totals([column])]
-        numeric = all(cell.replace(".", "").replace(",", "").isdigit() for cell in cells)
-        return numeric and not {"0", "1"}.issuperset(cells)
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:

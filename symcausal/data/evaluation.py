@@ -1,22 +1,23 @@
 """The value of a formula on tables: one number, or a grid where values are left free."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import sys
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from symcausal.data.frequencies import Frequencies
-from symcausal.data.table import Table
+from symcausal.data.samples import Sample
 from symcausal.errors import InputError
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Constraint
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.elimination import Undefined, grid
-from symcausal.terms.nodes import Average, Relation, Symbol, Term, Value, Variable
+from symcausal.terms.nodes import Relation, Symbol, Term, Value
 from symcausal.terms.semantics import Values
 from symcausal.terms.support import require_support
 from symcausal.terms.vocabulary import Domains, as_value
-from symcausal.terms.walks import definitions_in, subterms
 
 
 class Cells(NamedTuple):
@@ -27,15 +28,35 @@ class Cells(NamedTuple):
     exact: bool
 
 
-class Evaluator:
-    """Evaluates formulas over `variables` on the same tables, counting each margin once."""
+class UnusedTable(UserWarning):
+    """A table was given, and the value does not depend on it."""
 
-    def __init__(
-        self, tables: Sequence[Table], variables: Collection[str], domains: Domains
-    ) -> None:
-        self._data = Frequencies(tables, variables, domains)
-        self._declared = domains
-        self.domain = self._data.domain
+
+class Evaluator:
+    """Evaluates formulas on the same samples, counting each margin once."""
+
+    def __init__(self, samples: Sequence[Sample], domains: Domains) -> None:
+        self._samples, self._declared = samples, domains
+        self._data = Frequencies(samples, domains)
+        self.domain, self.levels = self._data.domain, self._data.levels
+        self.tables_read = self._data.tables_read
+
+    @property
+    def exact(self) -> bool:
+        """Whether floating point has had no part in any value so far."""
+        return all(sample.counts.exact for sample in self._samples)
+
+    def unread(self) -> list[Sample]:
+        """A sample for each table from which no probability or mean has been read so far."""
+        return list(
+            {s.counts: s for s in self._samples if s.counts not in self.tables_read}.values()
+        )
+
+    @staticmethod
+    def warn_of(unread: Iterable[Sample]) -> None:
+        for sample in unread:
+            message = f"the value does not depend on the frequencies in {sample.counts.name}"
+            warnings.warn(message, UnusedTable, stacklevel=_depth_in_package())
 
     def value(self, term: Term, values: Values, arbitrary: Sequence[Symbol] = ()) -> Any:
         """The value at one point. `arbitrary` symbols that have no value there are averaged over.
@@ -68,7 +89,7 @@ class Evaluator:
             tuple(point[symbol] for symbol in free): self.value(term, point, arbitrary)
             for point in self._points(free, given)
         }
-        return Cells(free, found, self._data.exact)
+        return Cells(free, found, self.exact)
 
     def given(self, term: Term, values: Mapping[Any, object] | None) -> dict[Symbol, Value]:
         """Match a user's `values` to free symbols: by name, or by a variable that has only one."""
@@ -126,13 +147,9 @@ class Evaluator:
             yield {**values, **dict(zip(free, cell, strict=True))}
 
 
-def variables_in(term: Term) -> list[str]:
-    """The variables that a formula names, for when there is no model to say."""
-    found: dict[str, None] = {}
-    for body in (term, *(definition.body for definition in definitions_in(term))):
-        for part in subterms(body):
-            if isinstance(part, Variable):
-                found[part.name] = None
-            if isinstance(part, Variable | Average):
-                found |= {name: None for name, _ in part.do}
-    return list(found)
+def _depth_in_package() -> int:
+    """The `stacklevel` at which a warning points to the user's own line."""
+    frame, depth = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("symcausal."):
+        frame, depth = frame.f_back, depth + 1
+    return depth

@@ -1,11 +1,14 @@
 """Probabilities, means and covariances, as the frequencies in tables give them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 from symcausal.data.counts import Counts
-from symcausal.data.table import Table
+from symcausal.data.distributions import Request, factual
+from symcausal.data.samples import Sample, Source, sources_for
 from symcausal.errors import InputError, unknown_name
 from symcausal.finite.reals import RealInterpreter
 from symcausal.printing.text import to_text
@@ -13,31 +16,48 @@ from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import multiply, subtract, takes
 from symcausal.terms.binding import substitute
 from symcausal.terms.elimination import Undefined
+from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import Average, Term, Terms, Value
 from symcausal.terms.semantics import Values
 from symcausal.terms.vocabulary import Domains
-from symcausal.terms.walks import map_children
+from symcausal.terms.walks import children, map_children
 from symcausal.terms.worlds import counterfactual_form, random_variables
 
 
-class _Stratum(NamedTuple):
-    """The rows of a table in which `fixed` variables have their values and `others` hold."""
+class UnseenValue(InputError):
+    """A formula names a value that is neither declared nor in any table."""
 
-    counts: Counts
-    fixed: tuple[tuple[str, Value], ...]
+
+class _Stratum(NamedTuple):
+    """The rows in which `fixed` variables have their values and `others` hold."""
+
+    fixed: tuple[tuple[str, Value], ...] = ()
     others: Terms = ()
+
+
+class _Plain(NamedTuple):
+    """An average as a statement about the rows of one experiment, or of observations."""
+
+    average: Average
+    variables: frozenset[str]
+    do: frozenset[str]
+    comparisons: tuple[tuple[str, Term], ...]
+    """Each variable that is compared with one of its values, other than to pick the stratum."""
 
 
 class Frequencies(RealInterpreter):
     """Reads each average of a formula from the table that holds it."""
 
-    def __init__(
-        self, tables: Sequence[Table], variables: Collection[str], domains: Domains
-    ) -> None:
-        self._tables = [Counts(table, variables, domains) for table in tables]
+    def __init__(self, samples: Sequence[Sample], domains: Domains) -> None:
+        self.tables_read: set[Counts] = set()
+        self._samples = samples
+        self._tables = list(dict.fromkeys(sample.counts for sample in samples))
+        self._pinned = {pair for sample in samples for pair in sample.distribution.pinned}
         self._declared = domains
         self._domains = dict(domains)
-        self._forms: dict[Average, tuple[Counts, Average]] = {}
+        self._possible: dict[str, frozenset[Value]] = {}
+        self._forms: dict[Average, _Plain] = {}
+        self._sources: dict[Any, list[tuple[Source, Sequence[Mapping[str, Value]]]]] = {}
         self._indexes: dict[Any, dict[Any, list[tuple[tuple[Value, ...], Any]]]] = {}
 
     def over_zero(self, term: n.Ratio, numerator: Any) -> Any:
@@ -47,108 +67,149 @@ class Frequencies(RealInterpreter):
         kind = Undefined if numerator == 0 and not random_variables(term) else InputError
         raise kind(f"the formula divides by {to_text(term.denominator)}, which is 0 here")
 
-    @property
-    def exact(self) -> bool:
-        return all(counts.exact for counts in self._tables)
-
     def domain(self, variable: str) -> Sequence[Value]:
+        """A variable's declared values, or else those in the tables."""
         if variable not in self._domains:
-            seen = {
-                level for counts in self._holding(variable) for level in counts.levels(variable)
-            }
-            if not seen:
+            seen = {value for name, value in self._pinned if name == variable}
+            holding = [counts for counts in self._tables if variable in counts.variables]
+            seen.update(level for counts in holding for level in counts.levels(variable))
+            if not self._tables:
                 raise InputError(
-                    "the table has no rows", file=self._holding(variable)[0].table.file
+                    f"the values of `{variable}` are needed; give a table, or `values`"
                 )
+            if not seen and not holding:
+                raise self._tables[0].lacks(variable)
+            if not seen:
+                raise InputError("the table has no rows", file=holding[0].table.file)
             self._domains[variable] = tuple(sorted(seen, key=lambda v: (isinstance(v, str), v)))
         return self._domains[variable]
 
-    def weight(self, variable: str, value: Value) -> Any:
-        """How much of the data has that value."""
-        return self._total(_Stratum(self._holding(variable)[0], ((variable, value),)), (), {})
+    def levels(self, variable: str) -> Sequence[Value]:
+        """The domain; or nothing, where it is continuous or the tables do not give it."""
+        with suppress(InputError):
+            if not any(variable in c.variables and c.is_continuous(variable) for c in self._tables):
+                return self.domain(variable)
+        return ()
 
-    def _holding(self, variable: str) -> list[Counts]:
-        if not self._tables:
-            raise InputError(f"the values of `{variable}` are needed; give a table, or `values`")
-        found = [counts for counts in self._tables if variable in counts.columns]
-        if not found:
-            raise self._tables[0].lacks(variable)
-        return found
+    def weight(self, variable: str, value: Value) -> Any:
+        """How many units of all the samples have that value; 1 if none records the variable."""
+        stratum = _Stratum(((variable, value),))
+        holding = [sample for sample in self._samples if variable in sample.recorded]
+        return sum(self._total(sample, stratum, (), {}) for sample in holding) if holding else 1
 
     def average(self, term: Average, values: Values) -> Any:
         if term not in self._forms:
-            self._forms[term] = self._in_one_table(term)
-        counts, plain = self._forms[term]
-        stratum = self._narrow(_Stratum(counts, ()), plain.given, values)
-        size = self._total(stratum, (), values)
+            self._forms[term] = _in_one_world(term)
+        plain = self._forms[term]
+        stratum = self._narrow(_Stratum(), plain.average.given, values)
+        sources = self._sources_of(term, plain, stratum)
+        for name, value in stratum.fixed:
+            self._require_seen(name, value, labels_only=True)
+        for name, other in plain.comparisons:
+            self._require_seen(name, self.value(other, values))
+        found = [self._average_in(*each, plain.average, stratum, values) for each in sources]
+        for (rival, _), value in zip(sources, found, strict=True):
+            if value != found[0]:
+                raise _rivalry(term, sources[0][0], rival)
+        if isinstance(found[0], _Stratum):
+            file = sources[0][0].tables[0].table.file
+            raise Undefined(_empty(term, found[0], values), file=file)
+        return found[0]
+
+    def _average_in(
+        self,
+        source: Source,
+        gaps: Sequence[Mapping[str, Value]],
+        plain: Average,
+        stratum: _Stratum,
+        values: Values,
+    ) -> Any:
+        """The average in one source, or the empty stratum that leaves it undefined."""
+        for gap in gaps:
+            if all(gap.get(name, value) == value for name, value in stratum.fixed):
+                return _Stratum(tuple(gap.items()))
+        total = partial(self._total, source, values=values)
+        size = Fraction(total(stratum, ()))
         if size == 0:
-            raise Undefined(_empty(term, stratum, values), file=counts.table.file)
-        size = Fraction(size)
+            return stratum
         match plain:
             case n.Probability(events):
-                return self._total(self._narrow(stratum, events, values), (), values) / size
+                return total(self._narrow(stratum, events, values), ()) / size
             case n.Expectation(body):
-                return self._total(stratum, ((body, 0),), values) / size
+                return total(stratum, ((body, 0),)) / size
             case n.Covariance(left, right):
-                sides = [(s, self._total(stratum, ((s, 0),), values) / size) for s in (left, right)]
-                return self._total(stratum, tuple(sides), values) / size
+                sides = [(side, total(stratum, ((side, 0),)) / size) for side in (left, right)]
+                return total(stratum, tuple(sides)) / size
 
-    def _in_one_table(self, term: Average) -> tuple[Counts, Average]:
-        """The table that holds a term, and the term as a statement about that table's rows."""
-        spread = counterfactual_form(term)
-        assert isinstance(spread, Average)
-        used = random_variables(n.Indicator((*spread.averaged, *spread.given)))
-        worlds = {frozenset(variable.do) for variable in used}
-        do = sorted(next(iter(worlds), ()), key=lambda pair: pair[0])
-        if len(worlds) > 1 or any(random_variables(value) for _, value in do):
-            raise InputError(f"no table holds {to_text(term)}, as it spans worlds; derive it first")
-        assigned = [name for name, _ in do]
-        suited = [counts for counts in self._tables if sorted(counts.table.do) == assigned]
-        if not suited:
-            kind = f'a table with do="{", ".join(assigned)}"' if do else "a table of observations"
-            flag = "--experiment" if do else "--data"
-            raise InputError(f"{to_text(term)} needs {kind} ({flag})")
-        needed = [*(variable.name for variable in used), *assigned]
-        counts = min(suited, key=lambda each: sum(name not in each.columns for name in needed))
-        for name in needed:
-            if name not in counts.columns:
-                raise counts.lacks(name)
-        seen = map_children(spread, _factual)
-        return counts, seen.replace(given=(*seen.given, *(takes(*pair) for pair in do)))
+    def _sources_of(
+        self, term: Average, plain: _Plain, stratum: _Stratum
+    ) -> list[tuple[Source, Sequence[Mapping[str, Value]]]]:
+        """Every source that gives a term in a stratum, each with its gaps."""
+        key = (term, *(pair for pair in stratum.fixed if pair in self._pinned))
+        if key not in self._sources:
+            fixed, others = dict(stratum.fixed), frozenset(stratum.others)
+            request = Request(plain.variables, plain.do, fixed, others)
+            sources = sources_for(request, self._samples)
+            if not sources:
+                raise self._unsupplied(term, request)
+            self._sources[key] = [(source, source.gaps()) for source in sources]
+            self.tables_read.update(counts for source in sources for counts in source.tables)
+        return self._sources[key]
+
+    def _unsupplied(self, term: Average, request: Request) -> InputError:
+        """Why no table gives a term: one lacks a column, or none holds its distribution."""
+        alike = [sample for sample in self._samples if sample.distribution.do == request.do]
+        if not alike:
+            assigned = ", ".join(sorted(request.do))
+            kind = f'a table with do="{assigned}"' if assigned else "a table of observations"
+            flag = "--experiment" if assigned else "--data"
+            return InputError(f"{to_text(term)} needs {kind} ({flag})")
+        for sample in sorted(alike, key=lambda each: len(request.variables - each.recorded)):
+            if sample.distribution.gives(request):
+                return sample.counts.lacks(min(request.variables - sample.recorded))
+        held = " and ".join(f"{sample.counts.name} holds {sample.distribution}" for sample in alike)
+        pinned = {name for name, _ in self._pinned}
+        at = ", ".join(f"{name} = {v}" for name, v in request.stratum.items() if name in pinned)
+        return InputError(
+            f"no table gives {to_text(term)}{f' at {at}' * bool(at)}, as {held}; add one that "
+            "does, or say what a table holds with `of` (--of)"
+        )
 
     def _narrow(self, stratum: _Stratum, events: Terms, values: Values) -> _Stratum:
         fixed, others = list(stratum.fixed), list(stratum.others)
-        for event in events:
+        for event in conjuncts(events):
             match event:
                 case n.Variable(name):
                     fixed.append((name, self.value(event, values)))
                 case n.Relation(n.Variable(name), "=", right) if not random_variables(right):
-                    value = self.value(right, values)
-                    self._require_possible(name, value)
-                    fixed.append((name, value))
+                    fixed.append((name, self.value(right, values)))
                 case _:
-                    self._check_labels(event)
                     others.append(event)
-        return _Stratum(stratum.counts, tuple(fixed), tuple(others))
+        return _Stratum(tuple(fixed), tuple(others))
 
-    def _check_labels(self, event: Term) -> None:
-        match event:
-            case n.Relation(n.Variable(name), "=" | "!=", n.Constant(value)):
-                self._require_possible(name, value)
-            case n.Logic(_, parts):
-                for part in parts:
-                    self._check_labels(part)
-
-    def _require_possible(self, variable: str, value: Value) -> None:
-        """A mistyped label, or a number asked of labels, must not pass for a probability of 0."""
+    def _require_seen(self, variable: str, value: Value, *, labels_only: bool = False) -> None:
+        """Refuse a mistyped label, or a number of another coding: its frequency would be 0."""
         domain = self.domain(variable)
-        if (isinstance(value, str) or isinstance(domain[0], str)) and value not in domain:
+        if variable not in self._possible:
+            self._possible[variable] = frozenset(domain)
+        if value in self._possible[variable]:
+            return
+        listed = ", ".join(map(str, domain[:8])) + ", ..." * (len(domain) > 8)
+        if isinstance(value, str) or isinstance(domain[0], str):
             error = unknown_name("value", str(value), map(str, domain), owner=f"`{variable}`")
-            listed = ", ".join(map(str, domain[:8]))
-            raise InputError(f"{error.message} (it has {listed}; `labels` maps text to numbers)")
+            raise UnseenValue(f"{error.message} (it has {listed}; `labels` maps text to numbers)")
+        if not labels_only and variable not in self._declared:
+            raise UnseenValue(
+                f"`{variable}` is never {value} in the data (it has {listed}); recode it with "
+                f"`labels` (--label), or, if {value} is possible, declare its values (--values)"
+            )
 
     def _total(
-        self, stratum: _Stratum, factors: tuple[tuple[Term, Any], ...], values: Values
+        self,
+        source: Source,
+        stratum: _Stratum,
+        factors: tuple[tuple[Term, Any], ...],
+        values: Values,
     ) -> Any:
         """The weighted sum, over a stratum, of the product of each `term - centre`."""
         columns = tuple((t.name, c) for t, c in factors if isinstance(t, n.Variable))
@@ -156,11 +217,11 @@ class Frequencies(RealInterpreter):
         body, event = multiply(rest), n.Indicator(stratum.others)
         varying = random_variables(n.Mul((body, event)))
         names = tuple(name for name, _ in stratum.fixed)
-        key = (stratum.counts, names, varying, columns)
+        key = (source, names, varying, columns)
         if key not in self._indexes:
             index = self._indexes[key] = {}
             by = [*names, *(variable.name for variable in varying)]
-            for cell, total in stratum.counts.totals(by, columns).items():
+            for cell, total in source.totals(by, columns).items():
                 if total:
                     index.setdefault(cell[: len(names)], []).append((cell[len(names) :], total))
         result = 0
@@ -171,10 +232,50 @@ class Frequencies(RealInterpreter):
         return result
 
 
-def _factual(term: Term) -> Term:
-    if isinstance(term, n.Variable):
-        return term.replace(do=())
-    return term if isinstance(term, Average) else map_children(term, _factual)
+def _in_one_world(term: Average) -> _Plain:
+    spread = counterfactual_form(term)
+    assert isinstance(spread, Average)
+    parts = spread.averaged
+    used = random_variables(n.Indicator((*parts, *spread.given)))
+    worlds = {frozenset(variable.do) for variable in used}
+    do = sorted(next(iter(worlds), ()), key=lambda pair: pair[0])
+    if len(worlds) > 1 or any(random_variables(value) for _, value in do):
+        raise InputError(f"no table holds {to_text(term)}, as it spans worlds; derive it first")
+    seen = map_children(spread, factual)
+    average = seen.replace(given=(*seen.given, *(takes(*pair) for pair in do)))
+    tests = [
+        e for e in conjuncts(seen.given) if not isinstance(e, n.Relation) or e.comparison != "="
+    ]
+    forced = frozenset(name for name, _ in do)
+    return _Plain(
+        average,
+        forced | {variable.name for variable in used},
+        forced,
+        tuple(pair for part in (*parts, *tests) for pair in _comparisons(part)),
+    )
+
+
+def _comparisons(term: Term) -> Iterator[tuple[str, Term]]:
+    """Each `V = v` or `V != v` in a term, outside the averages and sums within it."""
+    match term:
+        case n.Relation(left, "=" | "!=", right):
+            for one, other in (left, right), (right, left):
+                if isinstance(one, n.Variable) and (
+                    isinstance(other, n.Constant)
+                    or (isinstance(other, n.Symbol) and other.of in (one.name, None))
+                ):
+                    yield one.name, other
+    if not isinstance(term, Average | n.Sum):
+        for child in children(term):
+            yield from _comparisons(child)
+
+
+def _rivalry(term: Average, one: Source, other: Source) -> InputError:
+    first, second = (" with ".join(counts.name for counts in s.tables) for s in (one, other))
+    return InputError(
+        f"{first} and {second} could both give {to_text(term)}, and they differ; leave one out, or "
+        'narrow what it holds with `of` (--of), as from "P(Y, Z)" to "P(Y | Z)"'
+    )
 
 
 def _empty(term: Average, stratum: _Stratum, values: Values) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import partial, reduce
 from operator import itemgetter, mul
 from typing import Any, Protocol
@@ -27,6 +27,9 @@ class Rows(Protocol):
     def sums_itself(self, column: str) -> bool:
         """Is this a column of numbers with too many levels to group by?"""
 
+    def is_flat(self, column: str) -> bool:
+        """Whether its cells are single values, and not lists or records."""
+
     def locate(self, column: str, cell: object) -> str:
         """Words for where a cell is first found, if rows have numbers."""
 
@@ -40,7 +43,9 @@ class Records:
         numbered: Callable[[], Iterable[tuple[int, Sequence[Any]]]],
         wanted: Collection[str],
         usual_decimal: str | None = ".",
+        nested: Collection[str] = (),
     ) -> None:
+        self._nested = nested
         self.columns, self.usual_decimal, self._numbered = columns, usual_decimal, numbered
         folded = {name.casefold() for name in wanted}
         self._kept = [name for name in columns if name.strip().casefold() in folded]
@@ -68,6 +73,9 @@ class Records:
     def sums_itself(self, column: str) -> bool:
         return False
 
+    def is_flat(self, column: str) -> bool:
+        return column not in self._nested
+
     def locate(self, column: str, cell: object) -> str:
         place = self.columns.index(column)
         found = (i for i, row in self._numbered() if row[place] is cell or row[place] == cell)
@@ -90,7 +98,13 @@ def records(source: Iterable[Any]) -> Callable[[Collection[str]], Records]:
             raise InputError("each row of a table must map names to values, as in {'X': 1}")
         names = list({name: None for row in listed for name in row})
         rows = [tuple(map(row.get, names)) for row in listed]
-    return partial(Records, [str(name) for name in names], lambda: enumerate(rows, 1))
+    columns = [str(name) for name in names]
+    nested = [c for i, c in enumerate(columns) if not _are_flat(map(itemgetter(i), rows))]
+    return partial(Records, columns, partial(enumerate, rows, 1), nested=nested)
+
+
+def _are_flat(cells: Iterable[object]) -> bool:
+    return all(issubclass(kind, Hashable) for kind in set(map(type, cells)))
 
 
 class Frame:
@@ -99,10 +113,24 @@ class Frame:
     usual_decimal: str | None = "."
 
     def __init__(self, frame: Any) -> None:
+        import narwhals as nw
+
+        if frame.implementation.is_pyarrow():
+            # Arrow cannot group chunks whose categories differ, as Parquet's row groups may.
+            frame = nw.from_native(frame.to_native().unify_dictionaries())
         self._frame = frame.lazy()
         self._schema = {str(name): (name, kind) for name, kind in frame.collect_schema().items()}
         self.columns: Sequence[str] = list(self._schema)
         self._measured: dict[str, bool] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A frame that lives in a database or on a cluster is pickled as its rows."""
+        kind = self._frame.implementation
+        is_local = kind.is_polars() or kind.is_pyarrow() or kind.is_pandas_like()
+        return _restored, ((self._frame if is_local else self._frame.collect()).to_native(),)
+
+    def __deepcopy__(self, memo: object) -> "Frame":
+        return self  # it is only ever read
 
     def totals(self, keys: Sequence[str], summed: Sequence[Centred] = ()) -> Mapping[Row, Any]:
         import narwhals as nw
@@ -146,6 +174,15 @@ class Frame:
             raise InputError(f"`{column}` has a missing value; drop or fill in such rows first")
         return True
 
+    def is_flat(self, column: str) -> bool:
+        import narwhals as nw
+
+        kind = self._schema[column][1]
+        if kind == nw.Object:  # pandas keeps anything in such a column
+            cells = self._frame.select(cell=self._column(column)).collect()["cell"]
+            return _are_flat(cells.to_list())
+        return not kind.is_nested() and kind != nw.Unknown
+
     def least(self, column: str) -> Any:
         return self._frame.select(self._column(column).min()).collect().item()
 
@@ -156,3 +193,9 @@ class Frame:
         import narwhals as nw
 
         return nw.col(self._schema[name][0])
+
+
+def _restored(native: Any) -> Frame:
+    import narwhals as nw
+
+    return Frame(nw.from_native(native))

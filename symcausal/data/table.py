@@ -22,6 +22,8 @@ class Table:
 
     `count` names a column of counts or weights; without it each row is one unit, and `False` says
     so where a column looks like counts. `do` names the variables that an experiment assigned.
+    `of` names the distribution that the rows were drawn from, such as `P(X, Y | S=1)`, where the
+    columns leave it open.
     `labels` maps text to values, as in `{"yes": 1, "no": 0}`, or for one column, as in
     `{"X": {"drug": 1, "placebo": 0}}`. `decimal` is the decimal mark, where a file leaves it open.
     """
@@ -32,16 +34,19 @@ class Table:
         *,
         count: str | Literal[False] | None = None,
         do: Names | None = None,
+        of: str | None = None,
         labels: Mapping[str, Any] | None = None,
         decimal: Literal[".", ","] | None = None,
     ) -> None:
         if not (count is None or count is False or isinstance(count, str)):
             raise InputError("`count` must be the name of a column, or False")
+        if not isinstance(of, str | None):
+            raise InputError('`of` must be the text of one distribution, such as "P(X, Y | S=1)"')
         if decimal not in (None, ".", ","):
             raise InputError('`decimal` must be "." or ","')
         if not isinstance(labels, Mapping | None):
             raise InputError("`labels` must map text to values, as in {'yes': 1, 'no': 0}")
-        self.count, self.do, self.decimal = count, as_names(do), decimal
+        self.count, self.do, self.of, self.decimal = count, as_names(do), of, decimal
         self.file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         self._labels = labels or {}
         self._source = _open(Path(self.file)) if self.file is not None else _adopt(source)
@@ -61,7 +66,7 @@ class Table:
         }
 
     def __repr__(self) -> str:
-        options = {"count": self.count, "do": self.do or None}
+        options = {"count": self.count, "do": self.do or None, "of": self.of}
         shown = "".join(f", {key}={value!r}" for key, value in options.items() if value is not None)
         return f"Table({repr(self.file) if self.file else '...'}{shown})"
 

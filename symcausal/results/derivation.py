@@ -147,10 +147,10 @@ class Derivation:
         """The exact value on the tables; or a grid of them, if `values` leaves symbols free."""
         from symcausal.results.evaluating import formula_value
 
-        theory = self._theory
         self._bare_result()
-        setting = self._vocabulary, theory.known, None if theory.equations else theory.graph
-        return formula_value(self._query, self._answer, *setting, tables, values)
+        return formula_value(
+            self._query, self._answer, self._vocabulary, self._theory, tables, values
+        )
 
     def latex(
         self,

@@ -1,17 +1,28 @@
-"""Put a user's tables into a derived formula or into bounds."""
+"""Put a user's tables into a derived formula or into bounds, and check what comes out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
+from symcausal.data.compatibility import require_compatible
 from symcausal.data.evaluation import Evaluator
+from symcausal.data.frequencies import UnseenValue
+from symcausal.data.matching import known_distributions, match_known
+from symcausal.data.ranges import possible_range
 from symcausal.data.table import as_tables
-from symcausal.errors import InputError
+from symcausal.errors import InputError, Undecided
 from symcausal.graphs.graph import Graph
+from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer
 from symcausal.results.numbers import Grid, number_or_grid, public
-from symcausal.terms.nodes import Probability, Term
+from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.nodes import Add, Average, Constant, Expectation, Mul, Probability, Sum, Term
+from symcausal.terms.semantics import Values
 from symcausal.terms.vocabulary import Vocabulary
+from symcausal.terms.walks import children
+from symcausal.terms.worlds import random_variables
+from symcausal.theory.theory import Theory
 
 if TYPE_CHECKING:
     from symcausal.bounds.search import Solution
@@ -22,15 +33,21 @@ def formula_value(
     query: Term,
     answer: Answer,
     vocabulary: Vocabulary,
-    known: Sequence[Probability],
-    graph: Graph | None,
+    theory: Theory,
     tables: Sequence[Any],
     values: Mapping[Any, object] | None,
 ) -> Any:
-    data = _evaluator(vocabulary, tables)
+    """A number, or a grid of them."""
+    graph = None if theory.equations or theory.linear else theory.graph
+    inquiry = _Inquiry(query, vocabulary, theory.known, graph, tables)
+    data, formula = inquiry.data, answer.result()
     data.require(answer.constraints())
     data.admit(answer.demands(), values)
-    return number_or_grid(data.cells(answer.result(), values, answer.arbitrary()))
+    cells = data.cells(formula, values, answer.arbitrary())
+    given = data.given(query, values) | data.given(formula, values)
+    points = [given | dict(zip(cells.free, cell, strict=True)) for cell in cells.values]
+    inquiry.check([(p, (v, v)) for p, v in zip(points, cells.values.values(), strict=True)])
+    return number_or_grid(cells)
 
 
 def bounds_value(
@@ -39,17 +56,20 @@ def bounds_value(
     tables: Sequence[Any],
     values: Mapping[Any, object] | None,
 ) -> Any:
-    data = _checked(solution, vocabulary, tables)
+    """A pair of ends, or a grid of pairs."""
+    inquiry = _inquiry_for(solution, vocabulary, tables)
+    data = inquiry.data
     given = data.given(solution.query, values)
     free = [symbol for symbol in solution.free if symbol not in given]
     for symbol in free:
         if symbol.of is None:
             raise InputError(f"`{symbol.name}` needs a value; give it in `values`")
-    cells = {}
-    for cell in product(*(data.domain(symbol.of or "") for symbol in free)):
-        ends = solution.numbers(data, given | dict(zip(free, cell, strict=True)))
-        cells[cell] = tuple(public(end) for end in ends)
-    return Grid([symbol.name for symbol in free], cells) if free else cells[()]
+    cells = list(product(*(data.domain(symbol.of or "") for symbol in free)))
+    points = [given | dict(zip(free, cell, strict=True)) for cell in cells]
+    ends = [solution.numbers(data, point) for point in points]
+    inquiry.check(list(zip(points, ends, strict=True)))
+    pairs = {cell: tuple(map(public, pair)) for cell, pair in zip(cells, ends, strict=True)}
+    return Grid([symbol.name for symbol in free], pairs) if free else pairs[()]
 
 
 def attaining_model(
@@ -59,21 +79,128 @@ def attaining_model(
     tables: Sequence[Any],
     values: Mapping[Any, object] | None,
 ) -> "SCM":
-    data = _checked(solution, vocabulary, tables)
-    given = data.given(solution.query, values)
+    inquiry = _inquiry_for(solution, vocabulary, tables)
+    given = inquiry.data.given(solution.query, values)
     for symbol in solution.free:
         if symbol not in given:
             raise InputError(f"`{symbol.name}` needs a value; give it in `values`")
-    return solution.attaining(end, data, given)
+    model = solution.attaining(end, inquiry.data, given)
+    inquiry.check([(given, solution.numbers(inquiry.data, given))])
+    return model
 
 
-def _checked(solution: "Solution", vocabulary: Vocabulary, tables: Sequence[Any]) -> Evaluator:
-    data = _evaluator(vocabulary, tables)
+def _inquiry_for(solution: "Solution", vocabulary: Vocabulary, tables: Sequence[Any]) -> "_Inquiry":
+    knowledge = solution.knowledge
+    inquiry = _Inquiry(solution.query, vocabulary, knowledge.known, knowledge.graph, tables)
     if solution.ends:
-        data.require(solution.constraints)
-    return data
+        inquiry.data.require(solution.constraints)
+    return inquiry
 
 
-def _evaluator(vocabulary: Vocabulary, tables: Sequence[Any]) -> Evaluator:
-    observed = [name for name in vocabulary.variables if name not in vocabulary.hidden]
-    return Evaluator(as_tables(tables), observed, vocabulary.values)
+class _Inquiry:
+    """A query, with the tables matched to what is known.
+
+    `graph` is None if the result rests on equations or on linearity, which reach past the data.
+    """
+
+    def __init__(
+        self,
+        query: Term,
+        vocabulary: Vocabulary,
+        known: Sequence[Probability],
+        graph: Graph | None,
+        tables: Sequence[Any],
+    ) -> None:
+        self._query, self._known, self._graph = query, known, graph
+        self._listed = known_distributions(known, vocabulary, graph)
+        self._samples = match_known(as_tables(tables), self._listed, vocabulary, graph)
+        self.data = Evaluator(self._samples, vocabulary.values)
+        self._answers: dict[Term, Answer | None] = {}
+
+    def check(self, found: Sequence[tuple[Values, tuple[Any, Any]]]) -> None:
+        """Refuse the query's ends, found at these points, if the tables give them no meaning."""
+        read = len(self.data.tables_read)
+        idle = self.data.unread()
+        for sample in idle if read else ():
+            if not (self._known and sample.distribution in self._listed):
+                raise InputError(
+                    f"nothing is read from {sample.counts.name}; leave it out, or list its "
+                    "distribution in `known` (--known)"
+                )
+        averages = list(dict.fromkeys(_averages_in(self._query)))
+        for point, ends in found:
+            for average in averages if self._graph and self._samples else ():
+                self._require_evidence(average, point)
+            if read:
+                self._require_possible(self._query, point, ends)
+            # One table is a distribution, and identifies only possible values of the parts.
+            for part in averages if read > 1 else ():
+                if part != self._query and (value := self._value(part, point)) is not None:
+                    self._require_possible(part, point, (value, value))
+        require_compatible(self._samples, self._graph)
+        self.data.warn_of(idle)
+
+    def _require_evidence(self, average: Average, point: Values) -> None:
+        """A formula may not mention the evidence, and yet the query has no value without it."""
+        evidence = average.law.evidence()
+        if average.given and self._value(evidence, point) == 0:
+            raise InputError(
+                f"the evidence has probability 0 in these data, {_at(evidence, point)} = 0, so "
+                "the query has no value"
+            )
+
+    def _require_possible(self, term: Term, point: Values, ends: tuple[Any, Any]) -> None:
+        # A linear model may reach past the values that were seen.
+        limits = possible_range(term, self.data.levels if self._graph else lambda _: ())
+        margin = 0 if self.data.exact else 1e-9 * max(map(abs, (1, *(limits or ()))))
+        if limits and (ends[1] < limits[0] - margin or ends[0] > limits[1] + margin):
+            value = ends[0] if ends[0] > limits[1] else ends[1]
+            raise InputError(
+                f"no model gives these data: they make {_at(term, point)} {value}, but it must "
+                f"lie between {limits[0]} and {limits[1]}"
+            )
+
+    def _value(self, term: Term, point: Values) -> Any:
+        """The value of a part of the query, or None if the diagram and the tables do not fix it."""
+        if not set(free_symbols(term)) <= point.keys():
+            return None
+        if term not in self._answers:
+            self._answers[term] = self._identified(term)
+        if answer := self._answers[term]:
+            try:
+                return self.data.value(answer.result(), point, answer.arbitrary())
+            except UnseenValue:
+                raise
+            except InputError:
+                pass
+        return None
+
+    def _identified(self, term: Term) -> Answer | None:
+        from symcausal.identify.engine.obstacles import Obstructed
+        from symcausal.identify.search import solve
+
+        if self._graph and not random_variables(term):
+            with suppress(Obstructed, Undecided, InputError):
+                return solve(term, Theory(self._graph, known=self._known)).answer()
+        return None
+
+
+def _averages_in(term: Term) -> Iterator[Average]:
+    """The outermost probabilities and means of a query, and the terms of each mean of a sum."""
+    match term:
+        case Expectation(Add(parts)):
+            for part in parts:
+                yield from _averages_in(term.replace(body=part))
+        case Expectation(Mul((Constant(), part))):
+            yield from _averages_in(term.replace(body=part))
+        case _ if isinstance(term, Average):
+            yield term
+        case Sum():
+            return
+        case _:
+            for part in children(term):
+                yield from _averages_in(part)
+
+
+def _at(term: Term, point: Values) -> str:
+    return to_text(substitute(term, {symbol: Constant(value) for symbol, value in point.items()}))

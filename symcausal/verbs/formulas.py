@@ -30,13 +30,19 @@ def latex(formula: Any, style: Style | None = None, **options: Any) -> str:
 
 def evaluate(formula: Any, *tables: Any, values: Mapping[Any, object] | None = None) -> Any:
     """The exact value of a formula on the tables; or a grid, if `values` leaves symbols free."""
-    from symcausal.data.evaluation import Evaluator, variables_in
+    from symcausal.data.compatibility import require_compatible
+    from symcausal.data.evaluation import Evaluator
+    from symcausal.data.matching import match_formula
     from symcausal.data.table import as_tables
     from symcausal.results.numbers import number_or_grid
 
     term = _as_term(formula)
-    evaluator = Evaluator(as_tables(tables), variables_in(term), {})
-    return number_or_grid(evaluator.cells(term, values))
+    samples = match_formula(as_tables(tables), term)
+    evaluator = Evaluator(samples, {})
+    cells = evaluator.cells(term, values)
+    require_compatible(samples, None)
+    evaluator.warn_of(evaluator.unread())
+    return number_or_grid(cells)
 
 
 def _as_term(formula: object) -> Term:

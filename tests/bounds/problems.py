@@ -110,6 +110,7 @@ def random_problem(rng, size=None, queries=QUERIES):
     choices.append([joint, f"P({y} | do({x}=1))"])
     choices += [] if "|" in template or "M" in template.upper() else [[f"P({x}, {y})", effect]]
     choices += [] if "|" in template or template[1] in "TNS*" else [[trial]]
-    tables = [sc.Table(model.rows(), count="n"), sc.Table(model.rows([x]), count="n", do=x)]
     options = {"known": rng.choice(choices), "assume": assume}
+    designs = [[x] if "do(" in each else [] for each in options["known"] or [joint]]
+    tables = [sc.Table(model.rows(do), count="n", do=do) for do in designs]
     return Problem(template.translate(renamed), graph, options, model, tables)

@@ -82,7 +82,7 @@ def test_manskis_bounds_on_a_score_out_of_a_hundred():
 def test_tian_and_pearls_bounds(query, known, ends):
     bounds = sc.bound(query, diagram(BOW), known=known)
     assert bounds.sharp
-    assert bounds.evaluate(SEEN, TRIAL) == ends
+    assert bounds.evaluate(*(SEEN, TRIAL)[-len(known) :]) == ends
 
 
 @pytest.mark.parametrize(("drawn", "assume"), [("X -> Y", []), (BOW, [WEAK]), (BOW, [JOINT])])

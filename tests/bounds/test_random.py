@@ -131,7 +131,9 @@ def test_no_bound_is_wider_than_tian_and_pearls_with_the_identified_effects(rng)
     tables = [sc.Table(model.rows(), count="n"), sc.Table(model.rows([x]), count="n", do=x)]
 
     def ends(name):
-        return sc.bound(f"{name}({x}, {y})", graph, known=known).evaluate(*tables)
+        return sc.bound(f"{name}({x}, {y})", graph, known=known).evaluate(
+            *tables[: len(known) or 1]
+        )
 
     lower, upper = ends("PNS")
     assert lower >= max(0, treated - untreated, seen - untreated, treated - seen)

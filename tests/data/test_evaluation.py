@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import symcausal as sc
+from symcausal.data.distributions import Distribution
 from symcausal.data.evaluation import Evaluator
+from symcausal.data.matching import match_known
 from symcausal.elaborate.reading import read_query, read_statement
 from symcausal.prove.answers import Constraint
 from symcausal.terms.binding import free_symbols
@@ -38,6 +40,13 @@ def value(text, *tables, **values):
     return sc.evaluate(sc.parse(text, ABC), *tables, values=values)
 
 
+def evaluator(tables, graph=ABC):
+    stated = [
+        Distribution(frozenset(graph.observed) - set(t.do), do=frozenset(t.do)) for t in tables
+    ]
+    return Evaluator(match_known(tables, stated, graph.vocabulary), {})
+
+
 def table(*rows, **options):
     return sc.Table([dict(zip("ABC", row, strict=False)) for row in rows], **options)
 
@@ -46,7 +55,7 @@ def table(*rows, **options):
 def test_a_formula_has_its_true_value_on_a_models_own_counts(diagram, rng, text):
     model, formula = oracle.random_model(rng, diagram), term(text)
     tables = [sc.Table(model.rows(do), count="n", do=do) for do in ([], ["A"])]
-    cells = Evaluator(tables, "ABC", {}).cells(formula, None)
+    cells = evaluator(tables).cells(formula, None)
     assert cells.free == free_symbols(formula)
     for values in model.assignments(cells.free):
         assert cells.values[tuple(values.values())] == model.value(formula, values)
@@ -70,12 +79,12 @@ def test_an_empty_stratum_is_named_unless_its_weight_is_zero():
 def test_weighting_never_hides_an_empty_stratum(text):
     data = table((0, 0, 0), (0, 1, 0), (1, 1, 1))
     with pytest.raises(sc.InputError, match="divides"):
-        Evaluator([data], "ABC", {}).cells(term(text), None)
+        evaluator([data]).cells(term(text), None)
 
 
 def test_an_arbitrary_value_is_averaged_over_the_strata_that_the_data_have():
     data = table((0, 1, 1), (0, 1, 0), (0, 1, 0), (1, 1, 1), (2, 0, 0))
-    found = Evaluator([data], "ABC", {}).value(term("P(C=1 | B=1, a)"), {}, [Symbol("a", "A")])
+    found = evaluator([data]).value(term("P(C=1 | B=1, a)"), {}, [Symbol("a", "A")])
     assert found == (3 * Fraction(1, 3) + 1) / 4
 
 
@@ -85,14 +94,14 @@ def test_a_long_chain_is_summed_without_its_joint():
     factors = " ".join(f"P(v{i + 1} | v{i})" for i in range(299))
     formula = term(f"sum_{{{', '.join(names).lower()}}} P(v0) {factors}", graph)
     rows = [{name: (row >> i % 2) % 2 for i, name in enumerate(names)} for row in range(4)]
-    assert Evaluator([sc.Table(rows)], names, {}).value(formula, {}) == 1
+    assert evaluator([sc.Table(rows)], graph).value(formula, {}) == 1
 
 
 def test_named_parts_may_nest_deeper_than_the_stack():
     part = Constant(1)
     for _ in range(3000):
         part = Named(Definition(Symbol("Q"), (), Add((part, part))))
-    assert Evaluator([], [], {}).value(part, {}) == 2**3000
+    assert evaluator([]).value(part, {}) == 2**3000
 
 
 def test_irrational_values_stay_exact():
@@ -119,6 +128,6 @@ def test_observations_never_stand_in_for_an_experiment_nor_the_reverse():
 
 def test_a_broken_constraint_is_named_with_its_stratum():
     statement = read_statement("P(B=1 | a) <= 1/2", ABC.vocabulary).term
-    evaluator = Evaluator([table((0, 0), (1, 1))], "ABC", {})
+    data = evaluator([table((0, 0), (1, 1))])
     with pytest.raises(sc.InputError, match=r"the model.*a = 1"):
-        evaluator.require([Constraint(statement, ("the model",))])
+        data.require([Constraint(statement, ("the model",))])

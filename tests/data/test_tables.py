@@ -1,6 +1,10 @@
 """Tables as people save them, and as data frames hold them."""
 
 import contextlib
+import copy
+import pickle
+import random
+from itertools import product
 
 import pytest
 from hypothesis import given
@@ -203,3 +207,44 @@ def test_a_header_alone_is_refused_with_the_name_of_its_file(tmp_path):
     (tmp_path / "empty.csv").write_text("G,Y\n")
     with pytest.raises(sc.InputError, match=r"empty\.csv: the table has no rows"):
         sc.evaluate(sc.parse("P(g)", "G -> Y"), tmp_path / "empty.csv")
+
+
+@pytest.mark.parametrize("sites", [["a", "b"], list(range(2001, 2041))])
+@pytest.mark.parametrize("dropped", [0, 1])
+def test_one_row_for_each_cell_and_site_is_not_one_row_for_each_unit(sites, dropped):
+    cells = list(product(sites, ["old", "young"], (0, 1), (0, 1)))[dropped:]
+    rows = [
+        {"site": site, "age": age, "X": x, "Y": y, "patients": 10 + i * 7 % 23}
+        for i, (site, age, x, y) in enumerate(cells)
+    ]
+    with pytest.raises(sc.InputError, match="`patients` looks like counts"):
+        effect(rows, count=None)
+
+
+def test_units_with_other_columns_need_no_option(frame):
+    rng = random.Random(0)
+    levels = {"X": 2, "Y": 2, "site": 4, "age": 60}
+    columns = {name: rng.choices(range(k), k=60) for name, k in levels.items()}
+    others = {"id": list(range(60)), "visits": [[1, 2]] * 60}
+    assert effect(frame(columns | others), count=None) == effect(columns, count=False)
+
+
+def test_parquet_whose_categories_differ_between_row_groups(tmp_path):
+    import pyarrow.parquet
+
+    groups = [
+        pyarrow.table({"X": pyarrow.array([x] * 2).dictionary_encode(), "Y": [0, 1], "n": counts})
+        for x, counts in (("no", [1.5, 2]), ("yes", [1.0, 3]))
+    ]
+    chunked = pyarrow.concat_tables(groups)
+    pyarrow.parquet.write_table(chunked, tmp_path / "data.parquet", row_group_size=2)
+    for source in chunked, tmp_path / "data.parquet":
+        assert effect(source, labels={"no": 0, "yes": 1}) == EFFECT
+
+
+def test_a_table_can_be_pickled_and_copied(frame, tmp_path):
+    formula = sc.parse("E[Y | X=1] - P(Y=1 | X=0)", GRAPH)
+    for source in COLUMNS, saved(tmp_path, CLEAN), frame(COLUMNS):
+        table = sc.Table(source, count="n", of="P(Y | X)")
+        for again in pickle.loads(pickle.dumps(table)), copy.deepcopy(table):
+            assert sc.evaluate(formula, again) == EFFECT

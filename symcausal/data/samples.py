@@ -1,0 +1,90 @@
+"""Tables as sources of distributions, alone or joined by the chain rule."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from symcausal.data.counts import Counts, Totals
+from symcausal.data.distributions import Distribution, Request
+from symcausal.terms.nodes import Value
+
+Factors = Sequence[tuple[str, Any]]
+
+
+class Sample:
+    """A table, with a distribution that it holds."""
+
+    def __init__(self, counts: Counts, distribution: Distribution) -> None:
+        self.counts, self.distribution = counts, distribution
+        self.tables: tuple[Counts, ...] = (counts,)
+        self.recorded = frozenset(counts.columns) | frozenset(distribution.selection)
+        """Its columns, and the variables that need none since they have one value only."""
+
+    def totals(self, by: Sequence[str], factors: Factors = ()) -> Totals:
+        """As `Counts.totals`, over the rows that belong to the distribution."""
+        selection, columns = self.distribution.selection, self.counts.columns
+        if not selection:
+            return self.counts.totals(by, factors)
+        keys = [name for name in dict.fromkeys([*by, *selection]) if name in columns]
+        found = {}
+        for cell, total in self.counts.totals(keys, factors).items():
+            row = selection | dict(zip(keys, cell, strict=True))
+            if selection.items() <= row.items():
+                found[tuple([row[name] for name in by])] = total
+        return found
+
+    def gaps(self) -> Sequence[Mapping[str, Value]]:
+        """The strata that have weight but no rows, of which a single table has none."""
+        return ()
+
+
+class Standardized:
+    """P(A | B, C) P(B | C): a sample whose strata are weighted as another source has them."""
+
+    def __init__(self, sample: Sample, standard: "Source") -> None:
+        self._sample, self._standard = sample, standard
+        self.tables: tuple[Counts, ...] = (*sample.tables, *standard.tables)
+        self._strata = sorted(sample.distribution.strata)
+        self._sizes, self._weights = sample.totals(self._strata), standard.totals(self._strata)
+
+    def totals(self, by: Sequence[str], factors: Factors = ()) -> Totals:
+        found: Totals = {}
+        for cell, total in self._sample.totals([*by, *self._strata], factors).items():
+            kept, stratum = cell[: len(by)], cell[len(by) :]
+            if total:
+                weight = Fraction(self._weights.get(stratum, 0)) / self._sizes[stratum]
+                found[kept] = found.get(kept, 0) + weight * total
+        return found
+
+    def gaps(self) -> Sequence[Mapping[str, Value]]:
+        """The strata to which the standard gives weight, and in which the sample has no rows."""
+        empty = [
+            dict(zip(self._strata, stratum, strict=True))
+            for stratum, weight in self._weights.items()
+            if weight and not self._sizes.get(stratum)
+        ]
+        return [*empty, *self._standard.gaps()]
+
+
+Source = Sample | Standardized
+
+
+def sources_for(request: Request, samples: Sequence[Sample]) -> list[Source]:
+    """Each sample that gives what is asked; or, if none does, each chain of samples that does."""
+    able = [
+        sample
+        for sample in samples
+        if sample.distribution.covers(request)
+        and request.variables | sample.distribution.strata <= sample.recorded
+    ]
+    direct: list[Source] = [sample for sample in able if sample.distribution.gives(request)]
+    return direct or [chain for sample in able for chain in _chains(request, sample, samples)]
+
+
+def _chains(request: Request, sample: Sample, samples: Sequence[Sample]) -> Iterator[Source]:
+    distribution = sample.distribution
+    if request.variables & distribution.measured and not distribution.conditions:
+        stratum = {name: v for name, v in request.stratum.items() if name in distribution.strata}
+        others = [other for other in samples if other is not sample]
+        for standard in sources_for(Request(distribution.strata, request.do, stratum), others):
+            yield Standardized(sample, standard)
