@@ -20,8 +20,8 @@ from symcausal.finite.coupling import coupled
 from symcausal.finite.equations import Equation, as_equations, assembled
 from symcausal.finite.response_types import ResponseTypes
 from symcausal.graphs.admg import members
-from symcausal.kernel.certificates import CHECKING
 from symcausal.kernel.evaluation import Evaluation
+from symcausal.kernel.theorem import CHECKING
 from symcausal.models.scm import SCM
 from symcausal.printing.text import to_text
 from symcausal.terms.arithmetic import takes

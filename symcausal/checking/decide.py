@@ -31,7 +31,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
-from symcausal.terms.walks import subterms
+from symcausal.terms.walks import children, subterms
 from symcausal.terms.worlds import counterfactual_form
 from symcausal.theory.assumptions import (
     is_separation,
@@ -163,6 +163,11 @@ def _unless_vacuous(verdict: Verdict, problem: Problem, graph: Graph, search: Se
     """
     theorem, assume = verdict.theorem, problem.assume
     assert theorem is not None
+    for divisor in (children(condition)[0] for condition in theorem.conditions):
+        vanishes = problem._replace(statement=Relation(divisor, "=", ZERO))
+        if is_proved(vanishes, Budget(), SHORT_PROOF // 10):
+            why = ("it is never defined, since ", divisor, " is 0")
+            return Verdict(problem.statement, "unproved", why=why)
     doubtful = {*mentioned(assume.against_positivity)}
     are_independences = all(isinstance(each, Independent) for each, _ in theorem.assumptions)
     if are_independences and doubtful.isdisjoint(mentioned([problem.statement])):

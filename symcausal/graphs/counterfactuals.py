@@ -9,7 +9,7 @@ whatever values the symbols take, equal ones too. Hence separation in it implies
 from collections.abc import Iterable, Sequence
 
 from symcausal.graphs.admg import Admg, members, union
-from symcausal.graphs.separation import Path, open_path, separated
+from symcausal.graphs.separation import separated
 from symcausal.terms.nodes import Average, Term, Variable
 from symcausal.terms.walks import map_children
 from symcausal.terms.worlds import random_variables
@@ -42,7 +42,7 @@ def counterfactual_parents(graph: Admg, variable: Variable) -> list[Term]:
 
 def counterfactual_ancestors(graph: Admg, variables: Iterable[Variable]) -> list[Variable]:
     """The minimised variables and all that they depend on, each after its parents."""
-    network = Network(graph)
+    network = MultiWorldNetwork(graph)
     for variable in variables:
         network.add(variable)
     return [node for node in network.nodes if not is_forced(node)]
@@ -52,7 +52,7 @@ def is_forced(variable: Variable) -> bool:
     return any(name == variable.name for name, _ in variable.do)
 
 
-class Network:
+class MultiWorldNetwork:
     """The ancestral multi-world network of the variables that have been added."""
 
     def __init__(self, graph: Admg) -> None:
@@ -122,21 +122,6 @@ def are_separated(
     graph: Admg, left: Sequence[Variable], right: Sequence[Variable], given: Sequence[Variable] = ()
 ) -> bool:
     """Whether no path is open in the multi-world network, so that they are independent."""
-    network = Network(graph)
+    network = MultiWorldNetwork(graph)
     sets = network.sets(left, right, given)
     return separated(network.structure(), *sets)
-
-
-def open_counterfactual_path(
-    graph: Admg, left: Sequence[Variable], right: Sequence[Variable], given: Sequence[Variable] = ()
-) -> Path | None:
-    """An open path in the multi-world network; None means independence in every model."""
-    network = Network(graph)
-    sets = network.sets(left, right, given)
-    variables = list(network.nodes)
-    path = open_path(network.structure(), *sets)
-    if path is None:
-        return None
-    from symcausal.printing.text import to_text
-
-    return Path(tuple(to_text(variables[int(node)]) for node in path.nodes), path.arrows)

@@ -56,7 +56,7 @@ class IndependenceQuestions(MarkedGraph):
         self, sides: Sequence[Sequence[str]], treatment: Sequence[str]
     ) -> Answer:
         from symcausal.elaborate.reading import read_variables
-        from symcausal.graphs.counterfactuals import open_counterfactual_path
+        from symcausal.graphs.open_paths import open_counterfactual_path
 
         def read(text: str) -> Sequence[Variable]:
             if text in self._drawn.index:

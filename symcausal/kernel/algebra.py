@@ -42,6 +42,7 @@ from symcausal.kernel.forms import (
     is_plain,
     lone,
     minus,
+    quotient,
     renamed,
     renamed_entries,
     scaled,
@@ -124,7 +125,7 @@ class Algebra:
         number, common = self.factored(form)
         self.spend(abs(number.numerator * number.denominator).bit_length() // 16)
         product = self.times(*(self._raised(one, e * exponent) for one, e in common))
-        return product if number == 1 else scaled(product, Fraction(number) ** exponent)
+        return product if number == 1 else scaled(product, quotient(1, number**-exponent))
 
     def _raised(self, one: Factor, exponent: int) -> Polynomial:
         if one.kind in INDICATORS:
@@ -158,7 +159,7 @@ class Algebra:
         for row, (_, c) in zip(rows, form, strict=True):
             row |= {one: row.get(one, 0) - exponent for one, exponent in common.items()}
             kept = sorted(power for power in row.items() if power[1] or power[0] not in common)
-            rest.append(((tuple(kept), Fraction(c) / number),))
+            rest.append(((tuple(kept), quotient(c, number)),))
         return number, (*common.items(), (factor("bracket", parts=[added(rest)]), 1))
 
     # Factors

@@ -1,4 +1,4 @@
-"""A theorem as plain data for JSON, and back. To read one is to check it.
+"""The parts of a theorem as plain data for JSON, and back.
 
 A certificate has three sections: `theory`, `statement` and `proof`. Each has its own list of
 `terms`, in which a node is its kind and then its fields, and comes after the nodes within it.
@@ -10,12 +10,10 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, get_args
 
-from symcausal.budget import Budget, share
 from symcausal.errors import InputError, SymcausalError, TooLarge
 from symcausal.graphs.admg import Admg
 from symcausal.kernel.hypotheses import Hypotheses, require
-from symcausal.kernel.proofs import Checker, Proof, steps_of
-from symcausal.kernel.theorem import CLAIMS, Theorem
+from symcausal.kernel.proofs import Proof, steps_of
 from symcausal.terms import nodes as n
 from symcausal.terms.nodes import Definition, Term
 from symcausal.terms.walks import definitions_in
@@ -24,8 +22,6 @@ FORMAT = 1
 MAX_DEPTH = 150
 MAX_NODES = 2_000_000
 """Of a certificate; and of any one term in it, with its shared parts written out."""
-CHECKING = share(10)
-"""The work allowed for checking one proof."""
 
 Test = Callable[[Any], bool]
 
@@ -106,11 +102,11 @@ def _section(definitions: list[Definition], **fields: Any) -> dict[str, Any]:
     return {name: writer.data(field) for name, field in fields.items()} | {"terms": writer.terms}
 
 
-def certificate_of(theorem: Theorem) -> dict[str, Any]:
-    graph, domains, assumptions, scarce, known, equations = theorem.hypotheses
-    places = {step: place for place, step in enumerate(steps_of(theorem.proof))}
+def written(hypotheses: Hypotheses, claim: str, statement: Term, proof: Proof) -> dict[str, Any]:
+    graph, domains, assumptions, scarce, known, equations = hypotheses
+    places = {step: place for place, step in enumerate(steps_of(proof))}
     steps = [(step.rule, [places[each] for each in step.premises], step.details) for step in places]
-    named = definitions_in(theorem.statement)
+    named = definitions_in(statement)
     return {
         "format": FORMAT,
         "kind": "certificate",
@@ -123,7 +119,7 @@ def certificate_of(theorem: Theorem) -> dict[str, Any]:
             known=known,
             equations=equations,
         ),
-        "statement": _section(named, claim=theorem.claim, of=theorem.statement),
+        "statement": _section(named, claim=claim, of=statement),
         "proof": _section(named, steps=steps),
     }
 
@@ -197,8 +193,8 @@ def _hypotheses(theory: dict[str, Any]) -> Hypotheses:
     )
 
 
-def verified(certificate: Any) -> Theorem:
-    """The theorem that a certificate proves. Raises `InputError` if it proves none."""
+def read(certificate: Any) -> tuple[Hypotheses, Any, Term, Proof]:
+    """What `written` was given. It is well formed, but nothing has yet checked that it is true."""
     if not isinstance(certificate, dict) or certificate.get("kind") != "certificate":
         raise InputError('this is not a certificate: it lacks `"kind": "certificate"`')
     if certificate.get("format") != FORMAT:
@@ -209,7 +205,7 @@ def verified(certificate: Any) -> Theorem:
     try:
         hypotheses = _hypotheses(reader.section(certificate[name]))
         stated = reader.section(certificate[name := "statement"])
-        require(_TERM(stated["of"]) and stated["claim"] in CLAIMS, "it states nothing")
+        require(_TERM(stated["of"]) and _TEXT(stated["claim"]), "it states nothing")
         steps: list[Proof] = []
         for rule, premises, details in reader.section(certificate[name := "proof"])["steps"]:
             require(
@@ -217,8 +213,7 @@ def verified(certificate: Any) -> Theorem:
                 "a step cites no earlier one",
             )
             steps.append(Proof(rule, *details, premises=[steps[i] for i in premises]))
-        checker = Checker(hypotheses, stated["of"], Budget(CHECKING, "a check of the proof"))
-        return Theorem(checker, steps[-1], stated["claim"])
+        return hypotheses, stated["claim"], stated["of"], steps[-1]
     except TooLarge:
         raise
     except SymcausalError as error:

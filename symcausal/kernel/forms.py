@@ -95,6 +95,12 @@ def factor(
     return Factor(kind, entries, values, tuple(ordered), frozenset(free))
 
 
+def quotient(above: Number, below: Number) -> Number:
+    """As an int where it is whole, since arithmetic on fractions is ten times slower."""
+    found = Fraction(above, below)
+    return found if found.denominator > 1 else found.numerator
+
+
 def constant(number: Number) -> Polynomial:
     return (((), number),) if number else ()
 
@@ -115,8 +121,10 @@ def scaled(polynomial: Polynomial, number: Number) -> Polynomial:
 
 
 def added(polynomials: Iterable[Polynomial]) -> Polynomial:
+    if len(terms := [each for each in polynomials if each]) == 1:
+        return terms[0]
     found: dict[Monomial, Number] = {}
-    for polynomial in polynomials:
+    for polynomial in terms:
         for monomial, c in polynomial:
             found[monomial] = found.get(monomial, 0) + c
     return tuple(sorted([term for term in found.items() if term[1]]))

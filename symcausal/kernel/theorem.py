@@ -4,12 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
-from symcausal.errors import SymcausalError, TooLarge
+from symcausal.budget import Budget, share
+from symcausal.errors import InputError, SymcausalError, TooLarge
 from symcausal.kernel import arithmetic, diagrams, independence, logic, refutations  # noqa: F401  (the rules)
 from symcausal.kernel.hypotheses import Hypotheses, Rejected, require
 from symcausal.kernel.proofs import Checker, Ground, Proof, Proved, steps_of
 from symcausal.terms.nodes import Term
 from symcausal.terms.support import require_support
+
+CHECKING = share(10)
+"""The work allowed for checking one proof."""
 
 Claim = Literal["holds", "fails", "is not identifiable"]
 """A statement holds in every model, or fails in one; or a query is not fixed by what is known."""
@@ -74,9 +78,7 @@ class Theorem:
         raise TypeError("only the kernel says what a theorem is")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from symcausal.kernel.certificates import certificate_of, verified
-
-        return verified, (certificate_of(self),)
+        return verified, (self.certificate(),)
 
     def __repr__(self) -> str:
         from symcausal.printing.theorems import theorem_as_text
@@ -85,7 +87,9 @@ class Theorem:
 
     def certificate(self) -> dict[str, Any]:
         """Plain data, from which `verify` makes the same theorem."""
-        return self.__reduce__()[1][0]  # type: ignore[no-any-return]
+        from symcausal.kernel.certificates import written
+
+        return written(self.hypotheses, self.claim, self.statement, self.proof)
 
     @property
     def oracles(self) -> tuple[str, ...]:
@@ -102,3 +106,16 @@ class Theorem:
     def conditions(self) -> tuple[Term, ...]:
         """The divisors of the statement that the proof needs not to be 0."""
         return tuple(sorted((g.statement for g in self._grounds if g.kind == "proviso"), key=repr))
+
+
+def verified(certificate: Any) -> Theorem:
+    """The theorem that a certificate proves. Raises `InputError` if it proves none."""
+    from symcausal.kernel.certificates import read
+
+    hypotheses, claim, statement, proof = read(certificate)
+    checker = Checker(hypotheses, statement, Budget(CHECKING, "a check of the proof"))
+    try:
+        require(claim in CLAIMS, f"nothing can be claimed as `{claim}`")
+        return Theorem(checker, proof, claim)
+    except Rejected as error:
+        raise InputError(f"the certificate's proof is rejected: {error.message}") from None

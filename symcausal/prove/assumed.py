@@ -5,11 +5,20 @@ smaller ones. Wherever that factor occurs, for any values, the product takes its
 """
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple, TypeVar
 
-from symcausal.kernel.forms import ANY, ONE, Factor, Monomial, Polynomial, Value, body, scaled
+from symcausal.kernel.forms import (
+    ANY,
+    ONE,
+    Factor,
+    Monomial,
+    Polynomial,
+    Value,
+    body,
+    quotient,
+    scaled,
+)
 from symcausal.kernel.hypotheses import plain_value
 from symcausal.kernel.independence import product_form
 from symcausal.kernel.proofs import Proof
@@ -136,7 +145,7 @@ class Assumed:
             pattern = sorted(
                 signed(opened), key=lambda p: (-p[1], bool(p[0].parts), -len(p[0].entries))
             )
-            rule = _Rule(fact, scaled(scale, 1 / Fraction(c)), inner, pattern, symbols_in(form))
+            rule = _Rule(fact, scaled(scale, quotient(1, c)), inner, pattern, symbols_in(form))
             self._rules.setdefault(_outline(pattern[0][0]), []).append(rule)
 
     def law(self, indices: list[Value], monomial: Monomial) -> list[Multiple]:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from symcausal.errors import Undecided
 from symcausal.graphs.admg import Admg
-from symcausal.graphs.counterfactuals import minimise, open_counterfactual_path
+from symcausal.graphs.counterfactuals import minimise
 from symcausal.graphs.graph import Graph
+from symcausal.graphs.open_paths import open_counterfactual_path
 from symcausal.graphs.separation import open_path
 from symcausal.prove.answers import Proposal
 from symcausal.terms.canonical import canonical

@@ -3,10 +3,9 @@
 from symcausal.budget import Budget
 from symcausal.errors import Fault
 from symcausal.graphs.admg import Admg
-from symcausal.kernel.certificates import CHECKING
 from symcausal.kernel.hypotheses import Hypotheses, Rejected
 from symcausal.kernel.proofs import Checker, Proof
-from symcausal.kernel.theorem import Claim, Theorem
+from symcausal.kernel.theorem import CHECKING, Claim, Theorem
 from symcausal.terms.nodes import Relation, Term, Variable
 from symcausal.terms.vocabulary import Domains
 from symcausal.theory.assumptions import Assumptions, mentioned

@@ -1,10 +1,9 @@
 """Prove that a form is 0: rewrite it in stages, the cheapest first, and clear its denominators."""
 
 from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
 from functools import partial
 
-from symcausal.kernel.forms import ONE, Polynomial, added, lone, scaled
+from symcausal.kernel.forms import ONE, Polynomial, added, lone, quotient, scaled
 from symcausal.kernel.proofs import Proof
 from symcausal.kernel.translation import as_term
 from symcausal.prove.facts import Fact, Multiple, restated
@@ -104,7 +103,7 @@ def _for_each_value(
         except Undefined as error:
             undefined.append(error.fact)
             found = make(
-                case, [Multiple(error.fact, scaled(case, 1 / Fraction(error.fact.form[0][1])))]
+                case, [Multiple(error.fact, scaled(case, quotient(1, error.fact.form[0][1])))]
             )
         if not found:
             return None
@@ -112,7 +111,7 @@ def _for_each_value(
     either = Proof("declared values", as_term(symbol))
     if len(undefined) == len(branches):
         absurd = [
-            facts.zero(ONE, [Multiple(f, scaled(ONE, 1 / Fraction(f.form[0][1])))]).proof
+            facts.zero(ONE, [Multiple(f, scaled(ONE, quotient(1, f.form[0][1])))]).proof
             for f in undefined
         ]
         raise Undefined(Fact(ONE, Proof("cases", premises=[either, *absurd])))

@@ -6,7 +6,6 @@ values, work inside functions and denominators, and divide by a bracket.
 """
 
 from collections.abc import Callable, Collection, Sequence
-from fractions import Fraction
 
 from symcausal.kernel.forms import (
     ONE,
@@ -17,6 +16,7 @@ from symcausal.kernel.forms import (
     added,
     lone,
     minus,
+    quotient,
     scaled,
 )
 from symcausal.kernel.proofs import Proof
@@ -193,10 +193,10 @@ class Rewriter:
             if len(rest) != 1 or not all(0 < e <= dict(rest[0][0]).get(f, 0) for f, e in lead[0]):
                 continue
             if unit := self.over_itself(bracket):
-                quotient = rest[0][0]
+                left = rest[0][0]
                 for one, exponent in lead[0]:
-                    quotient = without(quotient, one, exponent)[0][0]
-                return [Multiple(unit, ((quotient, rest[0][1] / Fraction(lead[1])),), held)]
+                    left = without(left, one, exponent)[0][0]
+                return [Multiple(unit, ((left, quotient(rest[0][1], lead[1])),), held)]
         return []
 
     def over_itself(self, one: Factor, known: Fact | None = None) -> Fact | None:

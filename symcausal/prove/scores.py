@@ -4,9 +4,7 @@ The condition `e(X) = k` becomes the indicator that `e(x) - k` is zero. Beside t
 `e(x)` may be written as `k`; and a sum over the real `k` is undone by putting `e(x)` back.
 """
 
-from fractions import Fraction
-
-from symcausal.kernel.forms import ANY, Factor, Monomial, Polynomial, Value, minus, scaled
+from symcausal.kernel.forms import ANY, Factor, Monomial, Polynomial, Value, minus, quotient, scaled
 from symcausal.kernel.proofs import Proof
 from symcausal.kernel.translation import as_term
 from symcausal.prove.facts import Facts, Multiple, negated, without
@@ -54,7 +52,7 @@ def _written_as_level(
     ):
         return None
     term = facts.term(gap)
-    weight = scaled(without(monomial, chance, 1), 1 / Fraction(c))
+    weight = scaled(without(monomial, chance, 1), quotient(1, c))
     return Multiple(facts.where_equal(term, ZERO, term), weight, indices)
 
 

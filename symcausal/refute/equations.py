@@ -6,11 +6,10 @@ from contextlib import suppress
 from symcausal.budget import Budget
 from symcausal.errors import Fault, InputError, TooLarge
 from symcausal.finite.equations import tabulated
-from symcausal.kernel.certificates import CHECKING
 from symcausal.kernel.evaluation import Evaluation
 from symcausal.kernel.hypotheses import Hypotheses, Rejected
 from symcausal.kernel.proofs import Checker, Proof
-from symcausal.kernel.theorem import Theorem
+from symcausal.kernel.theorem import CHECKING, Theorem
 from symcausal.models.scm import SCM
 from symcausal.prove.certifying import hypotheses_of
 from symcausal.refute.certifying import CLOSED_FORMS, on_trust

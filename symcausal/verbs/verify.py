@@ -6,8 +6,7 @@ from typing import Any
 
 from symcausal.errors import InputError, Place, SymcausalError, TooLarge
 from symcausal.files import read_text
-from symcausal.kernel.certificates import verified
-from symcausal.kernel.theorem import Theorem
+from symcausal.kernel.theorem import Theorem, verified
 
 MAX_BYTES = 50_000_000
 

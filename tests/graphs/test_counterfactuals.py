@@ -2,12 +2,13 @@ import pytest
 from hypothesis import given, settings
 
 from symcausal.graphs.counterfactuals import (
+    are_separated,
     counterfactual_ancestors,
     counterfactual_parents,
     minimise,
-    open_counterfactual_path,
 )
 from symcausal.graphs.graph import Graph
+from symcausal.graphs.open_paths import open_counterfactual_path
 from symcausal.terms.nodes import Add, Constant, Independent, Relation, Symbol, Variable
 from tests import oracle
 
@@ -55,7 +56,7 @@ def test_separated_counterfactuals_are_independent(rng):
     for _ in range(20):
         sizes = rng.randint(1, 2), 1, rng.randint(0, 2)
         sides = [tuple(random_variable(rng, names) for _ in range(size)) for size in sizes]
-        if open_counterfactual_path(graph, *sides) is None:
+        if are_separated(graph, *sides):
             assert model.holds(Independent(*sides), values)
 
 
@@ -74,7 +75,7 @@ def test_ancestors_keep_only_the_subscripts_that_reach_them():
 
 def test_the_network_finds_what_a_twin_network_misses():
     graph = Graph("Z -> X -> Y; Z -> Y").structure
-    assert not open_counterfactual_path(graph, [under("Y", X=x)], [under("X")], [under("Z", X=x)])
+    assert are_separated(graph, [under("Y", X=x)], [under("X")], [under("Z", X=x)])
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 
 from symcausal.elaborate.reading import read_query
 from symcausal.errors import InputError
-from symcausal.graphs.counterfactuals import open_counterfactual_path
+from symcausal.graphs.counterfactuals import are_separated
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas import writing
@@ -147,7 +147,7 @@ def independences(rng, names):
 
 def is_implied(graph, statement):
     sides = statement.left, statement.right, statement.given
-    return open_counterfactual_path(graph.structure, *sides) is None
+    return are_separated(graph.structure, *sides)
 
 
 @settings(max_examples=150)

@@ -14,12 +14,11 @@ from symcausal.budget import Budget
 from symcausal.elaborate.reading import read_statement
 from symcausal.errors import Fault
 from symcausal.finite.equations import tabulated
-from symcausal.kernel.certificates import certificate_of, verified
 from symcausal.kernel.evaluation import Evaluation
 from symcausal.kernel.hypotheses import Rejected
 from symcausal.kernel.models import FiniteModel, Mechanism
 from symcausal.kernel.proofs import Checker, Proof
-from symcausal.kernel.theorem import Theorem
+from symcausal.kernel.theorem import Theorem, verified
 from symcausal.prove.certifying import checker_for
 from symcausal.refute.counterexamples import listing
 from symcausal.refute.counterexamples.trials import Trial
@@ -154,7 +153,7 @@ def test_an_accepted_counterexample_is_one_and_most_are_accepted():
 def test_a_changed_witness_is_accepted_only_if_it_still_is_one(diagram, query, known):
     with pytest.raises(sc.NotIdentifiable) as refusal:
         sc.derive(query, diagram, known=known)
-    theorem = verified(json.loads(json.dumps(certificate_of(refusal.value.theorem))))
+    theorem = verified(json.loads(json.dumps(refusal.value.theorem.certificate())))
     assert (theorem.claim, theorem.oracles) == ("is not identifiable", ())
     first, second, stated = theorem.proof.details
     one, rejected = listed(FiniteModel.from_data(first)), 0
@@ -244,7 +243,7 @@ def test_the_cost_follows_the_width_and_not_the_units():
 )
 def test_a_counterexample_carries_its_theorem(statement, model, oracles):
     theorem = sc.check(statement, model).steps[0].counterexample.theorem
-    stored = verified(json.loads(json.dumps(certificate_of(theorem))))
+    stored = verified(json.loads(json.dumps(theorem.certificate())))
     assert (stored.claim, stored.oracles) == ("fails", oracles)
 
 

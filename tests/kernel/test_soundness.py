@@ -10,8 +10,8 @@ from hypothesis import given, settings
 
 from symcausal.budget import Budget, share
 from symcausal.errors import InputError, TooLarge
-from symcausal.kernel.certificates import certificate_of, verified
 from symcausal.kernel.proofs import RULES
+from symcausal.kernel.theorem import verified
 from symcausal.prove.certifying import certified, checker_for
 from symcausal.prove.search import find_proof
 from symcausal.terms.arithmetic import ONE
@@ -75,7 +75,7 @@ def random_theorem(rng, kind):
 def test_a_proof_that_the_search_finds_is_true_and_verifies_when_stored(kind, rng):
     if theorem := random_theorem(rng, kind):
         assert_true(rng, theorem)
-        stored = verified(json.loads(json.dumps(certificate_of(theorem))))
+        stored = verified(json.loads(json.dumps(theorem.certificate())))
         assert (stored.statement, stored.oracles) == (theorem.statement, ())
 
 
@@ -111,7 +111,7 @@ def mutations_accepted(rng):
     accepted = 0
     for _ in range(15):
         try:
-            other = verified(mutate(rng, json.loads(json.dumps(certificate_of(theorem)))))
+            other = verified(mutate(rng, json.loads(json.dumps(theorem.certificate()))))
         except InputError:
             continue
         assert_true(rng, other)

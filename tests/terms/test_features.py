@@ -9,10 +9,9 @@ import sympy
 import symcausal as sc
 from symcausal.budget import Budget
 from symcausal.errors import InputError, SymcausalError, Undecided
-from symcausal.kernel.certificates import certificate_of, verified
 from symcausal.kernel.hypotheses import Hypotheses, Rejected
 from symcausal.kernel.proofs import Checker, Proof
-from symcausal.kernel.theorem import Theorem
+from symcausal.kernel.theorem import Theorem, verified
 from symcausal.methods import Formula, Range, bounds_on, formula_for, verdict_on
 from symcausal.printing.export.symbolic import from_sympy, to_sympy
 from symcausal.printing.latex import to_latex
@@ -165,7 +164,7 @@ def test_the_kernel_refuses_them_wherever_they_stand(term):
 def test_the_kernel_takes_a_function_symbol_for_any_function():
     spread = Sum((x,), Mul((m(x), Probability((takes(X, x),)))))
     proved = theorem(Relation(Expectation(m(X)), "=", spread))
-    stored = json.loads(json.dumps(certificate_of(proved)))
+    stored = json.loads(json.dumps(proved.certificate()))
     assert verified(stored).statement == proved.statement
     for left, right in [
         (Expectation(m(X)), m(Expectation(X))),
@@ -181,7 +180,7 @@ def test_the_kernel_takes_a_function_symbol_for_any_function():
 
 def test_a_stored_population_is_read_and_refused():
     mean = Expectation(Y)
-    stored = certificate_of(theorem(Relation(mean, "=", mean)))
+    stored = theorem(Relation(mean, "=", mean)).certificate()
     for section in ("statement", "proof"):
         next(node for node in stored[section]["terms"] if node[0] == "Expectation")[-1] = "*"
     with pytest.raises(InputError, match="population"):

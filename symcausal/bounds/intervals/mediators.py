@@ -11,7 +11,7 @@ from itertools import compress, product
 from symcausal.bounds.intervals.interval import Interval, Split
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import in_subscripts, named_in
-from symcausal.graphs.counterfactuals import minimise, open_counterfactual_path
+from symcausal.graphs.counterfactuals import are_separated, minimise
 from symcausal.terms.arithmetic import ONE
 from symcausal.terms.nodes import (
     Constant,
@@ -129,7 +129,7 @@ def _factors(
         ]
         sides: list[Sequence[tuple[Term, Term]]] = [list(at.items()), outcomes]
         left, right = ([v for v, _ in side if isinstance(v, Variable)] for side in sides)
-        if open_counterfactual_path(g, left, right, given) is not None:
+        if not are_separated(g, left, right, given):
             return []
         if len(set(outcomes)) == len(dict(outcomes)):  # else one variable takes two values
             pairs.append([_joint(side, stratum, knowledge) for side in sides])

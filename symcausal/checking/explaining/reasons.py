@@ -1,8 +1,8 @@
 """Say why a refuted statement is false, in the words of the field."""
 
 from symcausal.checking.explaining.routes import MAX_PAIRS, Router, in_world_of, only_in
-from symcausal.graphs.counterfactuals import open_counterfactual_path
 from symcausal.graphs.graph import Graph
+from symcausal.graphs.open_paths import open_counterfactual_path
 from symcausal.prove.graphoid import groups_of
 from symcausal.prove.problem import Problem
 from symcausal.refute.counterexamples.listing import ListedModel

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from symcausal.graphs.admg import Admg
-from symcausal.graphs.counterfactuals import minimise, open_counterfactual_path
+from symcausal.graphs.counterfactuals import are_separated, minimise
 from symcausal.identify.engine.events import as_event
 from symcausal.identify.formulas.certainty import certain
 from symcausal.identify.formulas.simplify import coefficient, factors_of, simplified
@@ -82,7 +82,7 @@ def _unrelated(graph: Admg, left: Term, right: Term, given: Terms) -> bool:
         return True
     if len(strata) < len(given) or {*sides[0]} & {*sides[1]}:
         return False
-    return open_counterfactual_path(graph, sides[0], sides[1], strata) is None
+    return are_separated(graph, sides[0], sides[1], strata)
 
 
 def _without_zeros(term: Term, domains: Domains) -> Term:

@@ -1,7 +1,7 @@
 """Expectations, covariances and compound events, as sums over probabilities of plain events."""
 
 from symcausal.graphs.admg import Admg
-from symcausal.graphs.counterfactuals import minimise, open_counterfactual_path
+from symcausal.graphs.counterfactuals import are_separated, minimise
 from symcausal.identify.engine.events import Events, as_event
 from symcausal.identify.engine.factors import Event
 from symcausal.identify.formulas.goals import Goal, Move
@@ -58,7 +58,7 @@ def _unselected(term: Average, graph: Admg) -> Term | None:
     least = [[minimise(graph, variable) for variable in side] for side in sides]
     if not all(sides) or {*least[0]} & {*least[1]}:
         return None
-    if open_counterfactual_path(graph, *sides, [event.variable for event in given]) is not None:
+    if not are_separated(graph, *sides, [event.variable for event in given]):
         return None
     return term.replace(given=tuple(event.relation for event in given))
 

@@ -9,7 +9,7 @@ from symcausal.budget import Budget, share
 from symcausal.errors import TooLarge
 from symcausal.finite.equations import as_equations, with_dice
 from symcausal.graphs.admg import Admg
-from symcausal.graphs.counterfactuals import open_counterfactual_path
+from symcausal.graphs.counterfactuals import are_separated
 from symcausal.kernel.hypotheses import Hypotheses
 from symcausal.kernel.proofs import Checker
 from symcausal.prove.graphoid import groups_of
@@ -230,7 +230,7 @@ class Search:
         if key not in self._settled:
             graph = with_edges(graph, edges)
             if groups := groups_of(statement):
-                self._settled[key] = not open_counterfactual_path(graph, *groups)
+                self._settled[key] = are_separated(graph, *groups)
             else:
                 alone = Problem(statement, graph, self._problem.domains)
                 self._settled[key] = is_proved(alone, self._proofs, SHORT_PROOF // 10)

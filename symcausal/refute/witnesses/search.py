@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from symcausal.errors import TooLarge
 from symcausal.graphs.admg import Admg, members
-from symcausal.graphs.counterfactuals import open_counterfactual_path
+from symcausal.graphs.counterfactuals import are_separated
 from symcausal.refute.certifying import checker_of_query
 from symcausal.refute.witnesses.conditionals import Node, Proposal, inputs_of
 from symcausal.refute.witnesses.instances import (
@@ -98,7 +98,7 @@ def _implies(graph: Admg, statement: Term) -> bool:
     sides = statement.left, statement.right, statement.given
     left, right, given = ([v for v in side if isinstance(v, n.Variable)] for side in sides)
     plain = len(left + right + given) == sum(map(len, sides)) and {*left}.isdisjoint(right)
-    return plain and open_counterfactual_path(graph, left, right, given) is None
+    return plain and are_separated(graph, left, right, given)
 
 
 class _Proposals:
