@@ -17,8 +17,10 @@ from symcausal.elaborate.settling import settle, settle_assumption
 from symcausal.syntax.lexing.lexer import tokenize
 from symcausal.syntax.parser import parse
 from symcausal.syntax.tree import Node
+from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Logic, Relation, Term, Variable
 from symcausal.terms.vocabulary import Names, Vocabulary
+from symcausal.terms.walks import subterms
 
 _LAYOUT = frozenset(("where", "remark", "forall", ".", "&"))
 
@@ -82,7 +84,16 @@ def read_variables(
 def _statement(c: Context, assumed: bool) -> Reading:
     tree = _tree(c, "assumption" if c.is_chain else "statement")
     term = as_statement(c, c.read(tree), tree)
+    parts = term.parts if isinstance(term, Logic) and term.connective == "and" else ()
+    if assumed and any(map(_is_on_values, parts)):
+        raise c.error("write a condition on values first, as in `z != 1 => ...`", tree)
     return _reading(c, settle_assumption(c, term, tree) if assumed else settle(c, [term])[0])
+
+
+def _is_on_values(part: Term) -> bool:
+    """Whether it is like `z != 1`, which cannot hold of all values."""
+    has_variables = any(isinstance(each, Variable) for each in subterms(part))
+    return not has_variables and any(symbol.of for symbol in free_symbols(part))
 
 
 def _reading(c: Context, term: Term, name: str | None = None) -> Reading:

@@ -35,6 +35,15 @@ from symcausal.syntax.tokens import (
     outer,
 )
 
+_NARROWING = re.compile(
+    r"(?:for|among\w*|in|on|at|within|given|conditional\w*|when\w*|unless|except|only|holds|under"
+    r"|after|before|with|up|approx\w*|provided|assuming|if)\b"
+)
+_OF_EVERYONE = re.compile(
+    r"with probability (?:one|1)|for (?:all|any|every|each)(?: (?:possible |treatment )?"
+    r"(?:unit|individual|subject|person|people|one|value|level|treatment)s?(?: of)?)?|for"
+)
+
 
 def is_prose(source: Source, token: Token) -> bool:
     """Whether a token set as text is words, and not a name or an operator."""
@@ -237,6 +246,21 @@ def is_limit(reason: list[Token]) -> bool:
     kinds = [token.kind for token in reason]
     is_limited = kinds[-2:] == ["=", "number"] and "," not in kinds
     return kinds[0] == "if" or is_limited or not set(kinds).isdisjoint(ORDERS)
+
+
+def narrows(source: Source, reason: list[Token]) -> bool:
+    """Whether words say of whom or in what sense a formula is meant, as `on average` does."""
+    tokens = [token for token in reason if token.kind != "remark"]
+    if any(token.kind in ("!=", "not in") for token in tokens):
+        return True
+    said = [
+        "for all" if token.text in (r"\forall", "∀") else token.text.lower()
+        for token in tokens
+        if token.kind in ("text", "forall") or (token.kind == "word" and len(token.text) > 1)
+        if not source.is_name(token.text)
+    ]
+    words = " ".join(re.findall(r"[a-z]{2,}|\b1\b", " ".join(said)))
+    return bool(_NARROWING.match(words)) and not _OF_EVERYONE.fullmatch(words)
 
 
 def may_be_step(reason: list[Token]) -> tuple[Token, Token] | None:

@@ -13,7 +13,13 @@ from bisect import bisect_right
 from itertools import pairwise
 from typing import NamedTuple
 
-from symcausal.syntax.layout.annotations import annotation_of, is_limit, is_quantifier, may_be_step
+from symcausal.syntax.layout.annotations import (
+    annotation_of,
+    is_limit,
+    is_quantifier,
+    may_be_step,
+    narrows,
+)
 from symcausal.syntax.layout.displays import Stretch, read_stretches
 from symcausal.syntax.layout.runs import Run, read_runs, with_premise_first
 from symcausal.syntax.macros import Macros
@@ -79,6 +85,12 @@ def formula_in(source: Source, macros: Macros, what: str) -> Formula:
         # To drop a condition would make an assumption stronger than its author meant.
         if is_limit(reason):
             message = "cannot read this condition; write it first, as in `X = x => Y_x = Y`"
+            raise source.error(message, reason[0], reason[-1])
+        if narrows(source, reason):
+            message = (
+                f"these words may change the {what}; say it in the formula, after a bar or as in "
+                "`X = x => Y_x = Y`, or else leave them out"
+            )
             raise source.error(message, reason[0], reason[-1])
         source.note(f"`{source.typed(reason[0], reason[-1])}` is read as a comment")
     tree = operation_of(",", tuple(parse(source, with_premise_first(run.tokens)) for run in main))
