@@ -17,7 +17,7 @@ from symcausal.models.running.computing import Missing
 from symcausal.models.running.units import check_declared
 from symcausal.models.scm import SCM
 from symcausal.models.structure.equations import Equations
-from symcausal.models.structure.twin import Network
+from symcausal.models.structure.twin import TwinNetwork
 from symcausal.results.axioms import Counterexample, Finding
 from symcausal.results.verdicts import Verdict
 from symcausal.terms.binding import free_symbols, substitute, unfold
@@ -141,7 +141,7 @@ def search(
     """
     if not speaks_of_units(claim):
         return None
-    claim, network = unfold(claim), Network(model)
+    claim, network = unfold(claim), TwinNetwork(model)
     premises, sides = ([(t, network.add(t)) for t in terms] for terms in compared(claim))
     root = network.add(claim)
     needed, symbols = network.ancestors([root]), free_symbols(claim)
@@ -195,7 +195,7 @@ def search(
 
 def _columns(
     clauses: Clauses,
-    network: Network,
+    network: TwinNetwork,
     wanted: list[int],
     symbols: dict[Term, Column],
     unit: Mapping[str, Column],

@@ -25,7 +25,7 @@ from symcausal.errors import SymcausalError
 from symcausal.graphs.graph import Graph
 from symcausal.models.running.computing import Arithmetic, Compiler, outcome
 from symcausal.models.scm import SCM
-from symcausal.models.structure.twin import Network, replace_variables
+from symcausal.models.structure.twin import TwinNetwork, replace_variables
 from symcausal.results.axioms import Counterexample, Finding
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Phrase, Symbol, Term, Variable
@@ -87,7 +87,7 @@ def _gap_in_order(model: SCM) -> Phrase:
 
 def _gap_in_replacement(model: SCM) -> Phrase:
     """In the twin network, with symbols for the values: `V_{pa,v} = v` and `V_{pa} = f(pa, u)`."""
-    network = Network(model)
+    network = TwinNetwork(model)
     for name, equation in model.equations.items():
         own = Symbol(f"#{name}", name)
         do = tuple((p, Symbol(f"#{p}", p)) for p in model.parents(name) if p != name)

@@ -21,7 +21,7 @@ Found = TypeVar("Found")
 MAX_SHRINKING_CASES = 3_000
 
 
-class Search(NamedTuple, Generic[Found]):
+class Searched(NamedTuple, Generic[Found]):
     found: Found | None
     cases: int
     """Those that met the premises."""
@@ -41,7 +41,7 @@ def search(
     cases: int,
     seed: int,
     shrink: bool = True,
-) -> Search[Found]:
+) -> Searched[Found]:
     """The simplest fault found. A test gives a fault, or whether its case met the premises."""
     found: list[Found] = []
     errors: list[Exception] = []
@@ -87,7 +87,7 @@ def search(
         raise InputError(f"a strategy for units or values fails: {error}") from error
     if errors:
         raise errors[0]
-    return Search(found[0] if found else None, met)
+    return Searched(found[0] if found else None, met)
 
 
 @contextmanager

@@ -27,6 +27,7 @@ from symcausal.printing.text import to_text
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.elimination import Undefined
 from symcausal.terms.nodes import Constant, Probability, Term, Terms, Value, Variable
+from symcausal.terms.semantics import Irrational
 from symcausal.terms.worlds import under
 
 Cell = tuple[Value, ...]
@@ -39,10 +40,12 @@ def attaining_model(
     data: Evaluator,
     values: Values,
     proxies: Mapping[str, str],
+    goal: tuple[Term, Fraction],
 ) -> SCM:
     """For sharp bounds; there is no `interval` where the diagram alone identifies the query.
 
     The model has the variables of which something is known, and fits the diagram's projection.
+    `goal` is the query, with the value that it must have there.
     """
     pieces = sorted(interval.pieces if interval else (), key=lambda piece: not piece.is_open)
     builder = _Builder(knowledge, data)
@@ -58,7 +61,12 @@ def attaining_model(
         builder.share_noise(proxy, treatment)
     equations = {name: builder.equations[name] for name in builder.domains}
     model = assembled(builder.noise, equations, builder.domains)
-    builder.verify(Evaluation(model, Budget(CHECKING, "a model that attains the bound")))
+    evaluation = Evaluation(model, Budget(CHECKING, "a model that attains the bound"))
+    builder.verify(evaluation)
+    query, bound = goal
+    with suppress(Irrational):
+        if evaluation.value(query, values) != bound:
+            raise Undecided(f"no model was found in which {to_text(query)} is {bound}")
     return as_equations(model)
 
 

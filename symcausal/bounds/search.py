@@ -155,9 +155,10 @@ class Solution:
     def attaining(self, end: int, data: Evaluator, values: Values) -> "SCM":
         from symcausal.bounds.attaining import attaining_model
 
-        self.numbers(data, values)
+        lower, upper = self.numbers(data, values)
+        goal = self.query, lower if end == LOWER else upper
         interval = self.intervals.at(values) if self.intervals else None
-        return attaining_model(interval, self.knowledge, end, data, values, self._proxies)
+        return attaining_model(interval, self.knowledge, end, data, values, self._proxies, goal)
 
 
 def demands(query: Term, formula: Term, knowledge: Knowledge) -> list[Constraint]:

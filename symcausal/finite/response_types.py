@@ -19,7 +19,7 @@ from math import log10, prod
 from typing import Any
 
 from symcausal.errors import InputError, TooLarge, TooLargeForFormulas
-from symcausal.finite.units import Column, Setting, Units, rows
+from symcausal.finite.units import Column, ListedUnits, Setting, rows
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.elimination import Undefined
 from symcausal.terms.nodes import (
@@ -30,7 +30,7 @@ from symcausal.terms.nodes import (
     Value,
     Variable,
 )
-from symcausal.terms.semantics import Label, Values
+from symcausal.terms.semantics import NotANumber, Values
 from symcausal.terms.vocabulary import Domains
 
 MAX_TYPES = 300_000
@@ -65,7 +65,7 @@ def assignments(symbols: Sequence[Symbol], domains: Domains) -> list[dict[Symbol
     return [dict(zip(symbols, chosen, strict=True)) for chosen in product(*choices)]
 
 
-class ResponseTypes(Units):
+class ResponseTypes(ListedUnits):
     """The joint types of the variables that are the keys of `parents`, in causal order.
 
     A parent that is not a key is an *input*. It has no type of its own: a term must force it, or
@@ -161,7 +161,7 @@ class ResponseTypes(Units):
         """The values of a random term, nested or not. An event is 1 where it holds, and else 0."""
         try:
             return self.column(term, inputs or {}, self.everyone)
-        except Label as error:
+        except NotANumber as error:
             why = f"the label {error.label!r} is not a number; ask for its probability"
         except Undefined:
             why = "the query divides by 0 in some units"

@@ -35,7 +35,7 @@ Setting = tuple[tuple[str, Value], ...]
 """Variables, each with the one value to which it is forced."""
 
 
-class Units(Interpreter):
+class ListedUnits(Interpreter):
     """A subclass says who `everyone` is, and what a variable is in a submodel."""
 
     everyone: int

@@ -1,4 +1,13 @@
-"""An explicit finite model from lookup tables, with equations that a person can read."""
+"""An explicit finite model from lookup tables, with equations that a person can read.
+
+Each table becomes the first of some idioms that matches it, such as a parity or a sum; and else an
+`if` on one input after another.
+
+>>> coin = {0: Fraction(1, 2), 1: Fraction(1, 2)}
+>>> model = from_tables({"U": coin, "V": coin}, {"X": (["U", "V"], lambda u, v: int(u != v))})
+>>> str(model).splitlines()[0]
+'X = xor(U, V)'
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -36,10 +45,10 @@ def from_tables(
             domains = [tuple(levels[p]) if p in noise else parts.values[p] for p in inputs]
             rows = product(*domains)
             column = [as_value(table(*row) if callable(table) else table[row]) for row in rows]
-            mechanism = _Mechanism([renamed.get(p, p) for p in inputs], domains, column)
-            parts.equations[name] = mechanism.equation()
+            function = _Function([renamed.get(p, p) for p in inputs], domains, column)
+            parts.equations[name] = function.equation()
             parts.values.setdefault(name, tuple(sorted(set(column), key=_in_order)))
-            used.update(mechanism.names)
+            used.update(function.names)
     for name, masses in levels.items():
         if renamed[name] in used:
             parts.noise[renamed[name]] = _distribution(masses)
@@ -57,7 +66,7 @@ def _distribution(masses: Mapping[Value, int | Fraction]) -> Distribution:
     return Distribution("Categorical", arguments, tuple(masses))
 
 
-class _Mechanism:
+class _Function:
     """A function of some inputs, as its column of values with the last input running fastest.
 
     Inputs on which the value does not depend are dropped.
@@ -119,7 +128,7 @@ class _Mechanism:
         for value, column in zip(domain, self._slices(position), strict=True):
             groups.setdefault(tuple(column), []).append(value)
         ordered = sorted(groups.items(), key=lambda group: (len(group[1]), group[1] != [1]))
-        results = [_Mechanism(names, domains, list(column)).equation() for column, _ in ordered]
+        results = [_Function(names, domains, list(column)).equation() for column, _ in ordered]
         tests = [_among(name, listed) for _, listed in ordered]
         if set(domain) == {0, 1}:
             tests = [Variable(name), Logic("not", (Variable(name),))]

@@ -57,7 +57,7 @@ class Irrational(TooLarge):
     """The value is past what can be worked out in fractions."""
 
 
-class Label(InputError):
+class NotANumber(InputError):
     """A label is used as a number."""
 
     def __init__(self, label: str) -> None:
@@ -250,5 +250,5 @@ def _defined(value: Any) -> Any:
 
 def _number(value: Any) -> Any:
     if isinstance(value, str):
-        raise Label(value)
+        raise NotANumber(value)
     return value

@@ -11,7 +11,7 @@ from symcausal import strategies
 from symcausal.cli.main import commands
 from symcausal.elaborate.reading import read_statement
 from symcausal.models.running.units import Solver
-from symcausal.models.structure.twin import Network
+from symcausal.models.structure.twin import TwinNetwork
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Variable
 from tests import oracle
@@ -63,12 +63,12 @@ class TestTheProofFails:
         assert "breaks its equation" in str(sc.check_axioms(text)["composition"])
 
     def test_if_the_twin_network_drops_an_intervention(self, text, monkeypatch):
-        add = Network.add
+        add = TwinNetwork.add
 
         def forgetful(self, term):
             return add(self, Variable(term.name) if isinstance(term, Variable) else term)
 
-        monkeypatch.setattr(Network, "add", forgetful)
+        monkeypatch.setattr(TwinNetwork, "add", forgetful)
         assert sc.check_axioms(text)["effectiveness"].verdict == "unproved"
 
     def test_if_the_order_is_wrong(self, text):

@@ -70,7 +70,7 @@ class Conflict(NamedTuple):
     second: Response
 
 
-class Network:
+class FactorForm:
     """The responses on which some events depend, with those that must be equal merged.
 
     The `open` events only bring in their variables, as if their values were summed over.

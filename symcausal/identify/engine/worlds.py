@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from symcausal.graphs.admg import Admg, members
 from symcausal.identify.engine.effects import Effect, component, depth, is_known
-from symcausal.identify.engine.factors import Conflict, Event, Network, Response, Values
+from symcausal.identify.engine.factors import Conflict, Event, FactorForm, Response, Values
 from symcausal.identify.engine.pruning import pruned
 from symcausal.identify.engine.tian import inputs
 from symcausal.terms.nodes import Independent, Phrase, Term, Terms, Variable
@@ -29,11 +29,11 @@ class World(NamedTuple):
 
 def needed_network(
     graph: Admg, studies: Sequence[Study], events: Sequence[Event], asked: int
-) -> Network:
+) -> FactorForm:
     """The network of some identified events, without the variables that it can do without."""
 
     def nesting(projection: Admg) -> int | None:
-        network = Network(projection, events)
+        network = FactorForm(projection, events)
         if network.repeats or network.conflict():
             return None
         return depth(projection, studies, network.nodes)
@@ -41,11 +41,11 @@ def needed_network(
     for study in studies:
         asked |= study.given | study.do
     treated = graph.mask(name for event in events for name, _ in event.do)
-    return Network(pruned(graph, asked & graph.nodes, treated, nesting), events)
+    return FactorForm(pruned(graph, asked & graph.nodes, treated, nesting), events)
 
 
 def single_worlds(
-    network: Network, studies: Sequence[Study], indices: Mapping[Response, Term]
+    network: FactorForm, studies: Sequence[Study], indices: Mapping[Response, Term]
 ) -> list[World]:
     """Effects whose product is the network's probability, the latest in causal order first.
 
@@ -73,7 +73,7 @@ def single_worlds(
     return [world(Effect(nodes, 0, inputs(graph, nodes)), values) for nodes, values in groups]
 
 
-def _baseline(network: Network) -> int:
+def _baseline(network: FactorForm) -> int:
     """The nodes that have only their factual value in every world, as have their ancestors."""
     baseline, bits = 0, network.graph.bits
     for node, (response, *others) in network.responses.items():
@@ -85,7 +85,7 @@ def _baseline(network: Network) -> int:
     return baseline
 
 
-def _groups(network: Network, within: int) -> list[tuple[int, Values]]:
+def _groups(network: FactorForm, within: int) -> list[tuple[int, Values]]:
     """The districts, joined where they agree on every value."""
     groups: list[tuple[int, Values]] = []
     for district in network.graph.districts(within):

@@ -31,7 +31,7 @@ from symcausal.identify.engine.events import (
     substituted,
     unnested,
 )
-from symcausal.identify.engine.factors import Conflict, Event, Network, Repeat
+from symcausal.identify.engine.factors import Conflict, Event, FactorForm, Repeat
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.engine.plans import plan_for
 from symcausal.identify.engine.worlds import independence, needed_network, single_worlds
@@ -143,7 +143,7 @@ class Chances:
             settings = {**dict(events[0].do), **{e.name: e.value for e in (*events, *given)}}
             values = {graph.index[name]: value for name, value in settings.items()}
             return self.effect(graph, events, given, values, scope)
-        network = Network(graph, given, events) if given else Network(graph, events)
+        network = FactorForm(graph, given, events) if given else FactorForm(graph, events)
         if network.repeats:
             return Goal(stated, self.drop_repeat(network.repeats[0], events, given, scope))
         shared = network.values(network.nodes)
@@ -185,7 +185,7 @@ class Chances:
 
         return Goal(partial(self.writer.probability, effect, values), move)
 
-    def require(self, network: Network) -> None:
+    def require(self, network: FactorForm) -> None:
         found = network.conflict() or parts_of(network.graph, self.studies, network.nodes)
         if isinstance(found, Conflict | Hedge):
             raise Obstructed(network.graph, found)
@@ -212,9 +212,9 @@ class Chances:
         agree = Indicator((Relation(left, "=", right),)) if asked else ONE
         return Move("consistency", multiply((agree, self.chance(events, given, scope))))
 
-    def conditional(self, network: Network, events: Events, given: Events, scope: Scope) -> Goal:
+    def conditional(self, network: FactorForm, events: Events, given: Events, scope: Scope) -> Goal:
         graph, stated = network.graph, partial(as_probability, events, given)
-        if any(map(_clashes, Network(graph, (*given, *events)).repeats)):
+        if any(map(_clashes, FactorForm(graph, (*given, *events)).repeats)):
             return Goal(stated, Move("consistency", ZERO))
         joined = network.component(graph.mask(event.name for event in events))
         relevant = tuple(event for event in given if graph.mask([event.name]) & joined)

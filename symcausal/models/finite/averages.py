@@ -1,23 +1,34 @@
-"""Probabilities, means and covariances in a model whose noise is Bernoulli or Categorical."""
+"""Probabilities, means and covariances in a model whose noise is Bernoulli or Categorical.
+
+The answer is a closed form, which may hold parameters and fall into cases. That is the difference
+from the kernel's `Evaluation`, which takes tables of numbers and gives a number.
+
+>>> from symcausal.models.scm import SCM
+>>> from symcausal.printing.text import to_text
+>>> model = SCM("X = U; Y = X and V; U ~ Bernoulli(p); V ~ Bernoulli(1/2)")
+>>> to_text(answer(Expectation(Variable("Y", (("X", ONE),))), model).result())
+'1/2'
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from symcausal.algebra.folding import product, ratio, total
-from symcausal.errors import InputError, SymcausalError
-from symcausal.models.finite.cases import Case, by_cases, explore
+from symcausal.errors import SymcausalError
+from symcausal.models.finite.cases import SymbolicCase, by_cases, explore
 from symcausal.models.finite.circuits import Unsolvable
-from symcausal.models.finite.sweep import Diagram, Sweeper
+from symcausal.models.finite.sweep import DecisionDiagram, Sweeper
 from symcausal.models.finite.weights import Weights
 from symcausal.models.running.computing import PLAIN, Arithmetic, Compiler, Missing, number, outcome
 from symcausal.models.running.units import check_declared
 from symcausal.models.structure.distributions import Impossible
 from symcausal.models.structure.equations import Equations
 from symcausal.models.structure.linearity import Combination, combination
-from symcausal.models.structure.twin import Network
+from symcausal.models.structure.twin import TwinNetwork
 from symcausal.prove.answers import Answer, Proposal
 from symcausal.terms.arithmetic import ONE, ZERO, negate
+from symcausal.terms.elimination import Undefined
 from symcausal.terms.nodes import (
     Average,
     Constant,
@@ -40,16 +51,12 @@ _FEW_MASSES = 16
 _MOST_TERMS = 1_100  # the product of ten complements
 
 
-class Undefined(InputError):
-    """Some unit of positive probability gives a term no value."""
-
-
 def applies(term: Term, model: Equations) -> bool:
     """Is all the noise finite that the variables in a term depend on?"""
     others = {name for name, each in model.noise.items() if not (each and each.finite)}
     if not others:
         return True
-    network = Network(model)
+    network = TwinNetwork(model)
     return others.isdisjoint(network.noise(map(network.add, _variables(term))))
 
 
@@ -77,15 +84,15 @@ def joint(terms: Sequence[Term], model: Equations) -> dict[tuple[Any, ...], Term
     return {row: _tidy(mass, weights) for row, mass in zip(diagram.outcomes, masses, strict=True)}
 
 
-def _tabulate(terms: Sequence[Term], model: Equations) -> tuple[Diagram, Weights]:
-    network = Network(model)
+def _tabulate(terms: Sequence[Term], model: Equations) -> tuple[DecisionDiagram, Weights]:
+    network = TwinNetwork(model)
     nodes = [network.add(term) for term in terms]
     diagram = Sweeper(network, Arithmetic()).sweep(nodes)
     require_values(diagram, nodes, network)
     return diagram, Weights(model.vocabulary)
 
 
-def require_values(diagram: Diagram, nodes: Sequence[int], network: Network) -> None:
+def require_values(diagram: DecisionDiagram, nodes: Sequence[int], network: TwinNetwork) -> None:
     for row in diagram.outcomes:
         for node, value in zip(nodes, row, strict=True):
             if isinstance(value, Missing):
@@ -103,12 +110,12 @@ class _Found(NamedTuple):
 
 def answer(average: Average, model: Equations) -> Answer:
     """One average, with no `do` and no other average within it."""
-    network, domains = Network(model), free_domains(average, model)
+    network, domains = TwinNetwork(model), free_domains(average, model)
     weights = Weights(model.vocabulary)
     found: list[_Found] = []
     faults: list[SymcausalError] = []
 
-    def compute(case: Case) -> Term | None:
+    def compute(case: SymbolicCase) -> Term | None:
         try:
             found.append(_Calculation(average, network, case, weights).run())
         except (Impossible, Unsolvable, Undefined) as fault:
@@ -158,7 +165,7 @@ def _positive(average: Average, mass: Term | None) -> list[Phrase]:
     return [("the evidence has positive probability, ", positive)]
 
 
-def _normalised(network: Network) -> list[Phrase]:
+def _normalised(network: TwinNetwork) -> list[Phrase]:
     """Symbolic probabilities that are not seen to add up to 1 must do so."""
     found = (network.model.noise[name] for name in network.noise(range(len(network.nodes))))
     sums = dict.fromkeys(total(each.arguments) for each in found if each and each.labels)
@@ -185,7 +192,9 @@ def _tidy(term: Term, weights: Weights) -> Term:
 class _Calculation:
     """One average, in one case."""
 
-    def __init__(self, average: Average, network: Network, case: Case, weights: Weights) -> None:
+    def __init__(
+        self, average: Average, network: TwinNetwork, case: SymbolicCase, weights: Weights
+    ) -> None:
         self.average, self.network, self.case, self.weights = average, network, case, weights
         self.evidence = [network.add(event) for event in average.given]
         self.sweeper = Sweeper(network, case)

@@ -27,7 +27,7 @@ MAX_CASES = 256
 Result = TypeVar("Result")
 
 
-class Fact(NamedTuple):
+class SignFact(NamedTuple):
     """The sign of `quantity - level` is among `signs`. The level may be a label."""
 
     quantity: Any
@@ -36,15 +36,15 @@ class Fact(NamedTuple):
 
 
 class _Unsettled(Exception):
-    def __init__(self, fact: Fact) -> None:
+    def __init__(self, fact: SignFact) -> None:
         self.fact = fact
 
 
-class Case(Arithmetic):
+class SymbolicCase(Arithmetic):
     """Values for some symbols, and facts about the others."""
 
     def __init__(
-        self, bindings: Mapping[str, Any] | None = None, facts: tuple[Fact, ...] = ()
+        self, bindings: Mapping[str, Any] | None = None, facts: tuple[SignFact, ...] = ()
     ) -> None:
         super().__init__(bindings)
         self.facts = facts
@@ -74,15 +74,15 @@ class Case(Arithmetic):
         return None
 
     def is_label(self, symbol: Any, label: str) -> bool:
-        return self._settled(Fact(symbol, label, Sign.ZERO))
+        return self._settled(SignFact(symbol, label, Sign.ZERO))
 
-    def _settled(self, fact: Fact) -> bool:
+    def _settled(self, fact: SignFact) -> bool:
         possible = self._possible(fact)
         if not possible & ~fact.signs or not possible & fact.signs:
             return bool(possible & fact.signs)
         raise _Unsettled(fact)
 
-    def _possible(self, asked: Fact) -> Sign:
+    def _possible(self, asked: SignFact) -> Sign:
         if isinstance(asked.level, str):
             return next((fact.signs for fact in self.facts if fact[:2] == asked[:2]), Sign.ANY)
         if (key := (*asked[:2], len(self.facts))) not in self._signs:
@@ -90,28 +90,30 @@ class Case(Arithmetic):
             self._signs[key] = possible_signs(asked.quantity, asked.level, numeric)
         return self._signs[key]
 
-    def parts(self, fact: Fact, domains: Mapping[str, tuple[Value, ...]]) -> "list[Part]":
+    def parts(self, fact: SignFact, domains: Mapping[str, tuple[Value, ...]]) -> "list[Subcase]":
         """The cases into which this one falls, so that the fact is nearer to being settled."""
         for name in sorted(symbol.name for symbol in fact.quantity.free_symbols):
             if name in domains:
                 tests = [Relation(self.symbols[name], "=", Constant(v)) for v in domains[name]]
                 cases = [self._binding(name, value) for value in domains[name]]
-                return [Part(test, case) for test, case in zip(tests, cases, strict=True) if case]
+                return [
+                    Subcase(test, case) for test, case in zip(tests, cases, strict=True) if case
+                ]
         possible = self._possible(fact)
         halves = sorted((fact.signs, ~fact.signs), key=lambda signs: signs != Sign.ZERO)
         found = [self._part(fact._replace(signs=signs & possible)) for signs in halves]
         return [part for part in found if part]
 
-    def _part(self, fact: Fact) -> "Part | None":
+    def _part(self, fact: SignFact) -> "Subcase | None":
         solved = self._solved(fact) if fact.signs in (Sign.ZERO, Sign.NOT_ZERO) else None
         left, right = solved or (fact.quantity, fact.level)
         test = Relation(self.term(left), COMPARISONS[fact.signs], self.term(right))
         if solved and fact.signs == Sign.ZERO:
             case = self._binding(left.name, right)
-            return Part(test, case) if case else None
-        return Part(test, self._child(self.bindings, (*self.facts, fact)))
+            return Subcase(test, case) if case else None
+        return Subcase(test, self._child(self.bindings, (*self.facts, fact)))
 
-    def _solved(self, fact: Fact) -> tuple[Any, Any] | None:
+    def _solved(self, fact: SignFact) -> tuple[Any, Any] | None:
         """A symbol, and the value at which the quantity meets the level. Free values go first."""
         if isinstance(fact.level, str):
             return fact.quantity, fact.level
@@ -121,7 +123,7 @@ class Case(Arithmetic):
         found = zero_of(fact.quantity - fact.level, symbols)
         return found and (found[0], normal(found[1]))
 
-    def _binding(self, name: str, value: Any) -> "Case | None":
+    def _binding(self, name: str, value: Any) -> "SymbolicCase | None":
         """This case with a value for one more symbol; None if a fact rules that out."""
 
         def changed(old: Any) -> Any:
@@ -137,13 +139,13 @@ class Case(Arithmetic):
                     return None
             except _Unsettled:
                 if isinstance(level, str):
-                    case.facts += (Fact(changed(quantity), level, signs),)
+                    case.facts += (SignFact(changed(quantity), level, signs),)
                 else:
                     case.facts += (_fact(normal(changed(quantity) - level), signs),)
         return case
 
-    def _child(self, bindings: Mapping[str, Any], facts: tuple[Fact, ...]) -> "Case":
-        case = Case(bindings, facts)
+    def _child(self, bindings: Mapping[str, Any], facts: tuple[SignFact, ...]) -> "SymbolicCase":
+        case = SymbolicCase(bindings, facts)
         case.symbols, case.once = self.symbols, self.once
         return case
 
@@ -164,20 +166,20 @@ def _read(difference: Any) -> tuple[Sign, list[Any]]:
     return evident_signs(real), kept
 
 
-def _fact(difference: Any, signs: Sign) -> Fact:
+def _fact(difference: Any, signs: Sign) -> SignFact:
     quantity, level, signs = as_fact(difference, signs)
-    return Fact(quantity, normal(level), signs)
+    return SignFact(quantity, normal(level), signs)
 
 
-class Part(NamedTuple):
+class Subcase(NamedTuple):
     test: Relation
-    case: Case
+    case: SymbolicCase
 
 
 class Tree(Generic[Result]):
     """A result for a case; or else its parts, each with its test."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: SymbolicCase) -> None:
         self.case = case
         self.result: Result | None = None
         self.parts: list[tuple[Relation, Tree[Result]]] = []
@@ -193,10 +195,10 @@ class Tree(Generic[Result]):
 
 
 def explore(
-    compute: Callable[[Case], Result | None], domains: Mapping[str, tuple[Value, ...]]
+    compute: Callable[[SymbolicCase], Result | None], domains: Mapping[str, tuple[Value, ...]]
 ) -> Tree[Result]:
     """Run a computation in every case that it needs. `domains` are those of free symbols."""
-    root: Tree[Result] = Tree(Case())
+    root: Tree[Result] = Tree(SymbolicCase())
     pending, count = [root], 0
     while pending:
         tree = pending.pop()
@@ -253,7 +255,9 @@ def _branches(tree: Tree[Term], agree: Callable[[Term, Term], bool]) -> _Branche
     ]
 
 
-def _covers(general: Term, special: Term, case: Case, agree: Callable[[Term, Term], bool]) -> bool:
+def _covers(
+    general: Term, special: Term, case: SymbolicCase, agree: Callable[[Term, Term], bool]
+) -> bool:
     if general == special:
         return True
     try:

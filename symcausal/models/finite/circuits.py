@@ -16,7 +16,7 @@ from symcausal.models.running.computing import (
 )
 from symcausal.models.running.loops import Loop
 from symcausal.models.running.units import check_declared
-from symcausal.models.structure.twin import Network
+from symcausal.models.structure.twin import TwinNetwork
 from symcausal.terms.nodes import (
     Add,
     Call,
@@ -42,7 +42,7 @@ class Unsolvable(Undecided):
     """Some unit of positive probability leaves a feedback loop with no solution, or several."""
 
 
-class Table(dict[tuple[Any, ...], Any]):
+class TruthTable(dict[tuple[Any, ...], Any]):
     """A gate's value for each row of inputs met so far. The copies of a variable share one."""
 
     def __init__(self, function: Function, check: Callable[[Any], None] | None = None) -> None:
@@ -61,7 +61,7 @@ class Table(dict[tuple[Any, ...], Any]):
 
 
 class Gate(NamedTuple):
-    table: Table | None
+    table: TruthTable | None
     """None for a noise term."""
     inputs: tuple[int, ...]
 
@@ -69,11 +69,11 @@ class Gate(NamedTuple):
 class Circuit:
     """A node of the network is the gate of the same number. Helper gates have negative numbers."""
 
-    def __init__(self, network: Network, arithmetic: Arithmetic) -> None:
+    def __init__(self, network: TwinNetwork, arithmetic: Arithmetic) -> None:
         self.network, self.arithmetic = network, arithmetic
         self.gates: dict[int, Gate] = {}
-        self._tables: dict[str | int, Table] = {}
-        self._shapes: dict[Hashable, Table] = {}
+        self._tables: dict[str | int, TruthTable] = {}
+        self._shapes: dict[Hashable, TruthTable] = {}
         self._helpers = 0
 
     def ancestors(self, nodes: Iterable[int]) -> list[int]:
@@ -103,21 +103,21 @@ class Circuit:
         elif len(slots) > _NARROW:
             table, sources = self._split(equation, dict(zip(slots, inputs, strict=True)))
             assert table is not None
-            self.gates[index] = Gate(Table(table.function, self._check(label)), sources)
+            self.gates[index] = Gate(TruthTable(table.function, self._check(label)), sources)
         else:
             key = _name(label) or index
             if key not in self._tables:
                 self._tables[key] = self._table(label, equation, slots)
             self.gates[index] = Gate(self._tables[key], inputs)
 
-    def _table(self, label: Term, equation: Term, slots: tuple[Variable, ...]) -> Table:
+    def _table(self, label: Term, equation: Term, slots: tuple[Variable, ...]) -> TruthTable:
         """Equations that differ only in the names of their inputs share a table."""
         compiler = Compiler(slots, self.arithmetic)
         if check := self._check(label):
-            return Table(compiler.value(equation), check)
+            return TruthTable(compiler.value(equation), check)
         shape = _shape(equation, compiler.positions)
         if shape not in self._shapes:
-            self._shapes[shape] = Table(compiler.value(equation))
+            self._shapes[shape] = TruthTable(compiler.value(equation))
         return self._shapes[shape]
 
     def _check(self, label: Term) -> Callable[[Any], None] | None:
@@ -130,7 +130,7 @@ class Circuit:
         return self._helpers
 
     def _gate(self, term: Term, slots: tuple[Variable, ...], inputs: Iterable[int]) -> Gate:
-        return Gate(Table(Compiler(slots, self.arithmetic).value(term)), tuple(inputs))
+        return Gate(TruthTable(Compiler(slots, self.arithmetic).value(term)), tuple(inputs))
 
     def _split(self, term: Term, sources: dict[Variable, int]) -> Gate:
         """Make a long sum, or a long `or`, a chain of gates with two inputs each."""
@@ -162,9 +162,9 @@ class Circuit:
                 raise Unsolvable(_unsolvable(nodes[0].label, loop, row, fault))
             return solutions.found[0]
 
-        together = self._helper(Gate(Table(solved), tuple(sources[n] for n in loop.outside)))
+        together = self._helper(Gate(TruthTable(solved), tuple(sources[n] for n in loop.outside)))
         for position, index in enumerate(members):
-            self.gates[index] = Gate(Table(_member(position)), (together,))
+            self.gates[index] = Gate(TruthTable(_member(position)), (together,))
 
 
 def _shape(part: Any, positions: dict[tuple[str, Intervention], int]) -> Hashable:

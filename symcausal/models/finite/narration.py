@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from symcausal.algebra.folding import folded
 from symcausal.errors import SymcausalError
 from symcausal.models.structure.equations import is_binary
-from symcausal.models.structure.twin import Network, replace_variables
+from symcausal.models.structure.twin import TwinNetwork, replace_variables
 from symcausal.prove.answers import Proposal
 from symcausal.terms.arithmetic import ONE, ZERO, multiply, number_in, subtract
 from symcausal.terms.events import OPERATORS, as_event, well_typed
@@ -33,7 +33,9 @@ _LEGIBLE = 40  # nodes; a longer term in the noise would explain nothing
 Line = tuple[Term, str, Phrase]
 
 
-def narrate(average: Average, network: Network, sums: Term | None, result: Term) -> list[Proposal]:
+def narrate(
+    average: Average, network: TwinNetwork, sums: Term | None, result: Term
+) -> list[Proposal]:
     """`sums` is the result before its numerator and denominator are reduced together."""
     in_noise = _in_noise(average, network) or average
     lines: list[Line] = [
@@ -76,7 +78,7 @@ def _defined(average: Average) -> Term:
     return average
 
 
-def _in_noise(average: Average, network: Network) -> Average | None:
+def _in_noise(average: Average, network: TwinNetwork) -> Average | None:
     """The average with each variable written in the noise, if that is short enough to read."""
     binary = network.model.binary
     try:
@@ -99,7 +101,7 @@ def _in_noise(average: Average, network: Network) -> Average | None:
     return None
 
 
-def _solved(network: Network, top: int) -> Term:
+def _solved(network: TwinNetwork, top: int) -> Term:
     if network.loops:
         raise OverflowError
     terms: dict[int, Term] = {}

@@ -19,7 +19,7 @@ from symcausal.errors import InputError, TooLarge
 from symcausal.models.finite.circuits import Circuit
 from symcausal.models.running.computing import Arithmetic
 from symcausal.models.structure.distributions import Distribution, Impossible
-from symcausal.models.structure.twin import Network
+from symcausal.models.structure.twin import TwinNetwork
 from symcausal.terms.arithmetic import ONE, number_in
 from symcausal.terms.nodes import Term, Value, Variable
 
@@ -30,23 +30,23 @@ _NEW_ROW = 8
 _SLIM = 10  # an order that keeps no more gates than this is not worth trying to better
 
 
-class Law(NamedTuple):
+class NoiseLaw(NamedTuple):
     masses: dict[Value, Term]
     weights: list[int]
     """Whole numbers in proportion to the masses, if those are numbers."""
 
 
-_NO_NOISE = Law({0: ONE}, [1])
+_NO_NOISE = NoiseLaw({0: ONE}, [1])
 
 
 class Layer(NamedTuple):
     noise: str
-    law: Law
+    law: NoiseLaw
     targets: list[list[int]]
     """For each value of the noise, the state that each state goes to; -1 if evidence fails."""
 
 
-class Diagram(NamedTuple):
+class DecisionDiagram(NamedTuple):
     layers: list[Layer]
     """The first starts from the one state 0."""
     outcomes: list[tuple[Any, ...]]
@@ -62,7 +62,7 @@ class _Stage(NamedTuple):
 class Sweeper:
     """Sweeps of one network, which share their tables and their budget."""
 
-    def __init__(self, network: Network, arithmetic: Arithmetic) -> None:
+    def __init__(self, network: TwinNetwork, arithmetic: Arithmetic) -> None:
         self.network, self.arithmetic = network, arithmetic
         self.circuit = Circuit(network, arithmetic)
         self._budget = Budget().in_steps(20)
@@ -70,9 +70,9 @@ class Sweeper:
         model = network.model
         written = dict.fromkeys(source for name in model.variables for source in model.inputs[name])
         self._ranks = {name: i for i, name in enumerate(written)}
-        self._laws: dict[int, Law] = {}
+        self._laws: dict[int, NoiseLaw] = {}
 
-    def sweep(self, wanted: Sequence[int], evidence: Sequence[int] = ()) -> Diagram:
+    def sweep(self, wanted: Sequence[int], evidence: Sequence[int] = ()) -> DecisionDiagram:
         gates, layers, observed = self.circuit.gates, [], set(evidence)
         columns: dict[int, list[Any] | tuple[Any, ...]] = {}
         size = 1
@@ -101,12 +101,12 @@ class Sweeper:
             else:
                 targets = list(map(states.__getitem__, rows))
             if not states:
-                return Diagram([], [])
+                return DecisionDiagram([], [])
             if noise is not None:
                 parts = [targets[i : i + size] for i in range(0, size * count, size)]
                 layers.append(Layer(name, law, parts))
             columns, size = dict(zip(kept, zip(*states, strict=True), strict=True)), len(states)
-        return Diagram(layers, list(_rows([columns[node] for node in wanted], size)))
+        return DecisionDiagram(layers, list(_rows([columns[node] for node in wanted], size)))
 
     def _charge(self, states: int) -> None:
         if states > MAX_STATES or not self._budget.affords(states + 50):
@@ -116,7 +116,7 @@ class Sweeper:
                 "same time"
             )
 
-    def _law(self, noise: int) -> tuple[str, Law]:
+    def _law(self, noise: int) -> tuple[str, NoiseLaw]:
         label = self.network.nodes[noise].label
         assert isinstance(label, Variable)
         distribution = self.network.model.noise[label.name]
@@ -186,11 +186,11 @@ class Sweeper:
         return stages
 
 
-def _weighed(masses: dict[Value, Term]) -> Law:
+def _weighed(masses: dict[Value, Term]) -> NoiseLaw:
     known = [number for mass in masses.values() if (number := number_in(mass)) is not None]
     common = lcm(*(number.denominator for number in known))
     weights = [number.numerator * common // number.denominator for number in known]
-    return Law(masses, weights if len(known) == len(masses) else [])
+    return NoiseLaw(masses, weights if len(known) == len(masses) else [])
 
 
 def _rows(columns: Sequence[Sequence[Any]], size: int) -> Iterator[tuple[Any, ...]]:

@@ -7,7 +7,7 @@ from math import lcm
 
 from symcausal.algebra.folding import product, total
 from symcausal.errors import TooLarge
-from symcausal.models.finite.sweep import Diagram, Layer
+from symcausal.models.finite.sweep import DecisionDiagram, Layer
 from symcausal.terms.arithmetic import ZERO, exact, number_in
 from symcausal.terms.nodes import Add, Constant, Definition, Mul, Named, Symbol, Term
 from symcausal.terms.vocabulary import Vocabulary
@@ -41,7 +41,7 @@ class Weights:
             self.parts[term] = Named(Definition(Symbol(next(self._names)), (), term))
         return self.parts[term]
 
-    def total(self, diagram: Diagram, values: Sequence[Term]) -> Term:
+    def total(self, diagram: DecisionDiagram, values: Sequence[Term]) -> Term:
         """The sum, over units that fit the evidence, of their mass times their outcome's value."""
         if not diagram.outcomes:
             return ZERO

@@ -18,7 +18,7 @@ from sympy.polys.matrices import DomainMatrix
 from symcausal.errors import TooLarge, Undecided
 from symcausal.models.integrals.branches import Branch
 from symcausal.models.integrals.noise import Affine, affine
-from symcausal.models.structure.twin import Network
+from symcausal.models.structure.twin import TwinNetwork
 from symcausal.printing.text import to_text
 from symcausal.terms.nodes import Term, Variable
 
@@ -31,7 +31,11 @@ class ReducedForm:
     """The nodes `wanted`, given the `observed` ones, each of which passes on its value."""
 
     def __init__(
-        self, network: Network, wanted: Iterable[int], observed: Mapping[int, Expr], branch: Branch
+        self,
+        network: TwinNetwork,
+        wanted: Iterable[int],
+        observed: Mapping[int, Expr],
+        branch: Branch,
     ) -> None:
         self.network, self.branch, self.table = network, branch, branch.table
         self._observed, self._wanted = observed, set(wanted)

@@ -47,7 +47,7 @@ from symcausal.models.scm import SCM
 from symcausal.models.structure.definedness import demands
 from symcausal.models.structure.distributions import Impossible
 from symcausal.models.structure.equations import is_binary
-from symcausal.models.structure.twin import Network, has_average
+from symcausal.models.structure.twin import TwinNetwork, has_average
 from symcausal.models.text.writing import write_value
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer
@@ -103,7 +103,7 @@ class Calculation:
 
     def __init__(self, model: SCM, assumed: Sequence[Relation] = ()) -> None:
         """`assumed` compares parameters and free values."""
-        self.model, self.network = model, Network(model)
+        self.model, self.network = model, TwinNetwork(model)
         self.table = SymbolTable(model)
         self.noise = Noise(self.table)
         self.start = admissible(self.table)

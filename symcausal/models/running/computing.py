@@ -2,6 +2,14 @@
 
 A value is an exact number, a label, or a SymPy expression where parameters are left in it. SymPy
 is imported only when such a value first arises.
+
+Terms mean here what they mean in `terms.semantics`. But an equation is run millions of times, on
+floats and on symbols too, so it is compiled once and not interpreted.
+
+>>> x = Variable("X")
+>>> half = Compiler([x], Arithmetic()).value(Ratio(Constant(1), x))
+>>> outcome(half, [2]), outcome(half, [0]).why
+(Fraction(1, 2), 'it divides by zero')
 """
 
 import operator

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from symcausal.algebra.folding import product, total
 from symcausal.algebra.linearity import summands
-from symcausal.models.structure.twin import Network, replace_variables
+from symcausal.models.structure.twin import TwinNetwork, replace_variables
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.nodes import Term, Variable
 
@@ -21,7 +21,7 @@ class Combination(NamedTuple):
 
 
 def combination(
-    network: Network, top: int, fixed: Callable[[Term], Term], shared: Callable[[Term], Term]
+    network: TwinNetwork, top: int, fixed: Callable[[Term], Term], shared: Callable[[Term], Term]
 ) -> Combination:
     """`fixed` works out a term that is the same in every unit, and `shared` names a long one."""
     constants: list[Term] = []

@@ -2,6 +2,15 @@
 
 A variable has one copy for each intervention that can reach it, so worlds are merged wherever they
 must agree (Balke and Pearl, 1994; Shpitser and Pearl, 2007). Only ancestors are ever built.
+
+Forcing `X` makes a second `Y`, but both share `Z` and the noise:
+
+>>> from symcausal.models.scm import SCM
+>>> from symcausal.terms.nodes import Constant
+>>> network = TwinNetwork(SCM("Z = U_Z; X = Z + U_X; Y = X + Z"))
+>>> seen, forced = (network.add(Variable("Y", do)) for do in ((), (("X", Constant(1)),)))
+>>> network.noise([seen]), network.noise([forced])
+(['U_Z', 'U_X'], ['U_Z'])
 """
 
 from collections.abc import Iterable
@@ -22,7 +31,7 @@ _World = dict[str, tuple[int, Forcing]]
 _NOTHING: Forcing = frozenset()
 
 
-class Node(NamedTuple):
+class TwinNode(NamedTuple):
     label: Term
     """A variable with the subscripts that matter to it, or the term that the node computes."""
     equation: Term | None
@@ -32,10 +41,10 @@ class Node(NamedTuple):
     """Each slot in the equation stands for the node at the same position here."""
 
 
-class Network:
+class TwinNetwork:
     def __init__(self, model: Equations) -> None:
         self.model = model
-        self.nodes: list[Node] = []
+        self.nodes: list[TwinNode] = []
         """Inputs come before a node, except within a loop."""
         self.loops: dict[int, tuple[int, ...]] = {}
         """For each node in a feedback loop, all of that loop's nodes."""
@@ -54,7 +63,7 @@ class Network:
                 self._terms[term] = self._copy(term.name, forcing)
             else:
                 slots = random_variables(term)
-                self.nodes.append(Node(term, term, slots, tuple(map(self.add, slots))))
+                self.nodes.append(TwinNode(term, term, slots, tuple(map(self.add, slots))))
                 self._terms[term] = len(self.nodes) - 1
         return self._terms[term]
 
@@ -121,11 +130,11 @@ class Network:
         for name in block:
             label = Variable(name, self._subscript(reaching)) if reaching else plain[name]
             if (inputs := self.model.inputs.get(name)) is None:
-                nodes.append(Node(label, None))
+                nodes.append(TwinNode(label, None))
             else:
                 found = tuple([world[source][0] for source in inputs])
                 slots = tuple(map(plain.__getitem__, inputs))
-                nodes.append(Node(label, self.model.equations[name], slots, found))
+                nodes.append(TwinNode(label, self.model.equations[name], slots, found))
         if looped:
             members = tuple(range(start, len(nodes)))
             self.loops.update(dict.fromkeys(members, members))

@@ -7,7 +7,6 @@ along which the means that the assumptions speak of stay as they are.
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
-from math import gcd
 
 from symcausal.errors import InputError, TooLarge
 from symcausal.finite.coupling import whole
@@ -124,7 +123,7 @@ class Fitter:
         settled: Sequence[tuple[Term, Trial]] = (),
     ) -> list[int]:
         """A change of weights that keeps the moments of what is `kept` or `settled`."""
-        from flint import fmpz_mat
+        from symcausal.algebra.matrices import null_space
 
         model, columns = model.changed(), list[Column]()
         model.observe = columns.append
@@ -136,12 +135,10 @@ class Fitter:
         moments = {frozenset(column.items()): column for column in columns}.values()
         self._sampler.budget.spend(len(moments) * size // 10)
         matrix = {(1,) * size} | {_slopes(model, noise, column) for column in moments}
-        basis, nullity = fmpz_mat([list(row) for row in sorted(matrix)]).nullspace()
-        direction = [0] * size
-        for column in self._random.sample(range(nullity), min(nullity, 3)):
-            vector = [int(basis[row, column]) for row in range(size)]
-            scale = Fraction(self._random.choice((-1, 1)), gcd(*vector))
-            direction = [int(d + scale * v) for d, v in zip(direction, vector, strict=True)]
+        basis, direction = null_space([*map(list, sorted(matrix))]), [0] * size
+        for vector in self._random.sample(basis, min(len(basis), 3)):
+            sign = self._random.choice((-1, 1))
+            direction = [d + sign * v for d, v in zip(direction, vector, strict=True)]
         return direction
 
     def confounded(self, model: ListedModel, pair: tuple[str, str]) -> ListedModel | None:

@@ -13,7 +13,7 @@ from typing import Any
 from symcausal.budget import Budget
 from symcausal.errors import TooLarge
 from symcausal.finite.reals import RealInterpreter
-from symcausal.finite.units import Column, Setting, Units, rows
+from symcausal.finite.units import Column, ListedUnits, Setting, rows
 from symcausal.kernel.evaluation import Evaluation
 from symcausal.kernel.models import FiniteModel, Mechanism, Noise
 from symcausal.terms.elimination import Undefined
@@ -25,7 +25,7 @@ MAX_REMEMBERED = 1_000_000
 """Units times worlds that are kept once they are solved."""
 
 
-class ListedModel(Units, Evaluation, RealInterpreter):
+class ListedModel(ListedUnits, Evaluation, RealInterpreter):
     def __init__(self, model: FiniteModel, budget: Budget) -> None:
         super().__init__(model, budget)
         self.domains, self.mechanisms, self.weights = model

@@ -1,4 +1,9 @@
-"""Random finite models of a diagram, and small changes to them."""
+"""Random finite models of a diagram, and small changes to them.
+
+A model's *grade* says how rich it is: at a higher one, variables have more values, and noise has
+more levels and less even weights. Each row of a table lists all the variable's values in a random
+order, so a drawn model is strictly positive.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
@@ -25,8 +30,8 @@ FEW = 2
 """With no more variables than this, one may have many values."""
 MAX_WEIGHT = 10**9
 MAX_NOISY = 10
-"""In a larger model, a variable that is not mentioned only passes on its inputs. With nothing
-assumed, a little noise would restore positivity and leave the two sides apart."""
+"""In a model with more variables, one that is not mentioned has no noise, so that units stay few.
+With nothing assumed that does no harm: the two sides would still differ with a little noise."""
 
 
 def named_values(terms: Sequence[Term]) -> tuple[dict[str, list[Value]], list[int | Fraction]]:
@@ -143,7 +148,7 @@ class Sampler:
         return ListedModel(FiniteModel(domains, mechanisms, weights), self.budget)
 
     def _table(self, inputs: Sequence[Sequence[Value]], domain: Row, spare: int) -> dict[Row, Row]:
-        """The first row is in order, which only names the levels of the noise, and prints well."""
+        """The first row is not shuffled. That loses no model, and makes the equation shorter."""
         self.budget.spend(prod(map(len, inputs)) // 4)
         table: dict[Row, Row] = {}
         for row in product(*inputs):

@@ -1,4 +1,16 @@
-"""The search for a small exact model that fits diagram and assumptions, and breaks a statement."""
+"""The search for a small exact model that fits diagram and assumptions, and breaks a statement.
+
+An equation that is not a theorem fails in almost every model, so models are drawn at random: simple
+ones first, on the few edges that keep the statement from being proved. Each is then fitted to the
+assumptions. For an inequality, small changes bring it nearer to failing.
+
+>>> from symcausal.terms.nodes import Variable
+>>> claim = Independent((Variable("X"),), (Variable("Y"),))
+>>> problem = Problem(claim, Admg.build("XY", [("X", "Y")], []), {})
+>>> example = as_counterexample(Search(problem).refutation(), problem)
+>>> str(example).splitlines()[:2], example.theorem.oracles
+(['X = U_X', 'Y = xor(X, U_Y)'], ())
+"""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -138,7 +150,10 @@ class Search:
                     yield Refutation(other, worst)
 
     def _among_few(self, edges: list[Edge]) -> Refutation | None:
-        """Variables with declared values cannot be constant, and many have too many units."""
+        """Refute the statement without the variables that no edge touches.
+
+        One with declared values cannot be made constant, so many would be too many units to list.
+        """
         claim, domains = self._problem.statement, self._problem.domains
         fewer = without_bystanders(self._problem, edges)
         if not fewer or fewer.statement == claim or not (found := Search(fewer).refutation()):
@@ -174,7 +189,7 @@ class Search:
     def _models(
         self, parts: Sequence[tuple[list[Edge], list[str]]]
     ) -> Iterator[tuple[int, ListedModel]]:
-        """Models of each part of the diagram in turn. At first, the first part has most turns."""
+        """Models of each part of the diagram in turn, but the first few are of the first part."""
         sampler, fitter, random = self._sampler, self._fitter, self._sampler.random
         is_unconstrained = self._problem.assume.are_independences
         for number in range(MAX_MODELS):

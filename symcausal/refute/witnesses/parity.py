@@ -12,11 +12,11 @@ from itertools import permutations
 from typing import Any
 
 from symcausal.graphs.admg import Admg, members
-from symcausal.refute.witnesses.conditionals import (
-    Conditional,
+from symcausal.refute.witnesses.networks import (
+    BayesianNetwork,
+    ChanceTable,
     Law,
     Node,
-    Proposal,
     inputs_of,
     rows_of,
 )
@@ -25,7 +25,7 @@ from symcausal.terms.nodes import Value
 BIAS = Fraction(1, 2)
 """P(no flip) - P(flip), so that each variable is flipped one time in four."""
 
-Pair = tuple[Proposal, Proposal]
+Pair = tuple[BayesianNetwork, BayesianNetwork]
 
 
 class Parities:
@@ -38,19 +38,19 @@ class Parities:
         self._domains: dict[Node, Sequence[Value]] = dict.fromkeys(arcs, (0, 1))
         self._domains.update(domains.items())
         conditionals = {v: self._parity(v, inputs) for v, inputs in self._inputs.items()}
-        self.model = Proposal(self._domains, conditionals)
+        self.model = BayesianNetwork(self._domains, conditionals)
 
     def hedge(self, district: int, inner: int) -> Pair:
         """In the second model, `inner` ignores the rest of its district.
 
-        Each of the rest is heard by one child, so it drops out of the biased parity, and only its
-        noise shows. One variable of the second model is made noisier to match.
+        Each of the rest enters the parity of one child, so it drops out of the district's parity,
+        and only its noise shows. One variable of the second model is made noisier to match.
         """
         graph, first = self._graph, self.model
-        heard_by, reached = {}, inner
+        child_of, reached = {}, inner
         while layer := graph.parents_of(reached) & district & ~reached:
             for node in members(layer):
-                heard_by[graph.names[node]] = graph.named(graph.children[node] & reached)[0]
+                child_of[graph.names[node]] = graph.named(graph.children[node] & reached)[0]
             reached |= layer
         inside, outside = graph.named(inner), set(graph.named(district & ~inner))
         for variable in graph.named(district):
@@ -58,14 +58,14 @@ class Parities:
                 node
                 for node in self._inputs[variable]
                 if isinstance(node, tuple)
-                or (heard_by.get(node) == variable if node in outside else variable in inside)
+                or (child_of.get(node) == variable if node in outside else variable in inside)
             ]
             first = first.replacing(variable, self._parity(variable, inputs))
         second = first
         for variable in inside:
             inputs = [
                 node
-                for node in first.conditionals[variable].inputs
+                for node in first.tables[variable].inputs
                 if outside.isdisjoint(node if isinstance(node, tuple) else (node,))
             ]
             bias = BIAS ** (1 + len(outside)) if variable == inside[-1] else BIAS
@@ -103,31 +103,31 @@ class Parities:
             yield self._gated(model, child, name, opens), self._gated(turned, child, name, opens)
 
     def _gated(
-        self, model: Proposal, variable: str, switch: str, opens: Sequence[Value]
-    ) -> Proposal:
+        self, model: BayesianNetwork, variable: str, switch: str, opens: Sequence[Value]
+    ) -> BayesianNetwork:
         """The variable is a coin, unless `switch` has one of the values `opens`."""
-        inputs, rows = model.conditionals[variable].inputs, model.conditionals[variable].laws
+        inputs, rows = model.tables[variable].inputs, model.tables[variable].laws
         wider = inputs if switch in inputs else (switch, *inputs)
         coin, place = _law(self._domains[variable], 0, Fraction(0)), wider.index(switch)
         keys, added = rows_of(wider, self._domains), len(wider) - len(inputs)
         gated = {key: rows[key[added:]] if key[place] in opens else coin for key in keys}
-        return model.replacing(variable, Conditional(wider, gated))
+        return model.replacing(variable, ChanceTable(wider, gated))
 
-    def _one_by_own_noise(self, variable: str, value: Value) -> Proposal:
+    def _one_by_own_noise(self, variable: str, value: Value) -> BayesianNetwork:
         """The variable takes `value` half the time, and else shows its parity in the others."""
         inputs, rows = (
-            self.model.conditionals[variable].inputs,
-            self.model.conditionals[variable].laws,
+            self.model.tables[variable].inputs,
+            self.model.tables[variable].laws,
         )
         others = [each for each in self._domains[variable] if each != value]
         halved = [{x: p / 2 for x, p in _law(others, bit, BIAS).items()} for bit in (0, 1)]
         rows = {key: {value: Fraction(1, 2), **halved[self._bit(inputs, key)]} for key in rows}
-        return self.model.replacing(variable, Conditional(inputs, rows))
+        return self.model.replacing(variable, ChanceTable(inputs, rows))
 
-    def _parity(self, variable: str, inputs: Sequence[Node], bias: Fraction = BIAS) -> Conditional:
+    def _parity(self, variable: str, inputs: Sequence[Node], bias: Fraction = BIAS) -> ChanceTable:
         rows = [_law(self._domains[variable], bit, bias) for bit in (0, 1)]
         keys = rows_of(inputs, self._domains)
-        return Conditional(tuple(inputs), {key: rows[self._bit(inputs, key)] for key in keys})
+        return ChanceTable(tuple(inputs), {key: rows[self._bit(inputs, key)] for key in keys})
 
     def _bit(self, inputs: Sequence[Node], key: tuple[Any, ...]) -> int:
         return sum(self._domains[n].index(v) for n, v in zip(inputs, key, strict=True)) % 2
@@ -140,11 +140,11 @@ def _law(domain: Sequence[Value], bit: int, bias: Fraction) -> Law:
     return {value: mass / len(values) for values, mass in classes for value in values}
 
 
-def recoupled(model: Proposal, variable: str, parent: str, value: Value) -> Proposal:
+def recoupled(model: BayesianNetwork, variable: str, parent: str, value: Value) -> BayesianNetwork:
     """The same tables, with the variable's noise read backwards where `parent` takes `value`."""
-    inputs, rows = model.conditionals[variable].inputs, model.conditionals[variable].laws
+    inputs, rows = model.tables[variable].inputs, model.tables[variable].laws
     place = inputs.index(parent)
     turned = {
         k: dict(reversed([*row.items()])) if k[place] == value else row for k, row in rows.items()
     }
-    return model.replacing(variable, Conditional(inputs, turned))
+    return model.replacing(variable, ChanceTable(inputs, turned))

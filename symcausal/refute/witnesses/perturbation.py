@@ -14,10 +14,10 @@ from symcausal.algebra.matrices import null_space
 from symcausal.finite.coupling import whole
 from symcausal.graphs.admg import Admg, members
 from symcausal.kernel.refutations import factors_under, strata
-from symcausal.refute.witnesses.conditionals import (
-    Conditional,
+from symcausal.refute.witnesses.networks import (
+    BayesianNetwork,
+    ChanceTable,
     Node,
-    Proposal,
     inputs_of,
     rows_of,
 )
@@ -28,7 +28,7 @@ from symcausal.theory.studies import Study
 
 def random_model(
     graph: Admg, domains: Mapping[str, Sequence[Value]], levels: Mapping[Node, int], rng: Random
-) -> Proposal:
+) -> BayesianNetwork:
     """Strictly positive tables in tenths or so, with `levels` values for each shared noise."""
     inputs = {graph.names[i]: tuple(inputs_of(graph, i)) for i in members(graph.nodes)}
     every: dict[Node, Sequence[Value]] = {a: range(k) for a, k in levels.items()}
@@ -40,22 +40,22 @@ def random_model(
         return {value: Fraction(cuts[i + 1] - cuts[i], tenths) for i, value in enumerate(domain)}
 
     conditionals = {
-        variable: Conditional(own, {key: row(every[variable]) for key in rows_of(own, every)})
+        variable: ChanceTable(own, {key: row(every[variable]) for key in rows_of(own, every)})
         for variable, own in inputs.items()
     }
-    return Proposal(every, conditionals)
+    return BayesianNetwork(every, conditionals)
 
 
 def perturbed(
-    model: Proposal, variable: str, studies: Sequence[Study], rng: Random
-) -> Iterator[Proposal]:
+    model: BayesianNetwork, variable: str, studies: Sequence[Study], rng: Random
+) -> Iterator[BayesianNetwork]:
     """Models that the studies very likely cannot tell from this one; the caller makes sure.
 
     The first moves in all such directions at once, so if it leaves the query alone, the rest will.
     They move in one direction each, and have simpler numbers.
     """
     *free, last = model.domains[variable]
-    cells = [(key, value) for key in model.conditionals[variable].laws for value in free]
+    cells = [(key, value) for key in model.tables[variable].laws for value in free]
     probes = [[0] * len(cells)]
     for study in studies:
         if variable not in study.arms:
@@ -73,14 +73,14 @@ def perturbed(
 
 
 def _probes(
-    model: Proposal, variable: str, study: Study, rng: Random, wanted: int
+    model: BayesianNetwork, variable: str, study: Study, rng: Random, wanted: int
 ) -> Iterator[Mapping[tuple[Any, ...], int]]:
     """Random linear functions of a known distribution, as weights on the variable's table."""
     finite = model.finite()
     factors = [each for source, each in factors_under(finite, study).items() if source != variable]
     parts = study.given | study.do, study.outcome
-    seen = tuple(v for part in parts for v in study.named(part) if v in model.conditionals)
-    scope = (*model.conditionals[variable].inputs, variable)
+    seen = tuple(v for part in parts for v in study.named(part) if v in model.tables)
+    scope = (*model.tables[variable].inputs, variable)
     conditionals = strata(finite, study, int).values() if study.given else None
     for _ in range(min(wanted, math.prod(len(model.domains[v]) for v in seen)) + 1):
         if conditionals is None:
@@ -101,8 +101,10 @@ def _centred(masses: Mapping[Any, Fraction], rng: Random) -> dict[Any, Fraction]
     return {cell: each - mean for cell, each in drawn.items()}
 
 
-def _moved(model: Proposal, variable: str, direction: Mapping[tuple[Any, Value], int]) -> Proposal:
-    inputs, rows = model.conditionals[variable].inputs, model.conditionals[variable].laws
+def _moved(
+    model: BayesianNetwork, variable: str, direction: Mapping[tuple[Any, Value], int]
+) -> BayesianNetwork:
+    inputs, rows = model.tables[variable].inputs, model.tables[variable].laws
     last = model.domains[variable][-1]
     unit = math.gcd(*direction.values())
     moves = {key: dict.fromkeys(row, 0) for key, row in rows.items()}
@@ -112,4 +114,4 @@ def _moved(model: Proposal, variable: str, direction: Mapping[tuple[Any, Value],
     reach = max(-move / rows[key][value] for key in rows for value, move in moves[key].items())
     step = Fraction(1, 10 ** len(str(math.floor(reach))))
     moved = {k: {v: p + step * moves[k][v] for v, p in row.items()} for k, row in rows.items()}
-    return model.replacing(variable, Conditional(inputs, moved))
+    return model.replacing(variable, ChanceTable(inputs, moved))

@@ -1,4 +1,16 @@
-"""The search for a witness. Proposals are guesses; only a pair that is verified exactly is kept."""
+"""The search for a witness: two models that agree on all that is known, and differ on a query.
+
+The diagram is first cut down to an *obstacle*, a smallest part on which the query is still refused.
+Pairs of parity models are proposed on it, and then random models with one table perturbed. These
+are guesses: a pair is kept only if it passes the kernel's tests.
+
+>>> import symcausal as sc
+>>> try:
+...     sc.derive("P(y | do(x))", "X -> Y; X <-> Y")
+... except sc.NotIdentifiable as refusal:
+...     print(*refusal.witness.values, refusal.witness.theorem.oracles)
+1/2 3/8 ()
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,13 +23,13 @@ from symcausal.errors import TooLarge
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.counterfactuals import are_separated
 from symcausal.refute.certifying import checker_of_query
-from symcausal.refute.witnesses.conditionals import Node, Proposal, inputs_of
 from symcausal.refute.witnesses.instances import (
     Instance,
     Refuses,
     instance,
     obstacle,
 )
+from symcausal.refute.witnesses.networks import BayesianNetwork, Node, inputs_of
 from symcausal.refute.witnesses.parity import Pair, Parities, recoupled
 from symcausal.refute.witnesses.perturbation import perturbed, random_model
 from symcausal.refute.witnesses.verifying import Builder, Verifier
@@ -70,7 +82,7 @@ def witness_builder(query: Term, theory: Theory, refuses: Refuses) -> Builder | 
     for seed, (levels, is_varied, is_shrunk) in enumerate(ATTEMPTS):
         rng = Random(seed)
         varied = rng if is_varied else None
-        # A model keeps an assumption surely if its diagram does; else by luck, which is tried less.
+        # An independence that the obstacle does not imply holds only by luck, so it is drawn anew.
         lucky = varied is None or not assume.are_independences
         for draw in range(MAX_DRAWS):
             case = instance(query, graph, others, rng if draw else varied)
@@ -128,7 +140,7 @@ class _Proposals:
                 yield from parities.gates(district, switch)
         yield from self._couplings(parities.model)
 
-    def _couplings(self, model: Proposal) -> Iterator[Pair]:
+    def _couplings(self, model: BayesianNetwork) -> Iterator[Pair]:
         graph = self._graph
         for parent in members(graph.descendants(self._forced)):
             name = graph.names[parent]
@@ -156,7 +168,7 @@ class _Proposals:
                 for arc in graph.bidirected()
             }
             model = random_model(graph, self._domains, shared, rng)
-            scope = (*model.conditionals[variable].inputs, variable)
+            scope = (*model.tables[variable].inputs, variable)
             if math.prod(len(model.domains[node]) for node in scope) > MAX_PERTURBED_CELLS:
                 continue
             if not self._verifier.keeps_to(assume, first := model.finite()):

@@ -1,10 +1,10 @@
-"""A proposed model as a table of conditional chances for each variable.
+"""A proposed model as a Bayesian network: a table of conditional chances for each variable.
 
 What a study shows depends on these tables alone, so they are what a search for a witness varies.
 
 >>> half = Fraction(1, 2)
->>> coin = Conditional((), {(): {0: half, 1: half}})
->>> Proposal({"X": (0, 1)}, {"X": coin}).finite().weights
+>>> coin = ChanceTable((), {(): {0: half, 1: half}})
+>>> BayesianNetwork({"X": (0, 1)}, {"X": coin}).finite().weights
 {('X',): [1, 1]}
 """
 
@@ -27,7 +27,7 @@ Law = Mapping[Value, Fraction]
 this order; so the order says how the variable responds across worlds, which no experiment sees."""
 
 
-class Conditional:
+class ChanceTable:
     def __init__(self, inputs: Sequence[Node], laws: Mapping[Row, Law]) -> None:
         """Among the inputs, the parents come first."""
         self.inputs, self.laws = tuple(inputs), laws
@@ -41,18 +41,18 @@ class Conditional:
         return Mechanism(parents, shared, table), weights
 
 
-class Proposal(NamedTuple):
+class BayesianNetwork(NamedTuple):
     domains: Mapping[Node, Sequence[Value]]
     """Shared noise is uniform on its domain."""
-    conditionals: Mapping[str, Conditional]
+    tables: Mapping[str, ChanceTable]
 
-    def replacing(self, variable: str, conditional: Conditional) -> "Proposal":
-        return Proposal(self.domains, {**self.conditionals, variable: conditional})
+    def replacing(self, variable: str, table: ChanceTable) -> "BayesianNetwork":
+        return BayesianNetwork(self.domains, {**self.tables, variable: table})
 
     def finite(self) -> FiniteModel:
-        mechanisms = {name: each.realised[0] for name, each in self.conditionals.items()}
+        mechanisms = {name: each.realised[0] for name, each in self.tables.items()}
         weights = {u: [1] * len(self.domains[u]) for m in mechanisms.values() for u in m.shared}
-        weights |= {(name,): each.realised[1] for name, each in self.conditionals.items()}
+        weights |= {(name,): each.realised[1] for name, each in self.tables.items()}
         return FiniteModel({v: tuple(self.domains[v]) for v in mechanisms}, mechanisms, weights)
 
 
