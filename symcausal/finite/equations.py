@@ -80,7 +80,8 @@ def tabulated(scm: SCM, more: Mapping[str, Sequence[Value]] | None = None) -> Fi
             for name in scm.variables
             for inputs in [scm.inputs[name]]
         }
-        return assembled(laws, equations, scm.domains, more, MAX_RESPONSES)
+        wider = {v: (*scm.domains.get(v, ()), *(more or {}).get(v, ())) for v in scm.variables}
+        return assembled(laws, equations, scm.values, wider, MAX_RESPONSES)
     except SymcausalError:
         return None
 
@@ -127,9 +128,8 @@ def assembled(
             units = ({**known, **dict(own)} for own in levels[name,])
             table[row] = tuple(function(tuple(unit[each] for each in inputs)) for unit in units)
         taken = dict.fromkeys(value for responses in table.values() for value in responses)
-        domains[name] = declared.get(name) or tuple(
-            {**taken, **dict.fromkeys((more or {}).get(name, ()))}
-        )
+        open_ = tuple(dict.fromkeys((*(more or {}).get(name, ()), *taken)))
+        domains[name] = declared.get(name) or open_
         if not all(isinstance(v, int | Fraction | str) and v in domains[name] for v in taken):
             raise Undecided("an equation lacks a value, or has an irrational one")
         mechanisms[name] = Mechanism(parents, shared, table)

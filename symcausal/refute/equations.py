@@ -8,6 +8,7 @@ from symcausal.errors import Fault, InputError, TooLarge
 from symcausal.finite.equations import tabulated
 from symcausal.kernel.evaluation import Evaluation
 from symcausal.kernel.hypotheses import Hypotheses, Rejected
+from symcausal.kernel.models import FiniteModel
 from symcausal.kernel.proofs import Checker, Proof
 from symcausal.kernel.theorem import CHECKING, Theorem
 from symcausal.models.scm import SCM
@@ -25,8 +26,8 @@ def refutation_in(
 ) -> Theorem:
     """Finite equations are a finite model of their diagram, which the kernel checks.
 
-    The closed forms are an oracle for other equations, and for what a table cannot tell: a dose
-    outside a variable's values, say, or the value of a noise term.
+    The closed forms are an oracle for other equations, and for what a table cannot tell, such as
+    a shifted dose or the value of a noise term.
     """
     theory, terms = Theory(scm, assume), (statement, *assume)
     more, _ = named_values(terms)
@@ -44,7 +45,7 @@ def refutation_in(
         except Rejected:
             evaluation = Evaluation(model, checker.budget)
             with suppress(InputError):
-                if _sums_alike(statement, scm) and evaluation.holds(statement, values):
+                if _sums_alike(statement, scm, model) and evaluation.holds(statement, values):
                     raise Fault("the kernel finds true what the closed forms find false") from None
     return on_trust(
         Checker(_with_equations(theory, scm), statement, Budget()), "fails", CLOSED_FORMS
@@ -56,7 +57,8 @@ def _with_equations(theory: Theory, scm: SCM) -> Hypotheses:
     return stated._replace(equations=str(scm))
 
 
-def _sums_alike(statement: Term, scm: SCM) -> bool:
+def _sums_alike(statement: Term, scm: SCM, model: FiniteModel) -> bool:
     """Whether each sum runs over the same values in the equations as in their tables."""
     sums = (part for part in subterms(statement) if isinstance(part, Sum))
-    return all(index.of in scm.domains for each in sums for index in each.indices)
+    names = (index.of or "" for each in sums for index in each.indices)
+    return all({*scm.domains.get(name, ())} == {*model.domains.get(name, ())} for name in names)

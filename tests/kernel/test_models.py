@@ -237,6 +237,7 @@ def test_the_cost_follows_the_width_and_not_the_units():
         (NO_CONFOUNDING, BOW, ()),
         (NO_CONFOUNDING, CONFOUNDED, ()),
         ("X _||_ Y", CONFOUNDED, ()),
+        ("E[Y_{X=5}] = 0", "X = U; Y = X + V; U, V ~ Bernoulli(1/3)", ()),
         ("E[exp(Y)] = exp(E[Y])", BOW, ("SymPy's arithmetic on irrational numbers",)),
         ("E[Y_x] = x", "X = U; Y = 2 * X + V; U, V ~ Normal(0, 1)", ("closed forms",)),
     ],
