@@ -86,13 +86,13 @@ def _tables(
 @contextmanager
 def table_notes() -> Iterator[list[str]]:
     """Gives a list, which after the block has a note for each table that was not used."""
-    from symcausal.data.evaluation import UnusedTable
+    from symcausal.data.evaluation import UnusedInput
 
     notes: list[str] = []
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UnusedTable)
+        warnings.simplefilter("always", UnusedInput)
         yield notes
-    notes += dict.fromkeys(str(each.message) for each in caught if each.category is UnusedTable)
+    notes += dict.fromkeys(str(each.message) for each in caught if each.category is UnusedInput)
 
 
 def _assigned(files: Sequence[str], do: Sequence[str], given: Mapping[str, Any]) -> list[list[str]]:

@@ -1,6 +1,7 @@
 """A table read against a model: its columns are variables, and its cells are exact values."""
 
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
@@ -15,6 +16,8 @@ from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import Domains, as_value
 
 Totals = dict[tuple[Value, ...], Any]
+
+_POOLED = re.compile(r"\W*(all|overall|both|combined|pooled|everyone|total)\b", re.IGNORECASE)
 
 
 class Counts:
@@ -88,7 +91,21 @@ class Counts:
                 self._levels[variable] = read_cells(cells, column)
             except BadCell as error:
                 raise InputError(self._rows.locate(name, error.cell) + error.message) from None
+            if declared is None and table.count and variable != table.count:
+                self._refuse_margin(variable)
         return self._levels[variable]
+
+    def _refuse_margin(self, variable: str) -> None:
+        """`All` may be a level, but hardly one with as many units as the others together."""
+        for cell, label in self._levels[variable].items():
+            if isinstance(label, str) and _POOLED.match(label):
+                totals = self.totals([variable])
+                if len(totals) > 2 and math.isclose(2 * totals[label,], sum(totals.values())):
+                    raise InputError(
+                        f"{self._rows.locate(self.columns[variable], cell)}`{variable}` has "
+                        f"{label!r}, which adds up the other rows; remove it, or declare the "
+                        "variable's values"
+                    )
 
     def _require_numbers(self, variables: Sequence[str]) -> None:
         for variable in variables:

@@ -3,7 +3,7 @@
 import math
 import sys
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -28,8 +28,8 @@ class Cells(NamedTuple):
     exact: bool
 
 
-class UnusedTable(UserWarning):
-    """A table was given, and the value does not depend on it."""
+class UnusedInput(UserWarning):
+    """A table or a symbol's value was given, and the result does not depend on it."""
 
 
 class Evaluator:
@@ -56,7 +56,16 @@ class Evaluator:
     def warn_of(unread: Iterable[Sample]) -> None:
         for sample in unread:
             message = f"the value does not depend on the frequencies in {sample.counts.name}"
-            warnings.warn(message, UnusedTable, stacklevel=_depth_in_package())
+            warnings.warn(message, UnusedInput, stacklevel=_depth_in_package())
+
+    @staticmethod
+    def warn_of_values(values: Mapping[Any, object] | None, symbols: Collection[Symbol]) -> None:
+        """A value for `z` may be meant as evidence, which only the query can give."""
+        names = {name for symbol in symbols for name in (symbol.name, symbol.of)}
+        for name in (str(each).replace("′", "'") for each in values or ()):
+            if name not in names:
+                message = f"the value given for `{name}` is not used, as it is no free symbol"
+                warnings.warn(message, UnusedInput, stacklevel=_depth_in_package())
 
     def value(self, term: Term, values: Values, arbitrary: Sequence[Symbol] = ()) -> Any:
         """The value at one point. `arbitrary` symbols that have no value there are averaged over.

@@ -23,6 +23,10 @@ COUNT_NAMES |= {"num", "number", "prob", "probability", "len"}
 MAX_INSPECTED = 500_000
 """Rows times unused columns. A larger table is judged by the model's columns alone."""
 
+_SURVEY_WEIGHT = re.compile(
+    r"(sampl(e|ing)|survey|svy|per(son)?|hh|final)[_. ]?(weight|wt|wgt)s?|[pfai]weight|wgt"
+    r"|wt(mec|int)\dyr"
+)
 _FEW_LEVELS = 12
 _AMOUNT = re.compile(r"\+?[.,]?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?%?")
 
@@ -30,7 +34,7 @@ _AMOUNT = re.compile(r"\+?[.,]?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?%?")
 def likely_counts(rows: Rows, used: Sequence[str], unused: Sequence[str]) -> str | None:
     """The one of the `unused` columns that looks like counts, by its name or by the layout."""
     for column in unused:
-        if column.strip().casefold() in COUNT_NAMES:
+        if (name := column.strip().casefold()) in COUNT_NAMES or _SURVEY_WEIGHT.fullmatch(name):
             return column
     unused = [column for column in unused if rows.is_flat(column)]
     if not used or not unused or any(map(rows.sums_itself, used)):

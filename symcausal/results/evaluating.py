@@ -17,7 +17,17 @@ from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer
 from symcausal.results.numbers import Grid, number_or_grid, public
 from symcausal.terms.binding import free_symbols, substitute
-from symcausal.terms.nodes import Add, Average, Constant, Expectation, Mul, Probability, Sum, Term
+from symcausal.terms.nodes import (
+    Add,
+    Average,
+    Constant,
+    Expectation,
+    Mul,
+    Probability,
+    Sum,
+    Symbol,
+    Term,
+)
 from symcausal.terms.semantics import Values
 from symcausal.terms.vocabulary import Vocabulary
 from symcausal.terms.walks import children
@@ -47,6 +57,7 @@ def formula_value(
     given = data.given(query, values) | data.given(formula, values)
     points = [given | dict(zip(cells.free, cell, strict=True)) for cell in cells.values]
     inquiry.check([(p, (v, v)) for p, v in zip(points, cells.values.values(), strict=True)])
+    data.warn_of_values(values, [*given, *map(Symbol, vocabulary.parameters)])
     return number_or_grid(cells)
 
 
@@ -68,6 +79,7 @@ def bounds_value(
     points = [given | dict(zip(free, cell, strict=True)) for cell in cells]
     ends = [solution.numbers(data, point) for point in points]
     inquiry.check(list(zip(points, ends, strict=True)))
+    data.warn_of_values(values, [*given, *solution.free])
     pairs = {cell: tuple(map(public, pair)) for cell, pair in zip(cells, ends, strict=True)}
     return Grid([symbol.name for symbol in free], pairs) if free else pairs[()]
 

@@ -83,6 +83,28 @@ def test_the_decimal_mark_can_be_given(tmp_path):
     assert effect(path, decimal=".") == Rational(1, 2)
 
 
+@pytest.mark.parametrize("name", ["perwt", "sample_weight", "WTMEC2YR"])
+def test_a_survey_weight_is_never_ignored_unasked(name):
+    columns = {"X": [0, 1, 1, 1], "Y": [0, 1, 1, 0]}
+    chance = sc.derive("P(Y=1 | do(X=1))", "X -> Y")
+    with pytest.raises(sc.InputError, match=f"`{name}` looks like counts"):
+        chance.evaluate(columns | {name: [1.5, 2, 3, 9]})
+
+
+def test_a_level_that_adds_up_the_others_is_a_margin():
+    chance = sc.derive("P(Y=1 | do(X=1))", "Z -> X -> Y; Z -> Y")
+    columns = {"Z": ["Few", "Some", "All"], "X": [1, 1, 1], "Y": [0, 1, 1]}
+    assert chance.evaluate(sc.Table(columns | {"n": [1, 2, 5]}, count="n")) == Rational(7, 8)
+    with pytest.raises(sc.InputError, match="adds up"):
+        chance.evaluate(sc.Table(columns | {"n": [1, 2, 3]}, count="n"))
+
+
+def test_a_value_that_is_not_used_is_named():
+    chance = sc.derive("P(Y=1 | do(X=1))", "Z -> X -> Y; Z -> Y")
+    with pytest.warns(UserWarning, match="`z` is not used"):
+        chance.evaluate({"Z": [0, 1], "X": [1, 1], "Y": [0, 1]}, values={"z": 1})
+
+
 @pytest.mark.parametrize("name", ["n", "Freq", "patients"])
 def test_a_column_that_looks_like_counts_is_never_ignored_unasked(name):
     columns = {"X": COLUMNS["X"], "Y": COLUMNS["Y"], name: COLUMNS["n"]}
