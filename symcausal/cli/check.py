@@ -26,12 +26,14 @@ _PAGES = (".html", ".htm")
 @click.option("--allow", multiple=True, metavar="FOLDER", help="Let a paper read files from here.")
 @click.option("--html", is_flag=True, help="Print a self-contained page, or write NAME.html.")
 @click.option("-q", "--quiet", is_flag=True, help="Leave out the steps that pass.")
+@options.certificate_option
 @options.output_options
 def check(
     sources: Sequence[str],
     allow: Sequence[str],
     html: bool,
     quiet: bool,
+    certificate: str | None,
     as_json: bool,
     output: str | None,
     **setting: Any,
@@ -58,12 +60,18 @@ def check(
     steps = [step for each in reports for step in each.steps]
     report = Report(steps, remarks=[remark for each in reports for remark in each.remarks])
     options.note_input(*(file for each in reports for file in each.files))
+    options.emit_certificate(lambda: _certificates(report), certificate, output)
     if as_json:
         options.emit_json("report", report.as_dict(), output)
     else:
         is_page = html or (output or "").lower().endswith(_PAGES)
         options.emit(report.html() if is_page else report.text(proved=not quiet), output)
     raise click.exceptions.Exit(1 if report.tally["refuted"] else 0 if report.ok else 3)
+
+
+def _certificates(report: Report) -> list[dict[str, Any]]:
+    """One for each step that is proved or refuted."""
+    return [step.certificate() for step in report.steps if step.verdict in ("proved", "refuted")]
 
 
 def _check_bare(

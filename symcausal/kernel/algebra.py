@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from fractions import Fraction
 from itertools import count
+from math import prod
 
 from symcausal.errors import TooLarge
 from symcausal.graphs.admg import Admg
@@ -90,6 +91,10 @@ class Algebra:
         return tuple(sorted([(f, e) for f, e in found.items() if e or not self.is_positive(f)]))
 
     def times(self, *forms: Polynomial) -> Polynomial:
+        if len(forms) > 2 and all(len(form) == 1 for form in forms):  # one sort does for them all
+            self.spend(len(forms))
+            monomial = self.merged([power for form in forms for power in form[0][0]])
+            return scaled(self._equated(monomial), prod([form[0][1] for form in forms]))
         product = ONE
         for form in forms:
             if product is ONE or form is ONE:

@@ -123,8 +123,8 @@ def _without_facts(term: Term, facts: Terms) -> Term:
                 (Variable(name, world), value) for name, value in do if (name, value) not in world
             ]
             if set(world) < set(do) and all(value in (v, known.get(v)) for v, value in extra):
-                return Variable(part.name, world)
-        return Variable(part.name, do)
+                return part.replace(do=world)
+        return part.replace(do=do)
 
     return reduced(term)
 
@@ -185,7 +185,7 @@ def _one_world(term: Term) -> tuple[_Parts, dict[str, Term]]:
         if isinstance(part, Average) and random_variables(part):
             raise Inapplicable(term, " holds another average")
         if isinstance(part, Variable):
-            return Variable(part.name)
+            return part.replace(do=())
         return part if isinstance(part, Average) else map_children(part, bare)
 
     return _Parts(parts.kind, tuple(map(bare, parts.head)), tuple(map(bare, parts.given))), do

@@ -23,21 +23,44 @@ MAX_UNFOLDED_DEPTH = 100
 def free_symbols(term: Term) -> tuple[Symbol, ...]:
     """The symbols that no sum binds, in reading order; then those of the definitions used."""
     found: dict[Symbol, None] = {}
-    _collect(term, frozenset(), found)
-    for definition in definitions_in(term):
-        _collect(definition.body, frozenset(definition.parameters), found)
+    used: dict[Definition, None] = {}
+    _collect(term, frozenset(), found, used)
+    for definition in used:
+        found |= dict.fromkeys(_free_in(definition))
     return tuple(found)
 
 
-def _collect(term: Term, bound: frozenset[Symbol], found: dict[Symbol, None]) -> None:
+def _free_in(definition: Definition) -> tuple[Symbol, ...]:
+    """Each definition keeps its own, since a long formula asks for them at every level."""
+    pending = [definition]
+    while definition.free is None:
+        own: dict[Symbol, None] = {}
+        used: dict[Definition, None] = {}
+        if pending[-1].free is not None:
+            pending.pop()
+            continue
+        _collect(pending[-1].body, frozenset(pending[-1].parameters), own, used)
+        if waiting := [each for each in used if each.free is None]:
+            pending += waiting
+        else:
+            inner = (symbol for each in used for symbol in each.free or ())
+            pending.pop().free = tuple(dict.fromkeys((*inner, *own)))
+    return definition.free
+
+
+def _collect(
+    term: Term, bound: frozenset[Symbol], found: dict[Symbol, None], used: dict[Definition, None]
+) -> None:
     if isinstance(term, Symbol):
         if term not in bound:
             found[term] = None
     elif isinstance(term, Sum):
-        _collect(term.body, bound.union(term.indices), found)
+        _collect(term.body, bound.union(term.indices), found, used)
     else:
+        if isinstance(term, Named):
+            used[term.definition] = None
         for child in children(term):
-            _collect(child, bound, found)
+            _collect(child, bound, found, used)
 
 
 def fresh(symbol: Symbol, taken: Container[Symbol]) -> Symbol:

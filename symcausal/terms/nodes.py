@@ -352,12 +352,14 @@ class Definition:
     bind must be a parameter; any other free symbol means what it means in the whole result.
     """
 
-    __slots__ = ("body", "name", "parameters")
+    __slots__ = ("body", "free", "name", "parameters")
 
     def __init__(self, name: Term, parameters: tuple[Symbol, ...], body: Term) -> None:
         self.name: Final = name
         self.parameters: Final = parameters
         self.body: Final = body
+        self.free: tuple[Symbol, ...] | None = None
+        """Its free symbols, once `free_symbols` has found them."""
 
     def __repr__(self) -> str:
         return f"<definition of {self.name!r}>"

@@ -34,7 +34,9 @@ def verify_file(path: str | os.PathLike[str]) -> list[Theorem]:
     """The theorem of each certificate in a file, which holds one or a list of them."""
     try:
         found = _parsed(read_text(path, MAX_BYTES))
-        if not (isinstance(found, list) and found):
+        if found == []:
+            raise InputError("the file lists no certificates")
+        if not isinstance(found, list):
             return [verified(found)]
         theorems: list[Theorem] = []
         for number, each in enumerate(found, 1):

@@ -29,6 +29,7 @@ def run(*arguments):
         (["derive", "P(y | do(x))", FRONT_DOOR], ["holds"]),
         (["derive", "P(y | do(x))", BOW], ["is not identifiable"]),
         (["bound", "TE(X, Y)", BOW, "--values", "X,Y=0,1"], ["holds"]),
+        (["check", "P(y | do(x)) = P(y | x) = P(x, y) / P(x)", "--model", BOW], ["fails", "holds"]),
     ],
 )
 def test_what_a_command_writes_verifies(command, claims):
@@ -60,7 +61,8 @@ def test_a_certificate_overwrites_neither_the_model_nor_the_output():
         (lambda text: text[:200], "cut short"),
         (lambda text: "", "cut short"),
         (lambda text: "P(y) = 1", "not JSON"),
-        (lambda text: "[]", "not a certificate"),
+        (lambda text: "[]", "lists no certificates"),
+        (lambda text: "{}", "not a certificate"),
         (lambda text: f"[{text}, 3]", "item 2"),
         (lambda text: "[" * 100_000, "nested too deeply"),
         (lambda text: "9" * 100_000, "too many digits"),
