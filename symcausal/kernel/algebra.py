@@ -51,6 +51,7 @@ from symcausal.kernel.forms import (
 from symcausal.kernel.hypotheses import Ranges
 
 MAX_EXPONENT = 64
+MAX_BITS = 20_000
 
 
 class Algebra:
@@ -91,6 +92,9 @@ class Algebra:
         return tuple(sorted([(f, e) for f, e in found.items() if e or not self.is_positive(f)]))
 
     def times(self, *forms: Polynomial) -> Polynomial:
+        numbers = (c for form in forms for _, c in form if c != 1)
+        if any((c.numerator * c.denominator).bit_length() > MAX_BITS for c in numbers):
+            raise TooLarge(f"a product has a coefficient of over {MAX_BITS:,} bits")
         if len(forms) > 2 and all(len(form) == 1 for form in forms):  # one sort does for them all
             self.spend(len(forms))
             monomial = self.merged([power for form in forms for power in form[0][0]])

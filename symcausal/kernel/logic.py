@@ -1,7 +1,9 @@
 """The rules of logic: citing a hypothesis, arguing by cases, and putting equals for equals."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
+from symcausal.errors import TooLarge
 from symcausal.kernel.hypotheses import plain_value, provisos, require
 from symcausal.kernel.proofs import Checker, Ground, Proved, rule
 from symcausal.terms.binding import free_symbols, substitute
@@ -20,6 +22,8 @@ from symcausal.terms.walks import map_children, subterms
 from symcausal.terms.worlds import own_values, random_variables
 
 Premises = Sequence[Proved]
+
+MAX_SIZE = 250_000
 
 
 @rule("assumption")
@@ -152,7 +156,12 @@ def substitution(checker: Checker, premises: Premises) -> Term:
         require(sign == "=", "only an equation may be substituted")
         changes[left] = right, checker.held(each)
     left, sign, right = sides(first.statement)
-    return Relation(left, sign, replaced(right, changes))  # type: ignore[arg-type]
+    right = replaced(right, changes)
+    size = sum(1 for _ in islice(subterms(right), MAX_SIZE))
+    if size == MAX_SIZE:  # each substitution could square it
+        raise TooLarge(f"a substitution makes a term of over {MAX_SIZE:,} nodes")
+    checker.spend(size // 16)
+    return Relation(left, sign, right)  # type: ignore[arg-type]
 
 
 def sides(statement: Term) -> tuple[Term, str, Term]:

@@ -207,6 +207,31 @@ def test_a_copy_prints_the_same(name):
         assert other.text(steps=True) == result.text(steps=True)
 
 
+def by_hand(terms, steps):
+    certificate = CHECKED["front door"]().certificate()
+    statement = {"claim": "holds", "of": {"term": len(terms) - 1}, "terms": terms}
+    return certificate | {"statement": statement, "proof": {"terms": terms, "steps": steps}}
+
+
+@pytest.mark.parametrize(("kind", "count"), [("Mul", 19), ("Add", 60)])
+def test_a_term_that_doubles_at_each_level_is_refused(kind, count):
+    terms = [["Constant", 10**100], *([kind, [{"term": i}] * 2] for i in range(count))]
+    terms.append(["Relation", {"term": count}, "=", {"term": 0}])
+    with pytest.raises(sc.TooLarge):
+        sc.verify(by_hand(terms, [["combination", [], [{"term": count + 1}]]]))
+
+
+def test_a_proof_that_squares_its_statement_at_each_step_is_refused():
+    a, twice = {"term": 0}, {"term": 1}
+    terms = [["Symbol", "a", None], ["Add", [a, a]], ["Relation", a, "=", twice]]
+    steps = [
+        ["oracle", [], ["any", {"term": 2}]],
+        *(["substitution", [i, i], []] for i in range(9)),
+    ]
+    with pytest.raises(sc.TooLarge):
+        sc.verify(by_hand(terms, steps))
+
+
 def test_the_parts_of_results_can_be_pickled():
     derivation, bounds = CHECKED["front door"](), CHECKED["bounds"]()
     report = sc.check("P(y | do(x)) = P(y | x) = P(x, y) / P(x)", BOW)
