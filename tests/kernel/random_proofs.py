@@ -100,6 +100,8 @@ class Steps:
             self.positivity,
             lambda: Proof("combination", self.claim(), (), rng.random() < 0.7),
             lambda: Proof("response types", self.claim(), premises=some(rng.randrange(2))),
+            lambda: Proof("response types", self.claim(), ONE, True),
+            self.weighted_mean,
             lambda: Proof("separation", claims.independence(rng, self.names)),
             lambda: Proof("supposition", n.Relation(self.symbol(), "=", self.value())),
             lambda: Proof("supposition", n.Relation(term(), rng.choice(["=", ">", "!="]), ZERO)),
@@ -115,6 +117,11 @@ class Steps:
             lambda: Proof("antisymmetry", self.claim(), premises=some(2)),
             lambda: Proof("Cauchy-Schwarz", self.value(), self.value(), (), rng.random() < 0.5),
         ]
+
+    def weighted_mean(self):
+        body, *given = (n.Variable(self.rng.choice(self.names)) for _ in range(3))
+        events = tuple(n.Relation(v, self.rng.choice("<=>"), self.value()) for v in given)
+        return Proof("weighted mean", n.Expectation(body, events), events[: self.rng.randint(1, 2)])
 
     def combination(self):
         """The arithmetic is right, so only the side conditions stand in the way."""
