@@ -15,16 +15,16 @@ queries need few.
 import sys
 from collections.abc import Callable, Collection
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from symcausal.syntax.spellings import AVERAGES, CLOSERS, EFFECTS, FUNCTIONS, MOMENTS, RESPONSES
 
 
-class Convention(NamedTuple):
-    spellings: Collection[str]
-    reader: str
-    scripts: str = ""
-    """Which of `_`, `^` and `'` the reader takes care of. Any other `^` is a power."""
+class Convention:
+    """`scripts` are those of `_`, `^` and `'` that the reader takes. Any other `^` is a power."""
+
+    def __init__(self, spellings: Collection[str], reader: str, scripts: str = "") -> None:
+        self.spellings, self.reader, self.scripts = spellings, reader, scripts
 
 
 WORDS = (

@@ -171,11 +171,10 @@ def define(c: Context, head: Head, body: Term, is_part: bool = False) -> Term:
         key, parameters = head.general, (head.subscript, *parameters)
         free -= {head.subscript}
     definition = Definition(Symbol(head.name if key == head.key else head.stem), parameters, fixed)
-    is_random = bool(random_variables(fixed))
     c.scope.defined.pop(head.key, None)
-    c.scope.defined[key] = Defined(definition, frozenset(free), is_random, (*c.found.densities,))
+    c.scope.defined[key] = defined = Defined(definition, frozenset(free), [*c.found.densities])
     c.scope.free_in[definition] = frozenset(free)
-    return body if is_random or head.bare else Named(definition, parameters)
+    return body if defined.is_random or head.bare else Named(definition, parameters)
 
 
 def _free(scope: Scope, term: Term, bound: frozenset[Symbol]) -> set[Symbol]:

@@ -39,17 +39,22 @@ _ORDERS = ("<", "<=", ">", ">=")
 
 
 def refuse_doubtful(c: Context, terms: Sequence[Term]) -> None:
+    found = c.found
+    suspects = [each for each in found.marginals if c.is_chain and _is_suspect(*each[:2])]
+    if not (found.marked_capitals or found.arguments or suspects):
+        return
     parts = [part for term in terms for part in subterms(term)]
     free = {symbol for term in terms for symbol in free_symbols(term)}
-    for symbol, place in c.found.marked_capitals.items():
+    for symbol, place in found.marked_capitals.items():
         if symbol in free and not _is_value(symbol, parts):
             message = (
                 f"`{c.typed(place)}` may be another variable or a value of `{symbol.of}`; add "
                 f'`"{c.typed(place)}"` to the model, or write the value in lower case'
             )
             raise c.error(message, place)
-    for marginal, letter, place in c.found.marginals if c.is_chain else ():
-        if marginal in parts and _may_be_function(c, marginal, letter, terms):
+    distinct = list(dict.fromkeys(parts)) if suspects else []
+    for (marginal, letter), place in {each[:2]: each[2] for each in reversed(suspects)}.items():
+        if marginal in distinct and _may_be_function(c, marginal, letter, terms, distinct):
             typed, name = c.typed(place), _subjects(marginal)[0]
             message = (
                 f"`{typed}` may be the distribution of `{name}` or some function of it; define it, "
@@ -59,12 +64,17 @@ def refuse_doubtful(c: Context, terms: Sequence[Term]) -> None:
     loose = free - {value for part in parts for _, value in _settings(part)}
     averaged = [e for p in parts if isinstance(p, Expectation | Covariance) for e in subterms(p)]
     for value in (each for use in averaged if isinstance(use, Named) for each in use.arguments):
-        if isinstance(value, Symbol) and value.of and value in loose and value in c.found.arguments:
+        if isinstance(value, Symbol) and value.of and value in loose and value in found.arguments:
             message = (
                 f"`{value.name}` may be one value or each unit's own; write `{value.of}` for the "
                 f"unit's own, or condition on `{value.of} = {value.name}`"
             )
-            raise c.error(message, c.found.arguments[value])
+            raise c.error(message, found.arguments[value])
+
+
+def _is_suspect(marginal: Probability, letter: str) -> bool:
+    """`P(x)`, in lower case, is always a probability."""
+    return letter == "f" or all(isinstance(event, Variable) for event in marginal.events)
 
 
 def _settings(part: Term) -> Iterator[tuple[str, Term]]:
@@ -88,9 +98,10 @@ def _subjects(chance: Probability) -> list[str]:
     return [name for each in chance.events if (name := variable_of(subject_of(each)))]
 
 
-def _may_be_function(c: Context, marginal: Probability, letter: str, terms: Sequence[Term]) -> bool:
+def _may_be_function(
+    c: Context, marginal: Probability, letter: str, terms: Sequence[Term], parts: list[Term]
+) -> bool:
     """Whether `f(X)` may be any function, or `P(X)` a propensity score."""
-    parts = [part for term in terms for part in subterms(term)]
     names = set(_subjects(marginal))
     chances = [part for part in parts if isinstance(part, Probability) and part != marginal]
     if not names or any(names & set(_subjects(other)) for other in chances):
@@ -105,7 +116,7 @@ def _may_be_function(c: Context, marginal: Probability, letter: str, terms: Sequ
     numbers |= {n for p in parts if isinstance(p, Relation) for n, v in _settings(p) if _is_one(v)}
     causes = {parent for name in vocabulary.variables for parent in vocabulary.parents(name)}
     treated = numbers & set(c.names.treated or causes)
-    return is_bare and any(names <= c.names.ancestors(name) for name in treated)
+    return any(names <= c.names.ancestors(name) for name in treated)
 
 
 def _is_one(value: Term) -> bool:

@@ -24,10 +24,10 @@ from symcausal.elaborate.meanings.phrases import as_number
 from symcausal.errors import InputError, unknown_name
 from symcausal.syntax.source import Source, Span
 from symcausal.syntax.spellings import NAMES
-from symcausal.syntax.tree import Atom, Label, Node, Operation, Product, atoms_of, unbraced
+from symcausal.syntax.tree import Atom, Label, Node, Operation, atoms_of, unbraced
 from symcausal.terms import vocabulary as words
 from symcausal.terms.arithmetic import negate
-from symcausal.terms.nodes import Constant, Indicator, Mul, Symbol, Term
+from symcausal.terms.nodes import Constant, Indicator, Mul, Term
 
 
 def elaborator_for(
@@ -39,7 +39,8 @@ def elaborator_for(
 ) -> Context:
     if not isinstance(text, str):
         raise InputError(f"expected a formula as text, but got {type(text).__name__}")
-    names, known = Names(vocabulary, words.as_names(treatment)), scope or Scope()
+    names = Names(vocabulary, words.as_names(treatment) if treatment != () else ())
+    known = scope or Scope()
     for name in names.treatment:
         if name not in vocabulary.variables:
             raise unknown_name("variable", name, vocabulary.variables)
@@ -52,7 +53,7 @@ def elaborator_for(
 
 class _Elaborator(Context):
     def read(self, node: Node, is_compared: bool = False) -> Term:
-        if type(node) is Atom and node.is_plain and (found := self._declared(node)):
+        if type(node) is Atom and (found := self.plain_name(node)):
             return found
         if isinstance(node, Operation):
             if node.kind not in OPERATIONS:
@@ -65,31 +66,26 @@ class _Elaborator(Context):
         rest.is_compared = is_compared
         return self.product(rest)
 
-    def _declared(self, atom: Atom) -> Term | None:
-        """The commonest case, a plain name of the model, needs no row."""
-        token = atom.token
-        if token.kind != "word" or self.scope.defined or token.text in ROWS_FOR_WORD:
-            return None
-        found = self.names.exact(token.text)
-        return self.remembered(found) if type(found) is Symbol else found
-
     def factors(self, node: Node) -> Factors:
         atoms = atoms_of(node)
         for atom in atoms:
             text = atom.token.text
             is_word = len(text) > 1 and atom.token.kind == "word" and text not in ROWS_FOR_WORD
-            if (is_word and not self.names.exact(text)) or text == "{" or not atom.is_plain:
+            is_marked = (
+                atom.accent or atom.marks or atom.upper or (atom.lower and not atom.is_braced)
+            )
+            if is_marked or text == "{" or (is_word and not self.names.exact(text)):
                 from symcausal.elaborate.meanings.words import respelt
 
                 return Factors(respelt(self, atoms))
         return Factors(atoms)
 
     def product(self, rest: Factors, juxtapose: bool = True) -> Term:
-        first, depth = rest.peek(), self.found.depth
-        if first is None or first.joint:
+        depth = self.found.depth
+        if rest.position == len(rest.atoms) or (first := rest.atoms[rest.position]).joint:
             raise self.error("a quantity must follow this", rest.atoms[rest.position - 1])
         term = self.factor(rest)
-        if not self.next_factor(rest, juxtapose):
+        if rest.position == len(rest.atoms) or not self.next_factor(rest, juxtapose):
             return term
         factors = [as_number(self, term, rest.since(first))]
         while atom := self.next_factor(rest, juxtapose):
@@ -150,8 +146,9 @@ class _Elaborator(Context):
         head = head or rest.take()
         if head.token.kind == "{":
             head = unbraced(head)
-        is_alone = head.is_plain and not (head.is_negated or rest.bracket())
-        if is_alone and (found := self._declared(head)):
+        is_plain = head.is_plain
+        is_alone = is_plain and head.token.text not in ROWS_FOR_WORD and not head.is_negated
+        if is_alone and not rest.bracket() and (found := self.plain_name(head)):
             return found
         self.descend(head)
         start, rest.argument = rest.position, None
@@ -162,7 +159,7 @@ class _Elaborator(Context):
         else:
             advice = "; write out what it stands for" if head.kind == "dots" else " here"
             raise self.error(f"cannot read `{self.typed(head)}`{advice}", head)
-        if not (head.is_plain and (rest.argument is None or rest.argument.is_plain)):
+        if not (is_plain and (rest.argument is None or rest.argument.is_plain)):
             raised = reader_named("meanings.numbers.with_exponents")
             term = raised(self, term, head, row.scripts, rest, rest.position > start)
         rest.argument = None
@@ -186,8 +183,6 @@ def _multiplied(factors: list[Term]) -> Term:
 
 def _is_closed(atom: Atom) -> bool:
     """Whether an atom ends with a bracket or a brace, after which a number may be a factor."""
-    scripts = (*atom.lower, *atom.upper)
-    is_braced = any(isinstance(s, Operation | Product) or s.end < atom.end for s in scripts)
-    return (
-        bool(atom.parts) or is_braced or atom.token.end < atom.end > atom.start < atom.token.start
-    )
+    last = (*atom.lower, *atom.upper, *filter(None, [atom.power]))
+    is_braced = any(script.end < atom.end or getattr(script, "parts", ()) for script in last)
+    return bool(atom.parts) or is_braced or (atom.is_plain and atom.token.end < atom.end)

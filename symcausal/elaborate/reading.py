@@ -13,7 +13,6 @@ from typing import NamedTuple
 from symcausal.elaborate.elaborator import elaborator_for
 from symcausal.elaborate.meanings.context import Context, Scope
 from symcausal.elaborate.meanings.phrases import as_number, as_statement, as_variables
-from symcausal.elaborate.settling import settle, settle_assumption
 from symcausal.syntax.lexing.lexer import tokenize
 from symcausal.syntax.parser import parse
 from symcausal.syntax.tree import Node
@@ -43,7 +42,12 @@ def read_query(text: str, vocabulary: Vocabulary, *, treatment: Names = ()) -> R
         )
         raise c.error(message, tree)
     name = c.found.effect[0] if c.found.effect and c.found.effect[1] is term else None
-    return _reading(c, settle(c, [as_number(c, term, tree)])[0], name)
+    term = as_number(c, term, tree)
+    if not c.found.is_settled:
+        from symcausal.elaborate.settling import settle
+
+        (term,) = settle(c, [term])
+    return _reading(c, term, name)
 
 
 def read_statement(
@@ -82,6 +86,8 @@ def read_variables(
 
 
 def _statement(c: Context, assumed: bool) -> Reading:
+    from symcausal.elaborate.settling import settle, settle_assumption
+
     tree = _tree(c, "assumption" if c.is_chain else "statement")
     term = as_statement(c, c.read(tree), tree)
     parts = term.parts if isinstance(term, Logic) and term.connective == "and" else ()

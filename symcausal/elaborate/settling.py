@@ -33,7 +33,7 @@ def settle(c: Context, terms: Sequence[Term], primes: bool = True) -> list[Term]
     """Apply each convention to the terms of one query or chain, taken together."""
     settled = list(terms)
     symbols = c.found.symbols.values()
-    if c.found.marked_capitals or c.found.arguments or (c.found.marginals and c.is_chain):
+    if c.found.marked_capitals or c.found.arguments or c.is_chain:
         from symcausal.elaborate.doubts import refuse_doubtful
 
         refuse_doubtful(c, settled)
@@ -51,7 +51,7 @@ def settle(c: Context, terms: Sequence[Term], primes: bool = True) -> list[Term]
             settled = _with_truth_values(c, settled)
     if c.found.has_propositions:
         settled = _as_propositions(c, settled)
-    if c.found.has_regimes or c.is_chain:
+    if c.found.has_regimes:
         from symcausal.terms.regimes import with_regimes
 
         settled = [with_regimes(term, c.vocabulary.parents) for term in settled]

@@ -80,14 +80,15 @@ def _read_steps(c: Context, tree: ChainTree, is_part: bool) -> list[Claim]:
     if tree.opening is None:
         if not scope.sides:
             raise c.error("this relation has no left side", tree.steps[0].sign)
-        earlier = scope.sides
+        earlier, c.found.has_regimes = scope.sides, True
         c.found.symbols, c.found.densities = dict(scope.symbols), dict(scope.densities)
     sides, definitions = _read_sides(c, tree, earlier)
     sides = sides[is_part:]
-    scope.sides = [*earlier[:-1], *sides]
-    scope.symbols, scope.densities = c.found.symbols, c.found.densities
+    whole = [*earlier[:-1], *sides]
+    if not tree.is_beside:
+        scope.sides, scope.symbols, scope.densities = whole, c.found.symbols, c.found.densities
     bounds = [read_membership(c, sides[-1], *tree.interval[:2])] if tree.interval else []
-    settled = settle(c, [*bounds, *scope.sides])
+    settled = settle(c, [*bounds, *whole])
     terms, claims = settled[-len(sides) :], []
     for i, step in enumerate(tree.steps[is_part:]):
         comparison = cast("Comparison", "=" if ":" in step.sign.kind else step.sign.kind)

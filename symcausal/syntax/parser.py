@@ -54,6 +54,8 @@ _OPENS_ATOM = frozenset((*_SIMPLE, *CLOSERS, *ACCENTS, "underline", "fraction", 
 _ATTACHED = frozenset(("_", "^", "'", "*", "**", "%"))
 _JOINERS = (",", "|", "/", "->", "versus", "if", "else", "and", "or")
 _AFTER_STAR = frozenset((*CLOSING, *COMPARISONS, *_JOINERS, "stop"))
+_LEAVES = frozenset((*NAMES, "number"))
+_ENDS_OPERAND = frozenset((*CLOSING, *COMPARISONS, ",", "stop"))
 _DAGGERS = (r"\dagger", r"\dag", "†")
 
 
@@ -83,9 +85,9 @@ class _Parser(Stream):
     def operation(self, floor: int) -> Node:
         """Whatever is joined by signs of level `floor` and above."""
         node = self.operand()
-        while (level := self.level()) >= floor:
+        while self.token.kind in _LEVELS and (level := self.level()) >= floor:
             operands, signs, label = [node], [], None
-            while self.level() == level:
+            while self.token.kind in _LEVELS and self.level() == level:
                 signs.append(self.advance())
                 if _KINDS[level] == "independent" and self.accept("_"):
                     label = self.script()
@@ -101,6 +103,9 @@ class _Parser(Stream):
 
     def operand(self) -> Node:
         first = self.token
+        if first.kind in _LEAVES and self.tokens[self.position + 1].kind in _ENDS_OPERAND:
+            self.advance()
+            return Atom(first, first.start, first.end)
         if first.kind in ("not", "~"):
             self.advance()
             self.descend()
@@ -128,6 +133,8 @@ class _Parser(Stream):
         atoms = [self.atom()]
         while True:
             kind = self.token.kind
+            if kind in _ENDS_OPERAND:
+                return product_of(tuple(atoms))
             if kind in ("*", "/") or (kind == "." and self.peek().kind in _OPENS_ATOM):
                 self.advance()
                 is_negated, joint = self.is_negative(), "/" if kind == "/" else "*"
@@ -142,19 +149,26 @@ class _Parser(Stream):
 
     def opens_absolute(self) -> bool:
         """Whether a `\\left|` after a factor has its `\\right|`, and so is no conditioning bar."""
+        if self.token.font != r"\left":
+            return False
         depth = 0
         for position in range(self.position + 1, len(self.tokens)):
             kind = self.tokens[position].kind
             depth += (kind in CLOSERS) - (kind in CLOSING)
-            if self.token.font != r"\left" or depth < 0 or (depth == 0 and kind == "|"):
-                return self.token.font == r"\left" and depth == 0
+            if depth < 0 or (depth == 0 and kind == "|"):
+                return depth == 0
         return False
 
     def atom(self) -> Atom:
-        atom = self.nucleus()
+        token, kind = self.token, self.token.kind
+        if kind in _LEAVES:
+            self.advance()
+            atom = Atom(token, token.start, token.end)
+        else:
+            atom = self.bracket() if kind in CLOSERS else self.nucleus()
         if self.token.kind in _ATTACHED:
             atom = self.with_scripts(atom)
-        if atom.kind in ("sum", "product") and not atom.lower and atom.text[0] != "\\":
+        if kind in ("sum", "product") and not atom.lower and atom.text[0] != "\\":
             atom = self.with_index_on_the_line(atom)
         return atom
 
@@ -163,10 +177,10 @@ class _Parser(Stream):
         if token.kind in _SIMPLE or (token.kind == "*" and self.peek().kind in ("|", ")")):
             self.advance()
             return Atom(token, token.start, token.end)
-        self.descend()
         if token.kind in CLOSERS:
-            atom = self.bracket()
-        elif token.kind in ACCENTS or token.kind == "underline":
+            return self.bracket()
+        self.descend()
+        if token.kind in ACCENTS or token.kind == "underline":
             atom = self.accented()
         else:
             parts = self.parts()
@@ -176,8 +190,10 @@ class _Parser(Stream):
 
     def bracket(self) -> Atom:
         may_be_interval = self.previous.kind in ("in", "not in") and self.token.kind in "(["
+        self.descend()
         opener = self.advance()
         inside = self.operation(0)
+        self.depth -= 1
         if self.token.kind == "stop":
             raise self.source.error(f"this `{opener.text}` is never closed", opener)
         closer = CLOSERS[opener.kind]
@@ -234,6 +250,8 @@ class _Parser(Stream):
         is_braced, power = atom.is_braced, None
         takes_scripts = atom.kind in (*NAMES, *_LARGE, "{") or bool(atom.accent)
         while power is None:
+            if self.token.kind not in _ATTACHED:
+                break
             if mark := self.mark(takes_scripts, atom):
                 marks += mark
             elif (

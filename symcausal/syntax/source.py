@@ -1,7 +1,7 @@
 """A text that is being read: its places, its errors, and the notes on how it was read."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from symcausal.errors import InputError, Place
 
@@ -16,9 +16,11 @@ class Placed(Protocol):
     def end(self) -> int: ...
 
 
-class Span(NamedTuple):
-    start: int
-    end: int
+class Span:
+    __slots__ = ("end", "start")
+
+    def __init__(self, start: int, end: int) -> None:
+        self.start, self.end = start, end
 
 
 class Source:

@@ -60,10 +60,11 @@ class Atom(NamedTuple):
         return self._replace(token=self.token.but(kind, text))
 
 
-class Product(NamedTuple):
-    atoms: tuple[Atom, ...]
-    start: int
-    end: int
+class Product:
+    __slots__ = ("atoms", "end", "start")
+
+    def __init__(self, atoms: tuple[Atom, ...]) -> None:
+        self.atoms, self.start, self.end = atoms, atoms[0].start, atoms[-1].end
 
 
 class Operation(NamedTuple):
@@ -79,13 +80,13 @@ class Operation(NamedTuple):
     """The subscript of a sign of independence."""
 
 
-class Label(NamedTuple):
+class Label:
     """A script that is no formula, as in `\\tau^{+}`. It can only be part of a name."""
 
-    text: str
-    error: InputError
-    start: int
-    end: int
+    __slots__ = ("end", "error", "start", "text")
+
+    def __init__(self, text: str, error: InputError, start: int, end: int) -> None:
+        self.text, self.error, self.start, self.end = text, error, start, end
 
 
 Node = Atom | Product | Operation | Label
@@ -97,7 +98,7 @@ def atoms_of(node: Node) -> tuple[Atom, ...]:
 
 
 def product_of(atoms: tuple[Atom, ...]) -> Node:
-    return Product(atoms, atoms[0].start, atoms[-1].end) if atoms[1:] else atoms[0]
+    return Product(atoms) if atoms[1:] else atoms[0]
 
 
 def operation_of(kind: str, operands: tuple[Node, ...], sign: str = "") -> Node:
@@ -112,8 +113,12 @@ def operands_of(node: Node, kind: str) -> tuple[Node, ...]:
     return node.operands if type(node) is Operation and node.kind == kind else (node,)
 
 
+def signs_of(node: Node, kind: str) -> tuple[Token, ...]:
+    return node.signs if type(node) is Operation and node.kind == kind else ()
+
+
 def entries_of(node: Node) -> tuple[Node, ...]:
-    return operands_of(node, ",")
+    return node.operands if type(node) is Operation and node.kind == "," else (node,)
 
 
 def around_bar(node: Node) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
@@ -141,8 +146,7 @@ def compared(node: Node) -> tuple[Node, str, Node] | None:
 
 
 def is_comparison(node: Node) -> bool:
-    is_operation = type(node) is Operation and node.kind == "comparison"
-    return is_operation and node.signs[0].kind in (*COMPARISONS, "in", "not in")  # type: ignore[union-attr]
+    return type(node) is Operation and node.signs[0].kind in (*COMPARISONS, "in", "not in")
 
 
 def unbraced(atom: Atom) -> Atom:
@@ -177,7 +181,7 @@ def lone_token(node: Node) -> Token | None:
     """The word or number that is all of a node."""
     if type(node) is not Atom:
         return None
-    atom = unbraced(node)
+    atom = unbraced(node) if node.parts else node
     return atom.token if atom.is_plain and not atom.parts else None
 
 
@@ -188,8 +192,7 @@ def lone_word(node: Node) -> str:
 
 def unbracketed(node: Node) -> Node:
     """What a plain bracket holds; any other node as it is."""
-    is_bracket = type(node) is Atom and node.kind in BRACKETS and node.is_plain
-    return node.parts[0] if is_bracket else node  # type: ignore[union-attr]
+    return node.parts[0] if type(node) is Atom and node.kind in BRACKETS and node.is_plain else node
 
 
 def first_atom(node: Node) -> Atom | None:

@@ -298,3 +298,29 @@ def test_a_power_on_a_bracket_that_is_a_factor_stays_on_it():
 
 def test_a_chain_may_end_with_a_half_open_interval():
     assert steps(r"P(y) = P(a) \in [0, 1)")[1:] == ["P(a) >= 0", "P(a) < 1"]
+
+
+def test_the_subscript_of_a_variance_is_dropped_only_if_it_names_what_varies():
+    assert steps("Var_W(E[Y | W]) = 0") == ["Var(E[Y | W]) = 0"]
+    for text in ("Var_{A=1}(Y) = 0", "Var_a(Y) = 0", "Cov_{Y|W}(Y, A) = 0"):
+        with pytest.raises(sc.InputError, match="after the bar"):
+            steps(text)
+
+
+def test_a_chain_goes_on_in_its_own_column():
+    beside = r"\begin{align} P(a) &= P(y) && P(w) = 1 \\ &= 0 \end{align}"
+    assert steps(beside) == ["P(a) = P(y)", "P(y) = 0", "P(w) = 1"]
+    columns = r"\begin{align} P(a) &= P(y) & P(w) &= 1 \\ &= 0 & &= 2 \end{align}"
+    assert steps(columns) == ["P(a) = P(y)", "P(y) = 0", "P(w) = 1", "1 = 2"]
+
+
+@pytest.mark.parametrize("between", [", &&", r"\quad\text{and similarly}\quad"])
+def test_a_listed_independence_is_no_reason(between):
+    text = rf"\begin{{align*}} P(a) &= P(y) {between} Y \perp A \end{{align*}}"
+    assert steps(text) == ["P(a) = P(y)", "Y _||_ A"]
+
+
+@pytest.mark.parametrize("words", ["provided that", "assuming", "if randomized, so"])
+def test_a_step_under_a_condition_in_words_is_not_refuted(words):
+    step = rf"E[Y(1)] = E[Y | A=1] \quad \text{{{words} }} Y(1) \perp A"
+    assert verdicts(step) == ["unproved"]

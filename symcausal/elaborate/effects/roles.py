@@ -16,6 +16,7 @@ from symcausal.syntax.tree import (
     first_atom,
     lone_word,
     operands_of,
+    signs_of,
     unbraced,
 )
 from symcausal.terms.arithmetic import takes
@@ -59,9 +60,8 @@ def read_roles(c: Context, entries: Sequence[Node]) -> list[list[Role]]:
 def _pieces(entries: Sequence[Node]) -> Iterator[tuple[str, Node]]:
     """Each variable or value, with the comma, colon, arrow or `vs` before it."""
     for entry in entries:
-        pieces = operands_of(entry, ":")
-        signs = [sign.kind for sign in entry.signs] if pieces[1:] else []  # type: ignore[union-attr]
-        yield from zip([",", *signs], pieces, strict=True)
+        signs = [sign.kind for sign in signs_of(entry, ":")]
+        yield from zip([",", *signs], operands_of(entry, ":"), strict=True)
 
 
 def _is_value_of(c: Context, node: Node, treatment: str) -> bool:

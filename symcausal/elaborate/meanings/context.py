@@ -13,7 +13,7 @@ in the tree. The readers of atoms take theirs from `Factors`, from left to right
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
 from symcausal.elaborate.meanings.names import Names
 from symcausal.errors import InputError, TooLarge, unknown_name
@@ -22,6 +22,7 @@ from symcausal.syntax.source import Placed, Source, Span
 from symcausal.syntax.spellings import BRACKETS, NAMED_ASSUMPTIONS
 from symcausal.syntax.tree import Atom, Node
 from symcausal.terms.nodes import Definition, Probability, Symbol, Term
+from symcausal.terms.worlds import random_variables
 
 if TYPE_CHECKING:
     from symcausal.elaborate.meanings.ambiguities import Ambiguity
@@ -35,13 +36,14 @@ WITH_ARGUMENTS = "()"
 """Ends the key of a defined function, since `e(X)` and `e` are two names."""
 
 
-class Defined(NamedTuple):
-    """A name that the text defines. The other fields say what its body takes from its user."""
+class Defined:
+    """A name that the text defines, and what its body takes from where it is used."""
 
-    definition: Definition
-    free: frozenset[Symbol]
-    is_random: bool
-    densities: tuple[str, ...]
+    def __init__(
+        self, definition: Definition, free: frozenset[Symbol], densities: Sequence[str]
+    ) -> None:
+        self.definition, self.free, self.densities = definition, free, densities
+        self.is_random = bool(random_variables(definition.body))
 
 
 class Scope:
@@ -97,6 +99,14 @@ class Findings:
         """Each letter that is no value of a variable, as it was read and as it was typed."""
         self.depth = 0
         self.repeated = 0
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether nothing was met that a convention for the whole would act on."""
+        if self.has_bare_variables or self.has_propositions or self.has_regimes or self.oriented:
+            return False
+        unusual = [s for s in self.symbols.values() if s.name != (s.of or "").lower()]
+        return not (unusual or self.marked_capitals or self.arguments)
 
     def met_since(self, count: int) -> list[Symbol]:
         """The symbols that are new since there were `count` of them."""
@@ -218,6 +228,14 @@ class Context(ABC):
 
             self.found.cues = cues_in(self.found.trees)
         return cue in self.found.cues
+
+    def plain_name(self, atom: Atom) -> Term | None:
+        """The commonest atom is a name of the model with nothing on it, and needs no row."""
+        token = atom.token
+        if token.kind != "word" or token.font or self.scope.defined or not atom.is_plain:
+            return None
+        found = self.names.exact(token.text)
+        return self.remembered(found) if type(found) is Symbol else found
 
     def remembered(self, symbol: Symbol) -> Symbol:
         """One symbol for `x_1` and `x_{1}`: the one that was typed first."""

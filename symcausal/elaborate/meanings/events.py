@@ -43,7 +43,10 @@ def read_events(c: Context, entries: Sequence[Node]) -> Terms:
     events: list[Term] = []
     for entry in written_out(c, entries):
         known = len(c.found.symbols)
-        events += _entry_events(c, _read_entry(c, entry), entry, known)
+        if type(term := _read_entry(c, entry)) is Symbol and term.of:
+            events.append(Relation(Variable(term.of), "=", term))
+        else:
+            events += _entry_events(c, term, entry, known)
     return tuple(events)
 
 
@@ -88,8 +91,9 @@ def read_conditions(
         known = len(c.found.symbols)
         for part in members(_read_entry(c, entry)):
             if isinstance(part, Forced):
-                if any(do.setdefault(name, value) != value for name, value in part.do):
+                if do and any(do.get(name, value) != value for name, value in part.do):
                     raise c.error("a variable is set to two values at once", entry)
+                do.update(part.do)
             elif scores and is_score(part):
                 given.append(part)
             elif isinstance(part, Constant) and not isinstance(part.value, str):

@@ -26,7 +26,6 @@ from symcausal.syntax.tree import (
     compared,
     entries_of,
     lone_token,
-    lone_word,
     operands_of,
 )
 from symcausal.terms.arithmetic import ONE, ZERO, subtract
@@ -86,7 +85,7 @@ def _label(c: Context, token: Token, variable: str) -> Constant | None:
 
 def read_pieces(c: Context, node: Node) -> list[Term]:
     """The members of a list that has no commas: `xm`, or `1M^0`."""
-    if not atoms_of(node) or (len(lone_word(node)) == 1):
+    if not atoms_of(node):
         return [c.read(node)]
     rest, pieces = c.factors(node), []
     while rest.peek():
@@ -96,16 +95,17 @@ def read_pieces(c: Context, node: Node) -> list[Term]:
 
 def read_slots(c: Context, node: Node) -> list[Slot]:
     """Values one after another, with or without commas: `x, M_{x'}`, `a=1` or `1M^0`."""
-    return [
-        slot
-        for listed in written_out(c, entries_of(node))
-        for entry in operands_of(listed, "and")
-        for term in _settings(c, entry)
-        for slot in as_slots(c, term, entry)
-    ]
+    slots: list[Slot] = []
+    for listed in written_out(c, entries_of(node)):
+        for entry in operands_of(listed, "and"):
+            for term in _settings(c, entry):
+                slots += as_slots(c, term, entry)
+    return slots
 
 
 def _settings(c: Context, entry: Node) -> list[Term]:
+    if type(entry) is Atom and (found := c.plain_name(entry)):
+        return [found]
     if type(entry) is Operation and entry.kind == "not":
         return [_made_false(c, entry.operands[0])]
     if (sides := compared(entry)) and sides[1] in ("=", ":=", "<-"):
@@ -213,8 +213,8 @@ def as_forced(c: Context, slots: Sequence[Slot], place: Placed) -> Forced:
     """In `do(X)`, the bare variable stands for any one value."""
     do = []
     for name, value in assign(c, None, slots, place):
-        if not isinstance(value, Symbol | Constant):
-            value = c.vocabulary.value_of(name) if value == Variable(name) else value
-            c.found.has_regimes = True
+        if type(value) is Variable and value.name == name and not value.do:
+            value = c.vocabulary.value_of(name)
+        c.found.has_regimes |= type(value) is not Symbol and type(value) is not Constant
         do.append((name, value))
     return Forced(tuple(do))

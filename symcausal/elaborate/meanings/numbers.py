@@ -68,6 +68,8 @@ def with_exponents(
     c: Context, term: Term, head: Atom, read: str, rest: Factors, took_more: bool
 ) -> Term:
     """Apply what is raised on a factor, beyond the scripts that its reader has `read`."""
+    if "_" in read and not (head.upper or head.power or head.marks or rest.argument):
+        return term
     powers = [*(() if "^" in read else head.upper), *filter(None, [head.power])]
     is_unread = (head.lower and "_" not in read) or (head.marks and "'" not in read)
     if is_unread or (powers and took_more):

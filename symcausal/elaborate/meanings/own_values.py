@@ -68,5 +68,5 @@ def with_entries(average: Average, changes: Mapping[Term, Term]) -> Average:
         return tuple([changes.get(entry, entry) for entry in entries])
 
     if isinstance(average, Probability):
-        average = average.replace(events=changed(average.events))
+        return Probability(changed(average.events), changed(average.given), *average.fields()[2:])
     return average.replace(given=changed(average.given))

@@ -7,6 +7,7 @@ from symcausal.syntax.tree import (
     Operation,
     atoms_of,
     entries_of,
+    is_comparison,
     lone_word,
     operation_of,
     product_of,
@@ -33,7 +34,9 @@ def index_of(c: Context, script: Node) -> str:
 
 def without_unit(c: Context, atom: Atom) -> tuple[Atom, bool]:
     """An atom less the `i` that indexes units, as in `Y_i` and `Y_{1i}`; and whether it had one."""
-    if not atom.lower or "i" in c.counters or c.names.exact("i"):
+    if not atom.lower or (is_comparison(atom.lower[0]) and not atom.lower[1:]):
+        return atom, False
+    if "i" in c.counters or c.names.exact("i"):
         return atom, False
     if Symbol("i") in c.bound and atom.text.islower():
         return atom, False

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 from symcausal.elaborate.meanings.context import SUBSCRIPT_LEVELS, Context, Factors
 from symcausal.elaborate.meanings.events import is_score, read_conditions, read_events, subject_of
-from symcausal.elaborate.meanings.phrases import as_number, read_number
+from symcausal.elaborate.meanings.phrases import as_number, letters, read_number
 from symcausal.syntax.source import Span
 from symcausal.syntax.spellings import AVERAGES
 from symcausal.syntax.tree import (
@@ -22,6 +22,8 @@ from symcausal.syntax.tree import (
     around_bar,
     first_atom,
     is_comparison,
+    operands_of,
+    signs_of,
     spelling,
 )
 from symcausal.terms.arithmetic import ONE, subtract
@@ -41,8 +43,8 @@ from symcausal.terms.nodes import (
 
 
 def is_average(c: Context, head: Atom, rest: Factors) -> bool:
-    word, bracket = head.text, rest.bracket()
-    if word not in AVERAGES or head.kind != "word" or head.accent:
+    word, bracket = head.token.text, rest.bracket()
+    if word not in AVERAGES or head.token.kind != "word" or head.accent:
         return False
     if head.token.font == "operator" or (word in ("P", "E") and bracket and head.is_plain):
         return True
@@ -77,7 +79,7 @@ def _is_indexed_name(c: Context, head: Atom) -> bool:
 def read_average(c: Context, head: Atom, rest: Factors) -> Term | None:
     if not is_average(c, head, rest):
         return None
-    if head.is_plain:
+    if not (head.lower or head.upper or head.marks):
         return _READERS[AVERAGES[head.text]](c, head, rest, None)
     from symcausal.elaborate.operators.laws import law_of
 
@@ -94,6 +96,7 @@ def _inside(c: Context, head: Atom, rest: Factors) -> Node:
 
 
 def _probability(c: Context, head: Atom, rest: Factors, script: Node | None) -> Term:
+    letter = head.token.text
     inside = script if script and not rest.bracket() else _inside(c, head, rest)
     if script:
         from symcausal.elaborate.operators.densities import into_bracket
@@ -107,22 +110,22 @@ def _probability(c: Context, head: Atom, rest: Factors, script: Node | None) -> 
         from symcausal.elaborate.operators.densities import under_subscript
 
         chance = under_subscript(c, chance, script, head)
-    if head.text == "F":
+    if letter == "F":
         chance = _cumulative(c, chance, rest.since(head))
-    elif head.text == "f":
+    elif letter == "f":
         subjects = map(subject_of, events)
         c.found.densities.update({v.name: None for v in subjects if isinstance(v, Variable)})
     is_marginal = not conditions and head.is_plain and not any(map(is_comparison, entries))
-    if is_marginal and head.text in ("P", "p", "f"):
-        c.found.marginals.append((chance, head.text, rest.since(head)))
-    return _given_scores(c, chance)
+    if is_marginal and letter in ("P", "p", "f"):
+        c.found.marginals.append((chance, letter, rest.since(head)))
+    return _given_scores(c, chance) if chance.given else chance
 
 
 def _around_semicolon(c: Context, inside: Node) -> tuple[Sequence[Node], Sequence[Node]]:
     """The events and the conditions. The `;` of `P(y; do(x))` is a bar."""
     entries, conditions = around_bar(inside)
-    listed = inside.operands[0] if conditions and isinstance(inside, Operation) else inside
-    for position, sign in enumerate(listed.signs if entries[1:] else (), 1):  # type: ignore[union-attr]
+    signs = signs_of(operands_of(inside, "|")[0], ",") if entries[1:] else ()
+    for position, sign in enumerate(signs, 1):
         if sign.text == ";":
             if (first := first_atom(entries[position])) and first.text == "do":
                 return entries[:position], (*entries[position:], *conditions)
@@ -171,6 +174,10 @@ def _moment(c: Context, head: Atom, rest: Factors, script: Node | None) -> Term:
     terms = [_averaged(c, body) for body in bodies]
     left, right, (given, do) = terms[0], terms[-1], read_conditions(c, conditions)
     if script:
+        labels = letters(term) if (term := c.attempt(script)) else []
+        if not labels or not all(isinstance(each, Variable) for each in labels):
+            message = f"write this condition or intervention after the bar of `{head.text}`"
+            raise c.error(message, script)
         c.note(f"the subscript of `{head.text}` is read as a label")
     covariance = Covariance(left, right, given, do)
     if operator == "Corr":

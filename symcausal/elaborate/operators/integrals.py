@@ -79,7 +79,7 @@ def _is_whole_line(lower: Node, upper: Node) -> bool:
 def at_differential(c: Context, rest: Factors) -> bool:
     """Whether `dz`, `dF(z)`, `P(dz)` or a difference of such is next."""
     atom, after, names = rest.peek(), rest.peek(1), c.names
-    if atom is None or atom.joint == "/" or atom.accent:
+    if atom is None or atom.joint == "/" or atom.accent or atom.is_negated:
         return False
     atom = unbraced(atom)
     if atom.kind != "word":

@@ -16,7 +16,17 @@ from symcausal.elaborate.meanings.numbers import with_argument_exponents, with_p
 from symcausal.elaborate.meanings.phrases import Forced, Listed, as_number
 from symcausal.elaborate.meanings.scripts import has_lettered_arms, skip_unit
 from symcausal.syntax.source import Placed, Span
-from symcausal.syntax.tree import Atom, Label, Node, is_comparison, lone_token, spelling, walk
+from symcausal.syntax.tree import (
+    Atom,
+    Label,
+    Node,
+    Product,
+    is_comparison,
+    lone_token,
+    lone_word,
+    spelling,
+    walk,
+)
 from symcausal.terms.arithmetic import is_negative, multiply
 from symcausal.terms.nodes import Add, Average, Constant, Named, Relation, Symbol, Term, Variable
 from symcausal.terms.walks import subterms
@@ -68,8 +78,7 @@ def slots_in(c: Context, script: Node) -> list[Slot]:
 def sets_a_cause(c: Context, script: Node, variable: str) -> bool:
     """Whether the superscript in `y^a` is an intervention, and not a power."""
     for node in walk(script):
-        is_word = isinstance(node, Atom) and node.kind == "word"
-        name = variable_of(c.names.loose(node.text)) if is_word else None  # type: ignore[union-attr]
+        name = variable_of(c.names.loose(node.text)) if isinstance(node, Atom) else None
         if is_comparison(node) or (name and name in c.names.ancestors(variable)):
             return True
     return False
@@ -77,7 +86,7 @@ def sets_a_cause(c: Context, script: Node, variable: str) -> bool:
 
 def _says_observed(c: Context, script: Node) -> bool:
     """`Y^{obs}` is `Y`."""
-    word = script.text if isinstance(script, Atom) and not script.parts else spelling(script)
+    word = lone_word(script) or (spelling(script) if isinstance(script, Product) else "")
     return word in ("obs", "observed") and not c.names.loose(word)
 
 

@@ -9,7 +9,15 @@ from symcausal.elaborate.meanings.scripts import has_lettered_arms, index_of, wi
 from symcausal.elaborate.symbols.counterfactuals import read_variable
 from symcausal.elaborate.symbols.values import read_symbol
 from symcausal.syntax.spellings import AVERAGES, TRUTHS
-from symcausal.syntax.tree import Atom, Operation, entries_of, lone_word, operation_of, walk
+from symcausal.syntax.tree import (
+    Atom,
+    Operation,
+    entries_of,
+    is_comparison,
+    lone_word,
+    operation_of,
+    walk,
+)
 from symcausal.terms.nodes import Call, Constant, Symbol, Term, Variable
 
 MAX_INDICES = 10
@@ -66,6 +74,7 @@ def _with_index(c: Context, head: Atom) -> tuple[Meaning | None, Atom]:
     name, names = head.text, c.names
     found = names.exact(name)
     entries = entries_of(head.lower[0]) if head.lower else ()
+    entries = () if entries and is_comparison(entries[0]) else entries
     shorter = range(min(len(entries) - 1, MAX_INDICES), 0, -1) if found is None else ()
     for end in (len(entries), *shorter) if entries else ():
         index = index_of(c, operation_of(",", entries[:end]))
@@ -108,7 +117,7 @@ def _stranger(c: Context, head: Atom) -> Term:
 
 def _refuse_call(c: Context, term: Term, head: Atom, rest: Factors) -> None:
     """`e(X)` and `Q(x, a)` are no products: they were defined in prose, which is not read."""
-    bracket = rest.bracket("(")
+    bracket = rest.bracket("(") if isinstance(term, Symbol) else None
     if not isinstance(term, Symbol) or not bracket or bracket.token.gap:
         return
     has_arithmetic = any(

@@ -41,7 +41,7 @@ def _history(c: Context, head: Atom, rest: Factors) -> Term | None:
     low, high = 0, max(series)
     if ends:
         low, high = int(ends[1] or 0), high if ends[2].isalpha() else int(ends[2])
-    head = head._replace(accent="", lower=head.lower[bool(ends) :])
+    head = head._replace(accent=head.accent.replace("bar", ""), lower=head.lower[bool(ends) :])
     return _each(c, [each for time, each in series.items() if low <= time <= high], head, rest)
 
 
@@ -67,7 +67,7 @@ def _each(c: Context, found: Sequence[Meaning], head: Atom, rest: Factors) -> Li
     start, parts = (rest.position, rest.argument), []
     for each in found:
         rest.position, rest.argument = start
-        if isinstance(each, Variable) and not head.marks:
+        if isinstance(each, Variable) and not (head.marks or head.accent):
             parts.append(read_variable(c, each, head, rest))
         else:
             value = c.vocabulary.value_of(each.name) if isinstance(each, Variable) else each

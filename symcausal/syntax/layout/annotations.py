@@ -43,6 +43,8 @@ _OF_EVERYONE = re.compile(
     r"with probability (?:one|1)|for (?:all|any|every|each)(?: (?:possible |treatment )?"
     r"(?:unit|individual|subject|person|people|one|value|level|treatment)s?(?: of)?)?|for"
 )
+_OPENS_REASON = ("forall", "because", "if", "<-")
+_LEADS_TO_REASON = {*CONNECTIVES, "for", "if", "when"}
 
 
 def is_prose(source: Source, token: Token) -> bool:
@@ -178,16 +180,18 @@ def _before_mathematics(
     while line[first].kind == "&" or is_prose(source, line[first]):
         first += 1
         if first == len(line):
-            _refuse_factor(source, line[start:])
+            if kept[-1].kind not in (",", "."):
+                _refuse_factor(source, line[start:])
             return first, []
     words = [token.text for token in line[start:first] if token.kind != "&"]
     rest = line[first:]
     has_average = any(a.text in AVERAGES and b.kind in CLOSERS for a, b in pairwise(rest))
     said = set(re.findall(r"[a-z]+", " ".join(words).lower()))
-    if first > start and has_sign(rest) and rest[0].kind not in ("forall", "because", "if", "<-"):
+    is_claim = has_sign(rest, CLAIMS)
+    if first > start and (is_claim or has_sign(rest)) and rest[0].kind not in _OPENS_REASON:
         is_listed = kept[-1].kind == "," or "and" in said
-        is_reason = said & {*CONNECTIVES, "for", "if", "when"} or has_sign(rest, CLAIMS)
-        if not is_reason and (has_average or (is_listed and not has_sign(rest, (",",)))):
+        is_stated = is_listed and (is_claim or not has_sign(rest, (",",)))
+        if not said & _LEADS_TO_REASON and (is_stated or (has_average and not is_claim)):
             return first, [rest[0].but("therefore", ""), *rest]
     elif first > start and has_average:
         is_aside = not words or words[-1].endswith(")")

@@ -54,6 +54,8 @@ class ChainTree(NamedTuple):
     condition: str = ""
     """Words such as `if P(z) > 0` that limit it."""
     notes: tuple[str, ...] = ()
+    is_beside: bool = False
+    """Whether it stands to the right of another chain, which a later display would go on from."""
 
     @property
     def sides(self) -> list[Node]:
@@ -100,7 +102,7 @@ def formula_in(source: Source, macros: Macros, what: str) -> Formula:
 
 def _chain(source: Source, run: Run, is_where: bool) -> ChainTree:
     tokens, signs, reasons = run.tokens, run.signs(), [reason for _, reason in run.reasons]
-    limits = [r for r in reasons if is_limit(r) and not _is_in_words(r)]
+    limits = [reason for reason in reasons if _is_condition(reason)]
     doubtful = [source.typed(*ends) for ends in map(may_be_step, reasons) if ends]
     chain = ChainTree(
         None,
@@ -108,6 +110,7 @@ def _chain(source: Source, run: Run, is_where: bool) -> ChainTree:
         tokens[0].start,
         tokens[-1].end,
         is_where,
+        is_beside=run.is_beside,
         is_quantified=any(map(is_quantifier, reasons)),
         condition=source.typed(limits[0][0], limits[0][-1]) if limits else "",
         notes=tuple(
@@ -137,10 +140,12 @@ def _chain(source: Source, run: Run, is_where: bool) -> ChainTree:
     return chain._replace(opening=opening, steps=tuple(steps))
 
 
-def _is_in_words(reason: list[Token]) -> bool:
-    """Whether a reason opens with words other than those that set a condition."""
-    opening = reason[0].text.split()[:1]
-    return reason[0].kind in ("text", "remark") and opening not in (["for"], ["if"])
+def _is_condition(reason: list[Token]) -> bool:
+    """Whether a reason limits its step. Other words than `if` and `for` only justify it."""
+    opening = reason[0].text.lower().split()[:1]
+    if opening in (["if"], ["provided"], ["assuming"]):
+        return True
+    return is_limit(reason) and (reason[0].kind not in ("text", "remark") or opening == ["for"])
 
 
 def _side(source: Source, sign: Token, tokens: list[Token]) -> Node:

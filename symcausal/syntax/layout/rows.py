@@ -30,18 +30,21 @@ class Row(NamedTuple):
     """Whether something stands before a relation at the point of alignment."""
     is_indented: bool
     is_in_brackets: bool
+    column: int = 0
+    """How many other chains stand to its left."""
 
 
 def read_rows(source: Source, tokens: list[Token]) -> list[Row]:
     rows: list[Row] = []
-    depth = 0
+    depth, has_columns = 0, False
     for line in _lines(tokens):
-        pending = [line]
-        while pending:
-            row, beside = _parted(source, pending.pop(), depth)
+        column = 0
+        while line:
+            row, line = _parted(source, line, depth, has_columns)
             depth = max(0, depth + sum(map(nesting, row.tokens)))
-            rows.append(row)
-            pending += [beside] if beside else []
+            rows.append(row._replace(column=column))
+            column += 1
+            has_columns |= bool(line) and line[0].kind != "therefore"
     return rows
 
 
@@ -75,7 +78,9 @@ def _lines(tokens: list[Token]) -> list[list[Token]]:
     return [line for line in lines if line]
 
 
-def _parted(source: Source, line: list[Token], depth: int) -> tuple[Row, list[Token]]:
+def _parted(
+    source: Source, line: list[Token], depth: int, has_columns: bool
+) -> tuple[Row, list[Token]]:
     """One row; and the tokens of another, if two equations stand side by side."""
     reasons = [token for token in line if token.kind == "remark"]
     line = line[_opening_number(line) :] if depth <= 0 else line
@@ -96,6 +101,9 @@ def _parted(source: Source, line: list[Token], depth: int) -> tuple[Row, list[To
                 break
             position = end
             continue
+        if is_tab and tabs and has_columns and depth <= 0 and _opens_column(line, position):
+            beside = line[position + 1 :]
+            break
         if is_tab:
             if kept and not tabs and depth <= 0:
                 after = line[position + 1 : position + 2]
@@ -109,6 +117,12 @@ def _parted(source: Source, line: list[Token], depth: int) -> tuple[Row, list[To
         position += 1
     is_indented = bool(kept) and bool(kept[0].gap & WIDE) and not has_left_side
     return Row(kept, reasons, has_left_side, is_indented, is_in_brackets), beside
+
+
+def _opens_column(line: list[Token], tab: int) -> bool:
+    """Whether a tab is the first of the `& &=` with which a chain goes on in a later column."""
+    kinds = [token.kind for token in line[tab + 1 : tab + 3]]
+    return len(kinds) == 2 and kinds[0] == "&" and kinds[1] in RELATIONS
 
 
 def _opening_number(line: list[Token]) -> int:

@@ -33,15 +33,17 @@ from symcausal.syntax.tokens import (
 
 
 class Run:
-    __slots__ = ("is_closed", "is_where", "lines", "reasons", "size", "stands_alone")
+    __slots__ = ("is_beside", "is_closed", "is_where", "lines", "reasons", "size", "stands_alone")
 
-    def __init__(self, is_where: bool) -> None:
+    def __init__(self, is_where: bool, is_beside: bool) -> None:
         self.lines: list[list[Token]] = [[]]
         """Each but the first opens with a relation that opened its row."""
         self.reasons: list[tuple[int, list[Token]]] = []
         """Each reason, with the number of tokens up to the end of its row."""
         self.size = 0
         self.is_where = is_where
+        self.is_beside = is_beside
+        """Whether it stands to the right of another chain."""
         self.is_closed = False
         """Whether it has ended with a comma or a full stop."""
         self.stands_alone = False
@@ -78,34 +80,31 @@ def with_premise_first(tokens: list[Token]) -> list[Token]:
 
 def read_runs(source: Source, stretches: Iterable[Stretch]) -> list[Run]:
     runs: list[Run] = []
+    latest: dict[int, Run] = {}
     for stretch in stretches:
         rows = [
-            part for row in read_rows(source, stretch.tokens) for part in _equations(source, row)
+            each for row in read_rows(source, stretch.tokens) for each in _equations(source, row)
         ]
         is_where, is_apart = stretch.is_where, True
-        following = _next_with_tokens(rows)
-        for row, after in zip(rows, following, strict=True):
+        for row, after in zip(rows, _next_with_tokens(rows), strict=True):
+            run = latest.get(row.column)
             if not runs and _is_lone_name(row, after):
                 row = row._replace(tokens=row.reasons, reasons=[])
             if row.tokens and row.tokens[0].kind == "where":
                 is_where = is_apart = True
                 row = row._replace(tokens=row.tokens[1:])
-            if (
-                row.tokens
-                and row.tokens[0].kind in ("therefore", "=>")
-                and _drops_arrow(source, row)
-            ):
+            if row.tokens and _opens_with_arrow(row):
                 row, is_apart = row._replace(tokens=row.tokens[1:]), True
-            if row.tokens and runs and not is_apart:
-                row = _without_left_words(source, runs[-1], row)
+            if row.tokens and run and not is_apart:
+                row = _without_left_words(source, run, row)
             if row.tokens:
-                if not runs or _opens_run(source, runs[-1], row, after, is_apart):
-                    runs.append(Run(is_where))
-                    runs[-1].stands_alone = not has_sign(row.tokens)
-                _extend(runs[-1], row, after)
+                if not run or _opens_run(source, run, row, after, is_apart):
+                    runs.append(run := Run(is_where, is_beside=row.column > 0))
+                    latest[row.column], run.stands_alone = run, not has_sign(row.tokens)
+                _extend(run, row, after)
                 is_apart = False
-            if row.reasons and runs:
-                runs[-1].reasons.append((runs[-1].size, row.reasons))
+            if row.reasons and (run := run or latest.get(0)):
+                run.reasons.append((run.size, row.reasons))
     return [run for run in runs if run.lines[0]]
 
 
@@ -117,19 +116,21 @@ def _is_lone_name(row: Row, after: Row | None) -> bool:
 
 
 def _next_with_tokens(rows: list[Row]) -> list[Row | None]:
+    """For each row, the next in its column that holds mathematics."""
     following: list[Row | None] = []
-    after = None
+    after: dict[int, Row] = {}
     for row in reversed(rows):
-        following.append(after)
-        after = row if row.tokens else after
+        following.append(after.get(row.column))
+        if row.tokens:
+            after[row.column] = row
     return following[::-1]
 
 
-def _drops_arrow(source: Source, row: Row) -> bool:
-    """A row of a display that opens with an arrow is a new chain, to be judged on its own."""
-    return row.tokens[0].kind == "therefore" or (
-        not row.is_indented and row.tokens[0].text[0] == "\\"
-    )
+def _opens_with_arrow(row: Row) -> bool:
+    """Such a row of a display is a new chain, to be judged on its own."""
+    first = row.tokens[0]
+    is_arrow = first.kind == "=>" and first.text[0] == "\\" and not row.is_indented
+    return is_arrow or first.kind == "therefore"
 
 
 def _equations(source: Source, row: Row) -> list[Row]:
@@ -170,7 +171,8 @@ def _equations(source: Source, row: Row) -> list[Row]:
         return [row._replace(tokens=[])]
     first = row._replace(tokens=parts[0], reasons=[] if parts[1:] else reasons)
     rest = [
-        Row(part, reasons if part is parts[-1] else [], True, False, False) for part in parts[1:]
+        Row(part, reasons if part is parts[-1] else [], True, False, False, row.column)
+        for part in parts[1:]
     ]
     return [first, *rest]
 

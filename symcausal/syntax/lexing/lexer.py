@@ -29,11 +29,18 @@ _TOKEN = re.compile(
 )
 
 
+_MAY_HIDE_WORDS = re.compile(r"\\|\^|_(?!\{)")
+_ALONE = frozenset("()[],|+{")
+"""Signs that are their own kind, whatever stands around them."""
+_LETTERS = frozenset((*"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", "do")) - {"r"}
+"""Words that are no keyword and no part of one, as the `r` of `\\mathrm{P}r` is."""
+
+
 def tokenize(text: str, is_name: Callable[[str], bool]) -> list[Token]:
     if len(text) > MAX_CHARACTERS:
         raise TooLarge(f"the text is longer than the limit of {MAX_CHARACTERS:,} characters")
     tokens = _Lexer(text, is_name).run()
-    if "_" in text or "^" in text or "\\" in text or not text.isascii():
+    if not text.isascii() or _MAY_HIDE_WORDS.search(text):
         from symcausal.syntax.lexing.words import with_whole_words, without_colour_braces
 
         tokens = with_whole_words(tokens, is_name)
@@ -46,12 +53,16 @@ class _Lexer(Scanner):
         return tokenize(text, self.is_name)
 
     def run(self) -> list[Token]:
-        while match := _TOKEN.match(self.text, self.position):
+        text, tokens = self.text, self.tokens
+        while match := _TOKEN.match(text, self.position):
             space, number, word, sign = match.groups()
             start, self.position = match.end(1), match.end()
             if space:
                 self.gap |= SPACE | (LINE if "\n" in space else WIDE if len(space) > 1 else 0)
-            if word:
+            if (word in _LETTERS or sign in _ALONE) and not self.size:
+                tokens.append(Token(sign or "word", sign or word, start, self.position, self.gap))
+                self.gap = 0
+            elif word:
                 self.word(word, start)
             elif number:
                 self.number(number, start)
