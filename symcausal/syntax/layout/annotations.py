@@ -188,7 +188,8 @@ def _before_mathematics(
     has_average = any(a.text in AVERAGES and b.kind in CLOSERS for a, b in pairwise(rest))
     said = set(re.findall(r"[a-z]+", " ".join(words).lower()))
     is_claim = has_sign(rest, CLAIMS)
-    if first > start and (is_claim or has_sign(rest)) and rest[0].kind not in _OPENS_REASON:
+    opens_claim = rest[0].kind not in (*_OPENS_REASON, *OPERATORS)
+    if first > start and opens_claim and (is_claim or has_sign(rest)):
         is_listed = kept[-1].kind == "," or "and" in said
         is_stated = is_listed and (is_claim or not has_sign(rest, (",",)))
         if not said & _LEADS_TO_REASON and (is_stated or (has_average and not is_claim)):
