@@ -166,9 +166,10 @@ def _unless_vacuous(verdict: Verdict, problem: Problem, graph: Graph, search: Se
     for divisor in (children(condition)[0] for condition in theorem.conditions):
         vanishes = problem._replace(statement=Relation(divisor, "=", ZERO))
         if is_proved(vanishes, Budget(), SHORT_PROOF // 10):
-            why = ("it is never defined, since ", divisor, " is 0")
-            return Verdict(problem.statement, "unproved", why=why)
-    doubtful = {*mentioned(assume.against_positivity)}
+            never = ("it is never defined, since ", divisor, " is 0")
+            return Verdict(problem.statement, "unproved", why=never)
+    full = problem.graph
+    doubtful = {*full.named(full.ancestors(full.mask(mentioned(assume.against_positivity))))}
     are_independences = all(isinstance(each, Independent) for each, _ in theorem.assumptions)
     if are_independences and doubtful.isdisjoint(mentioned([problem.statement])):
         return verdict

@@ -8,7 +8,7 @@ from symcausal.kernel.proofs import Checker, Proof
 from symcausal.kernel.theorem import CHECKING, Claim, Theorem
 from symcausal.terms.nodes import Relation, Term, Variable
 from symcausal.terms.vocabulary import Domains
-from symcausal.theory.assumptions import Assumptions, mentioned
+from symcausal.theory.assumptions import Assumptions
 from symcausal.theory.theory import Theory
 
 
@@ -26,15 +26,24 @@ def hypotheses_of(theory: Theory) -> Hypotheses:
 
 
 def scarce_in(assume: Assumptions, graph: Admg, domains: Domains) -> frozenset[str]:
-    """An equation for a variable in its causes, as in `Y = b X + W`, restricts only that one."""
-    own = {}
+    """The variables of which the assumptions on units may rule out some values.
+
+    An equation for a variable in its parents, as in `Y = b X + W`, restricts only that one. A tie
+    between variables that no arrow joins may restrict all that lies before them.
+    """
+    scarce: set[str] = set()
     for statement in assume.against_positivity:
-        match statement:
-            case Relation(Variable(name), "=", value) if name not in domains:
-                if not graph.mask(mentioned([value])) & ~graph.ancestors(graph.mask([name])):
-                    own[name] = statement
-    others = assume.only(each for each in assume if each not in own.values())
-    return frozenset({*own, *others.scarce})
+        if not (names := graph.mask(Assumptions([statement]).scarce)):
+            continue
+        last = graph.bits[names.bit_length() - 1]
+        (name,) = graph.named(last)
+        if names & ~last & ~graph.parents_of(last):
+            names = graph.ancestors(names)
+        elif isinstance(statement, Relation) and statement.comparison == "=":
+            is_solved = isinstance(statement.left, Variable) and statement.left.name == name
+            names = last if is_solved and name not in {*domains, *scarce} else names
+        scarce.update(graph.named(names))
+    return frozenset(scarce)
 
 
 def checker_for(statement: Term, theory: Theory, budget: Budget | None = None) -> Checker:

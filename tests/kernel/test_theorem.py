@@ -75,7 +75,7 @@ def test_an_inequality_takes_no_negative_weight():
 
 def test_a_value_that_nobody_named_need_not_have_a_chance():
     text = "P(X=0) + P(X=1) < 1"
-    floor = Proof("response types", said("1 - P(X=0) - P(X=1) >= P(X=5)"), term("P(X=5)"))
+    floor = Proof("oracle", "a test", said("1 - P(X=0) - P(X=1) >= P(X=5)"))
     with pytest.raises(Rejected, match="may be 0"):
         checked(text, Proof("positivity", said(text), premises=[floor]))
 

@@ -69,6 +69,12 @@ def test_positivity_is_not_used_where_an_assumption_rules_it_out():
     assert not theorem_of(text, edges, "X_{Z=0} = 0")
 
 
+def test_a_tie_between_distant_variables_may_empty_a_stratum_between_them():
+    edges = "X -> M -> Y; X, M, Y in {0, 1}"
+    assert not theorem_of("P(m | x) > 0", edges, "Y = X")
+    assert sc.check("P(m | x) > 0", edges, assume="Y = X").steps[0].verdict == "refuted"
+
+
 def test_what_is_assumed_not_to_be_zero_may_be_divided_by():
     text = "1(E[Y] > 2) * (Cov(X, Y) * (1 / Cov(X, Y))) = 1(E[Y] > 2)"
     assert not theorem_of(text, BOW)
@@ -77,7 +83,7 @@ def test_what_is_assumed_not_to_be_zero_may_be_divided_by():
 
 def test_an_assumption_gives_only_what_it_says():
     assert theorem_of("P(y | do(x)) = P(y | x)", BOW, "Y_x _||_ X")
-    assert not theorem_of("E[Y_{X=1}] = E[Y | X=0]", BOW, "Y_x _||_ X")
+    assert not theorem_of("P(Y_{X=1} = 1) = P(Y=1)", f"{BOW}; X, Y in {{0, 1}}", "Y_x _||_ X")
 
 
 def test_an_order_holds_one_way():
