@@ -197,7 +197,9 @@ def read(certificate: Any) -> tuple[Hypotheses, Any, Term, Proof]:
     """What `written` was given. It is well formed, but nothing has yet checked that it is true."""
     if not isinstance(certificate, dict) or certificate.get("kind") != "certificate":
         raise InputError('this is not a certificate: it lacks `"kind": "certificate"`')
-    if certificate.get("format") != FORMAT:
+    if type(certificate.get("format")) is not int:
+        raise InputError("the certificate's `format` must be a whole number")
+    if certificate["format"] != FORMAT:
         raise InputError(
             f"this release reads certificates of format {FORMAT}; a later one may read this"
         )

@@ -22,9 +22,11 @@ from symcausal.terms.nodes import (
     Constant,
     Independent,
     Logic,
+    Named,
     Phrase,
     Probability,
     Relation,
+    Symbol,
     Term,
     Terms,
     Variable,
@@ -142,14 +144,24 @@ def is_separation(statement: Term) -> bool:
 
 def mentioned(terms: Iterable[Term]) -> list[str]:
     """The variables that the terms observe or force."""
-    terms = list(terms)
     found: dict[str, None] = {}
-    for term in (*terms, *(definition.body for definition in definitions_in(*terms))):
-        for part in subterms(term):
-            if isinstance(part, Variable):
-                found[part.name] = None
-            if isinstance(part, Variable | Average):
-                found |= dict.fromkeys(name for name, _ in part.do)
+    used: list[Term] = []
+
+    def visit(fields: tuple[Any, ...]) -> None:
+        for part in fields:
+            if type(part) is tuple:
+                visit(part)
+            elif isinstance(part, Term) and not isinstance(part, (Symbol, Constant)):
+                if isinstance(part, Variable):
+                    found[part.name] = None
+                elif isinstance(part, Named):
+                    used.append(part)
+                if isinstance(part, (Variable, Average)) and part.do:
+                    found.update(dict.fromkeys(name for name, _ in part.do))
+                visit(part.fields())
+
+    visit(tuple(terms))
+    visit(tuple(definition.body for definition in definitions_in(*used)))
     return list(found)
 
 

@@ -102,6 +102,7 @@ class Steps:
             lambda: Proof("response types", self.claim(), premises=some(rng.randrange(2))),
             lambda: Proof("response types", self.claim(), ONE, True),
             self.weighted_mean,
+            self.disjunction,
             lambda: Proof("separation", claims.independence(rng, self.names)),
             lambda: Proof("supposition", n.Relation(self.symbol(), "=", self.value())),
             lambda: Proof("supposition", n.Relation(term(), rng.choice(["=", ">", "!="]), ZERO)),
@@ -117,6 +118,11 @@ class Steps:
             lambda: Proof("antisymmetry", self.claim(), premises=some(2)),
             lambda: Proof("Cauchy-Schwarz", self.value(), self.value(), (), rng.random() < 0.5),
         ]
+
+    def disjunction(self):
+        premises = self.some()
+        either = n.Logic("or", (self.claim(), self.said(premises[0])))
+        return Proof("disjunction", either, premises=premises)
 
     def weighted_mean(self):
         body, *given = (n.Variable(self.rng.choice(self.names)) for _ in range(3))
