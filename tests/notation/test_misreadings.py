@@ -81,6 +81,9 @@ def test_a_marked_capital_is_a_value_where_it_is_summed_or_set():
         "E[f(W)] <= 1",
         "E[Y | w] = f(w) + 1",
         "Y = b A + f(W)",
+        "E[g(W + A)] = g(E[W] + E[A])",
+        r"E[m\{W\}] = 0",
+        "h(E[Y]) = 0",
         r"E[\phi(W)] >= 0",
     ],
 )
@@ -238,6 +241,8 @@ def test_an_equation_after_since_is_a_reason():
         r"\ \text{(adjustment)} + P(w) = 1",
         r"\quad \text{(adjustment)} P(w)",
         r"\, \text{RR}",
+        r"\text{ times } 2",
+        r"\quad \text{plus bias}",
         r"\, \text{relative risk}",
     ],
 )
@@ -325,3 +330,13 @@ def test_a_listed_independence_is_no_reason(between):
 def test_a_step_under_a_condition_in_words_is_not_refuted(words):
     step = rf"E[Y(1)] = E[Y | A=1] \quad \text{{{words} }} Y(1) \perp A"
     assert verdicts(step) == ["unproved"]
+
+
+def test_a_second_unit_is_no_value_of_the_treatment():
+    with pytest.raises(sc.InputError, match="another unit"):
+        steps("Cov(Y_i, Y_j) = 0")
+    assert steps("E[Y_j] = E[Y(j)]") == ["E[Y_{A=j}] = E[Y_{A=j}]"]
+
+
+def test_a_coefficient_before_a_bracket_is_a_factor():
+    assert verdicts("E[b(W + A)] = b E[W] + b E[A]") == ["proved"]

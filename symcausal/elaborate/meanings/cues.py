@@ -36,6 +36,7 @@ CUES: dict[str, Callable[[Atom], bool]] = {
     "second law": _is_second_law,
     "arm t": _has_arm("t"),
     "arm c": _has_arm("c"),
+    "unit": lambda atom: "i" in map(spelling, atom.lower),
     "root of pi": _is_root_of_pi,
     "normal law": lambda atom: atom.text in ("Phi", "Φ") or _is_root_of_pi(atom),
 }

@@ -16,11 +16,15 @@ from symcausal.syntax.tree import (
     is_comparison,
     lone_word,
     operation_of,
+    spelling,
     walk,
+    words_in,
 )
 from symcausal.terms.nodes import Call, Constant, Symbol, Term, Variable
 
 MAX_INDICES = 10
+
+_FUNCTION_LETTERS = ("f", "g", "h", "psi", "ψ")
 
 
 def read_name(c: Context, head: Atom, rest: Factors) -> Term:
@@ -61,6 +65,8 @@ def _reference(c: Context, typed: Atom, rest: Factors) -> Term | None:
         c.found.letters += [(term, typed)] * (found.of is None)
         return term
     if not (head.accent or head.marks):
+        if head.lower and not has_unit:
+            _refuse_second_unit(c, head)
         return read_variable(c, found, head, rest)
     value = c.vocabulary.value_of(found.name)
     if value.name != found.name:
@@ -116,21 +122,37 @@ def _stranger(c: Context, head: Atom) -> Term:
 
 
 def _refuse_call(c: Context, term: Term, head: Atom, rest: Factors) -> None:
-    """`e(X)` and `Q(x, a)` are no products: they were defined in prose, which is not read."""
-    bracket = rest.bracket("(") if isinstance(term, Symbol) else None
-    if not isinstance(term, Symbol) or not bracket or bracket.token.gap:
+    """`e(X)` and `g(X + Z)` are no products: they were defined in prose, which is not read."""
+    if not isinstance(term, Symbol) or term.name in c.vocabulary.parameters:
+        return
+    bracket = rest.bracket(("(",) if term.of else ("(", "[", r"\{"))
+    if not bracket or bracket.token.gap or (bracket.kind != "(" and is_comparison(*bracket.parts)):
         return
     has_arithmetic = any(
         (isinstance(node, Operation) and node.kind in ("+", "negative"))
         or (isinstance(node, Atom) and (node.joint or node.kind in ("(", "[", "fraction")))
         for node in walk(*bracket.parts)
     )
-    if not has_arithmetic and term.name not in c.vocabulary.parameters:
+    is_function = not term.of and head.text in _FUNCTION_LETTERS and term not in c.bound
+    if not has_arithmetic or (is_function and head.text not in words_in(*bracket.parts)):
         message = (
             f"`{c.typed(head, bracket)}` is not defined; define it with `let` or `where`, or "
             "write `*` for a product"
         )
         raise c.error(message, head, bracket)
+
+
+def _refuse_second_unit(c: Context, head: Atom) -> None:
+    """Beside `Y_i`, the `j` of `Y_j` is another unit, and no value of the treatment."""
+    for index in map(spelling, (each for script in head.lower for each in entries_of(script))):
+        if index in ("j", "k", "i'") and index not in c.counters and not c.names.exact(index):
+            is_bound = any(each.name == index for each in c.bound)
+            if not is_bound and c.has_cue("unit"):
+                message = (
+                    f"`{c.typed(head)}` may be another unit, which is not read; for a value of the "
+                    f"treatment, write as in `{head.text}_i({index})`"
+                )
+                raise c.error(message, head)
 
 
 def _constant_history(c: Context, head: Atom, rest: Factors) -> Term:

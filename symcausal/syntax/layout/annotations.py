@@ -176,6 +176,10 @@ def _before_mathematics(
     source: Source, line: list[Token], start: int, kept: list[Token]
 ) -> tuple[int, list[Token]]:
     """An equation that no word such as `since` leads to is a claim, and a term is no reason."""
+    opening = next((token for token in line[start:] if token.kind != "&"), line[start])
+    if opening.text.lower().split()[:1] in (["times"], ["plus"], ["minus"]):
+        message = "these words may be a term of the step or a reason; write `*`, `+` or `-`"
+        raise source.error(message, opening)
     first = start
     while line[first].kind == "&" or is_prose(source, line[first]):
         first += 1
