@@ -23,6 +23,9 @@ class Ambiguity(NamedTuple):
 DIVISOR = Ambiguity("may divide by one factor or by several; put the divisor in brackets", True)
 UNSEEN_BRACES = Ambiguity("ends a sum with braces that do not print; use brackets", True)
 TRUE_LAW = Ambiguity("may name the true distribution or set the treatment to 0; write `do`", True)
+_RAISED = "may be a power of the mean or the mean of a power; write `(E[...])^2` or `E[(...)^2]`"
+RAISED_SUM = Ambiguity(_RAISED, True)
+RAISED_DEVIATION = Ambiguity(_RAISED)
 ARGUMENT = Ambiguity("may take one factor or several; put its argument in brackets")
 SHIFT = Ambiguity("may shift a dose or multiply; write as in `Y_{X=X-q}`, or put in a `*`")
 BRACED_POWER = Ambiguity("may be a power or a counterfactual; use round brackets, or no braces")

@@ -10,8 +10,10 @@ p*(1 - p) + P(y)
 
 from collections.abc import Sequence
 
+from symcausal.elaborate.meanings.ambiguities import RAISED_DEVIATION, RAISED_SUM
 from symcausal.elaborate.meanings.context import SUBSCRIPT_LEVELS, Context, Factors
 from symcausal.elaborate.meanings.events import is_score, read_conditions, read_events, subject_of
+from symcausal.elaborate.meanings.numbers import with_powers
 from symcausal.elaborate.meanings.phrases import as_number, letters, read_number
 from symcausal.syntax.source import Span
 from symcausal.syntax.spellings import AVERAGES
@@ -28,6 +30,7 @@ from symcausal.syntax.tree import (
 )
 from symcausal.terms.arithmetic import ONE, subtract
 from symcausal.terms.nodes import (
+    Add,
     Average,
     Constant,
     Covariance,
@@ -40,6 +43,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
+from symcausal.terms.worlds import random_variables
 
 
 def is_average(c: Context, head: Atom, rest: Factors) -> bool:
@@ -152,6 +156,8 @@ def _expectation(c: Context, head: Atom, rest: Factors, script: Node | None) -> 
     if rest.bracket():
         (body,), conditions = _arguments(c, head, rest, 1)
         term = _averaged(c, body, is_named=bool(script))
+        if not conditions:
+            term = _with_power_inside(c, term, rest, rest.since(head))
         expectation = Expectation(term, *read_conditions(c, conditions, scores=not script))
     else:
         expectation = Expectation(as_number(c, c.product(rest), rest.since(head)))
@@ -164,6 +170,22 @@ def _expectation(c: Context, head: Atom, rest: Factors, script: Node | None) -> 
     term = averaged_over(c, expectation, script, head)
     c.found.depth -= SUBSCRIPT_LEVELS
     return term
+
+
+def _with_power_inside(c: Context, body: Term, rest: Factors, place: Span) -> Term:
+    """To a statistician, `E(Y - EY)^2` is the mean of a square."""
+    bracket = rest.argument
+    powers = [*bracket.upper, *filter(None, [bracket.power])] if bracket else []
+    if not (bracket and powers and isinstance(body, Add)):
+        return body
+    typed = c.source.text[bracket.start : powers[0].start]
+    if typed.rstrip(" (").endswith("**"):  # as in a program, and in our own text
+        return body
+    is_centred = not all(map(random_variables, body.terms))
+    if not c.takes_other(RAISED_DEVIATION if is_centred else RAISED_SUM, place):
+        return body
+    rest.argument = bracket._replace(upper=(), power=None)
+    return with_powers(c, body, powers, place)
 
 
 def _moment(c: Context, head: Atom, rest: Factors, script: Node | None) -> Term:
