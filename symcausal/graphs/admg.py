@@ -212,18 +212,27 @@ class Admg:
         if not hidden:
             return self
         # Each node stands for the kept nodes that it reaches through hidden ones alone.
-        stands_for = self.bits.copy()
-        for node in reversed(members(hidden)):
-            stands_for[node] = union(stands_for, self.children[node])
-        parents, siblings = [0] * len(self.bits), [0] * len(self.bits)
-        inherited = self.parents.copy()
-        joined = [0] * len(self.bits)
-        for node in members(self.nodes):
-            above = self.parents[node] & hidden
-            inherited[node] = (self.parents[node] | union(inherited, above)) & keep
-            joined[node] = (
-                stands_for[node] | union(stands_for, self.siblings[node]) | union(joined, above)
-            )
+        bits, children, order = self.bits, self.children, members(self.nodes)
+        stands_for = bits.copy()
+        for node in reversed(order):
+            if bits[node] & hidden:
+                stands_for[node] = children[node] & keep | union(
+                    stands_for, children[node] & hidden
+                )
+        parents, siblings = [0] * len(bits), [0] * len(bits)
+        inherited, joined = [0] * len(bits), [0] * len(bits)
+        for node in order:
+            if not (near := stands_for[node]):
+                continue
+            if self.siblings[node]:
+                near |= union(stands_for, self.siblings[node])
+            causes, above = self.parents[node] & keep, self.parents[node] & hidden
+            while above:
+                parent = above.bit_length() - 1
+                causes |= inherited[parent]
+                near |= joined[parent]
+                above ^= bits[parent]
+            inherited[node], joined[node] = causes, near
         for node in members(keep):
             parents[node], siblings[node] = inherited[node], joined[node] ^ self.bits[node]
         return self.with_edges(keep, parents, siblings)

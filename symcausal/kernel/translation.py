@@ -121,6 +121,8 @@ class Translation:
         """Sum over the values of the term's random variables, each with its indicator."""
         if entry := _entry(term):
             return lone(factor("event", [entry]))
+        if isinstance(term, n.Probability) and (form := self._of_entries(term)) is not None:
+            return form
         algebra = self.algebra
         indices: dict[Hashable, Value] = {}
         indicators: list[Polynomial] = []
@@ -205,6 +207,20 @@ class Translation:
                 forms = [form]
             self.definitions[definition] = f"part {len(self.definitions)}", own, forms
         return self.definitions[definition]
+
+    def _of_entries(self, term: n.Probability) -> Polynomial | None:
+        """A short cut to `_average`, for a probability in which no value is worked out."""
+        entries = [_entry(under(event, term.do)) for event in (*term.given, *term.events)]
+        if len(plain := [*filter(None, entries)]) < len(entries):
+            return None
+        algebra, chances = self.algebra, []
+        algebra.spend(len(plain))
+        for events in (plain, plain[: len(term.given)]) if term.given else (plain,):
+            indices, events = list[Value](), sorted({*events})
+            if algebra.graph is not None:
+                events = self._ancestral(algebra.graph, events, indices)
+            chances.append(algebra.total(indices, algebra.joint(events)))
+        return algebra.times(chances[0], *[algebra.power(given, -1) for given in chances[1:]])
 
     def _average(self, term: n.Average) -> Polynomial:
         algebra = self.algebra
