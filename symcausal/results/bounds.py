@@ -161,7 +161,10 @@ class Bounds:
         """A derivation of each term of the "lower" or the "upper" end."""
         self._end(LOWER)
         found = self._solution.proofs(_sign(end))
-        return tuple(Proof(each, self._theory) for each in found)
+        shown = tuple(Proof(each, self._theory) for each in found)
+        for each in shown if self._is_too_large else ():
+            each.rows()  # the end as a whole is unchecked, so each term must pass on its own
+        return shown
 
     def evaluate(self, *tables: Any, values: Mapping[Any, object] | None = None) -> Any:
         """The exact ends as a pair; or a grid of pairs, if `values` leaves symbols free."""
