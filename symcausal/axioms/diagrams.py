@@ -27,7 +27,7 @@ from symcausal.results.axioms import Counterexample, Finding
 from symcausal.terms.arithmetic import number_in
 from symcausal.terms.nodes import Symbol, Term, Value
 from symcausal.terms.vocabulary import as_value
-from symcausal.theory.assumptions import mentioned
+from symcausal.terms.worlds import mentioned
 from symcausal.theory.theory import Theory
 
 MAX_ASSIGNMENTS = 256

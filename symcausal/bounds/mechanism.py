@@ -39,8 +39,7 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import children, map_children
-from symcausal.terms.worlds import random_variables
-from symcausal.theory.assumptions import mentioned
+from symcausal.terms.worlds import mentioned, random_variables
 from symcausal.theory.theory import Theory
 
 MAX_INLINED_EQUATIONS = 12

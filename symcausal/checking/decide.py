@@ -22,22 +22,10 @@ from symcausal.refute.evidence import remarks_on
 from symcausal.results.verdicts import Ground, Verdict
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.binding import free_symbols
-from symcausal.terms.nodes import (
-    Constant,
-    Independent,
-    Logic,
-    Relation,
-    Symbol,
-    Term,
-    Variable,
-)
-from symcausal.terms.walks import children, subterms
-from symcausal.terms.worlds import counterfactual_form
-from symcausal.theory.assumptions import (
-    is_separation,
-    is_unit_level,
-    mentioned,
-)
+from symcausal.terms.nodes import Constant, Independent, Logic, Relation, Symbol, Term, Variable
+from symcausal.terms.walks import children
+from symcausal.terms.worlds import counterfactual_form, is_unit_level, mentioned, variables_in
+from symcausal.theory.assumptions import is_separation
 from symcausal.theory.theory import Theory
 
 SHORT_SEARCH = 24
@@ -140,8 +128,8 @@ def _attempt(
 
 def in_linear_model(claim: Term, theory: Theory) -> Verdict:
     """A shifted dose, as in `Y_{X + 1}`, leaves every finite domain, but not the real line."""
-    graph, assume, parts = theory.graph, theory.assume, subterms(counterfactual_form(claim))
-    doses = [value for part in parts if isinstance(part, Variable) for _, value in part.do]
+    graph, assume = theory.graph, theory.assume
+    doses = [value for each in variables_in(counterfactual_form(claim)) for _, value in each.do]
     is_shifted = not all(isinstance(dose, Constant | Symbol | Variable) for dose in doses)
     if is_shifted and not theory.domains and len(graph.variables) <= MAX_LINEAR:
         from symcausal.checking.equations import by_closed_forms

@@ -25,8 +25,7 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import subterms
-from symcausal.terms.worlds import random_variables
-from symcausal.theory.assumptions import mentioned
+from symcausal.terms.worlds import mentioned, random_variables, variables_in
 
 _CHANCES = ("Phi", "expit")
 """Functions whose values lie strictly between 0 and 1."""
@@ -52,7 +51,7 @@ def unvaried(claim: Term, assume: Sequence[Term], model: SCM) -> list[str]:
 def _varies(name: str, model: SCM, needs_law: bool) -> bool:
     equation = model.equations[name]
     others = {v.name for n, e in model.equations.items() if n != name for v in random_variables(e)}
-    uses = [part.name for part in subterms(equation) if isinstance(part, Variable)]
+    uses = [variable.name for variable in variables_in(equation)]
     own = {n: law for n, law in model.noise.items() if n not in others and uses.count(n) == 1}
 
     def is_noise(term: Term, family: str) -> bool:

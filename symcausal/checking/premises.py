@@ -19,8 +19,8 @@ from symcausal.terms.nodes import Constant, Logic, Phrase, Relation, Symbol, Ter
 from symcausal.terms.phrases import joined
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import children, subterms
-from symcausal.terms.worlds import random_variables, under
-from symcausal.theory.assumptions import is_unit_level, keeps_positivity, mentioned
+from symcausal.terms.worlds import is_unit_level, mentioned, random_variables, under
+from symcausal.theory.assumptions import keeps_positivity
 from symcausal.theory.theory import Theory
 
 

@@ -13,7 +13,8 @@ from symcausal.errors import InputError
 from symcausal.results.verdicts import Ground, Verdict
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Independent, Logic, Relation, Term
-from symcausal.theory.assumptions import Assumptions, is_unit_level, mentioned
+from symcausal.terms.worlds import is_unit_level, mentioned
+from symcausal.theory.assumptions import Assumptions
 from symcausal.theory.theory import Theory
 
 Judge = Callable[[Term, Theory], Verdict]

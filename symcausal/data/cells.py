@@ -7,6 +7,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from symcausal.errors import InputError
+from symcausal.terms.arithmetic import exact
 from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import as_value
 
@@ -97,8 +98,7 @@ def _numbers(numerals: dict[object, str], column: Column) -> dict[object, Value]
 
 
 def _number(digits: str, percent: bool) -> Value:
-    number = Fraction(digits) / 100 if percent else Fraction(digits)
-    return number.numerator if number.denominator == 1 else number
+    return exact(Fraction(digits) / (100 if percent else 1))
 
 
 def _check(values: dict[object, Value], column: Column) -> None:

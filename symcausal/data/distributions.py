@@ -22,20 +22,10 @@ from symcausal.graphs.counterfactuals import minimise
 from symcausal.graphs.graph import Graph
 from symcausal.printing.text import to_text
 from symcausal.terms.events import conjuncts
-from symcausal.terms.nodes import (
-    Average,
-    Constant,
-    Probability,
-    Relation,
-    Symbol,
-    Term,
-    Value,
-    Variable,
-)
+from symcausal.terms.nodes import Constant, Probability, Relation, Symbol, Term, Value, Variable
 from symcausal.terms.support import require_support
 from symcausal.terms.vocabulary import Vocabulary
-from symcausal.terms.walks import map_children
-from symcausal.terms.worlds import counterfactual_form, random_variables
+from symcausal.terms.worlds import counterfactual_form, factual, random_variables
 
 
 class Request(NamedTuple):
@@ -98,7 +88,7 @@ def distribution_of(term: Probability, graph: Graph | None = None) -> Distributi
     """The distribution that a term names, or None if it spans worlds, as no table does."""
     form = counterfactual_form(term)
     assert isinstance(form, Probability)
-    variables = [v for event in (*form.events, *form.given) for v in random_variables(event)]
+    variables = random_variables(*form.events, *form.given)
     do = tuple(dict(pair for variable in variables for pair in variable.do).items())
 
     def is_in_that_world(variable: Variable) -> bool:
@@ -145,13 +135,6 @@ def read_distribution(
     )
 
 
-def factual(term: Term) -> Term:
-    """A term without its subscripts, as it reads within the rows of one experiment."""
-    if isinstance(term, Variable):
-        return term.replace(do=())
-    return term if isinstance(term, Average) else map_children(term, factual)
-
-
 def _is_any_value(event: Term) -> bool:
     match event:
         case Variable() | Relation(Variable(), "=", Symbol()):
@@ -160,4 +143,4 @@ def _is_any_value(event: Term) -> bool:
 
 
 def _names(events: Iterable[Term]) -> frozenset[str]:
-    return frozenset(variable.name for event in events for variable in random_variables(event))
+    return frozenset(variable.name for variable in random_variables(*events))

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from symcausal.data.counts import Counts
-from symcausal.data.distributions import Request, factual
+from symcausal.data.distributions import Request
 from symcausal.data.samples import Sample, Source, sources_for
 from symcausal.errors import InputError, unknown_name
 from symcausal.finite.reals import RealInterpreter
@@ -19,9 +19,9 @@ from symcausal.terms.elimination import Undefined
 from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import Average, Term, Terms, Value
 from symcausal.terms.semantics import Values
-from symcausal.terms.vocabulary import Domains
+from symcausal.terms.vocabulary import Domains, in_value_order
 from symcausal.terms.walks import children, map_children
-from symcausal.terms.worlds import counterfactual_form, random_variables
+from symcausal.terms.worlds import counterfactual_form, factual, random_variables
 
 
 class UnseenValue(InputError):
@@ -81,7 +81,7 @@ class Frequencies(RealInterpreter):
                 raise self._tables[0].lacks(variable)
             if not seen:
                 raise InputError("the table has no rows", file=holding[0].table.file)
-            self._domains[variable] = tuple(sorted(seen, key=lambda v: (isinstance(v, str), v)))
+            self._domains[variable] = in_value_order(seen)
         return self._domains[variable]
 
     def levels(self, variable: str) -> Sequence[Value]:
@@ -215,7 +215,7 @@ class Frequencies(RealInterpreter):
         columns = tuple((t.name, c) for t, c in factors if isinstance(t, n.Variable))
         rest = [subtract(t, n.Constant(c)) for t, c in factors if not isinstance(t, n.Variable)]
         body, event = multiply(rest), n.Indicator(stratum.others)
-        varying = random_variables(n.Mul((body, event)))
+        varying = random_variables(body, event)
         names = tuple(name for name, _ in stratum.fixed)
         key = (source, names, varying, columns)
         if key not in self._indexes:
@@ -236,7 +236,7 @@ def _in_one_world(term: Average) -> _Plain:
     spread = counterfactual_form(term)
     assert isinstance(spread, Average)
     parts = spread.averaged
-    used = random_variables(n.Indicator((*parts, *spread.given)))
+    used = random_variables(*parts, *spread.given)
     worlds = {frozenset(variable.do) for variable in used}
     do = sorted(next(iter(worlds), ()), key=lambda pair: pair[0])
     if len(worlds) > 1 or any(random_variables(value) for _, value in do):

@@ -18,8 +18,8 @@ from symcausal.errors import InputError
 from symcausal.graphs.graph import Graph
 from symcausal.terms.nodes import Average, Constant, Probability, Relation, Term, Variable
 from symcausal.terms.vocabulary import Vocabulary
-from symcausal.terms.walks import definitions_in, subterms
-from symcausal.theory.assumptions import mentioned
+from symcausal.terms.walks import subterms, with_bodies
+from symcausal.terms.worlds import mentioned
 
 _NAME = re.compile(r'"[^"]*"|\\\w+|=\s*\w+|\w+\s*[(\[]|([^\W\d_][^\W_]*(?:_[^\W_]+)*)')
 
@@ -69,8 +69,7 @@ def match_formula(tables: Sequence[Table], formula: Term) -> list[Sample]:
     A table holds the joint of its columns. But if all its rows have `S = 1`, and the formula has
     that as a condition, it is a selected sample.
     """
-    bodies = (formula, *(definition.body for definition in definitions_in(formula)))
-    parts = [part for body in bodies for part in subterms(body)]
+    parts = [part for body in with_bodies(formula) for part in subterms(body)]
     names = mentioned([formula])
     conditions = set()
     for event in (event for part in parts if isinstance(part, Average) for event in part.given):

@@ -6,7 +6,7 @@ variable are kept apart and share its noise, so each node is a function of its p
 whatever values the symbols take, equal ones too. Hence separation in it implies independence.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from symcausal.graphs.admg import Admg, members, union
 from symcausal.graphs.separation import separated
@@ -32,24 +32,6 @@ def minimise(graph: Admg, term: Term) -> Term:
         return term
     felt = graph.reach(graph.parents, own, -(forced & -forced), stop=forced) & forced
     return term.replace(do=tuple((v, minimise(graph, values[v])) for v in graph.named(felt)))
-
-
-def counterfactual_parents(graph: Admg, variable: Variable) -> list[Term]:
-    """What each parent is in the variable's world: a minimised variable, or a forced value."""
-    parents = graph.named(graph.parents_of(graph.mask([variable.name])))
-    return [minimise(graph, Variable(parent, variable.do)) for parent in parents]
-
-
-def counterfactual_ancestors(graph: Admg, variables: Iterable[Variable]) -> list[Variable]:
-    """The minimised variables and all that they depend on, each after its parents."""
-    network = MultiWorldNetwork(graph)
-    for variable in variables:
-        network.add(variable)
-    return [node for node in network.nodes if not is_forced(node)]
-
-
-def is_forced(variable: Variable) -> bool:
-    return any(name == variable.name for name, _ in variable.do)
 
 
 class MultiWorldNetwork:
@@ -113,7 +95,7 @@ class MultiWorldNetwork:
         """Add the three groups of an independence. Constants join the last, which is given."""
         sets = [sum({self.add(variable) for variable in group}) for group in groups]
         sets[-1] |= sum(
-            1 << i for v, i in self.nodes.items() if is_forced(v) and not self.parents[i]
+            1 << i for v, i in self.nodes.items() if v.name in dict(v.do) and not self.parents[i]
         )
         return sets
 

@@ -17,8 +17,7 @@ from symcausal.printing.text import to_text
 from symcausal.terms.arithmetic import ONE, ZERO, takes
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Constant, Expectation, Probability, Symbol, Term, Variable
-from symcausal.terms.walks import subterms
-from symcausal.terms.worlds import intervened
+from symcausal.terms.worlds import intervened, variables_in
 from symcausal.theory.theory import Theory
 
 MAX_TRIED = 24
@@ -59,7 +58,7 @@ class _Case:
         events = [event for term in (*query.events, *query.given) if (event := as_event(term))]
         if len(events) < len(query.events) + len(query.given):
             return False
-        variables = [part for part in subterms(query) if isinstance(part, Variable)]
+        variables = variables_in(query)
         if not all(_is_plain(name, value) for v in variables for name, value in v.do):
             return False
         # Of a ratio across worlds, both terms could fail and the ratio be identified all the same.
@@ -132,10 +131,8 @@ class _Case:
         if isinstance(cause, Conflict):
             first, second = (_shown(graph, each) for each in (cause.first, cause.second))
             name = graph.names[cause.first.node]
-            parts = subterms(self.query)
-            nested = any(
-                isinstance(v, Variable) for p in parts if isinstance(p, Variable) for _, v in p.do
-            )
+            doses = (value for each in variables_in(self.query) for _, value in each.do)
+            nested = any(isinstance(dose, Variable) for dose in doses)
             recants = nested and cause.first.node == cause.second.node
             return (
                 f"it needs {first} and {second} together; they share noise, and their worlds give "

@@ -10,7 +10,6 @@ from symcausal.errors import InputError, Undecided
 from symcausal.identify.engine.events import as_event
 from symcausal.identify.engine.known import chained, pooled
 from symcausal.identify.engine.obstacles import Obstructed
-from symcausal.identify.formulas.folding import symbols_in
 from symcausal.identify.formulas.goals import LAWS, Goal, Move, assumed, solved
 from symcausal.identify.formulas.idle import averages_in, drop_idle
 from symcausal.identify.formulas.simplify import gathered, simplified
@@ -19,7 +18,7 @@ from symcausal.identify.reductions.averages import goals_in
 from symcausal.identify.reductions.chances import Chances
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer, Step
-from symcausal.terms.binding import without_shadows
+from symcausal.terms.binding import symbols_in, without_shadows
 from symcausal.terms.nodes import (
     Add,
     Expectation,
@@ -32,7 +31,7 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.vocabulary import Names, as_names
-from symcausal.terms.walks import definitions_in, subterms
+from symcausal.terms.walks import subterms, with_bodies
 from symcausal.terms.worlds import counterfactual_form, random_variables
 from symcausal.theory.studies import Study
 from symcausal.theory.theory import Theory
@@ -230,17 +229,14 @@ class Solution:
         return positivity(self.query, written, vocabulary, self.arbitrary(), structure)
 
     def arbitrary(self) -> list[Symbol]:
-        present = {symbol for term in self._parts() for symbol in symbols_in(term)}
+        present = {symbol for term in with_bodies(self.sums) for symbol in symbols_in(term)}
         return [symbol for symbol in self.writer.arbitrary.values() if symbol in present]
-
-    def _parts(self) -> list[Term]:
-        return [self.sums, *(definition.body for definition in definitions_in(self.sums))]
 
     def is_supplied_by(self, studies: Sequence[Study]) -> bool:
         """Does the formula use a distribution that is known in part only where it is known?"""
         return all(
             any(study.supplies(part) for study in studies)
-            for term in self._parts()
+            for term in with_bodies(self.sums)
             for part in subterms(term)
             if isinstance(part, Probability | Expectation)
         )

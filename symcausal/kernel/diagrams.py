@@ -17,8 +17,7 @@ from symcausal.kernel.hypotheses import Rejected, require
 from symcausal.kernel.proofs import ON_A_SIMPLER_DIAGRAM, Checker, Proof, Proved, rule
 from symcausal.terms.nodes import Constant, Relation, Symbol, Term, Variable
 from symcausal.terms.walks import definitions_in
-from symcausal.terms.worlds import intervened
-from symcausal.theory.assumptions import mentioned
+from symcausal.terms.worlds import intervened, mentioned
 
 Names = tuple[str, ...]
 Shape = Literal["", "coarse", "confounded", "complete"]

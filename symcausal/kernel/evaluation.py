@@ -27,8 +27,7 @@ from symcausal.terms.binding import free_symbols
 from symcausal.terms.elimination import Undefined
 from symcausal.terms.nodes import Symbol, Term, Terms, Value, Variable
 from symcausal.terms.semantics import Interpreter, Values
-from symcausal.terms.worlds import random_variables, under
-from symcausal.theory.assumptions import is_unit_level
+from symcausal.terms.worlds import is_unit_level, random_variables, under
 
 MAX_STATES = 200_000
 """Kinds of unit that a sweep tells apart at one time."""

@@ -19,7 +19,7 @@ from symcausal.terms.binding import free_symbols
 from symcausal.terms.elimination import Charge, Factor, Undefined, eliminate
 from symcausal.terms.nodes import Probability, Symbol, Value
 from symcausal.terms.semantics import Values
-from symcausal.theory.assumptions import mentioned
+from symcausal.terms.worlds import mentioned
 from symcausal.theory.studies import Study
 
 Stated = Sequence[tuple[Symbol, Value]]

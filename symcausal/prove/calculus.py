@@ -4,7 +4,6 @@ Each rule takes one probability or expectation and what it is to become, in eith
 gives the name and the condition under which a textbook would cite the step. The kernel proves it.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from symcausal.errors import Undecided
@@ -50,6 +49,10 @@ class _Parts(NamedTuple):
     head: Terms
     given: Terms
 
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        return random_variables(*self.head, *self.given)
+
     def matches(self, other: "_Parts") -> bool:
         return self.same_head(other) and set(self.given) == set(other.given)
 
@@ -76,10 +79,6 @@ def _observed(event: Term) -> tuple[Variable, Term] | None:
         case Relation(Variable() as variable, "=", value) if not random_variables(value):
             return variable, value
     return None
-
-
-def _variables(terms: Sequence[Term]) -> tuple[Variable, ...]:
-    return tuple(dict.fromkeys(variable for term in terms for variable in random_variables(term)))
 
 
 def consistency(before: Term, after: Term) -> Proposal:
@@ -134,7 +133,7 @@ def exclusion(graph: Graph, before: Term, after: Term) -> Proposal:
     one, other = _parts(before), _parts(after)
     if not _least(graph.full, one).matches(_least(graph.full, other)):
         raise Inapplicable("exclusion does not turn ", before, " into ", after)
-    old, new = _variables(one.head + one.given), _variables(other.head + other.given)
+    old, new = one.variables, other.variables
     reason: list[str | Term] = []
     for variable in (v for v in old if v not in new):
         least = minimise(graph.full, variable)
@@ -157,7 +156,8 @@ def _split(one: _Parts, other: _Parts) -> tuple[tuple[Variable, ...], ...]:
     shared = [event for event in one.given if event in other.given]
     changed = [event for event in one.given + other.given if event not in shared]
     head = [*one.head, *(event for event in shared if not _observed(event))]
-    return _variables(head), _variables(changed), _variables([e for e in shared if _observed(e)])
+    held = [event for event in shared if _observed(event)]
+    return random_variables(*head), random_variables(*changed), random_variables(*held)
 
 
 def independence(graph: Graph, before: Term, after: Term) -> Proposal:
@@ -175,10 +175,10 @@ def independence(graph: Graph, before: Term, after: Term) -> Proposal:
 def _one_world(term: Term) -> tuple[_Parts, dict[str, Term]]:
     """An average with no subscripts, and the intervention under which it is taken."""
     parts = _parts(term)
-    variables = _variables(parts.head + parts.given)
+    variables = parts.variables
     worlds = {variable.do for variable in variables}
     do = dict(worlds.pop()) if len(worlds) == 1 else None
-    if do is None or _variables(list(do.values())) or any(v.name in do for v in variables):
+    if do is None or random_variables(*do.values()) or any(v.name in do for v in variables):
         raise Inapplicable(term, " does not speak of one intervention")
 
     def bare(part: Term) -> Term:

@@ -39,8 +39,7 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.phrases import joined
 from symcausal.terms.walks import children, map_children, rewrite
-from symcausal.terms.worlds import random_variables
-from symcausal.theory.assumptions import mentioned
+from symcausal.terms.worlds import mentioned, random_variables
 from symcausal.theory.theory import Theory
 
 SHOWING = share(3)

@@ -29,7 +29,8 @@ from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import subtract
 from symcausal.terms.nodes import Term
 from symcausal.terms.walks import definitions_in, subterms
-from symcausal.theory.assumptions import is_separation, is_unit_level, mentioned, of_every_unit
+from symcausal.terms.worlds import is_unit_level, mentioned
+from symcausal.theory.assumptions import is_separation, of_every_unit
 
 SHORT_PROOF = share(1 / 16)
 """The work within which most steps are proved."""

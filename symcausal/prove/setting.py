@@ -33,7 +33,7 @@ from symcausal.prove.scores import equal_symbols, scores
 from symcausal.prove.units import OnUnits
 from symcausal.terms import nodes as n
 from symcausal.terms.binding import free_symbols
-from symcausal.theory.assumptions import is_unit_level, mentioned
+from symcausal.terms.worlds import is_unit_level, mentioned
 
 AboveZero = Callable[["Setting", Polynomial], Proof | None]
 """Finds a proof that a form is not 0 by positivity."""

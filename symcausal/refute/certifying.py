@@ -16,7 +16,7 @@ from symcausal.refute.evidence import TOO_LARGE
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import Probability, Symbol, Term, Value
 from symcausal.terms.semantics import Irrational
-from symcausal.theory.assumptions import mentioned
+from symcausal.terms.worlds import mentioned
 from symcausal.theory.theory import Theory
 
 IRRATIONAL = "SymPy's arithmetic on irrational numbers"

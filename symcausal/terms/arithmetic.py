@@ -3,7 +3,18 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
-from symcausal.terms.nodes import Add, Constant, Mul, Ratio, Relation, Sum, Symbol, Term, Variable
+from symcausal.terms.nodes import (
+    Add,
+    Constant,
+    Mul,
+    Ratio,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Terms,
+    Variable,
+)
 
 ZERO, ONE, HALF = Constant(0), Constant(1), Constant(Fraction(1, 2))
 
@@ -68,3 +79,19 @@ def number_in(term: Term) -> int | Fraction | None:
 def exact(number: int | Fraction) -> int | Fraction:
     """A whole number as an `int`."""
     return number.numerator if number.denominator == 1 else number
+
+
+def factors_of(term: Term) -> Terms:
+    return term.factors if isinstance(term, Mul) else () if term == ONE else (term,)
+
+
+def coefficient(term: Term) -> tuple[int | Fraction, list[Term]]:
+    """The number in a product, and its other factors."""
+    number: int | Fraction = 1
+    others = []
+    for factor in factors_of(term):
+        if isinstance(factor, Constant) and not isinstance(factor.value, str):
+            number *= factor.value
+        else:
+            others.append(factor)
+    return number, others

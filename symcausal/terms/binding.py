@@ -13,7 +13,16 @@ what that symbol means, so the index is first given a prime.
 from collections.abc import Container, Mapping
 
 from symcausal.errors import TooLarge
-from symcausal.terms.nodes import Definition, Named, Sum, Symbol, Term
+from symcausal.terms.nodes import (
+    Definition,
+    Named,
+    Probability,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Variable,
+)
 from symcausal.terms.walks import children, definitions_in, map_children, rewrite, subterms
 
 MAX_UNFOLDED_NODES = 200_000
@@ -146,3 +155,19 @@ def unfold(term: Term, limit: int = MAX_UNFOLDED_NODES) -> Term:
     for definition in definitions:
         bodies[definition] = rewrite(without_shadows(definition.body, free), opened)
     return without_shadows(rewrite(without_shadows(term), opened))
+
+
+def symbols_in(term: Term) -> set[Symbol]:
+    """All the symbols of a term, bound or free, but not those inside its definitions."""
+    found, pending = set(), [term]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Symbol):
+            found.add(part)
+        elif isinstance(part, Relation) and isinstance(part.left, Variable) and not part.left.do:
+            pending.append(part.right)
+        elif isinstance(part, Probability) and not part.do:
+            pending += part.events + part.given
+        else:
+            pending += part.arguments if isinstance(part, Named) else children(part)
+    return found

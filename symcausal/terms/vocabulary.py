@@ -6,6 +6,7 @@ from numbers import Rational, Real
 from typing import NamedTuple
 
 from symcausal.errors import InputError, unknown_name
+from symcausal.terms.arithmetic import exact
 from symcausal.terms.nodes import Symbol, Value
 
 Domains = Mapping[str, tuple[Value, ...]]
@@ -65,7 +66,12 @@ def as_value(value: object) -> Value:
             number = Fraction(value)  # type: ignore[call-overload]
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{value!r} is neither a finite number nor a label") from None
-    return number.numerator if number.denominator == 1 else number
+    return exact(number)
+
+
+def in_value_order(values: Iterable[Value]) -> tuple[Value, ...]:
+    """The numbers from low to high, and then the labels alphabetically."""
+    return tuple(sorted(values, key=lambda value: (isinstance(value, str), value)))
 
 
 def as_domains(values: Mapping[str, Iterable[object]] | None, known: Collection[str]) -> Domains:
@@ -81,7 +87,6 @@ def as_domains(values: Mapping[str, Iterable[object]] | None, known: Collection[
         listed = [as_value(value) for value in domain]
         if not listed or len(set(listed)) < len(listed):
             raise InputError(f"`{name}` needs at least one value, and no value twice")
-        if isinstance(domain, set | frozenset):
-            listed.sort(key=lambda value: (isinstance(value, str), value))
-        domains[name] = tuple(listed)
+        is_set = isinstance(domain, set | frozenset)
+        domains[name] = in_value_order(listed) if is_set else tuple(listed)
     return domains

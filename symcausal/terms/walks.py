@@ -1,6 +1,6 @@
 """Visit and rebuild terms. No walk enters a definition unless it says so."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from symcausal.terms.nodes import Definition, Named, Term
@@ -55,6 +55,11 @@ def rewrite(term: Term, change: Callable[[Term], Term]) -> Term:
     return change(map_children(term, lambda child: rewrite(child, change)))
 
 
+def replaced(term: Term, changes: Mapping[Term, Term]) -> Term:
+    """The term with each outermost subterm that is a key of `changes` replaced by its value."""
+    return changes.get(term) or map_children(term, lambda child: replaced(child, changes))
+
+
 def definitions_in(*terms: Term) -> list[Definition]:
     """The definitions that the terms use, directly or not, each after those that it uses."""
     ordered: list[Definition] = []
@@ -83,3 +88,8 @@ def definitions_in(*terms: Term) -> list[Definition]:
             pending.append((definition, True))
             push(definition.body)
     return ordered
+
+
+def with_bodies(*terms: Term) -> list[Term]:
+    """The terms, and then the body of each definition that they use."""
+    return [*terms, *(definition.body for definition in definitions_in(*terms))]

@@ -1,14 +1,32 @@
-"""Which worlds a term speaks of, and whether it depends on the unit."""
+"""Which worlds a term speaks of, and whether it depends on the unit.
+
+A *world* is the model under one intervention. `do` puts a whole average in a world, and a subscript
+puts one variable there. Subscripts can say more, so the engines first move each `do` into them.
+
+>>> from symcausal.printing.text import to_text
+>>> from symcausal.terms.nodes import Expectation
+>>> mean = Expectation(Variable("Y"), do=(("X", Constant(1)),))
+>>> to_text(counterfactual_form(mean)), mentioned([mean]), random_variables(mean)
+('E[Y_{X=1}]', ['X', 'Y'], ())
+"""
+
+from collections.abc import Iterable
+from typing import Any
 
 from symcausal.errors import InputError
 from symcausal.terms.nodes import (
     Average,
+    Constant,
+    Independent,
     Intervention,
+    Logic,
+    Named,
     Probability,
+    Symbol,
     Term,
     Variable,
 )
-from symcausal.terms.walks import children, map_children, rewrite, subterms
+from symcausal.terms.walks import children, definitions_in, map_children, rewrite, subterms
 
 
 def under(term: Term, do: Intervention) -> Term:
@@ -44,6 +62,13 @@ def _without_do(term: Term) -> Term:
     return map_children(term.replace(do=()), lambda part: under(part, term.do))
 
 
+def factual(term: Term) -> Term:
+    """A random term or an event without its subscripts. An average within it is left alone."""
+    if isinstance(term, Variable):
+        return term.replace(do=())
+    return term if isinstance(term, Average) else map_children(term, factual)
+
+
 def own_values(average: Average) -> list[Variable]:
     """The bare variables in an average, each of which stands for the outer unit's own value."""
     entries = (
@@ -52,16 +77,55 @@ def own_values(average: Average) -> list[Variable]:
     return [entry for entry in entries if isinstance(entry, Variable)]
 
 
-def random_variables(term: Term) -> tuple[Variable, ...]:
-    """The variables through which a term depends on the unit, in reading order."""
-    if isinstance(term, Variable):
-        return (term,)
-    if isinstance(term, Average):
-        return tuple(dict.fromkeys(own_values(term)))
-    return tuple(dict.fromkeys(v for child in children(term) for v in random_variables(child)))
+def random_variables(*terms: Term) -> tuple[Variable, ...]:
+    """The variables through which the terms depend on the unit, in reading order."""
+    found: list[Variable] = []
+    for term in terms:
+        if isinstance(term, Variable):
+            found.append(term)
+        elif isinstance(term, Average):
+            found += own_values(term)
+        elif not isinstance(term, (Symbol, Constant)):
+            found += random_variables(*children(term))
+    return tuple(dict.fromkeys(found) if found[1:] else found)
+
+
+def variables_in(*terms: Term) -> list[Variable]:
+    """Every occurrence of a variable, in reading order: within averages and subscripts too."""
+    return [part for term in terms for part in subterms(term) if isinstance(part, Variable)]
 
 
 def intervened(term: Term) -> tuple[str, ...]:
     """The variables that are forced anywhere in a term, in reading order."""
     parts = (part for part in subterms(term) if isinstance(part, Variable | Average))
     return tuple({variable: None for part in parts for variable, _ in part.do})
+
+
+def mentioned(terms: Iterable[Term]) -> list[str]:
+    """The variables that the terms observe or force."""
+    found: dict[str, None] = {}
+    used: list[Term] = []
+
+    def visit(fields: tuple[Any, ...]) -> None:
+        for part in fields:
+            if type(part) is tuple:
+                visit(part)
+            elif isinstance(part, Term) and not isinstance(part, (Symbol, Constant)):
+                if isinstance(part, Variable):
+                    found[part.name] = None
+                elif isinstance(part, Named):
+                    used.append(part)
+                if isinstance(part, (Variable, Average)) and part.do:
+                    found.update(dict.fromkeys(name for name, _ in part.do))
+                visit(part.fields())
+
+    visit(tuple(terms))
+    visit(tuple(definition.body for definition in definitions_in(*used)))
+    return list(found)
+
+
+def is_unit_level(statement: Term) -> bool:
+    """Does it speak of each unit, as `Y_x >= Y` does, and not of the population?"""
+    if isinstance(statement, Logic):
+        return any(map(is_unit_level, statement.parts))
+    return not isinstance(statement, Independent) and bool(random_variables(statement))

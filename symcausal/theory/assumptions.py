@@ -22,17 +22,15 @@ from symcausal.terms.nodes import (
     Constant,
     Independent,
     Logic,
-    Named,
     Phrase,
     Probability,
     Relation,
-    Symbol,
     Term,
     Terms,
     Variable,
 )
-from symcausal.terms.walks import definitions_in, subterms
-from symcausal.terms.worlds import random_variables, under
+from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import is_unit_level, mentioned, random_variables, under
 
 
 class Assumption(NamedTuple):
@@ -140,36 +138,6 @@ NOTHING = Assumptions()
 def is_separation(statement: Term) -> bool:
     """Does it speak of a cut diagram, as the conditions of do-calculus do?"""
     return isinstance(statement, Independent) and bool(statement.cut_into or statement.cut_out_of)
-
-
-def mentioned(terms: Iterable[Term]) -> list[str]:
-    """The variables that the terms observe or force."""
-    found: dict[str, None] = {}
-    used: list[Term] = []
-
-    def visit(fields: tuple[Any, ...]) -> None:
-        for part in fields:
-            if type(part) is tuple:
-                visit(part)
-            elif isinstance(part, Term) and not isinstance(part, (Symbol, Constant)):
-                if isinstance(part, Variable):
-                    found[part.name] = None
-                elif isinstance(part, Named):
-                    used.append(part)
-                if isinstance(part, (Variable, Average)) and part.do:
-                    found.update(dict.fromkeys(name for name, _ in part.do))
-                visit(part.fields())
-
-    visit(tuple(terms))
-    visit(tuple(definition.body for definition in definitions_in(*used)))
-    return list(found)
-
-
-def is_unit_level(statement: Term) -> bool:
-    """Does it speak of each unit, as `Y_x >= Y` does, and not of the population?"""
-    if isinstance(statement, Logic):
-        return any(map(is_unit_level, statement.parts))
-    return not isinstance(statement, Independent) and bool(random_variables(statement))
 
 
 def of_every_unit(statement: Term) -> Term:

@@ -10,7 +10,7 @@ A study sets some variables, selects on some, and records others: `P(outcome | d
 (['Y'], ['Z'], {'X': 1})
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from symcausal.graphs.admg import Admg, members
@@ -109,11 +109,8 @@ class Study(NamedTuple):
         return not held & given and all(takes(*pair) in stated for pair in self.fixed)
 
 
-def _names(terms: Iterable[Term]) -> Iterator[str]:
-    """The variables through which the terms depend on the unit."""
-    for term in terms:
-        pair = _assignment(term)
-        yield from (variable.name for variable in (pair[:1] if pair else random_variables(term)))
+def _names(terms: Iterable[Term]) -> list[str]:
+    return [variable.name for variable in random_variables(*terms)]
 
 
 def _assignment(event: Term) -> tuple[Variable, Term] | None:

@@ -1,12 +1,7 @@
 import pytest
 from hypothesis import given, settings
 
-from symcausal.graphs.counterfactuals import (
-    are_separated,
-    counterfactual_ancestors,
-    counterfactual_parents,
-    minimise,
-)
+from symcausal.graphs.counterfactuals import MultiWorldNetwork, are_separated, minimise
 from symcausal.graphs.graph import Graph
 from symcausal.graphs.open_paths import open_counterfactual_path
 from symcausal.terms.nodes import Add, Constant, Independent, Relation, Symbol, Variable
@@ -60,7 +55,7 @@ def test_separated_counterfactuals_are_independent(rng):
             assert model.holds(Independent(*sides), values)
 
 
-def test_a_subscript_behind_another_is_idle():
+def test_a_subscript_behind_another_is_irrelevant():
     graph = Graph("X -> M -> Y").structure
     assert minimise(graph, under("Y", X=x, M=m)) == under("Y", M=m)
     assert minimise(graph, under("M", M=m)) == m
@@ -68,9 +63,9 @@ def test_a_subscript_behind_another_is_idle():
 
 def test_ancestors_keep_only_the_subscripts_that_reach_them():
     graph = Graph("Z -> X -> M -> Y; Z -> Y").structure
-    found = counterfactual_ancestors(graph, [under("Y", X=x)])
-    assert found == [under("Z"), under("M", X=x), under("Y", X=x)]
-    assert counterfactual_parents(graph, under("M", X=x)) == [x]
+    network = MultiWorldNetwork(graph)
+    network.add(under("Y", X=x))
+    assert list(network.nodes) == [under("Z"), under("M", X=x), under("Y", X=x)]
 
 
 def test_the_network_finds_what_a_twin_network_misses():

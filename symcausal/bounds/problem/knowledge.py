@@ -26,7 +26,7 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import subterms
-from symcausal.theory.assumptions import mentioned
+from symcausal.terms.worlds import mentioned
 from symcausal.theory.theory import Theory
 
 COMPARISONS = 150

@@ -4,10 +4,15 @@ from symcausal.kernel.diagrams import simpler
 from symcausal.kernel.proofs import ON_A_SIMPLER_DIAGRAM, Checker, Proof, steps_of
 from symcausal.kernel.theorem import Theorem
 from symcausal.results.verdicts import Ground
-from symcausal.terms.nodes import Independent, Indicator, Relation, Term, Variable
+from symcausal.terms.nodes import Independent, Indicator, Relation, Term
 from symcausal.terms.walks import subterms
-from symcausal.terms.worlds import counterfactual_form, random_variables
-from symcausal.theory.assumptions import is_unit_level, mentioned
+from symcausal.terms.worlds import (
+    counterfactual_form,
+    is_unit_level,
+    mentioned,
+    random_variables,
+    variables_in,
+)
 
 LAWS = Ground("laws of probability")
 MAX_DISTRICTS_LISTED = 8
@@ -80,7 +85,7 @@ def _method(statement: Term, steps: list[Proof], checker: Checker) -> list[Groun
 def _axioms(statement: Term, has_every_arrow: bool) -> str:
     """Those that a proof rests on if it holds with all the variables confounded."""
     parts = [*subterms(statement)]
-    variables = [p for p in subterms(counterfactual_form(statement)) if isinstance(p, Variable)]
+    variables = variables_in(counterfactual_form(statement))
     worlds = {frozenset(dict(variable.do)) for variable in variables}
     if all(variable.name in dict(variable.do) for variable in variables):
         return "effectiveness"

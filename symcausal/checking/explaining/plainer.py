@@ -32,8 +32,7 @@ from symcausal.results.verdicts import Ground
 from symcausal.terms.arithmetic import ONE
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import Constant, Independent, Relation, Term
-from symcausal.terms.worlds import intervened, random_variables
-from symcausal.theory.assumptions import is_unit_level, mentioned
+from symcausal.terms.worlds import intervened, is_unit_level, mentioned, random_variables
 from symcausal.theory.theory import Theory
 
 MAX_REPLAYED_VARIABLES = 12

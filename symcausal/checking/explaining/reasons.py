@@ -8,8 +8,7 @@ from symcausal.prove.problem import Problem
 from symcausal.refute.counterexamples.listing import ListedModel
 from symcausal.refute.counterexamples.shrinking import edges_in, with_edges
 from symcausal.terms.nodes import Independent, Phrase, Relation, Term
-from symcausal.terms.worlds import own_values
-from symcausal.theory.assumptions import is_unit_level
+from symcausal.terms.worlds import is_unit_level, own_values
 
 MAX_EDGES_LISTED = 6
 

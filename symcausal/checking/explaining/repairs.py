@@ -6,15 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from symcausal.budget import Budget, share
-from symcausal.checking.explaining.routes import (
-    Mean,
-    fixed_by,
-    means_in,
-    only_in,
-    rebuilt,
-    replaced,
-    subject,
-)
+from symcausal.checking.explaining.routes import Mean, fixed_by, means_in, only_in, rebuilt, subject
 from symcausal.errors import InputError
 from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.refute.counterexamples.search import Refutation, Search
@@ -35,9 +27,14 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
-from symcausal.terms.walks import children, map_children, subterms
-from symcausal.terms.worlds import counterfactual_form, intervened
-from symcausal.theory.assumptions import is_unit_level, mentioned
+from symcausal.terms.walks import children, map_children, replaced, subterms
+from symcausal.terms.worlds import (
+    counterfactual_form,
+    intervened,
+    is_unit_level,
+    mentioned,
+    variables_in,
+)
 
 MAX_CANDIDATES = 150
 """Changes of one term that are tried in the counterexample."""
@@ -182,9 +179,7 @@ def _changed_setting(problem: Problem, found: Refutation, budget: Budget) -> Ite
 
 def _assumptions(problem: Problem) -> Iterator[Term]:
     """Ignorability and monotonicity, for each outcome and treatment that the step speaks of."""
-    parts = list(subterms(counterfactual_form(problem.statement)))
-    variables = list(dict.fromkeys(part for part in parts if isinstance(part, Variable)))
-    graph = problem.graph
+    graph, variables = problem.graph, variables_in(counterfactual_form(problem.statement))
     for outcome, treatment in dict.fromkeys(
         (v.name, v.do[0][0]) for v in variables if len(v.do) == 1
     ):

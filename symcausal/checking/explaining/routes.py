@@ -26,7 +26,7 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import children, map_children, subterms
-from symcausal.terms.worlds import counterfactual_form
+from symcausal.terms.worlds import counterfactual_form, variables_in
 
 MAX_PAIRS = 64
 """Pairs of terms between which a route is sought."""
@@ -45,10 +45,6 @@ def means_in(term: Term) -> list[Mean]:
 def only_in(term: Term, other: Term) -> list[Mean]:
     shared = {canonical(mean) for mean in means_in(other)}
     return [mean for mean in dict.fromkeys(means_in(term)) if canonical(mean) not in shared]
-
-
-def replaced(term: Term, changes: dict[Term, Term]) -> Term:
-    return changes.get(term) or map_children(term, lambda child: replaced(child, changes))
 
 
 def rebuilt(mean: Mean, given: Terms, do: Intervention = ()) -> Mean:
@@ -82,11 +78,7 @@ class Router:
         self.failures = []
         if self._budget.is_spent or subject(start) != subject(end):
             return None
-        has_subscripts = any(
-            isinstance(part, Variable) and part.do
-            for mean in (start, end)
-            for part in subterms(mean)
-        )
+        has_subscripts = any(variable.do for variable in variables_in(start, end))
         rules: list[Callable[[Term, Term], Proposal]] = [partial(calculus.do_calculus, self._graph)]
         if has_subscripts or not (start.do or end.do):
             rules = [calculus.consistency]
@@ -198,7 +190,7 @@ def in_world_of(mean: Mean, other: Mean) -> Mean | None:
     do = worlds[0]
     given = tuple(event for event in mean.given if event not in [takes(*pair) for pair in do])
     forced = rebuilt(mean, given, do)
-    if any(isinstance(part, Variable) and part.name in dict(do) for part in subterms(forced)):
+    if any(variable.name in dict(do) for variable in variables_in(forced)):
         return None
     if other.do:
         return forced

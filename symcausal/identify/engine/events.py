@@ -8,7 +8,6 @@ from symcausal.identify.engine.factors import Event
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import Constant, Probability, Relation, Symbol, Term, Variable
 from symcausal.terms.walks import map_children, subterms
-from symcausal.terms.worlds import intervened
 
 Events = tuple[Event, ...]
 
@@ -31,12 +30,6 @@ def is_random(value: Term) -> bool:
     if isinstance(value, Symbol | Constant):
         return False
     return any(isinstance(part, Variable) for part in subterms(value))
-
-
-def names_in(*terms: Term) -> list[str]:
-    """The variables that the terms read or force."""
-    read = (part.name for term in terms for part in subterms(term) if isinstance(part, Variable))
-    return list(dict.fromkeys((*read, *(name for term in terms for name in intervened(term)))))
 
 
 def is_nested(events: Events) -> bool:

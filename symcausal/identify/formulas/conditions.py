@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from symcausal.graphs.admg import Admg
-from symcausal.identify.engine.events import names_in
-from symcausal.identify.formulas.simplify import factors_of
-from symcausal.terms.arithmetic import ZERO, takes
+from symcausal.terms.arithmetic import ZERO, factors_of, takes
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
     Average,
@@ -21,8 +19,8 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.phrases import joined
 from symcausal.terms.vocabulary import Vocabulary
-from symcausal.terms.walks import children, definitions_in
-from symcausal.terms.worlds import random_variables
+from symcausal.terms.walks import children, with_bodies
+from symcausal.terms.worlds import mentioned, random_variables
 
 
 def positivity(
@@ -34,8 +32,7 @@ def positivity(
 ) -> list[Phrase]:
     """A condition for each stratum and each divisor, but for those that another one implies."""
     asked = {*free_symbols(query), *arbitrary}
-    bodies = [definition.body for definition in definitions_in(result)]
-    needs = [need for term in (result, *bodies, query) for need in _divisors(term, vocabulary)]
+    needs = [need for term in (*with_bodies(result), query) for need in _divisors(term, vocabulary)]
     if graph is not None:
         needs = [_without_idle_actions(need, graph) for need in needs]
     widest: dict[object, list[frozenset[Term]]] = {}
@@ -58,7 +55,7 @@ def _without_idle_actions(need: Term, graph: Admg) -> Term:
     """P(z | do(x)) is P(z) where X is no ancestor of Z."""
     if not isinstance(need, Probability) or not need.do:
         return need
-    causes = graph.ancestors(graph.mask(names_in(*need.events)))
+    causes = graph.ancestors(graph.mask(mentioned(need.events)))
     return need if causes & graph.mask(dict(need.do)) else need.replace(do=())
 
 

@@ -7,8 +7,8 @@ from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import are_separated, minimise
 from symcausal.identify.engine.events import as_event
 from symcausal.identify.formulas.certainty import certain
-from symcausal.identify.formulas.simplify import coefficient, factors_of, simplified
-from symcausal.terms.arithmetic import ONE, ZERO, add, multiply
+from symcausal.identify.formulas.simplify import simplified
+from symcausal.terms.arithmetic import ONE, ZERO, add, coefficient, factors_of, multiply
 from symcausal.terms.canonical import in_order
 from symcausal.terms.nodes import (
     Add,

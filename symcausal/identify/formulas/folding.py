@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from symcausal.terms.arithmetic import ONE, add, multiply, sum_over
-from symcausal.terms.binding import substitute
+from symcausal.terms.binding import substitute, symbols_in
 from symcausal.terms.nodes import (
     Add,
     Average,
@@ -20,23 +20,7 @@ from symcausal.terms.nodes import (
     Terms,
     Variable,
 )
-from symcausal.terms.walks import children, map_children, subterms
-
-
-def symbols_in(term: Term) -> set[Symbol]:
-    """All the symbols of a term, bound or free, but not those inside its definitions."""
-    found, pending = set(), [term]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, Symbol):
-            found.add(part)
-        elif isinstance(part, Relation) and isinstance(part.left, Variable) and not part.left.do:
-            pending.append(part.right)
-        elif isinstance(part, Probability) and not part.do:
-            pending += part.events + part.given
-        else:
-            pending += part.arguments if isinstance(part, Named) else children(part)
-    return found
+from symcausal.terms.walks import map_children, subterms
 
 
 def with_expectations(term: Term) -> Term:

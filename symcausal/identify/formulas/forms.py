@@ -6,9 +6,9 @@ from symcausal.errors import InputError
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.separation import separated
 from symcausal.identify.engine.events import as_event
-from symcausal.identify.formulas.folding import symbols_in
-from symcausal.identify.formulas.simplify import factors_of, gathered
-from symcausal.terms.arithmetic import ONE, divide, multiply, sum_over, takes
+from symcausal.identify.formulas.simplify import gathered
+from symcausal.terms.arithmetic import ONE, divide, factors_of, multiply, sum_over, takes
+from symcausal.terms.binding import symbols_in
 from symcausal.terms.nodes import (
     Average,
     Expectation,
@@ -128,14 +128,14 @@ def _propensities(
     """The chance of each treatment given its past, if each term may be given its whole past."""
 
     def nodes(parts: Iterable[Term]) -> int:
-        return graph.mask(v.name for part in parts for v in random_variables(part))
+        return graph.mask(v.name for v in random_variables(*parts))
 
     found = []
     for factor in chain:
         if taken := tuple(e for e in factor.given if e not in history and e not in other):
             found.append(Probability(taken, history))
         history += taken
-        asked = factor.events if isinstance(factor, Probability) else (factor.body,)
+        asked = factor.averaged
         more, given = nodes(e for e in history if e not in factor.given), nodes(factor.given)
         if more & (given | nodes(asked)) or not separated(graph, nodes(asked), more, given):
             return None

@@ -54,8 +54,7 @@ def drop_idle(formula: Term, minimal: Collection[Term], graph: Admg) -> Move | N
 
 def _idle(term: Probability | Expectation, graph: Admg) -> tuple[Terms, Independent] | None:
     """The conditions that matter, and the independence from the others, if there are any."""
-    asked = term.events if isinstance(term, Probability) else (term.body,)
-    outcome = graph.mask(v.name for part in asked for v in random_variables(part))
+    outcome = graph.mask(v.name for v in random_variables(*term.averaged))
     bits = [graph.mask([event.name]) for each in term.given if (event := as_event(each))]
     given, do = sum({*bits}), graph.mask(dict(term.do))
     if not bits or given.bit_count() < len(term.given) or given & outcome:

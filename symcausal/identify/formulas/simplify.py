@@ -10,9 +10,19 @@ from itertools import product
 
 from symcausal.identify.engine.events import as_event
 from symcausal.identify.engine.factors import Event
-from symcausal.identify.formulas.folding import fold, symbols_in
-from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, subtract, sum_over
-from symcausal.terms.binding import substitute
+from symcausal.identify.formulas.folding import fold
+from symcausal.terms.arithmetic import (
+    ONE,
+    ZERO,
+    add,
+    coefficient,
+    divide,
+    factors_of,
+    multiply,
+    subtract,
+    sum_over,
+)
+from symcausal.terms.binding import substitute, symbols_in
 from symcausal.terms.nodes import (
     Add,
     Average,
@@ -53,10 +63,6 @@ def simplified(term: Term) -> Term:
     return map_children(term, simplified)
 
 
-def factors_of(term: Term) -> Terms:
-    return term.factors if isinstance(term, Mul) else () if term == ONE else (term,)
-
-
 def _product(parts: Sequence[Term]) -> Term:
     number, factors = coefficient(multiply(parts))
     if number == 0:
@@ -89,18 +95,6 @@ def _rank(factor: Term) -> int:
     if isinstance(factor, Sum):
         return 2
     return 0 if isinstance(factor, Indicator | Symbol) else 1
-
-
-def coefficient(term: Term) -> tuple[int | Fraction, list[Term]]:
-    """The number in a product, and its other factors."""
-    number: int | Fraction = 1
-    others = []
-    for factor in factors_of(term):
-        if isinstance(factor, Constant) and not isinstance(factor.value, str):
-            number *= factor.value
-        else:
-            others.append(factor)
-    return number, others
 
 
 def _chained(factors: list[Term]) -> list[Term]:

@@ -24,8 +24,9 @@ from symcausal.terms.nodes import (
     Terms,
     Variable,
 )
-from symcausal.terms.walks import children, definitions_in, subterms
-from symcausal.theory.assumptions import Assumptions, mentioned
+from symcausal.terms.walks import children, subterms, with_bodies
+from symcausal.terms.worlds import mentioned
+from symcausal.theory.assumptions import Assumptions
 from symcausal.theory.theory import Theory
 
 
@@ -48,7 +49,7 @@ class Strata:
         if not self._named:
             return None
         evidence = [chance for chance, _ in _strata(query, ())] if query else []
-        for term in (formula, *(each.body for each in definitions_in(formula))):
+        for term in with_bodies(formula):
             for stratum, weights in _strata(term, ()):
                 for values in self._instances(stratum):
                     found = substitute(stratum, values)

@@ -7,10 +7,10 @@ from functools import cached_property, partial
 from symcausal.graphs.admg import Admg, members
 from symcausal.identify.engine.effects import Effect, restatements
 from symcausal.identify.engine.plans import Plan
-from symcausal.identify.formulas.folding import symbols_in
 from symcausal.identify.formulas.goals import DEFINITION, DO_CALCULUS, Goal, Move, solved
 from symcausal.identify.formulas.simplify import simplified
 from symcausal.terms.arithmetic import multiply, sum_over
+from symcausal.terms.binding import symbols_in
 from symcausal.terms.nodes import (
     Definition,
     Named,

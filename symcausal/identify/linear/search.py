@@ -43,8 +43,8 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.phrases import joined
-from symcausal.terms.walks import map_children, rewrite, subterms
-from symcausal.terms.worlds import counterfactual_form, random_variables
+from symcausal.terms.walks import map_children, replaced, subterms
+from symcausal.terms.worlds import counterfactual_form, random_variables, variables_in
 from symcausal.theory.studies import Study
 from symcausal.theory.theory import Theory
 
@@ -75,7 +75,7 @@ def _in_covariances(query: Term, theory: Theory) -> Answer | list[PathEffect]:
     """The answer, or the effects that it needs and no criterion gives."""
     graph = theory.graph
     effects, subscripted = Effects(graph), counterfactual_form(query)
-    variables = [part for part in subterms(subscripted) if isinstance(part, Variable)]
+    variables = variables_in(subscripted)
     graph.structure.mask(variable.name for variable in variables)
     forced = graph.structure.mask(name for variable in variables for name, _ in variable.do)
     if forced.bit_count() > MAX_FORCED:
@@ -245,16 +245,12 @@ def _unfolding(
         if has_names(value):
             waiting.append(found)
             continue
-        line = _replaced(line, term, value)
+        line = replaced(line, {term: value})
         is_last = effect == pending[-1] and not waiting
         yield result if is_last else line, found.rule, found.reason
     if waiting:
         reasons = joined((found.reason for found in waiting), "; ")
         yield result, ", ".join(dict.fromkeys(found.rule for found in waiting)), reasons
-
-
-def _replaced(term: Term, old: Term, new: Term) -> Term:
-    return rewrite(term, lambda part: new if part == old else part)
 
 
 def _chained(query: Term, lines: list[tuple[Term, str, Phrase]]) -> list[Proposal]:

@@ -9,7 +9,7 @@ from functools import partial
 
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import minimise
-from symcausal.identify.engine.events import Events, as_probability, names_in
+from symcausal.identify.engine.events import Events, as_probability
 from symcausal.identify.engine.factors import Event
 from symcausal.identify.formulas.goals import Goal, Move
 from symcausal.identify.formulas.writing import Scope
@@ -24,18 +24,19 @@ from symcausal.identify.reductions.independences import (
 from symcausal.terms.arithmetic import multiply, subtract, sum_over
 from symcausal.terms.nodes import Constant, Independent, Term, Variable
 from symcausal.terms.walks import map_children, rewrite
+from symcausal.terms.worlds import mentioned
 
 Attempts = Iterator[Attempt]
 
 
 def usable(stated: Sequence[Independent], graph: Admg) -> dict[Independent, Independent]:
     """The statements and their plain consequences, each with the one that the user wrote."""
-    found = {each: each for each in stated if _records(graph, *names_in(*each.given))}
+    found = {each: each for each in stated if _records(graph, mentioned(each.given))}
     for each in list(found):
         for implied in weakened(
             map_children(each, partial(rewrite, change=partial(_least, graph)))
         ):
-            if _records(graph, *names_in(*implied.given)):
+            if _records(graph, mentioned(implied.given)):
                 found.setdefault(implied, each)
     return found
 
@@ -53,7 +54,7 @@ def by_fewer_subscripts(chances: Chances, events: Events, given: Events, scope: 
         return Goal(partial(as_probability, events, given), move)
 
     graph = chances.graph
-    least = _minimised(graph, events), _minimised(graph, given)
+    least = _all_least(graph, events), _all_least(graph, given)
     for rule, sides in (
         ("exclusion", least),
         ("consistency", (_released(graph, events, given), given)),
@@ -64,14 +65,14 @@ def by_fewer_subscripts(chances: Chances, events: Events, given: Events, scope: 
 
 def by_mediator(chances: Chances, events: Events, given: Events, scope: Scope) -> Attempts:
     for mediator, covariates in dict.fromkeys(mediators([*chances.independences], events, given)):
-        if _records(chances.graph, mediator.name):
+        if _records(chances.graph, [mediator.name]):
             yield partial(_through, chances, mediator, covariates, events, given, scope)
 
 
 def by_composition(chances: Chances, events: Events, given: Events, scope: Scope) -> Attempts:
     if len(events) == 1 and events[0].do:
         for held in dict.fromkeys(held_mediators([*chances.independences], events[0])):
-            if _records(chances.graph, *held):
+            if _records(chances.graph, held):
                 yield partial(_composed, chances, events[0], held, given, scope)
 
 
@@ -99,19 +100,19 @@ REDUCTIONS: tuple[Reduction, ...] = (
 )
 
 
-def _records(graph: Admg, *names: str) -> bool:
+def _records(graph: Admg, names: Sequence[str]) -> bool:
     """Can a formula speak of these variables?"""
     return all(graph.nodes >> graph.index[name] & 1 for name in names)
 
 
 def _least(graph: Admg, term: Term) -> Term:
     """A recorded variable without its idle subscripts; any other term as it is."""
-    if isinstance(term, Variable) and _records(graph, *names_in(term)):
+    if isinstance(term, Variable) and _records(graph, mentioned([term])):
         return found if isinstance(found := minimise(graph, term), Variable) else term
     return term
 
 
-def _minimised(graph: Admg, events: Events) -> Events:
+def _all_least(graph: Admg, events: Events) -> Events:
     least = ((event, minimise(graph, event.variable)) for event in events)
     return tuple(e._replace(do=v.do) if isinstance(v, Variable) else e for e, v in least)
 

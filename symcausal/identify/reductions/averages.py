@@ -53,8 +53,7 @@ def _unselected(term: Average, graph: Admg) -> Term | None:
     given, selected = _sorted(term.given)
     if not selected or isinstance(term, Covariance):
         return None
-    asked = Indicator(term.events) if isinstance(term, Probability) else term.body
-    sides = random_variables(asked), random_variables(Indicator(selected))
+    sides = random_variables(*term.averaged), random_variables(*selected)
     least = [[minimise(graph, variable) for variable in side] for side in sides]
     if not all(sides) or {*least[0]} & {*least[1]}:
         return None

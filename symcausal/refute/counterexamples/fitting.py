@@ -19,8 +19,8 @@ from symcausal.refute.counterexamples.trials import Trial, trial, trials
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Relation, Symbol, Term, Value
 from symcausal.terms.vocabulary import as_value
-from symcausal.terms.worlds import random_variables
-from symcausal.theory.assumptions import Assumptions, is_unit_level, mentioned
+from symcausal.terms.worlds import is_unit_level, mentioned, random_variables
+from symcausal.theory.assumptions import Assumptions
 
 MAX_MOVES = 150
 """Changes of one response each, in the search for a model whose units keep to the assumptions."""

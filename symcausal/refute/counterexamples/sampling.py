@@ -18,8 +18,9 @@ from symcausal.prove.problem import Problem
 from symcausal.refute.counterexamples.imposing import imposed
 from symcausal.refute.counterexamples.listing import ListedModel
 from symcausal.terms.nodes import Average, Constant, Relation, Symbol, Term, Value, Variable
-from symcausal.terms.walks import definitions_in, subterms
-from symcausal.theory.assumptions import mentioned
+from symcausal.terms.vocabulary import in_value_order
+from symcausal.terms.walks import subterms, with_bodies
+from symcausal.terms.worlds import mentioned
 
 PLAIN = -1
 """The grade at which a binary variable has one coin for its noise, so that it reads at a glance."""
@@ -38,7 +39,7 @@ def named_values(terms: Sequence[Term]) -> tuple[dict[str, list[Value]], list[in
     """The constants that each variable is said to take, and all the numbers compared with."""
     named: dict[str, list[Value]] = {}
     thresholds: list[int | Fraction] = []
-    for term in (*terms, *(definition.body for definition in definitions_in(*terms))):
+    for term in with_bodies(*terms):
         for part in subterms(term):
             pairs = list(part.do) if isinstance(part, Variable | Average) else []
             sides = (part.left, part.right) if isinstance(part, Relation) else ()
@@ -83,8 +84,7 @@ class Sampler:
             spare = self.random.sample(self._numbers, len(self._numbers))
         else:
             spare = list(range(size))
-        values = list(dict.fromkeys(values + spare))[:size]
-        return tuple(sorted(values, key=lambda value: (isinstance(value, str), value)))
+        return in_value_order(list(dict.fromkeys(values + spare))[:size])
 
     def weights(self, count: int, grade: int) -> list[int]:
         if count == 2 and grade < 2:

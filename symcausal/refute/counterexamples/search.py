@@ -48,9 +48,10 @@ from symcausal.refute.counterexamples.trials import Trial, refutes, trials
 from symcausal.refute.evidence import Counterexample
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Independent, Relation, Term, Value
+from symcausal.terms.vocabulary import as_value
 from symcausal.terms.walks import children
-from symcausal.terms.worlds import intervened
-from symcausal.theory.assumptions import Assumptions, mentioned
+from symcausal.terms.worlds import intervened, mentioned
+from symcausal.theory.assumptions import Assumptions
 
 MAX_OPERATIONS = share(1 / 10)
 """The work allowed for one search, in averages worked out."""
@@ -302,10 +303,8 @@ def _checker(problem: Problem) -> Checker:
 
 
 def _as_term(value: Any) -> Term:
-    if isinstance(value, Fraction):
-        return Constant(value.numerator if value.denominator == 1 else value)
-    if isinstance(value, int | str):
-        return Constant(value)
+    if isinstance(value, Value):
+        return Constant(as_value(value))
     from symcausal.printing.export.symbolic import from_sympy
 
     return from_sympy(value)

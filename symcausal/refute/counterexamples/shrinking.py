@@ -14,7 +14,7 @@ from symcausal.refute.counterexamples.listing import ListedModel
 from symcausal.terms.arithmetic import ONE, sum_over
 from symcausal.terms.nodes import Expectation, Logic, Probability, Relation, Sum, Term, Terms
 from symcausal.terms.walks import rewrite
-from symcausal.theory.assumptions import is_unit_level, mentioned
+from symcausal.terms.worlds import is_unit_level, mentioned
 
 MAX_PROOFS = 250
 """Attempts at a proof, in shrinking one list of edges or variables."""

@@ -25,7 +25,7 @@ from symcausal.terms.nodes import (
     Value,
 )
 from symcausal.terms.walks import rewrite, subterms
-from symcausal.theory.assumptions import is_unit_level
+from symcausal.terms.worlds import is_unit_level
 
 IRRATIONAL_DIGITS = 40
 """Irrational sides count as different only if they differ within so many digits."""

@@ -12,9 +12,9 @@ from symcausal.graphs.graph import Graph
 from symcausal.terms import nodes as n
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Term, Value
+from symcausal.terms.vocabulary import in_value_order
 from symcausal.terms.walks import rewrite, subterms
-from symcausal.terms.worlds import counterfactual_form
-from symcausal.theory.assumptions import mentioned
+from symcausal.terms.worlds import counterfactual_form, mentioned
 
 Refuses = Callable[[Term, Graph], bool]
 Link = tuple[tuple[str, str], bool]
@@ -63,7 +63,7 @@ def instance(query: Term, graph: Graph, others: Sequence[Term], rng: Random | No
             numbers = [value for value in used if not isinstance(value, str)]
             ends = (min(numbers) - 1, max(numbers) + 1) if numbers else (_unused(used),)
             used.append(rng.choice(ends))
-        domain = graph.values.get(variable) or sorted(used, key=lambda v: (type(v) is str, v))
+        domain = graph.values.get(variable) or in_value_order(used)
         domains[variable] = list(domain)
         if rng and len(domain) > 2:
             rng.shuffle(domains[variable])

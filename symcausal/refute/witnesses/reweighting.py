@@ -30,8 +30,7 @@ from symcausal.terms.binding import unfold
 from symcausal.terms.nodes import Constant, Term, Variable
 from symcausal.terms.vocabulary import Domains
 from symcausal.terms.walks import rewrite
-from symcausal.terms.worlds import counterfactual_form
-from symcausal.theory.assumptions import mentioned
+from symcausal.terms.worlds import counterfactual_form, mentioned
 from symcausal.theory.studies import Study
 from symcausal.theory.theory import Theory
 

@@ -22,21 +22,15 @@ from typing import NamedTuple
 from symcausal.errors import TooLarge
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.counterfactuals import are_separated
+from symcausal.prove.graphoid import groups_of
 from symcausal.refute.certifying import checker_of_query
-from symcausal.refute.witnesses.instances import (
-    Instance,
-    Refuses,
-    instance,
-    obstacle,
-)
+from symcausal.refute.witnesses.instances import Instance, Refuses, instance, obstacle
 from symcausal.refute.witnesses.networks import BayesianNetwork, Node, inputs_of
 from symcausal.refute.witnesses.parity import Pair, Parities, recoupled
 from symcausal.refute.witnesses.perturbation import perturbed, random_model
 from symcausal.refute.witnesses.verifying import Builder, Verifier
-from symcausal.terms import nodes as n
 from symcausal.terms.nodes import Term
-from symcausal.terms.walks import subterms
-from symcausal.terms.worlds import intervened
+from symcausal.terms.worlds import intervened, variables_in
 from symcausal.theory.studies import Study
 from symcausal.theory.theory import Theory
 
@@ -105,12 +99,9 @@ def witness_builder(query: Term, theory: Theory, refuses: Refuses) -> Builder | 
 
 
 def _implies(graph: Admg, statement: Term) -> bool:
-    if not isinstance(statement, n.Independent) or statement.cut_into or statement.cut_out_of:
-        return False
-    sides = statement.left, statement.right, statement.given
-    left, right, given = ([v for v in side if isinstance(v, n.Variable)] for side in sides)
-    plain = len(left + right + given) == sum(map(len, sides)) and {*left}.isdisjoint(right)
-    return plain and are_separated(graph, left, right, given)
+    """Whether the statement is an independence that separation shows."""
+    groups = groups_of(statement)
+    return bool(groups and {*groups[0]}.isdisjoint(groups[1]) and are_separated(graph, *groups))
 
 
 class _Proposals:
@@ -118,7 +109,7 @@ class _Proposals:
 
     def __init__(self, case: Instance, graph: Admg, verifier: Verifier) -> None:
         self._verifier = verifier
-        asked = {part.name for part in subterms(case.query) if isinstance(part, n.Variable)}
+        asked = {variable.name for variable in variables_in(case.query)}
         self._asked, self._forced = graph.mask(asked), graph.mask(intervened(case.query))
         self._graph = graph.subgraph(graph.ancestors(self._asked | self._forced))
         self._domains = {name: case.domains[name] for name in graph.named(self._graph.nodes)}

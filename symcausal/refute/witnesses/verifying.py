@@ -19,7 +19,7 @@ from symcausal.refute.witnesses.witness import Witness
 from symcausal.terms.arithmetic import number_in
 from symcausal.terms.elimination import Undefined
 from symcausal.terms.nodes import Term
-from symcausal.theory.assumptions import mentioned
+from symcausal.terms.worlds import mentioned
 from symcausal.theory.theory import Theory
 
 Builder = Callable[[], Witness]
