@@ -16,6 +16,7 @@ from symcausal.bounds.intervals.proofs import TermProofs, point_lines, terms_of
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.programs.relaxation import LOWER, UPPER, Relaxation, extreme
 from symcausal.errors import TooLarge
+from symcausal.kernel.hypotheses import Rejected
 from symcausal.kernel.proofs import Proof
 from symcausal.prove.chains import SHOWING, Chain, NoProof, differences
 from symcausal.terms.arithmetic import (
@@ -141,7 +142,8 @@ class Ends:
         if found.point:
             proof = self.terms.along(point_lines(piece), LOWER)
             known = extreme(self.end, found.terms(self.end))
-            return [self._weighted(self.chain.onwards(proof, known), (), piece.scale)]
+            with suppress(Rejected):  # where two inequalities meet, each end has its own proof
+                return [self._weighted(self.chain.onwards(proof, known), (), piece.scale)]
         own = self._of_part(found, average)
         if piece.end(self.end) == scaled(piece.scale, self.chain.statement(own).right):
             return [(own, (), piece.scale)]
