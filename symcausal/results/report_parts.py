@@ -53,16 +53,18 @@ def details(step: Verdict) -> tuple[Phrase, list[Phrase]]:
     return ("In this model", *at, ", ", *outcome, ":"), repairs
 
 
-def unused(steps: Sequence[Verdict]) -> list[Term]:
+def unused(steps: Sequence[Verdict]) -> list[Phrase]:
     """The assumptions that no step rests on."""
     used = {each for step in steps for each in step.used}
     stated = conjuncts(dict.fromkeys(each for step in steps for each in step.assumptions))
-    return [each for each in dict.fromkeys(stated) if each not in used]
+    left: list[Phrase] = [(each,) for each in dict.fromkeys(stated) if each not in used]
+    is_linearity_idle = {step.uses_linearity for step in steps} - {None} == {False}
+    return [*left, ("linear",)] if is_linearity_idle else left
 
 
 def closing(steps: Sequence[Verdict]) -> list[Phrase]:
     """What is said after the last step, before the tally."""
-    return [("note: no step used the assumption ", each) for each in unused(steps)]
+    return [("note: no step used the assumption ", *each) for each in unused(steps)]
 
 
 def tally(steps: Sequence[Verdict]) -> dict[str, int]:

@@ -42,6 +42,8 @@ class Verdict(NamedTuple):
     """Those parts of the assumptions that its proof rests on, or its counterexample keeps to."""
     theorem: "Theorem | None" = None
     """If proved: what the kernel has checked."""
+    uses_linearity: bool | None = None
+    """Whether the verdict may rest on `assume linear`; None if that was not assumed."""
 
     def certificate(self) -> dict[str, Any]:
         """Plain data from which `verify` checks the proof, or the counterexample."""

@@ -72,7 +72,8 @@ def _verdicts(
 ) -> Iterator[Verdict]:
     theory, _, notes = context
     assume = tuple(each.statement for each in theory.assume.stated)
-    if theory.linear and not theory.equations:
+    is_made_linear = theory.linear and not theory.equations
+    if is_made_linear:
         theory = theory.replace(SCM.linear(theory.graph, gaussian=False))
     for chain in chains:
         for claim in chain.claims:
@@ -86,5 +87,10 @@ def _verdicts(
             except SymcausalError as error:
                 error.file, error.place = file, claim.place
                 raise
+            if context.theory.linear:
+                on_equations = verdict.is_fault or any(
+                    g.rule == "equations" for g in verdict.grounds
+                )
+                verdict = verdict._replace(uses_linearity=is_made_linear and on_equations)
             said = tuple(dict.fromkeys([*notes, *chain.notes, *verdict.notes]))
             yield verdict._replace(place=claim.place, file=file, notes=said)
