@@ -6,10 +6,11 @@ from functools import partial
 from symcausal.kernel.forms import ONE, Polynomial, added, lone, quotient, scaled
 from symcausal.kernel.proofs import Proof
 from symcausal.kernel.translation import as_term
+from symcausal.prove.divisors import NeverDefined
 from symcausal.prove.facts import Fact, Multiple, restated
 from symcausal.prove.patterns import symbols_in
 from symcausal.prove.rewriting import Rewriter, denominators
-from symcausal.prove.setting import Setting, Undefined
+from symcausal.prove.setting import Setting
 from symcausal.terms.nodes import Relation
 
 Stage = tuple[list[str], bool, bool]
@@ -80,7 +81,7 @@ def for_each_value(
     """
     try:
         return _for_each_value(setting, form, listed, attempt, is_zero)
-    except Undefined:
+    except NeverDefined:
         return None
 
 
@@ -100,7 +101,7 @@ def _for_each_value(
             found = _for_each_value(
                 setting.where(truth, {symbol: value}), case, listed, attempt, is_zero
             )
-        except Undefined as error:
+        except NeverDefined as error:
             undefined.append(error.fact)
             found = make(
                 case, [Multiple(error.fact, scaled(case, quotient(1, error.fact.form[0][1])))]
@@ -114,5 +115,5 @@ def _for_each_value(
             facts.zero(ONE, [Multiple(f, scaled(ONE, quotient(1, f.form[0][1])))]).proof
             for f in undefined
         ]
-        raise Undefined(Fact(ONE, Proof("cases", premises=[either, *absurd])))
+        raise NeverDefined(Fact(ONE, Proof("cases", premises=[either, *absurd])))
     return Fact(form, Proof("cases", premises=[either, *branches]))

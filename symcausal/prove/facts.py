@@ -23,6 +23,7 @@ from symcausal.kernel.forms import (
     added,
     body,
     is_plain,
+    lone,
     minus,
     renamed,
     scaled,
@@ -216,6 +217,11 @@ def without(monomial: Monomial, one: Factor, exponent: int | None = None) -> Pol
     """The monomial with so many powers of a factor taken out; by default, all."""
     kept = [(f, e - (exponent or e) if f == one else e) for f, e in monomial]
     return ((tuple((f, e) for f, e in kept if e or f != one), 1),)
+
+
+def base_of(one: Factor) -> Polynomial:
+    """What a factor stands for in a numerator, where a bracket is multiplied out."""
+    return one.parts[0] if one.kind == "bracket" else lone(one)
 
 
 def raised(base: Term, exponent: int) -> Term:

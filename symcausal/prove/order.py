@@ -6,8 +6,7 @@ negative if no coefficient is, once multiples of what is known have been taken a
 """
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
-from itertools import islice, product
+from itertools import product
 from typing import NamedTuple
 
 from symcausal.kernel.forms import (
@@ -32,10 +31,18 @@ from symcausal.kernel.inequalities import Comparison, are_compatible, compared
 from symcausal.kernel.proofs import Proof
 from symcausal.kernel.response_types import Types
 from symcausal.kernel.translation import as_term
-from symcausal.prove.facts import Fact, Multiple, is_not_zero, negated, restated, times, without
+from symcausal.prove.facts import (
+    Fact,
+    Multiple,
+    base_of,
+    negated,
+    restated,
+    times,
+    without,
+)
 from symcausal.prove.multipliers import weights_for
 from symcausal.prove.patterns import factors_in, listed, pairs_in, symbols_in
-from symcausal.prove.rewriting import Rewriter, denominators
+from symcausal.prove.rewriting import Rewriter, Rewritten, denominators
 from symcausal.prove.setting import Setting
 from symcausal.prove.strata import first_slot, in_stratum
 from symcausal.terms import nodes as n
@@ -90,7 +97,7 @@ class Order:
                     if names
                     else assumed
                 )
-                case = self._setting.numerator(case, self._rewriter, is_zero=False)
+                case = self._rewriter.numerator(case, is_zero=False)
                 if (case := self._rewriter.fact(case, is_zero=False)).form:
                     yield self._facts.sum_of(
                         Multiple(case, self._inverse_content(case.form)), is_zero=False
@@ -154,7 +161,7 @@ class Order:
         known = dict(case.not_zero).get(one) or self._rewriter.not_zero(one)
         if not known or not (cleared := self._rewriter.cleared(form, one, known)):
             return self._either_way(form, case, one)
-        base = one.parts[0] if one.kind == "bracket" else lone(one)
+        base = base_of(one)
         (numerator, multiples), (sign, signed) = cleared, self._sign(base, case)
         weight = lone(one, -1)
         if not signed:  # once more, which makes it a square
@@ -208,38 +215,34 @@ class Order:
             proof = Proof("response types", absurd, premises=[each for _, each in supposed])
             return facts.from_absurdity(Fact(constant(-1), proof), form)
 
-        def simpler(old: Polynomial) -> tuple[Polynomial, list[Multiple]]:
-            new = _decided(old, one, event.comparison in ("=", ">"))
-            multiples = [restated(truth, old, new)]
-            if one.kind == "equal" and event.comparison == "=" and one.values[1] in symbols_in(new):
-                same = facts.proof(
-                    n.Relation(event.right, "=", event.left),
-                    [Multiple(facts.fact(supposition), negated(ONE))],
-                )
-                change = facts.fact(facts.changed(facts.term(new), [same]))
-                return minus(new, change.form), [*multiples, Multiple(change)]
-            return new, multiples
-
         known = [
             facts.at_least_zero(new, [Multiple(each), *times(multiples, -1)])
             for each in case.known
-            for new, multiples in [simpler(each.form)]
+            for new, multiples in [self._simpler(each.form, one, event, truth)]
         ]
         if said.sign != "!=" and any(each.kind == "joint" for each in factors_in(said.form)):
             weaker = Proof("weakening", premises=[supposition]) if said.sign == ">" else supposition
             known.append(facts.at_least_zero(said.form, [Multiple(facts.fact(weaker))]))
-        not_zero = (
-            *case.not_zero,
-            *[(one, truth)] * (one.kind not in INDICATORS and said.sign == "!="),
-        )
-        if one.kind == "zero" and said.sign == "!=":
-            not_zero = (
-                *not_zero,
-                *((f, truth) for f, _ in self._algebra.factored(one.parts[0])[1]),
-            )
-        left, multiples = simpler(form)
+        divisor = self._algebra.factored(one.parts[0])[1][-1][0] if one.kind == "zero" else one
+        not_zero = (*case.not_zero, (divisor, truth)) if said.sign == "!=" else case.not_zero
+        left, multiples = self._simpler(form, one, event, truth)
         found = self._holds(left, Case(tuple(known), (), supposed, not_zero, case.strata))
         return found and facts.at_least_zero(form, [Multiple(found), *multiples])
+
+    def _simpler(self, form: Polynomial, one: Factor, event: n.Relation, truth: Fact) -> Rewritten:
+        """A form, given a supposed event that decides one of its factors."""
+        facts, multiples = self._facts, []
+        if one.kind != "bracket":
+            form, whole = _decided(form, one, event.comparison in ("=", ">")), form
+            multiples.append(restated(truth, whole, form))
+        if event.comparison == "=" and one.kind in ("bracket", "equal"):
+            equation = Proof("supposition", event)
+            if one.kind == "equal":  # the first of the two values is the one to keep
+                turned = n.Relation(event.right, "=", event.left)
+                equation = facts.proof(turned, [Multiple(facts.fact(equation), negated(ONE))])
+            change = facts.fact(facts.changed(facts.term(form), [equation]))
+            return minus(form, change.form), [*multiples, Multiple(change)]
+        return form, multiples
 
     def _by_largest(self, form: Polynomial, case: Case, maxima: list[Factor]) -> Fact | None:
         """Take each part as the largest in turn. If the form rises with it, any one part may do."""
@@ -387,45 +390,3 @@ def _decided(form: Polynomial, one: Factor, holds: bool) -> Polynomial:
 
 def _has_sum(form: Polynomial) -> bool:
     return any(one.kind == "sum" for monomial, _ in form for one in listed(monomial))
-
-
-def above_zero(setting: Setting, form: Polynomial, claim: n.Relation | None = None) -> Proof | None:
-    """A proof that the form is not 0, or else of `claim`, from a positive product below it."""
-    facts = setting.facts
-    rewriter = setting.plain(setting.listings(form)[-1] if setting.listings(form) else [])
-    for floor in islice(_floors(setting, form), MAX_PRODUCTS):
-        for sign in (1,) if claim else (1, -1):
-            gap = minus(scaled(form, sign), floor)
-            if is_plain(gap):
-                multiples = list[Multiple]()
-            elif len(form) > 1:
-                left, multiples = rewriter(gap)
-                if not (found := Order(setting, rewriter, assumes=False).at_least_zero(left)):
-                    continue
-                multiples.append(Multiple(found))
-            else:
-                continue
-            premise = facts.proof(
-                n.Relation(facts.term(scaled(form, sign)), ">=", facts.term(floor)), multiples
-            )
-            return Proof("positivity", claim or is_not_zero(facts.term(form)), premises=[premise])
-    return None
-
-
-def _floors(setting: Setting, form: Polynomial) -> Iterator[Polynomial]:
-    """Small positive products that it may lie above: its own terms, and those at other values."""
-    algebra, seen = setting.algebra, set()
-    for monomial, c in sorted(form, key=lambda term: -len(factors_in((term,)))):
-        indices, opened = setting.facts.opened(monomial)
-        joints = [(one, e) for one, e in opened if one.kind == "joint" and e > 0]
-        rest = tuple(power for power in opened if power not in joints)
-        options = [
-            [algebra.joint(row) for row in product(*(setting.alike(e) for e in one.entries))]
-            for one, e in joints
-            for _ in range(e)
-        ]
-        for chosen in islice(product(*options), MAX_PRODUCTS):
-            floor = algebra.total(indices, ((rest, abs(Fraction(c)) / 64),), *chosen)
-            if floor not in seen and algebra.is_above_zero(floor):
-                seen.add(floor)
-                yield floor

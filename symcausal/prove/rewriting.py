@@ -14,6 +14,7 @@ from symcausal.kernel.forms import (
     Polynomial,
     Value,
     added,
+    is_plain,
     lone,
     minus,
     quotient,
@@ -24,6 +25,7 @@ from symcausal.prove.facts import (
     Fact,
     Facts,
     Multiple,
+    base_of,
     built,
     is_not_zero,
     negated,
@@ -62,10 +64,6 @@ class Rewriter:
         """Laws to try before those of this class, and after them."""
         self._done: dict[Monomial, tuple[Polynomial, Fact] | None] = {}
         self._depth = 0
-
-    def add(self, law: Law) -> None:
-        self.last.append(law)
-        self.forget()
 
     def forget(self) -> None:
         """Look again at what could not be rewritten, since more is known now."""
@@ -204,7 +202,7 @@ class Rewriter:
         if not (known := known or self.not_zero(one)) or one.kind not in ("bracket", "value"):
             return known
         stated = self.facts.proof(is_not_zero(self.facts.base(one)), [Multiple(known)])
-        base = one.parts[0] if one.parts else lone(one)
+        base = base_of(one)
         form = minus(self.algebra.times(base, lone(one, -1)), ONE)
         return Fact(form, Proof("division", premises=[stated]))
 
@@ -223,8 +221,23 @@ class Rewriter:
         else:
             return None
         lowered = [scaled(without(m, one, -1), c) for m, c in form if (m, c) not in others]
-        raised = self.algebra.times(others, one.parts[0] if one.kind == "bracket" else lone(one))
+        raised = self.algebra.times(others, base_of(one))
         return added([raised, *lowered]), multiples
+
+    def numerator(self, fact: Fact, is_zero: bool = True) -> Fact:
+        """A fact times its denominators, as far as that keeps it true."""
+        for one in denominators(fact.form):
+            multiples = [Multiple(fact, base_of(one))]
+            if one.kind == "bracket":
+                if not (unit := self.over_itself(one)):
+                    continue
+                divided = [(m, c) for m, c in fact.form if dict(m).get(one, 0) < 0]
+                multiples.append(
+                    Multiple(unit, added(scaled(without(m, one, -1), -c) for m, c in divided))
+                )
+            if is_zero or is_plain(lone(one)):
+                return self.numerator(self.facts.sum_of(*multiples, is_zero=is_zero), is_zero)
+        return fact
 
 
 def total_probability(facts: Facts, joint: Factor, place: int) -> Multiple:

@@ -3,6 +3,16 @@
 An independence is looked for in the diagram and by the graphoid axioms. Anything else comes down to
 one quantity being 0, or at least 0. That is tried on the diagram's projection on the variables
 mentioned; where assumptions are plainer to see on a coarser diagram, or on none, there as well.
+
+>>> from symcausal.elaborate.reading import read_statement
+>>> from symcausal.graphs.graph import Graph
+>>> from symcausal.prove.certifying import certified, checker_for
+>>> from symcausal.theory.theory import Theory
+>>> graph = Graph("X -> Y; X <-> Y")
+>>> claim = read_statement("P(y | do(x)) >= P(x, y)", graph.vocabulary).term
+>>> checker = checker_for(claim, Theory(graph))
+>>> certified(checker, find_proof(checker, claim)).oracles
+()
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -21,7 +31,8 @@ from symcausal.prove.equality import for_each_value, is_zero, vanishes
 from symcausal.prove.facts import Fact, Facts, Multiple, negated
 from symcausal.prove.graphoid import by_graphoid_axioms, groups_of
 from symcausal.prove.moments import by_moments, candidates
-from symcausal.prove.order import Order, above_zero
+from symcausal.prove.order import Order
+from symcausal.prove.positivity import above_zero
 from symcausal.prove.setting import Setting
 from symcausal.prove.substitution import Substitution
 from symcausal.prove.units import mean_square

@@ -273,3 +273,23 @@ def assert_sound(rng, verdict, diagram, graph, count=3):
     if verdict.verdict == "proved":
         for model in models_of(rng, diagram, graph.values, verdict.assumptions, count):
             assert False not in truths(model, verdict.statement)
+
+
+def dressed(rng, names):
+    """An equation with both sides in one context, so that a proof must go through that too."""
+    left, _, right = equation(rng, names).fields()
+    other = rng.choice([average(rng, names), n.Probability((event(rng, names),)), n.Symbol("t")])
+    other = rng.choice([other, other, subtract(ONE, other), subtract(other, left)])
+    context = rng.choice(
+        [
+            lambda side: n.Ratio(other, side),
+            lambda side: n.Ratio(side, subtract(ONE, side)),
+            lambda side: n.Mul((n.Ratio(side, other), other)),
+            lambda side: n.Call(rng.choice(("max", "min")), (side, other)),
+            lambda side: n.Call("abs", (subtract(side, other),)),
+            lambda side: n.Indicator((n.Relation(side, rng.choice(("=", ">", "<=")), other),)),
+            lambda side: n.Add((side, n.Ratio(n.Mul((other, other)), rng.choice((left, ONE))))),
+            lambda side: n.Cases(((side, n.Relation(other, ">", ZERO)),), left),
+        ]
+    )
+    return n.Relation(context(left), rng.choice(("=", "=", "<=", ">=")), context(right))

@@ -69,7 +69,7 @@ def random_theorem(rng, kind):
     return None
 
 
-@pytest.mark.parametrize("kind", claims.KINDS)
+@pytest.mark.parametrize("kind", [*claims.KINDS, claims.dressed])
 @settings(max_examples=25)
 @given(oracle.rngs())
 def test_a_proof_that_the_search_finds_is_true_and_verifies_when_stored(kind, rng):
