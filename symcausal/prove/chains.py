@@ -12,7 +12,6 @@ to the kernel by the cheapest rule that might give it, and only then to the gene
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import permutations
 
 from symcausal.budget import Budget, share
@@ -245,11 +244,13 @@ def no_proof(claim: Term) -> Proof:
 
 def theorem_of(statement: Term, theory: Theory, prove: Callable[[Chain], Proof]) -> Theorem:
     """Raises `Fault` if the proof is wrong or missing, and `TooLarge` if its budget ends."""
-    *earlier, last = _readings(theory)
-    for each in earlier:
-        with suppress(NoProof, TooLarge):
+    failures: list[Exception] = []
+    for each in _readings(theory):
+        try:
             return _theorem(statement, each, prove)
-    return _theorem(statement, last, prove)
+        except (NoProof, TooLarge) as failure:
+            failures.append(failure)
+    raise next((each for each in failures if isinstance(each, TooLarge)), failures[0])
 
 
 def _readings(theory: Theory) -> Iterator[Hypotheses]:
@@ -260,12 +261,23 @@ def _readings(theory: Theory) -> Iterator[Hypotheses]:
     yield (whole := hypotheses_of(theory))
     assume, graph = theory.assume, whole.graph
     if whole.scarce and graph:
-        groups = (mentioned([each]) for each in assume.against_positivity)
+        ruling = (each for each in assume.against_positivity if each in assume.on_units)
+        groups = (mentioned([each]) for each in ruling if not _is_a_change(each))
         last = {max(names, key=graph.index.__getitem__) for names in groups if names}
         if not whole.scarce <= last:
             yield whole._replace(scarce=whole.scarce & last)
         kept = [each for each in assume if each not in assume.against_positivity]
         yield hypotheses_of(theory.replace(assume=assume.only(kept)))
+
+
+def _is_a_change(statement: Term) -> bool:
+    """Whether it only rules out a change, as `P(harm) = 0` does, and so keeps positivity."""
+    match statement:
+        case Relation(Probability((Relation(Variable(one), "=", Constant(old)), other)), "=", zero):
+            match other:
+                case Relation(Variable(name), "=", Constant(new)):
+                    return zero == Constant(0) and name == one and new != old
+    return False
 
 
 def _theorem(statement: Term, hypotheses: Hypotheses, prove: Callable[[Chain], Proof]) -> Theorem:

@@ -38,6 +38,13 @@ CHECKED = {
     ),
     "bounds": lambda: sc.bound("PN(X, Y)", BINARY_BOW, known=EXPERIMENT),
     "free values": lambda: sc.bound("P(y | do(x))", INSTRUMENT + "; Y in {0, 1}"),
+    "one-sided": lambda: sc.bound("TE(X, Y)", INSTRUMENT + "; Y in {0, 1}", assume="X <= Z"),
+    "no harm": lambda: sc.bound(
+        "P(Y_{X=1} = 1 | W = 0)",
+        BINARY_BOW + "; Y -> W; W in {0, 1}",
+        assume="P(harm(X, Y)) = 0",
+        known=["P(X, Y, W)", "P(Y | do(X))"],
+    ),
     "strata": lambda: sc.bound("PNS(X, Y)", BACK_DOOR + "; X, Y in {0, 1}"),
     "mediator": lambda: sc.bound("PNS(X, Y)", "X -> M -> Y; X, M, Y in {0, 1}"),
 }

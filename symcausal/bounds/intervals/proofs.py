@@ -6,6 +6,7 @@ and to drop them leaves the bound.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
@@ -24,7 +25,7 @@ from symcausal.kernel.arithmetic import excess
 from symcausal.kernel.proofs import Proof
 from symcausal.kernel.theorem import Theorem
 from symcausal.prove.answers import Proposal, Step
-from symcausal.prove.chains import Chain, no_proof, step_of, theorem_of
+from symcausal.prove.chains import Chain, NoProof, no_proof, step_of, theorem_of
 from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, subtract, sum_over, takes
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import (
@@ -266,7 +267,8 @@ class TermProofs:
 
         Times these, which are positive, each type meets each of those values in some unit.
         """
-        read = (v for event in self.knowledge.of_units.values() for v in random_variables(event))
+        events = self.knowledge.assume.on_units
+        read = (v for each in self.knowledge.of_units for v in random_variables(events[each]))
         scarce = self.chain.checker.hypotheses.scarce
         return [
             Probability((takes(name, Constant(value)),))
@@ -311,6 +313,17 @@ class TermProofs:
         uses_diagram = len(chances) > 1
         return chain.tried(Proof("combination", claim, weight, uses_diagram, premises=[found]))
 
+    def _over_one_chance(self, claim: Relation) -> Proof | None:
+        """Two ratios with the same chance below compare as their numerators do."""
+        match claim.left, claim.right:
+            case Ratio(left, Probability() as below), Ratio(right, same) if below == same:
+                with suppress(NoProof):
+                    above = self.link(claim.replace(left=left, right=right))
+                    weight = (((), Ratio(ONE, below), ()),)
+                    proof = Proof("combination", claim, weight, False, premises=[above])
+                    return self.chain.tried(proof)
+        return None
+
     def _among_inputs(self, claim: Relation) -> Proof | None:
         """Evidence that tells the value of an input: both terms of a ratio take its chance."""
         match claim.right:
@@ -332,7 +345,7 @@ class TermProofs:
         chain, knowledge = self.chain, self.knowledge
         is_equation = claim.comparison == "="
         found = is_equation and (chain.by_laws(claim) or chain.by_factors(claim))
-        if found := found or self.by_types(claim):
+        if found := found or self._over_one_chance(claim) or self.by_types(claim):
             return found
         kinds = knowledge.independences, (*knowledge.of_units, *knowledge.of_averages)
         if found := chain.by_search(claim, (), *kinds, knowledge.assume):
