@@ -11,13 +11,10 @@ from symcausal.printing.style import Style
 
 @click.command()
 @options.model_argument
-@click.option(
-    "--claim", multiple=True, metavar="STATEMENT", help="Check this too. May be repeated."
-)
+@options.many("--claim", "STATEMENT", "Check this too.")
 @options.treatment_option
 @click.option("--seed", type=int, default=0, help="The same seed gives the same report.")
-@click.option("--latex", is_flag=True, help="Print LaTeX.")
-@click.option("--document", is_flag=True, help="Print a whole LaTeX document.")
+@options.latex_options
 @options.output_options
 @options.style_options
 def axioms(

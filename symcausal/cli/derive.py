@@ -6,21 +6,19 @@ from typing import Any
 import click
 
 from symcausal.cli import lists, options
+from symcausal.cli.formulas import emit_result, evaluated
 from symcausal.cli.main import classify
-from symcausal.cli.tables import data_options, table_notes
+from symcausal.cli.tables import data_options
 from symcausal.errors import NotIdentifiable, Undecided
 from symcausal.printing.style import Style
-from symcausal.results.derivation import Derivation
-from symcausal.results.lines import TOO_LARGE
 from symcausal.verbs import derive as verb
 
 
 @click.command()
 @click.argument("query")
 @options.model_argument
-@click.option("--latex", is_flag=True, help="Print LaTeX.")
+@options.latex_options
 @click.option("--steps", is_flag=True, help="Show each step with its reason.")
-@click.option("--document", is_flag=True, help="Print a whole LaTeX document.")
 @click.option("--witness", is_flag=True, help="If there is no formula, show the two models.")
 @options.setting_options
 @options.many("--adjust", "NAMES", "The adjustment set to use, as Z1,Z2; '' is the empty set.")
@@ -46,33 +44,12 @@ def derive(query: str, model: Any, adjust: Sequence[str], **given: Any) -> None:
         _show_refusal(refusal, **given)
         raise
     options.emit_certificate(derivation.certificate, given["certificate"], given["output"])
-    _show(derivation, **given)
-
-
-def _show(
-    derivation: Derivation, style: Style, steps: bool, output: str | None, **given: Any
-) -> None:
-    value, lines, notes = None, [], list[str]()
-    if given["tables"] or given["at"]:
-        from symcausal.results.numbers import Grid, as_data, shown
-
-        with table_notes() as notes:
-            found = derivation.evaluate(*given["tables"], values=given["at"])
-        value = as_data(found)
-        lines = str(found).splitlines() if isinstance(found, Grid) else [f"Value: {shown(found)}"]
-        lines += [f"Note: {note}" for note in notes]
+    lines, data = evaluated(derivation, given) if given["tables"] or given["at"] else ([], {})
     if given["as_json"]:
-        payload = {"verdict": "derived", **derivation.as_dict(style, steps=steps)}
-        payload["notes"] = [*payload["notes"], *notes]
-        options.emit_json("derivation", payload | ({"value": value} if lines else {}), output)
-    elif given["latex"] or given["document"]:
-        said = [] if given["document"] else derivation.text(columns=None).splitlines()
-        shown_above = [f"# Note: {note}" for note in (*derivation.unused, TOO_LARGE)]
-        below = [line[2:] for line in said if line.startswith("# ") and line not in shown_above]
-        latex = derivation.latex(style, steps=steps, document=given["document"])
-        options.emit("\n".join([latex.rstrip(), *(f"% {line}" for line in below + lines)]), output)
+        payload = derivation.as_dict(given["style"], steps=given["steps"]) | data
+        options.emit_json("derivation", {"verdict": "derived", **payload}, given["output"])
     else:
-        options.emit("\n".join([derivation.text(style, steps=steps), *lines]), output)
+        emit_result(derivation, lines, given)
 
 
 def _show_refusal(

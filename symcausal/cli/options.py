@@ -89,24 +89,23 @@ def setting_options(command: Command) -> Command:
     )
 
 
+def latex_options(command: Command) -> Command:
+    return decorated(
+        command,
+        click.option("--latex", is_flag=True, help="Print LaTeX."),
+        click.option("--document", is_flag=True, help="Print a whole LaTeX document."),
+    )
+
+
 def style_options(command: Command) -> Command:
     """Passes `style`."""
-    names = (
-        "counterfactuals",
-        "events",
-        "probability",
-        "expectation",
-        "integrals",
-        "stacked",
-        "unicode",
-        "width",
-    )
 
     @wraps(command)
     def run(*, symbol: Sequence[str], **rest: Any) -> Any:
-        from symcausal.printing.style import style_from
+        from symcausal.printing.style import Style, style_from
 
-        chosen = {name: value for name in names if (value := rest.pop(name)) is not None}
+        flags = [name for name in Style._fields if name in rest and name != "treatment"]
+        chosen = {name: value for name in flags if (value := rest.pop(name)) is not None}
         symbols = dict(lists.pair(text, "--symbol", "smoking=S") for text in symbol)
         is_latex = rest.get("latex") or rest["document"]
         if is_latex and chosen.get("counterfactuals") in ("function", "superscript"):

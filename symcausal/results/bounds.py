@@ -2,28 +2,24 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
 from symcausal.bounds.intervals import proofs
 from symcausal.bounds.programs.relaxation import LOWER, UPPER
 from symcausal.bounds.search import Solution
-from symcausal.errors import InputError, TooLarge, Undecided
+from symcausal.errors import InputError, Undecided
 from symcausal.kernel.theorem import Theorem
 from symcausal.printing import display
 from symcausal.printing.style import Style, style_from
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Proposal, Step
 from symcausal.prove.chains import DIAGRAM_OF_EQUATIONS, on_trust
+from symcausal.results.checked import CheckedResult
 from symcausal.results.evaluating import attaining_model, bounds_value
 from symcausal.results.lines import (
-    TOO_LARGE,
     Sentence,
     ShownStep,
-    after_comments,
-    as_certificate,
     as_sympy,
-    remarks,
-    warn_unchecked,
     with_labels,
 )
 from symcausal.results.unused import unused_in
@@ -34,10 +30,10 @@ if TYPE_CHECKING:
     from symcausal.models.scm import SCM
 
 End = Literal["lower", "upper"]
-ENDS = {"lower": LOWER, "upper": UPPER}
+ENDS: dict[End, int] = {"lower": LOWER, "upper": UPPER}
 
 
-class Proof:
+class TermProof:
     """The derivation of one term of a bound."""
 
     def __init__(self, proof: proofs.Derived, theory: Theory) -> None:
@@ -71,32 +67,32 @@ class Proof:
         return display.notebook(self.rows())
 
 
-class Bounds:
+class Bounds(CheckedResult):
     """The interval that a query lies in. `sharp` says that each end is proved to be attained.
 
     The kernel checks each term of both ends before either is first shown.
     """
 
+    _STYLE: ClassVar[dict[str, Any]] = {"stacked": True}
+
     def __init__(
         self, search: Callable[[], Solution], theory: Theory, notes: Sequence[str] = ()
     ) -> None:
-        self._search, self._theory, self._readings = search, theory, notes
+        self._search, self._theory = search, theory
         self._solution = solution = search()
         self._vocabulary, self.sharp = theory.vocabulary, solution.sharp
-        self.unused = unused_in(theory, solution.used, solution.ingredients)
-        """A sentence on each assumption and known distribution that the ends do not rest on."""
+        self._readings = (*notes, *solution.notes())
+
+    @cached_property
+    def unused(self) -> tuple[str, ...]:
+        return unused_in(self._theory, self._solution.used, self._solution.ingredients)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy makes the same search again, and so has its own ends checked."""
         return Bounds, (self._search, self._theory, self._readings)
 
-    @cached_property
-    def _theorem(self) -> Theorem | None:
-        """None if the ends are too large to check."""
-        try:
-            found = self._solution.theorem()
-        except TooLarge:
-            return None
+    def _prove(self) -> Theorem:
+        found = self._solution.theorem()
         if self._theory.equations is not None:
             return on_trust(DIAGRAM_OF_EQUATIONS, found.statement, self._theory, found)
         if self._solution.knowledge.graph is not self._theory.graph:
@@ -113,16 +109,7 @@ class Bounds:
         It does not claim that they are sharp.
         """
         self._end(LOWER)
-        return as_certificate(self._theorem)
-
-    @property
-    def _cautions(self) -> tuple[str, ...]:
-        """The notes that even bare LaTeX carries."""
-        return (*self.unused, *[TOO_LARGE] * self._is_too_large)
-
-    @cached_property
-    def notes(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*self._readings, *self._solution.notes(), *self._cautions)))
+        return super().certificate()
 
     def _end(self, end: int) -> Term:
         if not self._solution.ends:
@@ -130,25 +117,19 @@ class Bounds:
         self._theorem  # noqa: B018  (the check)
         return self._solution.ends[end]
 
-    def _check(self) -> None:
-        """For an output that has no place for notes."""
-        if self._is_too_large:
-            warn_unchecked()
-
     @cached_property
     def lower(self) -> Any:
         """A SymPy expression: the `Max` of its terms, if it has several."""
-        self._check()
+        self._warn_if_unchecked()
         return as_sympy(self._end(LOWER), self._vocabulary.values)
 
     @cached_property
     def upper(self) -> Any:
-        self._check()
+        self._warn_if_unchecked()
         return as_sympy(self._end(UPPER), self._vocabulary.values)
 
     @cached_property
     def conditions(self) -> tuple[Sentence, ...]:
-        """What the formulas need in order to hold."""
         return tuple(map(Sentence, self._solution.conditions()))
 
     @cached_property
@@ -157,18 +138,18 @@ class Bounds:
         self._end(LOWER)
         return tuple(Sentence((each.relation,)) for each in self._solution.constraints)
 
-    def proofs(self, end: End) -> tuple[Proof, ...]:
+    def proofs(self, end: End) -> tuple[TermProof, ...]:
         """A derivation of each term of the "lower" or the "upper" end."""
         self._end(LOWER)
         found = self._solution.proofs(_sign(end))
-        shown = tuple(Proof(each, self._theory) for each in found)
+        shown = tuple(TermProof(each, self._theory) for each in found)
         for each in shown if self._is_too_large else ():
             each.rows()  # the end as a whole is unchecked, so each term must pass on its own
         return shown
 
     def evaluate(self, *tables: Any, values: Mapping[Any, object] | None = None) -> Any:
         """The exact ends as a pair; or a grid of pairs, if `values` leaves symbols free."""
-        self._check()
+        self._warn_if_unchecked()
         return bounds_value(self._solution, self._vocabulary, tables, values)
 
     def attaining(
@@ -179,55 +160,24 @@ class Bounds:
             raise Undecided(
                 "these bounds are not known to be sharp, so no model is known to attain them"
             )
-        self._check()
+        self._warn_if_unchecked()
         return attaining_model(self._solution, self._vocabulary, _sign(end), tables, values)
 
-    def latex(
-        self,
-        style: Style | None = None,
-        *,
-        steps: bool = False,
-        document: bool = False,
-        **options: Any,
-    ) -> str:
-        """Both ends for math mode, each term on a row; with `steps`, an `align*` block a term.
+    def _text(self, style: Style, steps: bool) -> str:
+        if not self._solution.ends:
+            return f"numeric bounds on {to_text(self._solution.query)}"
+        return super()._text(style, steps)
 
-        With `document`, an article that compiles as it is. Other options are those of `Style`.
-        """
-        style = style_from((style or Style())._replace(stacked=True), **options)
-        if not (steps or document):
-            return after_comments(self._cautions, display.latex_formula(self._rows(), style))
-        blocks = [display.latex_block(rows, style) for rows in self._chains(steps)]
-        below = [display.latex_paragraph(remark, style) for remark in self.remarks()]
-        if document:
-            return display.document([*blocks, *below])
-        return after_comments(self._cautions, "\n".join(blocks))
-
-    def text(self, style: Style | None = None, *, steps: bool = False, **options: Any) -> str:
-        """The same for a terminal, with the conditions below as comments."""
-        style = style_from((style or Style())._replace(stacked=True), **options)
-        below = "\n".join(display.text_paragraph(remark, style) for remark in self.remarks())
-        chains = self._chains(steps) if self._solution.ends else []
-        blocks = "\n\n".join(display.text_block(rows, style) for rows in chains)
-        heading = blocks or f"numeric bounds on {to_text(self._solution.query)}"
-        return "\n".join([heading, *(f"# {line}" for line in below.splitlines())])
-
-    def remarks(self) -> list[Phrase]:
-        verdict = (
-            "The bounds are sharp."
-            if self.sharp
-            else "The bounds are valid; they may not be sharp."
-        )
-        return [(verdict,), *remarks([each.phrase for each in self.conditions], self.notes)]
+    def remarks(self, *, cautions: bool = True) -> list[Phrase]:
+        verdict = "are sharp" if self.sharp else "are valid; they may not be sharp"
+        return [(f"The bounds {verdict}.",), *super().remarks(cautions=cautions)]
 
     def as_dict(self, style: Style | None = None, *, steps: bool = False) -> dict[str, Any]:
         """Plain data, ready for JSON."""
         found: dict[str, Any] = {
             "query": to_text(self._solution.query),
             "sharp": self.sharp,
-            "conditions": [str(condition) for condition in self.conditions],
-            "notes": list(self.notes),
-            "unused": list(self.unused),
+            **self._remarks_as_dict(),
             "checked": bool(self._solution.ends) and not self._is_too_large,
             "oracles": self._oracles(),
         }
@@ -238,7 +188,7 @@ class Bounds:
         if steps:
             found["proofs"] = {
                 end: [[step.as_dict() for step in proof.steps] for proof in self.proofs(end)]
-                for end in _BOTH
+                for end in ENDS
             }
         return found
 
@@ -248,33 +198,19 @@ class Bounds:
         found += self._theorem.oracles if self._solution.ends and self._theorem else ()
         return found + ["sharpness"] * (self.sharp and not self._solution.is_point)
 
-    def _rows(self) -> list[display.Row]:
+    def _blocks(self, steps: bool) -> list[list[display.Row]]:
         query, lower, upper = self._solution.query, self._end(LOWER), self._end(UPPER)
+        rows = [display.Row(query, ">=", lower), display.Row(query, "<=", upper)]
         if lower == upper:
-            return [display.Row(query, "=", lower)]
-        return [display.Row(query, ">=", lower), display.Row(query, "<=", upper)]
-
-    def _chains(self, steps: bool) -> list[list[display.Row]]:
-        rows = self._rows()
-        ends = _BOTH[: len(rows)] if steps else ()
+            rows = [display.Row(query, "=", lower)]
+        ends = [*ENDS][: len(rows)] if steps else ()
         return [rows, *(proof.rows() for end in ends for proof in self.proofs(end))]
 
-    def __repr__(self) -> str:
-        return self.text()
-
     def _repr_latex_(self) -> str | None:
-        if not self._solution.ends:
-            return None
-        below = [
-            display.latex_paragraph(r, Style(unicode=True, width=None)) for r in self.remarks()
-        ]
-        return "\n\n".join([display.notebook(self._rows(), Style(stacked=True)), *below])
+        return super()._repr_latex_() if self._solution.ends else None
 
 
-_BOTH: tuple[End, ...] = ("lower", "upper")
-
-
-def _sign(end: object) -> int:
+def _sign(end: End) -> int:
     if not isinstance(end, str) or end not in ENDS:
         raise InputError(f'the end must be "lower" or "upper", not {end!r}')
     return ENDS[end]

@@ -1,10 +1,8 @@
 """The pieces of a result that a user can take apart: steps, named parts and conditions."""
 
-import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from symcausal.errors import TooLarge
 from symcausal.printing import display
 from symcausal.printing.latex import to_latex
 from symcausal.printing.style import Style, style_from
@@ -14,22 +12,11 @@ from symcausal.terms.nodes import Definition, Named, Phrase, Relation, Term
 from symcausal.terms.vocabulary import Domains
 from symcausal.theory.assumptions import Assumptions
 
-if TYPE_CHECKING:
-    from symcausal.kernel.theorem import Theorem
-
-TOO_LARGE = "this result is too large to check, so the kernel has not checked it"
-
 
 def as_sympy(term: Term, domains: Domains) -> Any:
     from symcausal.printing.export.symbolic import to_sympy
 
     return to_sympy(term, domains)
-
-
-def as_certificate(theorem: "Theorem | None") -> dict[str, Any]:
-    if theorem is None:
-        raise TooLarge("this result is too large to check, so it has no certificate")
-    return theorem.certificate()
 
 
 class Sentence(str):
@@ -84,7 +71,7 @@ class ShownStep:
         return display.notebook(display.chain([self._step]))
 
 
-class Part:
+class NamedPart:
     """A named part of a long result. It prints by way of other parts; `formula` stands alone."""
 
     def __init__(self, definition: Definition, domains: Domains) -> None:
@@ -109,19 +96,3 @@ class Part:
 def with_labels(steps: Sequence[Step], assume: Assumptions) -> list[Proposal]:
     """The steps, with its label after each assumption that a reason cites."""
     return [step.row._replace(reason=assume.cited(step.reason)) for step in steps]
-
-
-def warn_unchecked() -> None:
-    """A SymPy expression or a number has no room for a note."""
-    warnings.warn(TOO_LARGE, RuntimeWarning, stacklevel=4)
-
-
-def remarks(conditions: Sequence[Phrase], notes: Sequence[str]) -> list[Phrase]:
-    """What is said below a result."""
-    said = [("Note: ", *n.phrase) if isinstance(n, Sentence) else (f"Note: {n}",) for n in notes]
-    return [*(("Condition: ", *each) for each in conditions), *said]
-
-
-def after_comments(notes: Sequence[str], latex: str) -> str:
-    """LaTeX below some notes. They come first, so that a closing `$` can follow on its line."""
-    return "\n".join([*(f"% Note: {' '.join(note.split())}" for note in notes), latex])

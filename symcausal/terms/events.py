@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Container, Iterable
-from typing import Any
+from typing import Any, Literal
 
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.nodes import (
@@ -36,6 +36,12 @@ def conjuncts(terms: Iterable[Term]) -> list[Term]:
         else:
             found.append(term)
     return found
+
+
+def connected(connective: Literal["and", "or"], events: Iterable[Term]) -> Term:
+    """The events joined by `and` or by `or`; or the event itself, if there is just one."""
+    parts = tuple(events)
+    return parts[0] if len(parts) == 1 else Logic(connective, parts)
 
 
 def well_typed(term: Term, binary: Container[str] = ()) -> Term:

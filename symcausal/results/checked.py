@@ -1,0 +1,132 @@
+"""What the results of `derive` and `bound` share: the kernel's check, the notes, and printing."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from symcausal.errors import TooLarge
+from symcausal.printing import display
+from symcausal.printing.style import DEFAULT, Style, style_from
+from symcausal.results.lines import Sentence
+from symcausal.terms.nodes import Phrase
+
+if TYPE_CHECKING:
+    from symcausal.kernel.theorem import Theorem
+
+TOO_LARGE = "this result is too large to check, so the kernel has not checked it"
+
+
+class CheckedResult(ABC):
+    """Formulas that the kernel checks before they are first shown, in whatever form."""
+
+    _STYLE: ClassVar[dict[str, Any]] = {}
+    """The options of `Style` that this kind of result prints with by default."""
+    _readings: Sequence[str]
+    """How anything ambiguous in the query or the assumptions was read."""
+
+    @abstractmethod
+    def _prove(self) -> "Theorem":
+        """The kernel's theorem for the formulas. Raises `TooLarge` past the limit on checking."""
+
+    @abstractmethod
+    def _blocks(self, steps: bool) -> list[list[display.Row]]:
+        """The rows of each display: the result alone, or with its steps."""
+
+    @property
+    @abstractmethod
+    def conditions(self) -> tuple[Sentence, ...]:
+        """What the formulas need in order to hold."""
+
+    @property
+    @abstractmethod
+    def unused(self) -> tuple[str, ...]:
+        """A sentence on each assumption and known distribution that the result does not rest on."""
+
+    @property
+    @abstractmethod
+    def _is_too_large(self) -> bool:
+        """Whether there are formulas that the kernel should have checked, and could not."""
+
+    @cached_property
+    def _theorem(self) -> "Theorem | None":
+        try:
+            return self._prove()
+        except TooLarge:
+            return None
+
+    def _warn_if_unchecked(self) -> None:
+        """A SymPy expression or a number has no room for a note, so it comes with a warning."""
+        if self._is_too_large:
+            warnings.warn(TOO_LARGE, RuntimeWarning, stacklevel=3)
+
+    def certificate(self) -> dict[str, Any]:
+        """The theory, the statement and its proof, as plain data that `verify` checks."""
+        if self._theorem is None:
+            raise TooLarge("this result is too large to check, so it has no certificate")
+        return self._theorem.certificate()
+
+    @property
+    def _cautions(self) -> tuple[str, ...]:
+        """The notes that even bare LaTeX carries."""
+        return (*self.unused, *[TOO_LARGE] * self._is_too_large)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """How anything ambiguous in the query or the assumptions was read; then what is unused."""
+        return tuple(dict.fromkeys((*self._readings, *self._cautions)))
+
+    def remarks(self, *, cautions: bool = True) -> list[Phrase]:
+        """What is said below the result. Without `cautions`, only what `latex` leaves out."""
+        notes = (note for note in self.notes if cautions or note not in self._cautions)
+        return [
+            *(("Condition: ", *each.phrase) for each in self.conditions),
+            *(("Note: ", *n.phrase) if isinstance(n, Sentence) else (f"Note: {n}",) for n in notes),
+        ]
+
+    def latex(
+        self,
+        style: Style | None = None,
+        *,
+        steps: bool = False,
+        document: bool = False,
+        **options: Any,
+    ) -> str:
+        """The result for math mode; with `steps`, `align*` blocks with the reasons.
+
+        With `document`, an article that compiles as it is and states the conditions too. Other
+        options are those of `Style`.
+        """
+        style = style_from(style or DEFAULT, **self._STYLE | options)
+        written = display.latex_block if steps or document else display.latex_formula
+        blocks = [written(rows, style) for rows in self._blocks(steps)]
+        if document:
+            below = [display.latex_paragraph(remark, style) for remark in self.remarks()]
+            return display.document([*blocks, *below])
+        # The comments come first, so that a closing `$` can follow on the formula's line.
+        return "\n".join([*(f"% Note: {' '.join(n.split())}" for n in self._cautions), *blocks])
+
+    def text(self, style: Style | None = None, *, steps: bool = False, **options: Any) -> str:
+        """The same for a terminal, with the conditions below as comments."""
+        style = style_from(style or DEFAULT, **self._STYLE | options)
+        below = "\n".join(display.text_paragraph(remark, style) for remark in self.remarks())
+        return "\n".join([self._text(style, steps), *(f"# {line}" for line in below.splitlines())])
+
+    def _text(self, style: Style, steps: bool) -> str:
+        return "\n\n".join(display.text_block(rows, style) for rows in self._blocks(steps))
+
+    def _remarks_as_dict(self) -> dict[str, Any]:
+        return {
+            "conditions": [str(condition) for condition in self.conditions],
+            "notes": list(self.notes),
+            "unused": list(self.unused),
+        }
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_latex_(self) -> str | None:
+        (rows,), style = self._blocks(steps=False), Style(unicode=True, width=None)
+        below = [display.latex_paragraph(remark, style) for remark in self.remarks()]
+        return "\n\n".join([display.notebook(rows, Style(**self._STYLE)), *below])
