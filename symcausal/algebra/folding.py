@@ -9,6 +9,7 @@ Mul((Constant(Fraction(3, 2)), Symbol('a', None)))
 
 from collections.abc import Sequence
 from fractions import Fraction
+from math import lcm
 
 from symcausal.errors import InputError, TooLarge
 from symcausal.terms.arithmetic import ZERO, add, divide, exact, multiply, number_in
@@ -68,6 +69,12 @@ def product(factors: Sequence[Term]) -> Term:
             else:
                 coefficient = exact(coefficient * number)
     return multiply([Constant(coefficient), *rest]) if coefficient else ZERO
+
+
+def in_whole_numbers(numbers: Sequence[int | Fraction]) -> tuple[int, list[int]]:
+    """The least common denominator of some numbers, and their numerators over it."""
+    unit = lcm(*{number.denominator for number in numbers})
+    return unit, [number.numerator * (unit // number.denominator) for number in numbers]
 
 
 def ratio(numerator: Term, denominator: Term) -> Term:

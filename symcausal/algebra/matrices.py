@@ -34,16 +34,22 @@ def primitive(vector: Sequence[int]) -> Vector:
     return tuple([x // divisor for x in vector] if divisor > 1 else vector)
 
 
-def null_space(rows: Sequence[Sequence[int]]) -> list[Vector]:
+def null_space(rows: Sequence[Sequence[int]] | fmpz_mat) -> list[Vector]:
     """A basis of the vectors that are orthogonal to every row."""
     basis, nullity = fmpz_mat(rows).nullspace()
     return [primitive(list(map(int, vector))) for vector in basis.transpose().tolist()[:nullity]]
 
 
+def pivots_of(echelon: fmpz_mat | fmpq_mat, rank: int) -> list[int]:
+    """The column in which each row of an echelon form starts."""
+    columns = iter(range(echelon.ncols()))
+    return [next(j for j in columns if echelon[i, j]) for i in range(rank)]
+
+
 def dependencies(vectors: Sequence[Sequence[Number]]) -> dict[int, dict[int, Fraction]]:
     """Each vector that earlier ones span, as a combination of those that none spans."""
     echelon, rank = matrix(vectors).transpose().rref()
-    pivots = [next(j for j in range(len(vectors)) if echelon[i, j]) for i in range(rank)]
+    pivots = pivots_of(echelon, rank)
     return {
         j: {pivot: fraction(echelon[i, j]) for i, pivot in enumerate(pivots) if echelon[i, j]}
         for j in range(len(vectors))

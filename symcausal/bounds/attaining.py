@@ -1,4 +1,9 @@
-"""A model that reproduces given data, and in which the query sits at one end of its bounds."""
+"""A model that reproduces given data, and in which the query sits at one end of its bounds.
+
+The optimum of a linear program is a distribution of response types. It becomes one noise term,
+which the program's variables share. Each other variable follows the data given its parents. The
+finished model is then evaluated, to confirm the data, the assumptions and the bound.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,7 +15,7 @@ from symcausal.algebra.simplex import Optimum, minimize
 from symcausal.bounds.intervals.interval import Interval
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.problem.knowledge import Knowledge, Values
-from symcausal.bounds.programs.blocks import subsets
+from symcausal.bounds.programs.blocks import forcing, seen, subsets
 from symcausal.bounds.programs.numeric import blended, optimum, strata_in
 from symcausal.bounds.programs.relaxation import Relaxation
 from symcausal.budget import Budget, share
@@ -24,9 +29,8 @@ from symcausal.kernel.evaluation import Evaluation
 from symcausal.kernel.theorem import CHECKING
 from symcausal.models.scm import SCM
 from symcausal.printing.text import to_text
-from symcausal.terms.arithmetic import takes
 from symcausal.terms.elimination import Undefined
-from symcausal.terms.nodes import Constant, Probability, Term, Terms, Value, Variable
+from symcausal.terms.nodes import Probability, Term, Terms, Value, Variable
 from symcausal.terms.semantics import Irrational
 from symcausal.terms.worlds import under
 
@@ -42,10 +46,10 @@ def attaining_model(
     proxies: Mapping[str, str],
     goal: tuple[Term, Fraction],
 ) -> SCM:
-    """For sharp bounds; there is no `interval` where the diagram alone identifies the query.
+    """A model in which the query has the value that `goal` pairs it with.
 
+    The bounds must be sharp. There is no `interval` where the diagram alone identifies the query.
     The model has the variables of which something is known, and fits the diagram's projection.
-    `goal` is the query, with the value that it must have there.
     """
     pieces = sorted(interval.pieces if interval else (), key=lambda piece: not piece.is_open)
     builder = _Builder(knowledge, data)
@@ -83,6 +87,8 @@ def _in_every_stratum(relaxation: Relaxation) -> Relaxation:
 
 
 class _Builder:
+    """The noise and the equations of a model, added a group of variables at a time."""
+
     def __init__(self, knowledge: Knowledge, data: Evaluator) -> None:
         self.knowledge, self.data, self.g = knowledge, data, knowledge.structure
         self.domains = {name: tuple(data.domain(name)) for name in self.g.named(self.g.nodes)}
@@ -100,7 +106,7 @@ class _Builder:
         return None
 
     def add_others(self, typed: int) -> None:
-        """Each variable follows the data given its parents; a confounded clique does so as one."""
+        """Add the variables outside `typed`, each by its distribution given its parents."""
         g = self.g
         others = g.nodes & ~typed
         for district in g.districts(others):
@@ -124,7 +130,7 @@ class _Builder:
                 self.equations[name] = ((source, *parents), table.__getitem__)
 
     def _add_clique(self, district: int) -> bool:
-        """Find a distribution of types that gives each of the district's known factors."""
+        """Add a district, by types that give each of its known factors. False if none do."""
         g = self.g
         names = g.named(district)
         parents = {name: g.named(g.parents[g.index[name]]) for name in names}
@@ -133,7 +139,7 @@ class _Builder:
         for left in subsets(names)[:-1]:
             forced = g.named((g.parents_of(district) | district) & ~g.mask(left))
             for setting, cell in product(self._cells(forced), self._cells(left)):
-                do = tuple(zip(forced, map(Constant, setting), strict=True))
+                do = forcing(zip(forced, setting, strict=True))
                 events = _events(left, cell)
                 if (chance := self._chance(Probability(events, (), do))) is not None:
                     sets.append(types.truth(*(under(event, do) for event in events)))
@@ -149,13 +155,14 @@ class _Builder:
         return isinstance(found, Optimum)
 
     def _row(self, names: Sequence[str], given: Terms) -> dict[Cell, Fraction]:
-        """Where the data are silent, any distribution will do."""
+        """The distribution of some variables in a stratum; uniform where the data give none."""
         cells = self._cells(names)
         chances = {cell: self._chance(Probability(_events(names, cell), given)) for cell in cells}
         known = {cell: chance for cell, chance in chances.items() if chance}
         return known if sum(known.values()) == 1 else dict.fromkeys(cells, Fraction(1, len(cells)))
 
     def add_typed(self, relaxation: Relaxation, end: int) -> None:
+        """Add the program's variables, by the types that are optimal in each stratum."""
         g, stratum = self.g, relaxation.stratum
         types, covariates = stratum.types, [index.of or "" for index in stratum.indices]
         sees = {
@@ -186,15 +193,15 @@ class _Builder:
         levels, outcomes = coupled(solved)
         self.noise[source] = dict(enumerate(levels))
         for name, places in sees.items():
-            seen = [covariates[place] for place in places]
+            read = [covariates[place] for place in places]
             by_cell = {tuple(cell[place] for place in places): o for cell, o in outcomes.items()}
             table = {
                 (level, *cell, *setting): response
-                for cell in self._cells(seen)
+                for cell in self._cells(read)
                 for level, index in enumerate(by_cell.get(cell) or next(iter(outcomes.values())))
                 for setting, response in types.table(index, name).items()
             }
-            self.equations[name] = ((source, *seen, *types.parents[name]), table.__getitem__)
+            self.equations[name] = ((source, *read, *types.parents[name]), table.__getitem__)
 
     def share_noise(self, proxy: str, treatment: str) -> None:
         """Have the treatment read an instrument's noise, in place of the instrument."""
@@ -207,7 +214,10 @@ class _Builder:
             )
 
     def verify(self, model: Evaluation) -> None:
-        """Counts seldom obey a diagram's independences exactly, and then no model fits them."""
+        """Raise `Undecided` unless the model keeps to the assumptions and gives the data.
+
+        Counts seldom obey a diagram's independences exactly, and then no model fits them.
+        """
         for statement in self.knowledge.assume:
             with suppress(InputError):
                 if model.always_holds(statement, {}):
@@ -218,7 +228,7 @@ class _Builder:
             for arm in self._cells(forced):
                 if not study.has_arm(dict(zip(forced, arm, strict=True))):
                     continue
-                do = tuple(zip(forced, map(Constant, arm), strict=True))
+                do = forcing(zip(forced, arm, strict=True))
                 shown = tuple(Variable(name, do) for name in (*given, *measured))
                 masses, totals = model.distribution(shown, (), {}), dict[Cell, Fraction]()
                 for cell, mass in masses.items():
@@ -235,4 +245,4 @@ class _Builder:
 
 
 def _events(names: Sequence[str], cell: Cell) -> Terms:
-    return tuple(takes(name, Constant(value)) for name, value in zip(names, cell, strict=True))
+    return seen(zip(names, cell, strict=True))

@@ -14,6 +14,7 @@ QUIET_SECONDS = 1.0
 
 @contextmanager
 def metered(task: str, budget: Budget, refusal: TooLarge) -> Iterator[Spend]:
+    """A function that spends work, raises `refusal` past the budget, and shows the progress."""
     shown, due = "", monotonic() + QUIET_SECONDS
 
     def spend(work: int, ahead: int = 0) -> None:

@@ -1,10 +1,14 @@
-"""Monotonicity, proved from equations whatever the distribution of their noise.
+"""Formulas and bounds for equations whose noise is unspecified, by the monotonicity they prove.
 
-`Y = (X and Q) or U` can only rise with `X`. So the model keeps to its own diagram and to
-`Y_{X=1} >= Y_{X=0}`, and what follows from those two holds for it (Pearl, 2009, section 9.3).
+`Y = (X and Q) or U` can only rise with `X`. So the model keeps to its own diagram and to `Y_{X=1}
+>= Y_{X=0}`, and what follows from those two holds for it (Pearl, 2009, section 9.3).
+
+>>> model, query = SCM("X = U1; Y = (X and U2) or U3"), Variable("Y", (("X", Constant(1)),))
+>>> [*map(to_text, monotonicities(query, model, diagram_of(query, model)[0]))]
+['Y_{X=1} >= Y_{X=0}']
 """
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise, product
@@ -20,6 +24,7 @@ from symcausal.graphs.graph import Graph
 from symcausal.identify.formulas.strata import Strata
 from symcausal.kernel.theorem import Theorem
 from symcausal.models.scm import SCM
+from symcausal.models.structure.equations import is_binary
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer, Proposal, Step
 from symcausal.prove.chains import DIAGRAM_OF_EQUATIONS, on_trust
@@ -91,7 +96,7 @@ def settle_mechanism(
 
 
 def bound_mechanism(query: Term, theory: Theory, budget: Budget, numeric: bool) -> Solution:
-    """Other equations fit the same diagram, so no interval is known to be sharp for these."""
+    """Bounds for equations. Others fit the same diagram, so only a point is known to be sharp."""
     drawn, _, conditions = _on_diagram(query, theory)
     solution = bound(query, drawn, budget, numeric)
     if narrower := _without_empty_strata(theory, drawn, solution.ingredients(), query):
@@ -129,13 +134,8 @@ def diagram_of(query: Term, model: SCM) -> tuple[Graph, list[Phrase]]:
 
     A cause that the equations only ever test is read as logical too, on the condition given.
     """
-    values, conditions = dict(model.values), []
-    logical = {name for name, noise in model.noise.items() if noise and noise.family == "Bernoulli"}
-    logical |= {name for name, domain in values.items() if set(domain) <= {0, 1}}
-    for name, equation in model.equations.items():
-        if _is_event(equation, logical):
-            values.setdefault(name, (0, 1))
-            logical.add(name)
+    values = {name: (0, 1) for name in model.variables if name in model.binary} | {**model.values}
+    conditions: list[Phrase] = []
     for name in sorted(named_in(query)[1] - values.keys()):
         if all(_only_tests(equation, name) for equation in model.equations.values()):
             values[name] = (0, 1)
@@ -144,7 +144,7 @@ def diagram_of(query: Term, model: SCM) -> tuple[Graph, list[Phrase]]:
     graph = Graph.from_edges(
         drawn.directed, drawn.bidirected, variables=drawn.variables, values=values
     )
-    return graph, list(conditions)
+    return graph, conditions
 
 
 def monotonicities(query: Term, model: SCM, graph: Graph) -> list[Term]:
@@ -164,21 +164,6 @@ def monotonicities(query: Term, model: SCM, graph: Graph) -> list[Term]:
                 if trend.rises != trend.falls:
                     found.append(Relation(above, ">=" if trend.rises else "<=", below))
     return found
-
-
-def _is_event(term: Term, logical: Container[str] = ()) -> bool:
-    """Whether a term is always 0 or 1, if the variables in `logical` are."""
-    match term:
-        case Variable(name):
-            return name in logical
-        case Cases(branches, otherwise):
-            outcomes = [*(value for value, _ in branches), *filter(None, [otherwise])]
-            return all(_is_event(each, logical) for each in outcomes)
-        case Mul(parts) | Call("max" | "min", parts):
-            return all(_is_event(each, logical) for each in parts)
-        case Relation() | Logic() | Indicator() | Call("xor") | Constant(0 | 1):
-            return True
-    return False
 
 
 def _tested(term: Term) -> Sequence[Term]:
@@ -222,12 +207,13 @@ def _together(trends: Iterable[Trend]) -> Trend:
 
 
 def _steady(trends: Iterable[Trend]) -> Trend:
+    """The trend of any function of its arguments: constant if they all are, and else unknown."""
     steady = all(trend.rises and trend.falls for trend in trends)
     return Trend(steady, steady)
 
 
 def _truth(trend: Trend) -> Trend:
-    """Being other than 0 follows a term only where the term is never negative."""
+    """The trend of `term != 0`, which is that of the term only if the term is never negative."""
     return (trend if trend.never_negative else _steady([trend]))._replace(never_negative=True)
 
 
@@ -255,13 +241,13 @@ def _trend(term: Term, known: dict[str, Trend]) -> Trend:
         case Cases(branches, otherwise) if otherwise is not None:
             if _steady(_trend(event, known) for _, event in branches).rises:
                 return _together(_trend(v, known) for v in (*(v for v, _ in branches), otherwise))
-    return _steady(parts)._replace(never_negative=_is_event(term))
+    return _steady(parts)._replace(never_negative=is_binary(term, set()))
 
 
 def _by_truth_table(
     model: SCM, graph: Graph, effect: str, cause: str, levels: tuple[Value, Value]
 ) -> Trend:
-    """Try every truth value of the tests, and every declared value, that the cause leaves alone."""
+    """The trend of an effect, by trying all values of what the cause leaves unchanged."""
     g = graph.full
     affected = g.named(g.descendants(g.mask([cause])) & g.ancestors(g.mask([effect])))
     with suppress(Unsupported, TooLarge):

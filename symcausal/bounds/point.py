@@ -83,6 +83,7 @@ def _proof(query: Term, result: Term, intervals: Intervals, chain: Chain) -> Pro
 
 
 def _corrected(query: Term, answer: Answer, intervals: Intervals) -> Answer:
+    """The answer as the value with no confounding, plus a correction."""
     knowledge = intervals.knowledge
     (interval, *others), graph = intervals.cases.values(), knowledge.graph
     read, forced = named_in(interval.query)
@@ -121,7 +122,7 @@ def _corrected(query: Term, answer: Answer, intervals: Intervals) -> Answer:
 
 
 def _correction(interval: Interval) -> list[Term] | None:
-    """What changes when each effect in the formula gives way to the conditional probability."""
+    """The terms by which the formula differs from the one with no confounding; None if unknown."""
     (relaxation,) = interval.bounded[0].best
     if relaxation.frame.inputs and not relaxation.frame.strata:
         return []

@@ -11,7 +11,7 @@ from symcausal.bounds.intervals.ends import Ends, Sense
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.intervals.proofs import Derived, TermProofs, proofs_of
 from symcausal.bounds.problem.knowledge import Knowledge, Values
-from symcausal.bounds.problem.linear import in_subscripts, named_in, parts_of
+from symcausal.bounds.problem.linear import in_subscripts, parts_of
 from symcausal.bounds.problem.proxies import as_causes
 from symcausal.bounds.programs.relaxation import LOWER, UPPER
 from symcausal.budget import Budget
@@ -23,9 +23,9 @@ from symcausal.kernel.theorem import Theorem
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer, Constraint
 from symcausal.prove.chains import Chain, theorem_of
-from symcausal.terms.binding import free_symbols, substitute, unfold
+from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Logic, Phrase, Relation, Symbol, Term
-from symcausal.terms.worlds import random_variables
+from symcausal.terms.worlds import mentioned, random_variables
 from symcausal.theory.theory import Theory
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ _SENSES: tuple[Sense, ...] = (">=", "<=")
 
 
 class Solution:
-    """`ends` holds the formula of each end, unless only numbers were asked for."""
+    """The bounds on a query. `ends` has their formulas, unless only numbers were asked for."""
 
     def __init__(
         self, query: Term, knowledge: Knowledge, formulas: bool, proxies: Mapping[str, str]
@@ -95,7 +95,7 @@ class Solution:
         return {limit.stated for each in best if self.ends for limit in each.program.comparisons}
 
     def ingredients(self) -> list[Term]:
-        """Formulas that show each kind of known probability that the ends are made of."""
+        """One formula for each kind of known probability that occurs in the ends."""
         return [*self.ends.values()] if self.intervals is None else self.intervals.ingredients()
 
     @cached_property
@@ -107,7 +107,7 @@ class Solution:
         return list(dict.fromkeys(found))
 
     def theorem(self) -> Theorem:
-        """That the query lies between its ends, in the theory of `knowledge`."""
+        """The theorem that the query lies between its ends, in the theory of `knowledge`."""
         query, knowledge, intervals = self.query, self.knowledge, self.intervals
         lower, upper = self.ends[LOWER], self.ends[UPPER]
         sides = Relation(query, ">=", lower), Relation(query, "<=", upper)
@@ -164,7 +164,7 @@ class Solution:
 def demands(query: Term, formula: Term, knowledge: Knowledge) -> list[Constraint]:
     """What the assumptions demand of the data for a query that is identified without them."""
     found: list[Constraint] = []
-    variables = set().union(*named_in(unfold(formula)))
+    variables = set(mentioned([formula]))
     if knowledge.of_units or knowledge.of_averages:
         graph = knowledge.graph
         with suppress(Unsupported, Undecided, TooLarge):
@@ -177,13 +177,14 @@ def demands(query: Term, formula: Term, knowledge: Knowledge) -> list[Constraint
 
 
 def with_demands(answer: Answer, query: Term, theory: Theory) -> Answer:
-    """An answer of `identify` that refuses data which contradict an assumption it did not need."""
+    """The answer, with the constraints on the data that its unneeded assumptions imply."""
     return answer._replace(
         constraints=lambda: demands(query, answer.result(), Knowledge(query, theory))
     )
 
 
 def bound(query: Term, theory: Theory, budget: Budget, numeric: bool = False) -> Solution:
+    """The bounds on a query. If they are too large for formulas, the error says what would do."""
     if random_variables(query):
         raise InputError(
             f"{to_text(query)} differs from unit to unit; bound its mean, or a probability"

@@ -32,6 +32,7 @@ from symcausal.terms.walks import rewrite, subterms
 
 
 def for_any_outcome(query: Term, knowledge: Knowledge) -> Answer | None:
+    """A proved formula for a query with just one undeclared variable, its outcome; or None."""
     graph = knowledge.graph
     with suppress(Unsupported, Undecided, TooLarge, NoProof):
         parts = parts_of(in_subscripts(query, graph), graph.values)
@@ -100,7 +101,7 @@ def _gives_value(event: Term, outcome: str) -> bool:
 
 
 def _read_back(outcome: str, value: Term | None, term: Term) -> Term:
-    """The binary outcome stands for whether the real one has a value; or, with none, for itself."""
+    """A term in the binary outcome, as one in the event `Y = value`; or else in `Y` itself."""
     if value is not None and isinstance(term, Relation) and _gives_value(term, outcome):
         return Relation(term.left, "=" if term.right == ONE else "!=", value)
     if value is not None or not isinstance(term, Probability):

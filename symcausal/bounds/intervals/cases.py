@@ -1,4 +1,13 @@
-"""Queries with free values, such as `P(y | do(x))`: a program for each case, and one formula."""
+"""Bounds on a query with free values, such as `P(y | do(x))`.
+
+A program needs definite values, so one is solved for each value of `x` and `y`. If nothing in the
+problem tells those values apart, the symbols are put back into the last result. Otherwise the
+result is a list of cases.
+
+>>> import symcausal as sc
+>>> sc.bound("P(y | do(x))", "X -> Y; X <-> Y; X, Y in {0, 1}").lower
+P(x, y)
+"""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -8,17 +17,17 @@ from symcausal.bounds.intervals.conditions import conditions_of
 from symcausal.bounds.intervals.interval import Interval
 from symcausal.bounds.intervals.mediators import by_mediator
 from symcausal.bounds.problem.knowledge import Knowledge
-from symcausal.bounds.problem.linear import in_subscripts, named_in, parts_of
+from symcausal.bounds.problem.linear import in_subscripts, parts_of
 from symcausal.bounds.programs.frames import affected_in, pins
 from symcausal.errors import TooLarge, Undecided
 from symcausal.finite.response_types import Unsupported, assignments, declared
 from symcausal.terms.binding import free_symbols, substitute, without_shadows
+from symcausal.terms.events import connected
 from symcausal.terms.nodes import (
     Average,
     Cases,
     Constant,
     Independent,
-    Logic,
     Phrase,
     Relation,
     Sum,
@@ -28,6 +37,7 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import children, map_children
+from symcausal.terms.worlds import mentioned
 
 MAX_CASES = 256
 
@@ -36,10 +46,12 @@ SPLITS = (by_mediator,)
 
 
 class _NotGeneric(Exception):
-    """A formula names a value that cannot be told by way of the query's symbols."""
+    """A formula names a value that cannot be written in terms of the query's symbols."""
 
 
 class Intervals:
+    """An `Interval` for each value of the `symbols` of a query, in `cases`."""
+
     def __init__(self, query: Term, knowledge: Knowledge, formulas: bool) -> None:
         self.query, self.knowledge = in_subscripts(query, knowledge.graph), knowledge
         domains = knowledge.graph.values
@@ -57,7 +69,7 @@ class Intervals:
             self.cases[key] = _with_splits(Interval(instance, knowledge, formulas))
 
     def _enumerated(self) -> list[Symbol]:
-        """The free values that a program looks into. One that only names a stratum stays free."""
+        """The free symbols that need cases. One that only names a stratum does not."""
         found: dict[Symbol, None] = {}
         for part in parts_of(self.query, self.knowledge.graph.values):
             affected = self.knowledge.structure.named(affected_in(part, self.knowledge))
@@ -100,9 +112,7 @@ class Intervals:
             events = [
                 Relation(s, "=", Constant(v)) for s, v in zip(self.symbols, values, strict=True)
             ]
-            branches.append(
-                (of(interval), Logic("and", tuple(events)) if events[1:] else events[0])
-            )
+            branches.append((of(interval), connected("and", events)))
         return Cases(tuple(branches[:-1]), branches[-1][0])
 
     def _symmetric(self) -> bool:
@@ -110,7 +120,7 @@ class Intervals:
         names = [symbol.of or "" for symbol in self.symbols]
         knowledge = self.knowledge
         stated = [*knowledge.assume.on_units, *knowledge.assume.on_averages]
-        if len(set(names)) < len(names) or set(names) & set().union(*named_in(*stated)):
+        if len(set(names)) < len(names) or {*names} & {*mentioned(stated)}:
             return False
         terms = (self.query, *knowledge.known, *knowledge.independences)
         return all(_only_by_symbol(term, set(names)) for term in terms)
@@ -149,6 +159,7 @@ class Intervals:
 
 
 def _with_splits(interval: Interval) -> Interval:
+    """The interval, with the upper terms that `SPLITS` add if it is not sharp."""
     for method in () if interval.sharp else SPLITS:
         with suppress(Unsupported, Undecided, TooLarge):
             if split := method(interval):

@@ -13,7 +13,7 @@ from symcausal.terms.walks import rewrite, subterms
 def conditions_of(
     query: Term, used: Sequence[Term], divisors: Sequence[Term], knowledge: Knowledge
 ) -> list[Phrase]:
-    """`used` are formulas for the known probabilities; `divisors` those for the evidence.
+    """The positivity conditions of the formulas `used`, and that the `divisors` are positive.
 
     A condition is stated once for all the values of a variable, unless it is about a stratum that
     the query names, or the assumptions empty a stratum at another value.

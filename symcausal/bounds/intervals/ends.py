@@ -65,7 +65,7 @@ class Ends:
     def of_cases(
         self, query: Term, formula: Term, intervals: Intervals, values: Sequence[Value] = ()
     ) -> Proof:
-        """One free symbol at a time takes each of its declared values."""
+        """The proof of an end, by cases on the declared values of each free symbol in turn."""
         claim = Relation(query, self.sense, formula)
         if len(values) == len(intervals.symbols):
             interval = intervals.cases[tuple(values)]
@@ -81,7 +81,7 @@ class Ends:
         return self._combined(claim, multiples)
 
     def _of_case(self, claim: Relation, interval: Interval) -> Proof:
-        """A formula with symbols is that of one case. In another, it may be spelled differently."""
+        """The proof of one case's end, rewritten into the formula that is shown for all cases."""
         chain, (query, _, formula) = self.chain, claim.fields()
         own = self.of_interval(interval)
         reached = chain.statement(own).right
@@ -164,7 +164,7 @@ class Ends:
         return self._tightest([proofs[term] for term in bounds.terms(self.end)])
 
     def _over_strata(self, relaxation: Relaxation, average: Term) -> Proof:
-        """The part is a weighted sum of means, each of which has its own bound."""
+        """The proof for a part that is a weighted sum of means, from the bound on each mean."""
         indices, (formula,) = relaxation.stratum.indices, relaxation.terms(self.end)
         evidence = relaxation.evidence
         chance = Probability(evidence, relaxation.condition) if evidence else ONE
@@ -184,7 +184,10 @@ class Ends:
         return self._between(average, proof, formula)
 
     def _of_split(self, query: Term, split: Split) -> Proof:
-        """With gaps `a` and `b`, `(f + a)(g + b)` exceeds `f g` by `a g + b f + a b`."""
+        """The proof of a split's upper term, from the upper ends of its factors.
+
+        With gaps `a` and `b`, `(f + a)(g + b)` exceeds `f g` by `a g + b f + a b`.
+        """
         multiples: list[_Multiple] = []
         for first, second in split.products:
             proofs = self.of_interval(first), self.of_interval(second)
@@ -205,7 +208,7 @@ class Ends:
         return Proof("tightest bound", premises=proofs) if proofs[1:] else proofs[0]
 
     def _weighted(self, equation: Proof, indices: tuple[Symbol, ...], weight: Term) -> _Multiple:
-        """An equation as a premise for an upper end counts with the other sign."""
+        """An equation as a multiple in a combination; for an upper end, with the other sign."""
         return equation, indices, negate(weight) if self.end == UPPER else weight
 
     def _combined(self, claim: Relation, multiples: Sequence[_Multiple]) -> Proof:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.problem.knowledge import Knowledge, Values
-from symcausal.bounds.problem.linear import Part, named_in, not_linear, parts_of, weighted
+from symcausal.bounds.problem.linear import Part, not_linear, parts_of, weighted
 from symcausal.bounds.programs.numeric import numeric_end
 from symcausal.bounds.programs.relaxation import LOWER, UPPER, extreme
 from symcausal.data.evaluation import Evaluator
@@ -17,10 +17,11 @@ from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Average, Call, Mul, Phrase, Probability, Ratio, Term
 from symcausal.terms.walks import map_children
+from symcausal.terms.worlds import mentioned
 
 
 class Piece(NamedTuple):
-    """A part of the query, with its factor in known terms. It has a formula, or else bounds."""
+    """A part of the query, with its factor as a formula, and with its own formula or bounds."""
 
     part: Part
     scale: Term
@@ -28,6 +29,7 @@ class Piece(NamedTuple):
 
     @property
     def is_open(self) -> bool:
+        """Whether the part is only bounded, and not identified."""
         return isinstance(self.found, PartBounds) and not self.found.point
 
     def end(self, end: int) -> Term:
@@ -64,7 +66,7 @@ class Split(NamedTuple):
 
 
 class Interval:
-    """`query` is in subscripts. Without `formulas`, only numbers will be asked for."""
+    """The bounds on a `query` in subscripts. Without `formulas`, only numbers can be asked for."""
 
     def __init__(self, query: Term, knowledge: Knowledge, formulas: bool = True) -> None:
         self.query, self.knowledge, self.formulas = query, knowledge, formulas
@@ -80,7 +82,7 @@ class Interval:
     def _piece(self, part: Part) -> Piece:
         scale = self._known(part.scale)
         average = part.average((), part.given)
-        formula = self.knowledge.formula(average) if any(named_in(average)) else average
+        formula = self.knowledge.formula(average) if mentioned([average]) else average
         if formula is not None:
             return Piece(part, scale, formula)
         bounds = PartBounds(part, self.knowledge, free_symbols(self.query), self.formulas)
@@ -106,7 +108,7 @@ class Interval:
         return merged
 
     def _beside(self, first: Part, other: Part) -> tuple[Fraction, Piece] | None:
-        """A ratio such that `other`, less that many times `first`, is identified."""
+        """The `r` for which `other - r * first` is identified, with that difference; or None."""
         if set(first.given) == set(other.given) and first.means[0][0]:
             size = Fraction(other.means[0][0]) / first.means[0][0]
             for ratio in size, -size:
@@ -117,6 +119,7 @@ class Interval:
         return None
 
     def _known(self, factor: Term) -> Term:
+        """A factor of the query, with a formula for each average in it, which must have one."""
         if not isinstance(factor, Average):
             return map_children(factor, self._known)
         formula = self.knowledge.formula(factor)
@@ -129,6 +132,7 @@ class Interval:
         return formula
 
     def end(self, end: int) -> Term:
+        """The formula of the lower or the upper end."""
         own = add(piece.end(end) for piece in self.pieces)
         if end == LOWER or not self.splits:
             return own
@@ -158,7 +162,7 @@ class Interval:
 
     @cached_property
     def constraints(self) -> Sequence[Constraint]:
-        variables = set().union(*named_in(self.end(LOWER), self.end(UPPER)))
+        variables = set(mentioned([self.end(LOWER), self.end(UPPER)]))
         found = [each for bounds in self.bounded for each in bounds.constraints(variables)]
         return list(dict.fromkeys(found))
 
@@ -172,7 +176,7 @@ class Interval:
         return found.union(*(each.used() for each in (*self._inner, *factors)))
 
     def ingredients(self) -> Iterator[Term]:
-        """Formulas that show each kind of known probability that the ends are made of."""
+        """One formula for each kind of known probability that occurs in the ends."""
         for _, scale, found in self.pieces:
             yield scale
             if not isinstance(found, PartBounds):

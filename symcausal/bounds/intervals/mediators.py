@@ -10,14 +10,13 @@ from itertools import compress, product
 
 from symcausal.bounds.intervals.interval import Interval, Split
 from symcausal.bounds.problem.knowledge import Knowledge
-from symcausal.bounds.problem.linear import in_subscripts, named_in
+from symcausal.bounds.problem.linear import in_subscripts, named_in, observed_in
 from symcausal.graphs.counterfactuals import are_separated, minimise
 from symcausal.terms.arithmetic import ONE
 from symcausal.terms.nodes import (
     Constant,
     Probability,
     Relation,
-    Symbol,
     Term,
     Terms,
     Variable,
@@ -26,7 +25,7 @@ from symcausal.terms.worlds import random_variables
 
 MAX_PRODUCTS = 25
 
-Event = tuple[Variable, Term]
+_Valued = tuple[Variable, Term]
 
 
 def by_mediator(interval: Interval) -> Split | None:
@@ -36,11 +35,8 @@ def by_mediator(interval: Interval) -> Split | None:
         return None
     read, forced = map(g.mask, named_in(query))
     affected = g.descendants(forced)
-    stratum = tuple(
-        event
-        for event in query.given
-        if _gives_a_value(event) and not g.mask(named_in(event)[0]) & affected
-    )
+    # Independence given a variable does not carry over to a range of its values.
+    stratum = tuple(e for e in query.given if (v := observed_in(e)) and not g.mask([v]) & affected)
     evidence = tuple(each for each in query.given if each not in stratum)
     events = _in_worlds((*query.events, *evidence), set(g.named(forced)))
     chance = Probability(evidence, stratum) if evidence else ONE
@@ -58,10 +54,11 @@ def by_mediator(interval: Interval) -> Split | None:
 
 
 def _below_margins(interval: Interval, pairs: Sequence[Sequence[Probability]]) -> bool:
-    """With one typed variable and nothing assumed, the other terms are the worlds' margins.
+    """Whether the split is never above the interval's own upper terms, and so replaces them.
 
-    Such a margin is a sum of products too, one for each value of the mediator. It is no smaller
-    than ours if these are identified, and no value occurs in two of our products.
+    With one typed variable and nothing assumed, those terms are the margins of the worlds. Such a
+    margin is a sum of products too, one for each value of the mediator. It is no smaller than the
+    split if its factors are identified, and no value occurs in two products of the split.
     """
     frames = [each for bounds in interval.bounded for each in bounds.best]
     levels = [event for first, _ in pairs for event in first.events]
@@ -74,20 +71,12 @@ def _below_margins(interval: Interval, pairs: Sequence[Sequence[Probability]]) -
     )
 
 
-def _gives_a_value(event: Term) -> bool:
-    """Independence given a variable does not carry over to a range of its values."""
-    match event:
-        case Relation(Variable(_, ()), "=", Constant() | Symbol()):
-            return True
-    return False
+def _in_worlds(entries: Terms, treatments: set[str]) -> list[_Valued]:
+    """Each event as a variable and its value; or none, unless all values and subscripts are fixed.
 
-
-def _in_worlds(entries: Terms, treatments: set[str]) -> list[Event]:
-    """By consistency, a factual variable is the one under the treatment that was seen.
-
-    Empty unless each entry gives the value of a variable whose subscripts are fixed.
+    A factual variable gets the observed treatment as its subscript, by consistency.
     """
-    events: list[Event] = []
+    events: list[_Valued] = []
     for entry in entries:
         match entry:
             case Relation(Variable(_, do) as variable, "=", Constant() as value) if all(
@@ -105,7 +94,7 @@ def _in_worlds(entries: Terms, treatments: set[str]) -> list[Event]:
 
 
 def _factors(
-    events: Sequence[Event], stratum: Terms, mediator: str, knowledge: Knowledge
+    events: Sequence[_Valued], stratum: Terms, mediator: str, knowledge: Knowledge
 ) -> list[list[Probability]]:
     """Pairs of probabilities whose products add up to that of the events; or none."""
     graph, g = knowledge.graph, knowledge.graph.full

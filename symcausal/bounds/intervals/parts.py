@@ -1,4 +1,8 @@
-"""Choose among the frames, to bound one part of a query as tightly as we can."""
+"""Bound one part of a query as tightly as we can, by choosing among frames.
+
+Frames are tried from the finest to the coarsest. One that identifies the part, or whose bounds are
+sharp, is used alone. Otherwise each frame gives valid terms, and the ends are the best of them.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -17,7 +21,10 @@ from symcausal.terms.nodes import Constant, Symbol, Term
 
 
 class PartBounds:
-    """With `formulas`, a frame whose terms cannot be listed is left out, unless it is exact."""
+    """The relaxations of one part, and the terms of its ends.
+
+    With `formulas`, a frame whose terms are too many to list is left out, unless it is exact.
+    """
 
     def __init__(
         self, part: Part, knowledge: Knowledge, taken: Sequence[Symbol], formulas: bool
@@ -82,7 +89,7 @@ class PartBounds:
         return kept
 
     def shown(self, end: int) -> list[Relaxation]:
-        """The same, but pooled where an end is linear, since strata narrow nothing there."""
+        """The `best` frames for an end; pooled if it is linear, since strata gain nothing there."""
         found = []
         for relaxation in self.best:
             pooled = (
@@ -95,6 +102,7 @@ class PartBounds:
         return list(dict.fromkeys(found))
 
     def terms(self, end: int) -> list[Term]:
+        """The terms of one end, of which the tightest holds."""
         terms = [term for relaxation in self.shown(end) for term in relaxation.terms(end)]
         if len(self.best) == 1:
             return terms
@@ -103,7 +111,7 @@ class PartBounds:
         return [*tightest, *dict.fromkeys(term for term in terms if term not in numbers)]
 
     def constraints(self, variables: set[str]) -> list[Constraint]:
-        """Those of the finest frames that need data on no more than the variables given."""
+        """What the data must meet, by the finest frames that read only the variables given."""
         g = self._knowledge.structure
         usable = [
             each
@@ -138,5 +146,6 @@ class PartBounds:
 
 
 def _refines(fine: Relaxation, coarse: Relaxation) -> bool:
+    """Whether one relaxation is at least as tight as another: it has its strata and its rows."""
     covered = fine.frame.strata | fine.frame.inputs | fine.frame.typed
     return not coarse.frame.strata & ~covered and fine.knows_all_of(coarse)

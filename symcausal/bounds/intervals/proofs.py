@@ -16,7 +16,8 @@ from symcausal.bounds.intervals.interval import Interval, Piece, scaled
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import in_subscripts, weighted
-from symcausal.bounds.programs.relaxation import LOWER, Relaxation, Summand, seen
+from symcausal.bounds.programs.blocks import seen
+from symcausal.bounds.programs.relaxation import LOWER, Relaxation, Summand
 from symcausal.bounds.programs.writing import Spelling, lessened
 from symcausal.budget import share
 from symcausal.finite.response_types import ResponseTypes

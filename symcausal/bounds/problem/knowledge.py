@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 
-from symcausal.bounds.problem.linear import in_subscripts
+from symcausal.bounds.problem.linear import in_subscripts, observed_in
 from symcausal.budget import Budget
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import Undecided
@@ -36,6 +36,8 @@ Values = Mapping[Symbol, Value]
 
 
 class Knowledge:
+    """The theory of one query, with a cache of the formulas that its programs ask for."""
+
     def __init__(
         self, query: Term, theory: Theory, budget: Budget | None = None, most_types: int = MAX_TYPES
     ) -> None:
@@ -49,7 +51,7 @@ class Knowledge:
         self.is_even = not (assume.independences or assume.against_positivity) and all(
             study.is_plain and not study.fixed for study in self.studies
         )
-        """Whether a distribution that is known at some values of its conditions is so at all."""
+        """Whether a distribution that is known at one value of its conditions is known at all."""
         self.of_units = _on_response_types(assume.on_units, graph)
         """The statements about every unit that a program can use: as stated, and in subscripts."""
         self.of_averages = _on_response_types({each: each for each in assume.on_averages}, graph)
@@ -105,18 +107,13 @@ class Knowledge:
         return formula
 
     def _is_given(self, term: Term) -> bool:
-        if not isinstance(term, Probability):
-            return False
-        for event in (*term.events, *term.given):
-            match event:
-                case Relation(Variable(name, ()), "=", Constant() | Symbol()):
-                    if name in dict(term.do):
-                        return False
-                case _:
-                    return False
-        if not all(isinstance(value, Constant | Symbol) for _, value in term.do):
-            return False
-        return any(study.is_whole and study.supplies(term) for study in self.studies)
+        """Whether a term is a cell of a known distribution, and so is its own formula."""
+        return (
+            isinstance(term, Probability)
+            and not {*map(observed_in, (*term.events, *term.given))} & {None, *dict(term.do)}
+            and all(isinstance(value, Constant | Symbol) for _, value in term.do)
+            and any(study.is_whole and study.supplies(term) for study in self.studies)
+        )
 
 
 def _on_response_types(statements: Mapping[Term, Term], graph: Graph) -> dict[Term, Term]:
@@ -130,7 +127,7 @@ def _on_response_types(statements: Mapping[Term, Term], graph: Graph) -> dict[Te
 
 
 def _completed(distribution: Probability, graph: Graph) -> Probability:
-    """The chance of one value of a binary variable gives that of the other."""
+    """A known `P(Y = 1)` as `P(y)` if `Y` is binary, since the other value has the rest."""
     match distribution.events:
         case (Relation(Variable(name) as variable, "=", Constant(value)),):
             values = graph.values.get(name, ())

@@ -1,4 +1,13 @@
-"""A query as a weighted sum of counterfactual averages."""
+"""A query as a weighted sum of counterfactual means, which is what a linear program can bound.
+
+Means with the same evidence and the same symbolic factor form one *part*, and share a program.
+
+>>> from symcausal.elaborate.reading import read_query
+>>> graph = Graph("X -> Y; X, Y in {0, 1}")
+>>> query = read_query("E[Y | do(X=1)] - E[Y | do(X=0)]", graph.vocabulary).term
+>>> [to_text(part.body) for part in parts_of(in_subscripts(query, graph), graph.values)]
+['Y_{X=1} - Y_{X=0}']
+"""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -20,7 +29,9 @@ from symcausal.terms.nodes import (
     Mul,
     Probability,
     Ratio,
+    Relation,
     Sum,
+    Symbol,
     Term,
     Terms,
     Variable,
@@ -42,7 +53,7 @@ class Part(NamedTuple):
         return add(weighted(weight, body) for weight, body in self.means)
 
     def average(self, jointly: Terms, given: Terms) -> Term:
-        """The weighted sum again, with some events moved before the bar."""
+        """The weighted sum of the means `given` some events, and `jointly` with others."""
 
         def mean(body: Term) -> Term:
             if isinstance(body, Indicator):
@@ -85,6 +96,7 @@ def parts_of(query: Term, domains: Domains) -> list[Part]:
 def _leaves(
     term: Term, weight: Number, scale: Term, domains: Domains
 ) -> Iterator[tuple[Number, Term, Probability | Expectation | None]]:
+    """Each summand of a query: its number, its symbolic factor, and its average if it has one."""
     match term:
         case Constant(int() | Fraction() as number):
             yield weight * number, scale, None
@@ -129,10 +141,18 @@ def _nested(average: Average) -> bool:
 
 
 def _depth(term: Term) -> int:
-    """How far from the data a term is: 0 with no average, then 1 more than its number of worlds."""
+    """A rank by which the most counterfactual factor is found: its worlds, and 1 for an average."""
     parts = list(subterms(term))
     worlds = {part.do for part in parts if isinstance(part, Variable) and part.do}
     return any(isinstance(part, Average) for part in parts) + len(worlds)
+
+
+def observed_in(event: Term) -> str | None:
+    """The `X` of an event `X = x` or `X = 1`; None for any other kind of event."""
+    match event:
+        case Relation(Variable(name, ()), "=", Constant() | Symbol()):
+            return name
+    return None
 
 
 def named_in(*terms: Term) -> tuple[set[str], set[str]]:

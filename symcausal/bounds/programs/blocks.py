@@ -1,6 +1,6 @@
 """The distributions that are known or identified within a frame: the rows of its program."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import combinations, pairwise, product
 from typing import NamedTuple
@@ -11,12 +11,14 @@ from symcausal.bounds.problem.linear import Part, named_in
 from symcausal.bounds.programs.frames import Frame, is_exogenous, pins
 from symcausal.bounds.programs.writing import Cube
 from symcausal.finite.response_types import ResponseTypes, Unsupported, assignments, declared
+from symcausal.finite.units import Setting
 from symcausal.terms.arithmetic import ONE, takes
 from symcausal.terms.binding import free_symbols, fresh, substitute
 from symcausal.terms.nodes import (
     Average,
     Constant,
     Independent,
+    Intervention,
     Probability,
     Relation,
     Symbol,
@@ -28,7 +30,15 @@ from symcausal.terms.nodes import (
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import under
 
-Setting = tuple[tuple[str, Value], ...]
+
+def seen(setting: Iterable[tuple[str, Value]]) -> Terms:
+    """The events that variables take some values."""
+    return tuple(takes(name, Constant(value)) for name, value in setting)
+
+
+def forcing(setting: Iterable[tuple[str, Value]]) -> Intervention:
+    """The intervention that gives variables some values."""
+    return tuple((name, Constant(value)) for name, value in setting)
 
 
 class Block(NamedTuple):
@@ -113,7 +123,7 @@ class Stratum:
         return found
 
     def relabellings(self, blocks: Sequence[Block]) -> list[Vector]:
-        """Permutations of the cells: two values swap names, or some variables reverse theirs."""
+        """The symmetries of the rows: two values swap names, or some variables reverse theirs."""
         domains = self.domains
         rows = [
             (frozenset((*block.inputs, *block.forced)), frozenset(self._values(block, cell)))
@@ -163,7 +173,7 @@ class Stratum:
         return tuple(takes(name, fresh(vocabulary.value_of(name), taken)) for name in variables)
 
     def _cells(self, block: Block) -> Iterator[tuple[Vector, int]]:
-        world = tuple((name, Constant(value)) for name, value in (*block.inputs, *block.forced))
+        world = forcing((*block.inputs, *block.forced))
         spreads = [self.types.values(Variable(name, world)) for name in block.variables]
         for cell in product(*(range(len(self.domains[name])) for name in block.variables)):
             types = self.types.everyone
@@ -180,32 +190,27 @@ class Stratum:
 
     def counterfactual(self, block: Block, cube: Cube) -> Terms:
         """An event of a block, as a statement about response types."""
-        world = tuple((name, Constant(value)) for name, value in (*block.inputs, *block.forced))
+        world = forcing((*block.inputs, *block.forced))
         return tuple(takes(Variable(n, world), Constant(v)) for n, v in self._values(block, cube))
 
     def known(self, block: Block, cube: Cube) -> Term:
         """The same probability, in terms of the known distributions."""
-        events = tuple(takes(name, Constant(value)) for name, value in self._values(block, cube))
+        events = seen(self._values(block, cube))
         formula = self._formula(block, events) if events else ONE
         if formula is None:
             raise Unsupported("a margin of an identified distribution could not be written out")
         return formula
 
     def _formula(self, block: Block, events: Terms) -> Term | None:
-        """Inputs are as good as randomised, so to see them is the same as to set them."""
-        inputs, forced = (
-            tuple((name, Constant(value)) for name, value in setting)
-            for setting in (block.inputs, block.forced)
-        )
-        g = self.knowledge.structure
+        """A formula for events in a block, by seeing its inputs or by setting them; or None."""
+        g, inputs, forced = self.knowledge.structure, forcing(block.inputs), forcing(block.forced)
         if self.pinned and self.frame.pinned & g.descendants(g.mask(name for name, _ in forced)):
             # The evidence was seen in the actual world, and under `do` it would be another event.
-            forcing = tuple(under(event, forced) for event in events)
-            return self.knowledge.formula(Probability(forcing, self.events))
-        seen = tuple(takes(name, value) for name, value in inputs)
-        return self.knowledge.formula(
-            Probability(events, (*seen, *self.events), forced)
-        ) or self.knowledge.formula(Probability(events, self.events, (*inputs, *forced)))
+            responses = tuple(under(event, forced) for event in events)
+            return self.knowledge.formula(Probability(responses, self.events))
+        by_seeing = Probability(events, (*seen(block.inputs), *self.events), forced)
+        by_setting = Probability(events, self.events, (*inputs, *forced))
+        return self.knowledge.formula(by_seeing) or self.knowledge.formula(by_setting)
 
     def _assumed_free(self, types: int) -> bool:
         """Whether the assumptions make a set of types independent of the inputs."""
@@ -223,15 +228,16 @@ class Stratum:
 
     @cached_property
     def _free_partitions(self) -> list[list[int]]:
-        partitions = []
-        for statement in self.knowledge.independences:
-            for side, inputs in self.free_sides(statement):
-                if inputs == set(self.inputs):
-                    partitions += self.partitions(side)
-        return partitions
+        return [
+            partition
+            for statement in self.knowledge.independences
+            for side, inputs in self.free_sides(statement)
+            if inputs == set(self.inputs)
+            for partition in self.partitions(side)
+        ]
 
     def free_sides(self, statement: Independent) -> Iterator[tuple[Terms, set[str]]]:
-        """Read a statement as: some variables are independent of some inputs in each stratum."""
+        """Each side of an independence given the stratum, with the inputs on its other side."""
         covariates = named_in(*self.events)[0]
         if _plain(statement.given) != covariates:
             return
@@ -271,5 +277,5 @@ def _plain(entries: Terms) -> set[str] | None:
 
 
 def subsets(names: Sequence[str]) -> list[tuple[str, ...]]:
-    """From the whole set down to the empty one."""
+    """All subsets, from the whole set down to the empty one."""
     return [each for size in range(len(names), -1, -1) for each in combinations(names, size)]

@@ -1,4 +1,7 @@
-"""The role of each variable in a linear program.
+"""A *frame* gives each variable a role in a linear program: typed, input, stratum or hidden.
+
+For an instrument, `Z -> X -> Y; X <-> Y`, the finest frame has types for `X` and `Y`, and `Z` as an
+input. A coarser one hides `Z`, and gives Manski's bounds in place of Balke and Pearl's.
 
 Every frame gives valid bounds: within any stratum, any model has *some* distribution over the
 response types of the variables kept. Frames differ in how much of what is known they can use.
@@ -8,11 +11,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from symcausal.bounds.problem.knowledge import Knowledge
-from symcausal.bounds.problem.linear import Part, named_in
+from symcausal.bounds.problem.linear import Part, named_in, observed_in
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.criteria.adjustment import minimal_set
 from symcausal.graphs.separation import separated
-from symcausal.terms.nodes import Constant, Relation, Symbol, Term, Variable
+from symcausal.terms.nodes import Constant, Term
+from symcausal.terms.worlds import mentioned
 
 
 class Frame(NamedTuple):
@@ -35,17 +39,16 @@ def pins(part: Part, knowledge: Knowledge) -> dict[str, Term]:
     """
     found: dict[str, Term] = {}
     for event in part.given:
-        match event:
-            case Relation(Variable(name, ()), "=", Constant() | Symbol()):
-                others = [each for each in part.given if each != event]
-                named = set().union(*named_in(part.body, *others, *knowledge.linear))
-                if name not in named and not _instruments(name, named, knowledge):
-                    found[name] = event
+        if name := observed_in(event):
+            others = [each for each in part.given if each != event]
+            named = set(mentioned([part.body, *others, *knowledge.linear]))
+            if name not in named and not _instruments(name, named, knowledge):
+                found[name] = event
     return found
 
 
 def _instruments(name: str, named: set[str], knowledge: Knowledge) -> bool:
-    """Whether a variable reaches one of the named only through another, confounded with it."""
+    """Whether a variable is an instrument: it reaches a named one through a confounded other."""
     g = knowledge.structure
     own = g.mask([name])
     g = g.project(own | g.mask(named))
@@ -99,7 +102,7 @@ def is_exogenous(g: Admg, inputs: int, typed: int, given: int) -> bool:
 
 
 def _strata(knowledge: Knowledge, forced: int, outcomes: int, covariates: int) -> Iterator[int]:
-    """Conditioning on a collider can spoil an identified effect, so smaller sets are tried too."""
+    """The sets of covariates to try: all, and smaller ones, as a collider can spoil an effect."""
     g = knowledge.structure
     sets = [covariates]
     sets += [study.nodes for study in knowledge.studies]
@@ -114,7 +117,7 @@ def _observed(g: Admg, *terms: Term) -> int:
 
 
 def _may_be_inputs(inputs: int, frame: Frame, knowledge: Knowledge) -> bool:
-    """By the diagram, or by an assumption. The program checks what exactly the latter covers."""
+    """Whether the diagram or an assumption makes these variables as good as randomised."""
     g = knowledge.structure
     typed, given = frame.typed & ~inputs, (frame.strata | frame.pinned) & ~inputs
     if not typed or inputs & g.descendants(typed) or given & g.descendants(inputs):

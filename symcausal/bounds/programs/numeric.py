@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import product
-from math import lcm
 
+from symcausal.algebra.folding import in_whole_numbers
 from symcausal.algebra.simplex import Infeasible, Row, minimize
 from symcausal.bounds.limits import metered
 from symcausal.bounds.problem.knowledge import Values
@@ -21,6 +21,7 @@ _MULTIPLICATIONS = 12_500
 
 
 def strata_in(data: Evaluator, indices: tuple[Symbol, ...], values: Values) -> Iterator[Values]:
+    """The values of the symbols in each stratum that the data have."""
     for cell in product(*(data.domain(index.of or "") for index in indices)):
         yield {**values, **dict(zip(indices, cell, strict=True))}
 
@@ -46,8 +47,7 @@ def optimum(
     if isinstance(outcome, Infeasible):
         ray, weights = outcome.dual[: len(rows)], outcome.dual[len(rows) :]
         if not any(weights):
-            unit = lcm(*(y.denominator for y in ray))
-            data.require([program.constraint((0, *(int(y * unit) for y in ray)))], values)
+            data.require([program.constraint((0, *in_whole_numbers(ray)[1]))], values)
         stated = dict.fromkeys(to_text(statement) for statement in program.used)
         raise InputError(f"the data contradict {' and '.join(stated) or 'the diagram'}")
     masses: dict[int, Fraction] = {}
@@ -58,7 +58,7 @@ def optimum(
 
 
 def _as_rows(program: Program, limit: Limit, data: Evaluator) -> list[Costs]:
-    """Rows that are at least 0. Evidence that never occurs leaves nothing to compare."""
+    """A limit as rows that must be at least 0; none if its evidence never occurs in the data."""
     masses = [program.stratum.knowledge.value(mass, data, {}) for _, mass in limit.means]
     if not all(masses):
         return []
@@ -74,7 +74,7 @@ def blended(means: Sequence[Costs], weights: Sequence[Fraction]) -> Costs:
 
 
 def numeric_end(relaxation: Relaxation, end: int, data: Evaluator, values: Values) -> Fraction:
-    """Where the inputs are exogenous, all means share one distribution of types, and a program."""
+    """One end for given data. Where the inputs are exogenous, all means share one program."""
     summands, total = relaxation.summands, Fraction()
     groups = [summands] if relaxation.stratum.exogenous else [[each] for each in summands]
     for stratum in strata_in(data, relaxation.stratum.indices, values):

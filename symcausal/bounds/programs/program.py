@@ -1,19 +1,26 @@
-"""The linear program of a stratum: known probabilities as rows, response types as columns."""
+"""The linear program of a stratum: known probabilities as rows, response types as columns.
+
+With `q` the chances of the types, it minimises `costs . q` subject to `A q = p` and `q >= 0`, where
+`p` are the known probabilities. Each vertex `y` of the dual, `y A <= costs`, gives the lower bound
+`y . p` whatever the data are, and each ray a constraint that the data must meet. A sum of rows is
+written as the vector `(divisor, *weights)`.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property, reduce
-from math import gcd, lcm
+from math import gcd
 from operator import and_, mul, not_, or_
 from typing import NamedTuple
 
 from flint import fmpq_mat, fmpz_mat
 
-from symcausal.algebra.matrices import Number, Vector, primitive
+from symcausal.algebra.folding import in_whole_numbers
+from symcausal.algebra.matrices import Number, Vector, null_space, pivots_of, primitive
 from symcausal.algebra.polyhedra import WORK_PER_VERTEX, Dual, Duals
 from symcausal.bounds.limits import metered
 from symcausal.bounds.problem.knowledge import COMPARISONS
-from symcausal.bounds.problem.linear import named_in, parts_of, weighted
+from symcausal.bounds.problem.linear import parts_of, weighted
 from symcausal.bounds.programs.blocks import Stratum
 from symcausal.bounds.programs.writing import Cube, Speller, Spelling
 from symcausal.budget import Budget, share
@@ -25,6 +32,8 @@ from symcausal.prove.answers import Constraint
 from symcausal.terms.arithmetic import ONE, ZERO, add, subtract
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Indicator, Mul, Phrase, Probability, Relation, Term, Terms
+from symcausal.terms.phrases import joined
+from symcausal.terms.worlds import mentioned
 
 MAX_SYMBOLIC_COLUMNS = 2_000
 MAX_WIDE_RANK, WIDE_COLUMNS = 24, 300
@@ -45,7 +54,7 @@ class Limit(NamedTuple):
 
 
 class Program:
-    """`spreads` are all the random terms whose means will be asked for."""
+    """The rows and columns. `spreads` are all the random terms whose means will be asked for."""
 
     def __init__(self, stratum: Stratum, spreads: Sequence[Column]) -> None:
         self.stratum = stratum
@@ -181,18 +190,19 @@ class Program:
 
     @cached_property
     def _gram(self) -> fmpz_mat:
-        """It has the same linear relations as the rows, and is square however many types exist."""
+        """The matrix `A A'`, which is small, and has the same linear relations as the rows."""
         _, matrix = self._distinct
         return matrix.transpose() * matrix
 
     @cached_property
     def _basis(self) -> tuple[int, fmpz_mat, int]:
         """The rank; and the Gram inverse of rows that span the rest, over its denominator."""
-        rows, size = _pivots(self._gram), self._gram.nrows()
+        echelon, _, rank = self._gram.rref()
+        rows, size = pivots_of(echelon, rank), self._gram.nrows()
         picker = fmpz_mat([[int(i == j) for j in range(size)] for i in rows])
         square = fmpq_mat(picker * self._gram * picker.transpose())
         inverse, divisor = square.inv().numer_denom()
-        return len(rows), picker.transpose() * inverse * picker, int(divisor)
+        return rank, picker.transpose() * inverse * picker, int(divisor)
 
     def residue(self, costs: Costs) -> tuple[Vector, Vector]:
         """Split costs into the nearest sum of rows, and what is left; each as `(divisor, *rest)`.
@@ -200,7 +210,7 @@ class Program:
         Nothing is left just when the known probabilities fix the mean.
         """
         (places, matrix), (_, inverse, divisor) = self._distinct, self._basis
-        unit, whole = _whole(costs)
+        unit, whole = in_whole_numbers(costs)
         moments = fmpz_mat([[whole[j] for j in places]]) * matrix
         weights = [int(weight) for weight in (moments * inverse).entries()]
         totals = (matrix * fmpz_mat([[weight] for weight in weights])).entries()
@@ -209,13 +219,14 @@ class Program:
         return primitive((unit * divisor, *weights)), primitive((unit * divisor, *gaps))
 
     def fixed(self, costs: Costs) -> Vector | None:
+        """The mean as a sum of rows, if the known probabilities fix it."""
         vector, left = self.residue(costs)
         return None if any(left[1:]) else vector
 
     def shows(self, events: Terms) -> bool:
         """Whether, at each value of the inputs, some events are cells of one known distribution."""
         stratum = self.stratum
-        if set().union(*named_in(*events)) - {*stratum.typed, *stratum.inputs}:
+        if {*mentioned(events)} - {*stratum.typed, *stratum.inputs}:
             return False
         try:
             sets = {stratum.types.truth(*events, inputs=dict(s)) for s in stratum.settings}
@@ -228,11 +239,12 @@ class Program:
         )
 
     def cheapest(self, costs: Costs) -> dict[Vector, int]:
-        """Of the columns that the rows do not tell apart, only the cheapest can matter."""
+        """The cheapest of each set of equal columns, since no other can be in an optimum."""
         dearest_first = sorted(range(len(costs)), key=costs.__getitem__, reverse=True)
         return {self.columns[j]: j for j in dearest_first}
 
     def dual(self, costs: Costs) -> Dual:
+        """The vertices and rays of the dual. Raises `TooLargeForFormulas` past the limits."""
         cheapest, rank = self.cheapest(costs), self._basis[0]
         refusal = TooLargeForFormulas(
             f"the program is too large for formulas: {self.stratum.types.count:,} response types, "
@@ -271,7 +283,7 @@ class Program:
 
     def tight(self, costs: Costs, vertices: Sequence[Vector]) -> list[int]:
         """For each vertex, the columns in which it has no slack, as a set."""
-        unit, whole = _whole(costs)
+        unit, whole = in_whole_numbers(costs)
         walls = [
             (c, *(-unit * a for a in each)) for c, each in zip(whole, self.columns, strict=True)
         ]
@@ -285,9 +297,7 @@ class Program:
     @cached_property
     def equations(self) -> list[Vector]:
         """Sums of rows that vanish, other than by the cells of each block adding up to 1."""
-        basis, nullity = self._gram.nullspace()
-        lines = [[int(x) for x in line] for line in basis.transpose().tolist()[:nullity]]
-        vectors = [(0, *(x // gcd(*line) for x in line)) for line in lines]
+        vectors = [(0, *line) for line in null_space(self._gram)]
         return [line for line in vectors if self.speller.spell(line).entries]
 
     def spell(self, vector: Vector) -> Spelling:
@@ -327,7 +337,7 @@ class Program:
         return [*empty, *equations, *sorted(found, key=lambda each: len(to_text(each.relation)))]
 
     def constraint(self, ray: Vector, equal: bool = False) -> Constraint:
-        """A ray as a relation whose sides are both sums with no minus sign."""
+        """A ray as a relation between two sums that have no minus sign."""
         constant, entries, _ = self.speller.spell((1, *ray[1:]), () if equal else self.equations)
         divisor = gcd(constant, *(weight for weight, _, _ in entries))
         left, right = (
@@ -367,21 +377,4 @@ class Program:
             statements += self.stratum.knowledge.independences
         if not statements:
             return ("the diagram",)
-        listed = [part for statement in statements for part in (" and ", statement)]
-        return ("the assumption " if len(statements) == 1 else "the assumptions ", *listed[1:])
-
-
-def _whole(costs: Costs) -> tuple[int, list[int]]:
-    unit = lcm(*{cost.denominator for cost in costs})
-    return unit, [int(cost * unit) for cost in costs]
-
-
-def _pivots(matrix: fmpz_mat) -> list[int]:
-    """The first columns that span all the others."""
-    reduced, _, rank = matrix.rref()
-    pivots, column = [], 0
-    for row in range(rank):
-        while not reduced[row, column]:
-            column += 1
-        pivots.append(column)
-    return pivots
+        return (f"the assumption{'s' * (len(statements) > 1)} ", *joined(statements, " and "))

@@ -15,15 +15,16 @@ from symcausal.algebra.matrices import Vector
 from symcausal.algebra.polyhedra import Dual
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import Part, weighted
-from symcausal.bounds.programs.blocks import Setting, Stratum
+from symcausal.bounds.programs.blocks import Stratum, seen
 from symcausal.bounds.programs.frames import Frame
 from symcausal.bounds.programs.program import Costs, Program
 from symcausal.bounds.programs.writing import Spelling, reading_order
 from symcausal.budget import Budget
 from symcausal.errors import InputError, TooLarge, Undecided
+from symcausal.finite.units import Setting
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Constraint
-from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, sum_over, takes
+from symcausal.terms.arithmetic import ONE, ZERO, add, divide, multiply, sum_over
 from symcausal.terms.nodes import Call, Constant, Indicator, Mul, Probability, Symbol, Term, Terms
 
 LOWER, UPPER = 1, -1
@@ -31,6 +32,8 @@ LOWER, UPPER = 1, -1
 
 
 class Summand(NamedTuple):
+    """One mean over response types, with the known probability that weights it."""
+
     weight: Term
     costs: Costs
     setting: Setting
@@ -44,12 +47,8 @@ def extreme(end: int, terms: Sequence[Term]) -> Term:
     return terms[0] if len(terms) == 1 else Call("max" if end == LOWER else "min", tuple(terms))
 
 
-def seen(setting: Setting) -> Terms:
-    return tuple(takes(name, Constant(value)) for name, value in setting)
-
-
 class Relaxation:
-    """Raises `Undecided` if the frame needs a probability that is not known."""
+    """The program of one frame for one part. Raises `Undecided` if it needs what is not known."""
 
     def __init__(
         self, part: Part, frame: Frame, knowledge: Knowledge, taken: Sequence[Symbol]
@@ -111,7 +110,7 @@ class Relaxation:
         )
 
     def _summands(self, means: dict[Setting, Costs]) -> list[Summand]:
-        """Means that differ by known probabilities alone share their extremes, and so a program."""
+        """The part as weighted means. Those that differ by what is known share a summand."""
         program, covariates = self.program, self.stratum.covariates
         costs = means[self.chosen] if self.chosen else _common(means)
         if costs and (self.chosen or len(means) == len(self.stratum.settings)):
@@ -182,6 +181,7 @@ class Relaxation:
         return divide(self.program.written(spelling), self.denominator)
 
     def is_linear(self, end: int) -> bool:
+        """Whether an end has a single term, with no `max` or `min`."""
         return all(len(self.spellings(summand, end)) == 1 for summand in self.summands)
 
     def moves_as_one(self, formulas: bool) -> bool:
@@ -214,7 +214,7 @@ class Relaxation:
         return self.program.tight(tuple(end * cost for cost in costs), vertices)
 
     def constraints(self) -> list[Constraint]:
-        """The rays of the dual do not depend on the costs, so any that were solved will do."""
+        """What the data must meet: the dual's rays, which are the same for any costs."""
         solved = next(iter(self._duals.values()), None)
         dual = solved or self._dual((0,) * len(self.program.columns), LOWER)
         return self.program.constraints(dual.rays())

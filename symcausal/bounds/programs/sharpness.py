@@ -19,6 +19,7 @@ from symcausal.theory.studies import Study
 
 
 def is_exact(program: Program) -> bool:
+    """Whether a program's bounds are proved sharp, by the conditions above."""
     knowledge = program.stratum.knowledge
     return (
         fits_diagram(program.stratum.frame, knowledge)
@@ -42,7 +43,7 @@ def fits_diagram(frame: Frame, knowledge: Knowledge) -> bool:
 
 
 def _drawn(knowledge: Knowledge) -> tuple[Admg, int]:
-    """The diagram with just the hidden variables that can carry any message; and those.
+    """The diagram without the hidden variables that have declared values; and those that are left.
 
     One with declared values may have too few to carry a type, or a parent's value.
     """
@@ -72,7 +73,7 @@ def _can_be_wired(frame: Frame, knowledge: Knowledge) -> bool:
 
 
 def _blind(frame: Frame, knowledge: Knowledge) -> list[int]:
-    """The typed variables that lack, as a parent, some covariate that tells of the types."""
+    """The typed variables whose types depend on a covariate that is not their parent."""
     g, given = knowledge.structure, frame.inputs | frame.strata | frame.pinned
     telling = sum(
         g.bits[node]
@@ -125,6 +126,7 @@ def _keeps_study(program: Program, study: Study) -> bool:
 
 
 def _keeps(program: Program, statement: Term) -> bool:
+    """Whether every solution of the program keeps to an assumption."""
     if not isinstance(statement, Independent):
         # A strict limit on averages is used as a weak one, so an end may be out of reach.
         limit = program.stratum.knowledge.of_averages.get(statement)

@@ -1,8 +1,13 @@
 """Write a weighted sum of the cells of known distributions with few probabilities.
 
-The cells of a distribution add up to 1, and neighbouring cells add up to a marginal. So one sum
-has many spellings. We look for the one that papers print: the fewest probabilities, then no
-constant, then events with high values, such as `Y = 1`.
+The cells of a distribution add up to 1, and neighbouring cells add up to a marginal. So one sum has
+many spellings. We look for the one that papers print: the fewest probabilities, then no constant,
+then events with high values, such as `Y = 1`.
+
+Of a binary `X` and `Y`, the three cells other than `X = 1, Y = 0` are `1 - P(X = 1, Y = 0)`:
+
+>>> Speller([([(0, 0), (0, 1), (1, 0), (1, 1)], (2, 2))]).spell((1, 1, 1, 0, 1))
+Spelling(constant=1, entries=((-1, 0, (1, 0)),), divisor=1)
 """
 
 from collections.abc import Mapping, Sequence
@@ -46,7 +51,7 @@ class _Region(NamedTuple):
 
 
 class Speller:
-    """Each distribution is given as its cells that can occur, and the sizes of its domains."""
+    """Spells sums over distributions, each given as its possible cells and its domain sizes."""
 
     def __init__(self, distributions: Sequence[tuple[Sequence[Vector], Vector]]) -> None:
         self._distributions = distributions
@@ -148,7 +153,7 @@ def _length(spelling: Spelling) -> tuple[int, bool]:
 
 
 def reading_order(spelling: Spelling) -> tuple[object, ...]:
-    """Constants first, then shorter terms."""
+    """A key that sorts constants first, and then shorter terms."""
     entries = [
         (index, weight < 0, [-1 if p is None else -p - 2 for p in cube])
         for weight, index, cube in spelling.entries
