@@ -9,40 +9,52 @@ verdict that rests on any of these is withdrawn.
 ['proved', 'unproved']
 """
 
-from collections.abc import Callable
-from fractions import Fraction
+from collections.abc import Callable, Sequence
 
+from symcausal.elaborate.reading import Reading
+from symcausal.elaborate.scaling import is_scaled
+from symcausal.elaborate.settling import with_true
 from symcausal.elaborate.steps import Alternative, Claim
 from symcausal.errors import InputError
 from symcausal.results.verdicts import Verdict
 from symcausal.terms.binding import free_symbols, unfold
 from symcausal.terms.nodes import (
-    Add,
     Call,
     Cases,
-    Constant,
     Covariance,
     Expectation,
     Indicator,
-    Logic,
-    Mul,
-    Power,
     Probability,
-    Ratio,
     Relation,
     Sum,
     Term,
     Variable,
 )
-from symcausal.terms.walks import children, subterms
+from symcausal.terms.walks import subterms
+from symcausal.theory.theory import Theory
 
 _ORDERS = ("<", "<=", ">", ">=")
 _PIECEWISE = ("max", "min", "abs", "sign", "floor", "ceil")
 
 
-def judge(claim: Claim, decide: Callable[[Term], Verdict]) -> Verdict:
-    """What `decide` finds, unless that may not carry over to what the author meant."""
-    verdict = decide(claim.statement)
+def judge(
+    claim: Claim,
+    theory: Theory,
+    assumed: Sequence[Reading],
+    verdict_on: Callable[[Term, Theory], Verdict],
+) -> Verdict:
+    """What `verdict_on` finds, unless that may not carry over to what the author meant.
+
+    `assumed` tells how each stated assumption of the theory was read.
+    """
+
+    def decide(statement: Term, theory: Theory = theory) -> Verdict:
+        try:
+            return verdict_on(statement, theory)
+        except InputError as error:
+            return Verdict(statement, "unproved", why=(error.message,))
+
+    verdict = verdict_on(claim.statement, theory)
     why = _only_for_masses(verdict, claim)
     if verdict.verdict == "refuted" and claim.condition:
         why = (
@@ -53,17 +65,50 @@ def judge(claim: Claim, decide: Callable[[Term], Verdict]) -> Verdict:
     for other in claim.alternatives:
         if verdict.verdict != "unproved" and _disagrees(other, verdict, decide):
             return _withdrawn(verdict, f"its verdict depends on a reading: {other.advice}")
-    return verdict
+    for typed, formula in claim.cited if verdict.verdict == "proved" else ():
+        if (found := decide(formula).verdict) != "proved":
+            return _withdrawn(verdict, f"it holds, but its reason `{typed}` is {found}")
+    why = _two_meanings(claim, verdict, theory, assumed, decide)
+    return _withdrawn(verdict, why) if why else verdict
+
+
+def _two_meanings(
+    claim: Claim,
+    verdict: Verdict,
+    theory: Theory,
+    assumed: Sequence[Reading],
+    decide: Callable[[Term, Theory], Verdict],
+) -> str:
+    """Why a verdict fails if a binary `x` that is 1 in one place is 1 everywhere; or nothing.
+
+    That weakens each statement. So a proof can only rest on an assumption for all values, and a
+    refutation only on a step for all values.
+    """
+    true = claim.letters.true.union(*(each.letters.true for each in assumed))
+    relied_on = {"proved": [each.letters for each in assumed], "refuted": [claim.letters]}
+    shared = {s.name for each in relied_on.get(verdict.verdict, ()) for s in each.open & true}
+    if not shared:
+        return ""
+    weaker = [
+        stated._replace(statement=with_true([stated.statement], read.letters.open & true)[0])
+        for stated, read in zip(theory.assume.stated, assumed, strict=True)
+    ]
+    (step,) = with_true([claim.statement], claim.letters.open & true)
+    if decide(step, theory.replace(assume=weaker)).verdict == verdict.verdict:
+        return ""
+    letters = ", ".join(sorted(shared))
+    where = "step" if verdict.is_fault else "assumption"
+    return (
+        f"its verdict depends on a reading: in the {where}, `{letters}` may be 1, as it is "
+        f"elsewhere, or any value; write numbers, or end the {where} with `for all {letters}`"
+    )
 
 
 def _disagrees(other: Alternative, verdict: Verdict, decide: Callable[[Term], Verdict]) -> bool:
     """A reading that the manual lists gives way only if it is refuted, and the other proved."""
     if other.is_listed and verdict.verdict != "refuted":
         return False
-    try:
-        found = decide(other.statement).verdict
-    except InputError:
-        found = "unproved"
+    found = decide(other.statement).verdict
     return found == "proved" if other.is_listed else found != verdict.verdict
 
 
@@ -105,9 +150,8 @@ def _undefined_letter(verdict: Verdict) -> str:
 def _only_for_masses(verdict: Verdict, claim: Claim) -> str:
     """Why a verdict that was reached for masses may fail for densities; empty if it holds.
 
-    On a grid of width h, a mass is h times the density and a sum is the integral over h. So a
-    proof carries over to the limit if h cancels, or if it compares no sizes. A counterexample
-    carries over, with each mass spread over a cell, unless it may rest on ties.
+    A proof carries over if the width of the grid cancels, or if it compares no sizes. A
+    counterexample carries over, with each mass spread over a cell, unless it may rest on ties.
     """
     if not claim.densities or verdict.verdict == "unproved":
         return ""
@@ -115,7 +159,7 @@ def _only_for_masses(verdict: Verdict, claim: Claim) -> str:
     for name in claim.densities:
         if verdict.verdict == "proved":
             is_algebra = not any(map(_compares_sizes, subterms(statement)))
-            fails = not (is_algebra or verdict.rule == "equations" or _is_scaled(statement, name))
+            fails = not (is_algebra or verdict.rule == "equations" or is_scaled(statement, name))
         else:
             fails = not verdict.model.vocabulary.noise and _may_tie(statement, name)
         if fails:
@@ -145,45 +189,3 @@ def _may_tie(statement: Term, name: str) -> bool:
     ]
     sides = [side for event in events for side in (event.left, event.right)]
     return any(name in (getattr(side, "name", ""), getattr(side, "of", "")) for side in sides)
-
-
-class _Unscaled(Exception):
-    """Terms of different degrees are added or compared."""
-
-
-def _is_scaled(statement: Term, name: str) -> bool:
-    try:
-        _degree(statement, name)
-    except _Unscaled:
-        return False
-    return True
-
-
-def _degree(term: Term, name: str) -> Fraction:
-    """The power of the grid's width by which a term in masses differs from that in densities."""
-    degrees = [_degree(child, name) for child in children(term)]
-    match term:
-        case Probability(events):
-            points = (e.left if _is_equation(e) else e for e in events)  # type: ignore[attr-defined]
-            return Fraction(sum(isinstance(v, Variable) and v.name == name for v in points))
-        case Sum(indices):
-            return degrees[-1] - sum(index.of == name for index in indices)
-        case Mul() | Expectation() | Covariance():
-            return Fraction(sum(degrees))
-        case Ratio():
-            return degrees[0] - degrees[1]
-        case Power(_, Constant(int() | Fraction() as exponent)):
-            return degrees[0] * exponent
-        case Add() | Relation() | Call("max" | "min" | "abs"):
-            pairs = zip(children(term), degrees, strict=True)
-            found = {degree for child, degree in pairs if child != Constant(0)}
-            if len(found) > 1:
-                raise _Unscaled
-            return Fraction(sum(found) if not isinstance(term, Relation) else 0)
-    if any(degrees) and not isinstance(term, Logic):
-        raise _Unscaled
-    return Fraction(0)
-
-
-def _is_equation(event: Term) -> bool:
-    return isinstance(event, Relation) and event.comparison == "="

@@ -28,7 +28,8 @@ from symcausal.elaborate.steps import Alternative, Claim, read_claims
 from symcausal.errors import InputError, Place, TooLarge
 from symcausal.syntax.layout.brackets import Repair, bracket_repairs
 from symcausal.syntax.layout.derivations import ChainTree, chains_in
-from symcausal.syntax.layout.displays import Stretch, read_stretches
+from symcausal.syntax.layout.displays import STRUCK, Stretch, read_stretches, standing, struck_in
+from symcausal.syntax.source import Placed
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import Average, Expectation, Term
 from symcausal.terms.vocabulary import Names, Vocabulary
@@ -59,10 +60,49 @@ def read_chains(
     stretches = read_stretches(c.source, c.scope.macros)
     if repairs := list(bracket_repairs(stretches)):
         stretches = _balanced(c, stretches, repairs)
+    before = c.scope.copy()
     if not (chains := _read_all(c, stretches)):
         message = "there is no step to check; write a chain such as `P(y | do(x)) = P(y | x)`"
         raise InputError(message, Place(text, *c.source.span) if text.strip() else None)
+    struck = struck_in(stretches)
+    return _with_struck_gone(c, before, stretches, chains, struck) if struck else chains
+
+
+def _with_struck_gone(
+    c: Context, before: Scope, stretches: list[Stretch], chains: list[Chain], place: Placed
+) -> list[Chain]:
+    """Give each claim the reading in which what is struck out no longer counts."""
+    advice = f"`{c.typed(place)}` {STRUCK}"
+    gone = [each._replace(tokens=[*each.without_struck] or each.tokens) for each in stretches]
+    others = _claims_in(c.but(scope=before), gone)
+    if len(others) != sum(len(chain.claims) for chain in chains):
+        raise c.error(advice, place)
+    pending = iter(others)
+    chains = [
+        chain._replace(
+            claims=tuple(
+                claim.or_else(Alternative(next(pending), advice, False)) for claim in chain.claims
+            )
+        )
+        for chain in chains
+    ]
+    if not any(
+        claim.alternatives and not claim.defines for each in chains for claim in each.claims
+    ):
+        raise c.error(advice, place)
     return chains
+
+
+def _claims_in(c: Context, stretches: list[Stretch]) -> list[Term]:
+    """What another version of the text claims, if it can be read. It leaves no trace."""
+    notes = dict(c.source.notes)
+    try:
+        chains = _read_all(c.but(scope=c.scope.copy(), found=Findings()), stretches)
+    except InputError:
+        return []
+    finally:
+        c.source.notes = notes
+    return [claim.statement for chain in chains for claim in chain.claims]
 
 
 def read_definition(
@@ -75,7 +115,8 @@ def read_definition(
 ) -> None:
     """Add `e(X) = P(A=1 | X)` to the scope."""
     c = elaborator_for(text, vocabulary, treatment, scope, span).but(is_chain=True)
-    if not (trees := chains_in(c.source, read_stretches(c.source, scope.macros), is_where=True)):
+    stretches = standing(c.source, read_stretches(c.source, scope.macros))
+    if not (trees := chains_in(c.source, stretches, is_where=True)):
         raise c.error("the definition is empty", c.source.whole)
     c.found.trees = [side for tree in trees for side in tree.sides]
     define_all(c, trees)
@@ -83,22 +124,11 @@ def read_definition(
 
 def _balanced(c: Context, typed: list[Stretch], repairs: list[Repair]) -> list[Stretch]:
     """The text with its brackets balanced, if all ways to do that which make sense agree."""
-
-    def reading(stretches: list[Stretch]) -> list[Term]:
-        notes = dict(c.source.notes)
-        try:
-            chains = _read_all(c.but(scope=c.scope.copy(), found=Findings()), stretches)
-        except InputError:
-            return []
-        finally:
-            c.source.notes = notes
-        return [claim.statement for chain in chains for claim in chain.claims]
-
-    if reading(typed):
+    if _claims_in(c, typed):
         return typed
     found: dict[str, Repair] = {}
     for repair in repairs:
-        if (claims := reading(repair.stretches)) and all(map(_is_sensible, claims)):
+        if (claims := _claims_in(c, repair.stretches)) and all(map(_is_sensible, claims)):
             found[repr([*map(canonical, claims)])] = repair
         if len(found) > 1:
             return typed
@@ -135,7 +165,7 @@ def _read_all(c: Context, stretches: list[Stretch]) -> list[Chain]:
         for position, tree in enumerate(group):
             if position not in parts or len(tree.steps) > 1:
                 claims, more = _read_chain(c, tree, is_part=position in parts)
-                chains.append(Chain(claims, tuple(notes | dict.fromkeys(tree.notes) | more)))
+                chains.append(Chain(claims, tuple(notes | more)))
                 notes, c.found.notes = {}, {}
     return chains
 
@@ -159,8 +189,7 @@ def _read_chain(
     c.found.repeated = found.repeated
     for others in _other_readings(c.but(scope=before), tree, is_part, found):
         for position, other in enumerate(others if len(others) == len(claims) else ()):
-            if other.statement != (claim := claims[position]).statement:
-                claims[position] = claim._replace(alternatives=(*claim.alternatives, other))
+            claims[position] = claims[position].or_else(other)
     return tuple(claims), found.notes
 
 

@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from symcausal.elaborate.meanings.context import Context
 from symcausal.elaborate.meanings.events import subject_of
 from symcausal.elaborate.meanings.names import variable_of
+from symcausal.elaborate.symbols.references import another_unit
 from symcausal.syntax.source import Placed
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.canonical import canonical
@@ -41,7 +42,7 @@ _ORDERS = ("<", "<=", ">", ">=")
 def refuse_doubtful(c: Context, terms: Sequence[Term]) -> None:
     found = c.found
     suspects = [each for each in found.marginals if c.is_chain and _is_suspect(*each[:2])]
-    if not (found.marked_capitals or found.arguments or suspects):
+    if not (found.marked_capitals or found.arguments or found.second_units or suspects):
         return
     parts = [part for term in terms for part in subterms(term)]
     free = {symbol for term in terms for symbol in free_symbols(term)}
@@ -52,6 +53,11 @@ def refuse_doubtful(c: Context, terms: Sequence[Term]) -> None:
                 f'`"{c.typed(place)}"` to the model, or write the value in lower case'
             )
             raise c.error(message, place)
+    for symbol, head in found.second_units.items():
+        is_summed = any(symbol in part.indices for part in parts if isinstance(part, Sum))
+        is_event = symbol in parts and _is_only_event(symbol, parts)
+        if not is_summed and (not is_event or c.has_cue(f"unit {head.text}")):
+            raise another_unit(c, head)
     distinct = list(dict.fromkeys(parts)) if suspects else []
     for (marginal, letter), place in {each[:2]: each[2] for each in reversed(suspects)}.items():
         if marginal in distinct and _may_be_function(c, marginal, letter, terms, distinct):
@@ -90,8 +96,11 @@ def _is_value(symbol: Symbol, parts: list[Term]) -> bool:
         (symbol.of, symbol) in part.do for part in parts if isinstance(part, Variable | Average)
     ):
         return True
-    events = sum((symbol.of, symbol) in [*_settings(part)] for part in parts)
-    return symbol.name.endswith(("'", "bar")) and events == parts.count(symbol)
+    return symbol.name.endswith(("'", "bar")) and _is_only_event(symbol, parts)
+
+
+def _is_only_event(symbol: Symbol, parts: list[Term]) -> bool:
+    return sum((symbol.of, symbol) in [*_settings(part)] for part in parts) == parts.count(symbol)
 
 
 def _subjects(chance: Probability) -> list[str]:

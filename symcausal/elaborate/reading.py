@@ -11,7 +11,7 @@ The text becomes a tree, the tree becomes a term, and the conventions for the wh
 from typing import NamedTuple
 
 from symcausal.elaborate.elaborator import elaborator_for
-from symcausal.elaborate.meanings.context import Context, Scope
+from symcausal.elaborate.meanings.context import Context, Letters, Scope
 from symcausal.elaborate.meanings.phrases import as_number, as_statement, as_variables
 from symcausal.syntax.lexing.lexer import tokenize
 from symcausal.syntax.parser import parse
@@ -30,6 +30,7 @@ class Reading(NamedTuple):
     """The effect, such as `TE`, if the whole query is one that was asked for by name."""
     notes: tuple[str, ...] = ()
     """How anything ambiguous was read."""
+    letters: Letters = Letters()
 
 
 def read_query(text: str, vocabulary: Vocabulary, *, treatment: Names = ()) -> Reading:
@@ -86,14 +87,19 @@ def read_variables(
 
 
 def _statement(c: Context, assumed: bool) -> Reading:
-    from symcausal.elaborate.settling import settle, settle_assumption
+    from symcausal.elaborate.settling import letters_in, settle, settle_assumption
 
     tree = _tree(c, "assumption" if c.is_chain else "statement")
     term = as_statement(c, c.read(tree), tree)
     parts = term.parts if isinstance(term, Logic) and term.connective == "and" else ()
     if assumed and any(map(_is_on_values, parts)):
         raise c.error("write a condition on values first, as in `z != 1 => ...`", tree)
-    return _reading(c, settle_assumption(c, term, tree) if assumed else settle(c, [term])[0])
+    term = settle_assumption(c, term, tree) if assumed else settle(c, [term])[0]
+    if assumed and c.found.densities:
+        from symcausal.elaborate.scaling import refuse_unscaled
+
+        refuse_unscaled(c, term, tree)
+    return _reading(c, term)._replace(letters=letters_in(c, term))
 
 
 def _is_on_values(part: Term) -> bool:

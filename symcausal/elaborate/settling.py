@@ -8,10 +8,10 @@ values. And once a binary variable's primed value is free, its plain letter is 1
 (P(y | x), P(Y = 1 | X = 0))
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from symcausal.elaborate.constants import refuse_varying
-from symcausal.elaborate.meanings.context import Context
+from symcausal.elaborate.meanings.context import Context, Letters
 from symcausal.elaborate.meanings.names import variable_of
 from symcausal.elaborate.meanings.own_values import at_values, outermost, variables_taking
 from symcausal.syntax.source import Placed
@@ -33,7 +33,7 @@ def settle(c: Context, terms: Sequence[Term], primes: bool = True) -> list[Term]
     """Apply each convention to the terms of one query or chain, taken together."""
     settled = list(terms)
     symbols = c.found.symbols.values()
-    if c.found.marked_capitals or c.found.arguments or c.is_chain:
+    if c.found.marked_capitals or c.found.arguments or c.found.second_units or c.is_chain:
         from symcausal.elaborate.doubts import refuse_doubtful
 
         refuse_doubtful(c, settled)
@@ -78,6 +78,19 @@ def settle_assumption(c: Context, statement: Term, place: Placed) -> Term:
     return statement
 
 
+def letters_in(c: Context, statement: Term) -> Letters:
+    """A letter is said to be any value by `for all`, or by another value of its variable."""
+    free = () if c.found.is_quantified else free_symbols(statement)
+    typed = [s for s in free if c.names.is_binary(s.of) and s in c.found.symbols.values()]
+    marked = {s.of for s in typed if s != c.vocabulary.value_of(s.of or "")}
+    plain = frozenset(symbol for symbol in typed if symbol.of not in marked)
+    return Letters(frozenset(c.found.true_letters), plain)
+
+
+def with_true(terms: list[Term], letters: Iterable[Symbol]) -> list[Term]:
+    return _substituted(terms, dict.fromkeys(letters, Constant(1)))
+
+
 def _free(terms: Sequence[Term]) -> dict[Symbol, None]:
     return dict.fromkeys(symbol for term in terms for symbol in free_symbols(term))
 
@@ -114,6 +127,8 @@ def _with_truth_values(c: Context, terms: list[Term], primes: bool = False) -> l
         truths |= {"1": 1, "0": 0}
     values = {symbol: truths[mark] for symbol, mark in marks.items() if mark in truths}
     values |= {s: 1 for s, mark in marks.items() if not mark and s.of in c.found.oriented}
+    lettered = (symbol.of for symbol in values if not marks[symbol].isdecimal())
+    c.found.true_letters.update(vocabulary.value_of(name) for name in lettered if name)
     if values:
         named = sorted((symbol.name, value) for symbol, value in values.items())
         listed = ", ".join(f"`{name}` is {value}" for name, value in named)
@@ -134,7 +149,7 @@ def _as_propositions(c: Context, terms: list[Term]) -> list[Term]:
     if true:
         names = ", ".join(sorted(f"`{symbol.of}`" for symbol in true))
         c.note(f"beside a negation, a variable with no value is read as being 1: {names}")
-    return _substituted(terms, dict.fromkeys(true, Constant(1)))
+    return with_true(terms, true)
 
 
 def _substituted(terms: list[Term], values: Mapping[Symbol, Term]) -> list[Term]:

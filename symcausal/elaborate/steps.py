@@ -1,21 +1,25 @@
 """The claims of one chain: a relation for each step, or the statement that stands alone."""
 
+from contextlib import suppress
 from typing import NamedTuple, cast
 
 from symcausal.elaborate.definitions import Head, define, head_of, names_a_score
 from symcausal.elaborate.doubts import refuse_swapped
-from symcausal.elaborate.meanings.context import Context
+from symcausal.elaborate.meanings.context import Context, Findings, Letters
 from symcausal.elaborate.meanings.interventions import read_value
 from symcausal.elaborate.meanings.names import spelt_out
 from symcausal.elaborate.meanings.phrases import as_quantity, as_statement
 from symcausal.elaborate.operations import read_membership
-from symcausal.elaborate.settling import settle
-from symcausal.errors import Place
+from symcausal.elaborate.scaling import densities_in
+from symcausal.elaborate.settling import letters_in, settle, with_true
+from symcausal.errors import InputError, Place
 from symcausal.syntax.layout.derivations import ChainTree, Step
+from symcausal.syntax.layout.reasons import Cited
 from symcausal.syntax.source import Placed, Span
 from symcausal.syntax.spellings import EFFECTS, GREEK
 from symcausal.syntax.tree import Node, Operation, first_atom, lone_token, unbraced
-from symcausal.terms.nodes import Comparison, Logic, Relation, Term, Terms, Variable
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import Comparison, Independent, Logic, Relation, Term, Terms, Variable
 from symcausal.terms.worlds import random_variables
 
 
@@ -41,13 +45,48 @@ class Claim(NamedTuple):
     condition: str = ""
     """A condition that stands beside the step, and is not assumed."""
     alternatives: tuple[Alternative, ...] = ()
+    cited: tuple[tuple[str, Term], ...] = ()
+    """Each formula that is given as its reason and is to be checked, as typed and as read."""
+    letters: Letters = Letters()
+
+    def or_else(self, other: Alternative) -> "Claim":
+        """The claim with one more reading, if that differs."""
+        is_same = other.statement == self.statement
+        return self if is_same else self._replace(alternatives=(*self.alternatives, other))
 
 
 def read_claims(c: Context, tree: ChainTree, is_part: bool) -> list[Claim]:
     """With `is_part`, the first step is a definition that has been taken up already."""
     claims = _read_steps(c, tree, is_part) if tree.steps else _read_statement(c, tree)
-    densities = tuple(name for name in c.found.densities if name not in c.vocabulary.values)
-    return [claim._replace(densities=densities, condition=tree.condition) for claim in claims]
+    cited = [step.cited for step in tree.steps[is_part:]] or [tree.cited]
+    for position, formulas in enumerate(cited):
+        read = tuple((each.typed, term) for each in formulas if (term := _read_cited(c, each)))
+        claims[position] = claims[position]._replace(cited=read)
+    return [
+        claim._replace(
+            densities=densities_in(c),
+            condition=tree.condition,
+            letters=letters_in(c, claim.statement),
+        )
+        for claim in claims
+    ]
+
+
+def _read_cited(c: Context, cited: Cited) -> Term | None:
+    """None, and a note, for a formula that is not to be checked or has names of its own."""
+    inner, term = c.but(found=Findings([*filter(None, [cited.tree])])), None
+    inner.found.repeated = c.found.repeated
+    with suppress(InputError):
+        if cited.tree and isinstance(
+            read := inner.read(cited.tree), Relation | Logic | Independent
+        ):
+            (term,) = settle(inner, with_true([read], c.found.true_letters))
+    c.found.repeated = inner.found.repeated
+    is_plain = not inner.found.ambiguities
+    if term and is_plain and all(s.of or c.vocabulary.has(s.name) for s in free_symbols(term)):
+        return term
+    c.note(f"`{cited.typed}` is read as a reason: it is neither checked nor assumed")
+    return None
 
 
 def _claim(c: Context, statement: Term, place: Placed, annotation: str = "") -> Claim:
@@ -104,7 +143,7 @@ def _read_steps(c: Context, tree: ChainTree, is_part: bool) -> list[Claim]:
 
 def _read_sides(c: Context, tree: ChainTree, earlier: list[Term]) -> tuple[list[Term], set[int]]:
     """The term for each side, and the numbers of the steps that only give a name."""
-    left, (sign, right, _) = tree.opening, tree.steps[0]
+    left, (sign, right, *_) = tree.opening, tree.steps[0]
     head = None
     if left and sign.kind in ("=", ":="):
         head = head_of(c, left, is_announced=sign.kind == ":=" or names_a_score(left, right))

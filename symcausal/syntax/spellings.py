@@ -182,20 +182,23 @@ BRACES = _set(r"\underbrace \overbrace \underbracket \overbracket")
 _WRAPPERS = BRACES | _set(
     r"\alert \boxed \Aboxed \uncover \visible \only \lefteqn \ensuremath \smash \mathop \mathrel "
     r"\mathbin \mathord \mathopen \mathclose \mathinner \mathclap \mathllap \mathrlap \shoveleft "
-    r"\shoveright \cancel \bcancel \xcancel \structure \rlap \llap \fbox \bbox"
+    r"\shoveright \structure \rlap \llap \fbox \bbox"
 )
 CLUTTER = {
     **dict.fromkeys(_SWITCHES, (0, False)),
     **dict.fromkeys(_UNSEEN, (1, False)),
     **dict.fromkeys(_WRAPPERS, (0, True)),
     **dict.fromkeys(
-        _set(r"\scalebox \raisebox \textcolor \mathcolor \colorbox \cancelto \tikzmarknode"),
+        _set(r"\scalebox \raisebox \textcolor \mathcolor \colorbox \tikzmarknode"),
         (1, True),
     ),
     **dict.fromkeys(_set(r"\resizebox \multicolumn \IEEEeqnarraymulticol"), (2, True)),
 }
 """Commands that change no meaning: how many arguments are dropped, and whether one is then kept."""
 
+STRIKES = _set(r"\cancel \bcancel \xcancel \cancelto \sout")
+NEGATED = {"=": "!=", "in": "not in", "independent": "dependent"}
+"""What a sign becomes with a stroke through it."""
 STACKED = {r"\stackrel", r"\overset", r"\underset"}
 REMARKS = {r"\tag", r"\intertext", r"\shortintertext", r"\eqref", r"\ref", r"\cite"}
 WITH_COLUMNS = _set(

@@ -26,8 +26,12 @@ Assume = Names | Mapping[str, Names] | None
 class Setting(NamedTuple):
     theory: Theory
     treatment: tuple[str, ...]
-    notes: tuple[str, ...]
-    """How anything ambiguous in the assumptions was read."""
+    assumed: tuple[Reading, ...]
+    """How each stated assumption was read."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(note for reading in self.assumed for note in reading.notes)
 
 
 def as_model(model: object) -> "Graph | SCM":
@@ -81,7 +85,7 @@ def read_setting(
         Assumption(r.term, label) for r, (label, _) in zip(readings, stated, strict=True)
     ]
     theory = Theory(model, assumptions, distributions, linear=len(stated) < len(assumed))
-    return Setting(theory, treated, tuple(note for reading in readings for note in reading.notes))
+    return Setting(theory, treated, tuple(readings))
 
 
 def _labelled(assume: Assume) -> list[tuple[str | None, str]]:

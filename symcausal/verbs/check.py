@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 
 from symcausal.checking.letters import judge
 from symcausal.checking.papers.paper import Paper
@@ -70,7 +69,8 @@ def _as_path(path: object) -> str:
 def _verdicts(
     chains: Sequence[Chain], context: Context, file: str | None = None
 ) -> Iterator[Verdict]:
-    theory, _, notes = context
+    theory, _, assumed = context
+    notes = [note for reading in assumed for note in reading.notes]
     assume = tuple(each.statement for each in theory.assume.stated)
     is_made_linear = theory.linear and not theory.equations
     if is_made_linear:
@@ -83,7 +83,7 @@ def _verdicts(
             )
             try:
                 if not claim.defines:
-                    verdict = judge(claim, partial(verdict_on, theory=theory))
+                    verdict = judge(claim, theory, assumed, verdict_on)
             except SymcausalError as error:
                 error.file, error.place = file, claim.place
                 raise

@@ -111,7 +111,7 @@ def test_a_new_left_side_starts_another_chain(between):
         (align("P(x) &= P(y) && Y = Y_x"), "`Y = Y_x` is read as a reason"),
         (r"P(x) = P(y) \text{ if } P(z) > 0", "neither checked nor assumed"),
         (r"\[P(x) = P(y)\] so $P(z) = 1$.", "stands in the prose"),
-        (r"P(x) = P(y | \cancel{z})", "struck out"),
+        (r"P(x) = \underbrace{P(y)}_{=1}", "`=1` is read as a reason"),
         (r"P(x) = \sqrt{\pi}", "the number 3.14"),
         (r"1 = \log P(y) P(z)", "one factor"),
         ("P(x) = P(y)   (3)", "number of its row"),

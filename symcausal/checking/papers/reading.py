@@ -10,6 +10,7 @@ from symcausal.checking.papers.paper import Paper
 from symcausal.checking.papers.passages import passages_of
 from symcausal.checking.papers.settings import Settings, domains_in, names_in
 from symcausal.elaborate.chains import Chain, Scope, read_assumption, read_chains, read_definition
+from symcausal.elaborate.reading import Reading
 from symcausal.errors import InputError, Place, SymcausalError, unknown_name
 from symcausal.files import read_text
 from symcausal.graphs.graph import Graph
@@ -31,8 +32,8 @@ class Context(NamedTuple):
 
     theory: Theory
     treatment: tuple[str, ...]
-    notes: tuple[str, ...]
-    """How anything ambiguous in the assumptions was read."""
+    assumed: tuple[Reading, ...]
+    """How each stated assumption was read."""
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -107,7 +108,7 @@ def _context(
     for _, file, (text, start, end) in settings.let[len(known) :]:
         with in_file(file):
             read_definition(text, vocabulary, scope, treatment=treatment, span=(start, end))
-    assume, notes, linear = [], list[str](), False
+    assume, readings, linear = [], [], False
     for _, file, (text, start, end) in settings.assume:
         label, start = label_in(text, start, end)
         if text[start:end].lower() == "linear":
@@ -116,8 +117,8 @@ def _context(
         with in_file(file):
             found = read_assumption(text, vocabulary, scope, treatment=treatment, span=(start, end))
         assume.append(Assumption(found.term, label))
-        notes += found.notes
-    return Context(Theory(model, assume, linear=linear), treatment, tuple(notes))
+        readings.append(found)
+    return Context(Theory(model, assume, linear=linear), treatment, tuple(readings))
 
 
 @contextmanager

@@ -13,7 +13,7 @@ in the tree. The readers of atoms take theirs from `Factors`, from left to right
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from symcausal.elaborate.meanings.names import Names
 from symcausal.errors import InputError, TooLarge, unknown_name
@@ -70,6 +70,15 @@ class Scope:
         return name in self.defined or name + WITH_ARGUMENTS in self.defined
 
 
+class Letters(NamedTuple):
+    """How a statement reads the plain letters of binary variables, such as `x`."""
+
+    true: frozenset[Symbol] = frozenset()
+    """Those that are 1, since a prime or a name such as `PN` stands beside them."""
+    open: frozenset[Symbol] = frozenset()
+    """Those that stand for all values, though nothing says so."""
+
+
 class Findings:
     """What the conventions for a whole query or chain need to know of it."""
 
@@ -84,12 +93,17 @@ class Findings:
         self.effect: tuple[str, Term] | None = None
         self.oriented: set[str] = set()
         """The variables of a `PN`, `PS` or `PNS`, beside which a plain `x` is true."""
+        self.true_letters: set[Symbol] = set()
         self.has_bare_variables = False
         self.has_propositions = False
         """Whether a variable is negated, so that its bare name says that it is true."""
         self.has_regimes = False
         """Whether a `do` may have a dose that depends on the unit."""
         self.densities: dict[str, None] = {}
+        self.summed: set[str | None] = set()
+        self.integrated: set[str | None] = set()
+        self.second_units: dict[Symbol, Atom] = {}
+        """Each `y_j` that stands beside the index `i` of a unit."""
         self.marked_capitals: dict[Symbol, Placed] = {}
         self.marginals: list[tuple[Probability, str, Placed]] = []
         """Each `P(X)` and `f(x)` with its letter, since it may be some function of the author's."""

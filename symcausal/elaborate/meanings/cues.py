@@ -10,7 +10,16 @@ only beside a `Y_c`. Each such cue is a row that looks at one node of the tree.
 
 from collections.abc import Callable, Iterable
 
-from symcausal.syntax.tree import Atom, Node, atoms_of, compared, first_atom, spelling, walk
+from symcausal.syntax.tree import (
+    Atom,
+    Node,
+    atoms_of,
+    compared,
+    entries_of,
+    first_atom,
+    spelling,
+    walk,
+)
 
 
 def _is_second_law(atom: Atom) -> bool:
@@ -25,6 +34,11 @@ def _has_arm(letter: str) -> Callable[[Atom], bool]:
     return has_arm
 
 
+def _has_unit(atom: Atom) -> bool:
+    indices = (spelling(each) for script in atom.lower for each in entries_of(script))
+    return any(index.strip("0123456789") == "i" for index in indices)
+
+
 def _is_root_of_pi(atom: Atom) -> bool:
     """The `\\sqrt{2\\pi}` of a normal density; in plain text, any bracket that holds as much."""
     inside = atoms_of(atom.parts[0]) if atom.kind in ("root", "(") else ()
@@ -36,19 +50,20 @@ CUES: dict[str, Callable[[Atom], bool]] = {
     "second law": _is_second_law,
     "arm t": _has_arm("t"),
     "arm c": _has_arm("c"),
-    "unit": lambda atom: "i" in map(spelling, atom.lower),
+    "unit": _has_unit,
     "root of pi": _is_root_of_pi,
     "normal law": lambda atom: atom.text in ("Phi", "Φ") or _is_root_of_pi(atom),
 }
 
 
 def cues_in(trees: Iterable[Node]) -> set[str]:
-    """The rows that some trees show; and `value y` for each `Y_i = y_i`."""
+    """The rows that some trees show; `unit y` for each `y_i`; `value y` for each `Y = y_i`."""
     cues: set[str] = set()
     for node in walk(*trees):
         if isinstance(node, Atom):
             if node.lower or node.upper or node.parts or node.text in ("Phi", "Φ"):
                 cues.update(cue for cue, is_shown in CUES.items() if is_shown(node))
+                cues.update([f"unit {node.text.lower()}"] * _has_unit(node))
         elif (sides := compared(node)) and isinstance(value := sides[2], Atom):
             variable = first_atom(sides[0])
             if variable and variable.text != value.text == variable.text.lower():

@@ -116,13 +116,20 @@ def _probability(c: Context, head: Atom, rest: Factors, script: Node | None) -> 
         chance = under_subscript(c, chance, script, head)
     if letter == "F":
         chance = _cumulative(c, chance, rest.since(head))
-    elif letter == "f":
-        subjects = map(subject_of, events)
+    elif letter in ("f", "p"):
+        # `p(Y = 1)` is a probability, but `f_Y(1)` a density.
+        points = [e for e in events if not isinstance(e, Relation) or e.comparison == "="]
+        is_mass = letter == "p" and not head.lower
+        subjects = [subject_of(e) for e in points if not (is_mass and _is_at_number(e))]
         c.found.densities.update({v.name: None for v in subjects if isinstance(v, Variable)})
     is_marginal = not conditions and head.is_plain and not any(map(is_comparison, entries))
     if is_marginal and letter in ("P", "p", "f"):
         c.found.marginals.append((chance, letter, rest.since(head)))
     return _given_scores(c, chance) if chance.given else chance
+
+
+def _is_at_number(event: Term) -> bool:
+    return isinstance(event, Relation) and isinstance(event.right, Constant)
 
 
 def _around_semicolon(c: Context, inside: Node) -> tuple[Sequence[Node], Sequence[Node]]:

@@ -51,6 +51,7 @@ def read_integral(c: Context, head: Atom, rest: Factors) -> Term:
         raise c.error(message, head.token)
     indices, term = placed(c, indices, multiply((*body, *weights)), head)
     c.found.densities.update({index.symbol.of: None for index in indices if index.symbol.of})
+    c.found.integrated.update(index.symbol.of for index in indices)
     return Sum(tuple(dict.fromkeys(index.symbol for index in indices)), term)
 
 

@@ -60,6 +60,7 @@ def _joined(c: Context, indices: list[Index], body: Term, join: Join, head: Atom
             raise c.error(f"`{head.text}` needs the values of `{symbol.of}` to be declared", head)
         else:
             listed[symbol] = declared if values is None else values
+    c.found.summed.update(symbol.of for symbol in whole)
     body = Sum(tuple(whole), body) if whole else body
     if not listed:
         return body

@@ -2,12 +2,13 @@
 
 from symcausal.elaborate.meanings.context import Context, Factors
 from symcausal.elaborate.meanings.interventions import as_forced, as_slots
-from symcausal.elaborate.meanings.names import Meaning, variable_of
+from symcausal.elaborate.meanings.names import DIGITS, Meaning, variable_of
 from symcausal.elaborate.meanings.numbers import read_numeral
 from symcausal.elaborate.meanings.phrases import Listed
 from symcausal.elaborate.meanings.scripts import has_lettered_arms, index_of, without_unit
 from symcausal.elaborate.symbols.counterfactuals import read_variable
 from symcausal.elaborate.symbols.values import read_symbol
+from symcausal.errors import InputError
 from symcausal.syntax.spellings import AVERAGES, TRUTHS
 from symcausal.syntax.tree import (
     Atom,
@@ -21,6 +22,7 @@ from symcausal.syntax.tree import (
     words_in,
 )
 from symcausal.terms.nodes import Call, Constant, Symbol, Term, Variable
+from symcausal.terms.walks import subterms
 
 MAX_INDICES = 10
 
@@ -63,10 +65,12 @@ def _reference(c: Context, typed: Atom, rest: Factors) -> Term | None:
     if isinstance(found, Symbol):
         term = read_symbol(c, found, head, rest)
         c.found.letters += [(term, typed)] * (found.of is None)
+        if found.of and head.lower and not has_unit and _second_unit(c, head):
+            _doubt_second_unit(c, term, head)
         return term
     if not (head.accent or head.marks):
-        if head.lower and not has_unit:
-            _refuse_second_unit(c, head)
+        if head.lower and not has_unit and _second_unit(c, head):
+            raise another_unit(c, head)
         return read_variable(c, found, head, rest)
     value = c.vocabulary.value_of(found.name)
     if value.name != found.name:
@@ -142,17 +146,28 @@ def _refuse_call(c: Context, term: Term, head: Atom, rest: Factors) -> None:
         raise c.error(message, head, bracket)
 
 
-def _refuse_second_unit(c: Context, head: Atom) -> None:
-    """Beside `Y_i`, the `j` of `Y_j` is another unit, and no value of the treatment."""
-    for index in map(spelling, (each for script in head.lower for each in entries_of(script))):
-        if index in ("j", "k", "i'") and index not in c.counters and not c.names.exact(index):
-            is_bound = any(each.name == index for each in c.bound)
-            if not is_bound and c.has_cue("unit"):
-                message = (
-                    f"`{c.typed(head)}` may be another unit, which is not read; for a value of the "
-                    f"treatment, write as in `{head.text}_i({index})`"
-                )
-                raise c.error(message, head)
+def _second_unit(c: Context, head: Atom) -> bool:
+    """Beside `Y_i`, the `j` of `Y_j` or `Y_{1j}` is another unit, and no value of the treatment."""
+    entries = (each for script in head.lower for each in entries_of(script))
+    indices = {spelling(each).strip(DIGITS) for each in entries} & {"j", "k", "i'"}
+    indices -= {*c.counters, *(each.name for each in c.bound)}
+    return not all(map(c.names.exact, indices)) and c.has_cue("unit")
+
+
+def _doubt_second_unit(c: Context, term: Term, head: Atom) -> None:
+    """In lower case it may still be a value, as in `Y = y_j`, `P(x_i, y_j)` or a sum over it."""
+    if not isinstance(term, Symbol):
+        term = next((part for part in subterms(term) if isinstance(part, Symbol)), term)
+    if isinstance(term, Symbol) and not c.has_cue(f"value {head.text}"):
+        c.found.second_units[term] = head
+
+
+def another_unit(c: Context, head: Atom) -> InputError:
+    message = (
+        f"`{c.typed(head)}` may be another unit, which is not read; write a value as `y'`, and an "
+        "outcome under the treatment `j` as `Y_i(j)`"
+    )
+    return c.error(message, head)
 
 
 def _constant_history(c: Context, head: Atom, rest: Factors) -> Term:

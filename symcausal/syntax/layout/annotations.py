@@ -1,15 +1,15 @@
 r"""Where the mathematics of a row ends, and the author's reason for it begins.
 
 A reason is words, whatever stands in a later column, or a remark in symbols after a wide space. It
-is not checked, so nothing that may be a claim or a term is taken for one: an equation that no word
+is no step, so nothing that may be a claim or a term is taken for one: an equation that no word
 such as `since` leads to goes on as a chain of its own, and a word that may be a factor is refused.
 
 >>> from symcausal.syntax.layout.rows import read_rows
 >>> from symcausal.syntax.lexing.lexer import tokenize
 >>> source = Source(r"a = b \quad \text{by symmetry}")
 >>> (row,) = read_rows(source, tokenize(source.text, source.is_name))
->>> annotation_of(source, [row.reasons])
-'by symmetry'
+>>> [token.text for token in row.reasons]
+['by symmetry']
 """
 
 import re
@@ -23,7 +23,6 @@ from symcausal.syntax.spellings import (
     CONNECTIVES,
     OPERATOR_WORDS,
     OPERATORS,
-    ORDERS,
     RELATIONS,
 )
 from symcausal.syntax.tokens import (
@@ -35,14 +34,6 @@ from symcausal.syntax.tokens import (
     outer,
 )
 
-_NARROWING = re.compile(
-    r"(?:for|among\w*|in|on|at|within|given|conditional\w*|when\w*|unless|except|only|holds|under"
-    r"|after|before|with|up|approx\w*|provided|assuming|if)\b"
-)
-_OF_EVERYONE = re.compile(
-    r"with probability (?:one|1)|for (?:all|any|every|each)(?: (?:possible |treatment )?"
-    r"(?:unit|individual|subject|person|people|one|value|level|treatment)s?(?: of)?)?|for"
-)
 _OPENS_REASON = ("forall", "because", "if", "<-")
 _LEADS_TO_REASON = {*CONNECTIVES, "for", "if", "when"}
 
@@ -53,6 +44,11 @@ def is_prose(source: Source, token: Token) -> bool:
         return token.kind == "remark"
     text = token.text
     return not (text in OPERATOR_WORDS or source.is_name(text))
+
+
+def has_average(tokens: list[Token]) -> bool:
+    """Whether a probability or a mean is among the tokens."""
+    return any(a.text in AVERAGES and b.kind in CLOSERS for a, b in pairwise(tokens))
 
 
 def starts_reason(
@@ -145,8 +141,10 @@ def _starts_remark_in_symbols(
     ):
         return False
     inside = rest[1]
-    is_aside = len(rest) == 3 or (token.kind == "(" and has_sign(rest[1:]))
-    if is_aside and token.gap & QUAD:
+    is_formula = has_sign(rest[1:]) and (token.kind == "(" or has_average(rest))
+    if is_formula and token.gap & QUAD and has_average(rest):
+        return True
+    if (len(rest) == 3 or is_formula) and token.gap & QUAD:
         source.note(f"`{source.typed(token, rest[-1])}` is read as a remark, and not as a factor")
         return True
     is_word = inside.kind == "word" and len(inside.text) > 2 and not inside.font
@@ -189,16 +187,15 @@ def _before_mathematics(
             return first, []
     words = [token.text for token in line[start:first] if token.kind != "&"]
     rest = line[first:]
-    has_average = any(a.text in AVERAGES and b.kind in CLOSERS for a, b in pairwise(rest))
     said = set(re.findall(r"[a-z]+", " ".join(words).lower()))
     is_claim = has_sign(rest, CLAIMS)
     opens_claim = rest[0].kind not in (*_OPENS_REASON, *OPERATORS)
     if first > start and opens_claim and (is_claim or has_sign(rest)):
         is_listed = kept[-1].kind == "," or "and" in said
         is_stated = is_listed and (is_claim or not has_sign(rest, (",",)))
-        if not said & _LEADS_TO_REASON and (is_stated or (has_average and not is_claim)):
+        if not said & _LEADS_TO_REASON and (is_stated or (has_average(rest) and not is_claim)):
             return first, [rest[0].but("therefore", ""), *rest]
-    elif first > start and has_average:
+    elif first > start and has_average(rest):
         is_aside = not words or words[-1].endswith(")")
         if rest[0].kind in ("+", "-", "*", "/") or (is_aside and rest[0].text in AVERAGES):
             message = "this may be a term of the step or part of a reason; put the words last"
@@ -242,52 +239,3 @@ def end_of_reason(
         if tabs and (rest[tabs[0] + 1].kind in RELATIONS or rest[tabs[0] - 1].kind in RELATIONS):
             return first, rest
     return _before_mathematics(source, line, start, kept) if kept else (len(line), [])
-
-
-def is_quantifier(reason: list[Token]) -> bool:
-    """Whether a reason opens with `for all`."""
-    words = reason[0].text.lower().split()
-    return reason[0].kind == "forall" or words[:2] in (["for", w] for w in ("all", "any", "every"))
-
-
-def is_limit(reason: list[Token]) -> bool:
-    """Whether a reason limits its step, as `if ...`, `x > 0` and `x = 1` do."""
-    kinds = [token.kind for token in reason]
-    is_limited = kinds[-2:] == ["=", "number"] and "," not in kinds
-    return kinds[0] == "if" or is_limited or not set(kinds).isdisjoint(ORDERS)
-
-
-def narrows(source: Source, reason: list[Token]) -> bool:
-    """Whether words say of whom or in what sense a formula is meant, as `on average` does."""
-    tokens = [token for token in reason if token.kind != "remark"]
-    if any(token.kind in ("!=", "not in") for token in tokens):
-        return True
-    said = [
-        "for all" if token.text in (r"\forall", "∀") else token.text.lower()
-        for token in tokens
-        if token.kind in ("text", "forall") or (token.kind == "word" and len(token.text) > 1)
-        if not source.is_name(token.text)
-    ]
-    words = " ".join(re.findall(r"[a-z]{2,}|\b1\b", " ".join(said)))
-    return bool(_NARROWING.match(words)) and not _OF_EVERYONE.fullmatch(words)
-
-
-def may_be_step(reason: list[Token]) -> tuple[Token, Token] | None:
-    """The ends of a reason that looks like a step, a term or a condition."""
-    tokens = [token for token in reason if token.kind != "remark"]
-    goes_on = any(
-        words.kind == "text" and (after.kind in ("+", "-", "*") or after.text in AVERAGES)
-        for words, after in pairwise(tokens)
-    )
-    goes_on |= bool(tokens[1:]) and tokens[0].text in AVERAGES
-    return (tokens[0], tokens[-1]) if goes_on or has_sign(tokens, (*RELATIONS, "if")) else None
-
-
-def annotation_of(source: Source, reasons: list[list[Token]]) -> str:
-    """The reasons as they were typed, on one line."""
-    words = []
-    for tokens in reasons:
-        words += [token.text for token in tokens if token.kind == "remark"]
-        if rest := [token for token in tokens if token.kind != "remark"]:
-            words.append(source.text[rest[0].start : rest[-1].end] if rest[1:] else rest[0].text)
-    return " ".join(" ".join(words).split())

@@ -13,14 +13,16 @@ from bisect import bisect_right
 from itertools import pairwise
 from typing import NamedTuple
 
-from symcausal.syntax.layout.annotations import (
+from symcausal.syntax.layout.displays import Stretch, read_stretches, standing
+from symcausal.syntax.layout.reasons import (
+    Cited,
     annotation_of,
+    cited_in,
+    is_condition,
     is_limit,
     is_quantifier,
-    may_be_step,
     narrows,
 )
-from symcausal.syntax.layout.displays import Stretch, read_stretches
 from symcausal.syntax.layout.runs import Run, read_runs, with_premise_first
 from symcausal.syntax.macros import Macros
 from symcausal.syntax.parser import parse, parse_set
@@ -34,6 +36,7 @@ class Step(NamedTuple):
     sign: Token
     side: Node
     annotation: str = ""
+    cited: tuple[Cited, ...] = ()
 
 
 class ChainTree(NamedTuple):
@@ -53,7 +56,8 @@ class ChainTree(NamedTuple):
     """Whether it is said to hold `for all` values."""
     condition: str = ""
     """Words such as `if P(z) > 0` that limit it."""
-    notes: tuple[str, ...] = ()
+    cited: tuple[Cited, ...] = ()
+    """The formulas in the reasons for a statement."""
     is_beside: bool = False
     """Whether it stands to the right of another chain, which a later display would go on from."""
 
@@ -78,7 +82,7 @@ def chains_in(source: Source, stretches: list[Stretch], is_where: bool = False) 
 
 def formula_in(source: Source, macros: Macros, what: str) -> Formula:
     """One formula or a list of statements, where no reason is expected."""
-    runs = read_runs(source, read_stretches(source, macros))
+    runs = read_runs(source, standing(source, read_stretches(source, macros)))
     main = [run for run in runs if not run.is_where]
     if not main:
         raise source.error(f"the {what} is empty", source.whole)
@@ -102,8 +106,7 @@ def formula_in(source: Source, macros: Macros, what: str) -> Formula:
 
 def _chain(source: Source, run: Run, is_where: bool) -> ChainTree:
     tokens, signs, reasons = run.tokens, run.signs(), [reason for _, reason in run.reasons]
-    limits = [reason for reason in reasons if _is_condition(reason)]
-    doubtful = [source.typed(*ends) for ends in map(may_be_step, reasons) if ends]
+    limits = [reason for reason in reasons if is_condition(reason)]
     chain = ChainTree(
         None,
         (),
@@ -113,9 +116,6 @@ def _chain(source: Source, run: Run, is_where: bool) -> ChainTree:
         is_beside=run.is_beside,
         is_quantified=any(map(is_quantifier, reasons)),
         condition=source.typed(limits[0][0], limits[0][-1]) if limits else "",
-        notes=tuple(
-            f"`{d}` is read as a reason: it is neither checked nor assumed" for d in doubtful
-        ),
     )
     turned = with_premise_first(tokens)
     is_joined = has_sign(turned, ("or",)) and not (is_where and len(signs) == 1)
@@ -124,7 +124,8 @@ def _chain(source: Source, run: Run, is_where: bool) -> ChainTree:
         if not any(token.kind in (*CLAIMS, *RELATIONS, "in") for token in tokens):
             message = "this formula is in no step; join it to another by `=`, `<=` or `>=`"
             raise source.error(message, chain)
-        return chain._replace(opening=statement, annotation=annotation_of(source, reasons))
+        annotation, cited = _said(source, reasons)
+        return chain._replace(opening=statement, annotation=annotation, cited=cited)
     marks = [i for i in outer(tokens) if i > signs[-1] and tokens[i].kind in ("in", "if")]
     if len(marks) == 1 and tokens[mark := marks[0]].kind == "in":
         chain = chain._replace(interval=Step(tokens[mark], parse_set(source, tokens[mark:])))
@@ -136,16 +137,13 @@ def _chain(source: Source, run: Run, is_where: bool) -> ChainTree:
         low = bisect_right(ends, start) if steps else 0
         high = bisect_right(ends, end) if end < len(tokens) else len(ends)
         side = _side(source, tokens[start], tokens[start + 1 : end])
-        steps.append(Step(tokens[start], side, annotation_of(source, reasons[low:high])))
+        steps.append(Step(tokens[start], side, *_said(source, reasons[low:high])))
     return chain._replace(opening=opening, steps=tuple(steps))
 
 
-def _is_condition(reason: list[Token]) -> bool:
-    """Whether a reason limits its step. Other words than `if` and `for` only justify it."""
-    opening = reason[0].text.lower().split()[:1]
-    if opening in (["if"], ["provided"], ["assuming"]):
-        return True
-    return is_limit(reason) and (reason[0].kind not in ("text", "remark") or opening == ["for"])
+def _said(source: Source, reasons: list[list[Token]]) -> tuple[str, tuple[Cited, ...]]:
+    cited = (each for reason in reasons for each in cited_in(source, reason))
+    return annotation_of(source, reasons), tuple(cited)
 
 
 def _side(source: Source, sign: Token, tokens: list[Token]) -> Node:

@@ -1,15 +1,19 @@
 """The tokens of each stretch of mathematics in a text, with macros expanded and prose left out."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from symcausal.errors import InputError, Place, TooLarge
 from symcausal.syntax.delimiters import Math, find_math, where_clause
+from symcausal.syntax.layout.struck import readings_of
 from symcausal.syntax.lexing.lexer import tokenize
 from symcausal.syntax.macros import Macros, expand
 from symcausal.syntax.source import Source
 from symcausal.syntax.spellings import AVERAGES, GREEK
 from symcausal.syntax.tokens import MAX_CHARACTERS, Token
+
+STRUCK = "is struck out, and may still count or not; delete it, or its stroke"
 
 _RELATION = re.compile(r"\\.(?<=%)|%[^\n]*|(=|≤|≥|_\|\|_|\\(?:[lg]eq?|perp)(?![A-Za-z]))")
 _LET = re.compile(r"(?i)\b(?:let|define|write|denote|set)\b(?:[^.]|\.\S)*\Z")
@@ -21,6 +25,9 @@ class Stretch(NamedTuple):
     tokens: list[Token]
     is_where: bool = False
     """Whether it follows the word `where` in the prose."""
+    without_struck: Sequence[Token] = ()
+    struck: Token | None = None
+    """The first part that is struck out, if any is."""
 
 
 def read_stretches(source: Source, macros: Macros) -> list[Stretch]:
@@ -29,8 +36,6 @@ def read_stretches(source: Source, macros: Macros) -> list[Stretch]:
         raise TooLarge(f"the text is longer than the limit of {MAX_CHARACTERS:,} characters")
     expansion = expand(source.text, start, end, macros)
     text, origin = expansion.text, expansion.origin
-    if re.search(r"\\[bx]?cancel", text):
-        source.note("what is struck out is read as if it still stood")
     offset = 0
     try:
         stretches = []
@@ -39,11 +44,26 @@ def read_stretches(source: Source, macros: Macros) -> list[Stretch]:
             tokens = tokenize(text[math.start : math.end], source.is_name)
             for token in tokens:
                 token.start, token.end = origin(offset + token.start, offset + token.end)
-            stretches.append(Stretch(tokens, is_where))
+            if any(token.kind == "strike" for token in tokens):
+                tokens, gone, struck = readings_of(tokens)
+                stretches.append(Stretch(tokens, is_where, gone, struck))
+            else:
+                stretches.append(Stretch(tokens, is_where))
     except InputError as error:
         if place := error.place:
             error.place = Place(source.text, *origin(offset + place.start, offset + place.end))
         raise
+    return stretches
+
+
+def struck_in(stretches: list[Stretch]) -> Token | None:
+    return next((each.struck for each in stretches if each.struck), None)
+
+
+def standing(source: Source, stretches: list[Stretch]) -> list[Stretch]:
+    """The stretches of a text that can have only one reading."""
+    if token := struck_in(stretches):
+        raise source.error(f"`{source.typed(token)}` {STRUCK}", token)
     return stretches
 
 

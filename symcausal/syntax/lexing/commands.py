@@ -7,7 +7,7 @@ from symcausal.syntax import spellings
 from symcausal.syntax.arguments import argument_at
 from symcausal.syntax.lexing.scanner import Scanner
 from symcausal.syntax.spellings import GREEK, KEYWORDS
-from symcausal.syntax.tokens import QUAD, SPACE, WIDE
+from symcausal.syntax.tokens import QUAD, SPACE, WIDE, Token
 
 
 def read_command(scanner: Scanner, command: str, start: int) -> None:
@@ -23,16 +23,10 @@ def read_command(scanner: Scanner, command: str, start: int) -> None:
         scanner.emit("word", name, start, "letter")
     elif command in spellings.OPERATOR_COMMANDS:
         scanner.emit("word", spellings.OPERATOR_COMMANDS[command], start, "operator")
-    elif command in spellings.TEXT_FONTS or command in spellings.MATH_FONTS:
-        _font(scanner, command, start)
-    elif command in spellings.CLUTTER:
-        _clutter(scanner, command)
+    elif command in _READERS:
+        _READERS[command](scanner, command, start)
     elif command in spellings.KERNS:
         scanner.skip(r"\s*[-+]?\s*[\d.]+\s*[a-z]{2}")
-    elif command in spellings.STACKED or name == "xlongequal":
-        _stacked(scanner, command, start)
-    elif command in spellings.REMARKS or name in ("eqno", "leqno"):
-        _remark(scanner, command, start)
     elif name in ("begin", "end"):
         environment = scanner.argument().strip()
         scanner.emit(name, environment, start)
@@ -67,6 +61,20 @@ def _stacked(scanner: Scanner, command: str, start: int) -> None:
         scanner.emit("=", "=", start)
     else:
         _keep_argument(scanner)
+
+
+def _strike(scanner: Scanner, command: str, start: int) -> None:
+    """A part that is struck out, between marks that `layout.struck` takes away."""
+    scanner.emit("strike", command, start)
+    value = "{" + scanner.argument() + "}" if command == r"\cancelto" else ""
+    for token in scanner.tokens_of(value):
+        scanner.emit(token.kind, token.text, start)
+    scanner.emit("struck", "", start)
+    offset = argument_at(scanner.text, scanner.position)[0]
+    for token in scanner.tokens_of(scanner.argument()):
+        token.start, token.end = offset + token.start, offset + token.end
+        scanner.tokens.append(token)
+    scanner.emit("/struck", value, start)
 
 
 def _remark(scanner: Scanner, command: str, start: int) -> None:
@@ -115,7 +123,7 @@ def _is_prose(scanner: Scanner, word: str, is_spaced: bool) -> bool:
     return word.lower() in spellings.CONNECTIVES or (is_spaced and word[1:].isalpha())
 
 
-def _clutter(scanner: Scanner, command: str) -> None:
+def _clutter(scanner: Scanner, command: str, start: int) -> None:
     dropped, keeps = spellings.CLUTTER[command]
     if command == r"\color" and scanner.last() == "{":
         scanner.tokens[-1].font = "colour"
@@ -144,7 +152,9 @@ def _keep_argument(scanner: Scanner, captioned: bool = False) -> None:
     start, end, scanner.position = argument_at(scanner.text, scanner.position)
     is_braced = scanner.position > end
     if captioned and scanner.skip(r"\s*[_^]"):
-        scanner.argument()
+        caption = scanner.argument()
+        if re.match(r"\s*(?:[=<>]|\\[lg]eq?\b)", caption):
+            scanner.tokens.append(Token("remark", caption, start, scanner.position, font="brace"))
     if is_braced:
         scanner.jumps[end] = scanner.position
     scanner.position = start
@@ -160,3 +170,12 @@ def _shown(latex: str) -> str:
         r"\s*(?:\\(?:rm|it|sf|tt|bf|normalfont)\b\s*(\w+)|\\text\w\w\{(\w+)\})\s*", latex
     )
     return inner[1] or inner[2] if inner else unescaped(latex)
+
+
+_READERS = {
+    **dict.fromkeys((*spellings.TEXT_FONTS, *spellings.MATH_FONTS), _font),
+    **dict.fromkeys(spellings.CLUTTER, _clutter),
+    **dict.fromkeys(spellings.STRIKES, _strike),
+    **dict.fromkeys((*spellings.STACKED, r"\xlongequal"), _stacked),
+    **dict.fromkeys((*spellings.REMARKS, r"\eqno", r"\leqno"), _remark),
+}

@@ -107,9 +107,8 @@ class Scanner(ABC):
             self.caption(self.argument(), start, sign)
         elif kind == "}" and self.is_needless_group():
             pass
-        elif last == "slash" and kind in ("=", "in", "independent"):
-            negated = {"=": "!=", "in": "not in", "independent": "dependent"}[kind]
-            self.tokens[-1] = self.tokens[-1].but(negated, sign)
+        elif last == "slash" and kind in spellings.NEGATED:
+            self.tokens[-1] = self.tokens[-1].but(spellings.NEGATED[kind], sign)
         elif kind != "independent" or last not in ("independent", "dependent"):
             self.emit(kind, sign, start, {r"\lvert": r"\left", r"\rvert": r"\right"}.get(sign, ""))
             if sign == "=" and self.is_plain and self.skip(r"\(\d\d?\)(?= +[^\W\d])"):
