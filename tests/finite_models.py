@@ -4,6 +4,7 @@ from fractions import Fraction
 
 from symcausal.checking.equations import by_closed_forms
 from symcausal.models.queries.inference import answer
+from symcausal.theory.assumptions import NOTHING
 
 
 def value_in(model, query):
@@ -11,4 +12,4 @@ def value_in(model, query):
 
 
 def satisfies(model, statement):
-    return by_closed_forms(statement, model, ()).verdict == "proved"
+    return by_closed_forms(statement, model, NOTHING).verdict == "proved"

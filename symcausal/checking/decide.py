@@ -1,6 +1,6 @@
 """The methods that judge one plain claim: on a diagram, on equations, and in a linear model."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import combinations
 
@@ -22,7 +22,16 @@ from symcausal.refute.evidence import remarks_on
 from symcausal.results.verdicts import Ground, Verdict
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.binding import free_symbols
-from symcausal.terms.nodes import Constant, Independent, Logic, Relation, Symbol, Term, Variable
+from symcausal.terms.nodes import (
+    Constant,
+    Independent,
+    Logic,
+    Phrase,
+    Relation,
+    Symbol,
+    Term,
+    Variable,
+)
 from symcausal.terms.walks import children
 from symcausal.terms.worlds import counterfactual_form, is_unit_level, mentioned, variables_in
 from symcausal.theory.assumptions import is_separation
@@ -88,8 +97,8 @@ def _on_equations(claim: Term, theory: Theory, budget: Budget) -> Verdict:
         return by_rules
     verdict = by_closed_forms(claim, model, assume)
     if verdict.verdict == "proved" and by_rules.verdict != "proved":
-        for idle in assume.on_symbols:  # so that the step cites only what it needs
-            fewer = assume.only(each for each in assume if each != idle)
+        for tried in assume.on_symbols:  # so that the step cites only what it needs
+            fewer = assume.only(each for each in assume if each != tried)
             if (other := by_closed_forms(claim, model, fewer)).verdict == "proved":
                 verdict, assume = other, fewer
     if verdict.verdict == "refuted" or by_rules.verdict != "proved":
@@ -196,23 +205,15 @@ def _refuted(problem: Problem, graph: Graph, found: Refutation) -> Verdict:
         if is_proved(guarded, Budget()):
             guard = distinct[0] if len(distinct) == 1 else Logic("and", tuple(distinct))
             why = ("it fails only where two symbols stand for the same value",)
-            example, repair = as_counterexample(found, problem), ("it holds where ", guard)
-            return Verdict(
-                problem.statement,
-                "refuted",
-                (),
-                why,
-                example,
-                (repair,),
-                remarks_on(example.theorem),
-            )
+            return _refutation(problem, found, why, [("it holds where ", guard)])
         found = Search(guarded).refutation(SHORT_SEARCH) or found
-    repairs, example = repairs_of(problem, found), as_counterexample(found, problem)
-    return Verdict(
-        problem.statement,
-        "refuted",
-        why=why_false(problem, graph, found.model, repairs.slip),
-        counterexample=example,
-        repairs=repairs.phrases,
-        notes=remarks_on(example.theorem),
-    )
+    phrases, slip = repairs_of(problem, found)
+    return _refutation(problem, found, why_false(problem, graph, found.model, slip), phrases)
+
+
+def _refutation(
+    problem: Problem, found: Refutation, why: Phrase, repairs: Sequence[Phrase]
+) -> Verdict:
+    example = as_counterexample(found, problem)
+    notes = remarks_on(example.theorem)
+    return Verdict(problem.statement, "refuted", (), why, example, tuple(repairs), notes)

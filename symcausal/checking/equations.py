@@ -13,7 +13,6 @@ from symcausal.models.instances import linear_instances
 from symcausal.models.queries import decision
 from symcausal.models.running.loops import degree
 from symcausal.models.scm import SCM
-from symcausal.models.structure.twin import has_average
 from symcausal.refute.equations import refutation_in
 from symcausal.refute.evidence import Counterexample
 from symcausal.results.verdicts import Ground, Verdict
@@ -34,6 +33,7 @@ from symcausal.terms.nodes import (
 from symcausal.terms.phrases import joined
 from symcausal.terms.walks import map_children
 from symcausal.terms.worlds import random_variables
+from symcausal.theory.assumptions import Assumptions
 
 MAX_DRAWS = 40
 """Values of the parameters that are tried against the assumptions."""
@@ -44,7 +44,7 @@ _NUMBERS: list[Value] = [1, -1, 0, 2, -2, Fraction(1, 2), Fraction(1, 4), Fracti
 Parameters = dict[str, Value]
 
 
-def by_closed_forms(statement: Term, model: SCM, assume: Sequence[Term]) -> Verdict:
+def by_closed_forms(statement: Term, model: SCM, assume: Assumptions) -> Verdict:
     """Only the assumptions on parameters can help a proof here."""
     fixed, ranges = _parameter_values(assume, model), _parameter_ranges(assume, model)
     if any(_parameter_values([each], model).items() - fixed.items() for each in assume):
@@ -85,7 +85,7 @@ def _all_hold(
 
 
 def _not_proved(
-    statement: Term, claim: Relation, model: SCM, assume: Sequence[Term], found: decision.Decision
+    statement: Term, claim: Relation, model: SCM, assume: Assumptions, found: decision.Decision
 ) -> Verdict:
     if found.holds is False:
         return _refuted(statement, claim, model, assume, found)
@@ -97,13 +97,12 @@ def _not_proved(
     return Verdict(statement, "unproved", why=found.reason)
 
 
-def _parameter_ranges(assume: Sequence[Term], model: SCM) -> list[Relation]:
+def _parameter_ranges(assume: Assumptions, model: SCM) -> list[Relation]:
     """The assumptions that compare parameters, as `a != 0` does."""
     return [
         each
-        for each in assume
+        for each in assume.on_symbols
         if isinstance(each, Relation) and each.comparison != "="
-        if not random_variables(each) and not has_average(each)
         if (symbols := free_symbols(each))
         and all(not s.of and s.name in model.parameters for s in symbols)
     ]
@@ -175,7 +174,7 @@ def _is_nested(variable: Variable) -> bool:
 
 
 def _refuted(
-    statement: Term, claim: Relation, model: SCM, assume: Sequence[Term], found: decision.Decision
+    statement: Term, claim: Relation, model: SCM, assume: Assumptions, found: decision.Decision
 ) -> Verdict:
     """The claim fails at some values. It is refuted if it fails where the assumptions hold."""
     if not _keeps_to(assume, model, dict(found.values)):
@@ -200,12 +199,12 @@ def _refuted(
     )
 
 
-def _parameters(assume: Sequence[Term], model: SCM) -> list[str]:
+def _parameters(assume: Assumptions, model: SCM) -> list[str]:
     named = [symbol.name for each in assume for symbol in free_symbols(each) if not symbol.of]
     return [*model.parameters, *named]
 
 
-def _allowed_values(assume: Sequence[Term], model: SCM) -> Iterator[Parameters]:
+def _allowed_values(assume: Assumptions, model: SCM) -> Iterator[Parameters]:
     random, fixed = Random(0), _parameter_values(assume, model)
     names = _parameters(assume, model)
     for _ in range(MAX_DRAWS if names else 0):
@@ -214,7 +213,7 @@ def _allowed_values(assume: Sequence[Term], model: SCM) -> Iterator[Parameters]:
             yield values
 
 
-def _keeps_to(assume: Sequence[Term], model: SCM, values: Parameters) -> bool:
+def _keeps_to(assume: Assumptions, model: SCM, values: Parameters) -> bool:
     """Only the parameters are put in: an assumption speaks of all values of the variables."""
     names = _parameters(assume, model)
     numbers = {name: value for name, value in values.items() if name in names}

@@ -1,23 +1,23 @@
 """Refusals: what stands in the way of a formula, and what would help."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import islice
 from typing import Any
 
 from symcausal.errors import InputError, NotIdentifiable, SymcausalError, TooLarge, Undecided
-from symcausal.graphs.admg import Admg, Edge, members
+from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.graph import Graph
+from symcausal.graphs.links import Link, links_of, subdiagram
 from symcausal.identify.engine.effects import Hedge
 from symcausal.identify.engine.events import as_event, in_one_world, is_nested
-from symcausal.identify.engine.factors import Conflict, Response
-from symcausal.identify.engine.known import chained
+from symcausal.identify.engine.factors import Conflict
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.printing.text import to_text
 from symcausal.terms.arithmetic import ONE, ZERO, takes
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Constant, Expectation, Probability, Symbol, Term, Variable
 from symcausal.terms.worlds import intervened, variables_in
+from symcausal.theory.studies import chained
 from symcausal.theory.theory import Theory
 
 MAX_TRIED = 24
@@ -115,10 +115,10 @@ class _Case:
     def explanation(self) -> str:
         helps = [*islice(self.experiments(), 2)]
         # Ruling out an arrow often just removes the effect, so confounding comes first.
-        arcs = [(edge, "<->") for edge in self.graph.bidirected]
-        arrows = [(edge, "->") for edge in self.graph.directed]
-        hidden = [(edge, kind) for edge, kind in arrows if edge[0] in self.graph.latent]
-        helps += [*islice(self.edges(arcs + hidden), 2)] or islice(self.edges(arrows), 2)
+        links = links_of(self.graph.full)
+        arrows = [edge for edge in links if edge.is_directed]
+        confounding = [e for e in links if not e.is_directed or e.tail in self.graph.latent]
+        helps += [*islice(self.edges(confounding), 2)] or islice(self.edges(arrows), 2)
         if isinstance(self.obstacle.cause, Conflict):
             helps += self.two_values(self.obstacle.cause)
             helps.append("an assumption that ties the two worlds together, such as monotonicity")
@@ -129,7 +129,7 @@ class _Case:
     def cause(self) -> str:
         graph, cause = self.obstacle.graph, self.obstacle.cause
         if isinstance(cause, Conflict):
-            first, second = (_shown(graph, each) for each in (cause.first, cause.second))
+            first, second = (to_text(each.variable(graph)) for each in (cause.first, cause.second))
             name = graph.names[cause.first.node]
             doses = (value for each in variables_in(self.query) for _, value in each.do)
             nested = any(isinstance(dose, Variable) for dose in doses)
@@ -187,7 +187,7 @@ class _Case:
             return [f"an experiment that sets {name}, if {name} is declared to have two values"]
         return []
 
-    def edges(self, candidates: Sequence[tuple[Edge, str]]) -> Iterator[str]:
+    def edges(self, candidates: Sequence[Link]) -> Iterator[str]:
         """The edges near the obstacle without one of which there is a formula."""
         graph, cause = self.graph, self.obstacle.cause
         if isinstance(cause, Hedge):
@@ -201,20 +201,11 @@ class _Case:
                     graph.structure.parents[cause.node] | graph.structure.parents[cause.first.node]
                 )
         names = {*graph.full.named(nodes), *graph.latent}
-        nearby = ((edge, kind) for edge, kind in candidates if names.issuperset(edge))
-        for edge, kind in islice(nearby, MAX_TRIED):
-            without = partial(_without, edge)
-            directed = without(graph.directed) if kind == "->" else graph.directed
-            bidirected = without(graph.bidirected) if kind == "<->" else graph.bidirected
-            smaller = Graph.from_edges(
-                directed,
-                bidirected,
-                variables=graph.variables,
-                latent=graph.latent,
-                values=graph.values,
-            )
-            if self.helps(self.query, smaller):
-                yield f"ruling out the edge {edge[0]} {kind} {edge[1]}"
+        nearby = (edge for edge in candidates if names.issuperset(edge.ends))
+        for edge in islice(nearby, MAX_TRIED):
+            others = [other for other in links_of(graph.full) if other != edge]
+            if self.helps(self.query, subdiagram(graph, others)):
+                yield f"ruling out the edge {edge}"
 
 
 def _is_plain(name: str, value: Term) -> bool:
@@ -222,14 +213,6 @@ def _is_plain(name: str, value: Term) -> bool:
     if isinstance(value, Variable):
         return value.name == name
     return isinstance(value, Symbol | Constant)
-
-
-def _without(edge: Edge, edges: Sequence[Edge]) -> list[Edge]:
-    return [other for other in edges if other != edge]
-
-
-def _shown(graph: Admg, response: Response) -> str:
-    return to_text(response.variable(graph))
 
 
 def _listed(graph: Admg, nodes: int) -> str:

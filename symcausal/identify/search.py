@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from symcausal.budget import Budget, share
 from symcausal.errors import InputError, Undecided
 from symcausal.identify.engine.events import as_event
-from symcausal.identify.engine.known import chained, pooled
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas.goals import LAWS, Goal, Move, assumed, solved
 from symcausal.identify.formulas.idle import averages_in, drop_idle
@@ -33,7 +32,7 @@ from symcausal.terms.nodes import (
 from symcausal.terms.vocabulary import Names, as_names
 from symcausal.terms.walks import subterms, with_bodies
 from symcausal.terms.worlds import counterfactual_form, random_variables
-from symcausal.theory.studies import Study
+from symcausal.theory.studies import Study, chained, pooled
 from symcausal.theory.theory import Theory
 
 if TYPE_CHECKING:

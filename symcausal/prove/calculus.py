@@ -4,6 +4,7 @@ Each rule takes one probability or expectation and what it is to become, in eith
 gives the name and the condition under which a textbook would cite the step. The kernel proves it.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from symcausal.errors import Undecided
@@ -26,8 +27,10 @@ from symcausal.terms.nodes import (
     Terms,
     Variable,
 )
-from symcausal.terms.walks import map_children
-from symcausal.terms.worlds import random_variables, under
+from symcausal.terms.walks import map_children, subterms
+from symcausal.terms.worlds import factual, random_variables, under
+
+Rule = Callable[[Term, Term], Proposal]
 
 
 class Inapplicable(Undecided):
@@ -180,15 +183,10 @@ def _one_world(term: Term) -> tuple[_Parts, dict[str, Term]]:
     do = dict(worlds.pop()) if len(worlds) == 1 else None
     if do is None or random_variables(*do.values()) or any(v.name in do for v in variables):
         raise Inapplicable(term, " does not speak of one intervention")
-
-    def bare(part: Term) -> Term:
-        if isinstance(part, Average) and random_variables(part):
-            raise Inapplicable(term, " holds another average")
-        if isinstance(part, Variable):
-            return part.replace(do=())
-        return part if isinstance(part, Average) else map_children(part, bare)
-
-    return _Parts(parts.kind, tuple(map(bare, parts.head)), tuple(map(bare, parts.given))), do
+    inner = (part for each in parts.head + parts.given for part in subterms(each))
+    if any(isinstance(part, Average) and random_variables(part) for part in inner):
+        raise Inapplicable(term, " holds another average")
+    return _Parts(parts.kind, tuple(map(factual, parts.head)), tuple(map(factual, parts.given))), do
 
 
 def do_calculus(graph: Graph, before: Term, after: Term) -> Proposal:

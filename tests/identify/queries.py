@@ -5,13 +5,13 @@ from contextlib import suppress
 
 from symcausal.errors import InputError
 from symcausal.graphs.graph import Graph
-from symcausal.identify.engine.known import chained
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.search import solve
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import subtract, takes
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.walks import subterms
+from symcausal.theory.studies import chained
 from symcausal.theory.theory import Theory
 from tests import oracle
 

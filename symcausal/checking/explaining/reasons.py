@@ -2,11 +2,12 @@
 
 from symcausal.checking.explaining.routes import MAX_PAIRS, Router, in_world_of, only_in
 from symcausal.graphs.graph import Graph
+from symcausal.graphs.links import subdiagram
 from symcausal.graphs.open_paths import open_counterfactual_path
 from symcausal.prove.graphoid import groups_of
 from symcausal.prove.problem import Problem
 from symcausal.refute.counterexamples.listing import ListedModel
-from symcausal.refute.counterexamples.shrinking import edges_in, with_edges
+from symcausal.refute.counterexamples.shrinking import edges_in
 from symcausal.terms.nodes import Independent, Phrase, Relation, Term
 from symcausal.terms.worlds import is_unit_level, own_values
 
@@ -36,8 +37,7 @@ def why_false(
     edges = edges_in(model)
     if problem.assume:
         # A path that the assumptions close is not to blame, and the counterexample lacks it.
-        part = with_edges(problem.graph, edges)
-        graph = Graph.from_edges(part.directed(), part.bidirected(), variables=part.names)
+        graph = subdiagram(graph, edges)
     router = Router(graph, problem.assume)
     if slip and len(only_in(claim.left, claim.right)) != len(only_in(claim.right, claim.left)):
         failure = _failed_condition(Relation(slip[1], "=", slip[0]), router)

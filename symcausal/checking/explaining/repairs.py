@@ -8,9 +8,10 @@ from typing import NamedTuple
 from symcausal.budget import Budget, share
 from symcausal.checking.explaining.routes import Mean, fixed_by, means_in, only_in, rebuilt, subject
 from symcausal.errors import InputError
+from symcausal.graphs.links import with_links
 from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.refute.counterexamples.search import Refutation, Search
-from symcausal.refute.counterexamples.shrinking import edges_in, edges_of, with_edges
+from symcausal.refute.counterexamples.shrinking import edges_in, edges_of
 from symcausal.refute.counterexamples.trials import trial, trials
 from symcausal.terms.arithmetic import ONE, add, negate, subtract, takes
 from symcausal.terms.binding import free_symbols
@@ -36,10 +37,8 @@ from symcausal.terms.worlds import (
     variables_in,
 )
 
-MAX_CANDIDATES = 150
-"""Changes of one term that are tried in the counterexample."""
-MAX_ATTEMPTS = 12
-"""Proofs tried for each kind of change to what is assumed."""
+EFFORT = share(3 / 40)
+"""For the proofs of one kind of repair. Trying changes in the counterexample gets a tenth of it."""
 
 
 _OTHER_SIGNS: dict[str, list[Comparison]] = {"<=": [">="], ">=": ["<="], "<": ["<="], ">": [">="]}
@@ -53,7 +52,7 @@ class Repairs(NamedTuple):
 
 def repairs_of(problem: Problem, found: Refutation) -> Repairs:
     """At most one change to the step, and one to what is assumed."""
-    claim, budget = problem.statement, Budget(share(0.075))
+    claim, budget = problem.statement, Budget(EFFORT)
     if not found.model.domains.keys() >= {*mentioned([claim])}:
         return Repairs((), None)
     phrases: list[Phrase] = []
@@ -67,7 +66,7 @@ def repairs_of(problem: Problem, found: Refutation) -> Repairs:
             slip = None if phrases else _slip(claim, problem, found, budget)
         phrases += [("it holds with ", slip[1], " in place of ", slip[0])] if slip else []
     with suppress(InputError):
-        phrases += islice(_changed_setting(problem, found, Budget(share(0.075))), 1)
+        phrases += islice(_changed_setting(problem, found, Budget(EFFORT)), 1)
     return Repairs(tuple(phrases), slip)
 
 
@@ -76,12 +75,12 @@ def _slip(
 ) -> tuple[Term, Term] | None:
     """A change of one part that holds in the counterexample, and is then proved."""
     model, values = found.model, found.trial.values
-    model.budget = Budget(share(0.0075))
+    model.budget = Budget(EFFORT // 10)
     size = len(list(subterms(claim)))
     for is_right in (True, False):
         side, other = (claim.right, claim.left) if is_right else (claim.left, claim.right)
-        for old, new in islice(_candidates(side, other, problem), MAX_CANDIDATES):
-            model.budget.spend(size // 4)
+        for old, new in _candidates(side, other, problem):
+            model.budget.spend(size // 4 + 1)
             changed = replaced(side, {old: new})
             left, right = (other, changed) if is_right else (changed, other)
             repaired = Relation(left, claim.comparison, right)
@@ -149,12 +148,12 @@ def _with_value(term: Term, name: str, value: Term) -> Term:
 def _changed_setting(problem: Problem, found: Refutation, budget: Budget) -> Iterator[Phrase]:
     """Only a change that rules out the counterexample is worth a try."""
     model = found.model
-    model.budget = Budget(share(0.0075))
+    model.budget = Budget(EFFORT // 10)
 
     def makes_right(changed: Problem) -> bool:
-        return is_proved(changed, budget, budget.limit // 4)
+        return not budget.is_spent and is_proved(changed, budget, EFFORT // 4)
 
-    for statement in islice(_assumptions(problem), MAX_ATTEMPTS):
+    for statement in _assumptions(problem):
         if canonical(statement) == canonical(problem.statement):
             continue
         stronger = problem._replace(assume=problem.assume.plus(statement))
@@ -164,14 +163,14 @@ def _changed_setting(problem: Problem, found: Refutation, budget: Budget) -> Ite
                 yield ("it holds if we assume ", statement)
     edges = edges_of(problem)
     affected = problem.graph.descendants(problem.graph.mask(intervened(problem.statement)))
-    for edge in edges_in(model)[:MAX_ATTEMPTS]:
-        graph = with_edges(problem.graph, [other for other in edges if other != edge])
+    for edge in edges_in(model):
+        graph = with_links(problem.graph, [other for other in edges if other != edge])
         # To take away the very effect that is studied is no repair.
         tail, head = graph.mask([edge.tail]), graph.mask([edge.head])
-        is_the_effect = edge.arrow == "->" and tail & affected & ~graph.ancestors(head)
+        is_the_effect = edge.is_directed and tail & affected & ~graph.ancestors(head)
         if not is_the_effect and makes_right(problem._replace(graph=graph)):
             yield (f"it holds if the diagram has no edge {edge}",)
-    for name in mentioned([problem.statement])[:MAX_ATTEMPTS]:
+    for name in mentioned([problem.statement]):
         is_open = name not in problem.domains and not set(model.domains[name]) <= {0, 1}
         if is_open and makes_right(problem._replace(domains={name: (0, 1), **problem.domains})):
             yield (f"it holds if {name} is declared to take the values 0 and 1",)

@@ -1,10 +1,10 @@
 """A few uses of single rules that lead from one probability or expectation to another."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
 
-from symcausal.budget import Budget
+from symcausal.budget import Budget, share
 from symcausal.errors import SymcausalError
 from symcausal.graphs.counterfactuals import minimise
 from symcausal.graphs.graph import Graph
@@ -12,7 +12,7 @@ from symcausal.kernel.hypotheses import Hypotheses
 from symcausal.kernel.proofs import Checker
 from symcausal.prove import calculus
 from symcausal.prove.answers import Proposal
-from symcausal.prove.calculus import FailedCondition, Inapplicable
+from symcausal.prove.calculus import FailedCondition, Inapplicable, Rule
 from symcausal.prove.search import by_rewriting, proof_on
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.canonical import canonical
@@ -26,11 +26,11 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import children, map_children, subterms
-from symcausal.terms.worlds import counterfactual_form, variables_in
+from symcausal.terms.worlds import counterfactual_form, factual, variables_in
 
 MAX_PAIRS = 64
 """Pairs of terms between which a route is sought."""
-EFFORT = 10_000
+EFFORT = share(1 / 40)
 """The work allowed for all the routes of one step."""
 
 Mean = Probability | Expectation
@@ -53,11 +53,7 @@ def rebuilt(mean: Mean, given: Terms, do: Intervention = ()) -> Mean:
 
 def subject(mean: Mean) -> Term:
     """What is averaged, with no word of worlds or conditions."""
-
-    def bare(term: Term) -> Term:
-        return term.replace(do=()) if isinstance(term, Variable) else map_children(term, bare)
-
-    return canonical(bare(rebuilt(mean, ())))
+    return canonical(map_children(rebuilt(mean, ()), factual))
 
 
 def fixed_by(event: Term) -> tuple[str, Term] | None:
@@ -79,7 +75,7 @@ class Router:
         if self._budget.is_spent or subject(start) != subject(end):
             return None
         has_subscripts = any(variable.do for variable in variables_in(start, end))
-        rules: list[Callable[[Term, Term], Proposal]] = [partial(calculus.do_calculus, self._graph)]
+        rules: list[Rule] = [partial(calculus.do_calculus, self._graph)]
         if has_subscripts or not (start.do or end.do):
             rules = [calculus.consistency]
             rules += [
@@ -95,11 +91,7 @@ class Router:
         return found
 
     def _search(
-        self,
-        start: Term,
-        end: Term,
-        stops: Iterator[Term],
-        rules: list[Callable[[Term, Term], Proposal]],
+        self, start: Term, end: Term, stops: Iterator[Term], rules: list[Rule]
     ) -> list[Proposal] | None:
         ahead = {canonical(stop): stop for stop in (end, *stops)} | {canonical(end): end}
         ahead.pop(canonical(start), None)
@@ -113,9 +105,7 @@ class Router:
                     del ahead[key]
         return None
 
-    def _link(
-        self, start: Term, end: Term, rules: list[Callable[[Term, Term], Proposal]]
-    ) -> Proposal | None:
+    def _link(self, start: Term, end: Term, rules: list[Rule]) -> Proposal | None:
         for rule in rules:
             try:
                 self._budget.spend(10)
@@ -145,16 +135,13 @@ class Router:
             return
         assert isinstance(one, Mean) and isinstance(other, Mean)
         plain = [e for e in other.given if fixed_by(e) and e not in one.given]
-        wider = (*one.given, *(e for e in plain if all(_clashes(e, f) is False for f in one.given)))
+        taken = [children(event)[:1] for event in one.given]
+        wider = (*one.given, *(e for e in plain if children(e)[:1] not in taken))
         for head in (one, other):
             for given in (one.given, other.given, wider):
                 mixture = rebuilt(head, given)
                 yield mixture
                 yield map_children(mixture, partial(minimise, self._graph.full))
-
-
-def _clashes(event: Term, other: Term) -> bool:
-    return children(event)[:1] == children(other)[:1]
 
 
 def _partway(start: Mean, end: Mean) -> Iterator[Term]:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import product
 
+from symcausal.budget import Budget, share
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import are_separated, minimise
 from symcausal.identify.engine.events import as_event
-from symcausal.identify.formulas.certainty import certain
 from symcausal.identify.formulas.simplify import simplified
 from symcausal.terms.arithmetic import ONE, ZERO, add, coefficient, factors_of, multiply
 from symcausal.terms.canonical import in_order
@@ -15,7 +15,9 @@ from symcausal.terms.nodes import (
     Constant,
     Covariance,
     Expectation,
+    Logic,
     Probability,
+    Relation,
     Term,
     Terms,
     Variable,
@@ -52,13 +54,30 @@ def cancellations(query: Term, graph: Admg, domains: Domains) -> Iterator[Term]:
             case Covariance(left, right, given) if _unrelated(graph, left, right, given):
                 return ZERO
             case Probability():
-                return certain(term, domains) or in_order(term)
+                return _certain(term, graph, domains) or in_order(term)
         return term
 
     plain = rewrite(query, spread)
     yield simplified(plain)
     if domains:
         yield simplified(rewrite(plain, lambda term: _without_zeros(term, domains)))
+
+
+def _certain(term: Probability, graph: Admg, domains: Domains) -> Term | None:
+    """0 or 1, if it is proved to be that in every model, as P(Y > 1, Y < 0) is."""
+    events = [*map(as_event, term.events + term.given)]
+    if all(event and len(domains.get(event.name, ())) != 1 for event in events):
+        return None  # the engine itself finds where such events clash
+    from symcausal.prove.problem import Problem, is_proved
+
+    def is_impossible(*others: Term) -> bool:
+        claim = Relation(Probability((*others, *term.given)), "<=", ZERO)
+        return is_proved(Problem(claim, graph, domains), Budget(share(1 / 80)))
+
+    never = is_impossible(*term.events)
+    always = is_impossible(Logic("not", (Logic("and", term.events),)))
+    # Where both hold, the condition is impossible, and the probability has no value.
+    return None if never == always else ZERO if never else ONE
 
 
 def _composed(graph: Admg, term: Term) -> Term:

@@ -19,7 +19,6 @@ from symcausal.budget import Budget
 from symcausal.errors import InputError, NotIdentifiable, SymcausalError, Undecided
 from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
-from symcausal.identify.engine.known import chained
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.linear.covariances import named, shortened
 from symcausal.identify.linear.effects import Effects, Found, PathEffect
@@ -45,7 +44,7 @@ from symcausal.terms.nodes import (
 from symcausal.terms.phrases import joined
 from symcausal.terms.walks import map_children, replaced, subterms
 from symcausal.terms.worlds import counterfactual_form, random_variables, variables_in
-from symcausal.theory.studies import Study
+from symcausal.theory.studies import Study, chained
 from symcausal.theory.theory import Theory
 
 MAX_FORCED = 12

@@ -136,8 +136,7 @@ def _composed(
     evidence = {_least(chances.graph, each.variable): each.value for each in given}
     values = {name: evidence.get(_least(chances.graph, Variable(name, event.do))) for name in held}
     summed = [name for name in held if values[name] is None]
-    indices, scope = chances.writer.bind(summed, scope)
-    passed = tuple(Event(n, event.do, i) for n, i in zip(summed, indices, strict=True))
+    indices, passed, scope = chances.summed_over(summed, scope, event.do)
     fixed = [(name, value) for name, value in values.items() if value is not None]
     do = (*event.do, *fixed, *zip(summed, indices, strict=True))
     inner = chances.chance((event._replace(do=do), *passed), given, scope)
@@ -148,8 +147,7 @@ def _composed(
 
 def exchanged(chances: Chances, use: Use, events: Events, given: Events, scope: Scope) -> Term:
     """Condition on what the independence is given; then change what it says is irrelevant."""
-    indices, scope = chances.writer.bind(use.covariates, scope)
-    strata = tuple(Event(n, (), i) for n, i in zip(use.covariates, indices, strict=True))
+    indices, strata, scope = chances.summed_over(use.covariates, scope)
     rest = tuple(event for event in events if event not in use.events)
     changed = chances.chance(use.events, (*use.given, *strata), scope)
     stated = partial(as_probability, use.events, (*rest, *given, *strata))
@@ -171,9 +169,8 @@ def _through(
     scope: Scope,
 ) -> Term:
     """Total probability on a variable whose own distribution an assumption may give."""
-    (*values, value), scope = chances.writer.bind([*covariates, mediator.name], scope)
-    strata = tuple(Event(n, (), i) for n, i in zip(covariates, values, strict=True))
-    passed = Event(mediator.name, mediator.do, value)
+    values, strata, scope = chances.summed_over(covariates, scope)
+    (value,), (passed,), scope = chances.summed_over([mediator.name], scope, mediator.do)
     terms = (
         chances.chance(events, (passed, *given, *strata), scope),
         chances.chance((passed,), (*given, *strata), scope),

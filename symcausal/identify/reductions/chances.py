@@ -42,6 +42,7 @@ from symcausal.terms.nodes import (
     Constant,
     Independent,
     Indicator,
+    Intervention,
     Probability,
     Ratio,
     Relation,
@@ -133,6 +134,13 @@ class Chances:
                     except Obstructed:
                         continue
             raise
+
+    def summed_over(
+        self, names: Sequence[str], scope: Scope, do: Intervention = ()
+    ) -> tuple[list[Symbol], Events, Scope]:
+        """New indices, the events that the variables take them, and the scope inside their sum."""
+        indices, scope = self.writer.bind(names, scope)
+        return indices, tuple(Event(index.of or "", do, index) for index in indices), scope
 
     def asked(self, events: Events) -> int:
         return self.graph.mask(name for e in events for name in (e.name, *dict(e.do)))
@@ -256,8 +264,7 @@ class Chances:
         """Adjust for covariates given which the outcomes are independent of the treatments."""
         do = events[0].do
         summed = [name for name in covariates if all(event.name != name for event in given)]
-        indices, scope = self.writer.bind(summed, scope)
-        strata = tuple(Event(name, (), index) for name, index in zip(summed, indices, strict=True))
+        indices, strata, scope = self.summed_over(summed, scope)
         others = tuple(event for event in given if event.name not in dict(do))
         treated = (*(Event(name, (), value) for name, value in do), *others, *strata)
         observed = self.observed(tuple(event._replace(do=()) for event in events), treated, scope)

@@ -3,22 +3,14 @@
 from symcausal.graphs.admg import Admg
 from symcausal.identify.engine.events import as_event, is_random
 from symcausal.terms.arithmetic import takes
-from symcausal.terms.nodes import (
-    Average,
-    Intervention,
-    Probability,
-    Term,
-    Variable,
-)
+from symcausal.terms.nodes import Average, Intervention, Probability, Term, Variable
 from symcausal.terms.walks import map_children, rewrite, subterms
-from symcausal.terms.worlds import counterfactual_form
+from symcausal.terms.worlds import counterfactual_form, factual, variables_in
 
 
 def notation_of(*terms: Term) -> str:
     """The notation in which a query and its assumptions were written."""
-    parts = (part for term in terms for part in subterms(term))
-    subscripts = any(isinstance(part, Variable) and part.do for part in parts)
-    return "counterfactual" if subscripts else "do"
+    return "counterfactual" if any(each.do for each in variables_in(*terms)) else "do"
 
 
 def with_subscripts(term: Term, graph: Admg) -> Term:
@@ -47,8 +39,7 @@ def with_do(term: Term, graph: Admg) -> Term:
         needed = {*_reaching(graph, variable.name, do)}
         if variable.name in dict(do) or not needed <= {*variable.do} <= {*do}:
             return term
-    bare = rewrite(term, lambda part: part.replace(do=()) if isinstance(part, Variable) else part)
-    return bare.replace(do=do)
+    return map_children(term, factual).replace(do=do)
 
 
 def _reaching(graph: Admg, name: str, do: Intervention) -> Intervention:

@@ -1,6 +1,6 @@
 """The steps of a derivation: each goal's move, checked by the kernel, within the whole formula."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -192,8 +192,8 @@ class Narrator:
         name = _BY_FACTORS.get(move.rule, move.rule)
         return _Link(move, Proposal(before, "=", after, name, move.reason()))
 
-    def rules(self, name: str, before: Term, after: Term) -> list[Callable[[Term, Term], Proposal]]:
-        by_name: dict[str, Callable[[Term, Term], Proposal]] = {
+    def rules(self, name: str, before: Term, after: Term) -> list[calculus.Rule]:
+        by_name: dict[str, calculus.Rule] = {
             DO_CALCULUS: self.do_calculus,
             "consistency": calculus.consistency,
             "exclusion": partial(calculus.exclusion, self.graph),

@@ -7,6 +7,7 @@ along which the means that the assumptions speak of stay as they are.
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
+from operator import sub
 
 from symcausal.errors import InputError, TooLarge
 from symcausal.finite.coupling import whole
@@ -54,21 +55,17 @@ class Fitter:
         unknowns = list(dict.fromkeys(s for e in equations for s in free_symbols(e) if not s.of))
         if not unknowns:
             return
-        from flint import fmpq, fmpq_mat
+        from symcausal.algebra.matrices import dependencies
 
-        def gaps(one: Symbol | None) -> list[fmpq]:
+        def gaps(one: Symbol | None) -> list[Fraction]:
             values = {**self.parameters, **{symbol: int(symbol == one) for symbol in unknowns}}
-            slacks = [Fraction(t.slack) for e in equations for t in trials(e, model, values)]
-            return [fmpq(slack.numerator, slack.denominator) for slack in slacks]
+            return [Fraction(t.slack) for e in equations for t in trials(e, model, values)]
 
-        rows = zip(gaps(None), *map(gaps, unknowns), strict=True)
-        reduced, rank = fmpq_mat([[*(g - base for g in row), -base] for base, *row in rows]).rref()
-        solution: dict[Symbol, Value] = dict.fromkeys(unknowns, 0)
-        for *slopes, value in reduced.tolist()[:rank]:
-            if not any(slopes):
-                return
-            solution[unknowns[slopes.index(fmpq(1))]] = as_value(Fraction(str(value)))
-        self.parameters = {**self.parameters, **solution}
+        at_zero = gaps(None)
+        slopes = [[*map(sub, gaps(symbol), at_zero)] for symbol in unknowns]
+        if (found := dependencies([*slopes, at_zero]).get(len(unknowns))) is not None:
+            solution = {s: as_value(-found.get(place, 0)) for place, s in enumerate(unknowns)}
+            self.parameters = {**self.parameters, **solution}
 
     def _offenders(self, model: ListedModel) -> list[tuple[Term, int]]:
         found = []

@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from math import gcd, prod
+from operator import indexOf
 from random import Random
 
 from symcausal.budget import Budget
@@ -124,7 +125,7 @@ class Sampler:
             ):
                 self.budget.spend(prod(map(len, inputs)) // 4)
                 table: dict[Row, Row] = {
-                    row: (domain[sum(map(_place, inputs, row)) % len(domain)],)
+                    row: (domain[sum(map(indexOf, inputs, row)) % len(domain)],)
                     for row in product(*inputs)
                 }
                 mechanisms[name], weights[name,] = Mechanism(parents, shared, table), [1]
@@ -194,10 +195,6 @@ class Sampler:
         weights = [w * factor if (i == level) == grows else w for i, w in enumerate(old)]
         weights = [weight // gcd(*weights) for weight in weights]
         return model.changed(weights={noise: weights}) if max(weights) <= MAX_WEIGHT else model
-
-
-def _place(values: Sequence[Value], value: Value) -> int:
-    return values.index(value)
 
 
 def _uses_each_input(table: dict[Row, Row], inputs: Sequence[Sequence[Value]]) -> bool:

@@ -22,6 +22,7 @@ from symcausal.errors import TooLarge
 from symcausal.finite.equations import as_equations, with_dice
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import are_separated
+from symcausal.graphs.links import Link, links_of, with_links
 from symcausal.kernel.hypotheses import Hypotheses
 from symcausal.kernel.proofs import Checker
 from symcausal.prove.graphoid import groups_of
@@ -36,14 +37,7 @@ from symcausal.refute.counterexamples.reordering import (
     refactored,
 )
 from symcausal.refute.counterexamples.sampling import FAIR, PLAIN, Sampler, named_values
-from symcausal.refute.counterexamples.shrinking import (
-    Edge,
-    edges_of,
-    fewest,
-    shrunk,
-    with_edges,
-    without_bystanders,
-)
+from symcausal.refute.counterexamples.shrinking import edges_of, fewest, shrunk, without_bystanders
 from symcausal.refute.counterexamples.trials import Trial, refutes, trials
 from symcausal.refute.evidence import Counterexample
 from symcausal.terms.binding import free_symbols
@@ -53,7 +47,7 @@ from symcausal.terms.walks import children
 from symcausal.terms.worlds import intervened, mentioned
 from symcausal.theory.assumptions import Assumptions
 
-MAX_OPERATIONS = share(1 / 10)
+EFFORT = share(1 / 10)
 """The work allowed for one search, in averages worked out."""
 MAX_MODELS = 400
 MAX_ASSIGNMENTS = 256
@@ -77,7 +71,7 @@ class Refutation(NamedTuple):
 class Search:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._checker = problem, _checker(problem)
-        self._sampler = Sampler(problem, Budget(MAX_OPERATIONS, "a counterexample"))
+        self._sampler = Sampler(problem, Budget(EFFORT, "a counterexample"))
         self._proofs = Budget(SHORT_PROOF)
         self._fitter = Fitter(self._sampler, problem.assume)
         terms = (problem.statement, *problem.assume)
@@ -102,7 +96,7 @@ class Search:
 
     def example(self) -> Refutation | None:
         """A model of the assumptions in which the statement is defined, true or not."""
-        whole, self._sampler.budget = self._sampler.budget, Budget(MAX_OPERATIONS // 5, "a model")
+        whole, self._sampler.budget = self._sampler.budget, Budget(EFFORT // 5, "a model")
         models = self._models([([], []), (edges_of(self._problem), [])])
         found = self._first(Refutation(m, worst) for _, m in models if (worst := self._worst(m)))
         self._sampler.budget = whole
@@ -150,7 +144,7 @@ class Search:
                 if self._fitter.fits(other) and (worst := self._worst(other)) and not worst.holds:
                     yield Refutation(other, worst)
 
-    def _among_few(self, edges: list[Edge]) -> Refutation | None:
+    def _among_few(self, edges: list[Link]) -> Refutation | None:
         """Refute the statement without the variables that no edge touches.
 
         One with declared values cannot be made constant, so many would be too many units to list.
@@ -174,21 +168,21 @@ class Search:
         if problem.graph.siblings_of(problem.graph.mask(covariates)):
             causes = problem._replace(graph=as_causes(problem.graph, covariates))
             some = self._independent_part(edges_of(causes), causes.graph)
-            yield as_noise(sampler.model(with_edges(causes.graph, some), PLAIN), problem.graph)
+            yield as_noise(sampler.model(with_links(causes.graph, some), PLAIN), problem.graph)
         if len(edges) > MAX_COINCIDENT_EDGES or not any(map(groups_of, problem.assume)):
             return
         some = [edge for edge in edges if random.random() < 0.6]
-        yield sampler.model(with_edges(problem.graph, some), FAIR)
+        yield sampler.model(with_links(problem.graph, some), FAIR)
         if not forced:
             names = problem.graph.named(
                 problem.graph.ancestors(problem.graph.mask(sampler.variables))
             )
             complete = complete_in_order(random.sample(names, len(names)))
-            some = [Edge(a, "->", b) for a, b in complete.directed() if random.random() < 0.5]
-            yield refactored(sampler.model(with_edges(complete, some), PLAIN), problem.graph)
+            some = [edge for edge in links_of(complete) if random.random() < 0.5]
+            yield refactored(sampler.model(with_links(complete, some), PLAIN), problem.graph)
 
     def _models(
-        self, parts: Sequence[tuple[list[Edge], list[str]]]
+        self, parts: Sequence[tuple[list[Link], list[str]]]
     ) -> Iterator[tuple[int, ListedModel]]:
         """Models of each part of the diagram in turn, but the first few are of the first part."""
         sampler, fitter, random = self._sampler, self._fitter, self._sampler.random
@@ -202,7 +196,7 @@ class Search:
             kept = self._independent_part(edges, self._problem.graph)
             imposes = number % 4 in (1, 2)
             try:
-                graph = with_edges(self._problem.graph, kept)
+                graph = with_links(self._problem.graph, kept)
                 model = sampler.model(
                     graph, grade, constant, fitter.parameters if imposes else None
                 )
@@ -219,17 +213,17 @@ class Search:
             self._has_model = True
             yield number, fitted
             for edge in edges:
-                if edge not in kept and edge.arrow == "<->":
-                    varied = fitter.confounded(fitted, (edge.tail, edge.head))
+                if edge not in kept and not edge.is_directed:
+                    varied = fitter.confounded(fitted, edge.ends)
                     yield from [(number, varied)] if varied else []
 
-    def _independent_part(self, edges: list[Edge], graph: Admg) -> list[Edge]:
+    def _independent_part(self, edges: list[Link], graph: Admg) -> list[Link]:
         """A large random subset of the edges on which the assumed equations hold by themselves."""
         problem, random = self._problem, self._sampler.random
         wanted = [s for s in problem.assume if isinstance(s, Independent) or random.random() < 0.3]
         wanted = [statement for statement in wanted if self._holds_on(statement, graph, [])]
 
-        def suffices(dropped: list[Edge]) -> bool:
+        def suffices(dropped: list[Link]) -> bool:
             kept = [edge for edge in edges if edge not in dropped]
             return all(self._holds_on(statement, graph, kept) for statement in wanted)
 
@@ -241,10 +235,10 @@ class Search:
         dropped = fewest(order, suffices)
         return [edge for edge in edges if edge not in dropped]
 
-    def _holds_on(self, statement: Term, graph: Admg, edges: list[Edge]) -> bool:
+    def _holds_on(self, statement: Term, graph: Admg, edges: list[Link]) -> bool:
         key = statement, frozenset(edges)
         if key not in self._settled:
-            graph = with_edges(graph, edges)
+            graph = with_links(graph, edges)
             if groups := groups_of(statement):
                 self._settled[key] = are_separated(graph, *groups)
             else:
@@ -297,8 +291,9 @@ def as_counterexample(found: Refutation, problem: Problem) -> Counterexample:
 
 def _checker(problem: Problem) -> Checker:
     assume = problem.assume
-    labelled = tuple((statement, label) for statement, label in assume.labelled)
-    hypotheses = Hypotheses(problem.graph, problem.domains, labelled, frozenset(assume.scarce))
+    hypotheses = Hypotheses(
+        problem.graph, problem.domains, assume.labelled, frozenset(assume.scarce)
+    )
     return Checker(hypotheses, problem.statement, Budget())
 
 

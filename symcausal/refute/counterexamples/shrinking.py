@@ -5,10 +5,10 @@ A model of a part of a diagram is a model of the diagram, so a counterexample is
 
 from collections.abc import Callable, Sequence
 from itertools import combinations
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from symcausal.budget import MAX_OPERATIONS, Budget
-from symcausal.graphs.admg import Admg
+from symcausal.graphs.links import Link, links_of, with_links
 from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.refute.counterexamples.listing import ListedModel
 from symcausal.terms.arithmetic import ONE, sum_over
@@ -16,8 +16,6 @@ from symcausal.terms.nodes import Expectation, Logic, Probability, Relation, Sum
 from symcausal.terms.walks import rewrite
 from symcausal.terms.worlds import is_unit_level, mentioned
 
-MAX_PROOFS = 250
-"""Attempts at a proof, in shrinking one list of edges or variables."""
 EFFORT_PER_VARIABLE = 100
 MAX_VARYING = 6
 """With more variables than this, we look for some that may be constant."""
@@ -25,55 +23,30 @@ MAX_VARYING = 6
 Item = TypeVar("Item")
 
 
-class Edge(NamedTuple):
-    tail: str
-    arrow: str
-    head: str
-
-    def __str__(self) -> str:
-        return " ".join(self)
-
-
-def edges_of(problem: Problem) -> list[Edge]:
+def edges_of(problem: Problem) -> list[Link]:
     """The edges among the ancestors of the variables mentioned; the bidirected ones first."""
-    graph = problem.graph
-    graph = graph.subgraph(
-        graph.ancestors(graph.mask(mentioned([problem.statement, *problem.assume])))
-    )
-    arcs = [Edge(one, "<->", other) for one, other in graph.bidirected()]
-    return arcs + [Edge(cause, "->", effect) for cause, effect in graph.directed()]
+    graph, names = problem.graph, mentioned([problem.statement, *problem.assume])
+    return links_of(graph.subgraph(graph.ancestors(graph.mask(names))))
 
 
-def edges_in(model: ListedModel) -> list[Edge]:
-    arcs = [Edge(a, "<->", b) for noise in model.weights for a, b in combinations(noise, 2)]
-    return arcs + [Edge(p, "->", name) for name, m in model.mechanisms.items() for p in m.parents]
-
-
-def with_edges(graph: Admg, edges: Sequence[Edge]) -> Admg:
-    parents, siblings = [0] * len(graph.bits), [0] * len(graph.bits)
-    for edge in edges:
-        tail, head = graph.index[edge.tail], graph.index[edge.head]
-        if edge.arrow == "->":
-            parents[head] |= 1 << tail
-        else:
-            siblings[head] |= 1 << tail
-            siblings[tail] |= 1 << head
-    return graph.with_edges(graph.nodes, parents, siblings)
+def edges_in(model: ListedModel) -> list[Link]:
+    arcs = [Link(a, "<->", b) for noise in model.weights for a, b in combinations(noise, 2)]
+    return arcs + [Link(p, "->", name) for name, m in model.mechanisms.items() for p in m.parents]
 
 
 def fewest(items: Sequence[Item], enough: Callable[[list[Item]], bool]) -> list[Item]:
     """Drop runs of items, ever shorter, as long as what is left is enough."""
-    kept, run, tries = list(items), len(items), 0
+    kept, run = list(items), len(items)
     while run:
         start = 0
-        while start < len(kept) and (tries := tries + 1) <= MAX_PROOFS:
+        while start < len(kept):
             fewer = kept[:start] + kept[start + run :]
             kept, start = (fewer, start) if enough(fewer) else (kept, start + run)
         run = min(run, len(kept) + 1) // 2
     return kept
 
 
-def shrunk(problem: Problem) -> tuple[list[Edge], list[str]]:
+def shrunk(problem: Problem) -> tuple[list[Link], list[str]]:
     """Edges on which there is still no proof, even with some variables held constant."""
     graph, names = problem.graph, mentioned([problem.statement, *problem.assume])
     effort = SHORT_PROOF // 5 + EFFORT_PER_VARIABLE * len(names)
@@ -82,36 +55,37 @@ def shrunk(problem: Problem) -> tuple[list[Edge], list[str]]:
     def is_unproved(smaller: Problem) -> bool:
         return not is_proved(smaller, budget, effort) and not budget.is_spent
 
-    edges = fewest(
-        edges_of(problem), lambda kept: is_unproved(problem._replace(graph=with_edges(graph, kept)))
-    )
-    ends = {name for edge in edges for name in (edge.tail, edge.head)}
-    idle = [name for name in names if name not in ends and name not in problem.domains]
+    def fails_on(kept: list[Link]) -> bool:
+        return not budget.is_spent and is_unproved(problem._replace(graph=with_links(graph, kept)))
+
+    edges = fewest(edges_of(problem), fails_on)
+    ends = {name for edge in edges for name in edge.ends}
+    isolated = [name for name in names if name not in ends and name not in problem.domains]
     if len(ends.union(names)) <= MAX_VARYING:
         return edges, []
 
     def stays_unproved(varying: list[str]) -> bool:
-        single = {name: (0,) for name in idle if name not in varying}
+        single = {name: (0,) for name in isolated if name not in varying}
         small = problem._replace(
-            graph=with_edges(graph, edges), domains={**problem.domains, **single}
+            graph=with_links(graph, edges), domains={**problem.domains, **single}
         )
         return is_unproved(small)
 
-    varying = fewest(idle, stays_unproved)
-    return edges, [name for name in idle if name not in varying]
+    varying = fewest(isolated, stays_unproved)
+    return edges, [name for name in isolated if name not in varying]
 
 
-def without_bystanders(problem: Problem, edges: Sequence[Edge]) -> Problem | None:
+def without_bystanders(problem: Problem, edges: Sequence[Link]) -> Problem | None:
     """The step on these edges, less the variables that none touches, if its sides stay the same."""
-    claim, graph = problem.statement, with_edges(problem.graph, edges)
-    idle = set(mentioned([claim])) - {name for edge in edges for name in (edge.tail, edge.head)}
+    claim, graph = problem.statement, with_links(problem.graph, edges)
+    isolated = set(mentioned([claim])) - {name for edge in edges for name in edge.ends}
     if problem.assume or not isinstance(claim, Relation) or is_unit_level(claim):
         return None
-    if len(idle.intersection(problem.domains)) <= MAX_VARYING:
+    if len(isolated.intersection(problem.domains)) <= MAX_VARYING:
         return None
 
     def kept(events: Terms) -> Terms:
-        return tuple(event for event in events if not {*mentioned([event])} <= idle)
+        return tuple(event for event in events if not {*mentioned([event])} <= isolated)
 
     def erased(term: Term) -> Term:
         match term:
@@ -120,7 +94,7 @@ def without_bystanders(problem: Problem, edges: Sequence[Edge]) -> Problem | Non
             case Expectation(body, given, do):
                 return Expectation(body, kept(given), do)
             case Sum(indices, body):
-                return sum_over((index for index in indices if index.of not in idle), body)
+                return sum_over((index for index in indices if index.of not in isolated), body)
         return term
 
     left, right = rewrite(claim.left, erased), rewrite(claim.right, erased)

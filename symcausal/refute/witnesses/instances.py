@@ -9,6 +9,7 @@ from typing import NamedTuple
 from symcausal.errors import SymcausalError
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.graph import Graph
+from symcausal.graphs.links import Link, links_of, subdiagram
 from symcausal.terms import nodes as n
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Term, Value
@@ -17,8 +18,6 @@ from symcausal.terms.walks import rewrite, subterms
 from symcausal.terms.worlds import counterfactual_form, mentioned
 
 Refuses = Callable[[Term, Graph], bool]
-Link = tuple[tuple[str, str], bool]
-"""An edge, and whether it is bidirected."""
 
 
 class Instance(NamedTuple):
@@ -127,17 +126,10 @@ def obstacle(
     full, spoken = graph.full, mentioned([query, *others])
     whole = full.project(full.mask((*graph.observed, *graph.values, *spoken)))
     whole = whole.subgraph(whole.ancestors(full.mask(mentioned([query]))))
-    edges = [(edge, True) for edge in whole.bidirected()] + [(e, False) for e in whole.directed()]
+    edges = links_of(whole)
 
     def diagram(kept: Sequence[Link]) -> Graph:
-        names = {*spoken, *(name for edge, _ in kept for name in edge)}
-        return Graph.from_edges(
-            [edge for edge, is_arc in kept if not is_arc],
-            [edge for edge, is_arc in kept if is_arc],
-            variables=sorted(names, key=full.index.__getitem__),
-            latent=[name for name in graph.latent if name in names],
-            values={name: domain for name, domain in graph.values.items() if name in names},
-        )
+        return subdiagram(graph, kept, {*spoken, *(name for edge in kept for name in edge.ends)})
 
     def still_refused(kept: Sequence[Link]) -> bool:
         try:
@@ -170,25 +162,22 @@ def _likely(graph: Admg, asked: int, edges: Sequence[Link]) -> list[Link]:
         for node, children in enumerate(graph.children)
     ]
     reached = graph.reach(steps, core)
-    return [
-        ((tail, head), is_arc)
-        for (tail, head), is_arc in edges
-        if (core if is_arc else reached) >> index[tail] & 1
-        and (is_arc or steps[index[tail]] >> index[head] & 1)
-    ]
+
+    def is_likely(edge: Link) -> int:
+        tail, head = index[edge.tail], index[edge.head]
+        return (reached >> tail & steps[tail] >> head if edge.is_directed else core >> tail) & 1
+
+    return [*filter(is_likely, edges)]
 
 
 def _paths(edges: Sequence[Link], spoken: Sequence[str]) -> list[list[Link]]:
     """The edges, with those together that meet at a variable which only passes a cause on."""
-    ends = Counter(name for edge, _ in edges for name in edge)
-    heads = {edge[1] for edge, is_arc in edges if not is_arc}
-    onward = {
-        tail: ((tail, head), is_arc)
-        for (tail, head), is_arc in edges
-        if not is_arc and tail in heads and ends[tail] == 2 and tail not in spoken
-    }
-    paths = [[(edge, is_arc)] for edge, is_arc in edges if edge[0] not in onward]
+    degrees = Counter(name for edge in edges for name in edge.ends)
+    arrows = [edge for edge in edges if edge.is_directed]
+    passing = {edge.head for edge in arrows if degrees[edge.head] == 2}.difference(spoken)
+    onward = {edge.tail: edge for edge in arrows if edge.tail in passing}
+    paths = [[edge] for edge in edges if edge.tail not in onward]
     for path in paths:
-        while link := onward.get(path[-1][0][1]):
+        while link := onward.get(path[-1].head):
             path.append(link)
     return paths
