@@ -106,7 +106,7 @@ def _on_equations(claim: Term, theory: Theory, budget: Budget) -> Verdict:
     if verdict.verdict == "proved":
         return by_rules
     is_strict = isinstance(claim, Relation) and claim.comparison in ("<", ">", "!=")
-    if is_strict:
+    if is_strict or (assume and _is_contradictory(_problem(claim, theory))):
         return verdict
     used = [each for each in assume if Ground("assumption", (each,)) in by_rules.grounds]
     if names := unvaried(claim, used, model):
@@ -183,9 +183,14 @@ def _unless_vacuous(verdict: Verdict, problem: Problem, graph: Graph, search: Se
         return verdict
     if search.is_undefined and not search.has_positivity:
         return Verdict(problem.statement, "unproved", why=(search.obstacle(),))
-    if is_proved(problem._replace(statement=Relation(ONE, "<=", ZERO)), Budget()):
+    if _is_contradictory(problem):
         return Verdict(problem.statement, "unproved", why=("the assumptions conflict",))
     return verdict._replace(notes=(f"it follows from the assumptions, but {search.obstacle()}",))
+
+
+def _is_contradictory(problem: Problem) -> bool:
+    """Whether the assumptions prove that 1 <= 0, and so anything at all."""
+    return is_proved(problem._replace(statement=Relation(ONE, "<=", ZERO)), Budget())
 
 
 def _distinctions(claim: Term, found: Refutation) -> list[Term]:
