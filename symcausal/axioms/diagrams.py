@@ -21,7 +21,7 @@ from symcausal.kernel.proofs import Checker
 from symcausal.methods import verdict_on
 from symcausal.models.structure.equations import components
 from symcausal.refute.certifying import refutation
-from symcausal.refute.counterexamples.listing import ListedModel
+from symcausal.refute.counterexamples.listed_models import ListedModel
 from symcausal.refute.counterexamples.trials import Trial, refutes, trials
 from symcausal.results.axioms import Counterexample, Finding
 from symcausal.terms.arithmetic import number_in

@@ -21,7 +21,7 @@ from symcausal.budget import Budget, share
 from symcausal.errors import NotIdentifiable, TooLarge, Undecided
 from symcausal.finite.response_types import MAX_TYPES, ResponseTypes, Unsupported
 from symcausal.graphs.graph import Graph
-from symcausal.identify.formulas.strata import Strata
+from symcausal.identify.formulas.empty_strata import Strata
 from symcausal.kernel.theorem import Theorem
 from symcausal.models.scm import SCM
 from symcausal.models.structure.equations import is_binary

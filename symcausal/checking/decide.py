@@ -6,9 +6,9 @@ from itertools import combinations
 
 from symcausal.budget import Budget
 from symcausal.checking.explaining.naming import grounds_of
-from symcausal.checking.explaining.plainer import plainest
 from symcausal.checking.explaining.reasons import why_false
 from symcausal.checking.explaining.repairs import repairs_of
+from symcausal.checking.explaining.simplest_proof import plainest
 from symcausal.checking.positivity import unvaried
 from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
@@ -17,7 +17,11 @@ from symcausal.printing.text import to_text
 from symcausal.prove.chains import DIAGRAM_OF_EQUATIONS, on_trust
 from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved, prove
 from symcausal.refute.certifying import CLOSED_FORMS
-from symcausal.refute.counterexamples.search import Refutation, Search, as_counterexample
+from symcausal.refute.counterexamples.search import (
+    CounterexampleSearch,
+    Refutation,
+    as_counterexample,
+)
 from symcausal.refute.evidence import remarks_on
 from symcausal.results.verdicts import Ground, Verdict
 from symcausal.terms.arithmetic import ONE, ZERO
@@ -47,7 +51,7 @@ def on_diagram(claim: Term, theory: Theory, budget: Budget) -> Verdict:
     """Search by turns for a proof and for a finite counterexample."""
     problem, graph = _problem(claim, theory), theory.graph
     verdict, was_cut_short = _attempt(problem, graph, budget.part(SHORT_PROOF))
-    search, found = Search(problem), None
+    search, found = CounterexampleSearch(problem), None
     if was_cut_short and not (found := search.refutation(SHORT_SEARCH)):
         verdict, _ = _attempt(problem, graph, budget)
     if verdict.verdict != "unproved":
@@ -153,7 +157,9 @@ def in_linear_model(claim: Term, theory: Theory) -> Verdict:
     raise Undecided("it was not refuted in a linear model")
 
 
-def _unless_vacuous(verdict: Verdict, problem: Problem, graph: Graph, search: Search) -> Verdict:
+def _unless_vacuous(
+    verdict: Verdict, problem: Problem, graph: Graph, search: CounterexampleSearch
+) -> Verdict:
     """A theorem says nothing if no model has all that it rests on, so look for one.
 
     The assumptions may conflict with each other, with a proviso, or with positivity.
@@ -211,7 +217,7 @@ def _refuted(problem: Problem, graph: Graph, found: Refutation) -> Verdict:
             guard = distinct[0] if len(distinct) == 1 else Logic("and", tuple(distinct))
             why = ("it fails only where two symbols stand for the same value",)
             return _refutation(problem, found, why, [("it holds where ", guard)])
-        found = Search(guarded).refutation(SHORT_SEARCH) or found
+        found = CounterexampleSearch(guarded).refutation(SHORT_SEARCH) or found
     phrases, slip = repairs_of(problem, found)
     return _refutation(problem, found, why_false(problem, graph, found.model, slip), phrases)
 

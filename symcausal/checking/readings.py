@@ -7,7 +7,7 @@ read in more than one way, and a step is proved only if it holds on the narrowes
 from collections.abc import Callable
 
 from symcausal.budget import Budget, share
-from symcausal.checking.letters import doubted
+from symcausal.checking.as_written import doubted
 from symcausal.checking.premises import as_implication, doubt_of_ranges, is_cited_as, with_ranges
 from symcausal.errors import InputError
 from symcausal.results.verdicts import Ground, Verdict

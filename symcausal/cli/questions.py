@@ -7,7 +7,7 @@ import click
 
 from symcausal.cli import lists
 from symcausal.cli.options import emit, emit_json
-from symcausal.graphs.answers import Answer, VariableSet
+from symcausal.graphs.answers import VariableSet, YesOrNo
 from symcausal.graphs.graph import Graph
 
 
@@ -35,7 +35,9 @@ def finish(
         raise click.exceptions.Exit(1)
 
 
-def report(kind: str, answer: Answer, yes: str, no: str, as_json: bool, output: str | None) -> None:
+def report(
+    kind: str, answer: YesOrNo, yes: str, no: str, as_json: bool, output: str | None
+) -> None:
     path = answer.path._asdict() if answer.path else None
     payload = {yes: bool(answer), "reason": answer.reason or None, "path": path}
     finish(

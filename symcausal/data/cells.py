@@ -34,7 +34,7 @@ class BadCell(InputError):
         self.cell = cell
 
 
-class Column(NamedTuple):
+class ColumnFormat(NamedTuple):
     name: str
     labels: Mapping[str, Value]
     """By the label, `folded`."""
@@ -50,7 +50,7 @@ def folded(label: str) -> str:
     return normalize("NFC", label.strip()).casefold()
 
 
-def read_cells(cells: Iterable[object], column: Column) -> dict[object, Value]:
+def read_cells(cells: Iterable[object], column: ColumnFormat) -> dict[object, Value]:
     """The value of each distinct cell. Numbers are read by one convention throughout a column."""
     declared = {folded(v): v for v in column.declared or () if isinstance(v, str)}
     values: dict[object, Value] = {}
@@ -78,7 +78,7 @@ def read_cells(cells: Iterable[object], column: Column) -> dict[object, Value]:
     return values
 
 
-def _numbers(numerals: dict[object, str], column: Column) -> dict[object, Value]:
+def _numbers(numerals: dict[object, str], column: ColumnFormat) -> dict[object, Value]:
     marks = [column.decimal] if column.decimal else list(_STYLES)
     for cell, text in numerals.items():
         marks = [mark for mark in marks if _STYLES[mark].fullmatch(text)]
@@ -101,7 +101,7 @@ def _number(digits: str, percent: bool) -> Value:
     return exact(Fraction(digits) / (100 if percent else 1))
 
 
-def _check(values: dict[object, Value], column: Column) -> None:
+def _check(values: dict[object, Value], column: ColumnFormat) -> None:
     name = column.name
     if column.declared is not None:
         for cell, value in values.items():

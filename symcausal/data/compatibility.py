@@ -33,7 +33,7 @@ FALSE_ALARMS = 0.001
 """About the most often that samples from one model are refused."""
 
 
-class _Comparison(NamedTuple):
+class _CellInBoth(NamedTuple):
     """The frequency of one cell in two samples, of which the first must not be the greater."""
 
     samples: tuple[Sample, Sample]
@@ -44,7 +44,7 @@ class _Comparison(NamedTuple):
 
 def require_compatible(samples: Sequence[Sample], graph: Graph | None) -> None:
     """Refuse tables that contradict each other by more than sampling noise explains."""
-    comparisons: list[_Comparison] = []
+    comparisons: list[_CellInBoth] = []
     for one, other in permutations(samples, 2):
         for outcomes, causes in _margins(one, other, graph):
             # A column that the formula does not read may have gaps, or too many levels.
@@ -105,7 +105,7 @@ def _causes(graph: Graph | None, outcomes: Sequence[str], forced: frozenset[str]
 
 def _compare(
     one: Sample, other: Sample, outcomes: list[str], causes: list[str]
-) -> list[_Comparison]:
+) -> list[_CellInBoth]:
     if not one.distribution.do <= one.recorded:
         return []
     within = sorted(one.distribution.strata | other.distribution.given)
@@ -115,7 +115,7 @@ def _compare(
         return []  # weights that are not whole numbers give no sample size
     sizes, other_sizes = one.totals(within), other.totals(arms)
     return [
-        _Comparison(
+        _CellInBoth(
             (one, other),
             dict(zip([*arms, *outcomes], cell, strict=True)),
             (
@@ -130,7 +130,7 @@ def _compare(
     ]
 
 
-def _contradiction(comparison: _Comparison) -> InputError:
+def _contradiction(comparison: _CellInBoth) -> InputError:
     (one, other), cell, (count, size, other_count, other_size) = comparison
     conditional = one.distribution.given | other.distribution.given
 

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
-from symcausal.data.cells import BadCell, Column, read_cells
+from symcausal.data.cells import BadCell, ColumnFormat, read_cells
 from symcausal.data.layout import likely_counts
-from symcausal.data.sources import Frame
+from symcausal.data.sources import FrameRows
 from symcausal.data.table import Table
 from symcausal.errors import InputError, unknown_name
 from symcausal.terms.nodes import Value
@@ -85,7 +85,7 @@ class Counts:
             name, table = self.columns[variable], self.table
             labels = table.labels_for(variable) if variable != table.count else {}
             declared = self._domains.get(variable)
-            column = Column(name, labels, declared, table.decimal, self._rows.usual_decimal)
+            column = ColumnFormat(name, labels, declared, table.decimal, self._rows.usual_decimal)
             try:
                 cells = [cell for (cell,) in self._rows.totals([name])]
                 self._levels[variable] = read_cells(cells, column)
@@ -143,7 +143,7 @@ class Counts:
         if column is None:
             raise self.lacks(count)
         self.columns[count] = column
-        if isinstance(self._rows, Frame) and self._rows.sums_itself(column):
+        if isinstance(self._rows, FrameRows) and self._rows.sums_itself(column):
             weights: Mapping[object, Any] = {None: as_value(self._rows.least(column))}
         else:
             weights = self._values(count)

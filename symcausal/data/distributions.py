@@ -39,7 +39,7 @@ class Request(NamedTuple):
     """Its other conditions, such as `Age > 40`."""
 
 
-class Distribution(NamedTuple):
+class SampledDistribution(NamedTuple):
     """`P(measured | do(do), given, conditions)`."""
 
     measured: frozenset[str]
@@ -84,7 +84,7 @@ class Distribution(NamedTuple):
         return f"P({', '.join(listed(self.measured))}{' | ' * bool(after)}{after})"
 
 
-def distribution_of(term: Probability, graph: Graph | None = None) -> Distribution | None:
+def distribution_of(term: Probability, graph: Graph | None = None) -> SampledDistribution | None:
     """The distribution that a term names, or None if it spans worlds, as no table does."""
     form = counterfactual_form(term)
     assert isinstance(form, Probability)
@@ -108,7 +108,7 @@ def distribution_of(term: Probability, graph: Graph | None = None) -> Distributi
             case _:
                 conditions.add(event)
     forced = frozenset(dict(do))
-    return Distribution(
+    return SampledDistribution(
         _names(form.events) - frozenset(settings),
         frozenset(settings) - forced,
         forced,
@@ -119,7 +119,7 @@ def distribution_of(term: Probability, graph: Graph | None = None) -> Distributi
 
 def read_distribution(
     text: str, vocabulary: Vocabulary, graph: Graph | None = None
-) -> Distribution:
+) -> SampledDistribution:
     """The distribution that a table's `of` names."""
     from symcausal.elaborate.reading import read_query
 

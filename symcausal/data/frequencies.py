@@ -28,14 +28,14 @@ class UnseenValue(InputError):
     """A formula names a value that is neither declared nor in any table."""
 
 
-class _Stratum(NamedTuple):
+class _RowFilter(NamedTuple):
     """The rows in which `fixed` variables have their values and `others` hold."""
 
     fixed: tuple[tuple[str, Value], ...] = ()
     others: Terms = ()
 
 
-class _Plain(NamedTuple):
+class _RowAverage(NamedTuple):
     """An average as a statement about the rows of one experiment, or of observations."""
 
     average: Average
@@ -56,7 +56,7 @@ class Frequencies(RealInterpreter):
         self._declared = domains
         self._domains = dict(domains)
         self._possible: dict[str, frozenset[Value]] = {}
-        self._forms: dict[Average, _Plain] = {}
+        self._forms: dict[Average, _RowAverage] = {}
         self._sources: dict[Any, list[tuple[Source, Sequence[Mapping[str, Value]]]]] = {}
         self._indexes: dict[Any, dict[Any, list[tuple[tuple[Value, ...], Any]]]] = {}
 
@@ -93,7 +93,7 @@ class Frequencies(RealInterpreter):
 
     def weight(self, variable: str, value: Value) -> Any:
         """How many units of all the samples have that value; 1 if none records the variable."""
-        stratum = _Stratum(((variable, value),))
+        stratum = _RowFilter(((variable, value),))
         holding = [sample for sample in self._samples if variable in sample.recorded]
         return sum(self._total(sample, stratum, (), {}) for sample in holding) if holding else 1
 
@@ -101,7 +101,7 @@ class Frequencies(RealInterpreter):
         if term not in self._forms:
             self._forms[term] = _in_one_world(term)
         plain = self._forms[term]
-        stratum = self._narrow(_Stratum(), plain.average.given, values)
+        stratum = self._narrow(_RowFilter(), plain.average.given, values)
         sources = self._sources_of(term, plain, stratum)
         for name, value in stratum.fixed:
             self._require_seen(name, value, labels_only=True)
@@ -111,7 +111,7 @@ class Frequencies(RealInterpreter):
         for (rival, _), value in zip(sources, found, strict=True):
             if value != found[0]:
                 raise _rivalry(term, sources[0][0], rival)
-        if isinstance(found[0], _Stratum):
+        if isinstance(found[0], _RowFilter):
             file = sources[0][0].tables[0].table.file
             raise Undefined(_empty(term, found[0], values), file=file)
         return found[0]
@@ -121,13 +121,13 @@ class Frequencies(RealInterpreter):
         source: Source,
         gaps: Sequence[Mapping[str, Value]],
         plain: Average,
-        stratum: _Stratum,
+        stratum: _RowFilter,
         values: Values,
     ) -> Any:
         """The average in one source, or the empty stratum that leaves it undefined."""
         for gap in gaps:
             if all(gap.get(name, value) == value for name, value in stratum.fixed):
-                return _Stratum(tuple(gap.items()))
+                return _RowFilter(tuple(gap.items()))
         total = partial(self._total, source, values=values)
         size = Fraction(total(stratum, ()))
         if size == 0:
@@ -142,7 +142,7 @@ class Frequencies(RealInterpreter):
                 return total(stratum, tuple(sides)) / size
 
     def _sources_of(
-        self, term: Average, plain: _Plain, stratum: _Stratum
+        self, term: Average, plain: _RowAverage, stratum: _RowFilter
     ) -> list[tuple[Source, Sequence[Mapping[str, Value]]]]:
         """Every source that gives a term in a stratum, each with its gaps."""
         key = (term, *(pair for pair in stratum.fixed if pair in self._pinned))
@@ -175,7 +175,7 @@ class Frequencies(RealInterpreter):
             "does, or say what a table holds with `of` (--of)"
         )
 
-    def _narrow(self, stratum: _Stratum, events: Terms, values: Values) -> _Stratum:
+    def _narrow(self, stratum: _RowFilter, events: Terms, values: Values) -> _RowFilter:
         fixed, others = list(stratum.fixed), list(stratum.others)
         for event in conjuncts(events):
             match event:
@@ -185,7 +185,7 @@ class Frequencies(RealInterpreter):
                     fixed.append((name, self.value(right, values)))
                 case _:
                     others.append(event)
-        return _Stratum(tuple(fixed), tuple(others))
+        return _RowFilter(tuple(fixed), tuple(others))
 
     def _require_seen(self, variable: str, value: Value, *, labels_only: bool = False) -> None:
         """Refuse a mistyped label, or a number of another coding: its frequency would be 0."""
@@ -207,7 +207,7 @@ class Frequencies(RealInterpreter):
     def _total(
         self,
         source: Source,
-        stratum: _Stratum,
+        stratum: _RowFilter,
         factors: tuple[tuple[Term, Any], ...],
         values: Values,
     ) -> Any:
@@ -232,7 +232,7 @@ class Frequencies(RealInterpreter):
         return result
 
 
-def _in_one_world(term: Average) -> _Plain:
+def _in_one_world(term: Average) -> _RowAverage:
     spread = counterfactual_form(term)
     assert isinstance(spread, Average)
     parts = spread.averaged
@@ -247,7 +247,7 @@ def _in_one_world(term: Average) -> _Plain:
         e for e in conjuncts(seen.given) if not isinstance(e, n.Relation) or e.comparison != "="
     ]
     forced = frozenset(name for name, _ in do)
-    return _Plain(
+    return _RowAverage(
         average,
         forced | {variable.name for variable in used},
         forced,
@@ -278,7 +278,7 @@ def _rivalry(term: Average, one: Source, other: Source) -> InputError:
     )
 
 
-def _empty(term: Average, stratum: _Stratum, values: Values) -> str:
+def _empty(term: Average, stratum: _RowFilter, values: Values) -> str:
     known = {s: n.Constant(v) for s, v in values.items() if isinstance(s, n.Symbol)}
     events = [f"{name} = {value}" for name, value in stratum.fixed]
     events += [to_text(substitute(event, known)) for event in stratum.others]

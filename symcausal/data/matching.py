@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from symcausal.data.counts import Counts
-from symcausal.data.distributions import Distribution, distribution_of, read_distribution
+from symcausal.data.distributions import SampledDistribution, distribution_of, read_distribution
 from symcausal.data.samples import Sample
 from symcausal.data.table import Table
 from symcausal.errors import InputError
@@ -26,22 +26,22 @@ _NAME = re.compile(r'"[^"]*"|\\\w+|=\s*\w+|\w+\s*[(\[]|([^\W\d_][^\W_]*(?:_[^\W_
 
 def known_distributions(
     known: Sequence[Probability], vocabulary: Vocabulary, graph: Graph | None
-) -> list[Distribution]:
+) -> list[SampledDistribution]:
     """Those of `known` that a table could hold; by default, the joint of the observed variables."""
     if not known:
-        return [Distribution(frozenset(vocabulary.variables) - frozenset(vocabulary.hidden))]
+        return [SampledDistribution(frozenset(vocabulary.variables) - frozenset(vocabulary.hidden))]
     return list(dict.fromkeys(filter(None, (distribution_of(term, graph) for term in known))))
 
 
 def match_known(
     tables: Sequence[Table],
-    known: Sequence[Distribution],
+    known: Sequence[SampledDistribution],
     vocabulary: Vocabulary,
     graph: Graph | None = None,
 ) -> list[Sample]:
     """The samples that the tables are, for a result that was derived from `known`."""
     observed = [name for name in vocabulary.variables if name not in vocabulary.hidden]
-    options: dict[Counts, list[Distribution]] = {}
+    options: dict[Counts, list[SampledDistribution]] = {}
     for number, table in enumerate(tables, 1):
         stated = _stated(table, vocabulary, graph)
         counts = Counts(table, observed, vocabulary.values, number)
@@ -87,12 +87,14 @@ def match_formula(tables: Sequence[Table], formula: Term) -> list[Sample]:
             do = frozenset(table.do)
             pinned = frozenset(p for p in conditions if p[0] not in do and counts.has_only(*p))
             given = frozenset(name for name, _ in pinned)
-            held = Distribution(frozenset(variables) - do - given, given, do, pinned)
+            held = SampledDistribution(frozenset(variables) - do - given, given, do, pinned)
         samples.append(Sample(counts, held))
     return _distinct(samples)
 
 
-def _stated(table: Table, vocabulary: Vocabulary, graph: Graph | None) -> Distribution | None:
+def _stated(
+    table: Table, vocabulary: Vocabulary, graph: Graph | None
+) -> SampledDistribution | None:
     if table.of is None:
         return None
     stated = read_distribution(table.of, vocabulary, graph)
@@ -102,7 +104,7 @@ def _stated(table: Table, vocabulary: Vocabulary, graph: Graph | None) -> Distri
     return stated
 
 
-def _candidates(counts: Counts, known: Sequence[Distribution]) -> list[Distribution]:
+def _candidates(counts: Counts, known: Sequence[SampledDistribution]) -> list[SampledDistribution]:
     """The known distributions that a table could hold, to judge by its `do` and its columns."""
     columns, do = counts.variables, frozenset(counts.table.do)
     alike = [each for each in known if each.do == do]
@@ -133,7 +135,7 @@ def _candidates(counts: Counts, known: Sequence[Distribution]) -> list[Distribut
     return exact or fitting
 
 
-def _sampled_alike(counts: Counts, distributions: Sequence[Distribution]) -> bool:
+def _sampled_alike(counts: Counts, distributions: Sequence[SampledDistribution]) -> bool:
     """Whether the table holds all of these if it holds one, as it does two margins or two arms."""
     designs = {
         (

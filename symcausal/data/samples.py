@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from symcausal.data.counts import Counts, Totals
-from symcausal.data.distributions import Distribution, Request
+from symcausal.data.distributions import Request, SampledDistribution
 from symcausal.terms.nodes import Value
 
 Factors = Sequence[tuple[str, Any]]
@@ -14,7 +14,7 @@ Factors = Sequence[tuple[str, Any]]
 class Sample:
     """A table, with a distribution that it holds."""
 
-    def __init__(self, counts: Counts, distribution: Distribution) -> None:
+    def __init__(self, counts: Counts, distribution: SampledDistribution) -> None:
         self.counts, self.distribution = counts, distribution
         self.tables: tuple[Counts, ...] = (counts,)
         self.recorded = frozenset(counts.columns) | frozenset(distribution.selection)

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from symcausal.data.sources import Frame, Records
+from symcausal.data.sources import FrameRows, Records
 from symcausal.errors import InputError
 from symcausal.files import read_text
 
@@ -37,13 +37,13 @@ def open_sheets(path: Path) -> list[Sheet]:
     return [Sheet(partial(_lines, text, mark), None if mark == ";" else ".") for mark in ",;\t| "]
 
 
-def open_parquet(path: Path) -> Frame:
+def open_parquet(path: Path) -> FrameRows:
     import narwhals as nw
 
     try:
         import pyarrow  # noqa: F401
 
-        return Frame(nw.scan_parquet(str(path), backend="pyarrow"))
+        return FrameRows(nw.scan_parquet(str(path), backend="pyarrow"))
     except ImportError:
         raise InputError('reading Parquet needs pyarrow: install the extra "parquet"') from None
     except (OSError, ValueError) as error:

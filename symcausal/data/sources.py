@@ -107,7 +107,7 @@ def _are_flat(cells: Iterable[object]) -> bool:
     return all(issubclass(kind, Hashable) for kind in set(map(type, cells)))
 
 
-class Frame:
+class FrameRows:
     """Any data frame that narwhals knows. The grouping is done by the frame's own engine."""
 
     usual_decimal: str | None = "."
@@ -129,7 +129,7 @@ class Frame:
         is_local = kind.is_polars() or kind.is_pyarrow() or kind.is_pandas_like()
         return _restored, ((self._frame if is_local else self._frame.collect()).to_native(),)
 
-    def __deepcopy__(self, memo: object) -> "Frame":
+    def __deepcopy__(self, memo: object) -> "FrameRows":
         return self  # it is only ever read
 
     def totals(self, keys: Sequence[str], summed: Sequence[Centred] = ()) -> Mapping[Row, Any]:
@@ -195,7 +195,7 @@ class Frame:
         return nw.col(self._schema[name][0])
 
 
-def _restored(native: Any) -> Frame:
+def _restored(native: Any) -> FrameRows:
     import narwhals as nw
 
-    return Frame(nw.from_native(native))
+    return FrameRows(nw.from_native(native))

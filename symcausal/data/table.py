@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 from symcausal.data.cells import folded
 from symcausal.data.sheets import open_parquet, open_sheets, read_sheet
-from symcausal.data.sources import Frame, Rows, records
+from symcausal.data.sources import FrameRows, Rows, records
 from symcausal.errors import InputError
 from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import Names, as_names, as_value
 
-_Source = Frame | Callable[[Collection[str]], Rows]
+_Source = FrameRows | Callable[[Collection[str]], Rows]
 """A frame, or rows that are read once the wanted columns are known."""
 
 
@@ -52,7 +52,7 @@ class Table:
         self._source = _open(Path(self.file)) if self.file is not None else _adopt(source)
 
     def rows(self, variables: Collection[str]) -> Rows:
-        if isinstance(self._source, Frame):
+        if isinstance(self._source, FrameRows):
             return self._source
         return self._source([*variables, *self.do, *([self.count] if self.count else [])])
 
@@ -91,7 +91,7 @@ def _adopt(source: Any) -> _Source:
         except nw.exceptions.NarwhalsError as error:
             raise InputError(f"cannot use the data frame: {error}") from None
         if isinstance(frame, nw.DataFrame | nw.LazyFrame):
-            return Frame(frame)
+            return FrameRows(frame)
     if not isinstance(source, Iterable):
         raise InputError(f"a table is a file, a data frame or rows, not {type(source).__name__}")
     return records(source)

@@ -15,12 +15,12 @@ class NoSuchSet(SymcausalError):
     """It is proved that no set of variables does what was asked."""
 
 
-class Answer(int):
+class YesOrNo(int):
     """A yes or a no, equal to `True` or `False`. A no has a `reason`, and often a `path`."""
 
     _explain: Callable[[], Reason]
 
-    def __new__(cls, holds: bool, explain: Callable[[], Reason] = lambda: ("", None)) -> "Answer":
+    def __new__(cls, holds: bool, explain: Callable[[], Reason] = lambda: ("", None)) -> "YesOrNo":
         answer = super().__new__(cls, holds)
         answer._explain = explain
         return answer
@@ -38,14 +38,14 @@ class Answer(int):
         return self._reason[1]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (Answer, (True,)) if self else (no, self._reason)
+        return (YesOrNo, (True,)) if self else (no, self._reason)
 
     def __repr__(self) -> str:
         return "True" if self else f"False: {self.reason}"
 
 
-def no(reason: str, path: Path | None = None) -> Answer:
-    return Answer(False, lambda: (reason, path))
+def no(reason: str, path: Path | None = None) -> YesOrNo:
+    return YesOrNo(False, lambda: (reason, path))
 
 
 class VariableSet(frozenset[str]):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from symcausal.errors import InputError
 from symcausal.graphs.admg import ALL
-from symcausal.graphs.answers import Answer, Instrument, NoSuchSet, VariableSet, no
+from symcausal.graphs.answers import Instrument, NoSuchSet, VariableSet, YesOrNo, no
 from symcausal.graphs.criteria import adjustment
 from symcausal.graphs.independence_questions import is_open
 from symcausal.graphs.marked import MarkedGraph
@@ -35,7 +35,7 @@ class EffectQuestions(MarkedGraph):
     def _or_adjusted(self, names: Chosen, ends: int) -> int:
         return self._marks["adjusted"] & ~ends if names is None else self._mask(names)
 
-    def _unusable(self, nodes: int, x: int, y: int) -> Answer | None:
+    def _unusable(self, nodes: int, x: int, y: int) -> YesOrNo | None:
         """A no, if one of the nodes is hidden, or is itself the treatment or the outcome."""
         for barred, what in (
             (x, "a treatment"),
@@ -46,7 +46,7 @@ class EffectQuestions(MarkedGraph):
                 return no(f"`{self.full.named(nodes & barred)[0]}` is {what}")
         return None
 
-    def _forbidden(self, nodes: int, x: int, y: int) -> Answer | None:
+    def _forbidden(self, nodes: int, x: int, y: int) -> YesOrNo | None:
         """A no, if one of the nodes lies on a proper causal path, or descends from one."""
         graph = self.full
         causal = adjustment.causal_nodes(graph, x, y)
@@ -69,7 +69,7 @@ class EffectQuestions(MarkedGraph):
 
     def is_adjustment_set(
         self, treatment: Chosen = None, outcome: Chosen = None, covariates: Chosen = None
-    ) -> Answer:
+    ) -> YesOrNo:
         """Does adjusting for the covariates give the effect, in every model of the diagram?"""
         x, y = self._effect(treatment, outcome)
         z = self._or_adjusted(covariates, x | y)
@@ -77,17 +77,17 @@ class EffectQuestions(MarkedGraph):
             return refusal
         return self._validity(x, y, z)
 
-    def _validity(self, x: int, y: int, z: int) -> Answer:
+    def _validity(self, x: int, y: int, z: int) -> YesOrNo:
         if (refusal := self._forbidden(z, x, y)) is not None:
             return refusal
         graph, _ = adjustment.back_door_problem(self.full, x, y)
-        return Answer(
+        return YesOrNo(
             separated(graph, x, y, z), lambda: is_open(open_path(graph, x, y, z), "non-causal path")
         )
 
     def is_backdoor_set(
         self, treatment: Chosen = None, outcome: Chosen = None, covariates: Chosen = None
-    ) -> Answer:
+    ) -> YesOrNo:
         """Is it an adjustment set that holds no descendant of the treatment?"""
         x, y = self._effect(treatment, outcome)
         z = self._or_adjusted(covariates, x | y)
@@ -104,11 +104,11 @@ class EffectQuestions(MarkedGraph):
         *,
         include: Chosen = None,
         exclude: Chosen = None,
-    ) -> Answer:
+    ) -> YesOrNo:
         """Is there any adjustment set? A no says what stands in the way."""
         return self._existence(*self._search(treatment, outcome, include, exclude))
 
-    def _existence(self, x: int, y: int, required: int, allowed: int) -> Answer:
+    def _existence(self, x: int, y: int, required: int, allowed: int) -> YesOrNo:
         # If any set will do, so will that of all the ancestors that may be used.
         ancestors = self.full.ancestors(x | y | required)
         usable = allowed & ancestors & ~(adjustment.forbidden(self.full, x, y) | y)
@@ -183,7 +183,7 @@ class EffectQuestions(MarkedGraph):
             )
         return self._set(found)
 
-    def is_frontdoor_set(self, treatment: Chosen, outcome: Chosen, mediators: Names) -> Answer:
+    def is_frontdoor_set(self, treatment: Chosen, outcome: Chosen, mediators: Names) -> YesOrNo:
         """Do the mediators meet the front-door criterion, given the adjusted variables?"""
         from symcausal.graphs.criteria.front_door import front_door_fault
 
@@ -192,7 +192,7 @@ class EffectQuestions(MarkedGraph):
         if (refusal := self._unusable(z, x, y)) is not None:
             return refusal
         fault = front_door_fault(self.full, x, y, z, self._front_door_covariates(x, y, z))
-        return no(fault[0].format(fault[1]), fault[1]) if fault else Answer(True)
+        return no(fault[0].format(fault[1]), fault[1]) if fault else YesOrNo(True)
 
     def frontdoor_sets(
         self,
@@ -227,7 +227,7 @@ class EffectQuestions(MarkedGraph):
 
     def is_instrument(
         self, treatment: Chosen, outcome: Chosen, instrument: Names, given: Chosen = None
-    ) -> Answer:
+    ) -> YesOrNo:
         """Is it an instrument for the total effect, once `given` is conditioned on?"""
         from symcausal.graphs.criteria.instruments import is_relevant
 
@@ -244,7 +244,7 @@ class EffectQuestions(MarkedGraph):
             return no("the instrument has no open path to the treatment")
         if not is_relevant(self.full, z, x, held):
             return no("the instruments cannot move each treatment apart from the others")
-        return Answer(True)
+        return YesOrNo(True)
 
     def instruments(
         self,

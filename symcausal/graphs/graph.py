@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from symcausal.errors import InputError, TooLarge
 from symcausal.formats.diagram import Diagram, Edge
 from symcausal.formats.sources import as_edges
-from symcausal.graphs.answers import Answer
+from symcausal.graphs.answers import YesOrNo
 from symcausal.graphs.criteria.markov import equivalent_dags
 from symcausal.graphs.effect_questions import EffectQuestions
 from symcausal.graphs.independence_questions import IndependenceQuestions
@@ -78,7 +78,7 @@ class Graph(IndependenceQuestions, EffectQuestions):
         `do` is names, or a mapping from names to values. With `merge`, a variable that the
         intervention cannot affect is drawn once.
         """
-        from symcausal.graphs.worlds import twin_network
+        from symcausal.graphs.intervention_graphs import twin_network
 
         return self._still_adjusted(
             twin_network(self.diagram, self.full, self._intervention(do), merge)
@@ -86,7 +86,7 @@ class Graph(IndependenceQuestions, EffectQuestions):
 
     def swig(self, do: Forced = None) -> "Graph":
         """The single-world intervention graph."""
-        from symcausal.graphs.worlds import single_world_graph
+        from symcausal.graphs.intervention_graphs import single_world_graph
 
         return self._still_adjusted(
             single_world_graph(self.diagram, self.full, self._intervention(do))
@@ -100,7 +100,7 @@ class Graph(IndependenceQuestions, EffectQuestions):
         return Graph(worlds._replace(marks={**worlds.marks, "adjusted": adjusted}))
 
     def _intervention(self, do: Forced) -> dict[str, Term]:
-        from symcausal.graphs.worlds import read_intervention
+        from symcausal.graphs.intervention_graphs import read_intervention
 
         if self._marks["fixed"]:
             raise InputError("this graph already holds an intervention; name them all in one call")
@@ -128,7 +128,7 @@ class Graph(IndependenceQuestions, EffectQuestions):
         self,
         style: Style = DEFAULT,
         *,
-        path: Answer | Path | None = None,
+        path: YesOrNo | Path | None = None,
         adjusted: Names | None = None,
         standalone: bool = False,
         **options: Any,
@@ -143,7 +143,7 @@ class Graph(IndependenceQuestions, EffectQuestions):
         self,
         style: Style = DEFAULT,
         *,
-        path: Answer | Path | None = None,
+        path: YesOrNo | Path | None = None,
         adjusted: Names | None = None,
         **options: Any,
     ) -> str:
@@ -160,8 +160,8 @@ class Graph(IndependenceQuestions, EffectQuestions):
         except TooLarge:
             return None  # Jupyter shows the edge text instead
 
-    def _highlights(self, path: Answer | Path | None, adjusted: Names | None) -> dict[str, Any]:
-        path = path.path if isinstance(path, Answer) else path
+    def _highlights(self, path: YesOrNo | Path | None, adjusted: Names | None) -> dict[str, Any]:
+        path = path.path if isinstance(path, YesOrNo) else path
         if path is not None and not isinstance(path, Path):
             raise InputError("`path` takes an answer, such as that of `d_separated`, or its `path`")
         if path and not path.lies_in(self._drawn):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from symcausal.errors import InputError
 from symcausal.graphs.admg import Admg
-from symcausal.graphs.answers import Answer, Cpdag, Reason, VariableSet, no
+from symcausal.graphs.answers import Cpdag, Reason, VariableSet, YesOrNo, no
 from symcausal.graphs.criteria import markov, separators
 from symcausal.graphs.marked import MarkedGraph, node_names
 from symcausal.graphs.separation import Path, open_path, separated
@@ -31,7 +31,7 @@ class IndependenceQuestions(MarkedGraph):
         given: Names | None = None,
         *,
         treatment: Names | None = None,
-    ) -> Answer:
+    ) -> YesOrNo:
         """Is `left` independent of `right` given `given`, in every model of the diagram?
 
         Each may hold counterfactual variables, such as `Y_x`. By default they are the variables
@@ -50,11 +50,11 @@ class IndependenceQuestions(MarkedGraph):
         selected = self._marks["selected"]
         if selected and holds != separated(graph, one, other, blockers | selected):
             raise self._selection_error()
-        return Answer(holds, lambda: is_open(open_path(graph, one, other, blockers)))
+        return YesOrNo(holds, lambda: is_open(open_path(graph, one, other, blockers)))
 
     def _separated_across_worlds(
         self, sides: Sequence[Sequence[str]], treatment: Sequence[str]
-    ) -> Answer:
+    ) -> YesOrNo:
         from symcausal.elaborate.reading import read_variables
         from symcausal.graphs.open_paths import open_counterfactual_path
 
@@ -65,7 +65,7 @@ class IndependenceQuestions(MarkedGraph):
 
         left, right, given = ([v for text in side for v in read(text)] for side in sides)
         path = open_counterfactual_path(self.full, left, right, given)
-        return no(*is_open(path)) if path else Answer(True)
+        return no(*is_open(path)) if path else YesOrNo(True)
 
     def minimal_separators(
         self,
@@ -95,7 +95,7 @@ class IndependenceQuestions(MarkedGraph):
         found = markov.basis(graph) if basis else markov.pairwise_statements(graph)
         return (_independence(graph, statement) for statement in found)
 
-    def markov_equivalent(self, other: object) -> Answer:
+    def markov_equivalent(self, other: object) -> YesOrNo:
         """Do the two diagrams imply the same independences among their observed variables?"""
         if not isinstance(other, IndependenceQuestions):
             other = IndependenceQuestions(other)
@@ -113,7 +113,7 @@ class IndependenceQuestions(MarkedGraph):
                     one, two = (graphs[this].mask([path.nodes[i]]) for i in (0, -1))
                     claim = _independence(graphs[this], (one, two, statement[2]))
                     return no(f"only the {this} diagram implies {claim}", path)
-        return Answer(True)
+        return YesOrNo(True)
 
     def _dag(self) -> Admg:
         graph = self._random_part()

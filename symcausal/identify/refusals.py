@@ -9,7 +9,7 @@ from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.graph import Graph
 from symcausal.graphs.links import Link, links_of, subdiagram
 from symcausal.identify.engine.effects import Hedge
-from symcausal.identify.engine.events import as_event, in_one_world, is_nested
+from symcausal.identify.engine.events import in_one_world, is_nested, plain_event
 from symcausal.identify.engine.factors import Conflict
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.printing.text import to_text
@@ -31,7 +31,7 @@ Solver = Callable[[Term, Theory], object]
 
 def refusal(query: Term, theory: Theory, obstacle: Obstructed, solve: Solver) -> SymcausalError:
     """`NotIdentifiable` where a theorem or a witness proves it, and otherwise `Undecided`."""
-    case = _Case(query, theory, obstacle, solve)
+    case = _Diagnosis(query, theory, obstacle, solve)
     if case.is_proved():
         return NotIdentifiable(case.explanation, case.required_witness, case.by_completeness)
     if build := case.witness_builder():
@@ -43,7 +43,7 @@ def refusal(query: Term, theory: Theory, obstacle: Obstructed, solve: Solver) ->
     )
 
 
-class _Case:
+class _Diagnosis:
     def __init__(self, query: Term, theory: Theory, obstacle: Obstructed, solve: Solver) -> None:
         self.query, self.theory, self.graph = query, theory, theory.graph
         self.obstacle, self.solve = obstacle, solve
@@ -55,7 +55,7 @@ class _Case:
             query = query.law.probability((takes(query.body, Symbol("")),))
         if self.theory.assume or not isinstance(query, Probability):
             return False
-        events = [event for term in (*query.events, *query.given) if (event := as_event(term))]
+        events = [event for term in (*query.events, *query.given) if (event := plain_event(term))]
         if len(events) < len(query.events) + len(query.given):
             return False
         variables = variables_in(query)

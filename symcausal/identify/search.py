@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from symcausal.budget import Budget, share
 from symcausal.errors import InputError, Undecided
-from symcausal.identify.engine.events import as_event
+from symcausal.identify.engine.events import plain_event
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas.goals import LAWS, Goal, Move, assumed, solved
-from symcausal.identify.formulas.idle import averages_in, drop_idle
+from symcausal.identify.formulas.irrelevance import averages_in, drop_irrelevant
 from symcausal.identify.formulas.simplify import gathered, simplified
-from symcausal.identify.formulas.writing import Writer
+from symcausal.identify.formulas.writing import FormulaWriter
 from symcausal.identify.reductions.averages import goals_in
-from symcausal.identify.reductions.chances import Chances
+from symcausal.identify.reductions.probabilities import Reducer
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer, Step
 from symcausal.terms.binding import symbols_in, without_shadows
@@ -68,7 +68,7 @@ def identify(
 
         raise refusal(query, theory, obstacle, solve) from None
     if theory.assume.against_positivity:
-        from symcausal.identify.formulas.strata import Strata
+        from symcausal.identify.formulas.empty_strata import Strata
 
         strata = Strata(theory)
         if evidence := strata.impossible_evidence(query):
@@ -88,24 +88,24 @@ def identify(
 
 def solve(
     query: Term, theory: Theory, budget: Budget | None = None, adjust: Sequence[str] | None = None
-) -> "Solution":
+) -> "Identification":
     """The bare search, which raises `Obstructed` where it finds no formula."""
     studies, budget = chained(theory.studies), budget or Budget()
     whole = tuple(study for study in studies if not study.fixed)
     try:
-        return Solution(query, theory, whole, adjust, budget)
+        return Identification(query, theory, whole, adjust, budget)
     except Obstructed:
         # A formula found from more than is known will do, if it happens to use only what is known.
         if any(study.given or study.fixed for study in studies):
             for hoped in dict.fromkeys((studies, pooled(studies))):
                 with suppress(Obstructed):
-                    solution = Solution(query, theory, hoped, adjust, budget)
+                    solution = Identification(query, theory, hoped, adjust, budget)
                     if solution.is_supplied_by(studies):
                         return solution
         raise
 
 
-class Solution:
+class Identification:
     """An identified query. Making one gives the verdict; the rest is worked out on demand."""
 
     form: str | None = None
@@ -134,32 +134,32 @@ class Solution:
         for study in studies:
             recorded |= study.nodes
         used = (symbol.name for term in (query, plain) for symbol in symbols_in(term))
-        self.writer = Writer(structure, graph.vocabulary, used, treated)
+        self.writer = FormulaWriter(structure, graph.vocabulary, used, treated)
         self.writer.held = {structure.index[n]: value for s in studies for n, value in s.fixed}
-        chances = Chances(structure.project(recorded), studies, self.writer)
+        reducer = Reducer(structure.project(recorded), studies, self.writer)
         if adjust is not None:
             from symcausal.identify.reductions.adjusting import NamedAdjustment
 
-            chances = NamedAdjustment(chances.graph, studies, self.writer)
-            chances.covariates = adjust
+            reducer = NamedAdjustment(reducer.graph, studies, self.writer)
+            reducer.covariates = adjust
         if self.assume.independences or graph.values:
             from symcausal.identify.reductions.assumed import REDUCTIONS, usable
 
-            independences = usable(self.assume.independences, chances.graph)
-            chances.allow(REDUCTIONS, independences, budget.part(share(1 / 8)))
-        self.root = Goal(lambda: query, self._opening(plain, chances))
+            independences = usable(self.assume.independences, reducer.graph)
+            reducer.allow(REDUCTIONS, independences, budget.part(share(1 / 8)))
+        self.root = Goal(lambda: query, self._opening(plain, reducer))
 
-    def _opening(self, plain: Term, chances: Chances) -> Move:
+    def _opening(self, plain: Term, reducer: Reducer) -> Move:
         try:
-            return Move("notation", goals_in(plain, chances, frozenset()))
+            return Move("notation", goals_in(plain, reducer, frozenset()))
         except Obstructed as obstacle:
             obstacle.query = plain
-            if not (isinstance(plain, Probability) and all(map(as_event, plain.events))):
-                from symcausal.identify.formulas.contrasts import cancellations
+            if not (isinstance(plain, Probability) and all(map(plain_event, plain.events))):
+                from symcausal.identify.formulas.cancellation import cancellations
 
-                for other in cancellations(plain, chances.graph, self.graph.values):
+                for other in cancellations(plain, reducer.graph, self.graph.values):
                     with suppress(Obstructed):
-                        return Move("cancellation", goals_in(other, chances, frozenset()))
+                        return Move("cancellation", goals_in(other, reducer, frozenset()))
             raise
 
     @cached_property
@@ -169,7 +169,7 @@ class Solution:
         moves = [Move(LAWS, simplified(raw))]
         if self.may_drop:
             minimal = averages_in(raw)
-            while dropped := drop_idle(moves[-1].result, minimal, self.graph.structure):
+            while dropped := drop_irrelevant(moves[-1].result, minimal, self.graph.structure):
                 moves += dropped, Move(LAWS, simplified(dropped.result))
         return moves
 
@@ -206,14 +206,14 @@ class Solution:
 
     def proof(self, chain: "Chain") -> "Proof":
         """That the query equals the result."""
-        from symcausal.identify.steps.formulas import Moves
+        from symcausal.identify.steps.proving import MoveProver
 
-        moves = Moves(chain, self.writer.lemmas, self.assume.independences)
+        moves = MoveProver(chain, self.writer.lemmas, self.assume.independences)
         return moves.formula(self.root, self._last_moves())
 
     def steps(self) -> list[Step]:
+        from symcausal.identify.steps.narration import Narrator
         from symcausal.identify.steps.notations import notation_of
-        from symcausal.identify.steps.proofs import Narrator
 
         notation = self.notation or notation_of(self.query, *self.assume)
         narrator = Narrator(self.theory, self.writer.lemmas, notation)

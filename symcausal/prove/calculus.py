@@ -45,7 +45,7 @@ class FailedCondition(Inapplicable):
     """The step has the shape of a rule, but the diagram does not meet the rule's condition."""
 
 
-class _Parts(NamedTuple):
+class _Subscripted(NamedTuple):
     """An average in subscript notation. The head is its events, or the one term averaged."""
 
     kind: type
@@ -56,14 +56,14 @@ class _Parts(NamedTuple):
     def variables(self) -> tuple[Variable, ...]:
         return random_variables(*self.head, *self.given)
 
-    def matches(self, other: "_Parts") -> bool:
+    def matches(self, other: "_Subscripted") -> bool:
         return self.same_head(other) and set(self.given) == set(other.given)
 
-    def same_head(self, other: "_Parts") -> bool:
+    def same_head(self, other: "_Subscripted") -> bool:
         return self.kind is other.kind and set(self.head) == set(other.head)
 
 
-def _parts(term: Term) -> _Parts:
+def _parts(term: Term) -> _Subscripted:
     if not isinstance(term, Probability | Expectation):
         raise Inapplicable(term, " is not one probability or expectation")
 
@@ -73,7 +73,9 @@ def _parts(term: Term) -> _Parts:
 
     head = map(event, term.events) if isinstance(term, Probability) else (term.body,)
     groups = head, map(event, term.given)
-    return _Parts(type(term), *(tuple(canonical(under(p, term.do)) for p in g) for g in groups))
+    return _Subscripted(
+        type(term), *(tuple(canonical(under(p, term.do)) for p in g) for g in groups)
+    )
 
 
 def _observed(event: Term) -> tuple[Variable, Term] | None:
@@ -91,11 +93,11 @@ def consistency(before: Term, after: Term) -> Proposal:
     return Proposal(before, "=", after, "consistency")
 
 
-def _unforced(parts: _Parts) -> _Parts:
+def _unforced(parts: _Subscripted) -> _Subscripted:
     given = _consistent(parts.given, ())
     if parts.kind is Probability:
-        return _Parts(parts.kind, _consistent(parts.head, given), given)
-    return _Parts(parts.kind, (_without_facts(parts.head[0], given),), given)
+        return _Subscripted(parts.kind, _consistent(parts.head, given), given)
+    return _Subscripted(parts.kind, (_without_facts(parts.head[0], given),), given)
 
 
 def _consistent(events: Terms, facts: Terms) -> Terms:
@@ -145,12 +147,12 @@ def exclusion(graph: Graph, before: Term, after: Term) -> Proposal:
     return Proposal(before, "=", after, "exclusion", tuple(reason[1:]))
 
 
-def _least(graph: Admg, parts: _Parts) -> _Parts:
+def _least(graph: Admg, parts: _Subscripted) -> _Subscripted:
     head, given = (tuple(minimise(graph, term) for term in group) for group in parts[1:])
-    return _Parts(parts.kind, head, given)
+    return _Subscripted(parts.kind, head, given)
 
 
-def _split(one: _Parts, other: _Parts) -> tuple[tuple[Variable, ...], ...]:
+def _split(one: _Subscripted, other: _Subscripted) -> tuple[tuple[Variable, ...], ...]:
     """The variables of the head, of the conditions that differ, and of those that stay.
 
     A condition that stays but fixes no value, such as `H <= h`, blocks no path. It goes with the
@@ -175,7 +177,7 @@ def independence(graph: Graph, before: Term, after: Term) -> Proposal:
     return Proposal(before, "=", after, "independence", (needed,))
 
 
-def _one_world(term: Term) -> tuple[_Parts, dict[str, Term]]:
+def _one_world(term: Term) -> tuple[_Subscripted, dict[str, Term]]:
     """An average with no subscripts, and the intervention under which it is taken."""
     parts = _parts(term)
     variables = parts.variables
@@ -186,7 +188,9 @@ def _one_world(term: Term) -> tuple[_Parts, dict[str, Term]]:
     inner = (part for each in parts.head + parts.given for part in subterms(each))
     if any(isinstance(part, Average) and random_variables(part) for part in inner):
         raise Inapplicable(term, " holds another average")
-    return _Parts(parts.kind, tuple(map(factual, parts.head)), tuple(map(factual, parts.given))), do
+    return _Subscripted(
+        parts.kind, tuple(map(factual, parts.head)), tuple(map(factual, parts.given))
+    ), do
 
 
 def do_calculus(graph: Graph, before: Term, after: Term) -> Proposal:

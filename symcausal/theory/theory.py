@@ -20,7 +20,7 @@ from symcausal.theory.assumptions import NOTHING, Assumption, Assumptions
 from symcausal.theory.studies import Study
 
 
-class Equations(Protocol):
+class EquationModel(Protocol):
     """What a theory needs of structural equations."""
 
     @property
@@ -42,7 +42,7 @@ class Theory:
 
     def __init__(
         self,
-        model: Graph | Equations | None,
+        model: Graph | EquationModel | None,
         assume: Iterable[Assumption | Term] = (),
         known: Iterable[Probability] = (),
         *,
@@ -56,7 +56,7 @@ class Theory:
 
     def replace(
         self,
-        model: Graph | Equations | None = None,
+        model: Graph | EquationModel | None = None,
         *,
         assume: Iterable[Assumption | Term] | None = None,
         known: Iterable[Probability] | None = None,

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from symcausal.checking.letters import judge
+from symcausal.checking.as_written import judge
 from symcausal.checking.papers.paper import Paper
 from symcausal.checking.papers.reading import Context, read_paper
 from symcausal.elaborate.chains import Chain, read_chains

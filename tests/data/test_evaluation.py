@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import symcausal as sc
-from symcausal.data.distributions import Distribution
+from symcausal.data.distributions import SampledDistribution
 from symcausal.data.evaluation import Evaluator
 from symcausal.data.matching import match_known
 from symcausal.elaborate.reading import read_query, read_statement
@@ -42,7 +42,8 @@ def value(text, *tables, **values):
 
 def evaluator(tables, graph=ABC):
     stated = [
-        Distribution(frozenset(graph.observed) - set(t.do), do=frozenset(t.do)) for t in tables
+        SampledDistribution(frozenset(graph.observed) - set(t.do), do=frozenset(t.do))
+        for t in tables
     ]
     return Evaluator(match_known(tables, stated, graph.vocabulary), {})
 

@@ -11,7 +11,7 @@ import symcausal as sc
 from symcausal.bounds.programs.program import Program
 from symcausal.errors import Fault
 from symcausal.identify import search
-from symcausal.identify.formulas.writing import Writer
+from symcausal.identify.formulas.writing import FormulaWriter
 from symcausal.prove import chains
 from symcausal.terms.arithmetic import add
 from symcausal.terms.nodes import Constant, Probability
@@ -118,8 +118,10 @@ def test_a_wrong_simplifier_shows_nothing(monkeypatch, part, show):
 
 @pytest.mark.parametrize("diagram", [FRONT_DOOR, NAPKIN, nested_napkin(8)])
 def test_a_wrong_writer_shows_nothing(monkeypatch, diagram):
-    right = Writer.probability
-    monkeypatch.setattr(Writer, "probability", lambda *given: without_a_condition(right(*given)))
+    right = FormulaWriter.probability
+    monkeypatch.setattr(
+        FormulaWriter, "probability", lambda *given: without_a_condition(right(*given))
+    )
     with pytest.raises(Fault):
         str(sc.derive("P(y | do(x))", diagram))
 

@@ -10,8 +10,8 @@ from symcausal.errors import Undecided
 from symcausal.finite.response_types import MAX_TYPES
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
-from symcausal.identify.formulas.strata import Strata
-from symcausal.identify.search import Solution, solve
+from symcausal.identify.formulas.empty_strata import Strata
+from symcausal.identify.search import Identification, solve
 from symcausal.prove.answers import Answer
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.binding import free_symbols, unfold
@@ -79,7 +79,7 @@ class Knowledge:
         """The formula for a term that is identified, with its steps and conditions."""
         return self.solution(term).answer()
 
-    def solution(self, term: Term) -> Solution:
+    def solution(self, term: Term) -> Identification:
         return solve(term, self._for_formulas)
 
     def grounds(self, formulas: Iterable[Term]) -> set[Term]:

@@ -1,12 +1,12 @@
 """Say why a refuted statement is false, in the words of the field."""
 
-from symcausal.checking.explaining.routes import MAX_PAIRS, Router, in_world_of, only_in
+from symcausal.checking.explaining.rule_search import MAX_PAIRS, RuleSearch, in_world_of, only_in
 from symcausal.graphs.graph import Graph
 from symcausal.graphs.links import subdiagram
 from symcausal.graphs.open_paths import open_counterfactual_path
 from symcausal.prove.graphoid import groups_of
 from symcausal.prove.problem import Problem
-from symcausal.refute.counterexamples.listing import ListedModel
+from symcausal.refute.counterexamples.listed_models import ListedModel
 from symcausal.refute.counterexamples.shrinking import edges_in
 from symcausal.terms.nodes import Independent, Phrase, Relation, Term
 from symcausal.terms.worlds import is_unit_level, own_values
@@ -38,7 +38,7 @@ def why_false(
     if problem.assume:
         # A path that the assumptions close is not to blame, and the counterexample lacks it.
         graph = subdiagram(graph, edges)
-    router = Router(graph, problem.assume)
+    router = RuleSearch(graph, problem.assume)
     if slip and len(only_in(claim.left, claim.right)) != len(only_in(claim.right, claim.left)):
         failure = _failed_condition(Relation(slip[1], "=", slip[0]), router)
         return failure or misplaced
@@ -53,7 +53,7 @@ def why_false(
     return (f"it does not account for the dependence through {', '.join(map(str, edges))}",)
 
 
-def _failed_condition(claim: Relation, router: Router) -> Phrase:
+def _failed_condition(claim: Relation, router: RuleSearch) -> Phrase:
     """A condition that does not hold, of a rule that the step seems to use."""
     olds, news = only_in(claim.left, claim.right), only_in(claim.right, claim.left)
     if len(olds) * len(news) > MAX_PAIRS:

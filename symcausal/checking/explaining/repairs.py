@@ -6,11 +6,18 @@ from itertools import islice
 from typing import NamedTuple
 
 from symcausal.budget import Budget, share
-from symcausal.checking.explaining.routes import Mean, fixed_by, means_in, only_in, rebuilt, subject
+from symcausal.checking.explaining.rule_search import (
+    Mean,
+    fixed_by,
+    means_in,
+    only_in,
+    rebuilt,
+    subject,
+)
 from symcausal.errors import InputError
 from symcausal.graphs.links import with_links
 from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved
-from symcausal.refute.counterexamples.search import Refutation, Search
+from symcausal.refute.counterexamples.search import CounterexampleSearch, Refutation
 from symcausal.refute.counterexamples.shrinking import edges_in, edges_of
 from symcausal.refute.counterexamples.trials import trial, trials
 from symcausal.terms.arithmetic import ONE, add, negate, subtract, takes
@@ -158,7 +165,7 @@ def _changed_setting(problem: Problem, found: Refutation, budget: Budget) -> Ite
             continue
         stronger = problem._replace(assume=problem.assume.plus(statement))
         if not all(each.holds for each in trials(statement, model, {})) and makes_right(stronger):
-            example = Search(stronger).example()
+            example = CounterexampleSearch(stronger).example()
             if example and example.trial.holds:
                 yield ("it holds if we assume ", statement)
     edges = edges_of(problem)

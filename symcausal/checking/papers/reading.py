@@ -8,7 +8,7 @@ from typing import NamedTuple
 from symcausal.checking.papers.instructions import Instruction
 from symcausal.checking.papers.paper import Paper
 from symcausal.checking.papers.passages import passages_of
-from symcausal.checking.papers.settings import Settings, domains_in, names_in
+from symcausal.checking.papers.settings import Settings, domains_in, listed_names
 from symcausal.elaborate.chains import Chain, Scope, read_assumption, read_chains, read_definition
 from symcausal.elaborate.reading import Reading
 from symcausal.errors import InputError, Place, SymcausalError, unknown_name
@@ -90,7 +90,7 @@ def _model(paper: Paper, settings: Settings, read_model: ModelReader) -> Graph |
             if instruction.keyword == "values":
                 values |= domains_in(instruction)
             else:
-                latent += names_in(instruction.value)
+                latent += listed_names(instruction.value)
             model = read_model(text, values=values, latent=latent)
     return model
 
@@ -100,7 +100,7 @@ def _context(
 ) -> Context:
     """Add the definitions that are not yet `known` to the scope, and read the assumptions."""
     vocabulary = model.vocabulary
-    treatment = tuple(name for each in settings.treatment for name in names_in(each.value))
+    treatment = tuple(name for each in settings.treatment for name in listed_names(each.value))
     for name in treatment:
         if name not in vocabulary.variables:
             with _at(settings.treatment[0]):

@@ -37,7 +37,7 @@ class Settings(NamedTuple):
         return self._replace(**{keyword: () if is_none else (*kept, instruction)})  # type: ignore[arg-type]
 
 
-def names_in(listed: str) -> list[str]:
+def listed_names(listed: str) -> list[str]:
     return [name.strip('"`') for name in re.findall(_NAME, listed)]
 
 
@@ -53,6 +53,8 @@ def domains_in(instruction: Instruction) -> dict[str, list[Value]]:
         if not found or not listed or re.search(r"\.\.|…|\\[lc]?dots", found[0]):
             message = "list values as in `values X = 0, 1; G = F, M` or `values X, Y in {0, 1}`"
             raise InputError(message, instruction.place, instruction.file)
-        domains |= dict.fromkeys(names_in(found["names"]), read_values(f"{{{', '.join(listed)}}}"))
+        domains |= dict.fromkeys(
+            listed_names(found["names"]), read_values(f"{{{', '.join(listed)}}}")
+        )
         position = found.end()
     return domains

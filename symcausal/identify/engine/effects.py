@@ -140,7 +140,7 @@ def restatements(start: Effect, end: Effect) -> list[Effect]:
     return list(dict.fromkeys(way))[1:]
 
 
-class Part(NamedTuple):
+class IdentifiedFactor(NamedTuple):
     """A factor that one study identifies, in the projection `graph` on the study's variables."""
 
     study: Study
@@ -155,7 +155,9 @@ class Hedge(NamedTuple):
     within: int
 
 
-def parts_of(graph: Admg, studies: Sequence[Study], target: int) -> list[Part] | Hedge:
+def identified_factors(
+    graph: Admg, studies: Sequence[Study], target: int
+) -> list[IdentifiedFactor] | Hedge:
     """Q[target] as a product of identified factors (gID: Lee, Correa and Bareinboim, 2019)."""
     found, stuck = [], []
     for study in (usable := _usable(graph, studies)):
@@ -165,7 +167,7 @@ def parts_of(graph: Admg, studies: Sequence[Study], target: int) -> list[Part] |
         barred = target & (~scope | (graph.children_of(unrecorded) if unrecorded else 0))
         for descent in descents(view, target & ~graph.district(barred, within=target), scope):
             if descent.arrives:
-                found.append(Part(study, view, descent))
+                found.append(IdentifiedFactor(study, view, descent))
                 target ^= descent.target
             else:
                 stuck.append(Hedge(descent.target, descent.sets[-1]))
@@ -192,7 +194,7 @@ def _scope(view: Admg, study: Study) -> int:
 
 def depth(graph: Admg, studies: Sequence[Study], target: int) -> int | None:
     """How deeply the formula for Q[target] nests, or None if there is no formula."""
-    parts = parts_of(graph, studies, target)
+    parts = identified_factors(graph, studies, target)
     if isinstance(parts, Hedge):
         return None
     return max((len(part.descent.sets) for part in parts), default=0)

@@ -16,7 +16,7 @@ def as_probability(events: Iterable[Event], given: Iterable[Event]) -> Probabili
     return Probability(tuple(e.relation for e in events), tuple(e.relation for e in given))
 
 
-def as_event(term: Term) -> Event | None:
+def plain_event(term: Term) -> Event | None:
     """The event, if the term says that one variable takes a value that is not random."""
     match term:
         case Relation(Variable(name, do), "=", value) if not is_random(value):

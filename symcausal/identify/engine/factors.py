@@ -185,14 +185,14 @@ class FactorForm:
         return [r for responses in self.responses.values() for r in responses if r.value is r]
 
 
-class _World(NamedTuple):
+class _Submodel(NamedTuple):
     do: Intervention
     needed: int
     values: Values
     responses: dict[int, Response]
 
 
-def _worlds(graph: Admg, events: Sequence[Event]) -> dict[Intervention, _World]:
+def _worlds(graph: Admg, events: Sequence[Event]) -> dict[Intervention, _Submodel]:
     asked: dict[Intervention, list[str]] = {}
     for event in events:
         asked.setdefault(event.do, []).append(event.name)
@@ -200,5 +200,5 @@ def _worlds(graph: Admg, events: Sequence[Event]) -> dict[Intervention, _World]:
     for do, names in asked.items():
         free = ~graph.mask(name for name, _ in do)
         needed = graph.ancestors(graph.mask(names) & free, within=free)
-        worlds[do] = _World(do, needed, {graph.index[name]: value for name, value in do}, {})
+        worlds[do] = _Submodel(do, needed, {graph.index[name]: value for name, value in do}, {})
     return worlds

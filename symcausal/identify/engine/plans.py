@@ -13,13 +13,13 @@ from symcausal.graphs.admg import Admg
 from symcausal.identify.engine.effects import (
     Effect,
     Hedge,
-    Part,
+    IdentifiedFactor,
     adjustment,
     component,
     depth,
+    identified_factors,
     known_form,
     normal_form,
-    parts_of,
 )
 from symcausal.identify.engine.pruning import MAX_PRUNED, pruned
 from symcausal.identify.engine.tian import inputs, runs
@@ -71,7 +71,7 @@ def plan_for(graph: Admg, studies: Sequence[Study], effect: Effect) -> list[Plan
 class _Planner:
     def __init__(self) -> None:
         self.plans: dict[tuple[int, tuple[Study, ...], Effect], Plan] = {}
-        self.descents: dict[tuple[int, Study, int], Part] = {}
+        self.descents: dict[tuple[int, Study, int], IdentifiedFactor] = {}
         """The rest of a descent, kept for the plan of the set that it has reached."""
 
     def use(self, plan: Plan, law: Law, effects: Sequence[Effect], within: int = 0) -> None:
@@ -98,7 +98,7 @@ class _Planner:
             self.divide(plan)
         else:
             if shortest:
-                plan.graph = _without_idle(graph, plan.studies, form)
+                plan.graph = _pruned_for(graph, plan.studies, form)
             self.factorize(plan, joined & plan.graph.nodes)
 
     def adjust(self, plan: Plan, joined: int) -> bool:
@@ -126,11 +126,11 @@ class _Planner:
             plan.summed = joined ^ outcome
             return self.use(plan, "total probability", [Effect(joined, 0, do)])
         kept = self.descents.get((graph.nodes, plan.studies[0], joined))
-        parts = [kept] if kept else parts_of(graph, plan.studies, joined)
+        parts = [kept] if kept else identified_factors(graph, plan.studies, joined)
         assert not isinstance(parts, Hedge)
         return self.descend(plan, parts[0]) if len(parts) == 1 else self.multiply(plan, parts)
 
-    def multiply(self, plan: Plan, parts: list[Part]) -> None:
+    def multiply(self, plan: Plan, parts: list[IdentifiedFactor]) -> None:
         """By the chain rule where the parts can stand in a causal order; else by Tian's lemma."""
         graph, (whole, _, do) = plan.graph, plan.restated
         parts = sorted(parts, key=lambda part: part.descent.target)
@@ -145,7 +145,7 @@ class _Planner:
         for part, effect in zip(reversed(parts), reversed(effects), strict=True):
             plan.parts.append(self.part(graph, (part.study,), effect))
 
-    def descend(self, plan: Plan, part: Part) -> None:
+    def descend(self, plan: Plan, part: IdentifiedFactor) -> None:
         """Undo the last operation of the descent, which led from Q[larger] to the effect."""
         graph, (target, sets) = part.graph, part.descent
         larger = sets[-2]
@@ -164,7 +164,7 @@ class _Planner:
         return self.use(plan, "chain rule", effects[::-1], within=larger)
 
 
-def _without_idle(graph: Admg, studies: Sequence[Study], effect: Effect) -> Admg:
+def _pruned_for(graph: Admg, studies: Sequence[Study], effect: Effect) -> Admg:
     asked = effect.nodes
     for study in studies:
         asked |= study.given | study.do

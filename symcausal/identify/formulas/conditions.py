@@ -34,7 +34,7 @@ def positivity(
     asked = {*free_symbols(query), *arbitrary}
     needs = [need for term in (*with_bodies(result), query) for need in _divisors(term, vocabulary)]
     if graph is not None:
-        needs = [_without_idle_actions(need, graph) for need in needs]
+        needs = [_without_irrelevant_actions(need, graph) for need in needs]
     widest: dict[object, list[frozenset[Term]]] = {}
     kept = set()
     for need in sorted(needs, key=lambda n: -len(n.events) if isinstance(n, Probability) else 0):
@@ -51,7 +51,7 @@ def positivity(
     return phrases
 
 
-def _without_idle_actions(need: Term, graph: Admg) -> Term:
+def _without_irrelevant_actions(need: Term, graph: Admg) -> Term:
     """P(z | do(x)) is P(z) where X is no ancestor of Z."""
     if not isinstance(need, Probability) or not need.do:
         return need

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from symcausal.errors import InputError
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.separation import separated
-from symcausal.identify.engine.events import as_event
+from symcausal.identify.engine.events import plain_event
 from symcausal.identify.formulas.simplify import gathered
 from symcausal.terms.arithmetic import ONE, divide, factors_of, multiply, sum_over, takes
 from symcausal.terms.binding import symbols_in
@@ -68,7 +68,7 @@ def _own(weight: Term, indices: Collection[Symbol]) -> dict[Symbol, Variable]:
     return {
         event.value: event.variable
         for relation in weight.events
-        if (event := as_event(relation)) and isinstance(event.value, Symbol)
+        if (event := plain_event(relation)) and isinstance(event.value, Symbol)
         if event.value in indices and event.value.of == event.name
     }
 

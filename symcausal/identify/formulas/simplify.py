@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import product
 
-from symcausal.identify.engine.events import as_event
+from symcausal.identify.engine.events import plain_event
 from symcausal.identify.engine.factors import Event
-from symcausal.identify.formulas.folding import fold
+from symcausal.identify.formulas.marginals import fold
 from symcausal.terms.arithmetic import (
     ONE,
     ZERO,
@@ -188,7 +188,7 @@ def _averaged(indices: Sequence[Symbol], factors: Terms) -> Term | None:
         if is_same_world and {*mean.given} == {*weight.events, *weight.given}:
             whole = mean.replace(given=weight.given)
             rest = multiply(whole if f is mean else f for f in factors if f is not weight)
-            events = [as_event(event) for event in weight.events]
+            events = [plain_event(event) for event in weight.events]
             summed = {e.value for e in events if e and e.value in indices and _is_own(e)}
             if len(summed) == len(events) and summed.isdisjoint(symbols_in(rest)):
                 return sum_over([index for index in indices if index not in summed], rest)

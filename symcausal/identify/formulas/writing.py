@@ -33,7 +33,7 @@ Scope = frozenset[str]
 """The names of the indices of the sums around a term."""
 
 
-class Writer:
+class FormulaWriter:
     """Chooses the symbols of one result, so that no index hides another symbol."""
 
     def __init__(
@@ -98,11 +98,11 @@ class Writer:
 
     def write(self, plans: Sequence[Plan], values: Mapping[int, Term], scope: Scope) -> Term:
         """The last plan as a goal, where `values` has those of its own variables."""
-        return _Draft(self, plans).root(values, scope)
+        return _PlanWriter(self, plans).root(values, scope)
 
 
-class _Draft:
-    def __init__(self, writer: Writer, plans: Sequence[Plan]) -> None:
+class _PlanWriter:
+    def __init__(self, writer: FormulaWriter, plans: Sequence[Plan]) -> None:
         self.writer = writer
         self.plans = plans
         self.free: dict[Plan, int] = {}

@@ -74,7 +74,7 @@ class LinearModel(NamedTuple):
         return found
 
 
-class Formulas:
+class CovarianceFormulas:
     """Partial covariances and determinants, in the covariances of observed variables."""
 
     def __init__(self, names: Sequence[str]) -> None:

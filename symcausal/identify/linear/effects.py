@@ -28,12 +28,7 @@ from symcausal.graphs.criteria.adjustment import causal_nodes
 from symcausal.graphs.criteria.separators import minimal_separators
 from symcausal.graphs.graph import Graph
 from symcausal.graphs.separation import separated
-from symcausal.identify.linear.covariances import (
-    Formulas,
-    LinearModel,
-    named,
-    shortened,
-)
+from symcausal.identify.linear.covariances import CovarianceFormulas, LinearModel, named, shortened
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply, subtract
 from symcausal.terms.nodes import Expectation, Named, Phrase, Ratio, Term, Variable
 from symcausal.terms.phrases import joined
@@ -52,7 +47,7 @@ class PathEffect(NamedTuple):
     held: int = 0
 
 
-class Found(NamedTuple):
+class IdentifiedEffect(NamedTuple):
     formula: Term
     rule: str
     reason: Phrase
@@ -62,18 +57,18 @@ class Found(NamedTuple):
     in_parts: Term | None = None
 
 
-class Equation(NamedTuple):
+class MomentCondition(NamedTuple):
     instrument: int
     given: int = 0
     is_residual: bool = False
 
 
-class Effects:
+class EffectSearch:
     def __init__(self, graph: Graph) -> None:
         self.graph, self._full = graph.structure, graph.full
-        self.formulas = Formulas(self.graph.names)
-        self._arrows: dict[tuple[int, int], Found | None] = {}
-        self._equations: dict[int, list[Equation]] = {}
+        self.formulas = CovarianceFormulas(self.graph.names)
+        self._arrows: dict[tuple[int, int], IdentifiedEffect | None] = {}
+        self._equations: dict[int, list[MomentCondition]] = {}
 
     @cached_property
     def _numbers(self) -> LinearModel:
@@ -96,10 +91,10 @@ class Effects:
         low = tuple((names[v], ZERO) for v in forced)
         return Expectation(subtract(*(Variable(names[effect.outcome], do) for do in (high, low))))
 
-    def find(self, effect: PathEffect) -> Found | None:
+    def find(self, effect: PathEffect) -> IdentifiedEffect | None:
         return self._whole(effect) or self._by_stages(effect) or self._by_arrows(effect)
 
-    def _whole(self, effect: PathEffect) -> Found | None:
+    def _whole(self, effect: PathEffect) -> IdentifiedEffect | None:
         cause, outcome, held = effect
         if self.between(effect).bit_count() == 2:
             return self._arrow(cause, outcome)
@@ -109,7 +104,7 @@ class Effects:
         equations = self._instruments(rest, effect, causes, self.graph.descendants(causal))
         return self._solved(effect, causes, equations)
 
-    def _by_stages(self, effect: PathEffect) -> Found | None:
+    def _by_stages(self, effect: PathEffect) -> IdentifiedEffect | None:
         """The product of the effects between the nodes that every path passes."""
         between, stops, farthest = self.between(effect), [], 0
         for node in members(between):
@@ -118,7 +113,7 @@ class Effects:
             farthest = max(farthest, (self.graph.children[node] & between).bit_length() - 1)
         if len(stops) == 2:
             return None
-        stages, found = list[PathEffect](), list[Found]()
+        stages, found = list[PathEffect](), list[IdentifiedEffect]()
         for start, stop in pairwise(stops):
             rest = self.effect(start, effect.outcome, effect.held)
             if 0 < len(stages) <= MAX_SYSTEM and (whole := self._whole(rest)):
@@ -133,9 +128,9 @@ class Effects:
         denominators = tuple(d for each in found for d in each.denominators)
         reason = "every path passes ", *self._listed(sum(1 << stage.cause for stage in stages[1:]))
         in_parts = multiply(map(self.term, stages))
-        return Found(formula, "path rule", reason, denominators, tuple(stages), in_parts)
+        return IdentifiedEffect(formula, "path rule", reason, denominators, tuple(stages), in_parts)
 
-    def _by_arrows(self, effect: PathEffect) -> Found | None:
+    def _by_arrows(self, effect: PathEffect) -> IdentifiedEffect | None:
         """The sum over paths of the products of their coefficients."""
         between, graph = self.between(effect), self.graph
         totals: dict[int, Term] = {effect.cause: ONE}
@@ -153,17 +148,17 @@ class Effects:
             totals[node] = add(sums) if node == effect.outcome else _as_part("tau", add(sums))
             shapes[node] = add(shape) if len(parts) <= MAX_SYSTEM else ONE
         reason = ("the effect is the sum over its paths of the products of their coefficients",)
-        found = Found(totals[effect.outcome], "path rule", reason, tuple(denominators))
+        found = IdentifiedEffect(totals[effect.outcome], "path rule", reason, tuple(denominators))
         if len(parts) > MAX_SYSTEM:
             return found
         return found._replace(parts=tuple(parts), in_parts=shapes[effect.outcome])
 
-    def _arrow(self, parent: int, child: int) -> Found | None:
+    def _arrow(self, parent: int, child: int) -> IdentifiedEffect | None:
         if self._without_residuals(parent, child) is None:
             self._half_treks(parent, child)
         return self._arrows[parent, child]
 
-    def _without_residuals(self, parent: int, child: int) -> Found | None:
+    def _without_residuals(self, parent: int, child: int) -> IdentifiedEffect | None:
         if (parent, child) not in self._arrows:
             graph, effect = self.graph, PathEffect(parent, child)
             rest = graph.without_arrows(1 << parent, 1 << child)
@@ -173,7 +168,7 @@ class Effects:
             )
         return self._arrows[parent, child]
 
-    def _for_node(self, node: int) -> list[Equation]:
+    def _for_node(self, node: int) -> list[MomentCondition]:
         """The equations in all the coefficients of one node."""
         if node not in self._equations:
             graph, parents = self.graph, self.graph.parents[node]
@@ -200,7 +195,10 @@ class Effects:
             for node in nodes:
                 usable = [y for y in solved if y != node and not graph.siblings[node] >> y & 1]
                 for cause in open_arrows(node):
-                    equations = [*self._for_node(node), *(Equation(y, 0, True) for y in usable)]
+                    equations = [
+                        *self._for_node(node),
+                        *(MomentCondition(y, 0, True) for y in usable),
+                    ]
                     found = self._solved(
                         PathEffect(cause, node), graph.parents[node], iter(equations)
                     )
@@ -217,7 +215,7 @@ class Effects:
 
     def _instruments(
         self, rest: Admg, effect: PathEffect, causes: int, barred: int
-    ) -> Iterator[Equation]:
+    ) -> Iterator[MomentCondition]:
         """`rest` lacks the arrows that carry the effects of `causes`. The simplest come first."""
         cause, outcome, _ = effect
         later = []
@@ -233,12 +231,12 @@ class Effects:
                 sets += islice(far, 1 if sets else 0)
                 for given in sorted(dict.fromkeys(sets), key=int.bit_count):
                     if given and node != cause:
-                        later.append(Equation(node, given))
+                        later.append(MomentCondition(node, given))
                     else:
-                        yield Equation(node, given)
+                        yield MomentCondition(node, given)
         yield from sorted(later, key=lambda equation: equation.given.bit_count())
 
-    def _unknowns(self, equation: Equation, causes: int) -> int:
+    def _unknowns(self, equation: MomentCondition, causes: int) -> int:
         """The causes whose effects stand in an equation: those not proved to drop out."""
         graph, node = self.graph, 1 << equation.instrument
         if equation.is_residual:
@@ -247,15 +245,15 @@ class Effects:
         tied = (cause for cause in others if not separated(graph, node, 1 << cause, equation.given))
         return causes & node | sum(1 << cause for cause in tied)
 
-    def _row(self, equation: Equation, causes: int) -> list[Number]:
+    def _row(self, equation: MomentCondition, causes: int) -> list[Number]:
         numbers, node = self._numbers, equation.instrument
         held = self.graph.nodes & ~(1 << node) if equation.is_residual else 0
         instrument = numbers.unexplained(numbers.loadings(node, held), equation.given)
         return [numbers.covariance(instrument, numbers.loadings(s)) for s in members(causes)]
 
     def _solved(
-        self, effect: PathEffect, causes: int, equations: Iterator[Equation]
-    ) -> Found | None:
+        self, effect: PathEffect, causes: int, equations: Iterator[MomentCondition]
+    ) -> IdentifiedEffect | None:
         cause, useful = 1 << effect.cause, []
         for equation in equations:
             unknowns = self._unknowns(equation, causes)
@@ -279,7 +277,7 @@ class Effects:
                 return self._by_cramer(effect, unknowns, [useful[i][0] for i in chosen])
         return None
 
-    def _entry(self, equation: Equation, node: int) -> Term:
+    def _entry(self, equation: MomentCondition, node: int) -> Term:
         instrument, partial = equation.instrument, self.formulas.partial
         if not equation.is_residual:
             return partial(instrument, node, equation.given)
@@ -290,7 +288,9 @@ class Effects:
         )
         return named("sigma", subtract(partial(instrument, node), add(explained)))
 
-    def _by_cramer(self, effect: PathEffect, causes: int, equations: Sequence[Equation]) -> Found:
+    def _by_cramer(
+        self, effect: PathEffect, causes: int, equations: Sequence[MomentCondition]
+    ) -> IdentifiedEffect:
         def determinant(columns: list[int]) -> Term:
             rows = [
                 [
@@ -312,11 +312,13 @@ class Effects:
         ]
         rule, reason = self._criterion(effect, equations)
         denominators = () if rule == "regression" else (*earlier, below)
-        return Found(shortened(Ratio(above, below)), rule, reason, denominators)
+        return IdentifiedEffect(shortened(Ratio(above, below)), rule, reason, denominators)
 
-    def _criterion(self, effect: PathEffect, equations: Sequence[Equation]) -> tuple[str, Phrase]:
+    def _criterion(
+        self, effect: PathEffect, equations: Sequence[MomentCondition]
+    ) -> tuple[str, Phrase]:
         cause, outcome = (Variable(self.graph.names[v]) for v in effect[:2])
-        if equations == [Equation(effect.cause, equations[0].given)]:
+        if equations == [MomentCondition(effect.cause, equations[0].given)]:
             others = "every other path from ", cause, " to ", outcome, " is blocked"
             given = equations[0].given
             return "regression", (*others, " by ", *self._listed(given)) if given else others

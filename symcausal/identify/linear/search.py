@@ -21,7 +21,7 @@ from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.linear.covariances import named, shortened
-from symcausal.identify.linear.effects import Effects, Found, PathEffect
+from symcausal.identify.linear.effects import EffectSearch, IdentifiedEffect, PathEffect
 from symcausal.identify.search import solve
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer, Proposal
@@ -73,7 +73,7 @@ def identify_linear(query: Term, theory: Theory) -> Answer:
 def _in_covariances(query: Term, theory: Theory) -> Answer | list[PathEffect]:
     """The answer, or the effects that it needs and no criterion gives."""
     graph = theory.graph
-    effects, subscripted = Effects(graph), counterfactual_form(query)
+    effects, subscripted = EffectSearch(graph), counterfactual_form(query)
     variables = variables_in(subscripted)
     graph.structure.mask(variable.name for variable in variables)
     forced = graph.structure.mask(name for variable in variables for name, _ in variable.do)
@@ -97,7 +97,7 @@ def _in_covariances(query: Term, theory: Theory) -> Answer | list[PathEffect]:
     return missing
 
 
-def _is_relevant(found: Found, theory: Theory) -> bool:
+def _is_relevant(found: IdentifiedEffect, theory: Theory) -> bool:
     """False if the assumptions are shown to make a denominator 0."""
     if not theory.assume:
         return True
@@ -109,7 +109,7 @@ def _is_relevant(found: Found, theory: Theory) -> bool:
 class _Rewriting:
     """Counterfactuals in observed variables, with a symbol for each effect."""
 
-    def __init__(self, effects: Effects, held: int) -> None:
+    def __init__(self, effects: EffectSearch, held: int) -> None:
         self.search, self.graph, self.held = effects, effects.graph, held
         self.effects: dict[Symbol, PathEffect] = {}
 
@@ -200,7 +200,9 @@ def _shortest(formula: Term, rewriting: _Rewriting) -> Term:
         raise InputError("the query is undefined: it divides by zero") from None
 
 
-def _answer(lines: list[Term], rewriting: _Rewriting, found: dict[Symbol, Found]) -> Answer:
+def _answer(
+    lines: list[Term], rewriting: _Rewriting, found: dict[Symbol, IdentifiedEffect]
+) -> Answer:
     effects, formula = rewriting.search, lines[-1]
     uses = [part for part in subterms(formula) if isinstance(part, Symbol)]
     values = {
@@ -232,10 +234,10 @@ def _answer(lines: list[Term], rewriting: _Rewriting, found: dict[Symbol, Found]
 
 
 def _unfolding(
-    line: Term, pending: list[PathEffect], effects: Effects, result: Term
+    line: Term, pending: list[PathEffect], effects: EffectSearch, result: Term
 ) -> Iterator[tuple[Term, str, Phrase]]:
     """Put formulas for effects, one a line. A formula with named parts waits for the last line."""
-    waiting: list[Found] = []
+    waiting: list[IdentifiedEffect] = []
     for effect in pending:
         found, term = effects.find(effect), effects.term(effect)
         assert found is not None
@@ -265,7 +267,7 @@ def _chained(query: Term, lines: list[tuple[Term, str, Phrase]]) -> list[Proposa
 def _refusal(query: Term, graph: Graph, missing: list[PathEffect]) -> SymcausalError:
     from symcausal.identify.linear.witness import linear_witness
 
-    effects = Effects(graph)
+    effects = EffectSearch(graph)
     names, (cause, outcome, _) = effects.graph.names, missing[0]
     nodes = 0
     for effect in missing:

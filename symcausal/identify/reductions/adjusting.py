@@ -14,13 +14,13 @@ from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.formulas.goals import Goal, Move
 from symcausal.identify.formulas.writing import Scope
 from symcausal.identify.reductions.assumed import exchanged
-from symcausal.identify.reductions.chances import Chances
-from symcausal.identify.reductions.independences import uses_of
+from symcausal.identify.reductions.independences import exchanges
+from symcausal.identify.reductions.probabilities import Reducer
 from symcausal.terms.arithmetic import multiply
 from symcausal.terms.nodes import Term
 
 
-class NamedAdjustment(Chances):
+class NamedAdjustment(Reducer):
     """Adjusts for `covariates`, idle ones too."""
 
     covariates: Sequence[str] = ()
@@ -57,7 +57,7 @@ class NamedAdjustment(Chances):
         wanted = {*self.covariates} - {event.name for event in given}
         self.underway.append((frozenset(events), frozenset(given)))
         try:
-            for use in uses_of([*self.independences], events, given):
+            for use in exchanges([*self.independences], events, given):
                 if {*use.covariates} == wanted:
                     with suppress(Obstructed):
                         return exchanged(self, use, events, given, scope)

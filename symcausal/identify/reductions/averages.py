@@ -2,11 +2,11 @@
 
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import are_separated, minimise
-from symcausal.identify.engine.events import Events, as_event
+from symcausal.identify.engine.events import Events, plain_event
 from symcausal.identify.engine.factors import Event
 from symcausal.identify.formulas.goals import Goal, Move
 from symcausal.identify.formulas.writing import Scope
-from symcausal.identify.reductions.chances import Chances
+from symcausal.identify.reductions.probabilities import Reducer
 from symcausal.terms.arithmetic import add, multiply, subtract, sum_over
 from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import (
@@ -32,20 +32,20 @@ from symcausal.terms.worlds import random_variables
 LINEARITY = "linearity of expectation"
 
 
-def goals_in(term: Term, chances: Chances, scope: Scope) -> Term:
+def goals_in(term: Term, reducer: Reducer, scope: Scope) -> Term:
     """The term, which has subscripts and no `do`, with a goal for each of its averages."""
     if not isinstance(term, Average):
-        return map_children(term, lambda child: goals_in(child, chances, scope))
+        return map_children(term, lambda child: goals_in(child, reducer, scope))
     if isinstance(term, Probability):
         (events, others), (given, selected) = _sorted(term.events), _sorted(term.given)
         if not others and not selected:
-            return chances.chance(events, given, scope)
-    if wider := _unselected(term, chances.graph):
-        return Goal(lambda: term, Move("independence", goals_in(wider, chances, scope)))
+            return reducer.chance(events, given, scope)
+    if wider := _unselected(term, reducer.graph):
+        return Goal(lambda: term, Move("independence", goals_in(wider, reducer, scope)))
     rule, rewritten = _rewritten(term)
     if rewritten is not None:
-        return Goal(lambda: term, Move(rule, goals_in(rewritten, chances, scope)))
-    return Goal(lambda: term, Move(rule, _summed(term, chances, scope)))
+        return Goal(lambda: term, Move(rule, goals_in(rewritten, reducer, scope)))
+    return Goal(lambda: term, Move(rule, _summed(term, reducer, scope)))
 
 
 def _unselected(term: Average, graph: Admg) -> Term | None:
@@ -110,7 +110,7 @@ def _linear(body: Term, given: Terms) -> Term | None:
     return None
 
 
-def _summed(term: Average, chances: Chances, scope: Scope) -> Term:
+def _summed(term: Average, reducer: Reducer, scope: Scope) -> Term:
     """An average as a sum over the values of its variables, with their joint probability."""
     given, selected = _sorted(term.given)
     if isinstance(term, Probability):
@@ -122,22 +122,22 @@ def _summed(term: Average, chances: Chances, scope: Scope) -> Term:
     weight = multiply(weights)
     values = {event.variable: event.value for event in (*events, *given)}
     summed = [variable for variable in random_variables(weight) if variable not in values]
-    indices, inner = chances.writer.bind([variable.name for variable in summed], scope)
+    indices, inner = reducer.writer.bind([variable.name for variable in summed], scope)
     values.update(zip(summed, indices, strict=True))
     added = tuple(Event(variable.name, variable.do, values[variable]) for variable in summed)
-    joint = chances.chance((*events, *added), given, inner)
-    total = sum_over(indices, multiply((goals_in(valued(weight, values), chances, inner), joint)))
+    joint = reducer.chance((*events, *added), given, inner)
+    total = sum_over(indices, multiply((goals_in(valued(weight, values), reducer, inner), joint)))
     if not selected:
         return total
     selection = Probability(selected, tuple(event.relation for event in given))
-    return Ratio(total, goals_in(selection, chances, scope))
+    return Ratio(total, goals_in(selection, reducer, scope))
 
 
 def _sorted(conjunction: Terms) -> tuple[Events, Terms]:
     """The events that give one variable one value, and the others."""
     plain, others = [], []
     for term in conjuncts(conjunction):
-        if event := as_event(term):
+        if event := plain_event(term):
             plain.append(event)
         else:
             others.append(term)

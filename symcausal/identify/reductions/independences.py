@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from symcausal.identify.engine.events import Events, as_event
+from symcausal.identify.engine.events import Events, plain_event
 from symcausal.identify.engine.factors import Event
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Independent, Relation, Symbol, Term, Terms, Variable
@@ -11,7 +11,7 @@ from symcausal.terms.nodes import Independent, Relation, Symbol, Term, Terms, Va
 Binding = dict[Symbol, Term]
 
 
-class Use(NamedTuple):
+class Exchange(NamedTuple):
     """Within each stratum of `covariates`, the condition of `events` may become `given`."""
 
     statement: Independent
@@ -20,7 +20,9 @@ class Use(NamedTuple):
     covariates: tuple[str, ...]
 
 
-def uses_of(statements: Sequence[Independent], events: Events, given: Events) -> Iterator[Use]:
+def exchanges(
+    statements: Sequence[Independent], events: Events, given: Events
+) -> Iterator[Exchange]:
     """First the uses that cover all the events; then those for one event, given the others.
 
     Among either, first those that bring in a treatment, with the fewest covariates to sum over.
@@ -76,7 +78,7 @@ def held_mediators(statements: Sequence[Independent], event: Event) -> Iterator[
 
 def _uses(
     statement: Independent, far: Terms, events: Events, condition: Events, bound: Binding
-) -> Iterator[Use]:
+) -> Iterator[Exchange]:
     for binding in _matches((*statement.given, *far), condition, bound):
         kept = tuple(e for e in condition if any(_is(p, e, binding) for p in statement.given))
         missing = [p for p in statement.given if not any(_is(p, e, binding) for e in kept)]
@@ -85,7 +87,7 @@ def _uses(
             continue
         for added in _treatments(far, events, {**_taken(far, kept), **binding}):
             if {*added, *kept} != {*condition}:
-                yield Use(statement, events, (*added, *kept), covariates)
+                yield Exchange(statement, events, (*added, *kept), covariates)
 
 
 def _taken(patterns: Terms, condition: Events) -> Binding:
@@ -125,7 +127,7 @@ def _is(pattern: Term, event: Event, binding: Binding) -> bool:
 def _match(pattern: Term, event: Event, binding: Binding) -> Binding | None:
     """A pattern is a variable, at any value, or the event that a variable takes a value."""
     if isinstance(pattern, Relation):
-        stated = as_event(pattern)
+        stated = plain_event(pattern)
     else:
         stated = Event(pattern.name, pattern.do, pattern) if isinstance(pattern, Variable) else None
     forced = dict(event.do)

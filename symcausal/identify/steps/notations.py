@@ -1,7 +1,7 @@
 """The lines of a derivation in do-notation or with subscripts."""
 
 from symcausal.graphs.admg import Admg
-from symcausal.identify.engine.events import as_event, is_random
+from symcausal.identify.engine.events import is_random, plain_event
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import Average, Intervention, Probability, Term, Variable
 from symcausal.terms.walks import map_children, rewrite, subterms
@@ -53,7 +53,7 @@ def halfway(acted: Probability, seen: Probability, graph: Admg) -> Term | None:
     Independence leads to it from `acted`, and consistency from it to `seen`.
     """
     exchanged = [pair for pair in acted.do if takes(*pair) in seen.given]
-    if not exchanged or not all(map(as_event, acted.given)):
+    if not exchanged or not all(map(plain_event, acted.given)):
         return None
     both = with_subscripts(acted, graph)
     assert isinstance(both, Probability)

@@ -14,7 +14,7 @@ from symcausal.finite.coupling import whole
 from symcausal.finite.units import Column
 from symcausal.graphs.admg import members
 from symcausal.kernel.models import Mechanism, Noise
-from symcausal.refute.counterexamples.listing import ListedModel
+from symcausal.refute.counterexamples.listed_models import ListedModel
 from symcausal.refute.counterexamples.sampling import Sampler
 from symcausal.refute.counterexamples.trials import Trial, trial, trials
 from symcausal.terms.binding import free_symbols

@@ -11,7 +11,7 @@ from symcausal.finite.coupling import coupled
 from symcausal.finite.units import rows
 from symcausal.graphs.admg import Admg, members
 from symcausal.kernel.models import FiniteModel, Mechanism, Noise
-from symcausal.refute.counterexamples.listing import ListedModel
+from symcausal.refute.counterexamples.listed_models import ListedModel
 from symcausal.terms.nodes import Variable
 
 
@@ -36,7 +36,7 @@ def refactored(model: ListedModel, graph: Admg) -> ListedModel:
     return ListedModel(FiniteModel(model.domains, mechanisms, weights), model.budget)
 
 
-def as_causes(graph: Admg, covariates: Sequence[str]) -> Admg:
+def with_covariates_as_roots(graph: Admg, covariates: Sequence[str]) -> Admg:
     """The diagram in which each covariate is a root, and a cause of a clique of its siblings.
 
     That is no more than the diagram allows: the covariate's noise may enter the whole clique.

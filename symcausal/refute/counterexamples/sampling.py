@@ -16,8 +16,8 @@ from symcausal.budget import Budget
 from symcausal.graphs.admg import Admg
 from symcausal.kernel.models import FiniteModel, Mechanism, Noise, Row
 from symcausal.prove.problem import Problem
-from symcausal.refute.counterexamples.imposing import imposed
-from symcausal.refute.counterexamples.listing import ListedModel
+from symcausal.refute.counterexamples.assumed_equations import imposed
+from symcausal.refute.counterexamples.listed_models import ListedModel
 from symcausal.terms.nodes import Average, Constant, Relation, Symbol, Term, Value, Variable
 from symcausal.terms.vocabulary import in_value_order
 from symcausal.terms.walks import subterms, with_bodies

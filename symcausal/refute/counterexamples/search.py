@@ -7,7 +7,7 @@ assumptions. For an inequality, small changes bring it nearer to failing.
 >>> from symcausal.terms.nodes import Variable
 >>> claim = Independent((Variable("X"),), (Variable("Y"),))
 >>> problem = Problem(claim, Admg.build("XY", [("X", "Y")], []), {})
->>> example = as_counterexample(Search(problem).refutation(), problem)
+>>> example = as_counterexample(CounterexampleSearch(problem).refutation(), problem)
 >>> str(example).splitlines()[:2], example.theorem.oracles
 (['X = U_X', 'Y = xor(X, U_Y)'], ())
 """
@@ -29,12 +29,12 @@ from symcausal.prove.graphoid import groups_of
 from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.refute.certifying import refutation
 from symcausal.refute.counterexamples.fitting import Fitter
-from symcausal.refute.counterexamples.listing import ListedModel
+from symcausal.refute.counterexamples.listed_models import ListedModel
 from symcausal.refute.counterexamples.reordering import (
-    as_causes,
     as_noise,
     complete_in_order,
     refactored,
+    with_covariates_as_roots,
 )
 from symcausal.refute.counterexamples.sampling import FAIR, PLAIN, Sampler, named_values
 from symcausal.refute.counterexamples.shrinking import edges_of, fewest, shrunk, without_bystanders
@@ -68,7 +68,7 @@ class Refutation(NamedTuple):
     trial: Trial
 
 
-class Search:
+class CounterexampleSearch:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._checker = problem, _checker(problem)
         self._sampler = Sampler(problem, Budget(EFFORT, "a counterexample"))
@@ -151,7 +151,11 @@ class Search:
         """
         claim, domains = self._problem.statement, self._problem.domains
         fewer = without_bystanders(self._problem, edges)
-        if not fewer or fewer.statement == claim or not (found := Search(fewer).refutation()):
+        if (
+            not fewer
+            or fewer.statement == claim
+            or not (found := CounterexampleSearch(fewer).refutation())
+        ):
             return None
         values = {s: domains.get(s.of or "", (0,))[0] for s in free_symbols(claim)}
         sides = tuple(zip(children(claim), (v for _, v in found.trial.sides), strict=False))
@@ -166,7 +170,7 @@ class Search:
         given = [v.name for each in problem.assume if (g := groups_of(each)) for v in g[2]]
         covariates = [name for name in dict.fromkeys(given) if name not in forced]
         if problem.graph.siblings_of(problem.graph.mask(covariates)):
-            causes = problem._replace(graph=as_causes(problem.graph, covariates))
+            causes = problem._replace(graph=with_covariates_as_roots(problem.graph, covariates))
             some = self._independent_part(edges_of(causes), causes.graph)
             yield as_noise(sampler.model(with_links(causes.graph, some), PLAIN), problem.graph)
         if len(edges) > MAX_COINCIDENT_EDGES or not any(map(groups_of, problem.assume)):

@@ -10,7 +10,7 @@ from typing import TypeVar
 from symcausal.budget import MAX_OPERATIONS, Budget
 from symcausal.graphs.links import Link, links_of, with_links
 from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved
-from symcausal.refute.counterexamples.listing import ListedModel
+from symcausal.refute.counterexamples.listed_models import ListedModel
 from symcausal.terms.arithmetic import ONE, sum_over
 from symcausal.terms.nodes import Expectation, Logic, Probability, Relation, Sum, Term, Terms
 from symcausal.terms.walks import rewrite

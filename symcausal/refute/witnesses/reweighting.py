@@ -49,7 +49,7 @@ def reweighted_witness(query: Term, theory: Theory, on_units: Sequence[Term]) ->
         domains = {name: tuple(values) for name, values in case.domains.items()}
         for scope in _scopes(case.query, theory, on_units):
             with suppress(SymcausalError):
-                for pair in _Weights(theory, on_units, scope, domains, rng).pairs():
+                for pair in _TypeDistributions(theory, on_units, scope, domains, rng).pairs():
                     if verifier.differ(pair) and (build := verifier.builder(pair)):
                         return build()
     return None
@@ -76,7 +76,7 @@ def _may_share(g: Admg, nodes: int, full: Admg) -> bool:
     return g.is_clique(nodes) and (nodes.bit_count() < 3 or full.is_clique(nodes))
 
 
-class _Weights:
+class _TypeDistributions:
     def __init__(
         self, theory: Theory, on_units: Sequence[Term], g: Admg, domains: Domains, rng: Random
     ) -> None:

@@ -35,7 +35,7 @@ from symcausal.theory.studies import Study
 from symcausal.theory.theory import Theory
 
 
-class Attempt(NamedTuple):
+class Recipe(NamedTuple):
     levels: int = 0
     """Of each shared noise term in a random model that is perturbed; 0 for parity models."""
     is_varied: bool = True
@@ -44,12 +44,12 @@ class Attempt(NamedTuple):
     """Where the search for formulas is not complete, its smallest obstacle may be none at all."""
 
 
-ATTEMPTS = (
-    Attempt(is_varied=False),
-    *[Attempt()] * 7,
-    *(Attempt(levels, is_varied=False) for levels in (2, 3)),
-    *map(Attempt, (3, 4, 5, 7, 9)),
-    Attempt(2, is_varied=False, is_shrunk=False),
+RECIPES = (
+    Recipe(is_varied=False),
+    *[Recipe()] * 7,
+    *(Recipe(levels, is_varied=False) for levels in (2, 3)),
+    *map(Recipe, (3, 4, 5, 7, 9)),
+    Recipe(2, is_varied=False, is_shrunk=False),
 )
 MAX_PERTURBED_CELLS = 400
 MAX_PERTURBED_VARIABLES = 100
@@ -73,7 +73,7 @@ def witness_builder(query: Term, theory: Theory, refuses: Refuses) -> Builder | 
     if not all(study.is_plain for study in studies):
         return None
     checker = checker_of_query(query, theory)
-    for seed, (levels, is_varied, is_shrunk) in enumerate(ATTEMPTS):
+    for seed, (levels, is_varied, is_shrunk) in enumerate(RECIPES):
         rng = Random(seed)
         varied = rng if is_varied else None
         # An independence that the obstacle does not imply holds only by luck, so it is drawn anew.

@@ -10,10 +10,10 @@ from contextlib import suppress
 
 from symcausal.budget import Budget
 from symcausal.checking.explaining.naming import LAWS, Cited
-from symcausal.checking.explaining.routes import (
+from symcausal.checking.explaining.rule_search import (
     MAX_PAIRS,
     Mean,
-    Router,
+    RuleSearch,
     in_world_of,
     means_in,
     only_in,
@@ -64,7 +64,7 @@ def plainest(theorem: Theorem, checker: Checker, graph: Graph, work: int) -> The
     checker.budget, proof = Budget(2 * SHORT_PROOF), None
     if isinstance(claim, Relation) and not is_unit_level(claim):
         with suppress(SymcausalError, Obstructed):
-            proof = _Routes(Chain(checker), graph, assume).proof(claim)
+            proof = _TextbookProof(Chain(checker), graph, assume).proof(claim)
     if not proof and work < SHORT_PROOF // 5:
         checker.budget = Budget(4 * work + 1000)
         with suppress(TooLarge):
@@ -82,10 +82,10 @@ def _with_all_confounded(checker: Checker, claim: Term, assume: Sequence[Term]) 
     )
 
 
-class _Routes:
+class _TextbookProof:
     def __init__(self, chain: Chain, graph: Graph, assume: Sequence[Term]) -> None:
         self._chain, self._graph, self._assume = chain, graph, assume
-        self._router = Router(graph, assume)
+        self._router = RuleSearch(graph, assume)
 
     def proof(self, claim: Relation) -> Proof | None:
         chain = self._chain

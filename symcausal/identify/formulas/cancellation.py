@@ -6,7 +6,7 @@ from itertools import product
 from symcausal.budget import Budget, share
 from symcausal.graphs.admg import Admg
 from symcausal.graphs.counterfactuals import are_separated, minimise
-from symcausal.identify.engine.events import as_event
+from symcausal.identify.engine.events import plain_event
 from symcausal.identify.formulas.simplify import simplified
 from symcausal.terms.arithmetic import ONE, ZERO, add, coefficient, factors_of, multiply
 from symcausal.terms.canonical import in_order
@@ -44,7 +44,9 @@ def cancellations(query: Term, graph: Admg, domains: Domains) -> Iterator[Term]:
             }:
                 return spread(term.replace(body=body))
             case Expectation(body, given):
-                stated: dict[Term, Term] = {e.variable: e.value for e in map(as_event, given) if e}
+                stated: dict[Term, Term] = {
+                    e.variable: e.value for e in map(plain_event, given) if e
+                }
                 number, factors = coefficient(multiply(stated.get(f, f) for f in factors_of(body)))
                 if number != 1:
                     return multiply(
@@ -65,7 +67,7 @@ def cancellations(query: Term, graph: Admg, domains: Domains) -> Iterator[Term]:
 
 def _certain(term: Probability, graph: Admg, domains: Domains) -> Term | None:
     """0 or 1, if it is proved to be that in every model, as P(Y > 1, Y < 0) is."""
-    events = [*map(as_event, term.events + term.given)]
+    events = [*map(plain_event, term.events + term.given)]
     if all(event and len(domains.get(event.name, ())) != 1 for event in events):
         return None  # the engine itself finds where such events clash
     from symcausal.prove.problem import Problem, is_proved
@@ -96,7 +98,7 @@ def _composed(graph: Admg, term: Term) -> Term:
 
 def _unrelated(graph: Admg, left: Term, right: Term, given: Terms) -> bool:
     sides = [random_variables(simplified(side)) for side in (left, right)]
-    strata = [event.variable for event in map(as_event, given) if event]
+    strata = [event.variable for event in map(plain_event, given) if event]
     if not all(sides):
         return True
     if len(strata) < len(given) or {*sides[0]} & {*sides[1]}:
@@ -110,7 +112,7 @@ def _without_zeros(term: Term, domains: Domains) -> Term:
         return term
     choices: list[list[tuple[int, tuple[Term, ...]]]] = []
     for relation in term.events:
-        event = as_event(relation)
+        event = plain_event(relation)
         domain = domains.get(event.name, ()) if event else ()
         if event and len(domain) == 2 and event.value == Constant(domain[0]):
             choices.append([(1, ()), (-1, (event._replace(value=Constant(domain[1])).relation,))])

@@ -13,7 +13,7 @@ from symcausal.terms.phrases import joined
 from symcausal.theory.studies import Study
 
 
-class World(NamedTuple):
+class SingleWorld(NamedTuple):
     effect: Effect
     values: dict[int, Term]
 
@@ -27,7 +27,7 @@ class World(NamedTuple):
             yield Event(graph.names[node], forced, self.values[node])
 
 
-def needed_network(
+def pruned_form(
     graph: Admg, studies: Sequence[Study], events: Sequence[Event], asked: int
 ) -> FactorForm:
     """The network of some identified events, without the variables that it can do without."""
@@ -46,16 +46,18 @@ def needed_network(
 
 def single_worlds(
     network: FactorForm, studies: Sequence[Study], indices: Mapping[Response, Term]
-) -> list[World]:
+) -> list[SingleWorld]:
     """Effects whose product is the network's probability, the latest in causal order first.
 
     What no action affects is a condition of the rest, as textbooks have it, if each term is then a
     known distribution. Otherwise each effect is the factor of some districts.
     """
 
-    def world(effect: Effect, values: Values) -> World:
+    def world(effect: Effect, values: Values) -> SingleWorld:
         held = ((node, values[node]) for node in members(effect.nodes))
-        return World(effect, {n: indices[v] if isinstance(v, Response) else v for n, v in held})
+        return SingleWorld(
+            effect, {n: indices[v] if isinstance(v, Response) else v for n, v in held}
+        )
 
     graph, baseline = network.graph, _baseline(network)
     factual = network.values(baseline)
@@ -101,7 +103,7 @@ def _groups(network: FactorForm, within: int) -> list[tuple[int, Values]]:
     return sorted(groups, key=lambda group: -group[0])
 
 
-def independence(graph: Admg, worlds: Sequence[World]) -> Phrase:
+def independence(graph: Admg, worlds: Sequence[SingleWorld]) -> Phrase:
     """Why the probabilities multiply: each world is independent of those that follow it."""
     sides = [tuple(event.variable for event in world.events(graph)) for world in worlds]
     statements = []

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from symcausal.graphs.admg import Admg
 from symcausal.identify.engine.effects import Effect, component
-from symcausal.identify.engine.events import as_event
+from symcausal.identify.engine.events import plain_event
 from symcausal.identify.engine.tian import inputs
 from symcausal.identify.formulas.goals import Move
 from symcausal.terms.nodes import (
@@ -34,14 +34,14 @@ def averages_in(term: Term) -> set[Term]:
     return found
 
 
-def drop_idle(formula: Term, minimal: Collection[Term], graph: Admg) -> Move | None:
+def drop_irrelevant(formula: Term, minimal: Collection[Term], graph: Admg) -> Move | None:
     """Rule 1 of do-calculus, on the averages that are not already known to be `minimal`."""
     reasons: dict[Term, None] = {}
 
     def dropped(term: Term) -> Term:
         if not isinstance(term, Probability | Expectation):
             return term if isinstance(term, Named) else map_children(term, dropped)
-        found = None if term in minimal else _idle(term, graph)
+        found = None if term in minimal else _relevant_conditions(term, graph)
         if found is None:
             return term
         given, statement = found
@@ -52,17 +52,21 @@ def drop_idle(formula: Term, minimal: Collection[Term], graph: Admg) -> Move | N
     return Move("independence", result, reason=lambda: joined(reasons, "; ")) if reasons else None
 
 
-def _idle(term: Probability | Expectation, graph: Admg) -> tuple[Terms, Independent] | None:
+def _relevant_conditions(
+    term: Probability | Expectation, graph: Admg
+) -> tuple[Terms, Independent] | None:
     """The conditions that matter, and the independence from the others, if there are any."""
     outcome = graph.mask(v.name for v in random_variables(*term.averaged))
-    bits = [graph.mask([event.name]) for each in term.given if (event := as_event(each))]
+    bits = [graph.mask([event.name]) for each in term.given if (event := plain_event(each))]
     given, do = sum({*bits}), graph.mask(dict(term.do))
     if not bits or given.bit_count() < len(term.given) or given & outcome:
         return None
     tied = component(graph, Effect(outcome, given, do))
-    idle = given & ~tied & ~inputs(graph, tied)
-    if not idle:
+    irrelevant = given & ~tied & ~inputs(graph, tied)
+    if not irrelevant:
         return None
-    sides = (tuple(map(Variable, graph.named(n))) for n in (outcome, idle, given ^ idle | do))
-    kept = tuple(each for each, bit in zip(term.given, bits, strict=True) if not bit & idle)
+    sides = (
+        tuple(map(Variable, graph.named(n))) for n in (outcome, irrelevant, given ^ irrelevant | do)
+    )
+    kept = tuple(each for each, bit in zip(term.given, bits, strict=True) if not bit & irrelevant)
     return kept, Independent(next(sides), next(sides), next(sides), graph.named(do))

@@ -11,14 +11,7 @@ from functools import partial
 
 from symcausal.budget import share
 from symcausal.errors import TooLarge
-from symcausal.identify.formulas.goals import (
-    DEFINITION,
-    DO_CALCULUS,
-    Goal,
-    Move,
-    goals_of,
-    stated,
-)
+from symcausal.identify.formulas.goals import DEFINITION, DO_CALCULUS, Goal, Move, goals_of, stated
 from symcausal.kernel.proofs import Proof
 from symcausal.prove.chains import Chain, NoProof, differences
 from symcausal.terms.nodes import (
@@ -43,7 +36,7 @@ COMPUTED_VALUES = "positivity at a computed value"
 """The oracle by which what holds at each value of `X` holds at one such as `2*w`."""
 
 
-class Moves:
+class MoveProver:
     """Proofs of the moves of goals, within one chain."""
 
     def __init__(

@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from symcausal.identify.formulas.folding import with_expectations
 from symcausal.identify.formulas.goals import (
     DEFINITION,
     DO_CALCULUS,
@@ -15,8 +14,9 @@ from symcausal.identify.formulas.goals import (
     map_goals,
     stated,
 )
-from symcausal.identify.steps.formulas import Moves
+from symcausal.identify.formulas.marginals import with_expectations
 from symcausal.identify.steps.notations import halfway, with_do, with_subscripts
+from symcausal.identify.steps.proving import MoveProver
 from symcausal.kernel.proofs import Proof
 from symcausal.prove import calculus
 from symcausal.prove.answers import Proposal, Step
@@ -41,7 +41,7 @@ MAX_ONE_BY_ONE = 3
 """A line rewrites one factor of a product; of a longer product, all that the same rule rewrites."""
 
 
-class _Link(NamedTuple):
+class _CitedMove(NamedTuple):
     """A move between two terms as they are shown, with the name under which it is cited."""
 
     move: Move
@@ -52,12 +52,12 @@ class Narrator:
     def __init__(self, theory: Theory, lemmas: Mapping[Definition, Goal], notation: str) -> None:
         self.theory, self.graph, self.lemmas = theory, theory.graph, lemmas
         self.subscripts = notation == "counterfactual"
-        self.moves: dict[Goal, tuple[_Link | None, Term]] = {}
+        self.moves: dict[Goal, tuple[_CitedMove | None, Term]] = {}
 
     def steps(self, root: Goal, endings: Sequence[Move]) -> list[Step]:
         """From the goal, through its moves, and then through `endings`."""
         first = line = root.stated()
-        lines: list[tuple[Term, Term, list[_Link]]] = []
+        lines: list[tuple[Term, Term, list[_CitedMove]]] = []
         """Each step's start; the same with its goals written out; and the moves made in that."""
         if not _alike(line, opening := self.shown(line)):
             lines.append((line, line, [self.link(Move("notation", opening), line, opening)]))
@@ -82,24 +82,24 @@ class Narrator:
         ends = [*(start for start, _, _ in lines[1:]), result]
         return [self.checked(*each, end) for each, end in zip(lines, ends, strict=False)]
 
-    def checked(self, line: Term, start: Term, links: Sequence[_Link], end: Term) -> Step:
+    def checked(self, line: Term, start: Term, links: Sequence[_CitedMove], end: Term) -> Step:
         """The step, with the rule that its proof turns out to need."""
         claim, names = Relation(line, "=", end), [link.named for link in links]
 
-        def by_moves(moves: Moves) -> Proof:
+        def by_moves(moves: MoveProver) -> Proof:
             proofs, names[:] = zip(*(self.proved(moves, link) for link in links), strict=True)
             whole = line if line == start else moves.chain.equal(line, start)
             return moves.chain.onwards(moves.chain.within(whole, proofs), end)
 
         def prove(chain: Chain) -> Proof:
-            moves = Moves(chain, self.lemmas, self.theory.assume.independences)
+            moves = MoveProver(chain, self.lemmas, self.theory.assume.independences)
             return moves.whole_or_by_moves(claim, partial(by_moves, moves))
 
         theorem = theorem_of(claim, self.theory, prove)
         reasons = dict.fromkeys(each.reason for each in names if each.reason)
         return step_of(theorem, names[0].rule, joined(reasons, "; "))
 
-    def proved(self, moves: Moves, link: _Link) -> tuple[Proof, Proposal]:
+    def proved(self, moves: MoveProver, link: _CitedMove) -> tuple[Proof, Proposal]:
         chain, (move, named) = moves.chain, link
         before, _, after, rule, reason = named
         if rule.startswith("rule "):
@@ -161,7 +161,7 @@ class Narrator:
         choose(term)
         return chosen
 
-    def move(self, goal: Goal) -> tuple[_Link | None, Term]:
+    def move(self, goal: Goal) -> tuple[_CitedMove | None, Term]:
         """The goal's link, or None if it changes nothing that is printed; and what it leaves."""
         if goal not in self.moves:
             move = self.split(goal) if self.subscripts else goal.move
@@ -184,13 +184,13 @@ class Narrator:
             rules.reverse()
         return move._replace(rule="exclusion" if before.do != after.do else "independence")
 
-    def link(self, move: Move, before: Term, after: Term) -> _Link:
+    def link(self, move: Move, before: Term, after: Term) -> _CitedMove:
         """The move, under the name of the plainest rule that gives it."""
         for rule in self.rules(move.rule, before, after):
             with suppress(calculus.Inapplicable):
-                return _Link(move, rule(before, after))
+                return _CitedMove(move, rule(before, after))
         name = _BY_FACTORS.get(move.rule, move.rule)
-        return _Link(move, Proposal(before, "=", after, name, move.reason()))
+        return _CitedMove(move, Proposal(before, "=", after, name, move.reason()))
 
     def rules(self, name: str, before: Term, after: Term) -> list[calculus.Rule]:
         by_name: dict[str, calculus.Rule] = {

@@ -63,7 +63,7 @@ def fixed_by(event: Term) -> tuple[str, Term] | None:
     return None
 
 
-class Router:
+class RuleSearch:
     def __init__(self, graph: Graph, assume: Sequence[Term]) -> None:
         self._graph, self._assume, self._budget = graph, assume, Budget(EFFORT)
         self.failures: list[FailedCondition] = []

@@ -18,8 +18,8 @@ from symcausal.identify.engine.effects import (
     Hedge,
     adjustment,
     component,
+    identified_factors,
     is_known,
-    parts_of,
     small_set,
 )
 from symcausal.identify.engine.events import (
@@ -34,9 +34,9 @@ from symcausal.identify.engine.events import (
 from symcausal.identify.engine.factors import Conflict, Event, FactorForm, Repeat
 from symcausal.identify.engine.obstacles import Obstructed
 from symcausal.identify.engine.plans import plan_for
-from symcausal.identify.engine.worlds import independence, needed_network, single_worlds
+from symcausal.identify.engine.single_worlds import independence, pruned_form, single_worlds
 from symcausal.identify.formulas.goals import DO_CALCULUS, Goal, Move
-from symcausal.identify.formulas.writing import Scope, Writer
+from symcausal.identify.formulas.writing import FormulaWriter, Scope
 from symcausal.terms.arithmetic import ONE, ZERO, multiply, sum_over
 from symcausal.terms.nodes import (
     Constant,
@@ -52,7 +52,7 @@ from symcausal.terms.nodes import (
 from symcausal.theory.studies import Study
 
 Attempt = Callable[[], Term]
-Reduction = Callable[["Chances", Events, Events, Scope], Iterable[Attempt]]
+Reduction = Callable[["Reducer", Events, Events, Scope], Iterable[Attempt]]
 """Ways to rewrite a probability that the diagram alone does not identify."""
 
 _ATTEMPT_COST = share(1 / 2400)
@@ -60,8 +60,8 @@ _DEEPEST = 24
 """Reductions within each other. It keeps the search within Python's stack."""
 
 
-class Chances:
-    def __init__(self, graph: Admg, studies: Sequence[Study], writer: Writer) -> None:
+class Reducer:
+    def __init__(self, graph: Admg, studies: Sequence[Study], writer: FormulaWriter) -> None:
         self.graph, self.studies, self.writer = graph, studies, writer
         self.reductions: Sequence[Reduction] = ()
         self.independences: Mapping[Independent, Independent] = {}
@@ -98,7 +98,7 @@ class Chances:
         if not self.reductions:
             return self.on_diagram(events, given, scope)
         try:
-            return Chances(self.graph, self.studies, self.writer).on_diagram(events, given, scope)
+            return Reducer(self.graph, self.studies, self.writer).on_diagram(events, given, scope)
         except Obstructed:
             key = frozenset(events), frozenset(given)
             if key in self._failed or key in self.underway or len(self.underway) >= _DEEPEST:
@@ -173,7 +173,7 @@ class Chances:
         valued = sum(graph.bits[node] for node in values)
         effect = Effect(outcome, evidence, valued & ~outcome & ~evidence)
         joined = component(graph, effect)
-        found = parts_of(graph, self.studies, joined)
+        found = identified_factors(graph, self.studies, joined)
         if isinstance(found, Hedge) and not self.conditionals_serve(graph, effect, joined):
             raise Obstructed(graph, found)
         return self.planned(graph, effect, values, scope)
@@ -194,7 +194,7 @@ class Chances:
         return Goal(partial(self.writer.probability, effect, values), move)
 
     def require(self, network: FactorForm) -> None:
-        found = network.conflict() or parts_of(network.graph, self.studies, network.nodes)
+        found = network.conflict() or identified_factors(network.graph, self.studies, network.nodes)
         if isinstance(found, Conflict | Hedge):
             raise Obstructed(network.graph, found)
 
@@ -289,7 +289,7 @@ class Chances:
     def factorize(self, graph: Admg, events: Events, scope: Scope) -> Move:
         """Sum over the ancestors that are needed, and split the conjunction into single worlds."""
         asked = self.asked(events)
-        network = needed_network(graph, self.studies, events, asked)
+        network = pruned_form(graph, self.studies, events, asked)
         graph, summed = network.graph, network.summed()
         indices, scope = self.writer.bind([graph.names[each.node] for each in summed], scope)
         index_of = dict(zip(summed, indices, strict=True))
