@@ -105,7 +105,10 @@ def _two_meanings(
 
 
 def _disagrees(other: Alternative, verdict: Verdict, decide: Callable[[Term], Verdict]) -> bool:
-    """A reading that the manual lists gives way only if it is refuted, and the other proved."""
+    """Whether another reading of the step gets a verdict that puts this one in doubt.
+
+    If the manual lists the choice, only a proof of the other reading against a refutation does.
+    """
     if other.is_listed and verdict.verdict != "refuted":
         return False
     found = decide(other.statement).verdict
@@ -125,7 +128,10 @@ def _withdrawn(verdict: Verdict, why: str) -> Verdict:
 
 
 def _undefined_letter(verdict: Verdict) -> str:
-    """A letter does mean any number where it stands on both sides, in an event or a subscript."""
+    """Why a refutation rests on an undefined letter; empty if it does not.
+
+    A letter does mean any number where it stands on both sides, in an event or in a subscript.
+    """
     step = verdict.statement
     if not isinstance(step, Relation):
         return ""

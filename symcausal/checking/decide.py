@@ -125,7 +125,7 @@ def _on_equations(claim: Term, theory: Theory, budget: Budget) -> Verdict:
 def _attempt(
     problem: Problem, graph: Graph, budget: Budget, scarce: Collection[str] = ()
 ) -> tuple[Verdict, bool]:
-    """Proved or unproved; and whether more effort might change that."""
+    """The verdict, proved or unproved, and whether the budget ended before the search did."""
     checker, before = problem.checker(budget, scarce), budget.spent
     try:
         theorem = prove(problem, checker)
@@ -140,7 +140,10 @@ def _attempt(
 
 
 def in_linear_model(claim: Term, theory: Theory) -> Verdict:
-    """A shifted dose, as in `Y_{X + 1}`, leaves every finite domain, but not the real line."""
+    """Refute a claim with a shifted dose, such as `Y_{X + 1}`, in a linear model of the diagram.
+
+    No finite model can, since the shift leaves every finite domain. Raises `Undecided` otherwise.
+    """
     graph, assume = theory.graph, theory.assume
     doses = [value for each in variables_in(counterfactual_form(claim)) for _, value in each.do]
     is_shifted = not all(isinstance(dose, Constant | Symbol | Variable) for dose in doses)
@@ -160,7 +163,7 @@ def in_linear_model(claim: Term, theory: Theory) -> Verdict:
 def _unless_vacuous(
     verdict: Verdict, problem: Problem, graph: Graph, search: CounterexampleSearch
 ) -> Verdict:
-    """A theorem says nothing if no model has all that it rests on, so look for one.
+    """The verdict, withdrawn or changed if no model has all that its proof rests on.
 
     The assumptions may conflict with each other, with a proviso, or with positivity.
     """
@@ -200,7 +203,7 @@ def _is_contradictory(problem: Problem) -> bool:
 
 
 def _distinctions(claim: Term, found: Refutation) -> list[Term]:
-    """That symbols for one variable differ, if in the counterexample some do not."""
+    """Each `x != x'` among the claim's symbols, if the counterexample breaks one of them."""
     values = found.trial.values
     pairs = [(a, b) for a, b in combinations(free_symbols(claim), 2) if a.of and a.of == b.of]
     if not isinstance(claim, Relation) or is_unit_level(claim):

@@ -45,7 +45,7 @@ Parameters = dict[str, Value]
 
 
 def by_closed_forms(statement: Term, model: SCM, assume: Assumptions) -> Verdict:
-    """Only the assumptions on parameters can help a proof here."""
+    """The verdict from the sides' closed forms. A proof uses only assumptions on parameters."""
     fixed, ranges = _parameter_values(assume, model), _parameter_ranges(assume, model)
     if any(_parameter_values([each], model).items() - fixed.items() for each in assume):
         why = "the assumptions conflict: they give a parameter two values"
@@ -176,7 +176,7 @@ def _is_nested(variable: Variable) -> bool:
 def _refuted(
     statement: Term, claim: Relation, model: SCM, assume: Assumptions, found: decision.Decision
 ) -> Verdict:
-    """The claim fails at some values. It is refuted if it fails where the assumptions hold."""
+    """`refuted` if the claim fails at parameters that keep to the assumptions; else `unproved`."""
     if not _keeps_to(assume, model, dict(found.values)):
         retries = islice(_allowed_values(assume, model), MAX_RETRIES)
         failures = (d for values in retries if (d := _decided(claim, model, values)).holds is False)
@@ -214,7 +214,7 @@ def _allowed_values(assume: Assumptions, model: SCM) -> Iterator[Parameters]:
 
 
 def _keeps_to(assume: Assumptions, model: SCM, values: Parameters) -> bool:
-    """Only the parameters are put in: an assumption speaks of all values of the variables."""
+    """Whether the assumptions hold at these parameters, for all values of their other symbols."""
     names = _parameters(assume, model)
     numbers = {name: value for name, value in values.items() if name in names}
     try:

@@ -4,6 +4,10 @@ A premise may be a hypothesis on the whole model, as in `Y_1 >= Y_0 => E[Y_1] >=
 only pick out the units or values of which the conclusion speaks, as in `X = x => Y_x = Y`. To
 assume one of the second kind for all would prove what the author did not write. Where a step can
 be read both ways, the wide reading may refute it, but a proof must hold for the narrow one too.
+
+>>> import symcausal as sc
+>>> sc.check("X = x => Y_x = Y", "X -> Y").steps[0].verdict
+'proved'
 """
 
 from collections.abc import Iterator, Sequence
@@ -91,7 +95,10 @@ def as_implication(statement: Term, domains: Domains) -> Implication:
 
 
 def _picks_values(premise: Term, conclusion: Term) -> bool:
-    """As `x != x'` does; or an inequality in the conclusion's own symbols, `P(y | x) > P(y)`."""
+    """Whether a premise only restricts the values of the conclusion's symbols.
+
+    `x != x'` does, and so does an inequality in those symbols, such as `P(y | x) > P(y)`.
+    """
     symbols = {symbol for symbol in free_symbols(premise) if symbol.of}
     return not mentioned([premise]) or (
         isinstance(premise, Relation)
@@ -142,9 +149,10 @@ def _end_of_range(statement: Term) -> tuple[Variable, bool, Constant] | None:
 
 
 def with_ranges(theory: Theory, *, half_open: bool) -> Theory:
-    """`Y in {0, 1}` declares values, and `0 <= Y <= 1` bounds `Y` at all its parents' values.
+    """The theory with each assumed list of values declared, and each range widened to all worlds.
 
-    A lone `Y >= 0` may be a fact about this world only, and is widened just with `half_open`.
+    `Y in {0, 1}` declares values, and `0 <= Y <= 1` bounds `Y` at all its parents' values. A lone
+    `Y >= 0` may be a fact about this world only, and is widened just with `half_open`.
     """
     graph, domains, assume = theory.graph.full, dict(theory.domains), list[Term]()
     ends = [end for end in map(_end_of_range, theory.assume) if end]

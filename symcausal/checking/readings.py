@@ -52,7 +52,10 @@ def _placed(verdict: Verdict, statement: Term, theory: Theory) -> Verdict:
 
 
 def _with_labels(verdict: Verdict, assume: Assumptions) -> Verdict:
-    """A model keeps to every assumption. A proof cites some, a range perhaps in a wider form."""
+    """The verdict with the assumptions that it used, and their labels in its grounds.
+
+    A counterexample uses them all. A proof uses those that it cites, a range perhaps widened.
+    """
     if verdict.counterexample or verdict.rule == "not in general":
         return verdict._replace(used=tuple(assume))
     used, grounds = set[Term](), []
@@ -82,7 +85,7 @@ def _with_ranges_read(claim: Term, theory: Theory, judge: Judge) -> Verdict:
 
 
 def _without_separations(theory: Theory, judge: Judge) -> Theory:
-    """A separation in a cut diagram is true or false of the diagram, and adds nothing to it."""
+    """The theory without its assumed separations, which add nothing. A false one is an error."""
     assume = theory.assume
     for separation in assume.separations:
         if judge(separation, Theory(theory.model)).verdict == "refuted":
@@ -105,7 +108,10 @@ def _denied(claim: Term) -> Term | None:
 
 
 def _denial(claim: Term, opposite: Verdict, judged: Callable[[Term], Verdict]) -> Verdict:
-    """An author who writes `!=` means "not in general", since paths may always cancel."""
+    """The verdict on a denial, from that on its `opposite`.
+
+    An author who writes `!=` means "not in general", since paths may always cancel.
+    """
     notes = ("a denial is read as `not in general`: one model in which it is so proves it",)
     if opposite.verdict == "refuted":
         grounds, example = (Ground("not in general", opposite.why),), opposite.counterexample

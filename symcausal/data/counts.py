@@ -96,7 +96,7 @@ class Counts:
         return self._levels[variable]
 
     def _refuse_margin(self, variable: str) -> None:
-        """`All` may be a level, but hardly one with as many units as the others together."""
+        """Refuse a level such as `All` that has as many units as the other levels together."""
         for cell, label in self._levels[variable].items():
             if isinstance(label, str) and _POOLED.match(label):
                 totals = self.totals([variable])

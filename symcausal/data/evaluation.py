@@ -60,7 +60,7 @@ class Evaluator:
 
     @staticmethod
     def warn_of_values(values: Mapping[Any, object] | None, symbols: Collection[Symbol]) -> None:
-        """A value for `z` may be meant as evidence, which only the query can give."""
+        """Warn of each value given for no free symbol, as it may be meant as evidence."""
         names = {name for symbol in symbols for name in (symbol.name, symbol.of)}
         for name in (str(each).replace("′", "'") for each in values or ()):
             if name not in names:

@@ -61,7 +61,9 @@ class Frequencies(RealInterpreter):
         self._indexes: dict[Any, dict[Any, list[tuple[tuple[Value, ...], Any]]]] = {}
 
     def over_zero(self, term: n.Ratio, numerator: Any) -> Any:
-        """0/0 is a conditional on an empty stratum. Anything else over 0, or a unit's own weight,
+        """Raise `Undefined` for 0/0, which a zero weight may absorb, and `InputError` for the rest.
+
+        0/0 is a conditional on an empty stratum. Anything else over 0, or a unit's own weight,
         estimates a number that may be as large as any, and a zero beside it must not hide that.
         """
         kind = Undefined if numerator == 0 and not random_variables(term) else InputError

@@ -2,6 +2,10 @@
 
 Nodes are numbered in causal order, so a parent always has a lower number than its child. A graph
 made from another one, by cutting or projecting, keeps the numbering, and so shares its sets.
+
+>>> graph = Admg.build(["X", "M", "Y"], [("X", "M"), ("M", "Y")], [("X", "Y")])
+>>> bin(graph.mask(["X", "Y"])), [graph.named(nodes) for nodes in graph.districts()]
+('0b101', [('X', 'Y'), ('M',)])
 """
 
 from collections.abc import Iterable, Sequence

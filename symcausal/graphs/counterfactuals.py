@@ -1,9 +1,15 @@
 """Counterfactual variables and the ancestral multi-world network (Correa and Bareinboim, 2025).
 
 The network has a node for each counterfactual ancestor of the variables asked about. Two nodes are
-one only if their subscripts are the same once the idle ones are dropped. Any other copies of a
-variable are kept apart and share its noise, so each node is a function of its parents and of noise
-whatever values the symbols take, equal ones too. Hence separation in it implies independence.
+one only if their subscripts are the same once `minimise` has dropped the irrelevant ones. Any other
+copies of a variable stay apart and share its noise, so each node is a function of its parents and
+of noise whatever values the symbols take, equal ones too. Hence separation implies independence.
+
+>>> from symcausal.terms.nodes import Constant
+>>> graph = Admg.build("ZXY", [("Z", "X"), ("Z", "Y"), ("X", "Y")], [])
+>>> potential, x, z = Variable("Y", (("X", Constant(1)),)), Variable("X"), Variable("Z")
+>>> are_separated(graph, [potential], [x]), are_separated(graph, [potential], [x], [z])
+(False, True)
 """
 
 from collections.abc import Sequence
@@ -16,9 +22,10 @@ from symcausal.terms.worlds import random_variables
 
 
 def minimise(graph: Admg, term: Term) -> Term:
-    """Drop each subscript that has no directed path to its variable, but through another one.
+    """The term with only those subscripts that can affect their variable, in causal order.
 
-    The rest come in causal order. A variable that is itself forced becomes its forced value.
+    A subscript can if a directed path leads from it to the variable and meets no other subscript.
+    A variable that is itself forced becomes its forced value.
     """
     if isinstance(term, Average):
         return term

@@ -4,6 +4,11 @@ A path is open if each collider on it is an ancestor of a given node, and nothin
 given. Among the ancestors of the two ends and of the given nodes, this comes to a simpler rule,
 which is that of the moral graph: a walk may pass any node that is not given, and may pass a given
 node only as a collider.
+
+>>> graph = Admg.build("XYC", [("X", "C"), ("Y", "C")], [])
+>>> x, y, collider = graph.bits
+>>> separated(graph, x, y), str(open_path(graph, x, y, collider))
+(True, 'X -> C <- Y')
 """
 
 from collections.abc import Iterator

@@ -44,12 +44,17 @@ def refusal(query: Term, theory: Theory, obstacle: Obstructed, solve: Solver) ->
 
 
 class _Diagnosis:
+    """Works out, for a query with no formula, whether that is proved and what would help."""
+
     def __init__(self, query: Term, theory: Theory, obstacle: Obstructed, solve: Solver) -> None:
         self.query, self.theory, self.graph = query, theory, theory.graph
         self.obstacle, self.solve = obstacle, solve
 
     def is_proved(self) -> bool:
-        """The search is complete for one probability, with open domains and whole distributions."""
+        """Whether a completeness theorem shows that the failed search leaves no formula.
+
+        One does for a single probability, with open domains and whole distributions.
+        """
         query = self.obstacle.query
         if isinstance(query, Expectation) and isinstance(query.body, Variable):
             query = query.law.probability((takes(query.body, Symbol("")),))
@@ -172,7 +177,7 @@ class _Diagnosis:
         return [*(self.theory.known or [joint]), trial]
 
     def two_values(self, conflict: Conflict) -> list[str]:
-        """With a binary treatment, the effect on the treated follows from the whole effect."""
+        """Advice to declare the treatment binary, if that would identify the query."""
         graph, name = self.graph, self.obstacle.graph.names[conflict.node]
         if name in graph.values:
             return []

@@ -232,7 +232,7 @@ class Identification:
         return [symbol for symbol in self.writer.arbitrary.values() if symbol in present]
 
     def is_supplied_by(self, studies: Sequence[Study]) -> bool:
-        """Does the formula use a distribution that is known in part only where it is known?"""
+        """Whether each probability and mean of the formula can be read from one of the studies."""
         return all(
             any(study.supplies(part) for study in studies)
             for term in with_bodies(self.sums)

@@ -2,6 +2,12 @@
 
 Each rule takes one probability or expectation and what it is to become, in either order, and
 gives the name and the condition under which a textbook would cite the step. The kernel proves it.
+
+>>> from symcausal.elaborate.reading import read_query
+>>> graph = Graph("X -> Y")
+>>> acted, seen = (read_query(each, graph.vocabulary).term for each in ("P(y|do(x))", "P(y|x)"))
+>>> do_calculus(graph, acted, seen).rule
+'rule 2 (exchange)'
 """
 
 from collections.abc import Callable
@@ -134,7 +140,7 @@ def _without_facts(term: Term, facts: Terms) -> Term:
 
 
 def exclusion(graph: Graph, before: Term, after: Term) -> Proposal:
-    """A subscript is idle if each directed path from it to the variable meets another subscript."""
+    """A subscript comes or goes if each directed path from it meets another subscript first."""
     one, other = _parts(before), _parts(after)
     if not _least(graph.full, one).matches(_least(graph.full, other)):
         raise Inapplicable("exclusion does not turn ", before, " into ", after)

@@ -40,7 +40,7 @@ def on_trust(checker: Checker, claim: Claim, oracle: str) -> Theorem:
 
 
 def checker_of_query(query: Term, theory: Theory, equations: str | None = None) -> Checker:
-    """With the default distribution spelt out. A hidden variable need not be positive."""
+    """A checker with the known distributions spelt out, and no positivity for hidden variables."""
     graph, hypotheses = theory.graph, hypotheses_of(theory)
     known = theory.known or (
         Probability(tuple([takes(name, Symbol(f"#{name}", name)) for name in graph.observed])),

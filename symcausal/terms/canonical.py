@@ -1,4 +1,9 @@
-"""One spelling for terms that differ only in order, grouping, or the names of their indices."""
+"""One spelling for terms that differ only in order, grouping, or the names of their indices.
+
+>>> a, b = Symbol("a"), Symbol("b")
+>>> Add((a, b)) == Add((b, a)), canonical(Add((a, b))) == canonical(Add((b, a)))
+(False, True)
+"""
 
 from collections.abc import Iterable, Mapping
 

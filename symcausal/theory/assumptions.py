@@ -141,7 +141,7 @@ def is_separation(statement: Term) -> bool:
 
 
 def of_every_unit(statement: Term) -> Term:
-    """That an event has probability 0, or 1, is a statement about units."""
+    """`P(A) = 0` or `P(A) = 1` as the event that then holds in every unit; any other as it is."""
     match statement:
         case Relation(Probability(events, given, do), "=" | "<=" | ">=", Constant(0 | 1 as chance)):
             is_bound = statement.comparison == ("<=" if chance else ">=")
@@ -153,7 +153,7 @@ def of_every_unit(statement: Term) -> Term:
 
 
 def keeps_positivity(statement: Term) -> bool:
-    """Is it of a kind that leaves each outcome of each experiment a chance, as monotonicity is?"""
+    """Whether a statement is of a kind that leaves every outcome a chance, as monotonicity is."""
     match statement:
         case Logic("implies", (*_, conclusion)):
             return keeps_positivity(conclusion)

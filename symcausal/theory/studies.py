@@ -129,7 +129,7 @@ def chained(studies: Sequence[Study]) -> tuple[Study, ...]:
 
 
 def _widened(study: Study, others: Sequence[Study]) -> Study | None:
-    """P(A | B, C) and P(B | C) give P(A, B | C)."""
+    """The study widened by another, as P(B | C) widens P(A | B, C) to P(A, B | C); or None."""
     for other in others:
         freed = study.given & ~other.given
         fits = other.do == study.do and not (other.given & ~study.given or freed & ~other.outcome)

@@ -83,7 +83,7 @@ def _method(statement: Term, steps: list[Proof], checker: Checker) -> list[Groun
 
 
 def _axioms(statement: Term, has_every_arrow: bool) -> str:
-    """Those that a proof rests on if it holds with all the variables confounded."""
+    """The names of the axioms behind a step that holds with all the variables confounded."""
     parts = [*subterms(statement)]
     variables = variables_in(counterfactual_form(statement))
     worlds = {frozenset(dict(variable.do)) for variable in variables}

@@ -122,7 +122,7 @@ def _candidates(side: Term, opposite: Term, problem: Problem) -> Iterator[tuple[
 
 
 def _near(mean: Mean, events: Sequence[Term], problem: Problem) -> Iterator[Term]:
-    """With one condition fewer or more, or with another value in one place."""
+    """The mean with one condition fewer or more, or with another value in one place."""
     for event in mean.given:
         yield rebuilt(mean, tuple(e for e in mean.given if e != event), mean.do)
     present = mentioned([mean])
@@ -153,7 +153,10 @@ def _with_value(term: Term, name: str, value: Term) -> Term:
 
 
 def _changed_setting(problem: Problem, found: Refutation, budget: Budget) -> Iterator[Phrase]:
-    """Only a change that rules out the counterexample is worth a try."""
+    """Each assumption, missing edge or declared domain with which the step is proved.
+
+    An assumption is tried only if it rules out the counterexample.
+    """
     model = found.model
     model.budget = Budget(EFFORT // 10)
 

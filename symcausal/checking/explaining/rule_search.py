@@ -43,11 +43,13 @@ def means_in(term: Term) -> list[Mean]:
 
 
 def only_in(term: Term, other: Term) -> list[Mean]:
+    """The innermost probabilities and means of `term` that `other` lacks."""
     shared = {canonical(mean) for mean in means_in(other)}
     return [mean for mean in dict.fromkeys(means_in(term)) if canonical(mean) not in shared]
 
 
 def rebuilt(mean: Mean, given: Terms, do: Intervention = ()) -> Mean:
+    """The same probability or mean under another condition and intervention."""
     return mean.replace(given=given, do=do)
 
 
@@ -57,6 +59,7 @@ def subject(mean: Mean) -> Term:
 
 
 def fixed_by(event: Term) -> tuple[str, Term] | None:
+    """The name and the value, if the event gives a value to a variable with no subscript."""
     match event:
         case Relation(Variable(name, ()), "=", value):
             return name, value
@@ -64,6 +67,8 @@ def fixed_by(event: Term) -> tuple[str, Term] | None:
 
 
 class RuleSearch:
+    """Finds the rules that a textbook would cite between two terms, within one budget."""
+
     def __init__(self, graph: Graph, assume: Sequence[Term]) -> None:
         self._graph, self._assume, self._budget = graph, assume, Budget(EFFORT)
         self.failures: list[FailedCondition] = []
@@ -117,7 +122,10 @@ class RuleSearch:
         return None
 
     def _by_assumption(self, statement: Term, start: Term, end: Term) -> Proposal:
-        """Only where the conditions alone differ, so that no use of consistency goes unnamed."""
+        """The step by an assumption, if the two terms differ in their conditions alone.
+
+        Any other step would hide a use of consistency under the name of the assumption.
+        """
         one, other = counterfactual_form(start), counterfactual_form(end)
         assert isinstance(one, Mean) and isinstance(other, Mean)
         claim, assumed = Relation(start, "=", end), Hypotheses(assumptions=((statement, None),))
@@ -128,7 +136,7 @@ class RuleSearch:
         return Proposal(start, "=", end, "assumption", (statement,))
 
     def _mixtures(self, start: Mean, end: Mean) -> Iterator[Term]:
-        """Either head under either condition, or under both; with idle subscripts and without."""
+        """Likely stops: either head under either condition or both, with and without `minimise`."""
         try:
             one, other = counterfactual_form(start), counterfactual_form(end)
         except SymcausalError:

@@ -42,7 +42,10 @@ Changes = dict[Term, Proof]
 
 
 def plainest(theorem: Theorem, checker: Checker, graph: Graph, work: int) -> Theorem:
-    """`work` is what the first proof took. A plainer one may take a few times as much."""
+    """The theorem by the plainest proof found; or as it is, if none is plainer.
+
+    `work` is what the first proof took. A plainer one may take a few times as much.
+    """
     claim, whole = theorem.statement, Budget(max(4 * work, SHORT_PROOF))
     for statement, _ in theorem.assumptions:
         fewer = [each for each, _ in theorem.assumptions if each != statement]
@@ -109,7 +112,7 @@ class _TextbookProof:
         return proof_on(self._chain.checker, claim, (), "", by_rewriting, uses_diagram=False)
 
     def _guesses(self, claim: Relation) -> Iterator[tuple[Changes, Changes]]:
-        """Changes to the left side and to the right. The plainest guess comes first."""
+        """Ways to rewrite the left side and the right so that they may meet, the plainest first."""
         left, right = claim.left, claim.right
         yield {}, {}
         olds, news = only_in(left, right), only_in(right, left)
@@ -170,7 +173,7 @@ class _TextbookProof:
         }
 
     def _derived(self, means: Sequence[Mean]) -> Changes:
-        """Our own derivation of each causal term."""
+        """The proof of the formula that `derive` gives for each causal term."""
         changes: Changes = {}
         for mean in means:
             if intervened(mean) and not random_variables(mean):

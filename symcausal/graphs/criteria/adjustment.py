@@ -3,6 +3,11 @@
 A set is valid just if it holds no forbidden node and blocks every proper non-causal path
 (Shpitser, VanderWeele and Robins, 2010). The second condition is separation in the proper
 back-door graph (van der Zander, Liśkiewicz and Textor, 2019).
+
+>>> graph = Admg.build("ZXMY", [("Z", "X"), ("Z", "Y"), ("X", "M"), ("M", "Y")], [])
+>>> z, x, m, y = graph.bits
+>>> [is_adjustment_set(graph, x, y, covariates) for covariates in (0, z, z | m)]
+[False, True, False]
 """
 
 from collections.abc import Iterator

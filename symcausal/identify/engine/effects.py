@@ -3,6 +3,13 @@
 The three rules of do-calculus turn one effect into another exactly when both have the same
 *component*. That is the normal form which IDC reaches (Shpitser and Pearl, 2006): the effect is a
 conditional of Q[component], and is identified if and only if that factor is.
+
+With no confounding, seeing `X` and setting it have the same component, so P(y | do(x)) = P(y | x):
+
+>>> graph = Admg.build("XY", [("X", "Y")], [])
+>>> x, y = graph.bits
+>>> component(graph, Effect(y, do=x)) == component(graph, Effect(y, given=x)) == y
+True
 """
 
 from collections.abc import Iterator, Sequence
@@ -47,12 +54,12 @@ def component(graph: Admg, effect: Effect) -> int:
 
 
 def normal_form(graph: Admg, effect: Effect, joined: int) -> Effect:
-    """The effect with its evidence outside the component `joined` made actions, and none idle."""
+    """The equal effect that sets just the inputs of its component, and observes only within it."""
     return Effect(effect.outcome, effect.given & joined, inputs(graph, joined))
 
 
 def known_form(graph: Admg, studies: Sequence[Study], form: Effect, joined: int) -> Effect | None:
-    """A known distribution with no idle condition that equals an effect in normal form."""
+    """A known distribution that equals an effect in normal form, with no needless condition."""
     for study in _usable(graph, studies):
         if study.do & joined or form.outcome & ~study.outcome:
             continue
@@ -66,9 +73,9 @@ def known_form(graph: Admg, studies: Sequence[Study], form: Effect, joined: int)
 
 
 def _grows(graph: Admg, effect: Effect, joined: int) -> bool:
-    """Does a component take in more nodes, if the effect only observes some of its inputs?
+    """Whether the component `joined` would grow if some of its inputs were observed, and not set.
 
-    It does if it borders on an ancestor of that evidence. No walk need pass the earliest such node.
+    It would if it borders on an ancestor of those inputs.
     """
     border = (graph.siblings_of(joined) | graph.children_of(joined & ~effect.given)) & ~joined
     within = -(border & -border) & ~joined & ~effect.do
@@ -122,9 +129,9 @@ def small_set(graph: Admg, treated: int, outcome: int, given: int, allowed: int)
 
 
 def restatements(start: Effect, end: Effect) -> list[Effect]:
-    """The way between two equal effects, by one rule of do-calculus at a time, without its start.
+    """The effects after `start` on a way to the equal `end`, by one rule of do-calculus at a time.
 
-    Each effect on the way has no more ancestors than one of the two ends, so it is equal to them.
+    Each has no more ancestors than one of the two ends, so it is equal to them.
     """
     kept = start.given & end.given
     exchanged = start.given & end.do
@@ -180,12 +187,12 @@ def identified_factors(
 
 
 def _usable(graph: Admg, studies: Sequence[Study]) -> list[Study]:
-    """A projection cannot speak of an experiment on a variable that it hides."""
+    """The studies that set, and select on, only variables that this projection still has."""
     return [study for study in studies if not (study.do | study.given) & ~graph.nodes]
 
 
 def _scope(view: Admg, study: Study) -> int:
-    """The set whose factor the study is, if its conditions act as interventions; else nothing."""
+    """The set C for which the study is Q[C]; or 0, if its conditions do not act as actions."""
     scope = study.outcome & view.nodes
     if study.given and component(view, Effect(scope, study.given, study.do)) != scope:
         return 0

@@ -45,7 +45,10 @@ def in_one_world(events: Events) -> bool:
 
 
 def minimised(graph: Admg, events: Events) -> Events:
-    """The nested events without idle subscripts, whose variables need not be identified."""
+    """The events, with irrelevant subscripts dropped from the nested ones.
+
+    A variable in a dropped subscript then need not be identified.
+    """
 
     def least(event: Event) -> Event:
         found = minimise(graph, event.variable) if is_nested((event,)) else None

@@ -7,6 +7,12 @@ one that gives some variable two values is seen in no experiment.
 
 Values are compared as they are written. The form is right for all values of the symbols, equal ones
 too, since two responses that happen to coincide lie in one district.
+
+>>> from symcausal.terms.nodes import Constant
+>>> graph, zero, one = Admg.build("XY", [("X", "Y")], []), Constant(0), Constant(1)
+>>> helped = [Event("Y", (("X", zero),), zero), Event("Y", (("X", one),), one)]
+>>> graph.names[FactorForm(graph, helped).conflict().node]
+'X'
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -33,7 +39,7 @@ class Event(NamedTuple):
 
 
 class Response:
-    """A variable with a value for each parent. Its own value is itself where no event fixes it."""
+    """A variable with a value for each parent. Where no event fixes it, `value` is itself."""
 
     __slots__ = ("do", "node", "parents", "value")
 
@@ -132,7 +138,7 @@ class FactorForm:
         return values
 
     def conflict(self) -> Conflict | None:
-        """The reason why the factor of some district is inconsistent."""
+        """Two responses of one district that give a node different values, if there are any."""
         for district in self.graph.districts(self.nodes):
             if district.bit_count() > 1 or len(self.responses[district.bit_length() - 1]) > 1:
                 found = self.values(district)
@@ -141,7 +147,7 @@ class FactorForm:
         return None
 
     def component(self, nodes: int) -> int:
-        """All that shared noise, or a response whose value is summed over, ties to `nodes`."""
+        """The nodes joined to `nodes` by shared noise, or by a parent that is summed over."""
         ties, bits = self.graph.siblings.copy(), self.graph.bits
         for response in self.within(self.nodes):
             for parent, value in response.parents.items():

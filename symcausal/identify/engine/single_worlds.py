@@ -30,13 +30,13 @@ class SingleWorld(NamedTuple):
 def pruned_form(
     graph: Admg, studies: Sequence[Study], events: Sequence[Event], asked: int
 ) -> FactorForm:
-    """The network of some identified events, without the variables that it can do without."""
+    """The factor form of some identified events, without the variables that it can do without."""
 
     def nesting(projection: Admg) -> int | None:
-        network = FactorForm(projection, events)
-        if network.repeats or network.conflict():
+        form = FactorForm(projection, events)
+        if form.repeats or form.conflict():
             return None
-        return depth(projection, studies, network.nodes)
+        return depth(projection, studies, form.nodes)
 
     for study in studies:
         asked |= study.given | study.do
@@ -45,9 +45,9 @@ def pruned_form(
 
 
 def single_worlds(
-    network: FactorForm, studies: Sequence[Study], indices: Mapping[Response, Term]
+    form: FactorForm, studies: Sequence[Study], indices: Mapping[Response, Term]
 ) -> list[SingleWorld]:
-    """Effects whose product is the network's probability, the latest in causal order first.
+    """Effects whose product is the form's probability, the latest in causal order first.
 
     What no action affects is a condition of the rest, as textbooks have it, if each term is then a
     known distribution. Otherwise each effect is the factor of some districts.
@@ -59,11 +59,11 @@ def single_worlds(
             effect, {n: indices[v] if isinstance(v, Response) else v for n, v in held}
         )
 
-    graph, baseline = network.graph, _baseline(network)
-    factual = network.values(baseline)
+    graph, baseline = form.graph, _baseline(form)
+    factual = form.values(baseline)
     assert not isinstance(factual, Conflict)
     strata = []
-    for nodes, values in _groups(network, graph.district(network.nodes & ~baseline, network.nodes)):
+    for nodes, values in _groups(form, graph.district(form.nodes & ~baseline, form.nodes)):
         seen = sum(graph.bits[node] for node in values if factual.get(node) == values[node])
         effect = Effect(nodes & ~baseline, seen, inputs(graph, nodes) & ~seen)
         if component(graph, effect) != nodes or not is_known(graph, studies, effect):
@@ -71,27 +71,27 @@ def single_worlds(
         strata.append(world(effect, values))
     else:
         return [*strata, world(Effect(baseline), factual)] if baseline else strata
-    groups = _groups(network, network.nodes)
+    groups = _groups(form, form.nodes)
     return [world(Effect(nodes, 0, inputs(graph, nodes)), values) for nodes, values in groups]
 
 
-def _baseline(network: FactorForm) -> int:
+def _baseline(form: FactorForm) -> int:
     """The nodes that have only their factual value in every world, as have their ancestors."""
-    baseline, bits = 0, network.graph.bits
-    for node, (response, *others) in network.responses.items():
+    baseline, bits = 0, form.graph.bits
+    for node, (response, *others) in form.responses.items():
         if not others and all(
-            baseline & bits[parent] and network.responses[parent][0].value == value
+            baseline & bits[parent] and form.responses[parent][0].value == value
             for parent, value in response.parents.items()
         ):
             baseline |= bits[node]
     return baseline
 
 
-def _groups(network: FactorForm, within: int) -> list[tuple[int, Values]]:
+def _groups(form: FactorForm, within: int) -> list[tuple[int, Values]]:
     """The districts, joined where they agree on every value."""
     groups: list[tuple[int, Values]] = []
-    for district in network.graph.districts(within):
-        values = network.values(district)
+    for district in form.graph.districts(within):
+        values = form.values(district)
         assert not isinstance(values, Conflict)
         for place, (nodes, held) in enumerate(groups):
             if all(held.get(node, value) == value for node, value in values.items()):
@@ -104,7 +104,7 @@ def _groups(network: FactorForm, within: int) -> list[tuple[int, Values]]:
 
 
 def independence(graph: Admg, worlds: Sequence[SingleWorld]) -> Phrase:
-    """Why the probabilities multiply: each world is independent of those that follow it."""
+    """The independences by which the probabilities of the worlds multiply, as a phrase."""
     sides = [tuple(event.variable for event in world.events(graph)) for world in worlds]
     statements = []
     for place, world in enumerate(worlds[:-1]):

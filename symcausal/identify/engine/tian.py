@@ -4,6 +4,10 @@ Two operations lead from a factor to a smaller one. Summing gives the factor of 
 and the chain rule gives that of a union of districts (Tian and Pearl, 2002, lemmas 3 and 4). Where
 neither makes progress towards a single district, the two sets are a hedge, and there is no formula
 (Huang and Valtorta, 2006; Shpitser and Pearl, 2006).
+
+>>> graph = Admg.build("XMY", [("X", "M"), ("M", "Y")], [("X", "Y")])
+>>> [graph.named(nodes) for nodes in descend(graph, graph.mask("Y"), graph.nodes).sets]
+[('X', 'M', 'Y'), ('X', 'M', 'Y'), ('X', 'Y'), ('Y',)]
 """
 
 from collections.abc import Iterator

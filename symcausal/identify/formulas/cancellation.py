@@ -1,4 +1,9 @@
-"""What cancels, or is certain, in a query whose terms are not identified one by one."""
+"""Queries that are identified although their terms are not, since those cancel or are certain.
+
+>>> import symcausal as sc
+>>> sc.derive("P(Y_x > 0 | Y_x > 1) + E[Y_x - Y_x]", "X -> Y; X <-> Y").formula
+1
+"""
 
 from collections.abc import Iterator
 from itertools import product
@@ -97,6 +102,7 @@ def _composed(graph: Admg, term: Term) -> Term:
 
 
 def _unrelated(graph: Admg, left: Term, right: Term, given: Terms) -> bool:
+    """Whether one side is a constant, or the two are separated, so that their covariance is 0."""
     sides = [random_variables(simplified(side)) for side in (left, right)]
     strata = [event.variable for event in map(plain_event, given) if event]
     if not all(sides):

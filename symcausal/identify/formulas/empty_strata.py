@@ -65,7 +65,10 @@ class Strata:
         return next(filter(self._is_empty, chances), None) if self._named else None
 
     def _instances(self, stratum: Probability) -> Iterator[dict[Symbol, Term]]:
-        """Values for the variables of the assumptions: the declared, or the named and beyond."""
+        """The values to try for the stratum's symbols of the variables in the assumptions.
+
+        Those declared; or else the symbol, each number named, and one beyond each end.
+        """
         if self._named.isdisjoint(mentioned(stratum.events)):
             return
         domains = self._graph.values

@@ -74,7 +74,7 @@ def _own(weight: Term, indices: Collection[Symbol]) -> dict[Symbol, Variable]:
 
 
 def _as_random(term: Term, own: dict[Symbol, Variable]) -> Term:
-    """The term with the unit's own values for indices. One that is out of reach stays as it is."""
+    """The term with each index of `own` replaced by its variable, wherever a term can say so."""
 
     bare: dict[Term, Term] = {takes(variable, index): variable for index, variable in own.items()}
 

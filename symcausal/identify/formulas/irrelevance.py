@@ -1,4 +1,8 @@
-"""Conditions that the laws of probability bring into a formula and the diagram makes idle."""
+"""Drop the conditions that the diagram makes irrelevant, by rule 1 of do-calculus.
+
+The laws of probability may leave a term such as P(y | x, m) in a formula. On `X -> M -> Y` that is
+P(y | m), which is shorter and needs less positivity.
+"""
 
 from collections.abc import Collection
 
@@ -23,6 +27,7 @@ from symcausal.terms.worlds import random_variables
 
 
 def averages_in(term: Term) -> set[Term]:
+    """The outermost probabilities, means and covariances of a term, but not of its named parts."""
     found: set[Term] = set()
     pending = [term]
     while pending:
@@ -35,7 +40,7 @@ def averages_in(term: Term) -> set[Term]:
 
 
 def drop_irrelevant(formula: Term, minimal: Collection[Term], graph: Admg) -> Move | None:
-    """Rule 1 of do-calculus, on the averages that are not already known to be `minimal`."""
+    """The move that drops such conditions from the averages outside `minimal`, or None."""
     reasons: dict[Term, None] = {}
 
     def dropped(term: Term) -> Term:

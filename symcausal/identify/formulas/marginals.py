@@ -1,4 +1,8 @@
-"""Sums that are marginals, expectations or the probabilities of events, written as such."""
+"""Sums that are marginals, expectations or the probabilities of events, written as such.
+
+`sum_z P(y, z)` is `P(y)`; `sum_y y P(y | x)` is `E[Y | x]`; and `sum_y 1(y > 0) P(y)` is
+`P(Y > 0)`. In each, one probability holds the index, and any other factor is a *weight*.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence

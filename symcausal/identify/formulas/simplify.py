@@ -1,6 +1,13 @@
 """Shorten a formula by the laws of probability alone.
 
 No index of the formula may hide another symbol. Factors keep their order where nothing decides it.
+
+>>> from symcausal.graphs.graph import Graph
+>>> from symcausal.elaborate.reading import read_query
+>>> from symcausal.printing.text import to_text
+>>> term = read_query("sum_z P(y | x, z) P(z | x)", Graph("Z -> X -> Y").vocabulary).term
+>>> to_text(simplified(term))
+'P(y | x)'
 """
 
 from collections import Counter

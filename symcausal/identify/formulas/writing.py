@@ -102,6 +102,8 @@ class FormulaWriter:
 
 
 class _PlanWriter:
+    """Writes the plans of one effect as goals, and names the parts of a long formula."""
+
     def __init__(self, writer: FormulaWriter, plans: Sequence[Plan]) -> None:
         self.writer = writer
         self.plans = plans

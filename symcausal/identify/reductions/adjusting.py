@@ -21,7 +21,7 @@ from symcausal.terms.nodes import Term
 
 
 class NamedAdjustment(Reducer):
-    """Adjusts for `covariates`, idle ones too."""
+    """Adjusts for all of `covariates`, even those that a shorter formula would leave out."""
 
     covariates: Sequence[str] = ()
 

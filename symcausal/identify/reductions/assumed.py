@@ -47,7 +47,7 @@ def by_independence(reducer: Reducer, events: Events, given: Events, scope: Scop
 
 
 def by_fewer_subscripts(reducer: Reducer, events: Events, given: Events, scope: Scope) -> Attempts:
-    """Exclusion and consistency may bring the events to a form that an assumption speaks of."""
+    """The events restated by exclusion or consistency, a form that an assumption may have."""
 
     def restated(rule: str, new_events: Events, new_given: Events) -> Term:
         move = Move(rule, reducer.chance(new_events, new_given, scope))
@@ -86,7 +86,7 @@ def by_complement(reducer: Reducer, events: Events, given: Events, scope: Scope)
 
 
 def by_parts(reducer: Reducer, events: Events, given: Events, scope: Scope) -> Attempts:
-    """The diagram's own moves again, now with these reductions for the parts that they leave."""
+    """The diagram's own moves again, now with these reductions allowed for the terms they leave."""
     yield partial(reducer.on_diagram, events, given, scope)
 
 
@@ -101,12 +101,12 @@ REDUCTIONS: tuple[Reduction, ...] = (
 
 
 def _records(graph: Admg, names: Sequence[str]) -> bool:
-    """Can a formula speak of these variables?"""
+    """Whether the variables are all in the projection, so that a formula can speak of them."""
     return all(graph.nodes >> graph.index[name] & 1 for name in names)
 
 
 def _least(graph: Admg, term: Term) -> Term:
-    """A recorded variable without its idle subscripts; any other term as it is."""
+    """A recorded variable without its irrelevant subscripts; any other term as it is."""
     if isinstance(term, Variable) and _records(graph, mentioned([term])):
         return found if isinstance(found := minimise(graph, term), Variable) else term
     return term
@@ -118,7 +118,7 @@ def _all_least(graph: Admg, events: Events) -> Events:
 
 
 def _released(graph: Admg, events: Events, given: Events) -> Events:
-    """Y_{x, m} is Y_x where M_x is m. The first such subscript goes."""
+    """The events less one subscript, by consistency: Y_{x,m} is Y_x if M_x = m."""
     for place, event in enumerate(events):
         before, after = events[:place], events[place + 1 :]
         held = {(_least(graph, e.variable), e.value) for e in (*before, *after, *given)}
@@ -132,7 +132,7 @@ def _released(graph: Admg, events: Events, given: Events) -> Events:
 def _composed(
     reducer: Reducer, event: Event, held: Sequence[str], given: Events, scope: Scope
 ) -> Term:
-    """Y_x is Y_{x, m} at the value m that M_x takes."""
+    """The goal by composition: Y_x is Y_{x, m} at the value m that M_x takes."""
     evidence = {_least(reducer.graph, each.variable): each.value for each in given}
     values = {name: evidence.get(_least(reducer.graph, Variable(name, event.do))) for name in held}
     summed = [name for name in held if values[name] is None]
@@ -146,7 +146,7 @@ def _composed(
 
 
 def exchanged(reducer: Reducer, use: Exchange, events: Events, given: Events, scope: Scope) -> Term:
-    """Condition on what the independence is given; then change what it says is irrelevant."""
+    """The goal by an independence: sum over what it is given, then swap the conditions it frees."""
     indices, strata, scope = reducer.summed_over(use.covariates, scope)
     rest = tuple(event for event in events if event not in use.events)
     changed = reducer.chance(use.events, (*use.given, *strata), scope)

@@ -23,9 +23,10 @@ class Exchange(NamedTuple):
 def exchanges(
     statements: Sequence[Independent], events: Events, given: Events
 ) -> Iterator[Exchange]:
-    """First the uses that cover all the events; then those for one event, given the others.
+    """The ways in which the independences let the condition of P(events | given) be changed.
 
-    Among either, first those that bring in a treatment, with the fewest covariates to sum over.
+    Those that cover all the events come first, and then those for one event given the others.
+    Within either kind, first come those that bring in a treatment, with the fewest covariates.
     """
     for asked in dict.fromkeys((events, *((event,) for event in events))):
         condition = (*(event for event in events if event not in asked), *given)
@@ -41,7 +42,7 @@ def exchanges(
 
 
 def weakened(statement: Independent) -> Iterator[Independent]:
-    """The statement; and by weak union, with the factual variables of a mixed side given."""
+    """The statement, and what weak union gives by moving the factual variables of a side."""
     yield statement
     left, right, given, *cuts = statement.fields()
     for near, far in (left, right), (right, left):
@@ -91,14 +92,17 @@ def _uses(
 
 
 def _taken(patterns: Terms, condition: Events) -> Binding:
-    """For the symbols in subscripts, the factual values: M_x is M where X is x."""
+    """Each symbol in a subscript, bound to the value that the condition gives its variable."""
     factual = {event.name: event.value for event in condition if not event.do}
     forced = (pair for each in patterns if isinstance(each, Variable) for pair in each.do)
     return {s: factual[name] for name, s in forced if isinstance(s, Symbol) and name in factual}
 
 
 def _treatments(far: Terms, events: Events, binding: Binding) -> Iterator[Events]:
-    """Events for the irrelevant variables that let consistency remove a subscript; then none."""
+    """The events that may be added to a condition: the treatments of each event in turn, or none.
+
+    The treatments are those among the `far` side, so that consistency then removes a subscript.
+    """
     for event in events:
         forced = dict(event.do)
         added = []
@@ -125,7 +129,10 @@ def _is(pattern: Term, event: Event, binding: Binding) -> bool:
 
 
 def _match(pattern: Term, event: Event, binding: Binding) -> Binding | None:
-    """A pattern is a variable, at any value, or the event that a variable takes a value."""
+    """`binding`, extended so that the event is an instance of the pattern; or None.
+
+    A pattern is a variable, at any value, or the event that a variable takes a value.
+    """
     if isinstance(pattern, Relation):
         stated = plain_event(pattern)
     else:

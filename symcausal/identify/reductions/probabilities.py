@@ -4,6 +4,10 @@ The moves are those of Correa, Lee and Bareinboim (2021): unnest; drop what repe
 evidence outside the ancestral component; sum over ancestors; factor by district. Each goal is
 checked when it is made, and raises `Obstructed` if it has no formula. The search for its shortest
 formula waits until its move is asked for.
+
+>>> import symcausal as sc
+>>> sc.derive("P(Y_{X=0} = y | X=1)", "Z -> X -> Y; Z -> Y").as_dict()["formula"]
+'sum_z P(y | X = 0, z) P(z | X = 1)'
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -61,6 +65,8 @@ _DEEPEST = 24
 
 
 class Reducer:
+    """Makes the goal for each probability of a query, or raises `Obstructed`."""
+
     def __init__(self, graph: Admg, studies: Sequence[Study], writer: FormulaWriter) -> None:
         self.graph, self.studies, self.writer = graph, studies, writer
         self.reductions: Sequence[Reduction] = ()
@@ -94,7 +100,10 @@ class Reducer:
         return Goal(stated, Move("counterfactual unnesting", inner))
 
     def flat(self, events: Events, given: Events, scope: Scope) -> Term:
-        """The diagram alone goes first, so that a result rests on no more than it must."""
+        """The goal for events with no nested subscript.
+
+        The diagram alone is tried first, so that a result rests on no assumption that it can spare.
+        """
         if not self.reductions:
             return self.on_diagram(events, given, scope)
         try:
@@ -122,7 +131,7 @@ class Reducer:
         return None
 
     def on_diagram(self, events: Events, given: Events, scope: Scope) -> Term:
-        """From the whole diagram, or else from the part of it that one study records."""
+        """The goal from the whole diagram, or else from the part of it that one study records."""
         try:
             return self.within(self.graph, events, given, scope)
         except Obstructed:
@@ -146,24 +155,25 @@ class Reducer:
         return self.graph.mask(name for e in events for name in (e.name, *dict(e.do)))
 
     def within(self, graph: Admg, events: Events, given: Events, scope: Scope) -> Term:
+        """The goal for events with no nested subscript, in one projection of the diagram."""
         stated = partial(as_probability, events, given)
         if in_one_world((*events, *given)):
             settings = {**dict(events[0].do), **{e.name: e.value for e in (*events, *given)}}
             values = {graph.index[name]: value for name, value in settings.items()}
             return self.effect(graph, events, given, values, scope)
-        network = FactorForm(graph, given, events) if given else FactorForm(graph, events)
-        if network.repeats:
-            return Goal(stated, self.drop_repeat(network.repeats[0], events, given, scope))
-        shared = network.values(network.nodes)
+        form = FactorForm(graph, given, events) if given else FactorForm(graph, events)
+        if form.repeats:
+            return Goal(stated, self.drop_repeat(form.repeats[0], events, given, scope))
+        shared = form.values(form.nodes)
         if not isinstance(shared, Conflict) and len({e.name for e in events}) == len(events):
             values = {node: value for node, value in shared.items() if isinstance(value, Term)}
             values |= {graph.index[event.name]: event.value for event in events}
             inner = self.effect(graph, events, given, values, scope)
             return Goal(stated, Move("consistency", inner))
         if not given:
-            self.require(network)
+            self.require(form)
             return Goal(stated, partial(self.factorize, graph, events, scope))
-        return self.conditional(network, events, given, scope)
+        return self.conditional(form, events, given, scope)
 
     def effect(
         self, graph: Admg, events: Events, given: Events, values: Mapping[int, Term], scope: Scope
@@ -179,7 +189,7 @@ class Reducer:
         return self.planned(graph, effect, values, scope)
 
     def conditionals_serve(self, graph: Admg, effect: Effect, joined: int) -> bool:
-        """A known conditional that is no factor may still be the answer, or a term of it."""
+        """Whether a known conditional gives the effect, alone or by adjustment."""
         return any(study.given for study in self.studies) and bool(
             is_known(graph, self.studies, effect) or adjustment(graph, self.studies, effect, joined)
         )
@@ -193,13 +203,14 @@ class Reducer:
 
         return Goal(partial(self.writer.probability, effect, values), move)
 
-    def require(self, network: FactorForm) -> None:
-        found = network.conflict() or identified_factors(network.graph, self.studies, network.nodes)
+    def require(self, form: FactorForm) -> None:
+        """Raise `Obstructed` unless the factor of each district is consistent and identified."""
+        found = form.conflict() or identified_factors(form.graph, self.studies, form.nodes)
         if isinstance(found, Conflict | Hedge):
-            raise Obstructed(network.graph, found)
+            raise Obstructed(form.graph, found)
 
     def drop_repeat(self, repeat: Repeat, events: Events, given: Events, scope: Scope) -> Move:
-        """An event about a value that is fixed already only says that the two values agree."""
+        """The move that turns an event on a value fixed already into "the two values agree"."""
         event, held = repeat
         asked = event in events
         if asked:
@@ -220,17 +231,18 @@ class Reducer:
         agree = Indicator((Relation(left, "=", right),)) if asked else ONE
         return Move("consistency", multiply((agree, self.chance(events, given, scope))))
 
-    def conditional(self, network: FactorForm, events: Events, given: Events, scope: Scope) -> Goal:
-        graph, stated = network.graph, partial(as_probability, events, given)
+    def conditional(self, form: FactorForm, events: Events, given: Events, scope: Scope) -> Goal:
+        """The goal for a conditional across worlds, without the evidence outside its component."""
+        graph, stated = form.graph, partial(as_probability, events, given)
         if any(map(_clashes, FactorForm(graph, (*given, *events)).repeats)):
             return Goal(stated, Move("consistency", ZERO))
-        joined = network.component(graph.mask(event.name for event in events))
+        joined = form.component(graph.mask(event.name for event in events))
         relevant = tuple(event for event in given if graph.mask([event.name]) & joined)
         if len(relevant) == len(given):
             move = self.divide(events, given, scope)
         else:
-            near, kept = (tuple(network.cut(e, ~joined) for e in s) for s in (events, relevant))
-            far = tuple(network.cut(event, joined) for event in given if event not in relevant)
+            near, kept = (tuple(form.cut(e, ~joined) for e in s) for s in (events, relevant))
+            far = tuple(form.cut(event, joined) for event in given if event not in relevant)
             dropped = Move("independence", self.chance(near, kept, scope))
             move = Move("consistency", Goal(partial(as_probability, near, kept + far), dropped))
         return Goal(stated, lambda: self.on_the_treated(graph, events, given, scope) or move)
@@ -289,11 +301,11 @@ class Reducer:
     def factorize(self, graph: Admg, events: Events, scope: Scope) -> Move:
         """Sum over the ancestors that are needed, and split the conjunction into single worlds."""
         asked = self.asked(events)
-        network = pruned_form(graph, self.studies, events, asked)
-        graph, summed = network.graph, network.summed()
+        form = pruned_form(graph, self.studies, events, asked)
+        graph, summed = form.graph, form.summed()
         indices, scope = self.writer.bind([graph.names[each.node] for each in summed], scope)
         index_of = dict(zip(summed, indices, strict=True))
-        worlds = single_worlds(network, self.studies, index_of)
+        worlds = single_worlds(form, self.studies, index_of)
         factors = multiply(self.planned(graph, effect, values, scope) for effect, values in worlds)
 
         def split() -> Term:

@@ -54,7 +54,10 @@ class MoveProver:
         return self.whole_or_by_moves(claim, partial(self._move_by_move, root, endings))
 
     def whole_or_by_moves(self, claim: Term, by_moves: Callable[[], Proof]) -> Proof:
-        """A move may hold only where it has weight in the whole, or at a variable's own values."""
+        """A proof move by move; or, failing that, of the whole claim at once.
+
+        The second is needed where a move holds only in the strata that have weight in the whole.
+        """
         if _for_any_values(claim) == claim:
             with suppress(NoProof):
                 return by_moves()

@@ -89,7 +89,10 @@ def _by_row(
 def _with_equation(
     pattern: Variable, formula: Term, drawn: Drawn, parameters: Mapping[Symbol, Value]
 ) -> Drawn:
-    """In `Y_x = Y_0 + b x`, the responses that were drawn for `Y_0` stay, and give the others."""
+    """A mechanism that obeys `pattern = formula`.
+
+    In `Y_x = Y_0 + b x`, the responses that were drawn for `Y_0` stay, and give the others.
+    """
     _, mechanism, weights = drawn
     parents, shared, table = mechanism
     value = _by_row(formula, pattern.do, mechanism, parameters)
@@ -116,7 +119,7 @@ def _with_equation(
 
 
 def _with_mean(mean: Callable[[Row], Value], drawn: Drawn, is_open: bool) -> Drawn:
-    """Two values, one on each side of all the means."""
+    """A mechanism with the given mean in each row, on two values that enclose them all."""
     domain, (parents, shared, table), _ = drawn
     means = {row: Fraction(mean(row)) for row in table}
     least, most = min(means.values()), max(means.values())

@@ -50,7 +50,7 @@ class Fitter:
         return found if found and self.fits(found) else None
 
     def _solve_parameters(self, model: ListedModel) -> None:
-        """Where assumed equations are linear in parameters, suit these to the model, if any do."""
+        """Choose parameters that solve the assumed equations in this model, if linear."""
         equations = [s for s in self._on_means if isinstance(s, Relation) and s.comparison == "="]
         unknowns = list(dict.fromkeys(s for e in equations for s in free_symbols(e) if not s.of))
         if not unknowns:
@@ -81,7 +81,7 @@ class Fitter:
         return found
 
     def _with_good_units(self, model: ListedModel, loose: Collection[str]) -> ListedModel | None:
-        """Change a response of a unit that breaks an assumption, unless that makes things worse."""
+        """A model whose units all keep to the assumptions, by changing a response at a time."""
         offenders = self._offenders(model)
         for _ in range(MAX_MOVES):
             if not offenders:
@@ -98,7 +98,7 @@ class Fitter:
     def _with_relation(
         self, model: ListedModel, relation: Relation, earlier: Sequence[Term]
     ) -> ListedModel | None:
-        """Reach equality at each value of the symbols where the relation fails."""
+        """The model, reweighted until the relation holds at each value of its symbols; or None."""
         settled: list[Trial] = []
         for each in list(trials(relation, model, self.parameters)):
             for _ in range(MAX_DIRECTIONS):
@@ -139,7 +139,7 @@ class Fitter:
         return direction
 
     def confounded(self, model: ListedModel, pair: tuple[str, str]) -> ListedModel | None:
-        """Let the noise of two variables depend on each other as far as the assumptions allow."""
+        """The model with two variables confounded as far as the assumptions allow, or None."""
         if not all(name in model.domains for name in pair) or pair in model.weights:
             return None
         joined = _joined(model, pair)

@@ -100,7 +100,7 @@ class Sampler:
         constant: Collection[str] = (),
         parameters: Mapping[Symbol, Value] | None = None,
     ) -> ListedModel:
-        """Every value of a noisy variable has positive probability, whatever the other values.
+        """A random model in which each noisy variable may take each value, whatever the others are.
 
         But with `parameters`, a variable obeys any assumed equation that gives it by its parents.
         """
@@ -149,7 +149,10 @@ class Sampler:
         return ListedModel(FiniteModel(domains, mechanisms, weights), self.budget)
 
     def _table(self, inputs: Sequence[Sequence[Value]], domain: Row, spare: int) -> dict[Row, Row]:
-        """The first row is not shuffled. That loses no model, and makes the equation shorter."""
+        """A random table, each of whose rows lists every value.
+
+        The first row is not shuffled. That loses no model, and makes the equation shorter.
+        """
         self.budget.spend(prod(map(len, inputs)) // 4)
         table: dict[Row, Row] = {}
         for row in product(*inputs):

@@ -145,9 +145,9 @@ class CounterexampleSearch:
                     yield Refutation(other, worst)
 
     def _among_few(self, edges: list[Link]) -> Refutation | None:
-        """Refute the statement without the variables that no edge touches.
+        """A refutation of the statement without the variables that no edge touches, or None.
 
-        One with declared values cannot be made constant, so many would be too many units to list.
+        With declared values they cannot be constant, and would make too many units to list.
         """
         claim, domains = self._problem.statement, self._problem.domains
         fewer = without_bystanders(self._problem, edges)
@@ -251,6 +251,7 @@ class CounterexampleSearch:
         return self._settled[key]
 
     def _worst(self, model: ListedModel) -> Trial | None:
+        """The first trial that refutes the statement in the model, or else the nearest one."""
         worst = None
         for each in trials(
             self._problem.statement, model, self._fitter.parameters, MAX_ASSIGNMENTS
@@ -278,7 +279,7 @@ class CounterexampleSearch:
 
 
 def as_counterexample(found: Refutation, problem: Problem) -> Counterexample:
-    """Have the kernel check it. A variable that plays no part has as few values as it may."""
+    """The model as equations, checked by the kernel. An unused variable gets the fewest values."""
     terms, values = (problem.statement, *problem.assume), found.trial.values
     named, _ = named_values(terms)
     domains = {

@@ -35,7 +35,7 @@ def edges_in(model: ListedModel) -> list[Link]:
 
 
 def fewest(items: Sequence[Item], enough: Callable[[list[Item]], bool]) -> list[Item]:
-    """Drop runs of items, ever shorter, as long as what is left is enough."""
+    """A short sublist that is still `enough`, found by dropping ever shorter runs of items."""
     kept, run = list(items), len(items)
     while run:
         start = 0
@@ -47,7 +47,7 @@ def fewest(items: Sequence[Item], enough: Callable[[list[Item]], bool]) -> list[
 
 
 def shrunk(problem: Problem) -> tuple[list[Link], list[str]]:
-    """Edges on which there is still no proof, even with some variables held constant."""
+    """A few edges on which there is still no proof, and the variables that may then be constant."""
     graph, names = problem.graph, mentioned([problem.statement, *problem.assume])
     effort = SHORT_PROOF // 5 + EFFORT_PER_VARIABLE * len(names)
     budget = Budget(min(effort * max(6, len(names)), 2 * MAX_OPERATIONS))

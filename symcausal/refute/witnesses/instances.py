@@ -28,7 +28,9 @@ class Instance(NamedTuple):
 
 
 def instance(query: Term, graph: Graph, others: Sequence[Term], rng: Random | None) -> Instance:
-    """With no `rng`, the plainest one: distinct values for symbols, and two values for a variable
+    """The query with a value for each symbol, and a finite domain for each variable.
+
+    With no `rng` it is the plainest: distinct values for symbols, and two values for a variable
     unless more are named. With one, symbols may share a value, and domains may have one to spare.
     """
     variables = *graph.observed, *graph.values, *mentioned(others)

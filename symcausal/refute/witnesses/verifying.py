@@ -26,7 +26,7 @@ Builder = Callable[[], Witness]
 
 
 class Verifier:
-    """For one instance of the checker's query."""
+    """Tests pairs of models against one instance of the checker's query."""
 
     def __init__(self, checker: Checker, theory: Theory, case: Instance) -> None:
         self._checker, self._theory, self._case = checker, theory, case
@@ -57,7 +57,10 @@ class Verifier:
         return None if first == second else (first, second)
 
     def builder(self, pair: Sequence[FiniteModel]) -> Builder | None:
-        """None if it is no witness. The builder adds the diagram's other variables, as dice."""
+        """A function that builds the witness, or None if the pair is not one.
+
+        It adds the diagram's other variables, as dice.
+        """
         first, second = pair
         if not all(agree(first, second, each, Budget().spend) for each in self._theory.studies):
             return None
@@ -78,7 +81,7 @@ class Verifier:
         return partial(self._witness, models, values, witnessed(checker, models, case.values))
 
     def _beyond_domains(self, models: Sequence[FiniteModel]) -> Builder | None:
-        """A shift takes some units where the tables say nothing, but their equations do."""
+        """As `builder`, for a shift that leaves the domains. The values come from the equations."""
         try:
             values = [number_in(answer(self._case.query, as_equations(m)).result()) for m in models]
         except SymcausalError:
