@@ -20,7 +20,7 @@ from symcausal.kernel.models import FiniteModel, Mechanism
 from symcausal.kernel.proofs import Checker, Proof
 from symcausal.kernel.theorem import Theorem, verified
 from symcausal.prove.certifying import checker_for
-from symcausal.refute.counterexamples import listing
+from symcausal.refute.counterexamples import listed_models
 from symcausal.refute.counterexamples.trials import Trial
 from symcausal.terms import nodes as n
 from symcausal.terms.binding import free_symbols
@@ -89,7 +89,7 @@ def refuted(statement, diagram, model, values=(), assume=()):
     return Theorem(checker, Proof("counterexample", data, stated), "fails")
 
 
-@pytest.mark.parametrize("engine", [Evaluation, listing.ListedModel])
+@pytest.mark.parametrize("engine", [Evaluation, listed_models.ListedModel])
 @settings(max_examples=60)
 @given(oracle.diagrams(2, 3), oracle.rngs())
 def test_values_and_truths_are_the_oracles(engine, diagram, rng):
