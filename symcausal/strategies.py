@@ -55,19 +55,8 @@ MAX_TABLE_ENTRIES = 2_000
 Diagrams = Graph | str | st.SearchStrategy[Graph] | None
 
 _LETTERS = "ABCDFGHJKLMNQRSTVWXYZ"
-_NUMBERS: list[Value] = [
-    0,
-    1,
-    -1,
-    2,
-    -2,
-    3,
-    Fraction(1, 2),
-    Fraction(-1, 2),
-    Fraction(3, 2),
-    10,
-    -10,
-]
+_HALF = Fraction(1, 2)
+_NUMBERS: list[Value] = [0, 1, -1, 2, -2, 3, _HALF, -_HALF, 3 * _HALF, 10, -10]
 
 
 def diagrams(
@@ -293,7 +282,7 @@ def _is_small(graph: Graph) -> bool:
 
 
 def _thinned(graph: Graph) -> Graph:
-    """An equation may ignore an arrow, so a drawn diagram may lose some until its tables fit."""
+    """A drawn diagram with edges dropped until the tables of its models are small enough."""
     while not _is_small(graph) and (graph.directed or graph.bidirected):
         edges = graph.directed, graph.bidirected
         kept = ([edge for i, edge in enumerate(each) if i % 8] for each in edges)

@@ -1,7 +1,13 @@
 """A user's claim about equations.
 
-One that speaks of single units, in a finite model, is a search for a unit that breaks it. That is
-decided exactly, however rare the unit. Any other claim goes to the checker.
+One that speaks of single units, in a finite model, is a search for a unit that breaks it. A SAT
+solver decides that exactly, however rare the unit, and gives the simplest one. Any other claim goes
+to the checker.
+
+>>> import symcausal as sc
+>>> model, claim = "X = U1; Y = xor(X, U2); U1, U2 ~ Bernoulli(1/2)", "Y_{X=1} >= Y_{X=0}"
+>>> sc.check_axioms(model, claims=claim)[claim].counterexample.unit
+{'U2': 1}
 """
 
 from collections.abc import Mapping
@@ -36,7 +42,7 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.phrases import joined
 from symcausal.terms.walks import subterms
-from symcausal.terms.worlds import counterfactual_form, random_variables
+from symcausal.terms.worlds import counterfactual_form, random_variables, variables_in
 from symcausal.theory.theory import Theory
 
 MAX_SUMMANDS = 64
@@ -49,7 +55,7 @@ def speaks_of_units(claim: Term) -> bool:
 
 
 def on_equations(claim: Term, model: SCM, is_unique: bool) -> Finding:
-    """`is_unique` says that every submodel is proved to have exactly one solution."""
+    """The finding on a claim. `is_unique` says that every submodel has exactly one solution."""
     found = None
     with suppress(TooLarge, Undecided):  # The checker has other methods, and says what stops them.
         found = search(claim, model, is_unique)
@@ -89,6 +95,7 @@ def defined(claim: Term) -> dict[Symbol, Term]:
 
 
 def from_verdict(verdict: Verdict, model: SCM | None = None) -> Finding:
+    """The checker's verdict as a finding. Its model is shown unless it is the `model` given."""
     if verdict.verdict == "proved":
         grounds = dict.fromkeys(verdict.grounds)
         return Finding(
@@ -119,8 +126,7 @@ def interventions(claim: Term, values: Mapping[Symbol, Any]) -> tuple[dict[str, 
     """The submodels that a claim speaks of, at some values of its symbols."""
     constants = {symbol: Constant(value) for symbol, value in values.items()}
     claim = counterfactual_form(substitute(claim, constants))
-    parts = (part for part in subterms(claim) if isinstance(part, Variable))
-    worlds = dict.fromkeys(part.do for part in parts)
+    worlds = dict.fromkeys(variable.do for variable in variables_in(claim))
     return tuple({name: plain(value) for name, value in do} for do in worlds if any(worlds))
 
 
@@ -129,13 +135,13 @@ def compared(claim: Term) -> tuple[list[Term], list[Term]]:
     premises, conclusion = parted(claim)
     sides = (conclusion.left, conclusion.right) if isinstance(conclusion, Relation) else ()
     shown = [side for side in sides if random_variables(side)] or random_variables(conclusion)
-    return list(dict.fromkeys(v for p in premises for v in random_variables(p))), list(shown)
+    return list(random_variables(*premises)), list(shown)
 
 
 def search(
     claim: Term, model: SCM, is_unique: bool = False, samples: bool = False
 ) -> Finding | None:
-    """None unless the claim speaks of units, and all that it depends on is finite.
+    """The finding of a search of all units; None unless the claim is on units of a finite model.
 
     With `samples`, a few numbers stand for what is not finite, and so it can only refute.
     """
@@ -200,7 +206,7 @@ def _columns(
     symbols: dict[Term, Column],
     unit: Mapping[str, Column],
 ) -> dict[int, Any] | None:
-    """A loop's variables may take any values that satisfy its equations."""
+    """The column of each node that is needed; None if a loop's variable has no finite domain."""
     model, needed = network.model, network.ancestors(wanted)
     looped = set(network.loops).intersection(needed)
     names = {i: label.name for i in needed if isinstance(label := network.nodes[i].label, Variable)}

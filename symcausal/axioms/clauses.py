@@ -3,6 +3,11 @@
 A quantity is a *column*: each value that it may take, with the literal that says that it does.
 Exactly one of those literals is true. Each operation becomes a clause for each row of its table
 (Tseitin, 1968), and tables are filled in by the same arithmetic that solves the model.
+
+>>> clauses, x = Clauses(), Variable("X")
+>>> die = clauses.choice(range(1, 7))
+>>> clauses.allows([clauses.column(Mul((x, x)), {x: die})[25]]), clauses.value(die)
+(True, 5)
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,6 +20,7 @@ from typing import Any
 
 from pysat.solvers import Solver
 
+from symcausal.budget import Budget
 from symcausal.errors import TooLarge, Undecided
 from symcausal.models.finite.circuits import pairwise
 from symcausal.models.running.computing import PLAIN, Arithmetic, Compiler, Missing, normal, outcome
@@ -31,11 +37,6 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.walks import children, map_children
 
-MAX_ROWS = 400_000
-"""Rows of tables, in one search."""
-MAX_PROPAGATIONS = 20_000_000
-"""Steps of the solver in one search, and as many again in shrinking what it finds."""
-
 TRUE = 1
 Column = dict[Any, int]
 Known = Mapping[Term, Column | list[Column]]
@@ -48,10 +49,11 @@ _SLOTS = tuple(Variable(f"#{i}") for i in range(3))
 class Clauses:
     def __init__(self) -> None:
         self._solver = Solver(name="glucose4", bootstrap_with=[[TRUE]])
-        self._count, self._rows = TRUE, 0
+        self._count, self._rows = TRUE, Budget()
         self._missing: dict[str, Missing] = {}
         self._tables: dict[tuple[Term, tuple[tuple[Any, ...], ...]], list[Any]] = {}
-        self._left = dict.fromkeys(("deciding", "shrinking"), MAX_PROPAGATIONS)
+        self._steps = {job: Budget().in_steps(50) for job in ("deciding", "shrinking")}
+        """For the solver's propagations. Shrinking never takes from what a verdict needs."""
         self._found: list[int] = []
 
     def literal(self) -> int:
@@ -59,7 +61,7 @@ class Clauses:
         return self._count
 
     def require(self, *literals: int) -> None:
-        """At least one of them is true."""
+        """Add the clause that at least one of the literals is true."""
         self._solver.add_clause(literals)
 
     def all(self, literals: Iterable[int]) -> int:
@@ -143,9 +145,8 @@ class Clauses:
         return reduce(lambda first, other: self._gate(pair, [first, other]), inputs)
 
     def _charge(self, inputs: Sequence[Column]) -> None:
-        self._rows += _size(inputs)
-        if self._rows > MAX_ROWS:
-            raise TooLarge(f"the equations' tables pass the limit of {MAX_ROWS:,} rows")
+        if not self._rows.affords(_size(inputs)):
+            raise TooLarge(f"the equations' tables pass the limit of {self._rows.limit:,} rows")
 
     def _gate(self, term: Term, inputs: Sequence[Column]) -> Column:
         self._charge(inputs)
@@ -174,13 +175,12 @@ class Clauses:
 
     def allows(self, assumed: Sequence[int], job: str = "deciding") -> bool:
         """Whether the literals can all be true. If so, `holds` and `value` tell how."""
-        left = self._left[job] + self._solver.accum_stats()["propagations"]
-        self._solver.prop_budget(max(self._left[job], 1))
+        budget, before = self._steps[job], self._solver.accum_stats()["propagations"]
+        self._solver.prop_budget(max(budget.limit - budget.spent, 1))
         # With `expect_interrupt`, the solver leaves Python's handler of Ctrl-C in place.
         found = self._solver.solve_limited(assumed, expect_interrupt=True)
-        self._left[job] = left - self._solver.accum_stats()["propagations"]
-        if found is None or self._left[job] < 0:
-            raise TooLarge(f"the search passes the limit of {MAX_PROPAGATIONS:,} steps")
+        if not budget.affords(self._solver.accum_stats()["propagations"] - before) or found is None:
+            raise TooLarge(f"the search passes the limit of {budget.limit:,} steps")
         if found:
             self._found = self._solver.get_model()
         return bool(found)
@@ -195,9 +195,9 @@ class Clauses:
         return next(value for value, literal in column.items() if self.holds(literal))
 
     def simplest(self, assumed: Sequence[int], choices: Iterable[Iterable[int]]) -> bool:
-        """As `allows`; and of each choice in turn, the first literal that can be true is.
+        """As `allows`; and each choice in turn then takes the first of its literals that it can.
 
-        If the budget ends, what was found so far stands.
+        If the budget ends while choosing, what was found so far stands.
         """
         if not self.allows(assumed):
             return False
@@ -228,7 +228,7 @@ def _size(columns: Sequence[Column]) -> int:
 
 
 def _scaled(parts: Sequence[Column], scale: int | Fraction) -> list[Column]:
-    """What is no number stays as it is."""
+    """The columns times a number. A value that is no number stays as it is."""
     return [
         {normal(v * scale) if type(v) in PLAIN else v: literal for v, literal in part.items()}
         for part in parts

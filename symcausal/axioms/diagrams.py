@@ -7,7 +7,7 @@ of its features may be kept or dropped, and the simplest choice is to drop them 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import product
+from itertools import chain, count, product, repeat
 from typing import Any
 
 from symcausal.axioms import claims
@@ -52,21 +52,17 @@ def on_diagram(claim: Term, graph: Graph, seed: int) -> Finding:
         small, trial = shrunk
         refutation(checker, small, trial.values)
         model = as_equations(small, model.variables)
-        sides = tuple((term, _exact(value)) for term, value in trial.sides if _is_open(term))
+        sides = tuple(
+            (term, as_value(value) if isinstance(value, Fraction) else value)
+            for term, value in trial.sides
+            if number_in(term) is None
+        )
         do = claims.interventions(claim, trial.values)
         example = Counterexample(None, do, sides, values=trial.values, model=model)
         finding = finding._replace(counterexample=example)
     if (in_unit := claims.search(claim, model)) and in_unit.counterexample:
         return finding._replace(counterexample=in_unit.counterexample._replace(model=model))
     return finding
-
-
-def _is_open(term: Term) -> bool:
-    return number_in(term) is None
-
-
-def _exact(value: object) -> object:
-    return as_value(value) if isinstance(value, Fraction) else value
 
 
 def _shrunk(
@@ -80,11 +76,11 @@ def _shrunk(
     premises = [premise for premise, _ in checker.hypotheses.assumptions]
     spoken = mentioned([claim, *premises])
     needed = {name for (name,) in components(spoken, lambda name: whole.mechanisms[name].parents)}
-    asked = _Choices(())
-    _simplified(whole, needed, asked)
+    numbers = count(1)  # never 0, so every feature is kept, and counted
+    _simplified(whole, needed, numbers)
 
     def test(kept: list[int]) -> tuple[FiniteModel, Trial] | bool:
-        small = _simplified(whole, needed, _Choices(kept))
+        small = _simplified(whole, needed, chain(kept, repeat(1)))
         with suppress(TooLarge):
             model = ListedModel(small, budget)
             if all(each.holds for one in premises for each in trials(one, model, parameters)):
@@ -93,40 +89,32 @@ def _shrunk(
         return False
 
     # A drawn byte is seldom 0, so a drawn model is nearly always the whole one.
-    size = min(asked.count, MAX_FEATURES)
+    size = min(next(numbers) - 1, MAX_FEATURES)
     features = st.binary(min_size=size, max_size=size).map(list)
     return search(features, test, 200, seed).found
 
 
-class _Choices:
-    def __init__(self, kept: "list[int] | tuple[()]") -> None:
-        self.kept: Iterator[int] = iter(kept)
-        self.count = 0
+def _simplified(whole: FiniteModel, needed: Collection[str], keeps: Iterator[int]) -> FiniteModel:
+    """The model without each feature for which `keeps` gives 0.
 
-    def keeps(self) -> bool:
-        self.count += 1
-        return bool(next(self.kept, 1))
-
-
-def _simplified(whole: FiniteModel, needed: Collection[str], choices: _Choices) -> FiniteModel:
-    """The features are each input of an equation, each level of noise and its weight, and each
-    entry of a table that is not the variable's first value. A variable not `needed` is constant.
+    The features are each input of an equation, each level of noise and its weight, and each entry
+    of a table that is not the variable's first value. A variable not `needed` is constant.
     """
     domains = whole.domains
     inputs = {v: (*m.parents, *m.shared, (v,)) for v, m in whole.mechanisms.items() if v in needed}
-    used = {name: [choices.keeps() for _ in own] for name, own in inputs.items()}
+    used = {name: [next(keeps) for _ in own] for name, own in inputs.items()}
     kept: dict[Any, Sequence[Any]] = {name: domains[name] for name in domains}
     weights: dict[Noise, list[int]] = {(name,): [1] for name in domains}
     for noise in dict.fromkeys(u for own in inputs.values() for u in own if isinstance(u, tuple)):
         old = whole.weights[noise]
-        kept[noise] = [level for level in range(len(old)) if choices.keeps()] or [0]
-        is_uneven = choices.keeps()
+        kept[noise] = [level for level in range(len(old)) if next(keeps)] or [0]
+        is_uneven = next(keeps)
         weights[noise] = [old[level] if is_uneven else 1 for level in kept[noise]]
     mechanisms = {name: Mechanism((), (), {(): domains[name][:1]}) for name in whole.mechanisms}
     for name, own in inputs.items():
         (parents, shared, table), first = whole.mechanisms[name], domains[name][0]
         plainer = {
-            row: [value if value == first or choices.keeps() else first for value in responses]
+            row: [value if value == first or next(keeps) else first for value in responses]
             for row, responses in table.items()
         }
         pairs = zip((kept[source] for source in own), used[name], strict=True)

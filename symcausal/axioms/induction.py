@@ -15,6 +15,7 @@ we also confirm that `SCM.do` builds them, and that `SCM.solve` gives their solu
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from operator import eq
 from random import Random
 from typing import Any
 
@@ -25,11 +26,13 @@ from symcausal.errors import SymcausalError
 from symcausal.graphs.graph import Graph
 from symcausal.models.running.computing import Arithmetic, Compiler, outcome
 from symcausal.models.scm import SCM
-from symcausal.models.structure.twin import TwinNetwork, replace_variables
+from symcausal.models.structure.twin import TwinNetwork
+from symcausal.models.text.writing import write_value
 from symcausal.results.axioms import Counterexample, Finding
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Phrase, Symbol, Term, Variable
 from symcausal.terms.vocabulary import as_value
+from symcausal.terms.walks import replaced
 from symcausal.terms.worlds import random_variables
 
 AXIOMS = ("composition", "effectiveness", "reversibility")
@@ -47,14 +50,14 @@ _ARGUMENTS = {
 
 
 def on_diagram(graph: Graph) -> dict[str, Finding]:
-    """In every model of a diagram, submodels are made by replacement. The order is checked."""
+    """The axioms in every model of a diagram. Only the order of its variables needs a check."""
     position = {name: i for i, name in enumerate(graph.variables)}
     late = [effect for cause, effect in graph.directed if position[cause] >= position[effect]]
     return _findings(_out_of_order(late[0]) if late else ())
 
 
 def on_equations(model: SCM, seed: int) -> dict[str, Finding]:
-    """Reversibility is proved only as far as each loop has at most one solution."""
+    """The axioms on equations. Reversibility also needs each loop to have at most one solution."""
     gap, refuted = _gap_in_order(model) or _gap_in_replacement(model), dict[str, Finding]()
     for axiom, found in _confirmations(model, Random(seed)):
         if isinstance(found, Counterexample):
@@ -86,22 +89,22 @@ def _gap_in_order(model: SCM) -> Phrase:
 
 
 def _gap_in_replacement(model: SCM) -> Phrase:
-    """In the twin network, with symbols for the values: `V_{pa,v} = v` and `V_{pa} = f(pa, u)`."""
+    """What fails, if the twin network does not give `V_{pa,v} = v` and `V_{pa} = f(pa, u)`."""
     network = TwinNetwork(model)
     for name, equation in model.equations.items():
         own = Symbol(f"#{name}", name)
         do = tuple((p, Symbol(f"#{p}", p)) for p in model.parents(name) if p != name)
         free, forced = Variable(name, do), Variable(name, (*do, (name, own)))
-        values: dict[Variable, Term] = {Variable(parent): value for parent, value in do}
+        values: dict[Term, Term] = {Variable(parent): value for parent, value in do}
         values[Variable(name)] = network.nodes[index := network.add(free)].label
-        kept = network.written(index) == replace_variables(equation, values)
+        kept = network.written(index) == replaced(equation, values)
         if not kept or network.written(network.add(forced)) != own:
             return ("the twin network does not give ", Variable(name), " its equation")
     return ()
 
 
 def _confirmations(model: SCM, random: Random) -> Iterator[tuple[str, Outcome | Phrase]]:
-    """Half of the variables are forced and then the other half, so that each has both roles."""
+    """Tests of `do` and `solve` on random submodels, each forcing half of the variables."""
     model = _with_numbers(model)
     ranges = {name: plain_range(model, name).values for name in (*model.noise, *model.variables)}
     names, half = model.variables, list[str]()
@@ -116,8 +119,8 @@ def _confirmations(model: SCM, random: Random) -> Iterator[tuple[str, Outcome | 
         submodels: dict[str, SCM] = {}
         run = partial(_solved, model, submodels, unit)
         for axiom, test in (
-            ("effectiveness", partial(properties.effectiveness, run, _same, do)),
-            ("composition", partial(properties.composition, run, _same, do, [held])),
+            ("effectiveness", partial(properties.effectiveness, run, eq, do)),
+            ("composition", partial(properties.composition, run, eq, do, [held])),
         ):
             # Where there is no value, or no one solution, there is nothing to confirm.
             with suppress(SymcausalError):
@@ -138,24 +141,17 @@ def _with_numbers(model: SCM) -> SCM:
 
 def _solved(model: SCM, submodels: dict[str, SCM], unit: Do, do: Do) -> Mapping[str, Any]:
     if repr(do) not in submodels:
-        submodels[repr(do)] = model.do({name: _given(value) for name, value in do.items()})
+        forced = {name: write_value(v) if isinstance(v, str) else v for name, v in do.items()}
+        submodels[repr(do)] = model.do(forced)
     submodel = submodels[repr(do)]
     found = submodel.solve({name: unit[name] for name in submodel.noise})
     return {name: _exact(value) for name, value in found.items()}
-
-
-def _given(value: Any) -> Any:
-    return f'"{value}"' if isinstance(value, str) else value
 
 
 def _exact(value: Any) -> Any:
     if not isinstance(value, str) and not getattr(value, "is_Rational", True):
         raise SymcausalError("an irrational value is not compared")
     return as_value(value)
-
-
-def _same(one: Any, other: Any) -> bool:
-    return bool(one == other)
 
 
 def _gap_in_submodel(model: SCM, submodel: SCM, do: Do) -> Phrase:

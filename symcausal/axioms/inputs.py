@@ -1,6 +1,6 @@
 """The values to try for a noise term, a parameter or a forced variable."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise, product
 from math import inf, prod
@@ -30,6 +30,7 @@ class Range(NamedTuple):
 
 
 def plain_range(model: Equations, name: str) -> Range:
+    """All the values of a finite variable or noise term; else a few small numbers."""
     law = model.noise.get(name)
     if law and law.finite:
         return Range(tuple(law.masses()), True)
@@ -58,8 +59,22 @@ def as_inputs(term: Term) -> Term:
     return rewrite(term, lambda part: Variable(part.name) if isinstance(part, Symbol) else part)
 
 
-def telling_range(model: Equations, name: str, terms: Sequence[Term]) -> Range:
-    """For a number that the terms only compare with thresholds: those, and a point between each."""
+def telling_ranges(
+    model: Equations, terms: Iterable[Term], known: Container[str] = ()
+) -> dict[str, Range]:
+    """The values to try for each input of the terms. One that is `known` gets its plain range."""
+    uses: dict[str, list[Term]] = {}
+    for term in terms:
+        for each in random_variables(term):
+            uses.setdefault(each.name, []).append(term)
+    return {
+        name: plain_range(model, name) if name in known else _telling_range(model, name, used)
+        for name, used in uses.items()
+    }
+
+
+def _telling_range(model: Equations, name: str, terms: Sequence[Term]) -> Range:
+    """The thresholds with which the terms compare a number, and a point between each two."""
     plain = plain_range(model, name)
     if plain.complete:
         return plain

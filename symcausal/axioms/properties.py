@@ -78,7 +78,7 @@ def exclusion(run: Run, same: Same, name: str, parents: Do, others: Do) -> Outco
 def failure(
     sides: Sequence[Response], premises: Sequence[Response] = (), remark: Phrase = ()
 ) -> Counterexample:
-    """A value that is too long for a subscript gets a symbol there."""
+    """The counterexample for some responses. A value too long for a subscript gets a symbol."""
     values: dict[Symbol, Any] = {}
 
     def slot(name: str, value: Any) -> Term:

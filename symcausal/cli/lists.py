@@ -19,7 +19,7 @@ def names(texts: Iterable[str], known: Collection[str] = ()) -> list[str]:
 
 
 def parts(text: str) -> list[str]:
-    """A comma within quotes or brackets, as in `Y_{x,m}`, parts nothing."""
+    """The items between commas, but for commas within quotes or brackets, as in `Y_{x,m}`."""
     text = text.strip()
     if text[:1] + text[-1:] in ("{}", "[]"):
         text = text[1:-1]

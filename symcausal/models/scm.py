@@ -9,7 +9,6 @@ from symcausal.errors import InputError, unknown_name
 from symcausal.models.running.sampling import check_noise, sample
 from symcausal.models.running.units import check_declared, solve
 from symcausal.models.structure.equations import Equations, Parts, is_binary
-from symcausal.models.structure.twin import replace_variables
 from symcausal.models.text.mappings import mapping_text, name_of, term_of
 from symcausal.models.text.names import NOISE_NAME, shifts, symbols_in
 from symcausal.models.text.reading import read_equations, read_expression
@@ -17,7 +16,8 @@ from symcausal.models.text.writing import write_declaration, write_model, write_
 from symcausal.terms.binding import substitute
 from symcausal.terms.nodes import Constant, Symbol, Term, Variable
 from symcausal.terms.vocabulary import Names, as_domains, as_names
-from symcausal.terms.walks import rewrite, subterms
+from symcausal.terms.walks import replaced, rewrite, subterms
+from symcausal.terms.worlds import variables_in
 
 if TYPE_CHECKING:
     from symcausal.graphs.graph import Graph
@@ -62,7 +62,7 @@ class SCM(Equations):
 
     @classmethod
     def from_parts(cls, parts: Parts, undeclared: Collection[str] = ()) -> "SCM":
-        """Built by way of its text, so that every model is checked in one place and reads back.
+        """The model of some parts, read from their text so that it is checked like any other.
 
         Each symbol is a parameter, but for the `undeclared`, which are read as in any model's text.
         """
@@ -128,7 +128,7 @@ class SCM(Equations):
             elif isinstance(value, str) and not isinstance(term, Symbol):
                 named_here = {part.name for part in subterms(term) if isinstance(part, Symbol)}
                 typed |= named_here - shifts(term, name)
-            equations[name] = replace_variables(term, {Variable(name): self.equations[name]})
+            equations[name] = replaced(term, {Variable(name): self.equations[name]})
         return self._with(self.parts._replace(equations=equations), typed - {*self.parameters})
 
     @property
@@ -211,9 +211,8 @@ class SCM(Equations):
         return rewrite(term_of(value, {}), resolved)
 
     def _with(self, parts: Parts, undeclared: Collection[str] = ()) -> "SCM":
-        """Noise with no distribution lives only in equations, and so do its covariances."""
-        terms = (part for term in parts.equations.values() for part in subterms(term))
-        kept = {part.name for part in terms if isinstance(part, Variable)}
+        """A changed model, less the covariances of unspecified noise that no equation now uses."""
+        kept = {variable.name for variable in variables_in(*parts.equations.values())}
         kept.update(name for name, distribution in parts.noise.items() if distribution)
         covariances = {pair: w for pair, w in parts.covariances.items() if kept.issuperset(pair)}
         model = self.from_parts(parts._replace(covariances=covariances), undeclared)

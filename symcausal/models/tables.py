@@ -12,6 +12,8 @@ Each table becomes the first of some idioms that matches it, such as a parity or
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
+from math import prod
+from typing import Literal
 
 from symcausal.models.scm import SCM
 from symcausal.models.structure.diagrams import Namer
@@ -19,6 +21,7 @@ from symcausal.models.structure.distributions import Distribution
 from symcausal.models.structure.equations import Parts, components
 from symcausal.models.text.writing import write_term
 from symcausal.terms.arithmetic import ONE, add, exact, subtract, takes
+from symcausal.terms.events import connected
 from symcausal.terms.nodes import Call, Cases, Constant, Logic, Term, Value, Variable
 from symcausal.terms.vocabulary import as_value
 
@@ -30,9 +33,10 @@ def from_tables(
     mechanisms: Mapping[str, tuple[Sequence[str], Table]],
     values: Mapping[str, Iterable[Value]] | None = None,
 ) -> SCM:
-    """`noise` gives the probability of each value of each noise term. A mechanism is the names of
-    its inputs, and the variable's value for each tuple of theirs. A variable that `values` leaves
-    out is declared to take the values in its table.
+    """The model of some tables, in which `noise` gives the chance of each value of each term.
+
+    A mechanism is the names of its inputs, and the variable's value for each tuple of theirs. A
+    variable that `values` leaves out is declared to take the values in its table.
     """
     namer = Namer([*mechanisms, *(name for name in noise if name not in mechanisms)])
     renamed = {name: namer(name) if name in mechanisms else name for name in noise}
@@ -84,9 +88,7 @@ class _Function:
 
     def _slices(self, position: int) -> list[list[Value]]:
         """The column for each value of one input."""
-        stride = 1
-        for domain in self.domains[position + 1 :]:
-            stride *= len(domain)
+        stride = prod(map(len, self.domains[position + 1 :]))
         period = stride * len(self.domains[position])
         starts = range(0, len(self.column), period)
         return [
@@ -118,7 +120,10 @@ class _Function:
             yield add(inputs), sum
             for shift in range(count):
                 total = add([*inputs, Constant(shift)])
-                yield Call("mod", (total, Constant(count))), _shifted_sum(shift, count)
+                yield (
+                    Call("mod", (total, Constant(count))),
+                    lambda row, by=shift: (sum(row) + by) % count,
+                )
 
     def _split(self, position: int) -> Term:
         """An `if` on one input, with the values that lead to the same function taken together."""
@@ -129,7 +134,7 @@ class _Function:
             groups.setdefault(tuple(column), []).append(value)
         ordered = sorted(groups.items(), key=lambda group: (len(group[1]), group[1] != [1]))
         results = [_Function(names, domains, list(column)).equation() for column, _ in ordered]
-        tests = [_among(name, listed) for _, listed in ordered]
+        tests = [connected("or", (takes(name, Constant(v)) for v in each)) for _, each in ordered]
         if set(domain) == {0, 1}:
             tests = [Variable(name), Logic("not", (Variable(name),))]
         if len(results) == 2 and set(self.column) == {0, 1}:
@@ -145,17 +150,8 @@ class _Function:
         return Cases(tuple(branches), last)
 
 
-def _shifted_sum(shift: int, count: int) -> Callable[..., object]:
-    return lambda row: (sum(row) + shift) % count
-
-
-def _among(name: str, values: list[Value]) -> Term:
-    tests = tuple(takes(name, Constant(value)) for value in values)
-    return tests[0] if len(tests) == 1 else Logic("or", tests)
-
-
-def _joined(connective: str, test: Term, rest: Term) -> Term:
+def _joined(connective: Literal["and", "or"], test: Term, rest: Term) -> Term:
     if isinstance(rest, Constant):
         return test
     flat = rest.parts if isinstance(rest, Logic) and rest.connective == connective else (rest,)
-    return Logic("or" if connective == "or" else "and", (test, *flat))
+    return Logic(connective, (test, *flat))

@@ -153,7 +153,7 @@ class _Inquiry:
         self.data.warn_of(idle)
 
     def _require_evidence(self, average: Average, point: Values) -> None:
-        """A formula may not mention the evidence, and yet the query has no value without it."""
+        """Refuse evidence that has probability 0, even if the formula does not mention it."""
         evidence = average.law.evidence()
         if average.given and self._value(evidence, point) == 0:
             raise InputError(

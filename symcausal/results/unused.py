@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from symcausal.results.lines import Sentence
 from symcausal.terms.nodes import Average, Term
-from symcausal.terms.walks import definitions_in, subterms
+from symcausal.terms.walks import subterms, with_bodies
 from symcausal.theory.theory import Theory
 
 
@@ -20,8 +20,8 @@ def unused_in(
 
 
 def _studies_read(theory: Theory, formulas: Sequence[Term]) -> set[int]:
-    """An average that no one study gives is put together from those of its world."""
-    terms = (*formulas, *(each.body for each in definitions_in(*formulas)))
+    """The studies that supply an average of the formulas, or else are in the same world."""
+    terms = with_bodies(*formulas)
     averages = {part for term in terms for part in subterms(term) if isinstance(part, Average)}
     studies = [(place, study) for place, study in enumerate(theory.studies) if study.is_plain]
     read: set[int] = set()

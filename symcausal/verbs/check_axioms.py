@@ -175,7 +175,7 @@ def _as_units(units: Any) -> "SearchStrategy[Any]":
 
 
 def _exact(values: Iterable[object]) -> tuple[Value, ...]:
-    """Nothing, if the notation has no name for one of them."""
+    """The values as exact numbers or labels; none, if the notation cannot write one of them."""
     try:
         return tuple(dict.fromkeys(map(as_value, values)))
     except InputError:

@@ -41,13 +41,13 @@ def read_model(text: str, *, values: Declared = None, latent: Names | None = Non
 
 
 def names_a_file(text: str) -> bool:
-    """Where a model may be a path or the text itself: is it meant as a path, found or not?"""
+    """Whether a text is meant as a path, found or not, and not as the model itself."""
     has_syntax = re.search(r"[=~∼{\n;<>\u2190-\u21ff\u2794-\u27ff]|\\(to|\w+arrow)\b", text)
     return (bool(text) and not has_syntax) or os.path.isfile(text)  # noqa: PTH113
 
 
 def _has_equations(text: str) -> bool:
-    """DOT and dagitty have `=` too, but only after their opening brace."""
+    """Whether a text has `=` or `~` before any brace, after which DOT and dagitty have them too."""
     bare = re.sub(r'"[^"\n]*"|`[^`\n]*`|#.*|^\s*//.*|/\*(?s:.*?)(?:\*/|\Z)', "", text, flags=re.M)
     bare = re.sub(r"(?:\bin|∈)\s*\{", "", bare)
     return re.search(r"[=~∼]", bare.partition("{")[0]) is not None

@@ -112,7 +112,7 @@ def _refuted(model: Equations, fault: Fault, explain: Explain) -> Finding:
 
 
 def _solved(model: Equations, given: Mapping[str, Any], limit: int, do: Do, name: str) -> _Block:
-    """Raises an error unless all that lies upstream has one solution."""
+    """The solutions of a variable's loop in a submodel. All upstream must have just one."""
 
     def causes(each: str) -> tuple[str, ...]:
         return () if each in do else model.parents(each)

@@ -17,13 +17,12 @@ from itertools import pairwise
 
 from symcausal.axioms.clauses import TRUE, Clauses, Column
 from symcausal.axioms.feedback.survey import Fault, Survey
-from symcausal.axioms.inputs import Range, as_inputs, plain_range, telling_range
+from symcausal.axioms.inputs import Range, as_inputs, telling_ranges
 from symcausal.axioms.reach import reached, restriction
 from symcausal.errors import TooLarge
 from symcausal.models.running.loops import neither_linear_nor_finite
 from symcausal.models.structure.equations import Equations
 from symcausal.terms.nodes import Cases, Phrase, Term, Variable
-from symcausal.terms.worlds import random_variables
 
 State = dict[Term, Column]
 
@@ -51,15 +50,8 @@ def survey(model: Equations, loop: Sequence[str]) -> Survey:
 def _ranges(
     model: Equations, equations: Mapping[str, Term]
 ) -> tuple[dict[str, Range], tuple[Phrase, ...], tuple[Phrase, ...]]:
-    """A variable with no declared values may have to be forced to just those that it can take."""
-    uses: dict[str, list[Term]] = {}
-    for term in equations.values():
-        for each in random_variables(term):
-            uses.setdefault(each.name, []).append(term)
-    ranges = {
-        name: plain_range(model, name) if name in equations else telling_range(model, name, terms)
-        for name, terms in uses.items()
-    }
+    """The values to try for each input, what is implied of the noise, and the provisos."""
+    ranges = telling_ranges(model, equations.values(), equations)
     inferred, implied = [], []
     for name in (name for name in equations if name in model.values):
         for given in _results(equations[name]):
@@ -82,14 +74,11 @@ def _ranges(
 
 
 def _results(term: Term | None) -> list[Term]:
-    """What an equation may give as it stands."""
+    """The terms that an equation may give as its value: itself, or each branch of its cases."""
     if not isinstance(term, Cases):
         return [term] if term else []
-    return [
-        r
-        for each in (*(value for value, _ in term.branches), term.otherwise)
-        for r in _results(each)
-    ]
+    branches = [*(value for value, _ in term.branches), term.otherwise]
+    return [result for each in branches for result in _results(each)]
 
 
 class _Search:
@@ -109,7 +98,7 @@ class _Search:
         return {v: self.clauses.column(term, state) for v, term in self.equations.items()}
 
     def _met(self, state: State, asked: State) -> dict[Term, int]:
-        """For each variable: it is forced, or its equation holds."""
+        """For each variable, the literal that it is forced or its equation holds."""
         clauses = self.clauses
         return {
             v: clauses.any((-f, clauses.same(state[v], asked[v]))) for v, f in self.free.items()
@@ -144,7 +133,7 @@ class _Search:
         return None
 
     def _turns(self, variable: Term) -> int:
-        """The pivot's values are neighbours, or equal; neither equation stays or points away."""
+        """The literal that the pivot's two values are neighbours that point at each other."""
         clauses, one, other = self.clauses, self.one[variable], self.other[variable]
         up, down = (asked[variable] for asked in self.asked)
         values = list(one)
@@ -159,7 +148,7 @@ class _Search:
         )
 
     def _is_solution(self) -> int:
-        """The free variables solve their equations at the values that were last found."""
+        """The literal that the values last found solve the equations of the free variables."""
         clauses, state = self.clauses, dict(self.one)
         for variable, free in self.free.items():
             found = clauses.value(self.other[variable])

@@ -13,7 +13,7 @@ from typing import Any
 from symcausal.algebra import matrices
 from symcausal.axioms.feedback.minors import Matrix, Minors, is_regular_somewhere
 from symcausal.axioms.feedback.survey import Fault, Survey
-from symcausal.axioms.inputs import Range, as_inputs, simplest, telling_range
+from symcausal.axioms.inputs import Range, as_inputs, simplest, telling_ranges
 from symcausal.errors import TooLarge, Undecided
 from symcausal.models.running.computing import PLAIN, Arithmetic, Compiler, Missing, normal, outcome
 from symcausal.models.running.loops import degree
@@ -41,7 +41,7 @@ def survey(model: Equations, loop: Sequence[str]) -> Survey:
         for name in loop
     }
     terms = [term for row in slopes.values() for term in row.values()]
-    steering = _ranges(model, terms, ())
+    steering = telling_ranges(model, terms)
     found = Survey(method="the determinant of each submodel")
     minors, arithmetic = Minors(), Arithmetic()
 
@@ -97,14 +97,6 @@ def _slope(term: Term, name: str) -> Term:
     return ONE
 
 
-def _ranges(model: Equations, terms: Sequence[Term], known: Sequence[str]) -> dict[str, Range]:
-    uses: dict[str, list[Term]] = {}
-    for term in terms:
-        for each in random_variables(term):
-            uses.setdefault(each.name, []).append(term)
-    return {n: telling_range(model, n, used) for n, used in uses.items() if n not in known}
-
-
 def _value(term: Term, point: Mapping[str, Any], arithmetic: Arithmetic) -> Any:
     slots = random_variables(term)
     value = outcome(Compiler(slots, arithmetic).value(term), [point[v.name] for v in slots])
@@ -135,10 +127,11 @@ def _determinant(matrix: Matrix) -> Any:
 def _singular(
     model: Equations, slopes: Mapping[str, Mapping[str, Term]], names: Sequence[str], fixed: Point
 ) -> Survey:
-    """No smaller minor is zero, so there are solutions just where Cramer's numerator is zero."""
+    """The survey of a least singular submodel: it is solvable where Cramer's numerator is 0."""
     equations = {name: as_inputs(model.equations[name]) for name in names}
     inner = {n: {p: as_inputs(t) for p, t in slopes[n].items() if p in names} for n in names}
-    ranges = _ranges(model, list(equations.values()), names)
+    inputs = telling_ranges(model, equations.values(), names)
+    ranges = {name: each for name, each in inputs.items() if name not in names}
     for name in ranges.keys() & set(model.parameters):
         ranges[name] = Range((1, 2, 3, Fraction(1, 2), -1, 0), False)
     for name in ranges.keys() & fixed.keys():

@@ -103,7 +103,7 @@ def is_regular_somewhere(matrix: Matrix) -> bool:
 
 
 def _key(cell: tuple[str, Any]) -> tuple[Any, ...]:
-    """A fraction's own hash takes a modular inverse, which costs more than the elimination."""
+    """A cell in a form that is quick to hash. A fraction's own hash takes a modular inverse."""
     column, entry = cell
     return (column, *entry.as_integer_ratio()) if type(entry) is Fraction else cell
 
@@ -115,7 +115,7 @@ def _within(matrix: Matrix, names: Collection[str]) -> Matrix:
 
 
 def _is_dominant(matrix: Matrix) -> bool:
-    """With some positive weights, each diagonal entry outweighs the rest of its row.
+    """Whether, with some positive weights, each diagonal entry outweighs the rest of its row.
 
     The same then holds in each principal part, so none is singular. The weights are sought in
     floats, by Gauss-Seidel iteration, and are checked exactly.

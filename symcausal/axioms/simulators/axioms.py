@@ -22,7 +22,7 @@ STRICTNESS = 1_000
 
 
 def composition(subject: Subject) -> Finding:
-    """With no variable held, it says that a call gives the same again, whatever comes between."""
+    """Test composition. With no variable held, it says that a repeated call gives the same."""
     names = subject.forcible
     between = st.none() | st.tuples(subject.units, subject.interventions(names))
 
@@ -98,11 +98,11 @@ def reversibility(subject: Subject) -> Finding:
 
 
 def exclusion(subject: Subject, parents: Mapping[str, Sequence[str]]) -> Finding:
-    """Only a variable whose parents can all be forced is tested."""
+    """Test that no variable responds to a non-parent, where all its parents can be forced."""
     names = subject.forcible
     targets = [name for name, each in parents.items() if set(each) <= set(names)]
     for name in parents.keys() - targets:
-        subject.notes[f"a parent of `{name}` is never forced, so its arrows are not tested"] = None
+        subject.notes.add(f"a parent of `{name}` is never forced, so its arrows are not tested")
     if not targets:
         return Finding("unproved", ("no variable has parents that can all be forced",))
 
@@ -114,13 +114,8 @@ def exclusion(subject: Subject, parents: Mapping[str, Sequence[str]]) -> Finding
             found = properties.exclusion(run, subject.same, name, forced, others)
             if not isinstance(found, bool):
                 if cause := _direct_cause(subject, run, name, forced, others):
-                    arrow = (
-                        "the diagram lacks the arrow ",
-                        Variable(cause),
-                        " -> ",
-                        Variable(name),
-                    )
-                    return found._replace(remarks=(arrow,))
+                    arrow = Variable(cause), " -> ", Variable(name)
+                    return found._replace(remarks=(("the diagram lacks the arrow ", *arrow),))
                 return found
         return True
 
@@ -129,7 +124,7 @@ def exclusion(subject: Subject, parents: Mapping[str, Sequence[str]]) -> Finding
 
 
 def _direct_cause(subject: Subject, run: Run, name: str, parents: Do, others: Do) -> str | None:
-    """Force all else, and go from the one world to the other a variable at a time."""
+    """A non-parent whose change alone changes the variable, with all else forced; or None."""
     start, end = run(parents), run({**parents, **others})
     do = {each: start[each] for each in subject.forcible if each != name}
     value = run(do)[name]

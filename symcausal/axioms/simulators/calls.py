@@ -37,7 +37,7 @@ class Values(dict[str, Any]):
 
 
 def call(simulate: Simulate, unit: Any, do: Do) -> Values:
-    """The simulator may do as it likes with its `do`, and with its result afterwards."""
+    """One call's values, copied, so that the simulator may change its `do` or its result."""
     try:
         found = simulate(unit, copied(dict(do)))
     except UnsatisfiedAssumption:
@@ -60,7 +60,7 @@ def call(simulate: Simulate, unit: Any, do: Do) -> Values:
 
 
 def copied(value: Any) -> Any:
-    """An object that is equal only to itself is kept, since a copy would be another value."""
+    """A deep copy; but an object that is equal only to itself is kept."""
     if type(value) in (int, float, bool, str) or _has_identity(value):
         return value
     if type(value) is dict:
@@ -85,7 +85,7 @@ def scalar(value: Any) -> Any:
 
 
 def is_close(tolerance: float, one: Any, other: Any) -> bool:
-    """Floats may differ by the tolerance, absolutely or relatively. NaN is the same as NaN."""
+    """Whether values are equal, with floats within the tolerance, and NaN equal to NaN."""
     one, other = _listed(one), _listed(other)
     if isinstance(one, Mapping) and isinstance(other, Mapping):
         return one.keys() == other.keys() and all(

@@ -53,7 +53,7 @@ class _Unit:
 
 
 def _as_given(value: Any) -> Any:
-    """A simulator is given floats, where the notation reads decimals as fractions."""
+    """A value as a simulator is given it: a fraction becomes a float."""
     return float(value) if getattr(value, "denominator", 1) != 1 else value
 
 

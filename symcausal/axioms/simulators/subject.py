@@ -50,7 +50,7 @@ class Subject:
         """`names` may be forced; by default, all that the simulator gives."""
         self.simulate, self.units, self.cases, self.seed = simulate, units, cases, seed
         self.tolerance = TOLERANCE
-        self.notes: dict[str, None] = {}
+        self.notes: set[str] = set()
         seen = self._probe()
         self.tolerance = self.tolerance if tolerance is None else tolerance
         self.same = partial(is_close, self.tolerance)
@@ -79,7 +79,7 @@ class Subject:
             self.forcible = [n for n in self.forcible if n in values or self._can_be_forced(n)]
 
     def _can_be_forced(self, name: str) -> bool:
-        """What `values` leaves out may be a mere output, such as a noise term or a total."""
+        """Whether a variable ever obeys `do`. If not, it is a mere output, such as a total."""
 
         def obeys(drawn: tuple[Any, Any]) -> str | bool:
             unit, value = drawn
@@ -91,9 +91,7 @@ class Subject:
         cases = st.tuples(self.units, self.values[name])
         if search(cases, obeys, PROBES, self.seed, shrink=False).found:
             return True
-        self.notes[f"`{name}` is not in `values` and never obeyed `do`, so it was not forced"] = (
-            None
-        )
+        self.notes.add(f"`{name}` is not in `values` and never obeyed `do`, so it was not forced")
         return False
 
     def _probe(self) -> dict[str, list[Any]]:
@@ -132,15 +130,15 @@ class Subject:
         found = call(self.simulate, unit, do)
         for name, value in found.items():
             if is_nan(value):
-                self.notes[f"`{name}` is NaN in some cases; NaN was taken to equal NaN"] = None
+                self.notes.add(f"`{name}` is NaN in some cases; NaN was taken to equal NaN")
         return found
 
     def finding(
         self, cases: st.SearchStrategy[Any], test: Test, why: str, must_answer: bool = False
     ) -> Finding:
-        """Each case is run on one copy of a unit, so a simulator that spoils its unit is found.
+        """The finding of a test on drawn cases. With `must_answer`, a call that fails is a fault.
 
-        A case that the simulator does not answer is a fault if it `must_answer`.
+        Each case is run on one copy of a unit, so a simulator that spoils its unit is found.
         """
         unanswered: list[Unanswered] = []
 
@@ -151,9 +149,7 @@ class Subject:
             except Unanswered as fault:
                 unanswered[:] = [fault]
                 if not fault.do:
-                    self.notes["units with no answer even under no intervention were skipped"] = (
-                        None
-                    )
+                    self.notes.add("units with no answer even under no intervention were skipped")
                 if not must_answer or not fault.do or self._was_guess(fault):
                     return False
                 found = Counterexample(None, (fault.do,), remarks=((f"the simulator {fault}",),))
@@ -173,7 +169,7 @@ class Subject:
         return Finding("tested", (f"no fault in {count:,} case{'s' * (count != 1)}",), cases=count)
 
     def _was_guess(self, fault: Unanswered) -> bool:
-        """A simulator may refuse a value that nobody declared, and that it never gave itself."""
+        """Whether the refused call forced a value that was neither declared nor ever seen."""
         guesses = [
             name
             for name, value in fault.do.items()
@@ -181,7 +177,7 @@ class Subject:
         ]
         if len(guesses) == 1:
             note = f"the simulator refused some values of `{guesses[0]}`; `values` can declare them"
-            self.notes[note] = None
+            self.notes.add(note)
         return bool(guesses)
 
 

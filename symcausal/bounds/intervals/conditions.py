@@ -8,6 +8,7 @@ from symcausal.terms.arithmetic import ONE, ZERO, add, takes
 from symcausal.terms.binding import free_symbols, fresh
 from symcausal.terms.nodes import Average, Constant, Phrase, Probability, Relation, Term, Variable
 from symcausal.terms.walks import rewrite, subterms
+from symcausal.terms.worlds import variables_in
 
 
 def conditions_of(
@@ -21,15 +22,13 @@ def conditions_of(
     vocabulary, asked = knowledge.graph.vocabulary, free_symbols(query)
     arbitrary = knowledge.arbitrary_in(add(used))
     averages = [part for part in subterms(query) if isinstance(part, Average)]
-    set_apart = {
-        name for part in subterms(query) if isinstance(part, Variable) for name, _ in part.do
-    }
+    forced = {name for variable in variables_in(query) for name, _ in variable.do}
     evidence = {event for average in averages for event in average.given}
 
     def for_any_value(part: Term) -> Term:
         match part:
             case Relation(Variable(name, ()), "=", Constant()):
-                if part not in evidence or name in set_apart:
+                if part not in evidence or name in forced:
                     return takes(name, fresh(vocabulary.value_of(name), [*asked, *arbitrary]))
         return part
 

@@ -108,7 +108,7 @@ def _factors(
     worlds = list(dict.fromkeys(compress(sources, felt)))
     if len(worlds) < 2 or len(levels) ** len(worlds) > MAX_PRODUCTS:
         return []
-    given = [variable for event in stratum for variable in random_variables(event)]
+    given = random_variables(*stratum)
     pairs = []
     for chosen in product(levels, repeat=len(worlds)):
         at = dict(zip(worlds, chosen, strict=True))

@@ -8,7 +8,8 @@ and to drop them leaves the bound.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from operator import and_
 from typing import Literal, NamedTuple
 
 from symcausal.algebra.matrices import Number
@@ -88,9 +89,9 @@ _SENSES: dict[int, Literal["<=", ">="]] = {LOWER: ">=", -LOWER: "<="}
 
 
 def proofs_of(interval: Interval, end: int) -> Iterator[Derived]:
-    """One for each term of an end. Where that is a sum of maxima, the term of one stratum.
+    """A derivation of each term of an end; where that is a sum of maxima, of one stratum's terms.
 
-    A sum of products has one that splits the query, and then those of each factor.
+    A split has one that writes the query as a sum of products, and then those of each factor.
     """
     for bounds in () if end != LOWER and interval.is_replaced else interval.bounded:
         yield from _of_part(bounds, end)
@@ -241,10 +242,8 @@ def _cover(types: ResponseTypes, spread: Column, within: int) -> Weighted:
 
 
 def _meet(types: ResponseTypes, events: Sequence[tuple[Term, int]]) -> int:
-    found = types.everyone
-    for _, each in events:
-        found &= each
-    return found
+    """The types in which all the events hold."""
+    return reduce(and_, (each for _, each in events), types.everyone)
 
 
 class TermProofs:
@@ -264,9 +263,10 @@ class TermProofs:
         return [*filter(None, found)]
 
     def _inputs(self) -> list[Term]:
-        """The chances of the values that an assumption reads, as `X <= Z` reads those of `Z`.
+        """The chance of each value of a variable that an assumption reads, as `X <= Z` reads `Z`.
 
-        Times these, which are positive, each type meets each of those values in some unit.
+        These are positive, so a claim may be multiplied by them. Each type then meets each of those
+        values in some unit, where the assumption can be applied.
         """
         events = self.knowledge.assume.on_units
         read = (v for each in self.knowledge.of_units for v in random_variables(events[each]))
@@ -285,7 +285,7 @@ class TermProofs:
         return self.along(bound.lines(), bound.end, bound.claim)
 
     def by_types(self, claim: Relation) -> Proof | None:
-        """Type by type, with as few assumptions as will do; within the evidence, if need be."""
+        """A proof by comparing the sides in each response type, with assumptions if need be."""
         means = [part for part in subterms(claim.left) if isinstance(part, Average)]
         evidence: list[Term] = [each.law.evidence() for each in means[:1] if each.given]
         found = self._in_types(claim, [], []) or (evidence and self._in_types(claim, [], evidence))
@@ -300,7 +300,7 @@ class TermProofs:
     def _in_types(
         self, claim: Relation, premises: Sequence[Proof], chances: Sequence[Term]
     ) -> Proof | None:
-        """The claim, multiplied through by some chances."""
+        """A proof by response types, once the claim is multiplied through by some chances."""
         chain, cleared = self.chain, claim
         if chances:
             gap, sense = excess(claim)
@@ -326,7 +326,7 @@ class TermProofs:
         return None
 
     def _among_inputs(self, claim: Relation) -> Proof | None:
-        """Evidence that tells the value of an input: both terms of a ratio take its chance."""
+        """A proof of a ratio whose evidence fixes an input, the chance of which cancels."""
         match claim.right:
             case Ratio(above, Probability(evidence, given) as below) if given:
                 means = [part for part in subterms(claim.left) if isinstance(part, Average)]
@@ -342,7 +342,7 @@ class TermProofs:
         return self.chain.onwards(self.chain.within(start, [*filter(None, halves)]), claim.right)
 
     def link(self, claim: Relation) -> Proof:
-        """One line from the one before."""
+        """A proof of one line of a derivation from the line before. Raises `NoProof`."""
         chain, knowledge = self.chain, self.knowledge
         is_equation = claim.comparison == "="
         found = is_equation and (chain.by_laws(claim) or chain.by_factors(claim))
@@ -359,7 +359,7 @@ class TermProofs:
         return Proof("antisymmetry", claim, premises=halves)
 
     def along(self, lines: Lines, end: int, claim: Relation | None = None) -> Proof:
-        """From the first line to the last. With no `claim`, they are equal."""
+        """A proof of `claim` through all the lines; by default, that the first equals the last."""
         whole = claim or Relation(lines.start, "=", lines.known)
         if claim is None and (found := self.by_types(whole)):
             return found
@@ -373,7 +373,7 @@ class TermProofs:
         return Proof("combination", whole, (((), sign, ()),), False, False, premises=[proof])
 
     def identified(self, term: Term, formula: Term) -> Proof:
-        """That a term equals the formula that the diagram gives for it."""
+        """A proof that a term equals the formula that the diagram gives for it."""
         chain, claim = self.chain, Relation(term, "=", formula)
         if term == formula:
             return Proof("reflexivity", term)

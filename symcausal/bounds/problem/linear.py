@@ -18,7 +18,7 @@ from symcausal.finite.response_types import Unsupported, assignments
 from symcausal.graphs.counterfactuals import minimise
 from symcausal.graphs.graph import Graph
 from symcausal.printing.text import to_text
-from symcausal.terms.arithmetic import ONE, add, divide, multiply
+from symcausal.terms.arithmetic import ONE, add, coefficient, divide, multiply
 from symcausal.terms.binding import substitute, unfold
 from symcausal.terms.nodes import (
     Add,
@@ -38,7 +38,7 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.vocabulary import Domains, as_value
 from symcausal.terms.walks import rewrite, subterms
-from symcausal.terms.worlds import counterfactual_form, random_variables
+from symcausal.terms.worlds import counterfactual_form, intervened, random_variables, variables_in
 
 
 class Part(NamedTuple):
@@ -112,12 +112,8 @@ def _leaves(
             main = max(factors, key=_depth)
             others = list(factors)
             others.remove(main)
-            for factor in others:
-                if isinstance(factor, Constant) and not isinstance(factor.value, str):
-                    weight *= factor.value
-                else:
-                    scale = multiply((scale, factor))
-            yield from _leaves(main, weight, scale, domains)
+            number, rest = coefficient(Mul(tuple(others)))
+            yield from _leaves(main, weight * number, multiply((scale, *rest)), domains)
         case Ratio(numerator, Constant(int() | Fraction() as number)) if number:
             yield from _leaves(numerator, Fraction(weight) / number, scale, domains)
         case Ratio(numerator, denominator):
@@ -157,11 +153,5 @@ def observed_in(event: Term) -> str | None:
 
 def named_in(*terms: Term) -> tuple[set[str], set[str]]:
     """The variables whose values the terms read, and those that they force."""
-    read: set[str] = set()
-    forced: set[str] = set()
-    for part in (part for term in terms for part in subterms(term)):
-        if isinstance(part, Variable):
-            read.add(part.name)
-        if isinstance(part, Variable | Average):
-            forced.update(name for name, _ in part.do)
-    return read, forced
+    read = {variable.name for variable in variables_in(*terms)}
+    return read, {name for term in terms for name in intervened(term)}

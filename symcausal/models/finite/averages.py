@@ -4,13 +4,12 @@ The answer is a closed form, which may hold parameters and fall into cases. That
 from the kernel's `Evaluation`, which takes tables of numbers and gives a number.
 
 >>> from symcausal.models.scm import SCM
->>> from symcausal.printing.text import to_text
 >>> model = SCM("X = U; Y = X and V; U ~ Bernoulli(p); V ~ Bernoulli(1/2)")
 >>> to_text(answer(Expectation(Variable("Y", (("X", ONE),))), model).result())
 '1/2'
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -26,6 +25,7 @@ from symcausal.models.structure.distributions import Impossible
 from symcausal.models.structure.equations import Equations
 from symcausal.models.structure.linearity import Combination, combination
 from symcausal.models.structure.twin import TwinNetwork
+from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer, Proposal
 from symcausal.terms.arithmetic import ONE, ZERO, negate
 from symcausal.terms.elimination import Undefined
@@ -44,7 +44,8 @@ from symcausal.terms.nodes import (
     Value,
     Variable,
 )
-from symcausal.terms.walks import children, subterms
+from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import variables_in
 
 _FEW_PARTS = 300  # with more named parts than this, and many probabilities, none is multiplied out
 _FEW_MASSES = 16
@@ -52,52 +53,28 @@ _MOST_TERMS = 1_100  # the product of ten complements
 
 
 def applies(term: Term, model: Equations) -> bool:
-    """Is all the noise finite that the variables in a term depend on?"""
+    """Whether all the noise that a term depends on is Bernoulli or Categorical."""
     others = {name for name, each in model.noise.items() if not (each and each.finite)}
     if not others:
         return True
     network = TwinNetwork(model)
-    return others.isdisjoint(network.noise(map(network.add, _variables(term))))
-
-
-def _variables(term: Term) -> Iterator[Variable]:
-    if isinstance(term, Variable):
-        yield term
-    else:
-        for child in children(term):
-            yield from _variables(child)
+    return others.isdisjoint(network.noise(map(network.add, variables_in(term))))
 
 
 def support(term: Term, model: Equations) -> list[Any]:
     """The values that a random term takes with positive probability."""
-    values = [row[0] for row in _tabulate([term], model)[0].outcomes]
+    network = TwinNetwork(model)
+    nodes = [network.add(term)]
+    diagram = Sweeper(network, Arithmetic()).sweep(nodes)
+    _require_values(diagram, nodes, network)
+    values = (value for (value,) in diagram.outcomes)
     return sorted(values, key=lambda v: (0, v) if type(v) in PLAIN else (1, str(v)))
 
 
-def joint(terms: Sequence[Term], model: Equations) -> dict[tuple[Any, ...], Term]:
-    """The probability of each tuple of values that some random terms and events take together."""
-    diagram, weights = _tabulate(terms, model)
-    picks = (
-        [ONE if row is each else ZERO for each in diagram.outcomes] for row in diagram.outcomes
-    )
-    masses = [weights.total(diagram, pick) for pick in picks]
-    return {row: _tidy(mass, weights) for row, mass in zip(diagram.outcomes, masses, strict=True)}
-
-
-def _tabulate(terms: Sequence[Term], model: Equations) -> tuple[DecisionDiagram, Weights]:
-    network = TwinNetwork(model)
-    nodes = [network.add(term) for term in terms]
-    diagram = Sweeper(network, Arithmetic()).sweep(nodes)
-    require_values(diagram, nodes, network)
-    return diagram, Weights(model.vocabulary)
-
-
-def require_values(diagram: DecisionDiagram, nodes: Sequence[int], network: TwinNetwork) -> None:
+def _require_values(diagram: DecisionDiagram, nodes: Sequence[int], network: TwinNetwork) -> None:
     for row in diagram.outcomes:
         for node, value in zip(nodes, row, strict=True):
             if isinstance(value, Missing):
-                from symcausal.printing.text import to_text
-
                 name = to_text(network.nodes[node].label)
                 raise Undefined(f"`{name}` has no value in some units: {value.why}")
 
@@ -109,7 +86,7 @@ class _Found(NamedTuple):
 
 
 def answer(average: Average, model: Equations) -> Answer:
-    """One average, with no `do` and no other average within it."""
+    """The closed form of one average, which has no `do` and no other average within it."""
     network, domains = TwinNetwork(model), free_domains(average, model)
     weights = Weights(model.vocabulary)
     found: list[_Found] = []
@@ -147,7 +124,7 @@ def answer(average: Average, model: Equations) -> Answer:
 
 
 def free_domains(term: Term, model: Equations) -> dict[str, tuple[Value, ...]]:
-    """The values of each free symbol that has a domain. Constants are checked against theirs."""
+    """The values of each free symbol that has a domain. Refuses a forced value outside its own."""
     domains = {}
     for part in subterms(term):
         if isinstance(part, Symbol) and part.of and part.of in model.domains:
@@ -166,7 +143,7 @@ def _positive(average: Average, mass: Term | None) -> list[Phrase]:
 
 
 def _normalised(network: TwinNetwork) -> list[Phrase]:
-    """Symbolic probabilities that are not seen to add up to 1 must do so."""
+    """The conditions that symbolic probabilities add up to 1, where algebra does not show it."""
     found = (network.model.noise[name] for name in network.noise(range(len(network.nodes))))
     sums = dict.fromkeys(total(each.arguments) for each in found if each and each.labels)
     return [(Relation(each, "=", ONE),) for each in sums if not _agree(each, ONE)]
@@ -190,7 +167,7 @@ def _tidy(term: Term, weights: Weights) -> Term:
 
 
 class _Calculation:
-    """One average, in one case."""
+    """The closed form of one average, in one case of its symbols."""
 
     def __init__(
         self, average: Average, network: TwinNetwork, case: SymbolicCase, weights: Weights
@@ -233,7 +210,7 @@ class _Calculation:
             diagram = self.sweeper.sweep(key, self.evidence)
             if not diagram.outcomes:
                 raise self._impossible()
-            require_values(diagram, key, self.network)
+            _require_values(diagram, key, self.network)
             values = [product([self.case.term(number(v)) for v in row]) for row in diagram.outcomes]
             self._moments[key] = self.weights.total(diagram, values)
             self._mass = self._mass or self.weights.total(diagram, [ONE] * len(values))
@@ -247,7 +224,7 @@ class _Calculation:
         return total([product([linear.constant, self._mass_of_evidence()]), *terms])
 
     def _covariance(self, left: Combination, right: Combination) -> Term:
-        """Bilinear. Parts that share no noise, even through the evidence, are uncorrelated."""
+        """The sum over pairs of parts. Those that share no noise, even by the evidence, add 0."""
         nodes = [*left.coefficients, *right.coefficients]
         noise = {node: set(self.network.noise([node])) for node in nodes}
         observed = set(self.network.noise(self.evidence))
@@ -265,7 +242,5 @@ class _Calculation:
         return ratio(total(terms), product([mass, mass]))
 
     def _impossible(self) -> Impossible:
-        from symcausal.printing.text import to_text
-
         listed = ", ".join(map(to_text, self.average.given))
         return Impossible(f"the evidence `{listed}` is impossible: it has probability 0")

@@ -1,8 +1,13 @@
-"""Answers by cases, where an event hangs on a parameter or on a free value.
+"""Answers by cases, where an event over finite noise depends on a parameter or a free value.
 
-A computation runs until it meets a comparison that its case does not settle. The case is then
-split in two, or over a declared domain, and the computation starts again in each part. So no
-symbol is ever taken to be generic.
+A computation runs until it meets a comparison that its case does not settle. The case is then split
+in two, or over a declared domain, and the computation starts again in each part. So no symbol is
+ever taken to be generic. Unlike `integrals.branches`, this needs no SymPy until a symbol is met,
+and it puts a symbol's value into the equations where a case gives it one.
+
+>>> import symcausal as sc
+>>> print(sc.derive("P(Y > 0)", "Y = a*U; U ~ Bernoulli(1/2)").formula)
+Piecewise((1/2, a > 0), (0, True))
 """
 
 from collections.abc import Callable, Mapping
@@ -20,7 +25,8 @@ from symcausal.algebra.signs import (
 )
 from symcausal.errors import TooLarge
 from symcausal.models.running.computing import Arithmetic, normal
-from symcausal.terms.nodes import Cases, Comparison, Constant, Logic, Relation, Term, Value
+from symcausal.terms.events import connected
+from symcausal.terms.nodes import Cases, Comparison, Constant, Relation, Term, Value
 
 MAX_CASES = 256
 
@@ -41,7 +47,7 @@ class _Unsettled(Exception):
 
 
 class SymbolicCase(Arithmetic):
-    """Values for some symbols, and facts about the others."""
+    """Arithmetic in one case: values for some symbols, and facts about the signs of others."""
 
     def __init__(
         self, bindings: Mapping[str, Any] | None = None, facts: tuple[SignFact, ...] = ()
@@ -61,7 +67,7 @@ class SymbolicCase(Arithmetic):
         return self._settled(_fact(difference, SIGNS[comparison]))
 
     def _unkinked(self, value: Any) -> Any:
-        """The value with one `abs`, `max` or `min` chosen, so that facts about it stay linear."""
+        """The value with its innermost `abs`, `max` or `min` resolved; None if it has none."""
         import sympy
 
         for part in sympy.postorder_traversal(value):
@@ -91,7 +97,7 @@ class SymbolicCase(Arithmetic):
         return self._signs[key]
 
     def parts(self, fact: SignFact, domains: Mapping[str, tuple[Value, ...]]) -> "list[Subcase]":
-        """The cases into which this one falls, so that the fact is nearer to being settled."""
+        """The subcases in which a fact is settled, or one of its symbols has a value."""
         for name in sorted(symbol.name for symbol in fact.quantity.free_symbols):
             if name in domains:
                 tests = [Relation(self.symbols[name], "=", Constant(v)) for v in domains[name]]
@@ -155,7 +161,7 @@ def _replaced(value: Any, old: Any, new: Any) -> Any:
 
 
 def _read(difference: Any) -> tuple[Sign, list[Any]]:
-    """The signs that its form allows, and factors such as `b` and `a + 1` of `a*b + b`."""
+    """The signs that the form of a value allows, and its factors that hold symbols."""
     import sympy
 
     real = difference.xreplace(
@@ -197,7 +203,7 @@ class Tree(Generic[Result]):
 def explore(
     compute: Callable[[SymbolicCase], Result | None], domains: Mapping[str, tuple[Value, ...]]
 ) -> Tree[Result]:
-    """Run a computation in every case that it needs. `domains` are those of free symbols."""
+    """The results of a computation in every case that it needs, as a tree of tests."""
     root: Tree[Result] = Tree(SymbolicCase())
     pending, count = [root], 0
     while pending:
@@ -229,13 +235,12 @@ def by_cases(tree: Tree[Term], agree: Callable[[Term, Term], bool]) -> Term | No
         return branches[0][1] if branches else None
     otherwise = None if branches[-1][0] else branches.pop()[1]
     runs = groupby(branches, key=lambda branch: branch[1])
-    joined = [(value, [_conjunction(tests) for tests, _ in run]) for value, run in runs]
-    rows = tuple((v, each[0] if len(each) == 1 else Logic("or", tuple(each))) for v, each in joined)
+    rows = tuple((v, connected("or", (_conjunction(t) for t, _ in run))) for v, run in runs)
     return Cases(rows, otherwise)
 
 
 def _branches(tree: Tree[Term], agree: Callable[[Term, Term], bool]) -> _Branches:
-    """In order: a branch leaves out the tests that those before it make idle."""
+    """Each result with its tests, in order, less the tests that earlier branches imply."""
     if not tree.parts:
         return [] if tree.result is None else [((), tree.result)]
     found = [_branches(part, agree) for _, part in tree.parts]
@@ -267,7 +272,7 @@ def _covers(
 
 
 def _conjunction(tests: tuple[Relation, ...]) -> Term:
-    """`a != 0` says nothing beside `a = 1`, nor does `a <= 1` before `a <= 0`."""
+    """The tests as one event, less those implied by others, as `a != 0` is by `a = 1`."""
     tightest = {(t.left, t.comparison[0]): t for t in tests if t.comparison[0] in "<>"}
     tests = tuple(t for t in tests if tightest.get((t.left, t.comparison[0]), t) is t)
     fixed = {t.left for t in tests if t.comparison == "=" and isinstance(t.right, Constant)}
@@ -276,4 +281,4 @@ def _conjunction(tests: tuple[Relation, ...]) -> Term:
         for test in tests
         if test.comparison == "=" or test.left not in fixed or not isinstance(test.right, Constant)
     )
-    return kept[0] if len(kept) == 1 else Logic("and", kept)
+    return connected("and", kept)

@@ -1,4 +1,8 @@
-"""The twin network as gates, each a table that is filled in as its rows are met."""
+"""The twin network as a circuit of gates, each a table that is filled in as its rows are met.
+
+An equation with many inputs is split into a chain of gates with two, so that a sweep need not hold
+all those inputs at once. A feedback loop is one gate, whose value is the loop's solution.
+"""
 
 from collections.abc import Callable, Hashable, Iterable
 from operator import itemgetter
@@ -17,6 +21,7 @@ from symcausal.models.running.computing import (
 from symcausal.models.running.loops import Loop
 from symcausal.models.running.units import check_declared
 from symcausal.models.structure.twin import TwinNetwork
+from symcausal.printing.text import to_text
 from symcausal.terms.nodes import (
     Add,
     Call,
@@ -28,8 +33,8 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
-from symcausal.terms.walks import children, map_children, subterms
-from symcausal.terms.worlds import random_variables
+from symcausal.terms.walks import children, map_children
+from symcausal.terms.worlds import random_variables, variables_in
 
 MAX_SYMBOLIC_VALUES = 5_000
 """Values with parameters in them that one variable may take."""
@@ -111,7 +116,7 @@ class Circuit:
             self.gates[index] = Gate(self._tables[key], inputs)
 
     def _table(self, label: Term, equation: Term, slots: tuple[Variable, ...]) -> TruthTable:
-        """Equations that differ only in the names of their inputs share a table."""
+        """The table of an equation. Those that differ only in the names of inputs share one."""
         compiler = Compiler(slots, self.arithmetic)
         if check := self._check(label):
             return TruthTable(compiler.value(equation), check)
@@ -133,9 +138,9 @@ class Circuit:
         return Gate(TruthTable(Compiler(slots, self.arithmetic).value(term)), tuple(inputs))
 
     def _split(self, term: Term, sources: dict[Variable, int]) -> Gate:
-        """Make a long sum, or a long `or`, a chain of gates with two inputs each."""
+        """The gate of a term, with a long sum or `or` made a chain of gates with two inputs."""
         slots = random_variables(term)
-        uses = sum(isinstance(part, Variable) for part in subterms(term))
+        uses = len(variables_in(term))
         if len(slots) <= _NARROW or uses > 3 * len(slots):
             return self._gate(term, slots, (sources[slot] for slot in slots))
         inputs = [self._helper(self._split(child, sources)) for child in children(term)]
@@ -202,8 +207,6 @@ def pairwise(term: Term) -> Term | None:
 
 
 def _unsolvable(label: Term, loop: Loop, row: Row, fault: str) -> str:
-    from symcausal.printing.text import to_text
-
     do = label.do if isinstance(label, Variable) else ()
     forced = ", ".join(f"{name}={to_text(value)}" for name, value in do)
     world = f"under do({forced})" if forced else "with no intervention"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from symcausal.algebra.folding import folded
 from symcausal.errors import SymcausalError
 from symcausal.models.structure.equations import is_binary
-from symcausal.models.structure.twin import TwinNetwork, replace_variables
+from symcausal.models.structure.twin import TwinNetwork
 from symcausal.prove.answers import Proposal
 from symcausal.terms.arithmetic import ONE, ZERO, multiply, number_in, subtract
 from symcausal.terms.events import OPERATORS, as_event, well_typed
@@ -26,7 +26,7 @@ from symcausal.terms.nodes import (
     Term,
     Terms,
 )
-from symcausal.terms.walks import map_children, rewrite, subterms
+from symcausal.terms.walks import map_children, replaced, rewrite, subterms
 
 _LEGIBLE = 40  # nodes; a longer term in the noise would explain nothing
 
@@ -36,7 +36,7 @@ Line = tuple[Term, str, Phrase]
 def narrate(
     average: Average, network: TwinNetwork, sums: Term | None, result: Term
 ) -> list[Proposal]:
-    """`sums` is the result before its numerator and denominator are reduced together."""
+    """The steps to `result`, by way of `sums`: the same ratio before it is reduced."""
     in_noise = _in_noise(average, network) or average
     lines: list[Line] = [
         (in_noise, "structural equations", ("each world in the shared noise",)),
@@ -108,8 +108,8 @@ def _solved(network: TwinNetwork, top: int) -> Term:
     binary = {name for name in network.model.noise if name in network.model.binary}
     for index in network.ancestors([top]):
         label, equation, slots, inputs = network.nodes[index]
-        values = {slot: terms[source] for slot, source in zip(slots, inputs, strict=True)}
-        written = replace_variables(equation, values) if equation else label
+        values: dict[Term, Term] = {slot: terms[i] for slot, i in zip(slots, inputs, strict=True)}
+        written = replaced(equation, values) if equation else label
         terms[index] = rewrite(folded(written), lambda part: _simplified(part, binary))
         if sum(1 for _ in subterms(terms[index])) > _LEGIBLE:
             raise OverflowError

@@ -2,18 +2,25 @@
 
 The sweep draws a noise term, works out every gate that this completes, forgets the gates that
 nothing needs any more, and merges the partial units that now look alike. Its cost follows the
-number of such states, and so the width of the twin network, never the number of units. Only
-states that can occur are met. The record of the merges is a layered decision diagram (Bryant,
-1986), from which probabilities are read in numbers or in symbols.
+number of such states, and so the width of the twin network, never the number of units. Only states
+that can occur are met. The record of the merges is a layered decision diagram (Bryant, 1986), from
+which probabilities are read in numbers or in symbols.
+
+A parity of three coins has eight units, but never more than two states:
+
+>>> from symcausal.models.scm import SCM
+>>> network = TwinNetwork(SCM("X = xor(U1, U2); Y = xor(X, U3); U1, U2, U3 ~ Bernoulli(1/3)"))
+>>> Sweeper(network, Arithmetic()).sweep([network.add(Variable("Y"))]).outcomes
+[(0,), (1,)]
 """
 
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import repeat
-from math import lcm
 from typing import Any, NamedTuple
 
+from symcausal.algebra.folding import in_whole_numbers
 from symcausal.budget import Budget
 from symcausal.errors import InputError, TooLarge
 from symcausal.models.finite.circuits import Circuit
@@ -73,6 +80,7 @@ class Sweeper:
         self._laws: dict[int, NoiseLaw] = {}
 
     def sweep(self, wanted: Sequence[int], evidence: Sequence[int] = ()) -> DecisionDiagram:
+        """The decision diagram of some nodes, over the units in which the evidence holds."""
         gates, layers, observed = self.circuit.gates, [], set(evidence)
         columns: dict[int, list[Any] | tuple[Any, ...]] = {}
         size = 1
@@ -131,7 +139,7 @@ class Sweeper:
         return label.name, self._laws[id(distribution)]
 
     def _stages(self, wanted: Sequence[int], evidence: Sequence[int]) -> list[_Stage]:
-        """A gate is best worked out as soon as it can be, so only the noise needs an order."""
+        """Each noise term with the gates that it completes, in the cheapest order found."""
         order = self.circuit.ancestors([*evidence, *wanted])
         users: dict[int, list[int]] = {gate: [] for gate in order}
         for gate in order:
@@ -148,7 +156,7 @@ class Sweeper:
         return best[1] if best else []
 
     def _orders(self, order: list[int], users: dict[int, list[int]]) -> Iterator[list[int]]:
-        """As the model was written; level by level, for ladders; and depth first, for trees."""
+        """Orders of the noise to try: as written, level by level, and depth first."""
         gates, nodes = self.circuit.gates, self.network.nodes
         noise = [gate for gate in order if gates[gate].table is None]
         ranks = self._ranks
@@ -188,9 +196,7 @@ class Sweeper:
 
 def _weighed(masses: dict[Value, Term]) -> NoiseLaw:
     known = [number for mass in masses.values() if (number := number_in(mass)) is not None]
-    common = lcm(*(number.denominator for number in known))
-    weights = [number.numerator * common // number.denominator for number in known]
-    return NoiseLaw(masses, weights if len(known) == len(masses) else [])
+    return NoiseLaw(masses, in_whole_numbers(known)[1] if len(known) == len(masses) else [])
 
 
 def _rows(columns: Sequence[Sequence[Any]], size: int) -> Iterator[tuple[Any, ...]]:

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import count
-from math import lcm
 
-from symcausal.algebra.folding import product, total
+from symcausal.algebra.folding import in_whole_numbers, product, total
 from symcausal.errors import TooLarge
 from symcausal.models.finite.sweep import DecisionDiagram, Layer
 from symcausal.terms.arithmetic import ZERO, exact, number_in
@@ -84,12 +83,8 @@ class Weights:
 
 
 def _numbers(layers: list[Layer], values: Sequence[int | Fraction]) -> list[int | Fraction]:
-    """Take the last layers, as far as their masses are numbers, off the list; sum over them.
-
-    The sums are kept whole, over one common denominator.
-    """
-    scale = lcm(*(value.denominator for value in values))
-    sums = [int(value * scale) for value in values]
+    """The values summed over the last layers whose masses are numbers, which are popped."""
+    scale, sums = in_whole_numbers(values)
     while layers and (weights := layers[-1].law.weights):
         after, (targets, *others) = [*sums, 0], layers.pop().targets
         sums = [weights[0] * after[t] for t in targets]

@@ -121,7 +121,7 @@ class Abduction:
 
 
 def _difficulty(piece: Expr, form: Affine) -> tuple[bool, bool, bool]:
-    """Least for a noise term that stands nowhere else, and has a number for its coefficient."""
+    """A key that is least for a noise term that stands once, with a numeric coefficient."""
     elsewhere = any(other != piece and other.has(piece) for other in form.loadings)
     return elsewhere, not piece.is_Symbol, not form.loadings[piece].is_number
 

@@ -30,7 +30,7 @@ from symcausal.models.integrals.functions import LabelSymbol, is_undefined, repl
 from symcausal.models.integrals.symbols import SymbolTable
 from symcausal.models.structure.distributions import Impossible
 from symcausal.terms.arithmetic import ONE, ZERO
-from symcausal.terms.events import conjuncts
+from symcausal.terms.events import conjuncts, connected
 from symcausal.terms.nodes import Logic, Phrase, Relation, Term
 
 MAX_CASES = 200
@@ -289,8 +289,7 @@ def any_of(branches: Sequence[Branch], everything: Sequence[Branch]) -> Term:
         wider = (other for other in cases if other is not case)
         if any(all(within.excludes([(k, t, ~s)]) for k, t, s in other) for other in wider):
             cases.remove(case)
-    each = [_all_of(case, table) for case in cases]
-    return each[0] if len(each) == 1 else Logic("or", tuple(each))
+    return connected("or", (_all_of(case, table) for case in cases))
 
 
 def _all_of(case: Sequence[Fact], table: SymbolTable) -> Term:
@@ -305,8 +304,7 @@ def _all_of(case: Sequence[Fact], table: SymbolTable) -> Term:
             and not Branch(table, others).signs(key - threshold) & ~signs[key, threshold]
         ):
             del signs[key, threshold]
-    each = [table.relation(key - threshold, s) for (key, threshold), s in signs.items()]
-    return each[0] if len(each) == 1 else Logic("and", tuple(each))
+    return connected("and", (table.relation(key - level, s) for (key, level), s in signs.items()))
 
 
 def admissible(table: SymbolTable) -> Branch:

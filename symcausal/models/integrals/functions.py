@@ -9,6 +9,8 @@ differently as symbols are put in. Here an event is a number, 0 or 1, and stays 
 (3, 0, 1 - Phi(u))
 """
 
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import mpmath
@@ -168,23 +170,14 @@ def with_powers_joined(value: Expr) -> Expr:
 
 def as_choice(call: Expr) -> Expr:
     """`abs`, `sign`, `max` or `min`, written with events."""
-    first, *rest = call.args
+    first = call.args[0]
     if isinstance(call, sympy.Abs):
         return If(holds(first, Sign.NOT_NEGATIVE), first, -first)
     if isinstance(call, sympy.sign):
         return holds(first, Sign.POSITIVE) - holds(first, Sign.NEGATIVE)
-    return greatest(call.args) if isinstance(call, sympy.Max) else least([first, *rest])
+    return extremum(call.args, Sign.POSITIVE if isinstance(call, sympy.Max) else Sign.NEGATIVE)
 
 
-def greatest(values: list[Expr]) -> Expr:
-    found = values[0]
-    for value in values[1:]:
-        found = If(holds(value - found, Sign.POSITIVE), value, found)
-    return found
-
-
-def least(values: list[Expr]) -> Expr:
-    found = values[0]
-    for value in values[1:]:
-        found = If(holds(value - found, Sign.NEGATIVE), value, found)
-    return found
+def extremum(values: Sequence[Expr], direction: Sign) -> Expr:
+    """The greatest of some values if the direction is positive, and else the least."""
+    return reduce(lambda best, value: If(holds(value - best, direction), value, best), values)

@@ -22,10 +22,9 @@ from symcausal.models.integrals.cells import Cell, cells
 from symcausal.models.integrals.functions import (
     Holds,
     Phi,
-    greatest,
+    extremum,
     holds,
     is_undefined,
-    least,
     with_expit,
 )
 from symcausal.models.integrals.noise import Affine, NoClosedForm, Posterior
@@ -78,14 +77,12 @@ def _within(cell: Cell, law: Posterior) -> Expr:
         if noise.family(term) != "Normal":
             return expectation(_integrated(cell, term, law), law)
     bounds = [(_linear(quantity, law), signs) for quantity, signs in cell.bounds.items()]
-    parts = []
-    for exponent, polynomial in _by_exponent(value, law).items():
-        parts.append(_tilted(polynomial, _linear(exponent, law), bounds, law))
-    return sympy.Add(*parts)
+    parts = _by_exponent(value, law).items()
+    return sympy.Add(*(_tilted(p, _linear(exponent, law), bounds, law) for exponent, p in parts))
 
 
 def _as_thresholds(value: Expr, probit: Expr, law: Posterior) -> Expr:
-    """`Phi(L)` is the chance that a new standard normal term falls below `L`."""
+    """A value with each `Phi(L)` as the event that a new standard normal term is below `L`."""
 
     def below() -> Expr:
         return holds(probit.args[0] - law.noise.standard_normal(), Sign.POSITIVE)
@@ -190,7 +187,7 @@ def _gathered(parts: list[tuple[tuple[int, ...], Expr]]) -> dict[tuple[int, ...]
 def _tilted(
     polynomial: Expr, exponent: Affine, bounds: list[tuple[Affine, Sign]], law: Posterior
 ) -> Expr:
-    """`E[exp(L) f(U)] = E[exp(L)] E[f(U + Cov(L, U))]` for Gaussian `L`."""
+    """`E[exp(L) f(U)]` over a region, as `E[exp(L)] E[f(U + Cov(L, U))]` for Gaussian `L`."""
 
     def shifted(form: Affine) -> Affine:
         return form._replace(constant=form.constant + law.covariance(exponent, form))
@@ -243,9 +240,9 @@ def _integrated(cell: Cell, term: Expr, law: Posterior) -> Expr:
                 law.branch.presume_chance(threshold)
             (lows if above else highs).append(threshold)
     integrand = cell.values[0] * law.noise.density(term, term)
-    low = greatest(lows)
+    low = extremum(lows, Sign.POSITIVE)
     if highs and _is_in_powers_and_logs(integrand, term, [*lows, *highs], law):
-        positive, high = sympy.Dummy(positive=True), least(highs)
+        positive, high = sympy.Dummy(positive=True), extremum(highs, Sign.NEGATIVE)
         area = sympy.integrate(integrand.xreplace({term: positive}), (positive, low, high))
         if area.has(S.Infinity, S.NegativeInfinity, S.NaN):
             raise Impossible("the expectation is infinite")
@@ -253,7 +250,7 @@ def _integrated(cell: Cell, term: Expr, law: Posterior) -> Expr:
     primitive = _antiderivative(integrand, term, law, to_infinity=not highs)
     if not highs:
         return -others * primitive.xreplace({term: low})
-    high = least(highs)
+    high = extremum(highs, Sign.NEGATIVE)
     rise = primitive.xreplace({term: high}) - primitive.xreplace({term: low})
     return others * holds(high - low, Sign.POSITIVE) * rise
 

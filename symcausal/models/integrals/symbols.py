@@ -16,6 +16,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
+from math import prod
 
 import sympy
 from sympy import Expr, S
@@ -237,10 +238,7 @@ class SymbolTable:
         if value.is_Add:
             return sum(map(self._residue, value.args)) % _PRIME
         if value.is_Mul:
-            product = 1
-            for factor in value.args:
-                product = product * self._residue(factor) % _PRIME
-            return product
+            return prod(map(self._residue, value.args)) % _PRIME
         if value.is_Pow and value.exp.is_Integer:
             return pow(self._residue(value.base), int(value.exp) % (_PRIME - 1), _PRIME)
         if isinstance(value, expit):

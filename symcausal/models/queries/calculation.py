@@ -51,9 +51,18 @@ from symcausal.models.structure.twin import TwinNetwork, has_average
 from symcausal.models.text.writing import write_value
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer
-from symcausal.terms.arithmetic import HALF, ZERO, add, multiply, subtract, sum_over, takes
+from symcausal.terms.arithmetic import (
+    HALF,
+    ZERO,
+    add,
+    factors_of,
+    multiply,
+    subtract,
+    sum_over,
+    takes,
+)
 from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
-from symcausal.terms.events import conjuncts
+from symcausal.terms.events import conjuncts, connected
 from symcausal.terms.nodes import (
     Average,
     Call,
@@ -83,6 +92,7 @@ NO_DENSITY: Phrase = (
 )
 
 _POSSIBLE: Phrase = ("the evidence is possible: its probability or density is positive",)
+_BY_ZERO = "the query is undefined: it divides by zero"
 _FEW_THRESHOLDS = 2
 
 
@@ -99,10 +109,10 @@ class ClosedForm(NamedTuple):
 
 
 class Calculation:
-    """One model, for the time of one query."""
+    """The closed forms of terms on one model, which share their symbols and named parts."""
 
     def __init__(self, model: SCM, assumed: Sequence[Relation] = ()) -> None:
-        """`assumed` compares parameters and free values."""
+        """`assumed` are comparisons of parameters and free values, which rule out cases."""
         self.model, self.network = model, TwinNetwork(model)
         self.table = SymbolTable(model)
         self.noise = Noise(self.table)
@@ -117,7 +127,7 @@ class Calculation:
             self.start.assume(gap, SIGNS[relation.comparison])
 
     def closed_form(self, term: Term, start: Branch | None = None) -> ClosedForm:
-        """A term with no `do` in its averages, by cases where its parameters call for them."""
+        """The closed form of a term with no `do`, by cases where its parameters call for them."""
         table = self.table
         table.budget.spent = table.budget.spent if start else 0
         found = None if start else self._with_chances(term)
@@ -190,7 +200,7 @@ class Calculation:
             value = value if smooth else with_powers_joined(table.simplified(value))
             term = reduced(table.term(value), chances=table.chances)
         except ZeroDivisionError:
-            raise Impossible("the query is undefined: it divides by zero") from None
+            raise Impossible(_BY_ZERO) from None
         if table.noise_in(value) and (lowered := rewrite(term, self._idempotent)) != term:
             term = reduced(lowered)
         if value.has(LabelSymbol):
@@ -210,7 +220,7 @@ class Calculation:
         node = self.network.add(term)
         value = ReducedForm(self.network, [node], {}, branch).value(node)
         if value.has(S.ComplexInfinity) or value is S.NaN:
-            raise Impossible("the query is undefined: it divides by zero")
+            raise Impossible(_BY_ZERO)
         return value
 
     def _without_averages(self, term: Term, branch: Branch) -> Term:
@@ -235,7 +245,7 @@ class Calculation:
         return term
 
     def _product(self, term: Mul, branch: Branch) -> Term:
-        """A factor of zero makes a product zero, even where another factor is undefined."""
+        """A product without its averages. A factor of 0 makes up for an undefined one."""
         factors, failure = [], None
         for factor in term.factors:
             try:
@@ -251,7 +261,7 @@ class Calculation:
         if not random_variables(term.denominator):
             below = self.table.expression(term.denominator)
             if not branch.nonzero(below, "the query does not divide by zero", "divisor"):
-                raise Impossible("the query is undefined: it divides by zero")
+                raise Impossible(_BY_ZERO)
         return term
 
     def _sum(self, term: Sum, branch: Branch) -> Term:
@@ -261,10 +271,10 @@ class Calculation:
         )
 
     def _integral(self, body: Term, indices: Sequence[Symbol], branch: Branch) -> Term:
-        """`sum_z f(z) P(z, A | w)` is `E[f(Z) 1(A) | w]`, whether or not `Z` is continuous."""
+        """A sum weighted by its distribution: `sum_z f(z) P(z, A | w)` as `E[f(Z) 1(A) | w]`."""
         while isinstance(body, Sum) and set(indices).isdisjoint(body.indices):
             indices, body = (*indices, *body.indices), body.body
-        factors = list(body.factors if isinstance(body, Mul) else [body])
+        factors = list(factors_of(body))
         for weight in (factor for factor in factors if isinstance(factor, Probability)):
             variables, events = averaged_by(weight, indices)
             if variables:
@@ -302,9 +312,7 @@ class Calculation:
             elif isinstance(event := condition[0], Term) and not has_average(event):
                 needed.append(event)
         if needed:  # in a unit that fails these, the average has no value
-            inner = Cases(
-                ((inner, needed[0] if len(needed) == 1 else Logic("and", tuple(needed))),), None
-            )
+            inner = Cases(((inner, connected("and", needed)),), None)
         return substitute(unfold(inner), values)
 
     def _average(self, average: Average, branch: Branch) -> Expr:
@@ -321,6 +329,7 @@ class Calculation:
                 return both - first * second
 
     def _require_real(self, average: Average, branch: Branch) -> None:
+        """Refuse an equation that has no real value in some units, or make that a condition."""
         network, values = self.network, self.model.values
         for index in network.ancestors([network.add(part) for part in children(average)]):
             label, equation, *_ = network.nodes[index]
@@ -340,7 +349,7 @@ class Calculation:
                     branch.conditions[demand, ", so that ", label, " is real"] = None
 
     def _require_declared(self, variable: Variable, equation: Term, branch: Branch) -> None:
-        """Over unspecified noise, declared values say what the noise is, and are not checked."""
+        """Refuse a variable that leaves its declared values, if all its noise is specified."""
         declared, network = self.model.values[variable.name], self.network
         if {0, 1} <= set(declared) and is_binary(equation, self.model.binary):
             return
@@ -420,7 +429,7 @@ class Calculation:
         return mixture_means(found, relevant, law)
 
     def _aside(self, evidence: Evidence, branch: Branch) -> _Support:
-        """Check evidence that has no bearing on the query, since it must still be possible."""
+        """Whether evidence that has no bearing on the query is possible, as it still must be."""
         try:
             found = by_cases(
                 branch, lambda inner: components(evidence, [], Posterior(self.noise, inner))

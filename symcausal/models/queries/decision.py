@@ -134,6 +134,7 @@ def _proof(claim: Relation, calculation: Calculation) -> tuple[Phrase, ...] | No
 
 
 def _shown(claim: Relation, calculation: Calculation, branch: Branch) -> bool:
+    """Whether a claim is proved in one case of the parameters."""
     gap, signs = subtract(claim.left, claim.right), SIGNS[claim.comparison]
     if _is_finite_statement(claim, calculation.model):
         gap, signs = Probability((Logic("not", (claim,)),)), Sign.ZERO
@@ -175,7 +176,7 @@ def _signs(value: Expr, branch: Branch, wanted: Sign) -> Sign:
 
 
 def _signs_of_chances(value: Expr, branch: Branch) -> Sign:
-    """Write each number in [0, 1] as `s/(s + t)`: signs then often show in the coefficients."""
+    """The signs of a value, once each number in [0, 1] is written as `t/(1 + t)`."""
     chances = [*value.atoms(Phi)] + [
         symbol
         for symbol in value.free_symbols
@@ -268,7 +269,7 @@ def _may_be_degenerate(term: Expr, calculation: Calculation) -> bool:
 def _trials(
     claim: Relation, calculation: Calculation, generator: random.Random
 ) -> Iterator[dict[str, Value]]:
-    """Small numbers first, within what the distributions allow."""
+    """Values to try for the parameters and the free symbols, with small numbers first."""
     model = calculation.model
     symbols = list(dict.fromkeys([*map(Symbol, model.parameters), *free_symbols(claim)]))
     pools = {symbol.name: _pool(symbol, calculation) for symbol in symbols}
@@ -279,13 +280,7 @@ def _trials(
 def _pool(symbol: Symbol, calculation: Calculation) -> list[Value]:
     if values := finite_range(symbol, symbol, calculation.model):
         return values
-    small: list[Value] = [
-        Fraction(1, 3),
-        Fraction(1, 4),
-        Fraction(1, 5),
-        Fraction(3, 4),
-        Fraction(1, 10),
-    ]
+    small: list[Value] = [*map(Fraction, ("1/3", "1/4", "1/5", "3/4", "1/10"))]
     arguments = [
         a for law in calculation.model.noise.values() if law and law.finite for a in law.arguments
     ]

@@ -76,8 +76,8 @@ def _as_event(event: Term) -> Term:
     return event
 
 
-def _is_by_many_cases(term: Term) -> bool:
-    return isinstance(term, Cases) and not _is_short(term)
+def _is_constant(average: Average) -> bool:
+    return isinstance(average, Expectation) and not random_variables(average.body)
 
 
 class _Explanation:
@@ -171,7 +171,7 @@ class _Explanation:
         acted = self._acted(query)
         if _is_short(acted):
             yield acted, _ACTION, _SOLVED
-        if isinstance(acted, Expectation) and not random_variables(acted.body):
+        if _is_constant(acted):
             yield self.result, "constant", ("no noise is left, so every unit has this value",)
         else:
             yield self.result, *self._method(query)
@@ -199,14 +199,11 @@ class _Explanation:
             return
         abduced = query.replace(given=given)
         acted = self._acted(abduced)
-        needed = {v for part in children(acted) for v in random_variables(part)}
-        if needed <= {event.left for event in given} and given and not self._is_constant(acted):
+        needed = {*random_variables(*children(acted))}
+        if needed <= {event.left for event in given} and given and not _is_constant(acted):
             yield abduced, "abduction", ("the evidence fixes the noise of the unit",)
             yield acted, "action", ("the changed equations are solved for the noise",)
             yield self.result, "prediction", ("the noise of the unit is put in",)
-
-    def _is_constant(self, average: Average) -> bool:
-        return isinstance(average, Expectation) and not random_variables(average.body)
 
     def _linear(self, query: Average) -> Iterator[Line]:
         """`E[Y_x | z] = E[Y | z] + TE*(x - E[X | z])` (Pearl, Glymour and Jewell, 2016, 4.3.2)."""
@@ -273,7 +270,7 @@ class _Explanation:
             yield from self._by_parts(tail, *self._method(query))
 
     def _is_gaussian(self, term: Term, given: Terms) -> bool:
-        """Linear in normal noise, given linear equations, and with a variance."""
+        """Whether a term and the evidence are linear in normal noise, and it has a variance."""
         calculation = self.calculation
         branch = Branch(self.table, calculation.start.facts)
         values, (equations, event) = calculation.abduced([term], given, branch)
@@ -285,7 +282,8 @@ class _Explanation:
 
     def _mixture(self, query: Average) -> Iterator[Line]:
         coins = [name for name, family in self._families(query).items() if family == "finite"]
-        if len(coins) != 1 or isinstance(query, Covariance) or _is_by_many_cases(self.result):
+        has_many_cases = isinstance(self.result, Cases) and not _is_short(self.result)
+        if len(coins) != 1 or isinstance(query, Covariance) or has_many_cases:
             return
         if len(self._families(query.replace(given=()))) == 1:
             return

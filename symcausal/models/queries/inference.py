@@ -85,7 +85,7 @@ def _check_labels(query: Term, model: SCM) -> None:
 
 
 def _check_assumption(assumption: Relation, model: SCM) -> None:
-    """Refuse an assumption that a fully specified model refutes. Any other it may narrow."""
+    """Refuse an assumption that the equations refute, if they have no symbol or unknown law."""
     if not model.parameters and all(model.noise.values()):
         from symcausal.models.queries.decision import decide
 

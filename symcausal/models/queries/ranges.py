@@ -7,8 +7,7 @@ from symcausal.models.finite import averages as finite
 from symcausal.models.scm import SCM
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Constant, Probability, Relation, Symbol, Term, Value, Variable
-from symcausal.terms.walks import subterms
-from symcausal.terms.worlds import random_variables
+from symcausal.terms.worlds import random_variables, variables_in
 
 MAX_INSTANCES = 4_096
 
@@ -22,9 +21,7 @@ def finite_range(symbol: Symbol, term: Term, model: SCM) -> list[Value] | None:
         return list(model.values[symbol.of])
     if symbol.of is None:
         return None
-    copies = [
-        part for part in subterms(term) if isinstance(part, Variable) and part.name == symbol.of
-    ]
+    copies = [variable for variable in variables_in(term) if variable.name == symbol.of]
     found = dict.fromkeys(model.domains.get(symbol.of, ()))
     for copy in dict.fromkeys([Variable(symbol.of), *copies]):
         if not copy.do and symbol.of in model.domains:

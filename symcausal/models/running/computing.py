@@ -143,6 +143,7 @@ class Arithmetic:
 
 
 def number(value: Any) -> Any:
+    """A value that is used as a number. Raises an error for a label, or if it is missing."""
     if type(value) is Missing:
         raise NoValue(value.why)
     if type(value) is str:
@@ -151,7 +152,7 @@ def number(value: Any) -> Any:
 
 
 def normal(value: Any) -> Any:
-    """One spelling for each value, so that equal values are merged."""
+    """A value in its one normal spelling, so that equal values are merged."""
     kind = type(value)
     if kind is bool:
         return int(value)

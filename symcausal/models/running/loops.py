@@ -1,4 +1,12 @@
-"""Solve the equations of a feedback loop, over finite domains or where they are linear."""
+"""Solve the equations of a feedback loop, over finite domains or where they are linear.
+
+A linear loop is solved by Gaussian elimination. In a finite one, some variables are guessed, the
+others follow from their equations, and a guess is dropped as soon as an equation breaks.
+
+>>> from symcausal.models.scm import SCM
+>>> Loop(SCM("X = Y; Y = X; X, Y in {0, 1}"), ["X", "Y"], Arithmetic()).solutions([]).found
+[(0, 0), (1, 1)]
+"""
 
 from collections.abc import Collection, Sequence
 from fractions import Fraction
@@ -91,7 +99,7 @@ class Loop:
             guess, ready = max(finite, key=merit), []
 
     def _search(self, outside: Row) -> Solutions:
-        """Depth first, giving up a guess as soon as an equation breaks."""
+        """The solutions of a finite loop, by a depth-first search."""
         found: list[tuple[Any, ...]] = []
         row: list[Any] = [None] * len(self.names) + list(outside)
         guessed = {guess for guess, _ in self._stages}
@@ -113,7 +121,7 @@ class Loop:
         return Solutions(found)
 
     def _fills(self, row: list[Any], i: int, was_guessed: bool) -> bool:
-        """Work out one equation. Does it give what was guessed, or else a declared value?"""
+        """Whether an equation gives what was guessed; or a declared value, which is filled in."""
         if isinstance(value := outcome(self._functions[i], row), Missing):
             return False
         if was_guessed:
@@ -181,13 +189,13 @@ def neither_linear_nor_finite(names: Sequence[str]) -> Undecided:
 
 
 def is_linear(model: Equations, names: Collection[str]) -> bool:
-    """Are the equations of these variables linear in these variables, whatever else is in them?"""
+    """Whether the equations of some variables are linear in those, whatever else is in them."""
     members = set(names)
     return all(degree(model.equations[name], members) <= 1 for name in names)
 
 
 def degree(term: Term, names: Collection[str]) -> int:
-    """0 or 1; or more, for a term that is not linear."""
+    """0 if a term is free of the names, 1 if it is linear in them, and more otherwise."""
     match term:
         case Variable(name):
             return int(name in names)

@@ -112,7 +112,7 @@ def _rounded(model: Equations) -> tuple[Noise, Covariances]:
 
 
 def check_noise(model: Equations) -> None:
-    """Refuse what no exact number gave away as the model was read, such as `Bernoulli(sqrt(2))`."""
+    """Refuse distributions whose irrational arguments are out of range: `Bernoulli(sqrt(2))`."""
     noise, covariances = _rounded(model)
     for name, law in noise.items():
         if law and law != model.noise[name]:

@@ -88,7 +88,7 @@ def as_sympy(value: Any) -> Any:
 
 
 class _Generic(Arithmetic):
-    """For a linear loop: its solution, wherever the symbols leave it exactly one."""
+    """Arithmetic that takes each symbolic pivot not to be 0, for solving a linear loop."""
 
     def has_sign(self, difference: Any, comparison: Any) -> bool:
         return comparison == "!=" or super().has_sign(difference, comparison)

@@ -32,9 +32,10 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 class Parts(NamedTuple):
-    """The four kinds of statement. In a term, a `Variable` is a variable or a noise term, and a
-    `Symbol` is a parameter. An event used as a number is 0 or 1, and a number used as an event is
-    true unless it is 0.
+    """The four kinds of statement in a model.
+
+    In a term, a `Variable` is a variable or a noise term, and a `Symbol` is a parameter. An event
+    used as a number is 0 or 1, and a number used as an event is true unless it is 0.
     """
 
     equations: dict[str, Term]
@@ -115,7 +116,7 @@ class Equations:
         return [value for value in dict.fromkeys(found) if isinstance(value, str)]
 
     def is_labelled(self, name: str) -> bool:
-        """Does its form show that a variable or a noise term takes only labels?"""
+        """Whether its form shows that a variable or a noise term takes only labels."""
         pending: list[Term | None] = [Variable(name)]
         seen = set(pending)
         while pending:
@@ -141,7 +142,7 @@ class Equations:
 
 
 def is_binary(term: Term, binary: set[str]) -> bool:
-    """Does its form show that a term is 0 or 1, where the names in `binary` are?"""
+    """Whether its form shows that a term is 0 or 1, given that the names in `binary` are."""
     match term:
         case Variable(name):
             return name in binary
@@ -152,12 +153,10 @@ def is_binary(term: Term, binary: set[str]) -> bool:
         case Cases(branches, otherwise):
             results = [value for value, _ in branches] + ([otherwise] if otherwise else [])
             return all(is_binary(result, binary) for result in results)
-        case Mul(parts) | Call("min" | "max", parts):
+        case Mul(parts) | Call("min" | "max", parts) | Call("mod", (Add(parts), Constant(2))):
             return all(is_binary(part, binary) for part in parts)
-        case Add((Constant(1), Mul((Constant(-1), *parts)))):
-            return all(is_binary(part, binary) for part in parts)
-        case Call("mod", (Add(parts), Constant(2))):
-            return all(is_binary(part, binary) for part in parts)
+        case Add((Constant(1), Mul((Constant(-1), *factors)))):
+            return all(is_binary(part, binary) for part in factors)
     return False
 
 

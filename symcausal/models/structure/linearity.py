@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from symcausal.algebra.folding import product, total
 from symcausal.algebra.linearity import summands
-from symcausal.models.structure.twin import TwinNetwork, replace_variables
+from symcausal.models.structure.twin import TwinNetwork
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.nodes import Term, Variable
+from symcausal.terms.walks import replaced
 
 
 class Combination(NamedTuple):
@@ -46,8 +47,8 @@ def combination(
                     heappush(pending, -sources[part])
                 paths.setdefault(sources[part], []).append(scaled)
             else:
-                labels = {slot: network.nodes[source].label for slot, source in sources.items()}
-                atom = index if part is equation else network.add(replace_variables(part, labels))
+                labels: dict[Term, Term] = {v: network.nodes[i].label for v, i in sources.items()}
+                atom = index if part is equation else network.add(replaced(part, labels))
                 atoms.setdefault(atom, []).append(scaled)
     coefficients = {index: shared(total(atoms[index])) for index in sorted(atoms)}
     return Combination(total(constants), {i: c for i, c in coefficients.items() if c != ZERO})

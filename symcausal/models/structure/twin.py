@@ -19,7 +19,7 @@ from typing import NamedTuple
 from symcausal.errors import InputError, unknown_name
 from symcausal.models.structure.equations import Equations, components
 from symcausal.terms.nodes import Average, Intervention, Sum, Term, Variable
-from symcausal.terms.walks import map_children, subterms
+from symcausal.terms.walks import replaced, subterms
 from symcausal.terms.worlds import random_variables
 
 Forcing = frozenset[tuple[str, int]]
@@ -85,8 +85,8 @@ class TwinNetwork:
     def written(self, index: int) -> Term:
         """A node's equation in terms of the labels of its inputs."""
         label, equation, slots, inputs = self.nodes[index]
-        labels = {slot: self.nodes[i].label for slot, i in zip(slots, inputs, strict=True)}
-        return label if equation is None else replace_variables(equation, labels)
+        labels = dict[Term, Term](zip(slots, (self.nodes[i].label for i in inputs), strict=True))
+        return label if equation is None else replaced(equation, labels)
 
     def _copy(self, name: str, forcing: Forcing) -> int:
         if name not in self._plain:
@@ -149,12 +149,5 @@ class TwinNetwork:
 
 
 def has_average(term: Term) -> bool:
-    """A term that has one cannot be a node."""
+    """Whether a term holds a probability, a mean or a sum, and so cannot be a node."""
     return any(isinstance(part, Average | Sum) for part in subterms(term))
-
-
-def replace_variables(term: Term, values: dict[Variable, Term]) -> Term:
-    """Put terms for whole variables, without looking into their subscripts."""
-    if isinstance(term, Variable):
-        return values.get(term, term)
-    return map_children(term, lambda child: replace_variables(child, values))

@@ -11,6 +11,7 @@ from symcausal.errors import InputError, Place, SymcausalError, TooLarge, unknow
 from symcausal.models.text.names import NOISE_NAME
 from symcausal.models.text.scanning import Scan
 from symcausal.terms.arithmetic import HALF, ONE, ZERO, negate, number_in
+from symcausal.terms.events import connected
 from symcausal.terms.nodes import (
     Call,
     Cases,
@@ -138,7 +139,7 @@ class ExpressionReader:
         return self.names[word]
 
     def _caret(self, match: re.Match[str]) -> str:
-        """Python's `^` is xor; but beside a parameter, or a number past 0 and 1, it is a power."""
+        """`**` for a `^` beside a parameter or a number other than 0 and 1; else it stays xor."""
         for side in match[1], match[2]:
             if side and side.strip("( )") not in ("0", "1", "True", "False"):
                 words = re.findall(r"(?<![\w.])[A-Za-z_]\w*", side)
@@ -231,13 +232,12 @@ class ExpressionReader:
             right = self.term(side, depth)
             relations.append(Relation(left, _COMPARISONS[type(operator)], right))
             left = right
-        return relations[0] if len(relations) == 1 else Logic("and", tuple(relations))
+        return connected("and", relations)
 
     def _membership(self, element: Term, node: ast.expr, depth: int) -> Term:
         if not isinstance(node, ast.Set | ast.List | ast.Tuple) or not node.elts:
             raise InputError("`in` needs a set of values, as in `X in {0, 1}`", self.place(node))
-        options = tuple(Relation(element, "=", self.term(each, depth)) for each in node.elts)
-        return options[0] if len(options) == 1 else Logic("or", options)
+        return connected("or", [Relation(element, "=", self.term(e, depth)) for e in node.elts])
 
     def _conditional(self, node: ast.expr, depth: int) -> Term:
         branches = []
@@ -264,9 +264,8 @@ class ExpressionReader:
             raise InputError("the table needs entries, each with one key for each index")
         branches = []
         for key, result in zip(keys, results, strict=True):
-            tests = tuple([Relation(index, "=", k) for index, k in zip(indices, key, strict=True)])
-            test = tests[0] if len(tests) == 1 else Logic("and", tests)
-            branches.append((self.term(result, depth), test))
+            tests = [Relation(index, "=", k) for index, k in zip(indices, key, strict=True)]
+            branches.append((self.term(result, depth), connected("and", tests)))
         return Cases(tuple(branches), None)
 
     def _call(self, node: ast.Call, depth: int) -> Term:
@@ -295,7 +294,7 @@ def _entries(node: ast.expr) -> list[ast.expr]:
 
 
 def _within_limits(fold: Callable[[list[Term]], Term]) -> Callable[[list[Term]], Term]:
-    """Numbers that are each short enough may be too long together."""
+    """A fold that refuses numbers which are each short enough, but too long together."""
 
     def folded(parts: list[Term]) -> Term:
         numbers = (number for part in parts if (number := number_in(part)) is not None)

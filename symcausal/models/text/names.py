@@ -18,6 +18,7 @@ from symcausal.errors import nearest
 from symcausal.models.structure.equations import Parts
 from symcausal.terms.nodes import Add, Cases, Mul, Power, Ratio, Relation, Symbol, Term, Variable
 from symcausal.terms.walks import children, subterms
+from symcausal.terms.worlds import variables_in
 
 NOISE_NAME = re.compile(r"U(\d*|_.+)", re.DOTALL)
 """Noise wherever it stands, unless it is declared to be something else."""
@@ -86,7 +87,7 @@ def _arguments(parts: Parts) -> list[Term]:
 
 
 def _regressors(parts: Parts) -> Iterator[str]:
-    """What looks like a variable in the mean of a distribution, as in `Normal(c*Z, 1)`."""
+    """The names that look like variables in the mean of a distribution: `Z` of `Normal(c*Z, 1)`."""
     for law in dict.fromkeys(filter(None, parts.noise.values())):
         if law.family not in ("Normal", "Bernoulli"):
             continue
@@ -137,7 +138,7 @@ class _Judge:
         self.uses: dict[str, list[_Use]] = {}
         self.inputs: dict[str, set[str]] = {}
         for owner, equation in parts.equations.items() if names else ():
-            self.inputs[owner] = {p.name for p in subterms(equation) if type(p) is Variable}
+            self.inputs[owner] = {variable.name for variable in variables_in(equation)}
             for name, use in self._uses(equation, owner):
                 if name in names:
                     self.uses.setdefault(name, []).append(use)
@@ -280,7 +281,7 @@ class _Judge:
         return is_letter and (self.has_small_variables or len(ends) > 1)
 
     def _may_be_coefficient(self, stem: str, use: _Use) -> bool:
-        """`e*X` may be the only noise of its equation, unless the letters run `d`, `e`."""
+        """Whether a name such as `e` stands where only a coefficient would, as in `d*Z + e*X`."""
         if _ERRORS.fullmatch(stem) or use.role not in ("coefficient", "exponent", "chance"):
             return False
         return use.owner in self.noisy or stem not in _SHORT_ERRORS or "d" in self.names

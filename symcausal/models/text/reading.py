@@ -85,7 +85,7 @@ def read_expression(text: str, model: Equations) -> Term:
 
 
 def _sum_of(masses: Terms) -> Term | None:
-    """Where there are symbols among them, which may cancel."""
+    """The sum of some probabilities in lowest terms, if they hold symbols; else None."""
     if all(type(mass) is Constant for mass in masses):
         return None
     from symcausal.algebra.reduction import reduced
@@ -154,7 +154,7 @@ class _StatementReader:
         return {term.name: None for term in self.reader.names.values() if type(term) is Symbol}
 
     def _undeclared_noise(self) -> list[str]:
-        """The symbols that are noise. Once there are none, a doubtful one is refused."""
+        """The undefined names that are noise. If there are none, a doubtful name is refused."""
         names = {name: None for name in self._symbols() if name not in self.declared}
         if not names:
             return []
@@ -220,14 +220,14 @@ class _StatementReader:
             self._require_star(summand, statement)
 
     def _require_random(self, statement: _Statement) -> None:
-        """`Y := X + N_Y` is an equation, but `indirect := a*b` is lavaan's name for a constant."""
+        """Refuse lavaan's `indirect := a*b`, which names a constant. `Y := X + N_Y` is fine."""
         name, end = statement.names[0], statement.start
         is_fixed = not self.inputs[name] and type(self.parts.equations[name]) is not Constant
         if is_fixed and self.scan.text.endswith(":=", 0, end):
             self._refuse_lavaan(":=", self.scan.place(end - 2, end))
 
     def _require_star(self, summand: Term, statement: _Statement) -> None:
-        """Copied from print, `Y = aX + U` would be a model in which `X` has no effect."""
+        """Refuse `Y = aX + U`, which would be a model in which `X` has no effect."""
         match summand:
             case Symbol(word) | Mul((Constant(), Symbol(word))) if found := GLUED.fullmatch(word):
                 slope, cause = found.groups()
@@ -291,7 +291,7 @@ class _StatementReader:
         return distribution
 
     def _normal(self, node: ast.Call) -> Distribution:
-        """In print the second argument is a variance, so a square there must say which it is."""
+        """A normal distribution. Refuses a second argument that looks like a variance."""
         variances = [each for each in node.keywords if each.arg in ("var", "variance")]
         for keyword in variances:
             keyword.arg = "sd"

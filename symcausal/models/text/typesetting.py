@@ -31,7 +31,7 @@ def model_rows(model: Equations) -> list[Row]:
 
 
 def _shown(term: Term, model: Equations) -> Term:
-    """Logic among variables stays as it was written; a comparison gets an indicator."""
+    """An equation for display: a comparison gets an indicator, and logic stays as written."""
     if isinstance(term, Cases):
         branches = tuple((_shown(v, model), as_event(e, model.binary)) for v, e in term.branches)
         return Cases(branches, term.otherwise and _shown(term.otherwise, model))

@@ -186,7 +186,7 @@ def _test(event: Term) -> tuple[Term, Value] | None:
 
 
 def _lookup(branches: tuple[tuple[Term, Term], ...]) -> str:
-    """Cases with no `else` come from a table, so each tests the same indices."""
+    """Cases with no `else` as a lookup table. Each must test the same indices."""
     rows = [[_test(part) for part in conjuncts([event])] for _, event in branches]
     tests = [[test for test in row if test] for row in rows]
     indices = [index for index, _ in tests[0]]
