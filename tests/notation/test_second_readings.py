@@ -138,3 +138,22 @@ def test_a_formula_that_is_not_checked_is_named(reason):
     (step,) = sc.check(f"P(z | do(x)) = P(z) {reason}", BACK_DOOR).steps
     assert step.verdict == "proved"
     assert "neither checked nor assumed" in step.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "side",
+    [
+        r"\sum_{z \in B} P(z)",
+        r"\sum_{z \in \mathcal{Z}_1} P(z)",
+        r"\sum_{z \in \mathcal{Z}(x)} P(z)",
+        r"\int_{\mathcal{B}} p(z) dz",
+    ],
+)
+def test_a_named_set_is_not_taken_for_the_whole_domain(side):
+    with pytest.raises(sc.InputError, match=r"some values|whole domain"):
+        verdict(f"{side} = 1")
+
+
+@pytest.mark.parametrize("name", [r"\mathcal{Z}", "Z", r"\Omega_Z", "S_Z", r"\text{supp}(Z)"])
+def test_a_set_that_is_named_for_its_index_is_the_whole_domain(name):
+    assert verdict(rf"\sum_{{z \in {name}}} P(z) = 1") == "proved"

@@ -114,7 +114,7 @@ def read_family(c: Context, member: Term, indices: Sequence[Node], head: Atom) -
     sides = compared(indices[-1])
     values = None
     if sides and sides[1] == "in":
-        indices, values = (*indices[:-1], sides[0]), read_set(c, sides[2])
+        indices, values = (*indices[:-1], sides[0]), read_set(c, sides[2], sides[0])
     copies = [Listed(as_variables(c, member, head))]
     for node in indices:
         if not isinstance(index := c.read(node), Symbol):

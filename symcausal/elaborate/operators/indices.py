@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 from symcausal.elaborate.meanings.context import Context
 from symcausal.elaborate.meanings.events import written_out
 from symcausal.elaborate.meanings.interventions import read_pieces, read_value
-from symcausal.elaborate.meanings.names import DIGITS
+from symcausal.elaborate.meanings.names import DIGITS, variable_of
 from symcausal.elaborate.meanings.own_values import at_values, variables_taking
 from symcausal.elaborate.meanings.phrases import as_events, members
 from symcausal.syntax.source import Placed
@@ -22,7 +22,9 @@ from symcausal.syntax.tree import (
     lone_token,
     lone_word,
     operation_of,
+    spelling,
     unbraced,
+    walk,
     words_in,
 )
 from symcausal.terms.arithmetic import ONE, ZERO
@@ -54,7 +56,7 @@ def read_indices(
         indices += [i for piece in read_pieces(c, named) for i in as_indices(c, piece, named)]
         if sign == "in":
             count = len(members(c.read(named))) if isinstance(named, Atom) else 1
-            values = read_set(c, right, indices[-1].symbol.of)
+            values = read_set(c, right, named, indices[-1].symbol.of)
             indices[-count:] = [index._replace(values=values) for index in indices[-count:]]
         elif sign == "=" and upper:
             indices[-1], upper = _between(c, indices[-1], right, upper, is_product), None
@@ -99,7 +101,7 @@ def _listed(c: Context, index: Index, first: Node, pending: list[Node], entry: N
     return index._replace(values=tuple(dict.fromkeys(values)))
 
 
-def read_set(c: Context, node: Node, variable: str | None = None) -> Terms | None:
+def read_set(c: Context, node: Node, index: Node, variable: str | None = None) -> Terms | None:
     """The values in `\\{0, 1\\}`; None for the name of a whole domain, such as `\\mathcal{Z}`."""
     atoms = [*map(unbraced, atoms_of(node))]
     name, brackets = next(iter(atoms), None), atoms[1:]
@@ -112,8 +114,26 @@ def read_set(c: Context, node: Node, variable: str | None = None) -> Terms | Non
     kinds = [each.kind + each.joint for each in brackets]
     if not name or name.kind not in NAMES or name.upper or kinds not in ([], ["("]):
         raise c.error("cannot read this set; list its values, as in `\\{0, 1\\}`", node)
+    if not names_domain(c, node, index):
+        message = f"`{c.typed(node)}` may hold only some values; list them, or leave it out for all"
+        raise c.error(message, node)
     c.note(f"`{c.typed(node)}` is read as the set of all values of its index")
     return None
+
+
+def names_domain(c: Context, name: Node, index: Node) -> bool:
+    """Whether a set is named for its index, as `\\mathcal{Z}`, `D_Z` and `supp(Z)` are for `z`."""
+    first, *others = [unbraced(node) for node in walk(name) if isinstance(node, Atom)]
+    words = [atom.text for atom in (first, *others) if not atom.parts]
+    owners = {variable_of(c.names.meaning(word)) for word in words_in(index)} - {None}
+    own = {word.lower().rstrip(DIGITS) for word in (*words_in(index), *filter(None, owners))}
+    if first.text in ("Omega", "Ω") or (first.text == "R" and first.token.font == "operator"):
+        return True
+    if len(set(words)) > 1 and words[-1] in c.vocabulary.variables:
+        return words[-1] in owners or not owners
+    is_own = first.text.lower().rstrip(DIGITS) in own
+    is_own = is_own or (not owners and first.text in c.vocabulary.variables)
+    return is_own and set(words) - {first.text} <= words_in(index) | {"i"} | set(spelling(index))
 
 
 def _between(c: Context, index: Index, lower: Node, upper: Node, is_product: bool) -> Index:

@@ -9,7 +9,13 @@ sum_z E[Y | z] P(z | x)
 """
 
 from symcausal.elaborate.meanings.context import Context, Factors
-from symcausal.elaborate.operators.indices import Index, as_indices, placed, read_indices
+from symcausal.elaborate.operators.indices import (
+    Index,
+    as_indices,
+    names_domain,
+    placed,
+    read_indices,
+)
 from symcausal.elaborate.operators.sums import read_body
 from symcausal.syntax.spellings import BRACKETS
 from symcausal.syntax.tokens import Token
@@ -50,6 +56,10 @@ def read_integral(c: Context, head: Atom, rest: Factors) -> Term:
         message = "the integral needs a differential, such as `dz`, after its product"
         raise c.error(message, head.token)
     indices, term = placed(c, indices, multiply((*body, *weights)), head)
+    for region in (each for sign in signs for each in sign.lower if _is_named_set(each)):
+        typed = [Atom(head.token.but("word", i.symbol.name), head.start, head.end) for i in indices]
+        if not any(names_domain(c, region, index) for index in typed):
+            raise c.error("an integral must run over the whole domain; leave out its name", region)
     c.found.densities.update({index.symbol.of: None for index in indices if index.symbol.of})
     c.found.integrated.update(index.symbol.of for index in indices)
     return Sum(tuple(dict.fromkeys(index.symbol for index in indices)), term)
@@ -64,13 +74,19 @@ def _region(c: Context, sign: Atom) -> list[Index]:
     if sign.upper or limits[1:] or ends[0][0] == "number" or (is_comparison(limits[0]) != is_set):
         message = "an integral must run over the whole domain; use an indicator for limits"
         raise c.error(message, limits[0], limits[-1])
-    first = first_atom(limits[0])
-    if first and (unbraced(first).token.font in ("set", "operator") or first.text == "Omega"):
+    if _is_named_set(limits[0]):
         return []
     indices, conditions = read_indices(c, limits[0])
     if conditions or any(index.values for index in indices):
         raise c.error("an integral must run over the whole domain", limits[0])
     return indices
+
+
+def _is_named_set(node: Node) -> bool:
+    first = first_atom(node)
+    return bool(
+        first and (unbraced(first).token.font in ("set", "operator") or first.text == "Omega")
+    )
 
 
 def _is_whole_line(lower: Node, upper: Node) -> bool:

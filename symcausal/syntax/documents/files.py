@@ -46,6 +46,11 @@ MAX_PAPER_CHARACTERS = 50_000_000
 _INPUTS = commands("input include InputIfFileExists subfile subfileinclude includestandalone")
 _IMPORTS = commands("import subimport inputfrom subinputfrom includefrom subincludefrom")
 _PACKAGES = commands("usepackage RequirePackage documentclass LoadClass")
+_LOADER = re.compile(
+    r"(?i)(?!.*(?:graphic|pdf|svg|listing|verbatim|minted|encoding|only|style|class|font))"
+    r".*(?:input|include|import|load)"
+)
+_FIRST_ARGUMENT = re.compile(r"\*?(?:\[[^\]\n]{0,200}\])?\{([^{}\n]{1,200})\}")
 _PROJECT_SETTINGS = ("_quarto.yml", "_metadata.yml", "_output.yml", "_bookdown.yml")
 _STYLES = (".sty", ".cls", ".clo", ".def", ".cfg")
 _INTERNALS_OF_A_PUBLISHER = 20
@@ -254,8 +259,19 @@ class FileReader(Machine, ABC):
         return self._folders.locate([f"{name}.tex", name], [*folders, own], command.place)
 
     def _unexpanded(self, command: Token) -> None:
-        """A macro that we could not follow may include any file that its body could name."""
+        """A macro that we could not follow may include any file that its body could name.
+
+        So may an unknown command such as `\\loadpart`, of those that its argument could name.
+        """
         macro = self.scopes.get(command.text)
+        if (
+            not macro
+            and _LOADER.match(command.text)
+            and command.source.name not in self._publishers
+        ):
+            found = _FIRST_ARGUMENT.match(command.source.text, command.end)
+            for name in (found[1], found[1].rstrip("/") + "/#1") if found else ():
+                self.document.computed.append(Computed(command.source.name, command.place, name))
         body = macro.body if macro and command.source.name not in self._publishers else ()
         for start, token in enumerate(body, 1):
             if token.text in _INPUTS | _IMPORTS:

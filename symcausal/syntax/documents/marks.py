@@ -6,13 +6,16 @@ printed, which the report then says. Any other mark is an error. So a way of inc
 we do not know ends in a refusal, and never in a pass.
 """
 
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from symcausal.errors import InputError, Place
+from symcausal.files import read_text
 from symcausal.syntax.documents.folders import Folders
-from symcausal.syntax.documents.named import named_files
+from symcausal.syntax.documents.named import SUFFIXES, named_files
 from symcausal.syntax.documents.parts import Comment, Document, Remark, is_markdown
 
 MARK = re.compile(
@@ -60,7 +63,8 @@ def _fault(file: str, place: Place) -> str:
 
 
 def _unread_files(document: Document, folder: Path, folders: Folders) -> Iterator[Remark]:
-    for path, text, (file, place, may_include) in named_files(document, folder, folders):
+    named = list(named_files(document, folder, folders))
+    for path, text, (file, place, may_include) in named:
         if count := sum(map(is_check, MARK.finditer(text))):
             holds = f"`{path}`, which has {count} `check` comment{'s' * (count > 1)}"
             if may_include:
@@ -68,3 +72,13 @@ def _unread_files(document: Document, folder: Path, folders: Folders) -> Iterato
                 message = f"cannot tell whether this includes {holds}; if it does, use `{form}`"
                 raise InputError(message, place, file)
             yield Remark(file, place, f"{holds}, is not included, and so not checked")
+    # A file with no model of its own can only be part of some paper, so perhaps of this one.
+    known = {os.path.realpath(path) for path in (*document.texts, *(each[0] for each in named))}
+    for path in folders.documents(folder, SUFFIXES):
+        with suppress(InputError):
+            text = "" if os.path.realpath(path) in known else read_text(path)
+            marks = list(MARK.finditer(text))
+            has_model = any((mark["keyword"] or "").lower() == "model" for mark in marks)
+            if not has_model and (mark := next(filter(is_check, marks), None)):
+                message = "this `check` is not run: the paper does not seem to include its file"
+                yield Remark(path, Place(text, *mark.span()), message)

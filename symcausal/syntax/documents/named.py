@@ -18,7 +18,7 @@ from symcausal.files import read_text
 from symcausal.syntax.documents.folders import Folders
 from symcausal.syntax.documents.parts import Document, Include, is_markdown
 
-_SUFFIXES = (".tex", ".ltx", ".tikz", ".sty", ".md", ".markdown", ".qmd", ".rmd", ".rnw")
+SUFFIXES = (".tex", ".ltx", ".tikz", ".sty", ".md", ".markdown", ".qmd", ".rmd", ".rnw")
 _WORD = re.compile(r"[\w./-]++")
 _COMPUTED = re.compile(
     r"(?m)^[^%\n]*?\\\w*(?:input|include|import|subfile)\{([^{}\s#\\]*+[#\\][^{}\s]*)\}"
@@ -46,7 +46,7 @@ def named_files(
     """The path and the text of each, and the place in the paper that leads to it."""
     read = {os.path.realpath(file) for file in document.texts}
     unread: dict[str, dict[str, str]] = {}
-    for path in (*folders.documents(folder, _SUFFIXES), *_outside(document, folder, folders)):
+    for path in (*folders.documents(folder, SUFFIXES), *_outside(document, folder, folders)):
         if os.path.realpath(path) not in read:
             unread.setdefault(Path(path).stem, {})[os.path.realpath(path)] = path
     found: dict[str, tuple[str, str, Naming]] = {}
@@ -76,7 +76,7 @@ def _outside(document: Document, folder: Path, folders: Folders) -> Iterator[str
             with suppress(InputError):
                 names, bases = [f"{name}.tex", name], [folder, Path(file).parent]
                 path = folders.locate(names, bases, Place(text, 0, 0))
-                yield from [path] if path and path.lower().endswith(_SUFFIXES) else []
+                yield from [path] if path and path.lower().endswith(SUFFIXES) else []
 
 
 def _namings(
@@ -88,7 +88,7 @@ def _namings(
         name = word[0].rstrip(".")
         if text.endswith("![[", 0, word.start()) and not name.endswith(".md"):  # a wiki's embedding
             name += ".md"
-        has_suffix = name.lower().endswith(_SUFFIXES)
+        has_suffix = name.lower().endswith(SUFFIXES)
         last = name.rpartition("/")[2]
         paths = unread.get(last.rpartition(".")[0] if has_suffix else last)
         if not paths:

@@ -19,6 +19,7 @@ from symcausal.syntax.macros.standard import (
     DISPLAYS,
     GROUPING,
     HEADINGS,
+    STANDARD,
     commands,
 )
 from symcausal.syntax.macros.tokens import (
@@ -27,6 +28,14 @@ from symcausal.syntax.macros.tokens import (
 )
 
 _MATHEMATICS = DISPLAYS | {"$$", r"\[", "math"}
+_ALL_MATHEMATICS = _MATHEMATICS | {"$", r"\("}
+_ARGUMENTS = re.compile(
+    r"\*?(?:[ \t]*+(?:\{(?:[^{}]|\{[^{}]{0,500}+\}){0,500}+\}"
+    r"|\[[^\]\n]{0,200}+\]|\\[A-Za-z@]++)){1,9}"
+)
+_STORES = re.compile(
+    r"(?i)[gs]et(?!length|counter)|def|store|save|assign|read|append|replace|subst"
+)
 _ASIDES = commands("footnote marginpar todo deleted note")
 _HOOKS = re.compile(r"\\(?:At(?!BeginDocument)[A-Z]|(?:After|Before)[A-Z]|AddToHook|every[a-z]+$)")
 _VERBATIMS = commands("excludecomment lstnewenvironment DefineVerbatimEnvironment")
@@ -77,6 +86,7 @@ class _Walk(FileReader):
             self._actions[text](token)
         elif kind == "command":
             self._unexpanded(token)
+            self._doubt_targets(token)
             self._caller = self._caller if self._in_option else token
         elif kind == "sign":
             self._in_option = text == "[" and self._caller is not None
@@ -84,6 +94,18 @@ class _Walk(FileReader):
             self._include_in_markdown(token)
         else:
             self._meet_block(token)
+
+    def _doubt_targets(self, command: Token) -> None:
+        """An unknown command may store its result in a macro: `\\StrLeft{ab}{1}[\\w]`."""
+        found = _ARGUMENTS.match(command.source.text, max(command.end, command.reach))
+        if not found or command.text in STANDARD or self.meaning(command.text):
+            return
+        targets = re.findall(r"\}\s*\[\s*(\\[A-Za-z@]+)\s*\]", found[0])
+        if _STORES.search(command.text):
+            targets += re.findall(r"(?:^|[{}\[])\s*(\\[A-Za-z@]+)\s*(?=[{}\]]|$)", found[0])
+        if targets and not any(group.name in _ALL_MATHEMATICS for group in self.scopes.groups):
+            for name in targets:
+                self._put_in_doubt(name, command)
 
     def _meet_block(self, token: Token) -> None:
         match token.kind:

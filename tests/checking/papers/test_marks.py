@@ -46,6 +46,11 @@ def verdicts(body, name="paper.tex"):
     return [step.verdict for step in report_on(body, name).steps][1:-1]
 
 
+def on_named(report):
+    """The remarks, but for those on the files of the folder that the paper does not name."""
+    return [remark for remark in report.remarks if "does not seem to include" not in remark]
+
+
 PRINTED = [
     r"\newcommand{\chap}[1]{\input{#1}} \chap{part}",
     r"\include{{part}}",
@@ -116,7 +121,7 @@ UNPRINTED = [
 )
 def test_a_step_that_is_not_printed_is_named_in_each_form_of_the_report(body, name):
     report = report_on(body, name)
-    (remark,) = report.remarks
+    (remark,) = on_named(report)
     assert report.ok
     assert remark.startswith(f"{name}:")
     assert remark in report.text(proved=False)
@@ -135,6 +140,9 @@ def test_a_step_that_is_not_printed_is_named_in_each_form_of_the_report(body, na
         (r"\IfFileExists{p\i.tex}{\input{p\i}}{}", "paper.tex", "includes `part.tex`"),
         (r"\NewDocumentCommand{\add}{v}{\input{#1}} \add|x|", "paper.tex", "includes `part.tex`"),
         (r"\myinput{pa\thesection}", "paper.tex", "includes `part.tex`"),
+        (r"\inputAllFiles{sub}", "paper.tex", "piece.tex`"),
+        (r"\loadpart{\thesection}", "paper.tex", "includes `part.tex`"),
+        (r"\loadpart{my app}", "paper.tex", "includes `my app.tex`"),
         (r"\ExecuteMetaData[part.tex]{tag}", "paper.tex", "includes `part.tex`"),
         ("% TODO symcausal: check", "paper.tex", "start of a comment"),
         ("\\begin{align} a \\\\\n" + CHECK + "b \\end{align}", "paper.tex", "line of its own"),
@@ -150,6 +158,7 @@ def test_a_step_that_is_not_printed_is_named_in_each_form_of_the_report(body, na
     ],
 )
 def test_a_step_that_may_be_printed_is_never_passed_over(body, name, said):
+    write("my app.tex", BAD if "my app" in body else "")
     with pytest.raises(sc.InputError) as caught:
         report_on(body, name)
     assert said in str(caught.value)
@@ -172,18 +181,33 @@ def test_a_macro_that_another_package_redefines_loses_its_old_meaning():
             report_on(body.replace("DEFINER", definer))
 
 
-def test_a_file_that_the_paper_does_not_name_is_no_part_of_it():
-    assert report_on("In this part, the child is a figure.").remarks == ()
+@pytest.mark.parametrize("command", [r"\StrSubstitute{a}{a}{b}[\w]", r"\pgfkeysgetvalue{/a}{\w}"])
+def test_a_macro_that_an_unknown_command_may_set_loses_its_old_meaning(command):
+    with pytest.raises(sc.InputError, match="may change it"):
+        report_on(f"\\def\\w{{{RIGHT}}} {command}\n{CHECK}\\[ \\w \\]")
+
+
+def test_a_macro_that_is_only_printed_keeps_its_meaning():
+    uses = r"\highlight{\w} $\set{\w} \subset \w$"
+    assert verdicts(f"\\def\\w{{{RIGHT}}} {uses}\n{CHECK}\\[ \\w \\]") == ["proved"]
+
+
+def test_a_file_that_the_paper_does_not_name_is_noted_unless_it_has_a_model_of_its_own():
+    write("other.tex", MODEL + BAD)
+    report = report_on("In this part, the child is a figure.")
+    assert report.ok
+    files = {remark.partition(":")[0] for remark in report.remarks}
+    assert files == {"part.tex", "figure.tex", "child.Rmd", "sub/piece.tex"}
 
 
 def test_an_old_copy_of_an_included_file_is_no_part_of_the_paper():
     write("old/part.tex", BAD)
-    assert report_on(r"\input{part}").remarks == ()
+    assert on_named(report_on(r"\input{part}")) == []
 
 
 def test_the_other_chapters_of_a_book_are_named_as_not_checked():
     write("_quarto.yml", "book:\n  chapters:\n    - index.qmd\n    - child.Rmd\n")
-    (remark,) = report_on("", "index.qmd").remarks
+    (remark,) = on_named(report_on("", "index.qmd"))
     assert remark.startswith("_quarto.yml:4: note: `child.Rmd`")
 
 
@@ -227,5 +251,5 @@ def test_every_mark_of_any_text_is_accounted_for(pieces, name):
     except sc.InputError:
         return
     lines = {step.place.line for step in report.steps}
-    lines |= {int(remark.split(":")[1]) for remark in report.remarks}
+    lines |= {int(remark.split(":")[1]) for remark in on_named(report)}
     assert lines == {n for n, line in enumerate(text.split("\n"), 1) if "symcausal: check" in line}
