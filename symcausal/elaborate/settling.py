@@ -16,9 +16,11 @@ from symcausal.elaborate.meanings.names import variable_of
 from symcausal.elaborate.meanings.own_values import at_values, outermost, variables_taking
 from symcausal.syntax.source import Placed
 from symcausal.terms.binding import free_symbols, fresh, substitute
+from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import (
     Constant,
     Definition,
+    Independent,
     Logic,
     Named,
     Symbol,
@@ -79,8 +81,9 @@ def settle_assumption(c: Context, statement: Term, place: Placed) -> Term:
 
 
 def letters_in(c: Context, statement: Term) -> Letters:
-    """A letter is said to be any value by `for all`, or by another value of its variable."""
-    free = () if c.found.is_quantified else free_symbols(statement)
+    """A letter is said to be any value by `for all`, by an independence, or by a second value."""
+    claims = [] if c.found.is_quantified else conjuncts([statement])
+    free = _free([claim for claim in claims if not isinstance(claim, Independent)])
     typed = [s for s in free if c.names.is_binary(s.of) and s in c.found.symbols.values()]
     marked = {s.of for s in typed if s != c.vocabulary.value_of(s.of or "")}
     plain = frozenset(symbol for symbol in typed if symbol.of not in marked)

@@ -51,6 +51,7 @@ def test_a_stroke_is_refused_where_only_one_reading_can_be_kept():
     ("step", "assume", "found"),
     [
         ("P(y_{x'}) = P(y | x')", "P(y_x) = P(y | x)", "unproved"),
+        ("P(y_{x'}) = P(y | x')", "Y_x _||_ X", "proved"),
         ("P(y | x') = 1/2", "P(y | x) = 1/2", "unproved"),
         ("P(y_{x'}) = P(y | x')", "P(y_x) = P(y | x) for all x", "proved"),
         ("P(y_{x'}) = P(y | x')", "P(Y_X = 1) = P(Y = 1)", "refuted"),
