@@ -48,7 +48,7 @@ from symcausal.kernel.forms import (
     renamed_entries,
     scaled,
 )
-from symcausal.kernel.hypotheses import Ranges
+from symcausal.kernel.hypotheses import Ranges, require
 
 MAX_EXPONENT = 64
 MAX_BITS = 20_000
@@ -313,11 +313,34 @@ class Algebra:
         (_, outside), *sums = components(indices, monomial)
         powers, size = [*outside], 1
         for group, part in sums:
+            levels = {index for index in group if index.of == ANY}
+            require(not self._unbounded(levels, part), "a sum over all numbers may be infinite")
             if part or group[0].of not in self.ranges.declared:
                 powers.append((closed(group, part), 1))
             else:
                 size *= len(self.ranges.declared[group[0].of])
         return ((self.merged(powers), size),)
+
+    def _unbounded(self, levels: set[Value], monomial: Monomial) -> set[Value]:
+        """The levels for which we cannot see that the product is 0 at all but a few numbers."""
+        while levels:
+            left = levels.intersection(*(self._left_by(one, levels) for one, _ in monomial))
+            if left == levels:
+                break
+            levels = left
+        return levels
+
+    def _left_by(self, one: Factor, levels: set[Value]) -> set[Value]:
+        """A level is bounded by an entry that takes it, and by an equation that solves for it."""
+        if one.kind in ("sum", "bracket"):
+            inner = levels | {index for index in one.values if index.of == ANY}
+            return levels & {x for m, _ in one.parts[0] for x in self._unbounded(inner, m)}
+        if one.kind in ("equal", "zero") and len(own := levels & one.free) == 1:
+            terms = [m for part in one.parts for m, _ in part if any(own & f.free for f, _ in m)]
+            slope = [p for m in terms for p in m if p != (factor("value", values=own), 1)]
+            if len(terms) < 2 and all(self.is_positive(f) and not own & f.free for f, _ in slope):
+                return levels - own
+        return levels - {entry.value for entry in one.entries}
 
     def _fixed(self, indices: list[Value], monomial: Monomial) -> "_Shorter":
         """An index that an indicator fixes takes that value, if it is one that the index has.

@@ -12,11 +12,13 @@ from typing import Any, get_args
 
 from symcausal.errors import InputError, SymcausalError, TooLarge
 from symcausal.graphs.admg import Admg
+from symcausal.kernel.forms import ANY
 from symcausal.kernel.hypotheses import Hypotheses, require
 from symcausal.kernel.proofs import Proof, steps_of
 from symcausal.terms import nodes as n
 from symcausal.terms.nodes import Definition, Term
 from symcausal.terms.walks import definitions_in
+from symcausal.terms.worlds import random_variables
 
 FORMAT = 1
 MAX_DEPTH = 150
@@ -38,23 +40,32 @@ def _pair(first: Test, second: Test) -> Test:
     return lambda f: type(f) is tuple and len(f) == 2 and first(f[0]) and second(f[1])
 
 
+def _name(field: Any) -> bool:
+    """Of a variable. The normal form keeps two names for itself: of a parameter, and of a level."""
+    return _TEXT(field) and field not in ("", ANY)
+
+
 def _do(field: Any) -> bool:
-    return _all(_pair(_TEXT, _TERM))(field) and len(dict(field)) == len(field)
+    return _all(_pair(_name, _TERM))(field) and len(dict(field)) == len(field)
+
+
+def _domain(field: Any) -> bool:
+    return _all(_VALUE)(field) and 0 < len({*field}) == len(field)
 
 
 _TERM, _TEXT, _VALUE = _is(Term), _is(str), _is(int, Fraction, str)
 _TERMS, _TEXTS, _SYMBOLS = _all(_TERM), _all(_TEXT), _all(_is(n.Symbol))
-_POPULATION = _is(str, type(None))
+_OPTIONAL = _is(str, type(None))
 _FIELDS: dict[type, tuple[Test, ...]] = {
     n.Constant: (_VALUE,),
-    n.Symbol: (_TEXT, _is(str, type(None))),
-    n.Variable: (_TEXT, _do, _TERMS),
+    n.Symbol: (_TEXT, lambda of: _OPTIONAL(of) and of != ""),
+    n.Variable: (_name, _do, _TERMS),
     n.Relation: (_TERM, get_args(n.Comparison).__contains__, _TERM),
     n.Logic: (("and", "or", "not", "implies").__contains__, _TERMS),
     n.Indicator: (_TERMS,),
-    n.Probability: (_TERMS, _TERMS, _do, _POPULATION),
-    n.Expectation: (_TERM, _TERMS, _do, _POPULATION),
-    n.Covariance: (_TERM, _TERM, _TERMS, _do, _POPULATION),
+    n.Probability: (_TERMS, _TERMS, _do, _OPTIONAL),
+    n.Expectation: (_TERM, _TERMS, _do, _OPTIONAL),
+    n.Covariance: (_TERM, _TERM, _TERMS, _do, _OPTIONAL),
     n.Sum: (_SYMBOLS, _TERM),
     n.Add: (_TERMS,),
     n.Mul: (_TERMS,),
@@ -143,6 +154,8 @@ class _Reader:
             size, depth = self._measure(fields)
             if size > MAX_NODES or depth > MAX_DEPTH:
                 raise TooLarge(f"a term has over {MAX_NODES:,} nodes, or over {MAX_DEPTH} levels")
+            if kind == "Definition":
+                require(not random_variables(fields[2]), "a named part must not be random")
             self._measures[id(self._terms[-1])] = (
                 (1, 1) if kind == "Definition" else (size + 1, depth + 1)
             )
@@ -171,18 +184,16 @@ class _Reader:
 
 def _hypotheses(theory: dict[str, Any]) -> Hypotheses:
     tests = {
-        "domains": _all(
-            _pair(_TEXT, lambda values: _all(_VALUE)(values) and 0 < len({*values}) == len(values))
-        ),
-        "assumptions": _all(_pair(_TERM, _is(str, type(None)))),
+        "domains": _all(_pair(_name, _domain)),
+        "assumptions": _all(_pair(_TERM, _OPTIONAL)),
         "scarce": _TEXTS,
         "known": _TERMS,
-        "equations": _is(str, type(None)),
+        "equations": _OPTIONAL,
     }
     for name, test in tests.items():
         require(test(theory[name]), f"`{name}` is not as it must be")
     diagram = theory["diagram"]
-    require(diagram is None or _TEXTS(diagram[0]), "the variables must have names")
+    require(diagram is None or _all(_name)(diagram[0]), "the variables must have names")
     return Hypotheses(
         diagram and Admg.build(*diagram),
         dict(theory["domains"]),

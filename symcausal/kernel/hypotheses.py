@@ -18,6 +18,7 @@ from symcausal.graphs.admg import Admg
 from symcausal.kernel.forms import ANY, FREE, LABEL, NUMBER, Value
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import ZERO, is_negative
+from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import Term
 from symcausal.terms.units import valued
 from symcausal.terms.walks import children, definitions_in, subterms
@@ -78,21 +79,30 @@ class Ranges:
         return [pair for pair in dict.fromkeys(pairs) if not random_variables(pair[1])]
 
     @cached_property
-    def _named(self) -> set[tuple[str, Value | None]]:
-        """None stands for a value that is worked out, such as `x + 1`, which may be any number."""
-        return {(name, plain_value(value)) for name, value in self.named}
+    def _named(self) -> set[tuple[str, Value | Term]]:
+        return {(name, plain_value(term) or _shape(term)) for name, term in self.named}
 
     def holds(self, variable: str, value: Value) -> bool:
-        if value.of == ANY != variable and variable not in self.declared:
-            return (variable, None) in self._named
+        """Whether the variable has this value in every model."""
         if value.of or variable == ANY:
             return variable in (value.of, ANY)
         if variable in self.declared:
             return value in self.declared[variable]
         return (variable, value) in self._named
 
+    def holds_computed(self, variable: str, term: Term) -> bool:
+        """The same for a value that is worked out, such as `x + 1`."""
+        return variable not in self.declared and (variable, _shape(term)) in self._named
+
     def excludes(self, variable: str, value: Value) -> bool:
+        """Whether it is a constant outside the variable's declared values."""
         return value.kind <= LABEL and value not in self.declared.get(variable, (value,))
+
+
+def _shape(term: Term) -> Term:
+    """The term with its symbols numbered, so that `x + 1` and `x' + 1` are the same."""
+    symbols = [symbol for symbol in free_symbols(term) if symbol.of]
+    return substitute(term, {s: n.Symbol(str(place), s.of) for place, s in enumerate(symbols)})
 
 
 def provisos(statement: Term, scarce: frozenset[str]) -> list[n.Relation]:

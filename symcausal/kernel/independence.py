@@ -13,7 +13,8 @@ from symcausal.kernel.proofs import Checker, rule
 from symcausal.terms import nodes as n
 from symcausal.terms.binding import free_symbols, fresh
 from symcausal.terms.nodes import Independent, Relation, Symbol, Term, Variable
-from symcausal.terms.walks import children
+from symcausal.terms.walks import children, subterms
+from symcausal.terms.worlds import random_variables
 
 
 def _diagram(checker: Checker) -> Admg:
@@ -27,6 +28,8 @@ def separation(checker: Checker, _: Premises, claim: Independent) -> Term:
     """Variables that are separated in the multi-world network are independent."""
     graph, groups = _diagram(checker), (claim.left, claim.right, claim.given)
     require(all(isinstance(v, Variable) for group in groups for v in group), "expected variables")
+    sums = [part for part in subterms(claim) if isinstance(part, n.Sum)]
+    require(not any(map(random_variables, sums)), "a dose must not be a sum over worlds")
     if claim.cut_into or claim.cut_out_of:
         require(checker is checker.whole, "a cut diagram is cut from the whole diagram")
         graph = graph.cut(graph.mask(claim.cut_into), graph.mask(claim.cut_out_of))

@@ -173,6 +173,8 @@ def replaced(term: Term, changes: Mapping[Term, tuple[Term, set[Symbol]]]) -> Te
     """Each new term comes with the symbols for whose other values it is not equal to the old."""
     if term in changes:
         return changes[term][0]
+    if isinstance(term, Independent):  # an event behind its bar means more than its value
+        return term
     if isinstance(term, Sum):
         changes = {
             old: (new, held)

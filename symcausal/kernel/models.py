@@ -67,9 +67,8 @@ class FiniteModel(NamedTuple):
         for name, domain, parents, shared, rows in data[1]:
             values = {value for value in domain if isinstance(value, int | Fraction | str)}
             require(name not in domains and len(values) == len(domain), f"`{name}` is given twice")
-            require(
-                all(name in u and len(u) > 1 for u in shared), f"`{name}` reads another's noise"
-            )
+            is_own = all(type(u) is tuple and name in u and len(u) > 1 for u in shared)
+            require(type(name) is str and is_own, f"`{name}` reads another's noise")
             require(len({*parents, *shared}) == len(parents + shared), "an input is given twice")
             inputs = [*(domains[p] for p in parents), *(range(len(weights[u])) for u in shared)]
             is_whole = len(rows) == prod(map(len, inputs)) and all(
@@ -126,9 +125,20 @@ class FiniteModel(NamedTuple):
         ]
 
     def is_positive(self, scarce: Collection[str], charge: Charge) -> bool:
-        """Whether each outcome of each experiment has a chance, leaving out what is `scarce`."""
-        factors = [self.factor(name) for name in self.constrained() if name not in scarce]
+        """Whether each outcome of each experiment has a chance, leaving out what is `scarce`.
+
+        To force one of the other variables rules out nothing that was possible. But a scarce one
+        may be forced or left alone, and each choice is an experiment of its own.
+        """
+        needed = [self.factor(name) for name in self.constrained() if name not in scarce]
+        choices = [name for name in self.mechanisms if name in scarce] if needed else []
         every = self.ranges()
-        ranges = {source: every[source] for factor in factors for source in factor.scope}
-        kept = tuple(source for source in ranges if isinstance(source, str))
-        return all(eliminate(factors, ranges, kept, charge).cells.values())
+        for size in range(len(choices) + 1):
+            for left_alone in combinations(choices, size):
+                factors = [*needed, *map(self.factor, left_alone)]
+                ranges = {source: every[source] for each in factors for source in each.scope}
+                kept = tuple(s for s in ranges if isinstance(s, str) and s not in left_alone)
+                charge(sum(len(each.cells) for each in factors))
+                if not all(eliminate(factors, ranges, kept, charge).cells.values()):
+                    return False
+        return True

@@ -36,6 +36,7 @@ def witness(checker: Checker, first: Any, second: Any, stated: Stated) -> None:
     query, graph, values = checker.statement, checker.graph, dict(stated)
     one, other = _admitted(checker, first, values), _admitted(checker, second, values)
     require(one.model.domains == other.model.domains, "the two models have different values")
+    require(checker.hypotheses.known, "the theory does not say what is known")
     for known in checker.hypotheses.known:
         if graph is None or not isinstance(known, Probability):
             raise Rejected("a witness needs a diagram, and what is known must be a distribution")

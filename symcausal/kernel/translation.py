@@ -126,6 +126,8 @@ class Translation:
         algebra = self.algebra
         indices: dict[Hashable, Value] = {}
         indicators: list[Polynomial] = []
+        own: dict[tuple[str, Value], Value] = {}
+        """For a level that a variable is known to have, a stand-in to which positivity applies."""
 
         def value_of(part: Term) -> Value:
             """A value that is worked out, such as a shifted dose, gets an index too."""
@@ -150,15 +152,22 @@ class Translation:
             return valued(part, {v: as_term(value_of(v)) for v in variables}) if variables else part
 
         def with_level(event: Term) -> Term:
-            match event:
-                case n.Relation(score, "=", level) if not _value(level):
-                    if random_variables(score) and not random_variables(level):
-                        return n.Relation(score, "=", as_term(value_of(level)))
-            return event
+            """In `X = x + 1` or `e(Z) = e(z)`, put one index for the right side."""
+            if not isinstance(event, n.Relation) or event.comparison != "=":
+                return event
+            score, level = event.left, event.right
+            if _value(level) or random_variables(level) or not random_variables(score):
+                return event
+            value = value_of(level)
+            if isinstance(score, n.Variable) and algebra.ranges.holds_computed(score.name, level):
+                value = own.setdefault((score.name, value), algebra.index(score.name))
+            return n.Relation(score, "=", as_term(value))
 
         fixed = in_unit(with_level(term))
         fixed = map_entries(fixed, with_level) if isinstance(fixed, n.Average) else fixed
         form = self._not_random(fixed, value_of)
+        if own:
+            form = algebra.put(form, {index: level for (_, level), index in own.items()})
         return algebra.total([*indices.values()], *indicators, form)
 
     def _not_random(self, term: Term, value_of: Callable[[Term], Value]) -> Polynomial:

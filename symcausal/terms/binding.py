@@ -89,7 +89,7 @@ def substitute(term: Term, values: Mapping[Symbol, Term]) -> Term:
     if not isinstance(term, Sum):
         return map_children(term, lambda child: substitute(child, values)) if values else term
     free = free_symbols(term)
-    inner = {symbol: values[symbol] for symbol in free if symbol in values}
+    inner = {s: values[s] for s in free if s in values and s not in term.indices}
     arriving = {symbol for value in inner.values() for symbol in free_symbols(value)}
     taken = {*arriving, *free, *term.indices}
     indices = []
