@@ -46,6 +46,7 @@ from symcausal.kernel.forms import (
     quotient,
     renamed,
     renamed_entries,
+    rivals_among,
     scaled,
 )
 from symcausal.kernel.hypotheses import Ranges, require
@@ -88,13 +89,13 @@ class Algebra:
     def merged(self, powers: Iterable[tuple[Factor, int]]) -> Monomial:
         found: dict[Factor, int] = {}
         for one, exponent in powers:
+            if one.size > 256:
+                self.spend(one.size // 256)
             found[one] = 1 if one.kind in INDICATORS else found.get(one, 0) + exponent
         return tuple(sorted([(f, e) for f, e in found.items() if e or not self.is_positive(f)]))
 
     def times(self, *forms: Polynomial) -> Polynomial:
-        numbers = (c for form in forms for _, c in form if c != 1)
-        if any((c.numerator * c.denominator).bit_length() > MAX_BITS for c in numbers):
-            raise TooLarge(f"a product has a coefficient of over {MAX_BITS:,} bits")
+        _require_small(sum([max([_bits(c) for _, c in form]) for form in forms if form]))
         if len(forms) > 2 and all(len(form) == 1 for form in forms):  # one sort does for them all
             self.spend(len(forms))
             monomial = self.merged([power for form in forms for power in form[0][0]])
@@ -132,7 +133,7 @@ class Algebra:
         if exponent > 0 or not form:
             return self.times(*[form] * max(exponent, 1))
         number, common = self.factored(form)
-        self.spend(abs(number.numerator * number.denominator).bit_length() // 16)
+        _require_small(_bits(number) * -exponent)
         product = self.times(*(self._raised(one, e * exponent) for one, e in common))
         return product if number == 1 else scaled(product, quotient(1, number**-exponent))
 
@@ -316,6 +317,7 @@ class Algebra:
             levels = {index for index in group if index.of == ANY}
             require(not self._unbounded(levels, part), "a sum over all numbers may be infinite")
             if part or group[0].of not in self.ranges.declared:
+                self.spend(rivals_among(group) ** 3 // 16)
                 powers.append((closed(group, part), 1))
             else:
                 size *= len(self.ranges.declared[group[0].of])
@@ -396,6 +398,15 @@ class Algebra:
 
 _Shorter = tuple[list[Value], Polynomial] | None
 """Some indices of a sum, and what their sum is."""
+
+
+def _bits(number: Number) -> int:
+    return number.numerator.bit_length() + number.denominator.bit_length() - 2
+
+
+def _require_small(bits: int) -> None:
+    if bits > MAX_BITS:
+        raise TooLarge(f"a product has a coefficient of over {MAX_BITS:,} bits")
 
 
 def _size(form: Polynomial) -> Fraction:

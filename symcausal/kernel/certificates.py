@@ -15,15 +15,13 @@ from symcausal.graphs.admg import Admg
 from symcausal.kernel.forms import ANY
 from symcausal.kernel.hypotheses import Hypotheses, require
 from symcausal.kernel.proofs import Proof, steps_of
+from symcausal.kernel.sizes import MAX_DEPTH, MAX_NODES, Sizes
 from symcausal.terms import nodes as n
 from symcausal.terms.nodes import Definition, Term
 from symcausal.terms.walks import definitions_in
 from symcausal.terms.worlds import random_variables
 
 FORMAT = 1
-MAX_DEPTH = 150
-MAX_NODES = 2_000_000
-"""Of a certificate; and of any one term in it, with its shared parts written out."""
 
 Test = Callable[[Any], bool]
 
@@ -140,7 +138,7 @@ class _Reader:
 
     def __init__(self) -> None:
         self._nodes: dict[object, Any] = {}
-        self._measures: dict[int, tuple[int, int]] = {}
+        self.sizes = Sizes()
         self._terms: list[Any] = []
         self._count = 0
 
@@ -151,26 +149,19 @@ class _Reader:
             tests = zip(_FIELDS[_KINDS[kind]], fields, strict=True)
             require(all(test(field) for test, field in tests), f"a `{kind}` has a wrong field")
             self._terms.append(self._nodes.setdefault((kind, fields), _KINDS[kind](*fields)))
-            size, depth = self._measure(fields)
-            if size > MAX_NODES or depth > MAX_DEPTH:
-                raise TooLarge(f"a term has over {MAX_NODES:,} nodes, or over {MAX_DEPTH} levels")
+            self.sizes.nodes(self._terms[-1])
             if kind == "Definition":
+                self.count(self.sizes.nodes(fields))
                 require(not random_variables(fields[2]), "a named part must not be random")
-            self._measures[id(self._terms[-1])] = (
-                (1, 1) if kind == "Definition" else (size + 1, depth + 1)
-            )
         return {name: self._read(field, 0) for name, field in data.items() if name != "terms"}
 
-    def _measure(self, field: Any) -> tuple[int, int]:
-        if type(field) is not tuple:
-            return self._measures.get(id(field), (0, 0))
-        parts = [*map(self._measure, field)]
-        return sum(size for size, _ in parts), max((depth for _, depth in parts), default=0)
-
-    def _read(self, data: Any, depth: int) -> Any:
-        self._count += 1
+    def count(self, nodes: int, depth: int = 0) -> None:
+        self._count += nodes
         if self._count > 5 * MAX_NODES or depth > MAX_DEPTH:
             raise TooLarge(f"the certificate has over {MAX_NODES:,} nodes, or is nested too deeply")
+
+    def _read(self, data: Any, depth: int) -> Any:
+        self.count(1, depth)
         match data:
             case list():
                 return tuple([self._read(each, depth + 1) for each in data])
@@ -217,6 +208,7 @@ def read(certificate: Any) -> tuple[Hypotheses, Any, Term, Proof]:
     reader, name = _Reader(), "theory"
     try:
         hypotheses = _hypotheses(reader.section(certificate[name]))
+        reader.count(reader.sizes.nodes((hypotheses.assumptions, hypotheses.known)))
         stated = reader.section(certificate[name := "statement"])
         require(_TERM(stated["of"]) and _TEXT(stated["claim"]), "it states nothing")
         steps: list[Proof] = []

@@ -30,7 +30,7 @@ def simpler(
     if (key := (kept, forced, exclusions, shape)) not in checker.simpler:
         if checker.graph is None:
             raise Rejected("this rule needs a diagram")
-        checker.spend(len(checker.graph.bits) // 4)
+        checker.spend(len(checker.graph.bits) // 4 + (len(kept) ** 2 // 64 if shape else 0))
         graph = checker.graph.project(checker.graph.mask(kept))
         varying, parents = graph.descendants(graph.mask(forced)), graph.parents.copy()
         for statement in exclusions:

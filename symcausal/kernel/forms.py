@@ -19,6 +19,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from symcausal.errors import TooLarge
+
+MAX_SIZE = 1_000_000
+
 NUMBER, LABEL, FREE, OPEN, BOUND = range(5)
 """The kinds of value. An index is OPEN while we work under its sum, and BOUND afterwards."""
 
@@ -62,6 +66,8 @@ class Factor(NamedTuple):
     parts: tuple["Polynomial", ...]
     free: frozenset[Value]
     """The values that occur in it and that it does not bind."""
+    size: int
+    """About the work of renaming or comparing it, which shared parts can make exponential."""
 
 
 Number = int | Fraction
@@ -85,14 +91,25 @@ def factor(
         free.add(value)
         if under:
             free.update([forced for _, forced in under])
+    size = 1
     for part in parts:
-        free.update(*[inner.free for monomial, _ in part for inner, _ in monomial])
+        inner = [one for monomial, _ in part for one, _ in monomial]
+        free.update(*[one.free for one in inner])
+        size += sum([one.size for one in inner])
     if kind == "zero":
         parts = [min(parts[0], scaled(parts[0], -1))]
     if kind == "sum":
         free.difference_update(values)
+        size *= 1 + 2 * rivals_among(values)
+    if size > MAX_SIZE:
+        raise TooLarge("a part of the normal form is too large to work with")
     ordered = sorted(parts) if kind == "max" else parts
-    return Factor(kind, entries, values, tuple(ordered), frozenset(free))
+    return Factor(kind, entries, values, tuple(ordered), frozenset(free), size)
+
+
+def rivals_among(indices: Collection[Value]) -> int:
+    """How many are not the first of their variable, and so take work to tell apart."""
+    return len(indices) - len({index.of for index in indices})
 
 
 def quotient(above: Number, below: Number) -> Number:

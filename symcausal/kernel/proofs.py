@@ -13,6 +13,7 @@ from symcausal.budget import Budget
 from symcausal.graphs.admg import Admg
 from symcausal.kernel.algebra import Algebra
 from symcausal.kernel.hypotheses import Hypotheses, Ranges, provisos, require
+from symcausal.kernel.sizes import Sizes
 from symcausal.kernel.translation import Translation
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Relation, Symbol, Term
@@ -77,6 +78,8 @@ class Checker:
         self.whole, self.simpler = self, dict[Any, Checker]()
         self._translations: dict[tuple[bool, bool], Translation] = {}
         self._proved: dict[Proof, Proved] = {}
+        self.sizes: Sizes | None = None
+        """Set for a stored proof, each step of which then pays for the terms that it may walk."""
 
     def spend(self, operations: int) -> None:
         self.whole.budget.spend(operations)
@@ -119,6 +122,10 @@ class Checker:
     def _applied(self, step: Proof, premises: list[Proved]) -> Proved:
         require(step.rule in RULES, f"there is no rule called `{step.rule}`")
         self.spend(1 + len(premises))
+        if sizes := self.whole.sizes:
+            grounds = (ground for each in premises for ground in each.grounds)
+            stated = tuple(each.statement for each in (*premises, *grounds))
+            self.spend(len(stated) // 4 + sizes.nodes((stated, step.details)) // 64)
         given = step.premises if step.rule == ON_A_SIMPLER_DIAGRAM else premises
         found = RULES[step.rule](self, given, *step.details)
         if isinstance(found, Proved):

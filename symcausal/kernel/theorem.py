@@ -9,6 +9,7 @@ from symcausal.errors import InputError, SymcausalError, TooLarge
 from symcausal.kernel import arithmetic, diagrams, independence, logic, refutations  # noqa: F401  (the rules)
 from symcausal.kernel.hypotheses import Hypotheses, Rejected, require
 from symcausal.kernel.proofs import Checker, Ground, Proof, Proved, steps_of
+from symcausal.kernel.sizes import Sizes
 from symcausal.terms.nodes import Term
 from symcausal.terms.support import require_support
 
@@ -65,7 +66,7 @@ class Theorem:
             raise
         except SymcausalError as error:
             raise Rejected(error.message) from None
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise Rejected("a step has details that its rule cannot take") from error
         values = grounds, claim, checker.hypotheses, proof, checker.statement
         for name, value in zip(self.__slots__, values, strict=True):
@@ -114,6 +115,7 @@ def verified(certificate: Any) -> Theorem:
 
     hypotheses, claim, statement, proof = read(certificate)
     checker = Checker(hypotheses, statement, Budget(CHECKING, "a check of the proof"))
+    checker.sizes = Sizes()
     try:
         require(claim in CLAIMS, f"nothing can be claimed as `{claim}`")
         return Theorem(checker, proof, claim)

@@ -72,7 +72,9 @@ class Translation:
         algebra.spend(1)
         match term:
             case n.Add(terms):
-                return added(map(self, terms))
+                forms = [*map(self, terms)]
+                algebra.spend(sum(map(len, forms)) // 16)
+                return added(forms)
             case n.Mul(factors):
                 return algebra.times(*map(self, factors))
             case n.Indicator(events) | n.Logic("and", events):

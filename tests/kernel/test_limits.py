@@ -1,0 +1,50 @@
+"""A short certificate that spells something huge is refused before the work is done."""
+
+import pytest
+
+from symcausal.errors import TooLarge
+from symcausal.kernel.hypotheses import Hypotheses
+from symcausal.kernel.proofs import Proof
+from symcausal.terms import nodes as n
+from symcausal.terms.arithmetic import ONE, ZERO
+from tests.kernel.test_side_conditions import equals, theory, verified
+
+A = n.Symbol("a")
+
+
+def nested(change, times, term=A):
+    for _ in range(times):
+        term = change(term)
+    return term
+
+
+def indices(count):
+    return tuple(n.Symbol(f"x{place}", "X") for place in range(count))
+
+
+HUGE = {
+    "absolute values": nested(lambda t: n.Call("abs", (n.Add((t, ONE)),)), 40),
+    "inverse powers": nested(lambda t: n.Power(t, n.Constant(-64)), 6, n.Constant(3)),
+    "many indices": n.Sum(indices(1000), n.Function("f", (n.Add(indices(1000)),))),
+}
+
+
+@pytest.mark.parametrize("name", HUGE)
+def test_a_term_with_a_huge_normal_form_is_refused(name):
+    claim = equals(HUGE[name], ZERO)
+    with pytest.raises(TooLarge):
+        verified(Hypotheses(), claim, Proof("combination", claim))
+
+
+def test_a_statement_that_doubles_at_each_step_is_refused():
+    start = Proof("reflexivity", A)
+    doubled = nested(lambda p: Proof("conjunction", premises=[p, p]), 60, start)
+    with pytest.raises(TooLarge):
+        verified(Hypotheses(), equals(A, A), Proof("instance", (), premises=[doubled]))
+
+
+def test_a_coarser_diagram_is_paid_for_by_the_pair():
+    names = tuple(f"V{place}" for place in range(17_000))
+    proof = Proof("simpler diagram", names, (), (), "coarse", premises=[Proof("reflexivity", A)])
+    with pytest.raises(TooLarge):
+        verified(theory(names), equals(A, A), proof)
