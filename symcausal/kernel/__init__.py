@@ -21,7 +21,13 @@ kernel checks it step by step, and alone can make a `Theorem`. It reads no text 
 Traceback (most recent call last):
 symcausal.kernel.hypotheses.Rejected: a path is open
 
-Read it in this order: `hypotheses` (what a theorem means), `proofs`, `theorem`; the rules, in
-`logic`, `arithmetic`, `independence` and `diagrams`; and the normal form that they compute with, in
-`forms`, `algebra`, `translation` and `response_types`.
+Read it in this order:
+
+1. `hypotheses`, for what a theorem means; then `proofs` and `theorem`.
+2. The rules: `logic`, `arithmetic`, `independence` and `diagrams`.
+3. The normal form that they compute with: `forms`, `algebra` and `translation`; and, for one rule,
+   `response_types` and `inequalities`.
+4. Apart from all that, the check of a counterexample or a witness: `models`, `evaluation` and
+   `refutations`.
+5. The stored format: `certificates` and `sizes`.
 """

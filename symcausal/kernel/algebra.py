@@ -8,6 +8,9 @@
 - A factor over itself is 1 if positivity keeps it from 0.
 
 None of these needs a choice. Every other law is a rule that a proof must cite.
+
+A *level* is an index that runs over all numbers. A sum over one is refused unless all but a few of
+its terms are 0, for with infinite sums a shift of the index would prove that 0 = 1.
 """
 
 from collections import Counter
@@ -82,11 +85,13 @@ class Algebra:
         )
 
     def is_above_zero(self, form: Polynomial) -> bool:
+        """Whether no term is negative, and one is above 0."""
         return is_plain(form) and any(all(self.is_positive(f) for f, _ in m) for m, _ in form)
 
     # Products
 
     def merged(self, powers: Iterable[tuple[Factor, int]]) -> Monomial:
+        """A product with the exponents of each factor added up. An indicator is its own square."""
         found: dict[Factor, int] = {}
         for one, exponent in powers:
             if one.size > 256:
@@ -115,6 +120,7 @@ class Algebra:
         return product
 
     def _equated(self, monomial: Monomial) -> Polynomial:
+        """Beside `1(x = 2)`, write 2 for `x`. Write `x^0` as `1 - 1(x = 0)`."""
         for one, exponent in monomial:
             if one.kind == "value" and not exponent:
                 rest = tuple(power for power in monomial if power[0] is not one)
@@ -138,6 +144,7 @@ class Algebra:
         return product if number == 1 else scaled(product, quotient(1, number**-exponent))
 
     def _raised(self, one: Factor, exponent: int) -> Polynomial:
+        """A power of one factor. That a difference of two values is 0 becomes an `equal`."""
         if one.kind in INDICATORS:
             return lone(one)
         if exponent == 0 and self.is_positive(one):
@@ -154,7 +161,10 @@ class Algebra:
         return minus(ONE, lone(factor("zero", parts=[form])))
 
     def factored(self, form: Polynomial) -> tuple[Number, Monomial]:
-        """A form that is not 0, as a number times the factors of all its terms and a bracket."""
+        """A form that is not 0, as a number times the factors common to its terms and a bracket.
+
+        A factor that only some terms divide by is taken out only if it is never 0.
+        """
         if len(form) == 1:
             return form[0][1], form[0][0]
         rows, common = [dict(monomial) for monomial, _ in form], {}
@@ -206,6 +216,7 @@ class Algebra:
         return lone(factor("equal", (), [one, other]))
 
     def function(self, kind: str, parts: Sequence[Polynomial]) -> Polynomial:
+        """A factor of some other kind, worked out as far as its parts allow."""
         numbers = [number for part in parts if (number := as_number(part)) is not None]
         match kind, parts, numbers:
             case "zero", [part], _:
@@ -302,6 +313,7 @@ class Algebra:
         return added([scaled(self._summed([*indices], monomial), c) for monomial, c in product])
 
     def _summed(self, indices: list[Value], monomial: Monomial) -> Polynomial:
+        """Open the inner sums, use a law if one applies, and else close the smallest sums."""
         self.spend(len(monomial) + len(indices))
         inner, monomial = self.opened(
             monomial, lambda f: not f.free.isdisjoint(indices), self.index
@@ -360,6 +372,7 @@ class Algebra:
         return None
 
     def _marginal(self, indices: list[Value], monomial: Monomial) -> "_Shorter":
+        """Drop each entry whose value is an index that occurs nowhere else, as it sums to 1."""
         uses: Counter[Value] = Counter()
         owners = {}
         for one, exponent in monomial:
@@ -371,7 +384,7 @@ class Algebra:
                 if entry.value.of in (entry.variable, ANY) and entry.value in indices:
                     owners[entry.value] = entry
         gone = [index for index in owners if uses[index] == 1]
-        for index in gone:
+        for index in gone:  # it grows: an entry that goes may have been the last use of a parent
             for _, forced in owners[index].under:
                 uses[forced] -= 1
                 if uses[forced] == 1 and forced in owners:
@@ -414,6 +427,7 @@ def _size(form: Polynomial) -> Fraction:
 
 
 def _exponential(monomial: Monomial, c: Number) -> Polynomial:
+    """`exp(3 m)` is kept as `exp(m)^3`, so that exponentials multiply as any factors do."""
     whole = int(c) if c.denominator == 1 and abs(int(c)) <= MAX_EXPONENT else 1 if c > 0 else -1
     return lone(factor("exp", parts=[((monomial, Fraction(c) / whole),)]), whole)
 

@@ -12,8 +12,9 @@ from symcausal.kernel.forms import ANY, Polynomial, Value, added, is_plain, minu
 from symcausal.kernel.hypotheses import plain_value, require
 from symcausal.kernel.inequalities import compared
 from symcausal.kernel.logic import Premises, general_symbols, hidden_symbols, sides
-from symcausal.kernel.proofs import Checker, rule
+from symcausal.kernel.proofs import Checker, Proved, rule
 from symcausal.kernel.response_types import Types, Units, listed
+from symcausal.kernel.translation import Translation
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import ONE, ZERO, subtract
 from symcausal.terms.binding import free_symbols, substitute
@@ -57,31 +58,31 @@ def combination(
     With no premise, and no use of the diagram, the claim holds by the laws of probability.
     """
     form = checker.translation(bool(uses_diagram), bool(unfolds))
-    algebra, (gap, sign) = form.algebra, excess(claim)
-    taken = []
-    for premise, (indices, weight, pairs) in zip(premises, multiples, strict=True):
-        known, known_sign = excess(premise.statement)
-        require(
-            known_sign == "=" or (sign == ">=" and is_plain(form(weight))),
-            "an inequality needs a weight that is never negative",
-        )
-        names = dict(
-            zip(*(_values([pair[side] for pair in pairs]) for side in (0, 1)), strict=True)
-        )
-        summed, held = _values(indices), _values([*checker.held(premise)])
-        require(all(each.of for each in (*summed, *names)), "a parameter has only one value")
-        require(
-            {*held}.isdisjoint([*summed, *names]), "a symbol is varied that a premise holds fixed"
-        )
-        require(
-            all(checker.ranges.holds(s.of, v) for s, v in names.items()),
-            "a symbol is given a value that its variable may not have",
-        )
-        case = algebra.put(form(known), names) if names else form(known)
-        taken.append(algebra.total([*dict.fromkeys(summed)], form(weight), case))
+    gap, sign = excess(claim)
+    taken = [
+        _multiple(checker, form, premise, multiple, sign)
+        for premise, multiple in zip(premises, multiples, strict=True)
+    ]
     left = minus(form(gap), added(taken))
     require(is_plain(left) if sign == ">=" else not left, "the two sides do not come to the same")
     return claim
+
+
+def _multiple(
+    checker: Checker, form: Translation, premise: Proved, multiple: Multiple, sign: str
+) -> Polynomial:
+    """A multiple of the premise's excess, which is 0, or at least 0 if `sign` allows that."""
+    (indices, weight, pairs), (gap, own_sign) = multiple, excess(premise.statement)
+    keeps_sign = own_sign == "=" or (sign == ">=" and is_plain(form(weight)))
+    require(keeps_sign, "an inequality needs a weight that is never negative")
+    summed, names = _values(indices), {old: new for old, new in map(_values, pairs)}  # noqa: C416
+    varied, held = {*summed, *names}, _values([*checker.held(premise)])
+    require(all(each.of for each in varied), "a parameter has only one value")
+    require(varied.isdisjoint(held), "a symbol is varied that a premise holds fixed")
+    fits = all(checker.ranges.holds(symbol.of, value) for symbol, value in names.items())
+    require(fits, "a symbol is given a value that its variable may not have")
+    case = form.algebra.put(form(gap), names) if names else form(gap)
+    return form.algebra.total([*dict.fromkeys(summed)], form(weight), case)
 
 
 @rule("response types")
@@ -90,7 +91,8 @@ def response_types(
 ) -> Term:
     """The claim holds type by type. The premises are comparisons, or statements on units.
 
-    The probabilities in `more` tell further types apart. If it `lists`, so do the values in sums.
+    The probabilities in `more` split the types further. With `lists`, sums over declared values are
+    first written out, so that their terms do too.
     """
     form, (gap, sign) = checker.translation(), excess(claim)
     on_units, known = [], []
@@ -118,7 +120,10 @@ def antisymmetry(checker: Checker, premises: Premises, claim: Term) -> Term:
 
 @rule("positivity")
 def positivity(checker: Checker, premises: Premises, claim: Term) -> Term:
-    """What is at least the chance of an outcome of an experiment, or is above 0, is not 0."""
+    """From `t > f` with `f` never negative, or `t >= f` with `f` above 0, follows `t > 0`.
+
+    The claim may be that, or `t >= 0`, or `t != 0`, with its terms on either side.
+    """
     form, (gap, sign, floor) = checker.translation(), sides(premises[0].statement)
     if sign == "<":
         gap, sign, floor = floor, ">", gap
@@ -133,6 +138,7 @@ def positivity(checker: Checker, premises: Premises, claim: Term) -> Term:
 
 @rule("weakening")
 def weakening(_: Checker, premises: Premises) -> Term:
+    """A strict inequality gives the weak one."""
     left, sign, right = sides(premises[0].statement)
     require(sign in ("<", ">"), "expected a strict inequality")
     return n.Relation(left, "<=" if sign == "<" else ">=", right)
@@ -140,6 +146,7 @@ def weakening(_: Checker, premises: Premises) -> Term:
 
 @rule("division")
 def division(_: Checker, premises: Premises) -> Term:
+    """What is not 0, divided by itself, is 1."""
     divisor, sign, zero = sides(premises[0].statement)
     require(sign == "!=" and zero == ZERO, "the divisor may be 0")
     return n.Relation(n.Ratio(divisor, divisor), "=", ONE)
@@ -157,13 +164,14 @@ def weighted_mean(_: Checker, __: Premises, mean: n.Expectation, events: n.Terms
 
 @rule("declared values")
 def declared_values(checker: Checker, _: Premises, symbol: Symbol) -> Term:
+    """A symbol equals one of the declared values of its variable."""
     values = checker.hypotheses.domains[symbol.of or ""]
     return n.Logic("or", tuple(n.Relation(symbol, "=", n.Constant(value)) for value in values))
 
 
 @rule("level")
 def level(_: Checker, __: Premises, index: Symbol, value: Term, term: Term) -> Term:
-    """A sum over all numbers, of a term that counts at one of them alone."""
+    """The sum of `1(k = value) term`, as `k` runs over all numbers, is the term at that value."""
     require(
         index.of == ANY and index not in {*free_symbols(value), *hidden_symbols(term)},
         "expected a level",
@@ -228,6 +236,8 @@ def _is_never_negative(term: Term, known: set[Term]) -> bool:
 def cauchy_schwarz(
     _: Checker, __: Premises, one: Term, other: Term, given: n.Terms, is_centred: bool
 ) -> Term:
+    """`E[U^2] E[V^2] >= E[U V]^2`; or the same of covariances, if it `is_centred`."""
+
     def moment(left: Term, right: Term) -> Term:
         return (
             n.Covariance(left, right, given)

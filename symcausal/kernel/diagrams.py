@@ -13,9 +13,9 @@ from collections.abc import Sequence
 from typing import Literal
 
 from symcausal.graphs.admg import Admg, members
-from symcausal.kernel.hypotheses import Rejected, require
+from symcausal.kernel.hypotheses import require
 from symcausal.kernel.proofs import ON_A_SIMPLER_DIAGRAM, Checker, Proof, Proved, rule
-from symcausal.terms.nodes import Constant, Relation, Symbol, Term, Variable
+from symcausal.terms.nodes import Constant, Relation, Symbol, Term, Terms, Variable
 from symcausal.terms.walks import definitions_in
 from symcausal.terms.worlds import intervened, mentioned
 
@@ -24,29 +24,31 @@ Shape = Literal["", "coarse", "confounded", "complete"]
 
 
 def simpler(
-    checker: Checker, kept: Names, forced: Names, exclusions: tuple[Term, ...], shape: Shape
+    checker: Checker, kept: Names, forced: Names, exclusions: Terms, shape: Shape
 ) -> Checker:
     """The checker for the simpler diagram."""
     if (key := (kept, forced, exclusions, shape)) not in checker.simpler:
-        if checker.graph is None:
-            raise Rejected("this rule needs a diagram")
-        checker.spend(len(checker.graph.bits) // 4 + (len(kept) ** 2 // 64 if shape else 0))
-        graph = checker.graph.project(checker.graph.mask(kept))
-        varying, parents = graph.descendants(graph.mask(forced)), graph.parents.copy()
-        for statement in exclusions:
-            child, idle = idle_parents(checker, graph, statement, varying)
-            require(
-                idle and len({each.fields()[0].name for each in exclusions}) == len(exclusions),
-                "the assumption excludes no arrow",
-            )
-            parents[child] &= ~idle
-        graph = graph.with_edges(graph.nodes, parents, graph.siblings) if exclusions else graph
-        inner = checker.simpler[key] = Checker(
-            checker.hypotheses, checker.statement, checker.budget
-        )
+        graph = checker.diagram()
+        checker.spend(len(graph.bits) // 4 + (len(kept) ** 2 // 64 if shape else 0))
+        graph = graph.project(graph.mask(kept))
+        if exclusions:
+            graph = _without_excluded(checker, graph, exclusions, graph.mask(forced))
+        inner = Checker(checker.hypotheses, checker.statement, checker.budget)
         inner.graph = _shaped(graph, shape, graph.mask(forced))
         inner.whole, inner.ranges = checker.whole, checker.ranges
+        checker.simpler[key] = inner
     return checker.simpler[key]
+
+
+def _without_excluded(checker: Checker, graph: Admg, exclusions: Terms, forced: int) -> Admg:
+    """Each exclusion must be about a variable of its own."""
+    varying, parents, children = graph.descendants(forced), graph.parents.copy(), set()
+    for statement in exclusions:
+        child, idle = idle_parents(checker, graph, statement, varying)
+        require(idle and child not in children, "the assumption excludes no arrow")
+        parents[child] &= ~idle
+        children.add(child)
+    return graph.with_edges(graph.nodes, parents, graph.siblings)
 
 
 @rule(ON_A_SIMPLER_DIAGRAM)
@@ -55,9 +57,10 @@ def on_a_simpler_diagram(
     premises: Sequence[Proof],
     kept: Names,
     forced: Names = (),
-    exclusions: tuple[Term, ...] = (),
+    exclusions: Terms = (),
     shape: Shape = "",
 ) -> Proved:
+    """The premise is checked there. It and its grounds must keep to `kept` and `forced`."""
     proved = simpler(checker, kept, forced, exclusions, shape).proved(premises[0])
     cited = [checker.proved(Proof("assumption", each)).grounds for each in exclusions]
     statements = [proved.statement, *exclusions, *(ground.statement for ground in proved.grounds)]
@@ -68,14 +71,16 @@ def on_a_simpler_diagram(
 
 
 def forced_in(statements: Sequence[Term]) -> Names:
+    """The variables that are forced in the statements, or in their named parts."""
     terms = (*statements, *(definition.body for definition in definitions_in(*statements)))
     return tuple(dict.fromkeys(name for term in terms for name in intervened(term)))
 
 
 def idle_parents(checker: Checker, graph: Admg, statement: Term, varying: int) -> tuple[int, int]:
-    """A node, and the parents that have no effect on it if it is the same in the two worlds.
+    """For an exclusion such as `Y_{x,z} = Y_x`, the node `Y` and the parents with no effect on it.
 
-    A parent that is the same in every world needs no subscript: no other value of it matters.
+    Each parent that is `varying` from world to world must have a subscript. Any other keeps its
+    natural value, so no other value of it matters. A statement that is no exclusion gives (0, 0).
     """
     match statement:
         case Relation(Variable(name, do), "=", Variable(other, redo)) if name == other:
@@ -91,24 +96,32 @@ def idle_parents(checker: Checker, graph: Admg, statement: Term, varying: int) -
 
 
 def _idle(one: dict[str, Term], other: dict[str, Term], checker: Checker) -> list[str]:
+    """The subscripts of `one` that make no difference, if both worlds give the same value.
+
+    A symbol that `other` lacks makes none, as in `Y_{x,z} = Y_x`. Nor does a binary variable whose
+    two values are all that differs, as in `Y_{x,Z=0} = Y_{x,Z=1}`.
+    """
     fixed = [name for name, v in one.items() if not (isinstance(v, Symbol) and v.of == name)]
     if not fixed:
         return [name for name, value in one.items() if value not in other.values()]
     name = fixed[0]
-    covers = {one[name], other.get(name)} == {
-        *map(Constant, checker.hypotheses.domains.get(name, ()))
-    }
+    declared = {*map(Constant, checker.hypotheses.domains.get(name, ()))}
+    covers = {one[name], other.get(name)} == declared
     return fixed if len(fixed) == 1 and covers and other == one | {name: other[name]} else []
 
 
 def _shaped(graph: Admg, shape: Shape, forced: int) -> Admg:
     if not shape:
         return graph
-    if shape != "coarse":
-        others = [graph.nodes & ~bit if bit & graph.nodes else 0 for bit in graph.bits]
-        earlier = [each & (bit - 1) for each, bit in zip(others, graph.bits, strict=True)]
-        parents = earlier if shape == "complete" else graph.parents
-        return graph.with_edges(graph.nodes, parents, others)
+    if shape == "coarse":
+        return _coarse(graph, forced)
+    others = [graph.nodes & ~bit if bit & graph.nodes else 0 for bit in graph.bits]
+    earlier = [each & (bit - 1) for each, bit in zip(others, graph.bits, strict=True)]
+    return graph.with_edges(graph.nodes, earlier if shape == "complete" else graph.parents, others)
+
+
+def _coarse(graph: Admg, forced: int) -> Admg:
+    """A node's noise takes in its `sources`: all that reaches it through no forced variable."""
     sources = {node: graph.ancestors(graph.bits[node], ~forced) for node in members(graph.nodes)}
     parents, siblings = [0] * len(graph.bits), [0] * len(graph.bits)
     for node, own in sources.items():

@@ -27,7 +27,7 @@ NUMBER, LABEL, FREE, OPEN, BOUND = range(5)
 """The kinds of value. An index is OPEN while we work under its sum, and BOUND afterwards."""
 
 ANY = "#"
-"""Stands for the variable of a symbol that may be any number, such as the level of a score."""
+"""In place of a variable, for a *level*: a symbol that may be any number, as a score may."""
 
 
 class Value(NamedTuple):
@@ -158,7 +158,7 @@ def as_number(polynomial: Polynomial) -> Number | None:
 
 
 def is_plain(polynomial: Polynomial) -> bool:
-    """Whether it is never negative, on its face."""
+    """Whether it is plainly never negative: each term is a product of things that never are."""
     return all(c > 0 and all(e % 2 == 0 or _is_plain(f) for f, e in m) for m, c in polynomial)
 
 
@@ -236,7 +236,10 @@ def _ranks(
 def components(
     indices: Collection[Value], monomial: Monomial
 ) -> list[tuple[list[Value], Monomial]]:
-    """Split a sum of a product into the smallest sums whose product it is."""
+    """Split a sum of a product into the smallest sums whose product it is.
+
+    Each comes as its indices and its factors. The first has no index: it is what stands outside.
+    """
     found: list[tuple[list[Value], Monomial]] = [([index], ()) for index in indices]
     outside = []
     for one, exponent in monomial:

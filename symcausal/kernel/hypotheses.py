@@ -4,9 +4,17 @@ A statement is claimed of every model that has the diagram and the declared valu
 the assumptions. It is claimed for all values of its symbols, and in every unit if it is random.
 Three things go without saying:
 
-- *Positivity.* Each outcome of each experiment has a chance, but for variables that are `scarce`.
-- *Domains.* A variable with no declared values has those that are named for it, and maybe more.
-- *Provisos.* The statement is defined: it does not divide by 0. `provisos` spells that out.
+- *Positivity.* In each experiment, each joint outcome of the variables that are not `scarce` has a
+  chance. An experiment forces any variables, scarce ones too, or none.
+- *Domains.* A variable with no declared values has those that are named for it in the statement or
+  an assumption, at all values of their symbols; and maybe more. Values are discrete, and sums over
+  them are taken to converge.
+- *Provisos.* The statement does not divide by 0. `provisos` spells that out, and may ask for more
+  than that the statement is defined. So a theorem lists those that it uses, as its conditions.
+
+The rules never ask whether a term is defined. They give every term a value, which is the right one
+wherever it is defined: 1/0 is 0, and so is an average on an empty stratum; a label is a number that
+no other value is; and to force a value outside a domain acts on others as some value within it.
 """
 
 from collections.abc import Iterator, Mapping
@@ -108,9 +116,9 @@ def _shape(term: Term) -> Term:
 def provisos(statement: Term, scarce: frozenset[str]) -> list[n.Relation]:
     """That each divisor of a statement, and each stratum on which it conditions, is not 0.
 
-    A weight that may be 0 excuses an empty stratum and a division by a probability. An indicator
-    excuses anything. A divisor that holds an index, or a unit's own values, is not 0 for any of
-    them.
+    A product with a factor of 0 is 0. So a factor that may be 0 excuses an empty stratum, or a
+    division by a probability, in the others; and an indicator excuses anything. A divisor that
+    holds an index, or a bare variable as in `P(A | L)`, is not 0 at any value of it.
     """
     found = []
     for divisor in dict.fromkeys(_divisors(statement, scarce, is_weighted=False)):
@@ -122,6 +130,7 @@ def provisos(statement: Term, scarce: frozenset[str]) -> list[n.Relation]:
 
 
 def _divisors(term: Term, scarce: frozenset[str], is_weighted: bool) -> Iterator[Term]:
+    """`is_weighted` says that the term stands in a product with a factor that may be 0."""
     parts = children(term)
     match term:
         case n.Cases() | n.Indicator() | n.Independent() | n.Logic("or" | "not"):

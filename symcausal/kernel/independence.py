@@ -17,16 +17,10 @@ from symcausal.terms.walks import children, subterms
 from symcausal.terms.worlds import random_variables
 
 
-def _diagram(checker: Checker) -> Admg:
-    if checker.graph is None:
-        raise Rejected("this rule needs a diagram")
-    return checker.graph
-
-
 @rule("separation")
 def separation(checker: Checker, _: Premises, claim: Independent) -> Term:
     """Variables that are separated in the multi-world network are independent."""
-    graph, groups = _diagram(checker), (claim.left, claim.right, claim.given)
+    graph, groups = checker.diagram(), (claim.left, claim.right, claim.given)
     require(all(isinstance(v, Variable) for group in groups for v in group), "expected variables")
     sums = [part for part in subterms(claim) if isinstance(part, n.Sum)]
     require(not any(map(random_variables, sums)), "a dose must not be a sum over worlds")
@@ -38,18 +32,16 @@ def separation(checker: Checker, _: Premises, claim: Independent) -> Term:
 
 
 def _sets(checker: Checker, statement: Term) -> list[set[Term]]:
-    """The three sets of an independence, without idle subscripts."""
+    """The three sets of an independence, without the subscripts that have no effect."""
+
+    def least(term: Term) -> Term:
+        graph = checker.graph
+        found = minimise(graph, term) if graph and isinstance(term, Variable) else term
+        return found if isinstance(found, Variable) else term
+
     match statement:
         case Independent(left, right, given, (), ()):
-            graph = checker.graph
-            least = {
-                t: minimise(graph, t) if graph and isinstance(t, Variable) else t
-                for t in (*left, *right, *given)
-            }
-            return [
-                {least[t] if isinstance(least[t], Variable) else t for t in group}
-                for group in (left, right, given)
-            ]
+            return [{*map(least, group)} for group in (left, right, given)]
     raise Rejected("expected an independence")
 
 
@@ -88,7 +80,10 @@ def contraction(checker: Checker, premises: Premises, claim: Term) -> Term:
 
 
 def product_form(statement: Independent) -> Relation:
-    """`P(a, b, c) P(c) = P(a, c) P(b, c)`, with a new symbol for each value."""
+    """`P(a, b, c) P(c) = P(a, c) P(b, c)`, with a new symbol for each value.
+
+    An event stays as it is behind the bar; and alone on a side, where its denial adds nothing.
+    """
     values: dict[Term, Symbol] = {}
     taken = set(free_symbols(statement))
 
@@ -159,6 +154,7 @@ def condition_for(graph: Admg, before: Term, after: Term) -> Condition:
 
 
 def _nodes(graph: Admg, terms: Iterable[Term]) -> int:
+    """The variables in some terms, none of which may have a subscript."""
     names, pending = [], [*terms]
     while pending:
         match pending.pop():
@@ -173,7 +169,8 @@ def _nodes(graph: Admg, terms: Iterable[Term]) -> int:
 
 @rule("do-calculus")
 def do_calculus(checker: Checker, _: Premises, before: n.Average, after: n.Average) -> Term:
-    graph = _diagram(checker)
+    """Two averages are equal by one of the three rules, if neither stratum can be empty."""
+    graph = checker.diagram()
     needed = condition_for(graph, before, after)
     for average in before, after:
         require(_has_a_chance(checker, average), "the stratum may be empty")

@@ -28,16 +28,18 @@ MAX_SIZE = 250_000
 
 @rule("assumption")
 def assumption(checker: Checker, _: Premises, statement: Term) -> Proved:
-    """An assumption holds at those values of its symbols for which it is defined."""
+    """An assumption holds at those values of its symbols at which it divides by no 0."""
     labels = dict(checker.hypotheses.assumptions)
     require(statement in labels, "the proof cites a statement that is not assumed")
     ground = Ground("assumption", statement, labels[statement])
     own = {symbol for symbol in free_symbols(statement) if symbol.of}
-    needs = [p for p in provisos(statement, checker.hypotheses.scarce) if own & {*free_symbols(p)}]
-    needs = [p for p in needs if own >= {symbol for symbol in free_symbols(p) if symbol.of}]
-    return Proved(
-        Logic("implies", (*needs, statement)) if needs else statement, frozenset([ground])
+    needs = tuple(
+        each
+        for each in provisos(statement, checker.hypotheses.scarce)
+        if (used := {symbol for symbol in free_symbols(each) if symbol.of}) and used <= own
     )
+    guarded = Logic("implies", (*needs, statement)) if needs else statement
+    return Proved(guarded, frozenset([ground]))
 
 
 @rule("proviso")
@@ -100,24 +102,22 @@ def disjunction(_: Checker, premises: Premises, statement: Term) -> Term:
 
 @rule("instance")
 def instance(checker: Checker, premises: Premises, pairs: tuple[tuple[Symbol, Term], ...]) -> Term:
-    """What holds for all values of a symbol holds for one.
-
-    That value may be a unit's own, if the statement is about nothing but the unit.
-    """
+    """What holds for all values of a symbol holds for one."""
     statement, general = premises[0].statement, general_symbols(checker, premises[0])
     for symbol, value in pairs:
         require(symbol in general, f"nothing is proved for all `{symbol.name}`")
-        if isinstance(value, Variable):
-            is_of_units = not any(
-                isinstance(p, Average | Named | Independent) for p in subterms(statement)
-            )
-            fits = is_of_units and value.name == symbol.of and value.name not in dict(value.do)
-        else:
-            fits = bool(
-                (plain := plain_value(value)) and checker.ranges.holds(symbol.of or "", plain)
-            )
+        fits = _is_value_of(checker, symbol.of or "", value, statement)
         require(fits, f"`{symbol.name}` is given a value that its variable may not have")
     return substitute(statement, dict(pairs))
+
+
+def _is_value_of(checker: Checker, variable: str, value: Term, statement: Term) -> bool:
+    """It may be a unit's own value, if the statement is about nothing but that unit."""
+    if isinstance(value, Variable):
+        of_all = any(isinstance(p, Average | Named | Independent) for p in subterms(statement))
+        return not of_all and value.name == variable and variable not in dict(value.do)
+    plain = plain_value(value)
+    return plain is not None and checker.ranges.holds(variable, plain)
 
 
 def hidden_symbols(*terms: Term) -> set[Symbol]:
@@ -170,7 +170,11 @@ def sides(statement: Term) -> tuple[Term, str, Term]:
 
 
 def replaced(term: Term, changes: Mapping[Term, tuple[Term, set[Symbol]]]) -> Term:
-    """Each new term comes with the symbols for whose other values it is not equal to the old."""
+    """The term with the new for the old, wherever the two are known to be equal.
+
+    `changes` maps each old term to the new one, and to the symbols that its equation holds fixed.
+    Under a sum, an equation serves only if it is proved for all values of the indices.
+    """
     if term in changes:
         return changes[term][0]
     if isinstance(term, Independent):  # an event behind its bar means more than its value
@@ -185,7 +189,8 @@ def replaced(term: Term, changes: Mapping[Term, tuple[Term, set[Symbol]]]) -> Te
         return Sum(term.indices, replaced(term.body, changes))
     if not isinstance(term, Average):
         return map_children(term, lambda child: replaced(child, changes))
-    # A bare variable stands for the outer unit's value, and under do() a variable is another one.
+    # A bare variable is no number but an event, so it stays. Under do(), `Y` means `Y_x`, of which
+    # an equation on `Y` says nothing.
     own = own_values(term)
     if term.do:
         changes = {o: c for o, c in changes.items() if not random_variables(Relation(o, "=", c[0]))}

@@ -7,12 +7,13 @@ details, and either returns a statement or rejects the step. A proved statement 
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from symcausal.budget import Budget
 from symcausal.graphs.admg import Admg
 from symcausal.kernel.algebra import Algebra
-from symcausal.kernel.hypotheses import Hypotheses, Ranges, provisos, require
+from symcausal.kernel.hypotheses import Hypotheses, Ranges, Rejected, provisos, require
 from symcausal.kernel.sizes import Sizes
 from symcausal.kernel.translation import Translation
 from symcausal.terms.binding import free_symbols
@@ -28,12 +29,14 @@ class Proof:
         self.rule, self.details, self.premises = rule, details, tuple(premises)
 
 
-def steps_of(proof: Proof) -> list[Proof]:
-    """Each step of a proof once, after its premises."""
+def steps_of(
+    proof: Proof, needs: Callable[[Proof], Iterable[Proof]] = attrgetter("premises")
+) -> list[Proof]:
+    """Each step of a proof once, after the steps that it needs."""
     done: dict[Proof, None] = {}
     pending = [proof]
     while pending:
-        if waiting := [each for each in pending[-1].premises if each not in done]:
+        if waiting := [each for each in needs(pending[-1]) if each not in done]:
             pending += reversed(waiting)
         else:
             done[pending.pop()] = None
@@ -47,6 +50,8 @@ class Ground(NamedTuple):
 
 
 class Proved(NamedTuple):
+    """The statement holds at all values of its symbols at which its grounds do."""
+
     statement: Term
     grounds: frozenset[Ground] = frozenset()
 
@@ -75,7 +80,9 @@ class Checker:
         self.hypotheses, self.statement, self.budget = hypotheses, statement, budget
         self.ranges = Ranges(hypotheses, statement)
         self.graph: Admg | None = hypotheses.graph
-        self.whole, self.simpler = self, dict[Any, Checker]()
+        self.whole = self
+        """The checker for the diagram of the hypotheses, if this one is for a simpler diagram."""
+        self.simpler: dict[Any, Checker] = {}
         self._translations: dict[tuple[bool, bool], Translation] = {}
         self._proved: dict[Proof, Proved] = {}
         self.sizes: Sizes | None = None
@@ -83,6 +90,11 @@ class Checker:
 
     def spend(self, operations: int) -> None:
         self.whole.budget.spend(operations)
+
+    def diagram(self) -> Admg:
+        if self.graph is None:
+            raise Rejected("this rule needs a diagram")
+        return self.graph
 
     def translation(self, uses_diagram: bool = True, unfolds: bool = True) -> Translation:
         if (key := (uses_diagram, unfolds)) not in self._translations:
@@ -99,7 +111,11 @@ class Checker:
         return frozenset(free_symbols(self.statement))
 
     def held(self, proved: Proved) -> set[Symbol]:
-        """The symbols for whose other values nothing has been proved."""
+        """The symbols for whose other values nothing has been proved.
+
+        They are those of a supposition, and those of a proviso that are free in the statement to be
+        proved. Any other symbol of a proviso is an index there, so it stands for all its values.
+        """
         return {
             symbol
             for ground in proved.grounds
@@ -109,25 +125,30 @@ class Checker:
         }
 
     def proved(self, proof: Proof) -> Proved:
-        pending = [proof]
-        while pending:
-            step = pending[-1]
-            needed = () if step.rule == ON_A_SIMPLER_DIAGRAM else step.premises
-            if waiting := [each for each in needed if each not in self._proved]:
-                pending += waiting
-            elif pending.pop() not in self._proved:
-                self._proved[step] = self._applied(step, [self._proved[each] for each in needed])
+        """What a proof proves. Each step is checked once, however many proofs share it."""
+        for step in steps_of(proof, self._unchecked):
+            if step not in self._proved:
+                self._proved[step] = self._applied(step)
         return self._proved[proof]
 
-    def _applied(self, step: Proof, premises: list[Proved]) -> Proved:
+    def _unchecked(self, step: Proof) -> list[Proof]:
+        return [each for each in _own_premises(step) if each not in self._proved]
+
+    def _applied(self, step: Proof) -> Proved:
+        premises = [self._proved[each] for each in _own_premises(step)]
         require(step.rule in RULES, f"there is no rule called `{step.rule}`")
         self.spend(1 + len(premises))
         if sizes := self.whole.sizes:
-            grounds = (ground for each in premises for ground in each.grounds)
-            stated = tuple(each.statement for each in (*premises, *grounds))
+            grounds = [ground.statement for each in premises for ground in each.grounds]
+            stated = (*grounds, *[each.statement for each in premises])
             self.spend(len(stated) // 4 + sizes.nodes((stated, step.details)) // 64)
         given = step.premises if step.rule == ON_A_SIMPLER_DIAGRAM else premises
         found = RULES[step.rule](self, given, *step.details)
         if isinstance(found, Proved):
             return found
         return Proved(found, frozenset().union(*[each.grounds for each in premises]))
+
+
+def _own_premises(step: Proof) -> tuple[Proof, ...]:
+    """Those that are proved on the same diagram as the step."""
+    return () if step.rule == ON_A_SIMPLER_DIAGRAM else step.premises

@@ -33,19 +33,20 @@ def counterexample(checker: Checker, model: Any, stated: Stated) -> None:
 
 
 def witness(checker: Checker, first: Any, second: Any, stated: Stated) -> None:
-    query, graph, values = checker.statement, checker.graph, dict(stated)
+    query, graph, values = checker.statement, checker.diagram(), dict(stated)
     one, other = _admitted(checker, first, values), _admitted(checker, second, values)
     require(one.model.domains == other.model.domains, "the two models have different values")
     require(checker.hypotheses.known, "the theory does not say what is known")
     for known in checker.hypotheses.known:
-        if graph is None or not isinstance(known, Probability):
-            raise Rejected("a witness needs a diagram, and what is known must be a distribution")
+        if not isinstance(known, Probability):
+            raise Rejected("what is known must be a distribution")
         is_alike = agree(one.model, other.model, Study.of(known, graph), one.charge)
         require(is_alike, "the two models differ on what is known")
     require(one.value(query, values) != other.value(query, values), "the models agree on the query")
 
 
 def _admitted(checker: Checker, data: Any, values: Values) -> Evaluation:
+    """The model, ready to evaluate in. Raises `Rejected` unless it keeps to the hypotheses."""
     hypotheses, model = checker.hypotheses, FiniteModel.from_data(data)
     evaluation = Evaluation(model, checker.budget)
     assumptions = [statement for statement, _ in hypotheses.assumptions]

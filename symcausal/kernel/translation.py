@@ -114,13 +114,18 @@ class Translation:
     def _renamed(
         self, term: Term, symbols: Sequence[n.Symbol], variable: Callable[[n.Symbol], str]
     ) -> tuple[list[Value], Polynomial]:
+        """New indices for some symbols, and the form of the term in those."""
         indices = {symbol: self.algebra.index(variable(symbol)) for symbol in symbols}
         return [*indices.values()], self(
             substitute(term, {s: as_term(i) for s, i in indices.items()})
         )
 
     def _in_each_unit(self, term: Term) -> Polynomial:
-        """Sum over the values of the term's random variables, each with its indicator."""
+        """Sum over the values of the term's random variables, each with its indicator.
+
+        So `f(Y)` is the sum over `y` of `1(Y = y) f(y)`. A dose that is worked out gets a level in
+        the same way: `Y_{X=x+1}` is the sum over `k` of `1(k = x + 1) Y_{X=k}`.
+        """
         if entry := _entry(term):
             return lone(factor("event", [entry]))
         if isinstance(term, n.Probability) and (form := self._of_entries(term)) is not None:
@@ -132,7 +137,7 @@ class Translation:
         """For a level that a variable is known to have, a stand-in to which positivity applies."""
 
         def value_of(part: Term) -> Value:
-            """A value that is worked out, such as a shifted dose, gets an index too."""
+            """The value that the part is; or else an index for it, with its indicator."""
             if plain := _value(part):
                 return plain
             if isinstance(part, n.Variable):
@@ -234,6 +239,7 @@ class Translation:
         return algebra.times(chances[0], *[algebra.power(given, -1) for given in chances[1:]])
 
     def _average(self, term: n.Average) -> Polynomial:
+        """A conditional mean is the mean times the indicator, over the chance of the condition."""
         algebra = self.algebra
         given = self(under(n.Indicator(term.given), term.do)) if term.given else ONE
         inverse = algebra.power(self._mean(given), -1) if term.given else ONE
@@ -252,6 +258,7 @@ class Translation:
                 return minus(mean(n.Mul((left, right))), algebra.times(mean(left), mean(right)))
 
     def _mean(self, form: Polynomial) -> Polynomial:
+        """Put the joint probability for each product of indicators of entries."""
         algebra, found = self.algebra, []
         for monomial, c in form:
             indices, monomial = algebra.opened(monomial, _is_random, algebra.index)
