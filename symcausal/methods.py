@@ -123,7 +123,7 @@ def _closed_form(goal: Formula, theory: Theory, budget: Budget) -> Answer:
 
 
 def _by_monotone_equations(goal: Formula, theory: Theory, budget: Budget) -> Answer:
-    from symcausal.bounds.mechanism import settle_mechanism
+    from symcausal.bounds.monotonicity import settle_mechanism
 
     _refuse_options(goal, "equations; use the model's `graph`", RISK_RATIO)
     return settle_mechanism(goal.query, theory, budget, goal.form)
@@ -162,7 +162,7 @@ def _bounds_by_programs(goal: Range, theory: Theory, budget: Budget) -> "Solutio
 
 
 def _bounds_by_monotone_equations(goal: Range, theory: Theory, budget: Budget) -> "Solution":
-    from symcausal.bounds.mechanism import bound_mechanism
+    from symcausal.bounds.monotonicity import bound_mechanism
 
     return bound_mechanism(goal.query, theory, budget, goal.numeric)
 

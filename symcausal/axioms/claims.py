@@ -15,16 +15,16 @@ from contextlib import suppress
 from typing import Any
 
 from symcausal.axioms.clauses import TRUE, Clauses, Column, is_wide
+from symcausal.axioms.inferred_values import reached, restriction
 from symcausal.axioms.inputs import plain_range, wide_range
-from symcausal.axioms.reach import reached, restriction
 from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
 from symcausal.methods import verdict_on
-from symcausal.models.running.computing import Missing
+from symcausal.models.running.compiling import Missing
 from symcausal.models.running.units import check_declared
 from symcausal.models.scm import SCM
 from symcausal.models.structure.equations import Equations
 from symcausal.models.structure.twin import TwinNetwork
-from symcausal.results.axioms import Counterexample, Finding
+from symcausal.results.axioms import AxiomViolation, Finding
 from symcausal.results.verdicts import Verdict
 from symcausal.terms.binding import free_symbols, substitute, unfold
 from symcausal.terms.events import conjuncts
@@ -56,24 +56,25 @@ def speaks_of_units(claim: Term) -> bool:
 
 def on_equations(claim: Term, model: SCM, is_unique: bool) -> Finding:
     """The finding on a claim. `is_unique` says that every submodel has exactly one solution."""
-    found = None
+    searched = None
     with suppress(TooLarge, Undecided):  # The checker has other methods, and says what stops them.
-        found = search(claim, model, is_unique)
-    if found and not found.conditions:
-        return found
-    decided = from_verdict(verdict_on(claim, Theory(model)), model)
-    if decided.verdict == "refuted":
-        with suppress(SymcausalError):  # The checker's numbers are not the simplest.
-            return search(claim, model, is_unique, samples=True) or decided
-    if decided.verdict != "unproved" or found or not speaks_of_units(claim):
-        return found if found and decided.verdict == "unproved" else decided
+        searched = search(claim, model, is_unique)
+    if searched and not searched.conditions:
+        return searched
+    checked = from_verdict(verdict_on(claim, Theory(model)), model)
+    if checked.verdict == "proved" or not speaks_of_units(claim):
+        return checked
+    if checked.verdict == "unproved" and searched:
+        return searched
     with suppress(SymcausalError):
-        if named := defined(claim):
+        # With feedback there is no diagram to prove composition on, so `w` is replaced by `W_x`.
+        if checked.verdict == "unproved" and (named := defined(claim)):
             verdict = verdict_on(substitute(parted(claim)[1], named), Theory(model))
             if verdict.verdict == "proved":
                 return from_verdict(verdict)
-        return search(claim, model, is_unique, samples=True) or decided
-    return decided
+        # Sample values may refute what is open, and give simpler numbers than the checker's.
+        return search(claim, model, is_unique, samples=True) or checked
+    return checked
 
 
 def parted(claim: Term) -> tuple[list[Term], Term]:
@@ -108,7 +109,7 @@ def from_verdict(verdict: Verdict, model: SCM | None = None) -> Finding:
     noise = found.model.noise
     unit = {symbol.name: value for symbol, value in found.values.items() if symbol.name in noise}
     values = {symbol: value for symbol, value in found.values.items() if symbol.name not in noise}
-    example = Counterexample(
+    example = AxiomViolation(
         unit or None,
         interventions(verdict.statement, values),
         tuple((term, plain(value)) for term, value in found.sides if term != value),
@@ -193,7 +194,7 @@ def search(
         return tuple((term, value) for term, value in found if not isinstance(value, Missing))
 
     found_unit = {name: clauses.value(column) for name, column in unit.items()}
-    example = Counterexample(
+    example = AxiomViolation(
         found_unit, interventions(claim, values), shown(sides), shown(premises), values
     )
     return Finding("refuted", ("it is false in this unit",), example)

@@ -23,7 +23,7 @@ from pysat.solvers import Solver
 from symcausal.budget import Budget
 from symcausal.errors import TooLarge, Undecided
 from symcausal.models.finite.circuits import pairwise
-from symcausal.models.running.computing import PLAIN, Arithmetic, Compiler, Missing, normal, outcome
+from symcausal.models.running.compiling import PLAIN, Arithmetic, Compiler, Missing, normal, outcome
 from symcausal.terms.arithmetic import ZERO
 from symcausal.terms.nodes import (
     Add,

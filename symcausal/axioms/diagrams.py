@@ -23,7 +23,7 @@ from symcausal.models.structure.equations import components
 from symcausal.refute.certifying import refutation
 from symcausal.refute.counterexamples.listed_models import ListedModel
 from symcausal.refute.counterexamples.trials import Trial, refutes, trials
-from symcausal.results.axioms import Counterexample, Finding
+from symcausal.results.axioms import AxiomViolation, Finding
 from symcausal.terms.arithmetic import number_in
 from symcausal.terms.nodes import Symbol, Term, Value
 from symcausal.terms.vocabulary import as_value
@@ -58,7 +58,7 @@ def on_diagram(claim: Term, graph: Graph, seed: int) -> Finding:
             if number_in(term) is None
         )
         do = claims.interventions(claim, trial.values)
-        example = Counterexample(None, do, sides, values=trial.values, model=model)
+        example = AxiomViolation(None, do, sides, values=trial.values, model=model)
         finding = finding._replace(counterexample=example)
     if (in_unit := claims.search(claim, model)) and in_unit.counterexample:
         return finding._replace(counterexample=in_unit.counterexample._replace(model=model))

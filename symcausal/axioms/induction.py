@@ -24,11 +24,11 @@ from symcausal.axioms.inputs import plain_range
 from symcausal.axioms.properties import Do, Outcome
 from symcausal.errors import SymcausalError
 from symcausal.graphs.graph import Graph
-from symcausal.models.running.computing import Arithmetic, Compiler, outcome
+from symcausal.models.running.compiling import Arithmetic, Compiler, outcome
 from symcausal.models.scm import SCM
 from symcausal.models.structure.twin import TwinNetwork
 from symcausal.models.text.writing import write_value
-from symcausal.results.axioms import Counterexample, Finding
+from symcausal.results.axioms import AxiomViolation, Finding
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Phrase, Symbol, Term, Variable
 from symcausal.terms.vocabulary import as_value
@@ -60,7 +60,7 @@ def on_equations(model: SCM, seed: int) -> dict[str, Finding]:
     """The axioms on equations. Reversibility also needs each loop to have at most one solution."""
     gap, refuted = _gap_in_order(model) or _gap_in_replacement(model), dict[str, Finding]()
     for axiom, found in _confirmations(model, Random(seed)):
-        if isinstance(found, Counterexample):
+        if isinstance(found, AxiomViolation):
             refuted.setdefault(axiom, Finding("refuted", ("the model's solver breaks it",), found))
         elif not isinstance(found, bool):
             gap = gap or found

@@ -7,7 +7,7 @@ from math import inf, prod
 from typing import Any, NamedTuple
 
 from symcausal.errors import SymcausalError
-from symcausal.models.running.computing import PLAIN, Arithmetic, Compiler, normal, outcome
+from symcausal.models.running.compiling import PLAIN, Arithmetic, Compiler, normal, outcome
 from symcausal.models.running.loops import degree
 from symcausal.models.structure.equations import Equations
 from symcausal.terms.arithmetic import ZERO, number_in, subtract
@@ -20,7 +20,7 @@ MAX_THRESHOLD_ROWS = 1_024
 _NUMBERS: tuple[Value, ...] = (0, 1, -1, 2, Fraction(1, 2))
 
 
-class Range(NamedTuple):
+class TrialValues(NamedTuple):
     values: tuple[Value, ...]
     """The simplest come first."""
     complete: bool
@@ -29,29 +29,31 @@ class Range(NamedTuple):
     high: Any = inf
 
 
-def plain_range(model: Equations, name: str) -> Range:
+def plain_range(model: Equations, name: str) -> TrialValues:
     """All the values of a finite variable or noise term; else a few small numbers."""
     law = model.noise.get(name)
     if law and law.finite:
-        return Range(tuple(law.masses()), True)
+        return TrialValues(tuple(law.masses()), True)
     if name in model.domains or name in model.binary:
-        return Range(model.domains.get(name, (0, 1)), True)
+        return TrialValues(model.domains.get(name, (0, 1)), True)
     first, last = (number_in(law.arguments[i]) for i in (0, -1)) if law else (None, None)
     if law and law.family == "Normal" and last == 0 and first is not None:
-        return Range((first,), True)
+        return TrialValues((first,), True)
     if law and law.family == "Uniform" and first is not None and last is not None:
         inner = (normal(first + Fraction(last - first) * k / 4) for k in (2, 1, 3))
         return _within([*_NUMBERS, *inner], False, first, last)
     return _within(_NUMBERS, False, 0 if law and law.family == "Exponential" else -inf, inf)
 
 
-def wide_range(model: Equations, name: str) -> Range:
+def wide_range(model: Equations, name: str) -> TrialValues:
     plain = plain_range(model, name)
     return _within([*plain.values, 10, -10, 10**6, -(10**6)], False, plain.low, plain.high)
 
 
-def _within(values: Sequence[Any], complete: bool, low: Any, high: Any) -> Range:
-    return Range(tuple(dict.fromkeys(v for v in values if low < v < high)), complete, low, high)
+def _within(values: Sequence[Any], complete: bool, low: Any, high: Any) -> TrialValues:
+    return TrialValues(
+        tuple(dict.fromkeys(v for v in values if low < v < high)), complete, low, high
+    )
 
 
 def as_inputs(term: Term) -> Term:
@@ -61,7 +63,7 @@ def as_inputs(term: Term) -> Term:
 
 def telling_ranges(
     model: Equations, terms: Iterable[Term], known: Container[str] = ()
-) -> dict[str, Range]:
+) -> dict[str, TrialValues]:
     """The values to try for each input of the terms. One that is `known` gets its plain range."""
     uses: dict[str, list[Term]] = {}
     for term in terms:
@@ -73,7 +75,7 @@ def telling_ranges(
     }
 
 
-def _telling_range(model: Equations, name: str, terms: Sequence[Term]) -> Range:
+def _telling_range(model: Equations, name: str, terms: Sequence[Term]) -> TrialValues:
     """The thresholds with which the terms compare a number, and a point between each two."""
     plain = plain_range(model, name)
     if plain.complete:
@@ -127,5 +129,5 @@ def _thresholds(model: Equations, name: str, gap: Term) -> list[Any] | None:
     return found
 
 
-def simplest(ranges: Mapping[str, Range]) -> dict[str, Value]:
+def simplest(ranges: Mapping[str, TrialValues]) -> dict[str, Value]:
     return {name: each.values[0] for name, each in ranges.items()}

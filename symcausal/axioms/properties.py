@@ -6,7 +6,7 @@ Each function gives a counterexample, or says whether the case met the axiom's p
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from symcausal.results.axioms import Counterexample
+from symcausal.results.axioms import AxiomViolation
 from symcausal.terms.binding import fresh
 from symcausal.terms.nodes import Constant, Phrase, Symbol, Term, Value, Variable
 
@@ -14,7 +14,7 @@ Do = Mapping[str, Any]
 Run = Callable[[Do], Mapping[str, Any]]
 """The value of each variable in one unit, under an intervention."""
 Same = Callable[[Any, Any], bool]
-Outcome = Counterexample | bool
+Outcome = AxiomViolation | bool
 Response = tuple[str, Do, Any]
 """A variable, an intervention, and the variable's value under it."""
 
@@ -77,7 +77,7 @@ def exclusion(run: Run, same: Same, name: str, parents: Do, others: Do) -> Outco
 
 def failure(
     sides: Sequence[Response], premises: Sequence[Response] = (), remark: Phrase = ()
-) -> Counterexample:
+) -> AxiomViolation:
     """The counterexample for some responses. A value too long for a subscript gets a symbol."""
     values: dict[Symbol, Any] = {}
 
@@ -100,7 +100,7 @@ def failure(
         )
 
     worlds = {repr(do): dict(do) for _, do, _ in (*sides, *premises)}
-    return Counterexample(
+    return AxiomViolation(
         interventions=tuple(worlds.values()),
         sides=written(sides),
         premises=written(premises),

@@ -52,7 +52,7 @@ def attaining_model(
     The model has the variables of which something is known, and fits the diagram's projection.
     """
     pieces = sorted(interval.pieces if interval else (), key=lambda piece: not piece.is_open)
-    builder = _Builder(knowledge, data)
+    builder = _ModelBuilder(knowledge, data)
     for _, scale, found in pieces:
         if isinstance(found, PartBounds) and found.exact:
             builder.add_others(found.exact.frame.typed)
@@ -86,7 +86,7 @@ def _in_every_stratum(relaxation: Relaxation) -> Relaxation:
     return Relaxation(relaxation.part._replace(given=given), generic, relaxation.knowledge, ())
 
 
-class _Builder:
+class _ModelBuilder:
     """The noise and the equations of a model, added a group of variables at a time."""
 
     def __init__(self, knowledge: Knowledge, data: Evaluator) -> None:

@@ -10,7 +10,7 @@ from functools import partial
 from symcausal.bounds.intervals.cases import Intervals
 from symcausal.bounds.intervals.proofs import TermProofs, equation, identification, lines_to_point
 from symcausal.bounds.problem.knowledge import Knowledge
-from symcausal.bounds.problem.linear import Part, in_subscripts, named_in, parts_of
+from symcausal.bounds.problem.linear import QueryPart, in_subscripts, named_in, parts_of
 from symcausal.bounds.search import demands
 from symcausal.errors import TooLarge, Undecided
 from symcausal.finite.response_types import Unsupported
@@ -42,7 +42,9 @@ def for_any_outcome(query: Term, knowledge: Knowledge) -> Answer | None:
     return None
 
 
-def _answer(query: Term, parts: list[Part], outcome: str, knowledge: Knowledge) -> Answer | None:
+def _answer(
+    query: Term, parts: list[QueryPart], outcome: str, knowledge: Knowledge
+) -> Answer | None:
     graph = knowledge.graph
     asked = [part for part in subterms(query) if _gives_value(part, outcome)]
     value = asked[0].fields()[2] if asked else None

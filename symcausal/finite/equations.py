@@ -16,7 +16,7 @@ from typing import Any
 from symcausal.errors import SymcausalError, TooLarge, Undecided
 from symcausal.finite.coupling import whole
 from symcausal.kernel.models import FiniteModel, Mechanism, Noise, Row
-from symcausal.models.running.computing import Arithmetic, Compiler, outcome
+from symcausal.models.running.compiling import Arithmetic, Compiler, outcome
 from symcausal.models.scm import SCM
 from symcausal.models.tables import from_tables
 from symcausal.terms.arithmetic import number_in

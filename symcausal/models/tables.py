@@ -49,7 +49,7 @@ def from_tables(
             domains = [tuple(levels[p]) if p in noise else parts.values[p] for p in inputs]
             rows = product(*domains)
             column = [as_value(table(*row) if callable(table) else table[row]) for row in rows]
-            function = _Function([renamed.get(p, p) for p in inputs], domains, column)
+            function = _TableFunction([renamed.get(p, p) for p in inputs], domains, column)
             parts.equations[name] = function.equation()
             parts.values.setdefault(name, tuple(sorted(set(column), key=_in_order)))
             used.update(function.names)
@@ -70,7 +70,7 @@ def _distribution(masses: Mapping[Value, int | Fraction]) -> Distribution:
     return Distribution("Categorical", arguments, tuple(masses))
 
 
-class _Function:
+class _TableFunction:
     """A function of some inputs, as its column of values with the last input running fastest.
 
     Inputs on which the value does not depend are dropped.
@@ -133,7 +133,7 @@ class _Function:
         for value, column in zip(domain, self._slices(position), strict=True):
             groups.setdefault(tuple(column), []).append(value)
         ordered = sorted(groups.items(), key=lambda group: (len(group[1]), group[1] != [1]))
-        results = [_Function(names, domains, list(column)).equation() for column, _ in ordered]
+        results = [_TableFunction(names, domains, list(column)).equation() for column, _ in ordered]
         tests = [connected("or", (takes(name, Constant(v)) for v in each)) for _, each in ordered]
         if set(domain) == {0, 1}:
             tests = [Variable(name), Logic("not", (Variable(name),))]

@@ -22,7 +22,7 @@ _INDENT = "    "
 _INDENTED = DEFAULT._replace(columns=(DEFAULT.columns or 0) - len(_INDENT))
 
 
-class Counterexample(NamedTuple):
+class AxiomViolation(NamedTuple):
     unit: Any = None
     """The noise terms that matter, or a simulator's own unit. None for a claim on averages."""
     interventions: tuple[Mapping[str, Any], ...] = ()
@@ -104,7 +104,7 @@ class Finding(NamedTuple):
     verdict: Literal["proved", "tested", "refuted", "unproved"]
     why: Phrase
     """The argument, the fault, or what stopped the search."""
-    counterexample: Counterexample | None = None
+    counterexample: AxiomViolation | None = None
     conditions: tuple[Phrase, ...] = ()
     """If unproved: what would have to hold of the parameters or the interventions for a proof."""
     cases: int = 0

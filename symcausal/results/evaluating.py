@@ -15,7 +15,7 @@ from symcausal.errors import InputError, Undecided
 from symcausal.graphs.graph import Graph
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer
-from symcausal.results.numbers import Grid, number_or_grid, public
+from symcausal.results.numbers import ValueGrid, number_or_grid, public
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import (
     Add,
@@ -81,7 +81,7 @@ def bounds_value(
     inquiry.check(list(zip(points, ends, strict=True)))
     data.warn_of_values(values, [*given, *solution.free])
     pairs = {cell: tuple(map(public, pair)) for cell, pair in zip(cells, ends, strict=True)}
-    return Grid([symbol.name for symbol in free], pairs) if free else pairs[()]
+    return ValueGrid([symbol.name for symbol in free], pairs) if free else pairs[()]
 
 
 def attaining_model(

@@ -9,7 +9,7 @@ from typing import Any
 from symcausal.data.evaluation import Cells
 
 
-class Grid(Mapping[Any, Any]):
+class ValueGrid(Mapping[Any, Any]):
     """A result for each combination of the values left free: `grid[1, 0]`, by `grid.columns`."""
 
     def __init__(self, columns: Sequence[str], cells: Mapping[tuple[Any, ...], Any]) -> None:
@@ -61,7 +61,7 @@ def public(value: Any, exact: bool = True) -> Any:
 
 def number_or_grid(cells: Cells) -> Any:
     numbers = {key: public(value, cells.exact) for key, value in cells.values.items()}
-    return Grid([symbol.name for symbol in cells.free], numbers) if cells.free else numbers[()]
+    return ValueGrid([symbol.name for symbol in cells.free], numbers) if cells.free else numbers[()]
 
 
 def shown(value: Any) -> str:
@@ -76,7 +76,7 @@ def shown(value: Any) -> str:
 
 def as_data(value: Any) -> Any:
     """A number, a pair or a grid as plain data, ready for JSON."""
-    if isinstance(value, Grid):
+    if isinstance(value, ValueGrid):
         return [
             {"at": dict(zip(value.columns, map(str, key), strict=True)), "value": as_data(cell)}
             for key, cell in value.items()

@@ -23,7 +23,7 @@ Assume = Names | Mapping[str, Names] | None
 """Statements, each perhaps after `label: `; or a mapping from labels to statements."""
 
 
-class Setting(NamedTuple):
+class GivenTheory(NamedTuple):
     theory: Theory
     treatment: tuple[str, ...]
     assumed: tuple[Reading, ...]
@@ -63,7 +63,7 @@ def read_setting(
     assume: Assume = (),
     known: Names | None = (),
     treatment: Names | None = None,
-) -> Setting:
+) -> GivenTheory:
     vocabulary = model.vocabulary
     treated = as_names(treatment)
     for name in treated:
@@ -85,7 +85,7 @@ def read_setting(
         Assumption(r.term, label) for r, (label, _) in zip(readings, stated, strict=True)
     ]
     theory = Theory(model, assumptions, distributions, linear=len(stated) < len(assumed))
-    return Setting(theory, treated, tuple(readings))
+    return GivenTheory(theory, treated, tuple(readings))
 
 
 def _labelled(assume: Assume) -> list[tuple[str | None, str]]:
@@ -99,7 +99,7 @@ def _labelled(assume: Assume) -> list[tuple[str | None, str]]:
     return [(label, text) for label, texts in assume.items() for text in as_names(texts)]
 
 
-def read_question(query: object, model: "Graph | SCM", setting: Setting) -> Reading:
+def read_question(query: object, model: "Graph | SCM", setting: GivenTheory) -> Reading:
     """A query or a formula, with each value that it names checked against the declared ones."""
     text = as_text(query, "query")
     reading = read_query(text, model.vocabulary, treatment=setting.treatment)

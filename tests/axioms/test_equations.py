@@ -10,7 +10,7 @@ import symcausal as sc
 from symcausal import strategies
 from symcausal.cli.main import commands
 from symcausal.elaborate.reading import read_statement
-from symcausal.models.running.units import Solver
+from symcausal.models.running.units import UnitSolver
 from symcausal.models.structure.twin import TwinNetwork
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Variable
@@ -58,8 +58,8 @@ class TestTheProofFails:
         assert "wrong equation" in str(sc.check_axioms(text)["composition"])
 
     def test_if_the_solver_gives_wrong_values(self, text, monkeypatch):
-        solve = Solver.solve
-        monkeypatch.setattr(Solver, "solve", lambda s, u: solve(s, dict.fromkeys(u, 0)))
+        solve = UnitSolver.solve
+        monkeypatch.setattr(UnitSolver, "solve", lambda s, u: solve(s, dict.fromkeys(u, 0)))
         assert "breaks its equation" in str(sc.check_axioms(text)["composition"])
 
     def test_if_the_twin_network_drops_an_intervention(self, text, monkeypatch):

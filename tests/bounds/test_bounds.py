@@ -8,7 +8,7 @@ from sympy import Max, Min
 from sympy import Rational as R
 
 import symcausal as sc
-from symcausal.bounds import limits
+from symcausal.bounds import progress
 from symcausal.elaborate.reading import read_query
 from tests import oracle
 from tests.bounds.studies import (
@@ -356,7 +356,7 @@ def test_what_cannot_be_bounded_says_why(query, message):
 
 @pytest.mark.parametrize("terminal", [False, True])
 def test_progress_shows_on_a_terminal_only(terminal, monkeypatch, capsys):
-    monkeypatch.setattr(limits, "QUIET_SECONDS", -1)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", -1)
     monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
     sc.bound("TE(X, Y)", diagram(INSTRUMENT))
     shown = capsys.readouterr()

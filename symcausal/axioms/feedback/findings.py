@@ -11,15 +11,15 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from symcausal.axioms.feedback.survey import Fault, Survey
+from symcausal.axioms.feedback.survey import BadSubmodel, Survey
 from symcausal.axioms.inputs import plain_range
 from symcausal.axioms.properties import Do, failure
 from symcausal.errors import SymcausalError, TooLarge, Undecided
-from symcausal.models.running.computing import Arithmetic, NoValue
+from symcausal.models.running.compiling import Arithmetic, NoValue
 from symcausal.models.running.loops import Loop, Solutions, is_linear
-from symcausal.models.running.units import Solver
+from symcausal.models.running.units import UnitSolver
 from symcausal.models.structure.equations import Equations, components
-from symcausal.results.axioms import Counterexample, Finding
+from symcausal.results.axioms import AxiomViolation, Finding
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Phrase, Symbol, Variable
 from symcausal.terms.phrases import joined
@@ -78,7 +78,7 @@ def _finding(surveys: Sequence[Survey], is_shown: Callable[[Survey], bool], clai
     return Finding.by_proof((f"by {methods}, {claim}", *within), conditions)
 
 
-class _Block(NamedTuple):
+class _SolvedLoop(NamedTuple):
     """The variables that are solved together with a given one, in one submodel and unit."""
 
     names: Sequence[str]
@@ -90,11 +90,11 @@ class _Block(NamedTuple):
         return list(dict.fromkeys(row[self.names.index(name)] for row in self.solutions.found))
 
 
-Solve = Callable[[Do, str], _Block]
+Solve = Callable[[Do, str], _SolvedLoop]
 Explain = Callable[[Solve, Sequence[str], Do], Finding | None]
 
 
-def _refuted(model: Equations, fault: Fault, explain: Explain) -> Finding:
+def _refuted(model: Equations, fault: BadSubmodel, explain: Explain) -> Finding:
     used = {source for name in fault.names for source in model.parents(name)}
     do = {name: fault.given[name] for name in model.variables if name in used - {*fault.names}}
     limit = max(MAX_LOOP, len(fault.names))
@@ -111,7 +111,9 @@ def _refuted(model: Equations, fault: Fault, explain: Explain) -> Finding:
     return found
 
 
-def _solved(model: Equations, given: Mapping[str, Any], limit: int, do: Do, name: str) -> _Block:
+def _solved(
+    model: Equations, given: Mapping[str, Any], limit: int, do: Do, name: str
+) -> _SolvedLoop:
     """The solutions of a variable's loop in a submodel. All upstream must have just one."""
 
     def causes(each: str) -> tuple[str, ...]:
@@ -133,10 +135,12 @@ def _solved(model: Equations, given: Mapping[str, Any], limit: int, do: Do, name
         parts = model.parts._replace(equations={n: equations[n] for n in names}, values=domains)
         return Equations(parts, {each: inputs[each] for each in names}, ())
 
-    values = unit | Solver(part(upstream), arithmetic).solve(unit)
+    values = unit | UnitSolver(part(upstream), arithmetic).solve(unit)
     loop = Loop(part(block), sorted(block, key=model.variables.index), arithmetic)
     solutions = loop.solutions([values[source] for source in loop.outside])
-    return _Block(loop.names, solutions, unit, {s: arithmetic.bindings[s.name] for s in symbols})
+    return _SolvedLoop(
+        loop.names, solutions, unit, {s: arithmetic.bindings[s.name] for s in symbols}
+    )
 
 
 def _unsolvable(solve: Solve, names: Sequence[str], do: Do) -> Finding | None:
@@ -145,7 +149,7 @@ def _unsolvable(solve: Solve, names: Sequence[str], do: Do) -> Finding | None:
         return None
     remark: Phrase = ("the equations of ", *joined((Variable(n),) for n in block.names), " have ")
     shown = tuple(dict(zip(block.names, row, strict=True)) for row in block.solutions.found[:2])
-    example = Counterexample(
+    example = AxiomViolation(
         block.unit, (do,), values=block.parameters, solutions=shown, remarks=((*remark, fault),)
     )
     kind = "several solutions" if shown else "no solution"

@@ -16,9 +16,9 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from symcausal.axioms.clauses import TRUE, Clauses, Column
-from symcausal.axioms.feedback.survey import Fault, Survey
-from symcausal.axioms.inputs import Range, as_inputs, telling_ranges
-from symcausal.axioms.reach import reached, restriction
+from symcausal.axioms.feedback.survey import BadSubmodel, Survey
+from symcausal.axioms.inferred_values import reached, restriction
+from symcausal.axioms.inputs import TrialValues, as_inputs, telling_ranges
 from symcausal.errors import TooLarge
 from symcausal.models.running.loops import neither_linear_nor_finite
 from symcausal.models.structure.equations import Equations
@@ -31,7 +31,7 @@ def survey(model: Equations, loop: Sequence[str]) -> Survey:
     equations = {name: as_inputs(model.equations[name]) for name in loop}
     ranges, implied, conditions = _ranges(model, equations)
     partial = [name for name, each in ranges.items() if not each.complete]
-    search = _Search(equations, ranges)
+    search = _LoopSearch(equations, ranges)
     found = Survey(
         method="a search of all submodels and units", conditions=conditions, implied=implied
     )
@@ -49,7 +49,7 @@ def survey(model: Equations, loop: Sequence[str]) -> Survey:
 
 def _ranges(
     model: Equations, equations: Mapping[str, Term]
-) -> tuple[dict[str, Range], tuple[Phrase, ...], tuple[Phrase, ...]]:
+) -> tuple[dict[str, TrialValues], tuple[Phrase, ...], tuple[Phrase, ...]]:
     """The values to try for each input, what is implied of the noise, and the provisos."""
     ranges = telling_ranges(model, equations.values(), equations)
     inferred, implied = [], []
@@ -57,7 +57,7 @@ def _ranges(
         for given in _results(equations[name]):
             # A unit that takes a variable outside its declared values is no unit of the model.
             if isinstance(given, Variable) and model.noise.get(given.name, True) is None:
-                ranges[given.name] = Range(model.values[name], True)
+                ranges[given.name] = TrialValues(model.values[name], True)
                 implied.append(restriction(given, "takes only", ranges[given.name]))
     for name in model.variables:
         is_open = name in ranges and name not in equations and not ranges[name].complete
@@ -81,8 +81,8 @@ def _results(term: Term | None) -> list[Term]:
     return [result for each in branches for result in _results(each)]
 
 
-class _Search:
-    def __init__(self, equations: Mapping[str, Term], ranges: Mapping[str, Range]) -> None:
+class _LoopSearch:
+    def __init__(self, equations: Mapping[str, Term], ranges: Mapping[str, TrialValues]) -> None:
         self.clauses = clauses = Clauses()
         self.equations = {Variable(name): term for name, term in equations.items()}
         self.free = {variable: clauses.literal() for variable in self.equations}
@@ -104,19 +104,21 @@ class _Search:
             v: clauses.any((-f, clauses.same(state[v], asked[v]))) for v, f in self.free.items()
         }
 
-    def _simplest(self, goal: Sequence[int]) -> Fault | None:
+    def _simplest(self, goal: Sequence[int]) -> BadSubmodel | None:
         switches = [(-free, free) for free in self.free.values()]
         if not self.clauses.simplest(goal, [*switches, *(c.values() for c in self.one.values())]):
             return None
         free = tuple(v.name for v, literal in self.free.items() if self.clauses.holds(literal))
         values = {v.fields()[0]: self.clauses.value(column) for v, column in self.one.items()}
-        return Fault(free, {name: value for name, value in values.items() if name not in free})
+        return BadSubmodel(
+            free, {name: value for name, value in values.items() if name not in free}
+        )
 
-    def several(self) -> Fault | None:
+    def several(self) -> BadSubmodel | None:
         both = [literal for met in self.met for literal in met.values()]
         return self._simplest([self.clauses.all(both), self.clauses.any(self.differs.values())])
 
-    def none(self) -> Fault | None:
+    def none(self) -> BadSubmodel | None:
         clauses, pivot = self.clauses, self.clauses.choice(self.equations)
         demands = []
         for variable, chosen in pivot.items():

@@ -12,10 +12,10 @@ from typing import Any
 
 from symcausal.algebra import matrices
 from symcausal.axioms.feedback.minors import Matrix, Minors, is_regular_somewhere
-from symcausal.axioms.feedback.survey import Fault, Survey
-from symcausal.axioms.inputs import Range, as_inputs, simplest, telling_ranges
+from symcausal.axioms.feedback.survey import BadSubmodel, Survey
+from symcausal.axioms.inputs import TrialValues, as_inputs, simplest, telling_ranges
 from symcausal.errors import TooLarge, Undecided
-from symcausal.models.running.computing import PLAIN, Arithmetic, Compiler, Missing, normal, outcome
+from symcausal.models.running.compiling import PLAIN, Arithmetic, Compiler, Missing, normal, outcome
 from symcausal.models.running.loops import degree
 from symcausal.models.structure.equations import Equations
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply
@@ -133,7 +133,7 @@ def _singular(
     inputs = telling_ranges(model, equations.values(), names)
     ranges = {name: each for name, each in inputs.items() if name not in names}
     for name in ranges.keys() & set(model.parameters):
-        ranges[name] = Range((1, 2, 3, Fraction(1, 2), -1, 0), False)
+        ranges[name] = TrialValues((1, 2, 3, Fraction(1, 2), -1, 0), False)
     for name in ranges.keys() & fixed.keys():
         values = tuple(dict.fromkeys((fixed[name], *ranges[name].values)))
         ranges[name] = ranges[name]._replace(values=values)
@@ -154,7 +154,7 @@ def _singular(
     points, none = _Points(ranges, numerator), None
     complete = points.complete and len(names) == len(slopes)
     for point in points:
-        fault, value = Fault(tuple(names), point), numerator(point)
+        fault, value = BadSubmodel(tuple(names), point), numerator(point)
         if value == 0:
             return Survey(several=fault, none=none)
         complete &= value is not None
@@ -165,7 +165,7 @@ def _singular(
 class _Points:
     """Joint values of some inputs; among them, if they are not all, likely zeros of a function."""
 
-    def __init__(self, ranges: Mapping[str, Range], function: Callable[[Point], Any]) -> None:
+    def __init__(self, ranges: Mapping[str, TrialValues], function: Callable[[Point], Any]) -> None:
         self.ranges, self.function = ranges, function
         few = prod(len(each.values) for each in ranges.values()) <= MAX_POINTS
         self.complete = few and all(each.complete for each in ranges.values())

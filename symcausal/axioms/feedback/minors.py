@@ -11,7 +11,7 @@ from typing import Any
 
 from symcausal.budget import Budget, share
 from symcausal.errors import TooLarge, Undecided
-from symcausal.models.running.computing import PLAIN, normal
+from symcausal.models.running.compiling import PLAIN, normal
 from symcausal.models.structure.equations import components
 
 SYMBOLIC_COST = 400

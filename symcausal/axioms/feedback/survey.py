@@ -6,7 +6,7 @@ from typing import NamedTuple
 from symcausal.terms.nodes import Phrase, Value
 
 
-class Fault(NamedTuple):
+class BadSubmodel(NamedTuple):
     """With all else in their equations given, the variables `names` lack a unique solution."""
 
     names: tuple[str, ...]
@@ -15,9 +15,9 @@ class Fault(NamedTuple):
 
 
 class Survey(NamedTuple):
-    several: Fault | None = None
+    several: BadSubmodel | None = None
     """No part of its variables has several solutions by itself."""
-    none: Fault | None = None
+    none: BadSubmodel | None = None
     at_most_one: bool = False
     at_least_one: bool = False
     method: str = ""

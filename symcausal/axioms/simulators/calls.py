@@ -27,7 +27,7 @@ class Unanswered(Exception):
         self.do = dict(do)
 
 
-class Values(dict[str, Any]):
+class Outputs(dict[str, Any]):
     def __init__(self, values: Mapping[str, Any], do: Do, is_coarse: bool) -> None:
         super().__init__(values)
         self.do, self.is_coarse = do, is_coarse
@@ -36,7 +36,7 @@ class Values(dict[str, Any]):
         raise Unanswered(self.do, f"gives no value for `{name}`")
 
 
-def call(simulate: Simulate, unit: Any, do: Do) -> Values:
+def call(simulate: Simulate, unit: Any, do: Do) -> Outputs:
     """One call's values, copied, so that the simulator may change its `do` or its result."""
     try:
         found = simulate(unit, copied(dict(do)))
@@ -56,7 +56,7 @@ def call(simulate: Simulate, unit: Any, do: Do) -> Values:
     if strange := [name for name in values if not isinstance(name, str)]:
         raise InputError(f"a simulator must name its variables by text, not by {strange[0]!r}")
     kinds = (str(value.dtype) for _, value in found.items() if hasattr(value, "dtype"))
-    return Values(values, do, any(kind.endswith("float32") for kind in kinds))
+    return Outputs(values, do, any(kind.endswith("float32") for kind in kinds))
 
 
 def copied(value: Any) -> Any:

@@ -10,8 +10,8 @@ from symcausal.axioms.claims import compared, defined, parted, speaks_of_units
 from symcausal.axioms.properties import Outcome, Run
 from symcausal.axioms.simulators.subject import Subject
 from symcausal.errors import InputError
-from symcausal.models.running.computing import Arithmetic, Compiler, NoValue
-from symcausal.results.axioms import Counterexample, Finding
+from symcausal.models.running.compiling import Arithmetic, Compiler, NoValue
+from symcausal.results.axioms import AxiomViolation, Finding
 from symcausal.terms.binding import free_symbols, unfold
 from symcausal.terms.events import OPERATORS
 from symcausal.terms.nodes import Comparison, Term, Variable
@@ -85,7 +85,7 @@ def on_simulator(claim: Term, subject: Subject) -> Finding:
             return False
         except (TypeError, ValueError, AttributeError) as error:
             raise InputError(f"a claim cannot be worked out on such values: {error}") from None
-        return Counterexample(
+        return AxiomViolation(
             interventions=tuple(do for do, _ in unit.worlds.values()),
             sides=sides,
             premises=given,

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from symcausal.axioms.properties import Do, Outcome, Run
 from symcausal.axioms.searching import search
 from symcausal.axioms.simulators.calls import (
+    Outputs,
     Simulate,
     Unanswered,
-    Values,
     call,
     copied,
     is_close,
@@ -22,7 +22,7 @@ from symcausal.axioms.simulators.calls import (
     snapshot,
 )
 from symcausal.errors import InputError, TooLarge, unknown_name
-from symcausal.results.axioms import Counterexample, Finding
+from symcausal.results.axioms import AxiomViolation, Finding
 from symcausal.strategies import mappings, some_of
 
 MAX_VARIABLES = 1_000
@@ -126,7 +126,7 @@ class Subject:
     def assignments(self, names: Iterable[str]) -> st.SearchStrategy[Do]:
         return mappings({name: self.values[name] for name in names})
 
-    def run(self, unit: Any, do: Do) -> Values:
+    def run(self, unit: Any, do: Do) -> Outputs:
         found = call(self.simulate, unit, do)
         for name, value in found.items():
             if is_nan(value):
@@ -152,7 +152,7 @@ class Subject:
                     self.notes.add("units with no answer even under no intervention were skipped")
                 if not must_answer or not fault.do or self._was_guess(fault):
                     return False
-                found = Counterexample(None, (fault.do,), remarks=((f"the simulator {fault}",),))
+                found = AxiomViolation(None, (fault.do,), remarks=((f"the simulator {fault}",),))
             if isinstance(found, bool):
                 return found
             spoiled = [] if is_close(0, unit, used) else [("the simulator changes its unit",)]

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Literal
 
 from symcausal.bounds.intervals.cases import Intervals
-from symcausal.bounds.intervals.interval import Interval, Piece, Split, scaled
+from symcausal.bounds.intervals.interval import Interval, SolvedPart, Split, scaled
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.intervals.proofs import TermProofs, point_lines, terms_of
 from symcausal.bounds.problem.knowledge import Knowledge
@@ -135,7 +135,7 @@ class Ends:
         multiples = [each for piece in pieces for each in self._of_piece(piece)]
         return self._between(interval.query, self._combined(claim, multiples), claim.right)
 
-    def _of_piece(self, piece: Piece) -> list[_Multiple]:
+    def _of_piece(self, piece: SolvedPart) -> list[_Multiple]:
         found, average = piece.found, piece.part.average((), piece.part.given)
         if not isinstance(found, PartBounds):
             return [self._weighted(self.terms.identified(average, found), (), piece.scale)]

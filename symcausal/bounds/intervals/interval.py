@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.problem.knowledge import Knowledge, Values
-from symcausal.bounds.problem.linear import Part, not_linear, parts_of, weighted
+from symcausal.bounds.problem.linear import QueryPart, not_linear, parts_of, weighted
 from symcausal.bounds.programs.numeric import numeric_end
 from symcausal.bounds.programs.relaxation import LOWER, UPPER, extreme
 from symcausal.data.evaluation import Evaluator
@@ -20,10 +20,10 @@ from symcausal.terms.walks import map_children
 from symcausal.terms.worlds import mentioned
 
 
-class Piece(NamedTuple):
+class SolvedPart(NamedTuple):
     """A part of the query, with its factor as a formula, and with its own formula or bounds."""
 
-    part: Part
+    part: QueryPart
     scale: Term
     found: Term | PartBounds
 
@@ -79,16 +79,16 @@ class Interval:
         # The ends of two parts need not be attained by one model.
         self.sharp = len(self.open) < 2 and all(each.sharp for each in self.open)
 
-    def _piece(self, part: Part) -> Piece:
+    def _piece(self, part: QueryPart) -> SolvedPart:
         scale = self._known(part.scale)
         average = part.average((), part.given)
         formula = self.knowledge.formula(average) if mentioned([average]) else average
         if formula is not None:
-            return Piece(part, scale, formula)
+            return SolvedPart(part, scale, formula)
         bounds = PartBounds(part, self.knowledge, free_symbols(self.query), self.formulas)
-        return Piece(part, scale, bounds)
+        return SolvedPart(part, scale, bounds)
 
-    def _merged(self, pieces: list[Piece]) -> list[Piece]:
+    def _merged(self, pieces: list[SolvedPart]) -> list[SolvedPart]:
         """Parts that differ by what is identified rise and fall together, so they become one.
 
         `a P(benefit) + b P(harm)` is `(a + b) P(benefit)` plus `b` times an identified effect.
@@ -100,14 +100,14 @@ class Interval:
                     ratio, rest = found
                     total = add((first.part.scale, weighted(ratio, piece.part.scale)))
                     part = first.part._replace(scale=total)
-                    merged[place] = Piece(part, self._known(total), first.found)
+                    merged[place] = SolvedPart(part, self._known(total), first.found)
                     merged.append(rest)
                     break
             else:
                 merged.append(piece)
         return merged
 
-    def _beside(self, first: Part, other: Part) -> tuple[Fraction, Piece] | None:
+    def _beside(self, first: QueryPart, other: QueryPart) -> tuple[Fraction, SolvedPart] | None:
         """The `r` for which `other - r * first` is identified, with that difference; or None."""
         if set(first.given) == set(other.given) and first.means[0][0]:
             size = Fraction(other.means[0][0]) / first.means[0][0]

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from symcausal.bounds.problem.knowledge import Knowledge
-from symcausal.bounds.problem.linear import Part
+from symcausal.bounds.problem.linear import QueryPart
 from symcausal.bounds.programs.frames import frames_for, is_instrument
 from symcausal.bounds.programs.relaxation import LOWER, UPPER, Relaxation
 from symcausal.bounds.programs.sharpness import fits_diagram, is_exact, keeps_known
@@ -27,7 +27,7 @@ class PartBounds:
     """
 
     def __init__(
-        self, part: Part, knowledge: Knowledge, taken: Sequence[Symbol], formulas: bool
+        self, part: QueryPart, knowledge: Knowledge, taken: Sequence[Symbol], formulas: bool
     ) -> None:
         self.part, self._knowledge, self._formulas = part, knowledge, formulas
         self._skipped: list[TooLarge] = []

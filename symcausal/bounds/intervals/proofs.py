@@ -13,13 +13,13 @@ from operator import and_
 from typing import Literal, NamedTuple
 
 from symcausal.algebra.matrices import Number
-from symcausal.bounds.intervals.interval import Interval, Piece, scaled
+from symcausal.bounds.intervals.interval import Interval, SolvedPart, scaled
 from symcausal.bounds.intervals.parts import PartBounds
 from symcausal.bounds.problem.knowledge import Knowledge
 from symcausal.bounds.problem.linear import in_subscripts, weighted
 from symcausal.bounds.programs.blocks import seen
 from symcausal.bounds.programs.relaxation import LOWER, Relaxation, Summand
-from symcausal.bounds.programs.writing import Spelling, lessened
+from symcausal.bounds.programs.spelling import Spelling, lessened
 from symcausal.budget import share
 from symcausal.finite.response_types import ResponseTypes
 from symcausal.finite.units import Column
@@ -140,7 +140,7 @@ def lines_to_point(query: Term, interval: Interval) -> Lines:
     return Lines(query, *stages)
 
 
-def point_lines(piece: Piece) -> Lines:
+def point_lines(piece: SolvedPart) -> Lines:
     start = piece.part.average((), piece.part.given)
     if not isinstance(piece.found, PartBounds):
         return Lines(start, start, start, start, start, start, piece.found)

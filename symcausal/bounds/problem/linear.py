@@ -41,7 +41,7 @@ from symcausal.terms.walks import rewrite, subterms
 from symcausal.terms.worlds import counterfactual_form, intervened, random_variables, variables_in
 
 
-class Part(NamedTuple):
+class QueryPart(NamedTuple):
     """`scale` times the weighted sum of the means of random terms, all given the same events."""
 
     scale: Term
@@ -77,9 +77,9 @@ def in_subscripts(term: Term, graph: Graph) -> Term:
     return rewrite(counterfactual_form(unfold(term)), shortened)
 
 
-def parts_of(query: Term, domains: Domains) -> list[Part]:
+def parts_of(query: Term, domains: Domains) -> list[QueryPart]:
     """Group the averages of a query by their evidence and by their symbolic factor."""
-    groups: dict[tuple[Term, frozenset[Term]], Part] = {}
+    groups: dict[tuple[Term, frozenset[Term]], QueryPart] = {}
     leaves = sorted(_leaves(query, 1, ONE, domains), key=lambda leaf: leaf[2] is None)
     for weight, scale, average in leaves:
         if average is None:  # a constant is its own mean, given anything
@@ -88,7 +88,7 @@ def parts_of(query: Term, domains: Domains) -> list[Part]:
         else:
             given = average.given
             body = Indicator(average.events) if isinstance(average, Probability) else average.body
-        part = groups.get((scale, frozenset(given)), Part(scale, (), given))
+        part = groups.get((scale, frozenset(given)), QueryPart(scale, (), given))
         groups[scale, frozenset(given)] = part._replace(means=(*part.means, (weight, body)))
     return list(groups.values())
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from symcausal.algebra.matrices import Vector
 from symcausal.bounds.problem.knowledge import Knowledge
-from symcausal.bounds.problem.linear import Part, named_in
+from symcausal.bounds.problem.linear import QueryPart, named_in
 from symcausal.bounds.programs.frames import Frame, is_exogenous, pins
-from symcausal.bounds.programs.writing import Cube
+from symcausal.bounds.programs.spelling import Cube
 from symcausal.finite.response_types import ResponseTypes, Unsupported, assignments, declared
 from symcausal.finite.units import Setting
 from symcausal.terms.arithmetic import ONE, takes
@@ -41,7 +41,7 @@ def forcing(setting: Iterable[tuple[str, Value]]) -> Intervention:
     return tuple((name, Constant(value)) for name, value in setting)
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """The joint distribution of `variables`, with the inputs and the `forced` variables set."""
 
     variables: tuple[str, ...]
@@ -55,7 +55,7 @@ class Stratum:
     """One generic stratum of a frame: its response types, and what is known of them."""
 
     def __init__(
-        self, part: Part, frame: Frame, knowledge: Knowledge, taken: Sequence[Symbol]
+        self, part: QueryPart, frame: Frame, knowledge: Knowledge, taken: Sequence[Symbol]
     ) -> None:
         self.frame, self.knowledge = frame, knowledge
         g, graph = knowledge.structure, knowledge.graph
@@ -101,9 +101,9 @@ class Stratum:
             found.setdefault(name, set()).update(values)
         return found
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[RowBlock]:
         """The largest known margins, in each world that forces some of the treatments."""
-        found = [Block((), (), (), {(): self.types.everyone})]
+        found = [RowBlock((), (), (), {(): self.types.everyone})]
         for names in subsets([name for name in self.typed if name in self._tried])[::-1]:
             candidates = subsets([name for name in self.typed if name not in names])[:-1]
             worlds = [each for each in self._settings(names) if self.types.can_force(each)]
@@ -112,7 +112,7 @@ class Stratum:
                 for variables in candidates:
                     if any(set(variables) <= set(margin) for margin in margins):
                         continue
-                    block = Block(variables, inputs, forced, {})
+                    block = RowBlock(variables, inputs, forced, {})
                     if self._formula(block, self._generic(variables)) is not None:
                         block = block._replace(cells=dict(self._cells(block)))
                         if self.exogenous or all(map(self._assumed_free, block.cells.values())):
@@ -122,7 +122,7 @@ class Stratum:
                     candidates = margins
         return found
 
-    def relabellings(self, blocks: Sequence[Block]) -> list[Vector]:
+    def relabellings(self, blocks: Sequence[RowBlock]) -> list[Vector]:
         """The symmetries of the rows: two values swap names, or some variables reverse theirs."""
         domains = self.domains
         rows = [
@@ -157,7 +157,7 @@ class Stratum:
                 found.append(tuple(place[image] for image in images))
         return found
 
-    def pooled(self, block: Block) -> Block:
+    def pooled(self, block: RowBlock) -> RowBlock:
         """The block without the inputs that cannot affect it, if it is known so too."""
         causes, forced = set(block.variables), dict(block.forced)
         for name in reversed(self.typed):
@@ -172,7 +172,7 @@ class Stratum:
         vocabulary = self.knowledge.graph.vocabulary
         return tuple(takes(name, fresh(vocabulary.value_of(name), taken)) for name in variables)
 
-    def _cells(self, block: Block) -> Iterator[tuple[Vector, int]]:
+    def _cells(self, block: RowBlock) -> Iterator[tuple[Vector, int]]:
         world = forcing((*block.inputs, *block.forced))
         spreads = [self.types.values(Variable(name, world)) for name in block.variables]
         for cell in product(*(range(len(self.domains[name])) for name in block.variables)):
@@ -181,19 +181,19 @@ class Stratum:
                 types &= spread.get(self.domains[name][position], 0)
             yield cell, types
 
-    def _values(self, block: Block, cube: Cube) -> Setting:
+    def _values(self, block: RowBlock, cube: Cube) -> Setting:
         return tuple(
             (name, self.domains[name][position])
             for name, position in zip(block.variables, cube, strict=True)
             if position is not None
         )
 
-    def counterfactual(self, block: Block, cube: Cube) -> Terms:
+    def counterfactual(self, block: RowBlock, cube: Cube) -> Terms:
         """An event of a block, as a statement about response types."""
         world = forcing((*block.inputs, *block.forced))
         return tuple(takes(Variable(n, world), Constant(v)) for n, v in self._values(block, cube))
 
-    def known(self, block: Block, cube: Cube) -> Term:
+    def known(self, block: RowBlock, cube: Cube) -> Term:
         """The same probability, in terms of the known distributions."""
         events = seen(self._values(block, cube))
         formula = self._formula(block, events) if events else ONE
@@ -201,7 +201,7 @@ class Stratum:
             raise Unsupported("a margin of an identified distribution could not be written out")
         return formula
 
-    def _formula(self, block: Block, events: Terms) -> Term | None:
+    def _formula(self, block: RowBlock, events: Terms) -> Term | None:
         """A formula for events in a block, by seeing its inputs or by setting them; or None."""
         g, inputs, forced = self.knowledge.structure, forcing(block.inputs), forcing(block.forced)
         if self.pinned and self.frame.pinned & g.descendants(g.mask(name for name, _ in forced)):

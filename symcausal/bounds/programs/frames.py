@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from symcausal.bounds.problem.knowledge import Knowledge
-from symcausal.bounds.problem.linear import Part, named_in, observed_in
+from symcausal.bounds.problem.linear import QueryPart, named_in, observed_in
 from symcausal.graphs.admg import Admg, members
 from symcausal.graphs.criteria.adjustment import minimal_set
 from symcausal.graphs.separation import separated
@@ -32,7 +32,7 @@ class Frame(NamedTuple):
     """Variables whose value the query's evidence gives. Most often they are covariates."""
 
 
-def pins(part: Part, knowledge: Knowledge) -> dict[str, Term]:
+def pins(part: QueryPart, knowledge: Knowledge) -> dict[str, Term]:
     """The events of the evidence that give the value of a variable that nothing else names.
 
     An instrument is left out, since the data at its other values tell of the same units.
@@ -58,13 +58,13 @@ def _instruments(name: str, named: set[str], knowledge: Knowledge) -> bool:
     )
 
 
-def affected_in(part: Part, knowledge: Knowledge) -> int:
+def affected_in(part: QueryPart, knowledge: Knowledge) -> int:
     """The variables that the interventions in the query and the assumptions may change."""
     g = knowledge.structure
     return g.descendants(g.mask(named_in(part.body, *part.given, *knowledge.linear)[1]))
 
 
-def frames_for(part: Part, knowledge: Knowledge) -> list[Frame]:
+def frames_for(part: QueryPart, knowledge: Knowledge) -> list[Frame]:
     """The frames worth a try, from the finest to the coarsest."""
     g = knowledge.structure
     pinning = pins(part, knowledge)

@@ -6,10 +6,10 @@ from itertools import product
 
 from symcausal.algebra.folding import in_whole_numbers
 from symcausal.algebra.simplex import Infeasible, Row, minimize
-from symcausal.bounds.limits import metered
 from symcausal.bounds.problem.knowledge import Values
-from symcausal.bounds.programs.program import Costs, Limit, Program
+from symcausal.bounds.programs.program import AverageConstraint, Costs, Program
 from symcausal.bounds.programs.relaxation import Relaxation
+from symcausal.bounds.progress import metered
 from symcausal.budget import Budget
 from symcausal.data.evaluation import Evaluator
 from symcausal.errors import InputError, TooLarge
@@ -57,7 +57,7 @@ def optimum(
     return outcome.value, masses
 
 
-def _as_rows(program: Program, limit: Limit, data: Evaluator) -> list[Costs]:
+def _as_rows(program: Program, limit: AverageConstraint, data: Evaluator) -> list[Costs]:
     """A limit as rows that must be at least 0; none if its evidence never occurs in the data."""
     masses = [program.stratum.knowledge.value(mass, data, {}) for _, mass in limit.means]
     if not all(masses):

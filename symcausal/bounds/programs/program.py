@@ -18,11 +18,11 @@ from flint import fmpq_mat, fmpz_mat
 from symcausal.algebra.folding import in_whole_numbers
 from symcausal.algebra.matrices import Number, Vector, null_space, pivots_of, primitive
 from symcausal.algebra.polyhedra import WORK_PER_VERTEX, Dual, Duals
-from symcausal.bounds.limits import metered
 from symcausal.bounds.problem.knowledge import COMPARISONS
 from symcausal.bounds.problem.linear import parts_of, weighted
 from symcausal.bounds.programs.blocks import Stratum
-from symcausal.bounds.programs.writing import Cube, Speller, Spelling
+from symcausal.bounds.programs.spelling import Cube, Speller, Spelling
+from symcausal.bounds.progress import metered
 from symcausal.budget import Budget, share
 from symcausal.errors import InputError, TooLarge, TooLargeForFormulas
 from symcausal.finite.response_types import Unsupported, assignments, members
@@ -45,7 +45,7 @@ Mixture = dict[int, int]
 """A column: response types, by number, with their weights. Most columns hold one type."""
 
 
-class Limit(NamedTuple):
+class AverageConstraint(NamedTuple):
     """A statement about averages: a sum of means, each over a known divisor, is 0 or at least 0."""
 
     stated: Term
@@ -116,7 +116,7 @@ class Program:
             raise InputError("the assumptions contradict each other: no unit keeps to them all")
         return allowed
 
-    def _limits(self) -> list[Limit]:
+    def _limits(self) -> list[AverageConstraint]:
         stratum, limits = self.stratum, []
         if stratum.events or not stratum.exogenous:
             return []
@@ -131,7 +131,7 @@ class Program:
             self.used.append(stated)
         return limits
 
-    def _limit(self, stated: Term, statement: Term) -> Limit:
+    def _limit(self, stated: Term, statement: Term) -> AverageConstraint:
         stratum = self.stratum
         if isinstance(statement, Relation) and statement.comparison != "!=":
             sides = (statement.left, statement.right)
@@ -144,7 +144,7 @@ class Program:
                     spread = stratum.types.values(Mul((part.body, Indicator(part.given))))
                     means.append((spread, mass))
             if len(means) == len(parts):
-                return Limit(stated, means, statement.comparison == "=")
+                return AverageConstraint(stated, means, statement.comparison == "=")
         raise Unsupported("the statement is not linear")
 
     def _mix(self, means: Costs, equal: bool, most: int) -> None:

@@ -14,11 +14,11 @@ from typing import NamedTuple
 from symcausal.algebra.matrices import Vector
 from symcausal.algebra.polyhedra import Dual
 from symcausal.bounds.problem.knowledge import Knowledge
-from symcausal.bounds.problem.linear import Part, weighted
+from symcausal.bounds.problem.linear import QueryPart, weighted
 from symcausal.bounds.programs.blocks import Stratum, seen
 from symcausal.bounds.programs.frames import Frame
 from symcausal.bounds.programs.program import Costs, Program
-from symcausal.bounds.programs.writing import Spelling, reading_order
+from symcausal.bounds.programs.spelling import Spelling, reading_order
 from symcausal.budget import Budget
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.finite.units import Setting
@@ -51,7 +51,7 @@ class Relaxation:
     """The program of one frame for one part. Raises `Undecided` if it needs what is not known."""
 
     def __init__(
-        self, part: Part, frame: Frame, knowledge: Knowledge, taken: Sequence[Symbol]
+        self, part: QueryPart, frame: Frame, knowledge: Knowledge, taken: Sequence[Symbol]
     ) -> None:
         self.part, self.frame, self.knowledge = part, frame, knowledge
         self.stratum = stratum = Stratum(part, frame, knowledge, taken)

@@ -19,7 +19,7 @@ from symcausal.models.finite.cases import SymbolicCase, by_cases, explore
 from symcausal.models.finite.circuits import Unsolvable
 from symcausal.models.finite.sweep import DecisionDiagram, Sweeper
 from symcausal.models.finite.weights import Weights
-from symcausal.models.running.computing import PLAIN, Arithmetic, Compiler, Missing, number, outcome
+from symcausal.models.running.compiling import PLAIN, Arithmetic, Compiler, Missing, number, outcome
 from symcausal.models.running.units import check_declared
 from symcausal.models.structure.distributions import Impossible
 from symcausal.models.structure.equations import Equations
@@ -79,7 +79,7 @@ def _require_values(diagram: DecisionDiagram, nodes: Sequence[int], network: Twi
                 raise Undefined(f"`{name}` has no value in some units: {value.why}")
 
 
-class _Found(NamedTuple):
+class _FiniteAverage(NamedTuple):
     result: Term
     sums: Term | None
     evidence: Term
@@ -89,12 +89,12 @@ def answer(average: Average, model: Equations) -> Answer:
     """The closed form of one average, which has no `do` and no other average within it."""
     network, domains = TwinNetwork(model), free_domains(average, model)
     weights = Weights(model.vocabulary)
-    found: list[_Found] = []
+    found: list[_FiniteAverage] = []
     faults: list[SymcausalError] = []
 
     def compute(case: SymbolicCase) -> Term | None:
         try:
-            found.append(_Calculation(average, network, case, weights).run())
+            found.append(_AverageInCase(average, network, case, weights).run())
         except (Impossible, Unsolvable, Undefined) as fault:
             faults.append(fault)
             return None
@@ -166,7 +166,7 @@ def _tidy(term: Term, weights: Weights) -> Term:
     return reduced(term, _MOST_TERMS, weights.masses)
 
 
-class _Calculation:
+class _AverageInCase:
     """The closed form of one average, in one case of its symbols."""
 
     def __init__(
@@ -178,7 +178,7 @@ class _Calculation:
         self._mass: Term | None = None if self.evidence else ONE
         self._moments: dict[tuple[int, ...], Term] = {}
 
-    def run(self) -> _Found:
+    def run(self) -> _FiniteAverage:
         match self.average:
             case Probability(events):
                 event = events[0] if len(events) == 1 else Indicator(events)
@@ -187,11 +187,11 @@ class _Calculation:
                 above = self._sum(self._linear(body))
             case Covariance(left, right):
                 result = self._covariance(self._linear(left), self._linear(right))
-                return _Found(_tidy(result, self.weights), None, self._mass_of_evidence())
+                return _FiniteAverage(_tidy(result, self.weights), None, self._mass_of_evidence())
         above, below = _tidy(above, self.weights), _tidy(self._mass_of_evidence(), self.weights)
         if not self.evidence:
-            return _Found(above, None, below)
-        return _Found(_tidy(ratio(above, below), self.weights), Ratio(above, below), below)
+            return _FiniteAverage(above, None, below)
+        return _FiniteAverage(_tidy(ratio(above, below), self.weights), Ratio(above, below), below)
 
     def _linear(self, term: Term) -> Combination:
         return combination(self.network, self.network.add(term), self._fixed, self.weights.shared)

@@ -24,7 +24,7 @@ from symcausal.algebra.signs import (
     zero_of,
 )
 from symcausal.errors import TooLarge
-from symcausal.models.running.computing import Arithmetic, normal
+from symcausal.models.running.compiling import Arithmetic, normal
 from symcausal.terms.events import connected
 from symcausal.terms.nodes import Cases, Comparison, Constant, Relation, Term, Value
 
@@ -182,19 +182,19 @@ class Subcase(NamedTuple):
     case: SymbolicCase
 
 
-class Tree(Generic[Result]):
+class CaseTree(Generic[Result]):
     """A result for a case; or else its parts, each with its test."""
 
     def __init__(self, case: SymbolicCase) -> None:
         self.case = case
         self.result: Result | None = None
-        self.parts: list[tuple[Relation, Tree[Result]]] = []
+        self.parts: list[tuple[Relation, CaseTree[Result]]] = []
         self.is_binary = False
         """The two parts are each other's complement."""
 
     def leaves(
         self, tests: tuple[Relation, ...] = ()
-    ) -> "list[tuple[tuple[Relation, ...], Tree[Result]]]":
+    ) -> "list[tuple[tuple[Relation, ...], CaseTree[Result]]]":
         if not self.parts:
             return [(tests, self)]
         return [leaf for test, part in self.parts for leaf in part.leaves((*tests, test))]
@@ -202,9 +202,9 @@ class Tree(Generic[Result]):
 
 def explore(
     compute: Callable[[SymbolicCase], Result | None], domains: Mapping[str, tuple[Value, ...]]
-) -> Tree[Result]:
+) -> CaseTree[Result]:
     """The results of a computation in every case that it needs, as a tree of tests."""
-    root: Tree[Result] = Tree(SymbolicCase())
+    root: CaseTree[Result] = CaseTree(SymbolicCase())
     pending, count = [root], 0
     while pending:
         tree = pending.pop()
@@ -213,7 +213,7 @@ def explore(
             count += 1
         except _Unsettled as unsettled:
             parts = tree.case.parts(unsettled.fact, domains)
-            tree.parts = [(test, Tree(case)) for test, case in parts]
+            tree.parts = [(test, CaseTree(case)) for test, case in parts]
             symbols = unsettled.fact.quantity.free_symbols
             tree.is_binary = len(parts) == 2 and not any(s.name in domains for s in symbols)
             pending += [part for _, part in reversed(tree.parts)]
@@ -228,7 +228,7 @@ def explore(
 _Branches = list[tuple[tuple[Relation, ...], Term]]
 
 
-def by_cases(tree: Tree[Term], agree: Callable[[Term, Term], bool]) -> Term | None:
+def by_cases(tree: CaseTree[Term], agree: Callable[[Term, Term], bool]) -> Term | None:
     """The results as one term, which is undefined in the cases that have none."""
     branches = _branches(tree, agree)
     if not branches or not branches[0][0]:
@@ -239,7 +239,7 @@ def by_cases(tree: Tree[Term], agree: Callable[[Term, Term], bool]) -> Term | No
     return Cases(rows, otherwise)
 
 
-def _branches(tree: Tree[Term], agree: Callable[[Term, Term], bool]) -> _Branches:
+def _branches(tree: CaseTree[Term], agree: Callable[[Term, Term], bool]) -> _Branches:
     """Each result with its tests, in order, less the tests that earlier branches imply."""
     if not tree.parts:
         return [] if tree.result is None else [((), tree.result)]

@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from symcausal.errors import TooLarge, Undecided
-from symcausal.models.running.computing import (
+from symcausal.models.running.compiling import (
     Arithmetic,
     Compiler,
     Function,

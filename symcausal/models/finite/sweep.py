@@ -24,7 +24,7 @@ from symcausal.algebra.folding import in_whole_numbers
 from symcausal.budget import Budget
 from symcausal.errors import InputError, TooLarge
 from symcausal.models.finite.circuits import Circuit
-from symcausal.models.running.computing import Arithmetic
+from symcausal.models.running.compiling import Arithmetic
 from symcausal.models.structure.distributions import Distribution, Impossible
 from symcausal.models.structure.twin import TwinNetwork
 from symcausal.terms.arithmetic import ONE, number_in
@@ -60,7 +60,7 @@ class DecisionDiagram(NamedTuple):
     """The last layer's states: the values of the nodes that were asked for."""
 
 
-class _Stage(NamedTuple):
+class _NoiseStage(NamedTuple):
     noise: int | None
     gates: list[int]
     kept: tuple[int, ...]
@@ -138,14 +138,14 @@ class Sweeper:
             self._laws[id(distribution)] = _weighed(bound.masses())
         return label.name, self._laws[id(distribution)]
 
-    def _stages(self, wanted: Sequence[int], evidence: Sequence[int]) -> list[_Stage]:
+    def _stages(self, wanted: Sequence[int], evidence: Sequence[int]) -> list[_NoiseStage]:
         """Each noise term with the gates that it completes, in the cheapest order found."""
         order = self.circuit.ancestors([*evidence, *wanted])
         users: dict[int, list[int]] = {gate: [] for gate in order}
         for gate in order:
             for source in self.circuit.gates[gate].inputs:
                 users[source].append(gate)
-        best: tuple[int, list[_Stage]] | None = None
+        best: tuple[int, list[_NoiseStage]] | None = None
         for noise in self._orders(order, users):
             stages = self._schedule(noise, order, users, wanted)
             widths = [len(stage.kept) for stage in stages]
@@ -171,14 +171,14 @@ class Sweeper:
 
     def _schedule(
         self, noise: list[int], order: list[int], users: dict[int, list[int]], wanted: Sequence[int]
-    ) -> list[_Stage]:
+    ) -> list[_NoiseStage]:
         gates = self.circuit.gates
         waiting = {gate: len(gates[gate].inputs) for gate in order}
         needed = {gate: len(users[gate]) for gate in order}
         for gate in wanted:
             needed[gate] += 1
         constants = [gate for gate in order if not waiting[gate] and gates[gate].table is not None]
-        stages: list[_Stage] = []
+        stages: list[_NoiseStage] = []
         kept: tuple[int, ...] = ()
         for source in (None, *noise):
             done = constants if source is None else [source]
@@ -190,7 +190,7 @@ class Sweeper:
                     if not waiting[user]:
                         done.append(user)
             kept = tuple([gate for gate in (*kept, *done) if needed[gate]])
-            stages.append(_Stage(source, done if source is None else done[1:], kept))
+            stages.append(_NoiseStage(source, done if source is None else done[1:], kept))
         return stages
 
 

@@ -18,7 +18,7 @@ import sympy
 from sympy import Expr, S
 
 from symcausal.algebra.signs import Sign
-from symcausal.models.integrals.cells import Cell, cells, implied
+from symcausal.models.integrals.cells import NoiseCell, cells, implied
 from symcausal.models.integrals.functions import is_undefined, replaced
 from symcausal.models.integrals.integration import expectation, leaving_open
 from symcausal.models.integrals.inversion import TO_INVERT, inverted
@@ -139,7 +139,7 @@ class Component(NamedTuple):
         return self.mass * law.density() / sympy.Abs(law.noise.table.simplified(slope))
 
 
-def evidence_cells(evidence: Evidence, bodies: Sequence[Expr], law: Posterior) -> list[Cell]:
+def evidence_cells(evidence: Evidence, bodies: Sequence[Expr], law: Posterior) -> list[NoiseCell]:
     count = 1 + len(evidence.equations)
     found = cells([evidence.event, *evidence.equations, *bodies], lambda v: v[:count], law)
     return [implied(cell, law) for cell in found]
@@ -161,7 +161,7 @@ def _at_roots(
     return found
 
 
-def _weighed(cell: Cell, count: int, abduction: Abduction) -> Component | None:
+def _weighed(cell: NoiseCell, count: int, abduction: Abduction) -> Component | None:
     inside = abduction.put_in(cell.indicator() * abduction.event * abduction.density)
     table = abduction.law.noise.table
     mass = expectation(inside, abduction.law)
@@ -177,7 +177,7 @@ def _weighed(cell: Cell, count: int, abduction: Abduction) -> Component | None:
     return Component(means, cell.mass * mass, abduction)
 
 
-def _unweighed(cell: Cell, count: int, why: str, abduction: Abduction) -> Component | None:
+def _unweighed(cell: NoiseCell, count: int, why: str, abduction: Abduction) -> Component | None:
     """The means in a cell as far as its equations fix them, whatever the law of their noise."""
     law, noise = abduction.law, abduction.law.noise
     equations = cell.values[1 : 1 + count]

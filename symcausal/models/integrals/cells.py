@@ -27,7 +27,7 @@ MAX_CELLS = 2_000
 _PIECEWISE = sympy.Abs, sympy.sign, sympy.Max, sympy.Min
 
 
-class Cell(NamedTuple):
+class NoiseCell(NamedTuple):
     values: tuple[Expr, ...]
     mass: Expr
     """The probability of the values that the finite noise has here."""
@@ -37,15 +37,15 @@ class Cell(NamedTuple):
     def indicator(self) -> Expr:
         return sympy.Mul(*(holds(quantity, signs) for quantity, signs in self.bounds.items()))
 
-    def replaced(self, change: dict[Expr, Expr]) -> "Cell":
+    def replaced(self, change: dict[Expr, Expr]) -> "NoiseCell":
         return self._replace(values=tuple(replaced(value, change) for value in self.values))
 
 
 def cells(
     values: Sequence[Expr], watched: Callable[[Sequence[Expr]], Sequence[Expr]], law: Posterior
-) -> Iterator[Cell]:
+) -> Iterator[NoiseCell]:
     """The cells where the first value is not 0, split until the `watched` parts are smooth."""
-    pending = [Cell(tuple(values), S.One, {})]
+    pending = [NoiseCell(tuple(values), S.One, {})]
     for _ in range(4 * MAX_CELLS):
         if not pending:
             return
@@ -62,7 +62,7 @@ def cells(
     )
 
 
-def _split(cell: Cell, watched: Sequence[Expr], law: Posterior) -> list[Cell] | None:
+def _split(cell: NoiseCell, watched: Sequence[Expr], law: Posterior) -> list[NoiseCell] | None:
     noise, table = law.noise, law.noise.table
     for term in table.noise_in(*watched):
         if noise.family(term) == "finite":
@@ -94,7 +94,7 @@ def _innermost(value: Expr, law: Posterior) -> Expr | None:
     return value if is_piecewise or isinstance(value, Holds) else None
 
 
-def implied(cell: Cell, law: Posterior) -> Cell:
+def implied(cell: NoiseCell, law: Posterior) -> NoiseCell:
     """The cell, with each choice made that its bounds decide: `U > 1` makes `U + 2 > 0` true."""
     table = law.noise.table
     if not cell.bounds or not any(value.has(Holds, *_PIECEWISE) for value in cell.values):
@@ -118,7 +118,7 @@ def implied(cell: Cell, law: Posterior) -> Cell:
     return cell._replace(values=tuple(map(chosen, cell.values)))
 
 
-def _bounded(cell: Cell, quantity: Expr, signs: Sign) -> Cell:
+def _bounded(cell: NoiseCell, quantity: Expr, signs: Sign) -> NoiseCell:
     decided = {
         holds(quantity, test): S(int(bool(signs & test)))
         for test in map(Sign, range(1, Sign.ANY))

@@ -18,7 +18,7 @@ import sympy
 from sympy import Expr, S
 
 from symcausal.algebra.signs import Sign
-from symcausal.models.integrals.cells import Cell, cells
+from symcausal.models.integrals.cells import NoiseCell, cells
 from symcausal.models.integrals.functions import (
     Holds,
     Phi,
@@ -61,7 +61,7 @@ def _functions(values: Sequence[Expr], law: Posterior) -> list[Expr]:
     return found
 
 
-def _within(cell: Cell, law: Posterior) -> Expr:
+def _within(cell: NoiseCell, law: Posterior) -> Expr:
     noise, (value,) = law.noise, cell.values
     if is_undefined(value):
         if noise.table.vanishes(expectation(cell.indicator(), law)):
@@ -218,7 +218,7 @@ def _in_forms(value: Expr, forms: dict[Expr, Expr], law: Posterior) -> Expr:
     return found
 
 
-def _integrated(cell: Cell, term: Expr, law: Posterior) -> Expr:
+def _integrated(cell: NoiseCell, term: Expr, law: Posterior) -> Expr:
     """Integrate one Uniform or Exponential term out, between the tightest of its bounds."""
     lows, highs = law.noise.ends(term)
     others = S.One

@@ -78,7 +78,7 @@ def affine(value: Expr, is_random: Callable[[Expr], bool]) -> Affine:
     return Affine(sympy.Add(*constants), {piece: c for piece, c in summed.items() if c != 0})
 
 
-class Noise:
+class NoisePrior:
     """The distributions of a model's noise terms, as SymPy values."""
 
     def __init__(self, table: SymbolTable) -> None:
@@ -232,7 +232,7 @@ class Innovation(NamedTuple):
 class Posterior(NamedTuple):
     """The law of the noise, given that the form of each innovation is zero."""
 
-    noise: Noise
+    noise: NoisePrior
     branch: Branch
     innovations: tuple[Innovation, ...] = ()
 

@@ -88,7 +88,7 @@ class SymbolTable:
         self._bodies: dict[Expr, Expr] = {}
         self.events: set[Expr] = {S.Zero, S.One}
         """The values that are known to be 0 or 1."""
-        self._importer = _Importer(self)
+        self._importer = _FromExpression(self)
         self._reduced = Reducer(MAX_PLAIN_TERMS)
         self._simplified: dict[Expr, Expr] = {}
         self._factors: dict[Expr, tuple[Expr, ...]] = {}
@@ -129,7 +129,7 @@ class SymbolTable:
 
     def expression(self, term: Term, slots: Mapping[Term, Expr] | None = None) -> Expr:
         """A term with no average in it. Each variable in it is a slot, or else a noise term."""
-        return _Exporter(self, slots or {}).convert(term)
+        return _ToExpression(self, slots or {}).convert(term)
 
     def term(self, value: Expr) -> Term:
         return self._importer.convert(value)
@@ -248,7 +248,7 @@ class SymbolTable:
         return self._residues[value]
 
 
-class _Exporter(Exporter):
+class _ToExpression(Exporter):
     """To the nodes of `functions`, in which an event is a number."""
 
     def __init__(self, table: SymbolTable, slots: Mapping[Term, Expr]) -> None:
@@ -302,7 +302,7 @@ class _Exporter(Exporter):
         return found
 
 
-class _Importer(Importer):
+class _FromExpression(Importer):
     """Back again, in SymPy's order: `reduction` puts the result in that of print."""
 
     def __init__(self, table: SymbolTable) -> None:

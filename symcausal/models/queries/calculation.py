@@ -39,7 +39,7 @@ from symcausal.models.integrals.functions import (
     with_powers_joined,
     without_expit,
 )
-from symcausal.models.integrals.noise import Noise, Posterior
+from symcausal.models.integrals.noise import NoisePrior, Posterior
 from symcausal.models.integrals.reduced_form import ReducedForm
 from symcausal.models.integrals.symbols import SymbolTable
 from symcausal.models.queries.ranges import averaged_by, instances
@@ -115,7 +115,7 @@ class Calculation:
         """`assumed` are comparisons of parameters and free values, which rule out cases."""
         self.model, self.network = model, TwinNetwork(model)
         self.table = SymbolTable(model)
-        self.noise = Noise(self.table)
+        self.noise = NoisePrior(self.table)
         self.start = admissible(self.table)
         self._finite_answers: dict[Average, Answer] = {}
         for relation in assumed:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from symcausal.budget import Budget
 from symcausal.errors import TooLarge, Undecided
-from symcausal.models.running.computing import (
+from symcausal.models.running.compiling import (
     PLAIN,
     Arithmetic,
     Compiler,

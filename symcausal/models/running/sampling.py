@@ -8,8 +8,8 @@ from typing import Any
 
 from symcausal.algebra.folding import product
 from symcausal.errors import InputError, TooLarge
-from symcausal.models.running.computing import Arithmetic, Compiler, Missing, NoValue, outcome
-from symcausal.models.running.units import Solver
+from symcausal.models.running.compiling import Arithmetic, Compiler, Missing, NoValue, outcome
+from symcausal.models.running.units import UnitSolver
 from symcausal.models.structure.distributions import (
     Covariances,
     Distribution,
@@ -54,7 +54,7 @@ def sample(model: Equations, size: int, seed: int | None, noise: bool) -> list[d
     if model.parameters:
         listed = ", ".join(f"{name}=..." for name in model.parameters[:8])
         raise InputError(f"sampling needs a number for each parameter: use `.subs({listed})`")
-    rng, solver = random.Random(seed), Solver(model, _Floats())
+    rng, solver = random.Random(seed), UnitSolver(model, _Floats())
     columns = _draw_correlated(model, size, rng)
     for name, distribution in model.noise.items():
         if distribution is None:

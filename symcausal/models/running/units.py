@@ -5,7 +5,7 @@ from typing import Any
 
 from symcausal.algebra.symbolic import expression, measure
 from symcausal.errors import InputError, TooLarge, Undecided, unknown_name
-from symcausal.models.running.computing import (
+from symcausal.models.running.compiling import (
     PLAIN,
     Arithmetic,
     Compiler,
@@ -21,7 +21,7 @@ from symcausal.terms.nodes import Constant, Term, Variable
 MAX_PIECEWISE_NODES = 150
 
 
-class Solver:
+class UnitSolver:
     """Solves a model for one unit after another."""
 
     def __init__(self, model: Equations, arithmetic: Arithmetic) -> None:
@@ -115,7 +115,7 @@ def solve(model: Equations, unit: Mapping[str, Term]) -> dict[str, Any]:
             raise InputError(
                 f"`{name}` cannot be {write_value(value.value)}: its values are {listed}"
             )
-    solver = Solver(model, Arithmetic())
+    solver = UnitSolver(model, Arithmetic())
     for loop in solver.loops.values():
         loop.arithmetic = _Generic() if loop.linear else loop.arithmetic
     return {n: v if type(v) is str else as_sympy(v) for n, v in solver.solve(values).items()}

@@ -68,7 +68,7 @@ class Judgement(NamedTuple):
 
 def judged(parts: Parts, names: Collection[str]) -> Judgement:
     """Judge `names`, which stand in the parts as symbols. Those not returned are parameters."""
-    judge = _Judge(parts, names)
+    judge = _NameJudge(parts, names)
     noise = [name for name in judge.uses if judge.is_noise(name)]
     judge.noisy.update(use.owner for name in noise for use in judge.uses[name])
     doubts = {name: judge.doubt(name) for name in judge.uses if name not in noise}
@@ -127,7 +127,7 @@ def _folded(name: str) -> str:
     return name.casefold().replace("_", "")
 
 
-class _Judge:
+class _NameJudge:
     def __init__(self, parts: Parts, names: Collection[str]) -> None:
         self.parts, self.names = parts, names
         self.spellings = {_folded(name): name for name in (*parts.noise, *parts.equations)}

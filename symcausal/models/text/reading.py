@@ -53,7 +53,7 @@ _LAVAAN_ADVICE = {
 _FAMILIES = {name.lower(): name for name in ARGUMENTS} | {"bern": "Bernoulli", "unif": "Uniform"}
 
 
-class _Statement(NamedTuple):
+class _ModelStatement(NamedTuple):
     sign: str
     names: list[str]
     head: tuple[int, int]
@@ -171,7 +171,7 @@ class _StatementReader:
     def _refuse_lavaan(self, sign: str, place: Place) -> None:
         raise InputError(f"lavaan's `{sign}` is not read; {_LAVAAN_ADVICE[sign]}", place)
 
-    def _statement(self, start: int, text: str) -> _Statement:
+    def _statement(self, start: int, text: str) -> _ModelStatement:
         if found := _LAVAAN.match(text):
             place = self.scan.place(start + found.start(1), start + found.end(1))
             if place.text[place.end - 1] not in "!¬":
@@ -179,7 +179,7 @@ class _StatementReader:
         head = _HEAD.match(text)
         if head is None and (found := _DECLARATION.fullmatch(text)):
             names = [self.scan.name(word) for word in found[2].replace(" ", "").split(",")]
-            return _Statement(
+            return _ModelStatement(
                 found[1], names, (start + found.start(2), start + found.end(2)), 0, ""
             )
         if head is None:
@@ -195,7 +195,9 @@ class _StatementReader:
         left, right = head.span("pair" if head["pair"] else "names")
         names = [self.scan.name(word) for word in words]
         end = head.end()
-        statement = _Statement(sign, names, (start + left, start + right), start + end, text[end:])
+        statement = _ModelStatement(
+            sign, names, (start + left, start + right), start + end, text[end:]
+        )
         for word in words:
             if word in WORDS:
                 raise self._error(f"as a name, the word `{word}` needs backticks", statement)
@@ -203,30 +205,30 @@ class _StatementReader:
             raise self._error("an equation defines one variable", statement)
         return statement
 
-    def _parsed(self, statement: _Statement) -> ast.expr:
+    def _parsed(self, statement: _ModelStatement) -> ast.expr:
         return self.reader.parse(statement.start, statement.right)
 
-    def _place(self, statement: _Statement) -> Place:
+    def _place(self, statement: _ModelStatement) -> Place:
         return self.scan.place(*statement.head)
 
-    def _error(self, message: str, statement: _Statement) -> InputError:
+    def _error(self, message: str, statement: _ModelStatement) -> InputError:
         return InputError(message, self._place(statement))
 
-    def _equation(self, statement: _Statement, node: ast.expr) -> None:
+    def _equation(self, statement: _ModelStatement, node: ast.expr) -> None:
         name = statement.names[0]
         self.parts.equations[name] = term = self.reader.term(node)
         self.inputs[name] = tuple(self.reader.used)
         for summand in term.terms if type(term) is Add else (term,):
             self._require_star(summand, statement)
 
-    def _require_random(self, statement: _Statement) -> None:
+    def _require_random(self, statement: _ModelStatement) -> None:
         """Refuse lavaan's `indirect := a*b`, which names a constant. `Y := X + N_Y` is fine."""
         name, end = statement.names[0], statement.start
         is_fixed = not self.inputs[name] and type(self.parts.equations[name]) is not Constant
         if is_fixed and self.scan.text.endswith(":=", 0, end):
             self._refuse_lavaan(":=", self.scan.place(end - 2, end))
 
-    def _require_star(self, summand: Term, statement: _Statement) -> None:
+    def _require_star(self, summand: Term, statement: _ModelStatement) -> None:
         """Refuse `Y = aX + U`, which would be a model in which `X` has no effect."""
         match summand:
             case Symbol(word) | Mul((Constant(), Symbol(word))) if found := GLUED.fullmatch(word):
@@ -339,7 +341,7 @@ class _StatementReader:
             raise InputError(message, self.reader.place(node))
         return Distribution("Categorical", arguments, tuple(labels or range(len(masses))))
 
-    def _values(self, statement: _Statement, node: ast.expr) -> None:
+    def _values(self, statement: _ModelStatement, node: ast.expr) -> None:
         listed = node.elts if isinstance(node, ast.Set | ast.List | ast.Tuple) else []
         values = tuple(map(self.reader.value, listed))
         if not values or len(set(values)) < len(values):
@@ -355,7 +357,7 @@ class _StatementReader:
             if self.parts.values.setdefault(name, values) != values:
                 raise self._error(f"the values of `{name}` are declared twice", statement)
 
-    def _covariance(self, statement: _Statement, node: ast.expr) -> None:
+    def _covariance(self, statement: _ModelStatement, node: ast.expr) -> None:
         noise, covariances = self.parts.noise, self.parts.covariances
         for name in statement.names:
             if name not in noise:

@@ -252,7 +252,7 @@ def _by_truth_table(
     affected = g.named(g.descendants(g.mask([cause])) & g.ancestors(g.mask([effect])))
     with suppress(Unsupported, TooLarge):
         if len(affected) <= MAX_INLINED_EQUATIONS:
-            table = _TruthTable(model, graph, affected)
+            table = _InlinedEquations(model, graph, affected)
             below, above = (table.term(Variable(effect), {cause: level}) for level in levels)
             types = table.types()
             rises, falls = (types.truth(Relation(above, c, below)) for c in (">=", "<="))
@@ -268,7 +268,7 @@ def exclusions(model: SCM, graph: Graph, names: Iterable[str]) -> Iterator[Term]
             yield Relation(Variable(name), "=", equation)
             continue
         with suppress(Unsupported, TooLarge):
-            table = _TruthTable(model, graph, [name])
+            table = _InlinedEquations(model, graph, [name])
             outcome = table.term(Variable(name), {})
             types = table.types(share(1 / 400))
             parents = [v for v in table.domains if v in graph.values]
@@ -278,7 +278,7 @@ def exclusions(model: SCM, graph: Graph, names: Iterable[str]) -> Iterator[Term]
                     yield Logic("not", (Logic("and", (*stratum, takes(name, Constant(value)))),))
 
 
-class _TruthTable:
+class _InlinedEquations:
     """Terms with some equations written in, over declared variables and the truth of tests."""
 
     def __init__(self, model: SCM, graph: Graph, inlined: Iterable[str]) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from symcausal.axioms.clauses import Clauses, Column
-from symcausal.axioms.inputs import Range, as_inputs, plain_range
-from symcausal.models.running.computing import Missing
+from symcausal.axioms.inputs import TrialValues, as_inputs, plain_range
+from symcausal.models.running.compiling import Missing
 from symcausal.models.structure.equations import Equations, components
 from symcausal.terms.nodes import Constant, Phrase, Term, Variable
 from symcausal.terms.phrases import joined
@@ -13,7 +13,9 @@ from symcausal.terms.worlds import random_variables
 MAX_INFERRED_VALUES = 128
 
 
-def reached(model: Equations, names: Sequence[str], known: Mapping[str, Range]) -> dict[str, Range]:
+def reached(
+    model: Equations, names: Sequence[str], known: Mapping[str, TrialValues]
+) -> dict[str, TrialValues]:
     """The values that equations can give, where those are few and no cycle hides them."""
     found, clauses = dict(known), Clauses()
 
@@ -38,9 +40,9 @@ def reached(model: Equations, names: Sequence[str], known: Mapping[str, Range]) 
             values = [value for value in column if not isinstance(value, Missing)]
             if 0 < len(values) <= MAX_INFERRED_VALUES:
                 values.sort(key=lambda value: (isinstance(value, str), value))
-                found[name] = Range(tuple(values), True)
+                found[name] = TrialValues(tuple(values), True)
     return found
 
 
-def restriction(subject: Term, verb: str, values: Range) -> Phrase:
+def restriction(subject: Term, verb: str, values: TrialValues) -> Phrase:
     return (subject, f" {verb} ", *joined((Constant(value),) for value in values.values))

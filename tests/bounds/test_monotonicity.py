@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symcausal as sc
-from symcausal.bounds.mechanism import diagram_of, monotonicities
+from symcausal.bounds.monotonicity import diagram_of, monotonicities
 from symcausal.elaborate.reading import read_query
 
 OPERATIONS = {

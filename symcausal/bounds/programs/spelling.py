@@ -40,7 +40,7 @@ class _Option(NamedTuple):
     entries: tuple[tuple[int, int, Cube], ...]
 
 
-class _Region(NamedTuple):
+class _CubeCells(NamedTuple):
     """A cube, with its cells as bits. Of two that clear as many cells, the lesser is taken."""
 
     smallness: int
@@ -131,7 +131,9 @@ def lessened(function: Mapping[Weight, int], weight: Weight, where: int) -> dict
     return found
 
 
-def _cubes_of(cells: Sequence[Vector], sizes: Vector) -> tuple[list[_Region], dict[int, _Region]]:
+def _cubes_of(
+    cells: Sequence[Vector], sizes: Vector
+) -> tuple[list[_CubeCells], dict[int, _CubeCells]]:
     """The cubes that hold several cells but not all; and the best for each single cell."""
     inside: dict[Cube, int] = {}
     for place, cell in enumerate(cells):
@@ -140,7 +142,7 @@ def _cubes_of(cells: Sequence[Vector], sizes: Vector) -> tuple[list[_Region], di
     regions = []
     for place, (cube, bits) in enumerate(inside.items()):
         lowness = sum(n - p for n, p in zip(sizes, cube, strict=True) if p is not None)
-        regions.append(_Region(-bits.bit_count(), lowness, place, bits, cube))
+        regions.append(_CubeCells(-bits.bit_count(), lowness, place, bits, cube))
     single = [region for region in sorted(regions, reverse=True) if region.smallness == -1]
     return (
         [region for region in regions if 1 < -region.smallness < len(cells)],
