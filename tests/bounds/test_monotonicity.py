@@ -45,3 +45,8 @@ def test_a_monotonicity_that_is_proved_holds_for_every_noise(tree):
         for u1, u2 in product(range(-3, 4), repeat=2):
             low, high = (value(tree, {"X": x, "U1": u1, "U2": u2}) > 0 for x in (0, 1))
             assert high >= low if statement.comparison == ">=" else high <= low
+
+
+def test_the_complement_of_an_event_is_logical_too():
+    found = sc.derive("PNS(X, Y)", "X = U1; Y = 1 - (not X and U2); X in {0, 1}")
+    assert found.as_dict()["formula"] == "P(Y = 1 | X = 1) - P(Y = 1 | X = 0)"
