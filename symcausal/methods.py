@@ -68,10 +68,12 @@ class Method(NamedTuple):
 
 def formula_for(goal: Formula, theory: Theory) -> Answer:
     """Raises `NotIdentifiable` where a method proves that there is none, and else `Undecided`."""
+    _require_meaning(goal.query, theory)
     return cast(Answer, _first_result(goal, theory))
 
 
 def bounds_on(goal: Range, theory: Theory) -> "Solution":
+    _require_meaning(goal.query, theory)
     return cast("Solution", _first_result(goal, theory))
 
 
@@ -91,6 +93,23 @@ def verdict_on(statement: Term, theory: Theory) -> "Verdict":
     except Undecided as failure:
         return Verdict(statement, "unproved", why=(failure.message,))
     return on_each_reading(statement, theory, judge)
+
+
+def _require_meaning(query: Term, theory: Theory) -> None:
+    """Refuse a query that has a value in no model of the assumptions, where that is proved."""
+    if not theory.assume or not _has_diagram(query, theory):
+        return
+    from symcausal.kernel.hypotheses import provisos
+    from symcausal.printing.text import to_text
+    from symcausal.prove.problem import Problem
+    from symcausal.prove.vacuity import denied_assumption, vanishing_divisor
+
+    require_support((query, theory.statements), ["function"])
+    problem = Problem(query, theory.graph.full, theory.domains, theory.assume)
+    if denied := denied_assumption(problem):
+        raise InputError(f"the diagram and the other assumptions rule out {to_text(denied)}")
+    if divisor := vanishing_divisor(problem, provisos(query, frozenset())):
+        raise InputError(f"the query has no value: by the assumptions, {to_text(divisor)} = 0")
 
 
 def _first_result(goal: Formula | Range | Claim, theory: Theory) -> object:

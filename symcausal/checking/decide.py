@@ -16,6 +16,7 @@ from symcausal.models.scm import SCM
 from symcausal.printing.text import to_text
 from symcausal.prove.chains import DIAGRAM_OF_EQUATIONS, on_trust
 from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved, prove
+from symcausal.prove.vacuity import has_conflict, vanishing_divisor
 from symcausal.refute.certifying import CLOSED_FORMS
 from symcausal.refute.counterexamples.search import (
     CounterexampleSearch,
@@ -24,7 +25,6 @@ from symcausal.refute.counterexamples.search import (
 )
 from symcausal.refute.evidence import remarks_on
 from symcausal.results.verdicts import Ground, Verdict
-from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
     Constant,
@@ -36,7 +36,6 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
-from symcausal.terms.walks import children
 from symcausal.terms.worlds import counterfactual_form, is_unit_level, mentioned, variables_in
 from symcausal.theory.assumptions import is_separation
 from symcausal.theory.theory import Theory
@@ -110,7 +109,7 @@ def _on_equations(claim: Term, theory: Theory, budget: Budget) -> Verdict:
     if verdict.verdict == "proved":
         return by_rules
     is_strict = isinstance(claim, Relation) and claim.comparison in ("<", ">", "!=")
-    if is_strict or (assume and _is_contradictory(_problem(claim, theory))):
+    if is_strict or (assume and has_conflict(_problem(claim, theory))):
         return verdict
     used = [each for each in assume if Ground("assumption", (each,)) in by_rules.grounds]
     if names := unvaried(claim, used, model):
@@ -169,11 +168,9 @@ def _unless_vacuous(
     """
     theorem, assume = verdict.theorem, problem.assume
     assert theorem is not None
-    for divisor in (children(condition)[0] for condition in theorem.conditions):
-        vanishes = problem._replace(statement=Relation(divisor, "=", ZERO))
-        if is_proved(vanishes, Budget(), SHORT_PROOF // 10):
-            never = ("it is never defined, since ", divisor, " is 0")
-            return Verdict(problem.statement, "unproved", why=never)
+    if divisor := vanishing_divisor(problem, theorem.conditions):
+        never = ("it is never defined, since ", divisor, " is 0")
+        return Verdict(problem.statement, "unproved", why=never)
     full = problem.graph
     doubtful = {*full.named(full.ancestors(full.mask(mentioned(assume.against_positivity))))}
     are_independences = all(isinstance(each, Independent) for each, _ in theorem.assumptions)
@@ -192,14 +189,9 @@ def _unless_vacuous(
         return verdict
     if search.is_undefined and not search.has_positivity:
         return Verdict(problem.statement, "unproved", why=(search.obstacle(),))
-    if _is_contradictory(problem):
+    if has_conflict(problem):
         return Verdict(problem.statement, "unproved", why=("the assumptions conflict",))
     return verdict._replace(notes=(f"it follows from the assumptions, but {search.obstacle()}",))
-
-
-def _is_contradictory(problem: Problem) -> bool:
-    """Whether the assumptions prove that 1 <= 0, and so anything at all."""
-    return is_proved(problem._replace(statement=Relation(ONE, "<=", ZERO)), Budget())
 
 
 def _distinctions(claim: Term, found: Refutation) -> list[Term]:

@@ -140,12 +140,6 @@ class Facts:
     def square(self, form: Polynomial) -> Fact:
         return self.fact(Proof("never negative", n.Mul((self.term(form),) * 2)))
 
-    def inverse(self, fact: Fact) -> Fact:
-        """One over a form that is at least 0."""
-        stated = self.at_least_zero(fact.form, [Multiple(fact)]).proof
-        inverse = n.Ratio(n.Constant(1), self.term(fact.form))
-        return Fact(self.form(inverse), Proof("never negative", inverse, premises=[stated]))
-
     def from_absurdity(self, absurd: Fact, form: Polynomial) -> Fact:
         """That a form is at least 0, from the fact that -1 is."""
         false = self.both_ways(absurd, self.at_least_zero(ONE))

@@ -185,7 +185,10 @@ class Order:
         if not (found := self._holds(scaled(numerator, sign or 1), wider)):
             return None
         if signed and not is_plain(scaled(weight, sign)):
-            found, weight = facts.product(found, facts.inverse(signed)), ONE
+            unit = self._rewriter.over_itself(one, known)
+            assert unit
+            parts = Multiple(signed, lone(one, -2)), Multiple(unit, scaled(weight, -sign))
+            found, weight = facts.product(found, facts.sum_of(*parts, is_zero=False)), ONE
         return facts.at_least_zero(form, [*multiples, Multiple(found, weight)])
 
     def _either_way(self, form: Polynomial, case: Case, one: Factor) -> Fact | None:
