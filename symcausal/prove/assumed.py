@@ -10,7 +10,6 @@ from typing import NamedTuple, TypeVar
 
 from symcausal.kernel.forms import (
     ANY,
-    ONE,
     Factor,
     Monomial,
     Polynomial,
@@ -118,30 +117,34 @@ class Assumed:
         self._facts = facts
         self._rules: dict[object, list[_Rule]] = {}
 
-    def add(self, fact: Fact) -> None:
-        """Use a fact with no denominator, if one of its sums is heavier than the rest."""
+    def add(self, fact: Fact, is_weighted: bool = False) -> None:
+        """Use a fact, if one of its terms is heavier than the rest.
+
+        That term has no denominator, unless the fact says that a conditional `is_weighted`.
+        """
         algebra, form = self._facts.algebra, fact.form
-        if not form:
-            return
-        scale = ONE
-        if len(form) > 1:
-            common = [
-                (f, e)
-                for f, e in algebra.factored(form)[1]
-                if f.kind != "bracket" and algebra.is_positive(f)
-            ]
-            scale = algebra.power(((tuple(sorted(common)), 1),), -1)
-        *others, (heft, monomial, c) = sorted(
-            (_heft(m), m, c) for m, c in algebra.times(form, scale)
+        common = algebra.factored(form)[1] if len(form) > 1 else ()
+        positive = (p for p in common if p[0].kind != "bracket" and algebra.is_positive(p[0]))
+        scale = algebra.power(((tuple(sorted(positive)), 1),), -1)
+        terms = sorted(
+            (is_weighted and _divides(m), _heft(m), m, c) for m, c in algebra.times(form, scale)
         )
-        if not monomial or (others and heft == others[-1][0]) or any(e < 1 for _, e in monomial):
+        if not terms:
+            return
+        *others, (_, heft, monomial, c) = terms
+        if (
+            not listed(monomial)
+            or _divides(monomial) != is_weighted
+            or (others and others[-1][:2] == terms[-1][:2])
+        ):
             return
         *lighter, heaviest = sorted(listed(monomial), key=_size)
-        if (not others or heft[0] != others[-1][0][0]) and all(map(algebra.is_positive, lighter)):
+        stands_out = not is_weighted and (not others or heft[0] != others[-1][1][0])
+        if stands_out and all(map(algebra.is_positive, lighter)):
             scale = algebra.times(scale, algebra.power(without(monomial, heaviest, 1), -1))
             monomial = ((heaviest, 1),)
         inner, opened = self._facts.opened(monomial)
-        if all(e for _, e in opened) and listed(opened):
+        if listed(opened):
             pattern = sorted(
                 signed(opened), key=lambda p: (-p[1], bool(p[0].parts), -len(p[0].entries))
             )
@@ -164,7 +167,7 @@ class Assumed:
 
         for match, left in matches(rule.pattern, signed(monomial), fits, {}):
             algebra.spend(len(monomial))
-            rest = algebra.merged([*left, *((f, e) for f, e in monomial if not e)])
+            rest = algebra.merged(left)
             names = {symbol: match[symbol] for symbol in rule.general if symbol in match}
             gone = {match.get(index) for index in rule.inner}
             elsewhere = {*names.values()}.union(*(one.free for one, _ in rest))
@@ -172,6 +175,10 @@ class Assumed:
                 scale = algebra.times(((rest, 1),), algebra.put(rule.scale, names))
                 return Multiple(rule.fact, scale, [i for i in indices if i not in gone], names)
         return None
+
+
+def _divides(monomial: Monomial) -> bool:
+    return any(exponent < 1 for _, exponent in monomial)
 
 
 def _outline(one: Factor) -> tuple[str, ...]:

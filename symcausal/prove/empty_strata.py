@@ -25,6 +25,34 @@ from symcausal.prove.facts import Fact, Facts, Multiple, negated, symbols, witho
 from symcausal.prove.patterns import Fits, Match, listed, within
 from symcausal.terms import nodes as n
 from symcausal.terms.arithmetic import ZERO, subtract
+from symcausal.terms.units import valued
+from symcausal.terms.walks import subterms, with_bodies
+from symcausal.terms.worlds import random_variables
+
+
+def weighted_means(facts: Facts) -> list[Fact]:
+    """For each conditional whose stratum may be empty: `E[Y | A] P(A) = E[Y 1(A)]`.
+
+    These serve where the chance of the stratum is no single product, as for `Z <= t`.
+    """
+    parts = (part for term in with_bodies(facts.checker.statement) for part in subterms(term))
+    found = []
+    for part in dict.fromkeys(parts):
+        if isinstance(part, n.Average) and part.given:
+            average = valued(
+                part, {v: as_term(facts.symbol(v.name)) for v in random_variables(part)}
+            )
+            assert isinstance(average, n.Average)
+            if not facts.algebra.is_above_zero(facts.form(average.law.evidence())):
+                means = map(average.law.expectation, _bodies(average))
+                found += [facts.fact(Proof("weighted mean", each, average.given)) for each in means]
+    return [each for each in found if each.form]
+
+
+def _bodies(average: n.Average) -> n.Terms:
+    if isinstance(average, n.Probability):
+        return (n.Indicator(average.events),)
+    return (*average.averaged, *[n.Mul(average.averaged)] * isinstance(average, n.Covariance))
 
 
 def weightless(facts: Facts, indices: list[Value], monomial: Monomial) -> list[Multiple]:

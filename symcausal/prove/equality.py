@@ -44,7 +44,7 @@ def _attempt(stage: Stage, setting: Setting, form: Polynomial) -> Fact | None:
 
 
 def _stages(setting: Setting, form: Polynomial) -> Iterator[Stage]:
-    if setting.assumed:
+    if setting.has_rules:
         yield [], False, True
     for listed in setting.listings(form):
         yield listed, True, True

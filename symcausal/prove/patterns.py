@@ -54,8 +54,8 @@ def listed(monomial: Monomial) -> list[Factor]:
 
 
 def signed(monomial: Monomial) -> list[Power]:
-    """Each factor as often as it occurs, with 1 in the numerator and -1 in the denominator."""
-    return [(one, 1 if e > 0 else -1) for one, e in monomial for _ in range(abs(e))]
+    """Each factor as often as it occurs, with the sign of its exponent."""
+    return [(one, (e > 0) - (e < 0)) for one, e in monomial for _ in range(abs(e) or 1)]
 
 
 def weight(monomial: Monomial) -> Weight:

@@ -20,7 +20,7 @@ from symcausal.kernel.inequalities import Comparison, compared
 from symcausal.kernel.proofs import Proof
 from symcausal.prove.assumed import Assumed, Equation, equations_of
 from symcausal.prove.divisors import Divisors, indicators_in, stated_divisors
-from symcausal.prove.empty_strata import weightless
+from symcausal.prove.empty_strata import weighted_means, weightless
 from symcausal.prove.facts import Fact, Facts, Multiple, base_of, negated
 from symcausal.prove.patterns import factors_in, pairs_in, symbols_in
 from symcausal.prove.rewriting import Rewriter
@@ -85,6 +85,14 @@ class Setting:
         return found
 
     @cached_property
+    def _weighted_means(self) -> list[Fact]:
+        return weighted_means(self.facts)
+
+    @property
+    def has_rules(self) -> bool:
+        return bool(self.assumed or self._weighted_means)
+
+    @cached_property
     def certainties(self) -> list[Fact]:
         return [
             self.certainty(proof) for statement, proof in self.assumed if is_unit_level(statement)
@@ -139,7 +147,7 @@ class Setting:
         self, listed: Collection[str] = (), complements: bool = False, assumes: bool = False
     ) -> Rewriter:
         """One that writes out the sums over `listed`, and may rewrite by the assumptions."""
-        assumes = assumes and bool(self.assumed)
+        assumes = assumes and self.has_rules
         if (key := (tuple(listed), complements, assumes)) not in self._stages:
             if assumes and key not in self._rules:
                 self._rules[key] = self._oriented(listed, complements)
@@ -181,7 +189,9 @@ class Setting:
         """The assumed equations as rules, each one rewritten by those before it."""
         facts, rules, declared = self.facts, Assumed(self.facts), self.algebra.ranges.declared
         rewriter = self._staged(listed, complements, rules, ())
-        for fact, outcomes in self.equations:
+        weighted = [*map(Equation, self._weighted_means)]
+        for equation in (*self.equations, *weighted):
+            fact, outcomes = equation
             free = symbols_in(fact.form)
             choices = [declared[s.of] if s.of in listed else [facts.symbol(s.of)] for s in free]
             self.algebra.spend(prod(map(len, choices)))
@@ -193,6 +203,9 @@ class Setting:
                 ):
                     continue
                 case = facts.sum_of(Multiple(fact, names=names))
-                rules.add(rewriter.numerator(rewriter.fact(rewriter.numerator(case))))
+                if equation in weighted:
+                    rules.add(rewriter.fact(case), is_weighted=True)
+                else:
+                    rules.add(rewriter.numerator(rewriter.fact(rewriter.numerator(case))))
                 rewriter.forget()
         return rules

@@ -1,7 +1,7 @@
 """Assumptions that leave nothing to speak of: they conflict, or make a divisor 0.
 
-A theorem about no model at all is true, and of no use. So a result is not shown where that is proved
-to be the case.
+A theorem about no model at all is true, and of no use. So a result is not shown where that is
+proved to be the case.
 """
 
 from collections.abc import Iterable

@@ -20,6 +20,9 @@ def test_a_step_is_not_proved_from_such_a_conflict():
 
 @pytest.mark.parametrize("verb", [sc.derive, sc.bound])
 def test_there_is_no_effect_on_compliers_if_the_instrument_is_assumed_irrelevant(verb):
-    edges, assume = "Z -> D -> Y; D <-> Y; Z, D, Y in {0, 1}", ["D_{Z=1} >= D_{Z=0}", "D _||_ Z"]
+    edges, assume = (
+        "Z -> D -> Y; D <-> Y; Z, D, Y in {0, 1}",
+        ["D_{Z=1} >= D_{Z=0}", "E[D | Z=1] = E[D | Z=0]"],
+    )
     with pytest.raises(sc.InputError, match="has no value"):
         verb("LATE(D, Y, Z)", edges, assume=assume)
