@@ -135,7 +135,7 @@ class Assumed:
         if (
             not listed(monomial)
             or _divides(monomial) != is_weighted
-            or (others and others[-1][:2] == terms[-1][:2])
+            or (others and not is_weighted and others[-1][1] == heft)
         ):
             return
         *lighter, heaviest = sorted(listed(monomial), key=_size)

@@ -6,6 +6,7 @@ the chance of an event within the stratum.
 """
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from symcausal.kernel.forms import (
     ONE,
@@ -30,8 +31,16 @@ from symcausal.terms.walks import subterms, with_bodies
 from symcausal.terms.worlds import random_variables
 
 
-def weighted_means(facts: Facts) -> list[Fact]:
-    """For each conditional whose stratum may be empty: `E[Y | A] P(A) = E[Y 1(A)]`.
+class WeightedMean(NamedTuple):
+    """The fact that `E[Y | A] P(A) = E[Y 1(A)]`, with the two factors on its left."""
+
+    fact: Fact
+    mean: Polynomial
+    chance: Polynomial
+
+
+def weighted_means(facts: Facts) -> list[WeightedMean]:
+    """One for each conditional of the statement whose stratum may be empty.
 
     These serve where the chance of the stratum is no single product, as for `Z <= t`.
     """
@@ -43,10 +52,12 @@ def weighted_means(facts: Facts) -> list[Fact]:
                 part, {v: as_term(facts.symbol(v.name)) for v in random_variables(part)}
             )
             assert isinstance(average, n.Average)
-            if not facts.algebra.is_above_zero(facts.form(average.law.evidence())):
-                means = map(average.law.expectation, _bodies(average))
-                found += [facts.fact(Proof("weighted mean", each, average.given)) for each in means]
-    return [each for each in found if each.form]
+            chance = facts.form(average.law.evidence())
+            if not facts.algebra.is_above_zero(chance):
+                for mean in map(average.law.expectation, _bodies(average)):
+                    fact = facts.fact(Proof("weighted mean", mean, average.given))
+                    found.append(WeightedMean(fact, facts.form(mean), chance))
+    return [each for each in found if each.fact.form]
 
 
 def _bodies(average: n.Average) -> n.Terms:

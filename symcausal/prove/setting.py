@@ -1,6 +1,6 @@
 """All that one attempt at a proof may use: assumptions as facts, and divisors that are not 0."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from copy import copy
 from functools import cached_property, partial
 from itertools import product
@@ -20,9 +20,9 @@ from symcausal.kernel.inequalities import Comparison, compared
 from symcausal.kernel.proofs import Proof
 from symcausal.prove.assumed import Assumed, Equation, equations_of
 from symcausal.prove.divisors import Divisors, indicators_in, stated_divisors
-from symcausal.prove.empty_strata import weighted_means, weightless
+from symcausal.prove.empty_strata import WeightedMean, weighted_means, weightless
 from symcausal.prove.facts import Fact, Facts, Multiple, base_of, negated
-from symcausal.prove.patterns import factors_in, pairs_in, symbols_in
+from symcausal.prove.patterns import Match, factors_in, pairs_in, symbols_in
 from symcausal.prove.rewriting import Rewriter
 from symcausal.prove.scores import equal_symbols, scores
 from symcausal.prove.units import OnUnits
@@ -85,7 +85,7 @@ class Setting:
         return found
 
     @cached_property
-    def _weighted_means(self) -> list[Fact]:
+    def _weighted_means(self) -> list[WeightedMean]:
         return weighted_means(self.facts)
 
     @property
@@ -189,23 +189,30 @@ class Setting:
         """The assumed equations as rules, each one rewritten by those before it."""
         facts, rules, declared = self.facts, Assumed(self.facts), self.algebra.ranges.declared
         rewriter = self._staged(listed, complements, rules, ())
-        weighted = [*map(Equation, self._weighted_means)]
-        for equation in (*self.equations, *weighted):
-            fact, outcomes = equation
+
+        def instances(fact: Fact) -> Iterator[Match]:
             free = symbols_in(fact.form)
             choices = [declared[s.of] if s.of in listed else [facts.symbol(s.of)] for s in free]
             self.algebra.spend(prod(map(len, choices)))
             for values in product(*choices):
-                names = dict(zip(free, values, strict=True))
+                yield dict(zip(free, values, strict=True))
+                rewriter.forget()
+
+        for fact, outcomes in self.equations:
+            for names in instances(fact):
                 # An independence at a first value follows from those of fewer variables.
                 if complements and any(
                     names.get(s) in declared.get(s.of, ())[:1] for s in outcomes
                 ):
                     continue
                 case = facts.sum_of(Multiple(fact, names=names))
-                if equation in weighted:
-                    rules.add(rewriter.fact(case), is_weighted=True)
-                else:
-                    rules.add(rewriter.numerator(rewriter.fact(rewriter.numerator(case))))
-                rewriter.forget()
+                rules.add(rewriter.numerator(rewriter.fact(rewriter.numerator(case))))
+        for fact, *factors in self._weighted_means:
+            for names in instances(fact):
+                # The chance is rewritten first, or it would cancel with the mean's denominator.
+                mean, chance = (self.algebra.put(each, names) for each in factors)
+                rewritten, multiples = rewriter(chance)
+                change = facts.zero(minus(chance, rewritten), multiples)
+                case = facts.sum_of(Multiple(fact, names=names), Multiple(change, negated(mean)))
+                rules.add(rewriter.fact(case), is_weighted=True)
         return rules

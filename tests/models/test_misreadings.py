@@ -165,3 +165,9 @@ def test_the_g_formula_of_a_regime_holds_on_a_diagram():
     graph = "L0 -> A0 -> L1 -> A1 -> Y; A0 -> Y; L1 -> Y; L0, A0, L1, A1, Y in {0, 1}"
     formula = "sum_{l0, l1} E[Y | A0=l0, l1, A1=l1] P(l1 | A0=l0) P(l0)"
     assert verdict(f"E[Y | do(A0=L0, A1=L1)] = {formula}", graph) == "proved"
+
+
+@pytest.mark.parametrize("right_side", ["X*female + U2", "X + U2 // comment"])
+def test_a_word_after_a_variable_is_not_taken_for_a_coefficient(right_side):
+    with pytest.raises(sc.InputError, match="has no equation"):
+        sc.SCM(f"X = U1; Y = {right_side}")

@@ -110,3 +110,25 @@ def test_a_wrong_search_ends_in_a_fault_and_never_in_a_verdict(monkeypatch):
     monkeypatch.setattr(search, "by_rewriting", lambda _, claim: Proof("combination", claim))
     with pytest.raises(Fault, match="the kernel rejected"):
         sc.check("P(y | do(x)) = P(y | x)", BOW)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "E[Y] = E[Y | Z > 0] P(Z > 0) + E[Y | Z <= 0] (1 - P(Z > 0))",
+        "E[Y] = E[Y | X = 1] P(X = 1) + E[Y | X != 1] P(X != 1)",
+        "E[Y] = E[E[Y | X > 0, Z] P(X > 0 | Z) + E[Y | X <= 0, Z] P(X <= 0 | Z)]",
+        "P(Y <= t | Z <= s) = P(Z <= s | Y <= t) P(Y <= t) / P(Z <= s)",
+        "E[Y | X = 1 or Z = 1] P(X = 1 or Z = 1) = E[Y * 1(X = 1 or Z = 1)]",
+        "Cov(X, Y | Z <= 0) P(Z <= 0) = E[X * Y * 1(Z <= 0)] - E[X | Z <= 0] E[Y * 1(Z <= 0)]",
+    ],
+)
+def test_a_conditional_on_a_range_is_weighed_by_its_chance(text):
+    assert theorem_of(text, "Z -> X -> Y; Z -> Y").oracles == ()
+
+
+def test_the_weight_of_a_stratum_may_be_written_as_what_it_equals():
+    effect = f"E[Y_{{D=1}} - Y_{{D=0}} | {COMPLIERS}]"
+    text = f"E[Y | Z=1] - E[Y | Z=0] = {effect} * (E[D | Z=1] - E[D | Z=0])"
+    assert theorem_of(text, INSTRUMENT, "D_{Z=1} >= D_{Z=0}")
+    assert not theorem_of(text, INSTRUMENT)

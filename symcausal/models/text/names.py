@@ -309,7 +309,9 @@ class _NameJudge:
         if name[0].isupper() and name.isascii():
             return len(stem) > 1 and bool(_CONSTANTS.fullmatch(stem))
         roles = {use.role for use in uses}
-        if not roles.isdisjoint(("coefficient", "factor", "threshold", "chance", "exponent")):
+        if not roles.isdisjoint(("coefficient", "threshold", "chance", "exponent")):
+            return True
+        if "factor" in roles and len(stem) <= 2:  # `X*w`, but not `X*female`
             return True
         if any(_folded(stem) == _folded(use.owner) for use in uses):  # `Y = y0 + ...`
             return True
