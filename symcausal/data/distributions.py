@@ -18,7 +18,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from symcausal.errors import InputError, Place
-from symcausal.graphs.counterfactuals import minimise
+from symcausal.graphs.counterfactuals import common_world
 from symcausal.graphs.graph import Graph
 from symcausal.printing.text import to_text
 from symcausal.terms.events import conjuncts
@@ -88,15 +88,8 @@ def distribution_of(term: Probability, graph: Graph | None = None) -> SampledDis
     """The distribution that a term names, or None if it spans worlds, as no table does."""
     form = counterfactual_form(term)
     assert isinstance(form, Probability)
-    variables = random_variables(*form.events, *form.given)
-    do = tuple(dict(pair for variable in variables for pair in variable.do).items())
-
-    def is_in_that_world(variable: Variable) -> bool:
-        if set(variable.do) == set(do) or graph is None:
-            return set(variable.do) == set(do)
-        return minimise(graph.full, variable) == minimise(graph.full, Variable(variable.name, do))
-
-    if any(random_variables(value) for _, value in do) or not all(map(is_in_that_world, variables)):
+    do = common_world(graph.full if graph else None, random_variables(*form.events, *form.given))
+    if do is None:
         return None
     settings, conditions = dict(do), set()
     for event in conjuncts(map(factual, form.given)):

@@ -16,7 +16,7 @@ from collections.abc import Sequence
 
 from symcausal.graphs.admg import Admg, members, union
 from symcausal.graphs.separation import separated
-from symcausal.terms.nodes import Average, Term, Variable
+from symcausal.terms.nodes import Average, Intervention, Term, Variable
 from symcausal.terms.walks import map_children
 from symcausal.terms.worlds import random_variables
 
@@ -39,6 +39,20 @@ def minimise(graph: Admg, term: Term) -> Term:
         return term
     felt = graph.reach(graph.parents, own, -(forced & -forced), stop=forced) & forced
     return term.replace(do=tuple((v, minimise(graph, values[v])) for v in graph.named(felt)))
+
+
+def common_world(graph: Admg | None, variables: Sequence[Variable]) -> Intervention | None:
+    """The one intervention under which all the variables can be read, or None if there is none.
+
+    A variable may lack subscripts that cannot affect it. With no diagram, it may lack none.
+    """
+    do = tuple(dict(pair for variable in variables for pair in variable.do).items())
+    for variable in variables:
+        if {*variable.do} != {*do} and (
+            graph is None or minimise(graph, variable) != minimise(graph, variable.replace(do=do))
+        ):
+            return None
+    return None if random_variables(*dict(do).values()) else do
 
 
 class MultiWorldNetwork:

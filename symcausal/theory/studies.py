@@ -14,7 +14,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from symcausal.graphs.admg import Admg, members
-from symcausal.graphs.counterfactuals import minimise
+from symcausal.graphs.counterfactuals import common_world
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import (
     Average,
@@ -47,23 +47,14 @@ class Study(NamedTuple):
         assert isinstance(form, Probability)
         entries = (*form.events, *form.given)
         values = dict(filter(None, map(_assignment, entries)))
-        do = tuple(dict(pair for variable in values for pair in variable.do).items())
-        is_plain = (
-            all(map(_assignment, entries))
-            and all(isinstance(value, Symbol | Constant) for _, value in do)
-            and all(
-                v.do == do or minimise(graph, v) == minimise(graph, v.replace(do=do))
-                for v in values
-            )
-        )
-        forced = graph.mask(dict(do) if is_plain else intervened(form))
-        outcome, given = (
-            graph.mask(_names(side)) & ~(forced if is_plain else 0)
-            for side in (form.events, form.given)
-        )
-        settings = (*do, *((v.name, value) for v, value in values.items())) if is_plain else ()
+        outcome, given = graph.mask(_names(form.events)), graph.mask(_names(form.given))
+        do = common_world(graph, [*values]) if all(map(_assignment, entries)) else None
+        if do is None or not all(isinstance(value, Symbol | Constant) for _, value in do):
+            return cls(graph, outcome & ~given, given, graph.mask(intervened(form)), (), False)
+        forced = graph.mask(dict(do))
+        settings = (*do, *((variable.name, value) for variable, value in values.items()))
         fixed = tuple((name, value) for name, value in settings if isinstance(value, Constant))
-        return cls(graph, outcome & ~given, given, forced, fixed, is_plain)
+        return cls(graph, outcome & ~given & ~forced, given & ~forced, forced, fixed)
 
     @property
     def nodes(self) -> int:

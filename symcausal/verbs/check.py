@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from symcausal.checking.as_written import judge
 from symcausal.checking.papers.paper import Paper
-from symcausal.checking.papers.reading import Context, read_paper
+from symcausal.checking.papers.reading import PassageContext, read_paper
 from symcausal.elaborate.chains import Chain, read_chains
 from symcausal.errors import InputError, SymcausalError
 from symcausal.graphs.graph import Graph
@@ -40,7 +40,7 @@ def check(
         raise InputError("`check` takes the text of a derivation; `check_file` takes a paper")
     model = as_model(model)
     setting = read_setting(model, assume=assume, treatment=treatment)
-    context = Context(*setting)
+    context = PassageContext(*setting)
     chains = read_chains(text, context.vocabulary, treatment=setting.treatment)
     return Report(list(_verdicts(chains, context)))
 
@@ -67,7 +67,7 @@ def _as_path(path: object) -> str:
 
 
 def _verdicts(
-    chains: Sequence[Chain], context: Context, file: str | None = None
+    chains: Sequence[Chain], context: PassageContext, file: str | None = None
 ) -> Iterator[Verdict]:
     theory, _, assumed = context
     notes = [note for reading in assumed for note in reading.notes]

@@ -27,7 +27,7 @@ ModelReader = Callable[..., Graph | SCM]
 """From a text, with `values` and `latent`."""
 
 
-class Context(NamedTuple):
+class PassageContext(NamedTuple):
     """What a passage is read with, and judged by."""
 
     theory: Theory
@@ -45,7 +45,9 @@ class Context(NamedTuple):
         return words._replace(parameters=dict.fromkeys([*words.parameters, *letters]))
 
 
-def read_paper(paper: Paper, read_model: ModelReader) -> Iterator[tuple[str, Context, list[Chain]]]:
+def read_paper(
+    paper: Paper, read_model: ModelReader
+) -> Iterator[tuple[str, PassageContext, list[Chain]]]:
     """The file, the context and the chains of each passage."""
     before: Settings | None = None
     for file, place, settings, macros in passages_of(paper):
@@ -97,7 +99,7 @@ def _model(paper: Paper, settings: Settings, read_model: ModelReader) -> Graph |
 
 def _context(
     model: Graph | SCM, settings: Settings, known: tuple[Instruction, ...], scope: Scope
-) -> Context:
+) -> PassageContext:
     """Add the definitions that are not yet `known` to the scope, and read the assumptions."""
     vocabulary = model.vocabulary
     treatment = tuple(name for each in settings.treatment for name in listed_names(each.value))
@@ -118,7 +120,7 @@ def _context(
             found = read_assumption(text, vocabulary, scope, treatment=treatment, span=(start, end))
         assume.append(Assumption(found.term, label))
         readings.append(found)
-    return Context(Theory(model, assume, linear=linear), treatment, tuple(readings))
+    return PassageContext(Theory(model, assume, linear=linear), treatment, tuple(readings))
 
 
 @contextmanager
