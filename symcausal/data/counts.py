@@ -55,7 +55,7 @@ class Counts:
         return [cell for cell, total in self.totals([variable]).items() if total] == [(value,)]
 
     def is_continuous(self, variable: str) -> bool:
-        return self._rows.sums_itself(self.columns[variable])
+        return self._rows.is_continuous(self.columns[variable])
 
     def totals(self, by: Sequence[str], factors: Sequence[tuple[str, Any]] = ()) -> Totals:
         """For each stratum of `by`, the weighted sum of the product of each `variable - centre`."""
@@ -143,7 +143,7 @@ class Counts:
         if column is None:
             raise self.lacks(count)
         self.columns[count] = column
-        if isinstance(self._rows, FrameRows) and self._rows.sums_itself(column):
+        if isinstance(self._rows, FrameRows) and self._rows.is_continuous(column):
             weights: Mapping[object, Any] = {None: as_value(self._rows.least(column))}
         else:
             weights = self._values(count)

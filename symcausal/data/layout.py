@@ -37,7 +37,7 @@ def likely_counts(rows: Rows, used: Sequence[str], unused: Sequence[str]) -> str
         if (name := column.strip().casefold()) in COUNT_NAMES or _SURVEY_WEIGHT.fullmatch(name):
             return column
     unused = [column for column in unused if rows.is_flat(column)]
-    if not used or not unused or any(map(rows.sums_itself, used)):
+    if not used or not unused or any(map(rows.is_continuous, used)):
         return None
     cells = rows.totals(used)
     size, levels = sum(cells.values()), [len(set(column)) for column in zip(*cells, strict=True)]

@@ -24,8 +24,8 @@ class Rows(Protocol):
     def totals(self, keys: Sequence[str], summed: Sequence[Centred] = ()) -> Mapping[Row, Any]:
         """For each combination of cells in `keys`, its rows' sum of a product of columns."""
 
-    def sums_itself(self, column: str) -> bool:
-        """Is this a column of numbers with too many levels to group by?"""
+    def is_continuous(self, column: str) -> bool:
+        """Whether it holds numbers with too many levels to group by."""
 
     def is_flat(self, column: str) -> bool:
         """Whether its cells are single values, and not lists or records."""
@@ -70,7 +70,7 @@ class Records:
             totals[tuple([row[i] for i in places])] += count
         return totals
 
-    def sums_itself(self, column: str) -> bool:
+    def is_continuous(self, column: str) -> bool:
         return False
 
     def is_flat(self, column: str) -> bool:
@@ -153,12 +153,15 @@ class FrameRows:
             )
         return {tuple(row[:-1]): row[-1] for row in rows}
 
-    def sums_itself(self, column: str) -> bool:
+    def is_continuous(self, column: str) -> bool:
         if column not in self._measured:
-            self._measured[column] = self._schema[column][1].is_numeric() and self._is_fine(column)
+            self._measured[column] = self._schema[column][1].is_numeric() and self._has_many_levels(
+                column
+            )
         return self._measured[column]
 
-    def _is_fine(self, column: str) -> bool:
+    def _has_many_levels(self, column: str) -> bool:
+        """Whether a column has too many levels to group by. If it has, it must have no gaps."""
         import narwhals as nw
 
         # A first look at a few rows spares counting the levels of a whole continuous column.

@@ -14,7 +14,7 @@ from symcausal.identify.formulas.irrelevance import averages_in, drop_irrelevant
 from symcausal.identify.formulas.simplify import gathered, simplified
 from symcausal.identify.formulas.writing import FormulaWriter
 from symcausal.identify.reductions.averages import goals_in
-from symcausal.identify.reductions.probabilities import Reducer
+from symcausal.identify.reductions.probabilities import GoalMaker
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer, Step
 from symcausal.terms.binding import symbols_in, without_shadows
@@ -136,30 +136,30 @@ class Identification:
         used = (symbol.name for term in (query, plain) for symbol in symbols_in(term))
         self.writer = FormulaWriter(structure, graph.vocabulary, used, treated)
         self.writer.held = {structure.index[n]: value for s in studies for n, value in s.fixed}
-        reducer = Reducer(structure.project(recorded), studies, self.writer)
+        goals = GoalMaker(structure.project(recorded), studies, self.writer)
         if adjust is not None:
             from symcausal.identify.reductions.adjusting import NamedAdjustment
 
-            reducer = NamedAdjustment(reducer.graph, studies, self.writer)
-            reducer.covariates = adjust
+            goals = NamedAdjustment(goals.graph, studies, self.writer)
+            goals.covariates = adjust
         if self.assume.independences or graph.values:
             from symcausal.identify.reductions.assumed import REDUCTIONS, usable
 
-            independences = usable(self.assume.independences, reducer.graph)
-            reducer.allow(REDUCTIONS, independences, budget.part(share(1 / 8)))
-        self.root = Goal(lambda: query, self._opening(plain, reducer))
+            independences = usable(self.assume.independences, goals.graph)
+            goals.allow(REDUCTIONS, independences, budget.part(share(1 / 8)))
+        self.root = Goal(lambda: query, self._opening(plain, goals))
 
-    def _opening(self, plain: Term, reducer: Reducer) -> Move:
+    def _opening(self, plain: Term, goals: GoalMaker) -> Move:
         try:
-            return Move("notation", goals_in(plain, reducer, frozenset()))
+            return Move("notation", goals_in(plain, goals, frozenset()))
         except Obstructed as obstacle:
             obstacle.query = plain
             if not (isinstance(plain, Probability) and all(map(plain_event, plain.events))):
                 from symcausal.identify.formulas.cancellation import cancellations
 
-                for other in cancellations(plain, reducer.graph, self.graph.values):
+                for other in cancellations(plain, goals.graph, self.graph.values):
                     with suppress(Obstructed):
-                        return Move("cancellation", goals_in(other, reducer, frozenset()))
+                        return Move("cancellation", goals_in(other, goals, frozenset()))
             raise
 
     @cached_property

@@ -18,7 +18,7 @@ LAWS = Ground("laws of probability")
 MAX_DISTRICTS_LISTED = 8
 
 
-class Cited(Proof):
+class CitedProof(Proof):
     """A part of a proof that is one use of a rule that a textbook would cite."""
 
     __slots__ = ("ground",)
@@ -31,7 +31,7 @@ class Cited(Proof):
 def grounds_of(theorem: Theorem, checker: Checker) -> tuple[Ground, ...]:
     """The rules that the proof cites, or else its method; then what it takes from the theory."""
     steps = steps_of(theorem.proof)
-    rules = [step.ground for step in steps if isinstance(step, Cited)]
+    rules = [step.ground for step in steps if isinstance(step, CitedProof)]
     rules = rules or _method(theorem.statement, steps, checker)
     assumed = [statement for statement, _ in theorem.assumptions]
     listed = [step.details[0].of for step in steps if step.rule == "declared values"]  # type: ignore[attr-defined]

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from symcausal.budget import Budget
-from symcausal.checking.explaining.naming import LAWS, Cited
+from symcausal.checking.explaining.naming import LAWS, CitedProof
 from symcausal.checking.explaining.rule_search import (
     MAX_PAIRS,
     Mean,
@@ -94,7 +94,7 @@ class _TextbookProof:
         chain = self._chain
         if canonical(claim.left) == canonical(claim.right):
             found = self._by_laws(claim)
-            return found and Cited(found, Ground("rearrangement"))
+            return found and CitedProof(found, Ground("rearrangement"))
         for changes in self._guesses(claim):
             sides = [
                 chain.within(side, [*each.values()])
@@ -102,7 +102,7 @@ class _TextbookProof:
             ]
             left, right = (chain.statement(side).right for side in sides)
             if rest := self._by_laws(Relation(left, "=", right)):
-                rest = rest if canonical(left) == canonical(right) else Cited(rest, LAWS)
+                rest = rest if canonical(left) == canonical(right) else CitedProof(rest, LAWS)
                 multiples = tuple(((), weight, ()) for weight in (ONE, Constant(-1), ONE))
                 whole = Proof("combination", claim, multiples, False, premises=[*sides, rest])
                 return chain.tried(whole)
@@ -160,7 +160,7 @@ class _TextbookProof:
             )
             if not found:
                 return None
-            links.append(Cited(found, Ground(rule, reason)))
+            links.append(CitedProof(found, Ground(rule, reason)))
         return chain.joined(links[::-1] if is_reversed else links) if links else None
 
     def _lifted(self, means: Sequence[Mean], source: Mean) -> Changes:
@@ -183,7 +183,7 @@ class _TextbookProof:
                     if isinstance(s, Step)
                 ]
                 links = [
-                    Cited(s.theorem.proof, Ground(s.rule, s.reason))
+                    CitedProof(s.theorem.proof, Ground(s.rule, s.reason))
                     if _is_causal(s.rule)
                     else s.theorem.proof
                     for s in steps

@@ -15,12 +15,12 @@ from symcausal.identify.formulas.goals import Goal, Move
 from symcausal.identify.formulas.writing import Scope
 from symcausal.identify.reductions.assumed import exchanged
 from symcausal.identify.reductions.independences import exchanges
-from symcausal.identify.reductions.probabilities import Reducer
+from symcausal.identify.reductions.probabilities import GoalMaker
 from symcausal.terms.arithmetic import multiply
 from symcausal.terms.nodes import Term
 
 
-class NamedAdjustment(Reducer):
+class NamedAdjustment(GoalMaker):
     """Adjusts for all of `covariates`, even those that a shorter formula would leave out."""
 
     covariates: Sequence[str] = ()

@@ -20,7 +20,7 @@ from symcausal.identify.reductions.independences import (
     mediators,
     weakened,
 )
-from symcausal.identify.reductions.probabilities import Attempt, Reducer, Reduction
+from symcausal.identify.reductions.probabilities import Attempt, GoalMaker, Reduction
 from symcausal.terms.arithmetic import multiply, subtract, sum_over
 from symcausal.terms.nodes import Constant, Independent, Term, Variable
 from symcausal.terms.walks import map_children, rewrite
@@ -41,53 +41,53 @@ def usable(stated: Sequence[Independent], graph: Admg) -> dict[Independent, Inde
     return found
 
 
-def by_independence(reducer: Reducer, events: Events, given: Events, scope: Scope) -> Attempts:
-    for use in exchanges([*reducer.independences], events, given):
-        yield partial(exchanged, reducer, use, events, given, scope)
+def by_independence(goals: GoalMaker, events: Events, given: Events, scope: Scope) -> Attempts:
+    for use in exchanges([*goals.independences], events, given):
+        yield partial(exchanged, goals, use, events, given, scope)
 
 
-def by_fewer_subscripts(reducer: Reducer, events: Events, given: Events, scope: Scope) -> Attempts:
+def by_fewer_subscripts(goals: GoalMaker, events: Events, given: Events, scope: Scope) -> Attempts:
     """The events restated by exclusion or consistency, a form that an assumption may have."""
 
     def restated(rule: str, new_events: Events, new_given: Events) -> Term:
-        move = Move(rule, reducer.chance(new_events, new_given, scope))
+        move = Move(rule, goals.chance(new_events, new_given, scope))
         return Goal(partial(as_probability, events, given), move)
 
-    graph = reducer.graph
+    graph = goals.graph
     least = _all_least(graph, events), _all_least(graph, given)
     for rule, sides in (
         ("exclusion", least),
         ("consistency", (_released(graph, events, given), given)),
     ):
-        if reducer.independences and sides != (events, given):
+        if goals.independences and sides != (events, given):
             yield partial(restated, rule, *sides)
 
 
-def by_mediator(reducer: Reducer, events: Events, given: Events, scope: Scope) -> Attempts:
-    for mediator, covariates in dict.fromkeys(mediators([*reducer.independences], events, given)):
-        if _records(reducer.graph, [mediator.name]):
-            yield partial(_through, reducer, mediator, covariates, events, given, scope)
+def by_mediator(goals: GoalMaker, events: Events, given: Events, scope: Scope) -> Attempts:
+    for mediator, covariates in dict.fromkeys(mediators([*goals.independences], events, given)):
+        if _records(goals.graph, [mediator.name]):
+            yield partial(_through, goals, mediator, covariates, events, given, scope)
 
 
-def by_composition(reducer: Reducer, events: Events, given: Events, scope: Scope) -> Attempts:
+def by_composition(goals: GoalMaker, events: Events, given: Events, scope: Scope) -> Attempts:
     if len(events) == 1 and events[0].do:
-        for held in dict.fromkeys(held_mediators([*reducer.independences], events[0])):
-            if _records(reducer.graph, held):
-                yield partial(_composed, reducer, events[0], held, given, scope)
+        for held in dict.fromkeys(held_mediators([*goals.independences], events[0])):
+            if _records(goals.graph, held):
+                yield partial(_composed, goals, events[0], held, given, scope)
 
 
-def by_complement(reducer: Reducer, events: Events, given: Events, scope: Scope) -> Attempts:
+def by_complement(goals: GoalMaker, events: Events, given: Events, scope: Scope) -> Attempts:
     """Of a variable with two values, each event is the complement of the other."""
     for event in reversed(() if given else events):
-        domain = [Constant(value) for value in reducer.writer.vocabulary.values.get(event.name, ())]
+        domain = [Constant(value) for value in goals.writer.vocabulary.values.get(event.name, ())]
         if len(domain) == 2 and event.value in domain:
             other = event._replace(value=domain[domain[0] == event.value])
-            yield partial(_complement, reducer, events, event, other, scope)
+            yield partial(_complement, goals, events, event, other, scope)
 
 
-def by_parts(reducer: Reducer, events: Events, given: Events, scope: Scope) -> Attempts:
+def by_parts(goals: GoalMaker, events: Events, given: Events, scope: Scope) -> Attempts:
     """The diagram's own moves again, now with these reductions allowed for the terms they leave."""
-    yield partial(reducer.on_diagram, events, given, scope)
+    yield partial(goals.on_diagram, events, given, scope)
 
 
 REDUCTIONS: tuple[Reduction, ...] = (
@@ -130,38 +130,38 @@ def _released(graph: Admg, events: Events, given: Events) -> Events:
 
 
 def _composed(
-    reducer: Reducer, event: Event, held: Sequence[str], given: Events, scope: Scope
+    goals: GoalMaker, event: Event, held: Sequence[str], given: Events, scope: Scope
 ) -> Term:
     """The goal by composition: Y_x is Y_{x, m} at the value m that M_x takes."""
-    evidence = {_least(reducer.graph, each.variable): each.value for each in given}
-    values = {name: evidence.get(_least(reducer.graph, Variable(name, event.do))) for name in held}
+    evidence = {_least(goals.graph, each.variable): each.value for each in given}
+    values = {name: evidence.get(_least(goals.graph, Variable(name, event.do))) for name in held}
     summed = [name for name in held if values[name] is None]
-    indices, passed, scope = reducer.summed_over(summed, scope, event.do)
+    indices, passed, scope = goals.summed_over(summed, scope, event.do)
     fixed = [(name, value) for name, value in values.items() if value is not None]
     do = (*event.do, *fixed, *zip(summed, indices, strict=True))
-    inner = reducer.chance((event._replace(do=do), *passed), given, scope)
+    inner = goals.chance((event._replace(do=do), *passed), given, scope)
     joint = Goal(partial(as_probability, (event, *passed), given), Move("consistency", inner))
     stated = partial(as_probability, (event,), given)
     return Goal(stated, Move("total probability", sum_over(indices, joint)))
 
 
-def exchanged(reducer: Reducer, use: Exchange, events: Events, given: Events, scope: Scope) -> Term:
+def exchanged(goals: GoalMaker, use: Exchange, events: Events, given: Events, scope: Scope) -> Term:
     """The goal by an independence: sum over what it is given, then swap the conditions it frees."""
-    indices, strata, scope = reducer.summed_over(use.covariates, scope)
+    indices, strata, scope = goals.summed_over(use.covariates, scope)
     rest = tuple(event for event in events if event not in use.events)
-    changed = reducer.chance(use.events, (*use.given, *strata), scope)
+    changed = goals.chance(use.events, (*use.given, *strata), scope)
     stated = partial(as_probability, use.events, (*rest, *given, *strata))
-    goal = Goal(stated, Move("assumption", changed, reducer.independences[use.statement]))
+    goal = Goal(stated, Move("assumption", changed, goals.independences[use.statement]))
     if not strata and not rest:
         return goal
-    others = reducer.chance(rest, (*given, *strata), scope), reducer.chance(strata, given, scope)
+    others = goals.chance(rest, (*given, *strata), scope), goals.chance(strata, given, scope)
     law = "total probability" if strata else "chain rule"
     expanded = sum_over(indices, multiply((goal, *others)))
     return Goal(partial(as_probability, events, given), Move(law, expanded))
 
 
 def _through(
-    reducer: Reducer,
+    goals: GoalMaker,
     mediator: Variable,
     covariates: Sequence[str],
     events: Events,
@@ -169,18 +169,18 @@ def _through(
     scope: Scope,
 ) -> Term:
     """Total probability on a variable whose own distribution an assumption may give."""
-    values, strata, scope = reducer.summed_over(covariates, scope)
-    (value,), (passed,), scope = reducer.summed_over([mediator.name], scope, mediator.do)
+    values, strata, scope = goals.summed_over(covariates, scope)
+    (value,), (passed,), scope = goals.summed_over([mediator.name], scope, mediator.do)
     terms = (
-        reducer.chance(events, (passed, *given, *strata), scope),
-        reducer.chance((passed,), (*given, *strata), scope),
-        reducer.chance(strata, given, scope),
+        goals.chance(events, (passed, *given, *strata), scope),
+        goals.chance((passed,), (*given, *strata), scope),
+        goals.chance(strata, given, scope),
     )
     expanded = sum_over((*values, value), multiply(terms))
     return Goal(partial(as_probability, events, given), Move("total probability", expanded))
 
 
-def _complement(reducer: Reducer, events: Events, event: Event, other: Event, scope: Scope) -> Term:
+def _complement(goals: GoalMaker, events: Events, event: Event, other: Event, scope: Scope) -> Term:
     rest = tuple(each for each in events if each != event)
-    whole, part = reducer.chance(rest, (), scope), reducer.chance((*rest, other), (), scope)
+    whole, part = goals.chance(rest, (), scope), goals.chance((*rest, other), (), scope)
     return Goal(partial(as_probability, events, ()), Move("complement", subtract(whole, part)))

@@ -6,7 +6,7 @@ from symcausal.identify.engine.events import Events, plain_event
 from symcausal.identify.engine.factors import Event
 from symcausal.identify.formulas.goals import Goal, Move
 from symcausal.identify.formulas.writing import Scope
-from symcausal.identify.reductions.probabilities import Reducer
+from symcausal.identify.reductions.probabilities import GoalMaker
 from symcausal.terms.arithmetic import add, multiply, subtract, sum_over
 from symcausal.terms.events import conjuncts
 from symcausal.terms.nodes import (
@@ -32,20 +32,20 @@ from symcausal.terms.worlds import random_variables
 LINEARITY = "linearity of expectation"
 
 
-def goals_in(term: Term, reducer: Reducer, scope: Scope) -> Term:
+def goals_in(term: Term, goals: GoalMaker, scope: Scope) -> Term:
     """The term, which has subscripts and no `do`, with a goal for each of its averages."""
     if not isinstance(term, Average):
-        return map_children(term, lambda child: goals_in(child, reducer, scope))
+        return map_children(term, lambda child: goals_in(child, goals, scope))
     if isinstance(term, Probability):
         (events, others), (given, selected) = _sorted(term.events), _sorted(term.given)
         if not others and not selected:
-            return reducer.chance(events, given, scope)
-    if wider := _unselected(term, reducer.graph):
-        return Goal(lambda: term, Move("independence", goals_in(wider, reducer, scope)))
+            return goals.chance(events, given, scope)
+    if wider := _unselected(term, goals.graph):
+        return Goal(lambda: term, Move("independence", goals_in(wider, goals, scope)))
     rule, rewritten = _rewritten(term)
     if rewritten is not None:
-        return Goal(lambda: term, Move(rule, goals_in(rewritten, reducer, scope)))
-    return Goal(lambda: term, Move(rule, _summed(term, reducer, scope)))
+        return Goal(lambda: term, Move(rule, goals_in(rewritten, goals, scope)))
+    return Goal(lambda: term, Move(rule, _summed(term, goals, scope)))
 
 
 def _unselected(term: Average, graph: Admg) -> Term | None:
@@ -110,7 +110,7 @@ def _linear(body: Term, given: Terms) -> Term | None:
     return None
 
 
-def _summed(term: Average, reducer: Reducer, scope: Scope) -> Term:
+def _summed(term: Average, goals: GoalMaker, scope: Scope) -> Term:
     """An average as a sum over the values of its variables, with their joint probability."""
     given, selected = _sorted(term.given)
     if isinstance(term, Probability):
@@ -122,15 +122,15 @@ def _summed(term: Average, reducer: Reducer, scope: Scope) -> Term:
     weight = multiply(weights)
     values = {event.variable: event.value for event in (*events, *given)}
     summed = [variable for variable in random_variables(weight) if variable not in values]
-    indices, inner = reducer.writer.bind([variable.name for variable in summed], scope)
+    indices, inner = goals.writer.bind([variable.name for variable in summed], scope)
     values.update(zip(summed, indices, strict=True))
     added = tuple(Event(variable.name, variable.do, values[variable]) for variable in summed)
-    joint = reducer.chance((*events, *added), given, inner)
-    total = sum_over(indices, multiply((goals_in(valued(weight, values), reducer, inner), joint)))
+    joint = goals.chance((*events, *added), given, inner)
+    total = sum_over(indices, multiply((goals_in(valued(weight, values), goals, inner), joint)))
     if not selected:
         return total
     selection = Probability(selected, tuple(event.relation for event in given))
-    return Ratio(total, goals_in(selection, reducer, scope))
+    return Ratio(total, goals_in(selection, goals, scope))
 
 
 def _sorted(conjunction: Terms) -> tuple[Events, Terms]:

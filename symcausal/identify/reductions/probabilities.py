@@ -56,7 +56,7 @@ from symcausal.terms.nodes import (
 from symcausal.theory.studies import Study
 
 Attempt = Callable[[], Term]
-Reduction = Callable[["Reducer", Events, Events, Scope], Iterable[Attempt]]
+Reduction = Callable[["GoalMaker", Events, Events, Scope], Iterable[Attempt]]
 """Ways to rewrite a probability that the diagram alone does not identify."""
 
 _ATTEMPT_COST = share(1 / 2400)
@@ -64,7 +64,7 @@ _DEEPEST = 24
 """Reductions within each other. It keeps the search within Python's stack."""
 
 
-class Reducer:
+class GoalMaker:
     """Makes the goal for each probability of a query, or raises `Obstructed`."""
 
     def __init__(self, graph: Admg, studies: Sequence[Study], writer: FormulaWriter) -> None:
@@ -107,7 +107,7 @@ class Reducer:
         if not self.reductions:
             return self.on_diagram(events, given, scope)
         try:
-            return Reducer(self.graph, self.studies, self.writer).on_diagram(events, given, scope)
+            return GoalMaker(self.graph, self.studies, self.writer).on_diagram(events, given, scope)
         except Obstructed:
             key = frozenset(events), frozenset(given)
             if key in self._failed or key in self.underway or len(self.underway) >= _DEEPEST:
