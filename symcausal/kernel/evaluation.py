@@ -23,6 +23,7 @@ from symcausal.budget import Budget
 from symcausal.errors import TooLarge
 from symcausal.kernel.models import FiniteModel, Row
 from symcausal.terms import nodes as n
+from symcausal.terms.arithmetic import factors_of
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.elimination import Undefined
 from symcausal.terms.nodes import Symbol, Term, Terms, Value, Variable
@@ -63,6 +64,15 @@ class Evaluation(Interpreter):
 
     def domain(self, variable: str) -> Sequence[Value]:
         return self.model.domains.get(variable) or super().domain(variable)
+
+    def _sum(self, term: n.Sum, values: Values) -> Any:
+        """Give up at once on a sum whose averages are sure to cost more than is left."""
+        for part in factors_of(term.body):
+            own = [each for each in term.indices if each.of and each in self.inputs_of(part)]
+            least = len(own) * prod(len(self.domain(each.of or "")) for each in own)
+            if isinstance(part, n.Average) and self.budget.spent + least > self.budget.limit:
+                self.budget.spend(least)
+        return super()._sum(term, values)
 
     def assignments(self, term: Term, held: Values) -> Iterator[Values]:
         """Each way to give values of their variables to the symbols that are not `held`."""

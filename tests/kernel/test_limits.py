@@ -2,11 +2,15 @@
 
 import pytest
 
+from symcausal.budget import Budget
 from symcausal.errors import TooLarge
+from symcausal.kernel.evaluation import Evaluation
 from symcausal.kernel.hypotheses import Hypotheses
+from symcausal.kernel.models import FiniteModel, Mechanism
 from symcausal.kernel.proofs import Proof
+from symcausal.kernel.theorem import CHECKING
 from symcausal.terms import nodes as n
-from symcausal.terms.arithmetic import ONE, ZERO
+from symcausal.terms.arithmetic import ONE, ZERO, takes
 from tests.kernel.test_side_conditions import equals, theory, verified
 
 A = n.Symbol("a")
@@ -48,3 +52,18 @@ def test_a_coarser_diagram_is_paid_for_by_the_pair():
     proof = Proof("simpler diagram", names, (), (), "coarse", premises=[Proof("reflexivity", A)])
     with pytest.raises(TooLarge):
         verified(theory(names), equals(A, A), proof)
+
+
+def test_a_sum_of_too_many_averages_is_refused_before_the_first():
+    names = [f"V{place}" for place in range(19)]
+    model = FiniteModel(
+        dict.fromkeys(names, (0, 1)),
+        {name: Mechanism((), (), {(): (0, 1)}) for name in names},
+        {(name,): (1, 1) for name in names},
+    )
+    values = tuple(n.Symbol(name.lower(), name) for name in names)
+    total = n.Sum(values, n.Probability(tuple(map(takes, names, values))))
+    evaluation = Evaluation(model, Budget(CHECKING))
+    evaluation.average = lambda *_: pytest.fail("an average was worked out")
+    with pytest.raises(TooLarge):
+        evaluation.value(total, {})
