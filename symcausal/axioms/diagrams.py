@@ -30,8 +30,6 @@ from symcausal.terms.vocabulary import as_value
 from symcausal.terms.worlds import mentioned
 from symcausal.theory.theory import Theory
 
-MAX_ASSIGNMENTS = 256
-"""Values of the free symbols that are tried in one model."""
 MAX_FEATURES = 2_000
 """Any further features of a model are kept."""
 
@@ -84,7 +82,7 @@ def _shrunk(
         with suppress(TooLarge):
             model = ListedModel(small, budget)
             if all(each.holds for one in premises for each in trials(one, model, parameters)):
-                found = trials(claim, model, parameters, MAX_ASSIGNMENTS)
+                found = trials(claim, model, parameters)
                 return next(((small, t) for t in found if refutes(t, model, checker)), False)
         return False
 
