@@ -22,7 +22,7 @@ from tests.identify import queries
 def _short_searches():
     """A search that is cut short gives no verdict, and so none to contradict."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(refuting, "MAX_OPERATIONS", refuting.MAX_OPERATIONS // 8)
+        patch.setattr(refuting, "EFFORT", refuting.EFFORT // 8)
         yield
 
 

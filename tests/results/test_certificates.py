@@ -127,14 +127,14 @@ def test_a_wrong_writer_shows_nothing(monkeypatch, diagram):
 
 
 def test_an_engine_that_misses_a_confounder_shows_nothing(monkeypatch):
-    right, wrong = search.Solution, sc.Graph("X -> Y")
+    right, wrong = search.Identification, sc.Graph("X -> Y")
 
     def misled(query, theory, *rest):
         solution = right(query, theory.replace(wrong), *rest)
         solution.theory = theory
         return solution
 
-    monkeypatch.setattr(search, "Solution", misled)
+    monkeypatch.setattr(search, "Identification", misled)
     with pytest.raises(Fault):
         str(sc.derive("P(y | do(x))", BOW))
 
