@@ -14,9 +14,10 @@ from collections.abc import Callable, Sequence
 from symcausal.elaborate.reading import Reading
 from symcausal.elaborate.scaling import is_scaled
 from symcausal.elaborate.settling import with_true
-from symcausal.elaborate.steps import Alternative, Claim
+from symcausal.elaborate.steps import Alternative, WrittenClaim
 from symcausal.errors import InputError
 from symcausal.results.verdicts import Verdict
+from symcausal.syntax.spellings import INEQUALITIES
 from symcausal.terms.binding import free_symbols, unfold
 from symcausal.terms.nodes import (
     Call,
@@ -33,12 +34,11 @@ from symcausal.terms.nodes import (
 from symcausal.terms.walks import subterms
 from symcausal.theory.theory import Theory
 
-_ORDERS = ("<", "<=", ">", ">=")
 _PIECEWISE = ("max", "min", "abs", "sign", "floor", "ceil")
 
 
 def judge(
-    claim: Claim,
+    claim: WrittenClaim,
     theory: Theory,
     assumed: Sequence[Reading],
     verdict_on: Callable[[Term, Theory], Verdict],
@@ -73,7 +73,7 @@ def judge(
 
 
 def _two_meanings(
-    claim: Claim,
+    claim: WrittenClaim,
     verdict: Verdict,
     theory: Theory,
     assumed: Sequence[Reading],
@@ -153,7 +153,7 @@ def _undefined_letter(verdict: Verdict) -> str:
     )
 
 
-def _only_for_masses(verdict: Verdict, claim: Claim) -> str:
+def _only_for_masses(verdict: Verdict, claim: WrittenClaim) -> str:
     """Why a verdict that was reached for masses may fail for densities; empty if it holds.
 
     A proof carries over if the width of the grid cancels, or if it compares no sizes. A
@@ -191,7 +191,7 @@ def _may_tie(statement: Term, name: str) -> bool:
         for part in subterms(statement)
         if isinstance(part, Probability | Expectation | Covariance | Indicator | Cases)
         for event in subterms(part)
-        if isinstance(event, Relation) and event.comparison in _ORDERS
+        if isinstance(event, Relation) and event.comparison in INEQUALITIES
     ]
     sides = [side for event in events for side in (event.left, event.right)]
     return any(name in (getattr(side, "name", ""), getattr(side, "of", "")) for side in sides)

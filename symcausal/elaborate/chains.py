@@ -23,12 +23,11 @@ from symcausal.elaborate.definitions import (
 from symcausal.elaborate.elaborator import elaborator_for
 from symcausal.elaborate.meanings.context import Context, Findings, Scope
 from symcausal.elaborate.meanings.cues import cues_in
-from symcausal.elaborate.reading import read_assumption
-from symcausal.elaborate.steps import Alternative, Claim, read_claims
+from symcausal.elaborate.steps import Alternative, WrittenClaim, read_claims
 from symcausal.errors import InputError, Place, TooLarge
 from symcausal.syntax.layout.brackets import Repair, bracket_repairs
 from symcausal.syntax.layout.derivations import ChainTree, chains_in
-from symcausal.syntax.layout.displays import STRUCK, Stretch, read_stretches, standing, struck_in
+from symcausal.syntax.layout.displays import STRUCK, LexedMath, read_displays, standing, struck_in
 from symcausal.syntax.source import Placed
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import Average, Expectation, Term
@@ -36,13 +35,9 @@ from symcausal.terms.vocabulary import Names, Vocabulary
 from symcausal.terms.walks import subterms
 from symcausal.terms.worlds import random_variables
 
-__all__ = ["Chain", "Claim", "Scope", "read_assumption", "read_chains", "read_definition"]
 
-Span = tuple[int, int]
-
-
-class Chain(NamedTuple):
-    claims: tuple[Claim, ...]
+class WrittenChain(NamedTuple):
+    claims: tuple[WrittenClaim, ...]
     notes: tuple[str, ...] = ()
     """How anything ambiguous was read."""
 
@@ -53,27 +48,27 @@ def read_chains(
     *,
     treatment: Names = (),
     scope: Scope | None = None,
-    span: Span | None = None,
-) -> list[Chain]:
+    span: tuple[int, int] | None = None,
+) -> list[WrittenChain]:
     """Every chain and claim in `text`, or in `span` of it."""
     c = elaborator_for(text, vocabulary, treatment, scope, span).but(is_chain=True)
-    stretches = read_stretches(c.source, c.scope.macros)
-    if repairs := list(bracket_repairs(stretches)):
-        stretches = _balanced(c, stretches, repairs)
+    displays = read_displays(c.source, c.scope.macros)
+    if repairs := list(bracket_repairs(displays)):
+        displays = _balanced(c, displays, repairs)
     before = c.scope.copy()
-    if not (chains := _read_all(c, stretches)):
+    if not (chains := _read_all(c, displays)):
         message = "there is no step to check; write a chain such as `P(y | do(x)) = P(y | x)`"
         raise InputError(message, Place(text, *c.source.span) if text.strip() else None)
-    struck = struck_in(stretches)
-    return _with_struck_gone(c, before, stretches, chains, struck) if struck else chains
+    struck = struck_in(displays)
+    return _with_struck_gone(c, before, displays, chains, struck) if struck else chains
 
 
 def _with_struck_gone(
-    c: Context, before: Scope, stretches: list[Stretch], chains: list[Chain], place: Placed
-) -> list[Chain]:
+    c: Context, before: Scope, displays: list[LexedMath], chains: list[WrittenChain], place: Placed
+) -> list[WrittenChain]:
     """Give each claim the reading in which what is struck out no longer counts."""
     advice = f"`{c.typed(place)}` {STRUCK}"
-    gone = [each._replace(tokens=[*each.without_struck] or each.tokens) for each in stretches]
+    gone = [each._replace(tokens=[*each.without_struck] or each.tokens) for each in displays]
     others = _claims_in(c.but(scope=before), gone)
     if len(others) != sum(len(chain.claims) for chain in chains):
         raise c.error(advice, place)
@@ -93,11 +88,11 @@ def _with_struck_gone(
     return chains
 
 
-def _claims_in(c: Context, stretches: list[Stretch]) -> list[Term]:
+def _claims_in(c: Context, displays: list[LexedMath]) -> list[Term]:
     """What another version of the text claims, if it can be read. It leaves no trace."""
     notes = dict(c.source.notes)
     try:
-        chains = _read_all(c.but(scope=c.scope.copy(), found=Findings()), stretches)
+        chains = _read_all(c.but(scope=c.scope.copy(), found=Findings()), displays)
     except InputError:
         return []
     finally:
@@ -111,24 +106,24 @@ def read_definition(
     scope: Scope,
     *,
     treatment: Names = (),
-    span: Span | None = None,
+    span: tuple[int, int] | None = None,
 ) -> None:
     """Add `e(X) = P(A=1 | X)` to the scope."""
     c = elaborator_for(text, vocabulary, treatment, scope, span).but(is_chain=True)
-    stretches = standing(c.source, read_stretches(c.source, scope.macros))
-    if not (trees := chains_in(c.source, stretches, is_where=True)):
-        raise c.error("the definition is empty", c.source.whole)
+    displays = standing(c.source, read_displays(c.source, scope.macros))
+    if not (trees := chains_in(c.source, displays, is_where=True)):
+        raise c.error("the definition is empty", c.source.span)
     c.found.trees = [side for tree in trees for side in tree.sides]
     define_all(c, trees)
 
 
-def _balanced(c: Context, typed: list[Stretch], repairs: list[Repair]) -> list[Stretch]:
+def _balanced(c: Context, typed: list[LexedMath], repairs: list[Repair]) -> list[LexedMath]:
     """The text with its brackets balanced, if all ways to do that which make sense agree."""
     if _claims_in(c, typed):
         return typed
     found: dict[str, Repair] = {}
     for repair in repairs:
-        if (claims := _claims_in(c, repair.stretches)) and all(map(_is_sensible, claims)):
+        if (claims := _claims_in(c, repair.displays)) and all(map(_is_sensible, claims)):
             found[repr([*map(canonical, claims)])] = repair
         if len(found) > 1:
             return typed
@@ -136,7 +131,7 @@ def _balanced(c: Context, typed: list[Stretch], repairs: list[Repair]) -> list[S
         place = c.source.place(repair.token)
         where = f"line {place.line}, column {place.column}"
         c.source.note(f"the brackets do not balance, and are read {repair.words} {where}")
-        return repair.stretches
+        return repair.displays
     return typed
 
 
@@ -152,8 +147,8 @@ def _is_sensible(statement: Term) -> bool:
     return True
 
 
-def _read_all(c: Context, stretches: list[Stretch]) -> list[Chain]:
-    trees = chains_in(c.source, stretches)
+def _read_all(c: Context, displays: list[LexedMath]) -> list[WrittenChain]:
+    trees = chains_in(c.source, displays)
     c.found.trees = [side for tree in trees for side in tree.sides]
     c.scope.cues |= cues_in(c.found.trees)
     trees = with_late_definitions(c, [tree for tree in trees if not define_set(c, tree)])
@@ -165,7 +160,7 @@ def _read_all(c: Context, stretches: list[Stretch]) -> list[Chain]:
         for position, tree in enumerate(group):
             if position not in parts or len(tree.steps) > 1:
                 claims, more = _read_chain(c, tree, is_part=position in parts)
-                chains.append(Chain(claims, tuple(notes | more)))
+                chains.append(WrittenChain(claims, tuple(notes | more)))
                 notes, c.found.notes = {}, {}
     return chains
 
@@ -182,7 +177,7 @@ def _with_their_parts(trees: Sequence[ChainTree]) -> list[list[ChainTree]]:
 
 def _read_chain(
     c: Context, tree: ChainTree, is_part: bool
-) -> tuple[tuple[Claim, ...], dict[str, None]]:
+) -> tuple[tuple[WrittenClaim, ...], dict[str, None]]:
     """The claims, each with any other readings; and the notes."""
     before, found = c.scope.copy(), _findings(c, tree)
     claims = read_claims(c.but(found=found), tree, is_part)
@@ -194,9 +189,7 @@ def _read_chain(
 
 
 def _findings(c: Context, tree: ChainTree) -> Findings:
-    found = Findings(tree.sides, tree.is_quantified)
-    found.repeated = c.found.repeated
-    return found
+    return Findings(tree.sides, tree.is_quantified, c.found.repeated)
 
 
 def _other_readings(

@@ -12,11 +12,12 @@ symcausal.errors.InputError: `u` is not defined, and stands as an error term doe
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from symcausal.elaborate.meanings.context import Context
 from symcausal.elaborate.meanings.scripts import without_unit
 from symcausal.syntax.tree import Atom
+from symcausal.terms.arithmetic import factors_of
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import (
     Add,
@@ -32,7 +33,7 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.walks import subterms
-from symcausal.terms.worlds import random_variables
+from symcausal.terms.worlds import random_variables, variables_in
 
 _ERROR = re.compile(r"(?:[euv]|(?:var)?epsilon|eta|nu|xi|zeta)(?:[\d_'*].*)?")
 _OF_A_UNIT = re.compile(r".+_\d*i[jkgst]{0,2}")
@@ -40,7 +41,7 @@ _SETTLE = "if it varies, add it to the model or define it with `let`; if not, "
 
 
 def refuse_varying(c: Context, terms: Sequence[Term], is_assumed: bool = False) -> None:
-    """An assumption speaks of all values of its free symbols, as a sum does of its indices."""
+    """Refuse an undefined letter that seems to vary with the unit, or with an index or value."""
     free = [symbol for term in terms for symbol in free_symbols(term)]
     letters = [
         (symbol, atom)
@@ -87,7 +88,7 @@ def _why(c: Context, symbol: Symbol, atom: Atom, per_unit: Sequence[Term]) -> st
         left == symbol and isinstance(right, Variable)
         for part in inner
         if isinstance(part, Mul)
-        for left, right in zip(part.factors, part.factors[1:], strict=False)
+        for left, right in pairwise(part.factors)
     ):
         return "may take a difference; write that out, or use another letter for a coefficient"
     return ""
@@ -108,15 +109,15 @@ def _added(term: Term) -> Iterator[Term]:
 
 
 def _contrasting(symbol: Symbol, statement: Term) -> str:
-    """For all values, equal ones too, `Y_x - Y_{x'} = t` says that `t` is 0."""
+    """Why `t` is no constant in `Y_x - Y_{x'} = t`, where equal values make it 0; or nothing."""
     if not isinstance(statement, Relation) or statement.comparison != "=":
         return ""
     sides = statement.left, statement.right
     summands = [term for side in sides for term in (side.terms if type(side) is Add else (side,))]
-    factors = {f for term in summands for f in (term.factors if type(term) is Mul else (term,))}
-    numbers = {s for f in factors if not _has_variables(f) for s in free_symbols(f)}
+    factors = {f for term in summands for f in factors_of(term)}
+    numbers = {s for f in factors if not variables_in(f) for s in free_symbols(f)}
     values = [s for s in free_symbols(statement) if s.of and s not in numbers]
-    is_gap = any(free_symbols(term) == (symbol,) and not _has_variables(term) for term in summands)
+    is_gap = any(free_symbols(term) == (symbol,) and not variables_in(term) for term in summands)
     for a, b in combinations(values, 2):
         if is_gap and a.of == b.of:
             return (
@@ -126,12 +127,8 @@ def _contrasting(symbol: Symbol, statement: Term) -> str:
     return ""
 
 
-def _has_variables(term: Term) -> bool:
-    return any(isinstance(part, Variable) for part in subterms(term))
-
-
 def _indexed(symbol: Symbol, values: Sequence[Symbol], parts: Sequence[Term]) -> str:
-    r"""In `\beta_x x` the subscript only says whose coefficient it is."""
+    r"""Why `\mu_x` is no constant where `x` varies; nothing for the coefficient in `\beta_x x`."""
     index = symbol.name.partition("_")[2]
     names = {*index.split("_"), *(index if len(index) == 2 else ())}
     for value in (each for each in values if each.name in names):

@@ -45,9 +45,9 @@ from symcausal.syntax.tree import (
     unbraced,
     words_in,
 )
-from symcausal.terms.nodes import Definition, Named, Sum, Symbol, Term, Variable
+from symcausal.terms.binding import free_symbols
+from symcausal.terms.nodes import Definition, Named, Symbol, Term, Variable
 from symcausal.terms.regimes import with_regimes
-from symcausal.terms.walks import children
 from symcausal.terms.worlds import random_variables
 
 
@@ -66,13 +66,13 @@ class Head(NamedTuple):
     atom: Atom
 
 
-class Part(NamedTuple):
+class NamedPart(NamedTuple):
     head: Head
     body: Node
 
 
 def head_of(c: Context, node: Node, is_announced: bool) -> Head | None:
-    """The name that a side would define. Unless `is_announced`, it must be a new one."""
+    """The name that a side would define. Unless `:=` or `let` announces it, it must be new."""
     rest = Factors(atoms_of(node))
     if not rest.peek() or (atom := unbraced(as_declared(c, rest.take()))).kind not in NAMES:
         return None
@@ -85,17 +85,12 @@ def head_of(c: Context, node: Node, is_announced: bool) -> Head | None:
     bracket = rest.take() if rest.bracket(("(", "[")) else None
     typed = _parameters(blank, bracket) if bracket else []
     head = _head(c, atom, typed) if typed is not None and not rest.peek() else None
-    if (
-        head
-        and not is_announced
-        and not c.scope.defined.keys().isdisjoint((head.key, head.general))
-    ):
-        return None
-    return head
+    is_taken = head and not c.scope.defined.keys().isdisjoint((head.key, head.general))
+    return None if is_taken and not is_announced else head
 
 
 def _is_free(c: Context, atom: Atom, rest: Factors, is_announced: bool) -> bool:
-    """Whether a word can be given a meaning. Only `P(X)` can of the two main operators."""
+    """Whether a word may be defined. `E` never may, and `P` only as an announced score `P(X)`."""
     word = atom.text
     is_operator = is_average(c, atom, rest) or is_function(c, atom, rest)
     is_operator = is_operator or is_indicator(c, atom, rest)
@@ -165,25 +160,16 @@ def define(c: Context, head: Head, body: Term, is_part: bool = False) -> Term:
         own = [v for part in outermost(body) for v in random_variables(part) if not v.do]
         values |= {v: Symbol(v.name, v.name) for v in own if c.names.is_own_value(v.name)}
     fixed = at_values(body, values) if values else body
-    free = _free(c.scope, fixed, frozenset(head.parameters))
+    free = set(free_symbols(Named(Definition(Symbol(head.name), head.parameters, fixed), ())))
     key, parameters = head.key, head.parameters
     if head.subscript is not None and head.subscript in free:
         key, parameters = head.general, (head.subscript, *parameters)
         free -= {head.subscript}
     definition = Definition(Symbol(head.name if key == head.key else head.stem), parameters, fixed)
     c.scope.defined.pop(head.key, None)
-    c.scope.defined[key] = defined = Defined(definition, frozenset(free), [*c.found.densities])
-    c.scope.free_in[definition] = frozenset(free)
-    return body if defined.is_random or head.bare else Named(definition, parameters)
-
-
-def _free(scope: Scope, term: Term, bound: frozenset[Symbol]) -> set[Symbol]:
-    """As `free_symbols`, but without a new walk of each definition that the term uses."""
-    if isinstance(term, Symbol):
-        return set() if term in bound else {term}
-    inner = bound.union(term.indices) if isinstance(term, Sum) else bound
-    free = set(scope.free_in.get(term.definition, ())) if isinstance(term, Named) else set()
-    return free.union(*(_free(scope, child, inner) for child in children(term)))
+    is_random = bool(random_variables(fixed))
+    c.scope.defined[key] = Defined(definition, frozenset(free), [*c.found.densities], is_random)
+    return body if is_random or head.bare else Named(definition, parameters)
 
 
 def _is_equation(chain: ChainTree) -> bool:
@@ -225,9 +211,9 @@ def with_late_definitions(c: Context, chains: Sequence[ChainTree]) -> list[Chain
     return found
 
 
-def part_in(c: Context, chain: ChainTree) -> Part | None:
+def part_in(c: Context, chain: ChainTree) -> NamedPart | None:
     head = head_of(c, chain.sides[0], is_announced=True) if _is_equation(chain) else None
-    return head and Part(head, chain.steps[0].side)
+    return head and NamedPart(head, chain.steps[0].side)
 
 
 def define_all(c: Context, chains: Sequence[ChainTree]) -> None:
@@ -241,8 +227,8 @@ def define_all(c: Context, chains: Sequence[ChainTree]) -> None:
     define_parts(c, parts)
 
 
-def define_parts(c: Context, parts: Sequence[Part]) -> None:
-    by_key: dict[str, Part] = {}
+def define_parts(c: Context, parts: Sequence[NamedPart]) -> None:
+    by_key: dict[str, NamedPart] = {}
     for part in parts:
         if by_key.setdefault(part.head.key, part) is not part:
             raise c.error(f"`{part.head.name}` is defined twice", part.head.atom)

@@ -1,4 +1,4 @@
-"""Spellings whose second likely meaning is no term yet, so that they can only be refused.
+"""Refuse spellings with a second likely meaning that no term can express.
 
 `X^*` may be a variable that the model lacks, `f(X)` some function, and the `x_0` of an assumption
 one particular value. Each is refused only where the rest of the chain leaves it open.
@@ -10,12 +10,16 @@ symcausal.errors.InputError: `f(X)` may be the distribution of `X` or some funct
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 from symcausal.elaborate.meanings.context import Context
 from symcausal.elaborate.meanings.events import subject_of
 from symcausal.elaborate.meanings.names import variable_of
+from symcausal.elaborate.meanings.own_values import settings_in
 from symcausal.elaborate.symbols.references import another_unit
 from symcausal.syntax.source import Placed
+from symcausal.syntax.spellings import INEQUALITIES
+from symcausal.terms.arithmetic import ONE
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.canonical import canonical
 from symcausal.terms.nodes import (
@@ -35,8 +39,6 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.walks import children, subterms
 from symcausal.terms.worlds import random_variables
-
-_ORDERS = ("<", "<=", ">", ">=")
 
 
 def refuse_doubtful(c: Context, terms: Sequence[Term]) -> None:
@@ -67,7 +69,7 @@ def refuse_doubtful(c: Context, terms: Sequence[Term]) -> None:
                 f"as in `let {typed} = ...`, or write `{letter}_{name}(...)`"
             )
             raise c.error(message, place)
-    loose = free - {value for part in parts for _, value in _settings(part)}
+    loose = free - {value for part in parts for _, value in settings_in(part)}
     averaged = [e for p in parts if isinstance(p, Expectation | Covariance) for e in subterms(p)]
     for value in (each for use in averaged if isinstance(use, Named) for each in use.arguments):
         if isinstance(value, Symbol) and value.of and value in loose and value in found.arguments:
@@ -79,28 +81,19 @@ def refuse_doubtful(c: Context, terms: Sequence[Term]) -> None:
 
 
 def _is_suspect(marginal: Probability, letter: str) -> bool:
-    """`P(x)`, in lower case, is always a probability."""
+    """Whether it could be a function at all: `f(x)` and `P(X)` could, but `P(x)` could not."""
     return letter == "f" or all(isinstance(event, Variable) for event in marginal.events)
-
-
-def _settings(part: Term) -> Iterator[tuple[str, Term]]:
-    if isinstance(part, Variable | Average):
-        yield from part.do
-    elif isinstance(part, Relation) and isinstance(part.left, Variable):
-        yield part.left.name, part.right
 
 
 def _is_value(symbol: Symbol, parts: list[Term]) -> bool:
     """Whether a capital with a mark is set or, with a prime or a bar, is only ever an event."""
-    if any(
-        (symbol.of, symbol) in part.do for part in parts if isinstance(part, Variable | Average)
-    ):
+    if any((symbol.of, symbol) in getattr(part, "do", ()) for part in parts):
         return True
     return symbol.name.endswith(("'", "bar")) and _is_only_event(symbol, parts)
 
 
 def _is_only_event(symbol: Symbol, parts: list[Term]) -> bool:
-    return sum((symbol.of, symbol) in [*_settings(part)] for part in parts) == parts.count(symbol)
+    return sum((symbol.of, symbol) in settings_in(part) for part in parts) == parts.count(symbol)
 
 
 def _subjects(chance: Probability) -> list[str]:
@@ -122,14 +115,10 @@ def _may_be_function(
         is_averaged = any(isinstance(part, Expectation | Covariance) for part in parts)
         return bool(numbers or is_averaged) and (is_bare or not is_summed)
     vocabulary = c.vocabulary
-    numbers |= {n for p in parts if isinstance(p, Relation) for n, v in _settings(p) if _is_one(v)}
+    numbers |= {n for p in parts if isinstance(p, Relation) for n, v in settings_in(p) if v == ONE}
     causes = {parent for name in vocabulary.variables for parent in vocabulary.parents(name)}
     treated = numbers & set(c.names.treated or causes)
     return any(names <= c.names.ancestors(name) for name in treated)
-
-
-def _is_one(value: Term) -> bool:
-    return value == Constant(1)
 
 
 def _as_numbers(term: Term) -> Iterator[Variable]:
@@ -167,13 +156,13 @@ def _limited(statement: Term) -> set[Symbol]:
 
 
 def refuse_swapped(c: Context, statement: Term, place: Placed) -> None:
-    """For all values, `Y_x >= Y_{x^*}` says that the two are equal."""
+    """Refuse `Y_x >= Y_{x^*}`, which for all values would say that the two are equal."""
     free = [s for s in free_symbols(statement) if s.of and s not in _limited(statement)]
     for order in subterms(statement):
-        if isinstance(order, Relation) and order.comparison in _ORDERS:
-            set_to = {pair for part in subterms(order) for pair in _settings(part)}
+        if isinstance(order, Relation) and order.comparison in INEQUALITIES:
+            set_to = {pair for part in subterms(order) for pair in settings_in(part)}
             values = [s for s in free if (s.of, s) in set_to and s in free_symbols(order)]
-            for a, b in ((a, b) for i, a in enumerate(values) for b in values[i + 1 :]):
+            for a, b in combinations(values, 2):
                 if a.of == b.of:
                     message = (
                         f"this would hold with `{a.name}` and `{b.name}` swapped too; write "
@@ -198,7 +187,7 @@ def refuse_particular(c: Context, statement: Term, place: Placed) -> None:
 
 
 def refuse_halved(c: Context, statement: Term, place: Placed) -> None:
-    """An equation in a binary `x` and `x'` may be meant for 1 and 0, or both ways round."""
+    """Refuse an equation in a binary `x` and `x'` that may mean 1 and 0, or any two values."""
     if not isinstance(statement, Relation) or statement.comparison != "=":
         return
     if any(isinstance(part, Constant) for part in (statement.left, statement.right)):

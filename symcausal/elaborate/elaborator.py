@@ -19,27 +19,27 @@ from symcausal.elaborate.conventions import (
     reader_named,
 )
 from symcausal.elaborate.meanings.context import Context, Factors, Findings, Scope
-from symcausal.elaborate.meanings.names import Names, spelt_out
+from symcausal.elaborate.meanings.names import ModelNames, spelt_out
 from symcausal.elaborate.meanings.phrases import as_number
 from symcausal.errors import InputError, unknown_name
 from symcausal.syntax.source import Source, Span
 from symcausal.syntax.spellings import NAMES
-from symcausal.syntax.tree import Atom, Label, Node, Operation, atoms_of, unbraced
-from symcausal.terms import vocabulary as words
+from symcausal.syntax.tree import Atom, Node, Operation, RawScript, atoms_of, unbraced
 from symcausal.terms.arithmetic import negate
 from symcausal.terms.nodes import Constant, Indicator, Mul, Term
+from symcausal.terms.vocabulary import Names, Vocabulary, as_names
 
 
 def elaborator_for(
     text: str,
-    vocabulary: words.Vocabulary,
-    treatment: words.Names = (),
+    vocabulary: Vocabulary,
+    treatment: Names = (),
     scope: Scope | None = None,
     span: tuple[int, int] | None = None,
 ) -> Context:
     if not isinstance(text, str):
         raise InputError(f"expected a formula as text, but got {type(text).__name__}")
-    names = Names(vocabulary, words.as_names(treatment) if treatment != () else ())
+    names = ModelNames(vocabulary, as_names(treatment) if treatment != () else ())
     known = scope or Scope()
     for name in names.treatment:
         if name not in vocabulary.variables:
@@ -60,7 +60,7 @@ class _Elaborator(Context):
                 raise self.error(f"cannot read `{node.signs[0].text}` here", node.signs[0])
             term: Term = reader_named(OPERATIONS[node.kind])(self, node)
             return term
-        if isinstance(node, Label):
+        if isinstance(node, RawScript):
             raise node.error
         rest = self.factors(node)
         rest.is_compared = is_compared
@@ -183,6 +183,6 @@ def _multiplied(factors: list[Term]) -> Term:
 
 def _is_closed(atom: Atom) -> bool:
     """Whether an atom ends with a bracket or a brace, after which a number may be a factor."""
-    last = (*atom.lower, *atom.upper, *filter(None, [atom.power]))
+    last = (*atom.lower, *atom.raised)
     is_braced = any(script.end < atom.end or getattr(script, "parts", ()) for script in last)
     return bool(atom.parts) or is_braced or (atom.is_plain and atom.token.end < atom.end)

@@ -17,10 +17,11 @@ from symcausal.elaborate.meanings.phrases import (
     read_number,
 )
 from symcausal.syntax.source import Placed
-from symcausal.syntax.spellings import BRACKETS, COMPARISONS
+from symcausal.syntax.spellings import COMPARISONS
 from symcausal.syntax.tokens import Token
-from symcausal.syntax.tree import Atom, Node, Operation, entries_of, is_comparison
+from symcausal.syntax.tree import Atom, Node, Operation, entries_of, is_comparison, unbracketed
 from symcausal.terms.arithmetic import negate
+from symcausal.terms.events import connected
 from symcausal.terms.nodes import (
     Add,
     Cases,
@@ -115,7 +116,7 @@ def read_comparison(c: Context, node: Operation) -> Term:
         right = read_value(c, operand, variable.name if isinstance(variable, Variable) else None)
         relations.append(_related(c, left, cast("Comparison", sign.kind), right, node))
         left = right
-    return Logic("and", tuple(relations)) if relations[1:] else relations[0]
+    return connected("and", relations)
 
 
 def _forced(c: Context, left: Term, node: Operation) -> Forced | None:
@@ -147,11 +148,9 @@ def _related(c: Context, left: Term, comparison: Comparison, right: Term, place:
 
 def read_membership(c: Context, left: Term, sign: Token, node: Node) -> Term:
     """`left in {1, 2}`, or the interval `left in [0, 1)`."""
-    if not (isinstance(node, Atom) and node.kind in BRACKETS and node.is_plain):
-        raise c.error("cannot read this set; list its values, as in `{0, 1}`", node)
     variable = left.name if isinstance(left, Variable) else None
-    entries = entries_of(node.parts[0])
-    if any(map(is_comparison, entries)):
+    entries = entries_of(inside := unbracketed(node))
+    if not isinstance(node, Atom) or inside is node or any(map(is_comparison, entries)):
         raise c.error("cannot read this set; list its values, as in `{0, 1}`", node)
     values = [as_quantity(c, read_value(c, entry, variable), entry) for entry in entries]
     if node.kind in ("(", "[") and len(values) == 2:
@@ -160,6 +159,5 @@ def read_membership(c: Context, left: Term, sign: Token, node: Node) -> Term:
         below = Relation(left, "<=" if node.closer == "]" else "<", values[1])
         event: Term = Logic("and", (above, below))
     else:
-        options = tuple(Relation(left, "=", value) for value in values)
-        event = Logic("or", options) if options[1:] else options[0]
+        event = connected("or", (Relation(left, "=", value) for value in values))
     return event if sign.kind == "in" else Logic("not", (event,))

@@ -19,7 +19,7 @@ from symcausal.syntax.tree import Node
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Logic, Relation, Term, Variable
 from symcausal.terms.vocabulary import Names, Vocabulary
-from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import variables_in
 
 _LAYOUT = frozenset(("where", "remark", "forall", ".", "&"))
 
@@ -104,8 +104,7 @@ def _statement(c: Context, assumed: bool) -> Reading:
 
 def _is_on_values(part: Term) -> bool:
     """Whether it is like `z != 1`, which cannot hold of all values."""
-    has_variables = any(isinstance(each, Variable) for each in subterms(part))
-    return not has_variables and any(symbol.of for symbol in free_symbols(part))
+    return not variables_in(part) and any(symbol.of for symbol in free_symbols(part))
 
 
 def _reading(c: Context, term: Term, name: str | None = None) -> Reading:

@@ -2,6 +2,7 @@
 
 from symcausal.elaborate.effects.roles import THIRD_ARGUMENT
 from symcausal.elaborate.meanings.context import Context, Findings
+from symcausal.elaborate.meanings.own_values import settings_in
 from symcausal.elaborate.meanings.phrases import as_quantity
 from symcausal.elaborate.settling import settle
 from symcausal.errors import InputError, TooLarge
@@ -9,8 +10,9 @@ from symcausal.syntax.spellings import EFFECTS
 from symcausal.syntax.tree import Atom, Node, spelling, words_in
 from symcausal.terms.arithmetic import ONE, negate
 from symcausal.terms.binding import free_symbols
-from symcausal.terms.nodes import Add, Average, Ratio, Relation, Symbol, Term, Variable
+from symcausal.terms.nodes import Add, Average, Ratio, Symbol, Term, Variable
 from symcausal.terms.walks import children, subterms
+from symcausal.terms.worlds import variables_in
 
 
 def usual_meaning(c: Context, name: Node, head: Atom, right: Node, body: Term) -> Term | None:
@@ -72,12 +74,5 @@ def _is_restated(c: Context, name: str, usual: Term | None, body: Term) -> bool:
 
 def _mentions(term: Term) -> set[object]:
     """The variables of a term, and the values that they take or are set to."""
-    found: set[object] = set()
-    for part in subterms(term):
-        if isinstance(part, Variable | Average):
-            found.update(part.do, (name for name, _ in part.do))
-        if isinstance(part, Variable):
-            found.add(part.name)
-        elif isinstance(part, Relation) and isinstance(part.left, Variable):
-            found.add((part.left.name, part.right))
-    return found
+    pairs = {pair for part in subterms(term) for pair in settings_in(part)}
+    return {*pairs, *(name for name, _ in pairs), *(each.name for each in variables_in(term))}

@@ -61,7 +61,7 @@ def settle(c: Context, terms: Sequence[Term], primes: bool = True) -> list[Term]
 
 
 def settle_assumption(c: Context, statement: Term, place: Placed) -> Term:
-    """An assumption speaks of all values of its symbols, unless they are read as numbers."""
+    """As `settle`; but refuse an assumption that may mean one value of a symbol, or all."""
     if not c.found.letters and all(
         not s.of or s == c.vocabulary.value_of(s.of) for s in free_symbols(statement)
     ):
@@ -81,7 +81,10 @@ def settle_assumption(c: Context, statement: Term, place: Placed) -> Term:
 
 
 def letters_in(c: Context, statement: Term) -> Letters:
-    """A letter is said to be any value by `for all`, by an independence, or by a second value."""
+    """Which plain binary letters are 1, and which might have been.
+
+    A letter is surely any value after `for all`, in an independence, or beside a second value.
+    """
     claims = [] if c.found.is_quantified else conjuncts([statement])
     free = _free([claim for claim in claims if not isinstance(claim, Independent)])
     typed = [s for s in free if c.names.is_binary(s.of) and s in c.found.symbols.values()]

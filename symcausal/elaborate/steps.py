@@ -13,13 +13,14 @@ from symcausal.elaborate.operations import read_membership
 from symcausal.elaborate.scaling import densities_in
 from symcausal.elaborate.settling import letters_in, settle, with_true
 from symcausal.errors import InputError, Place
-from symcausal.syntax.layout.derivations import ChainTree, Step
-from symcausal.syntax.layout.reasons import Cited
+from symcausal.syntax.layout.derivations import ChainTree, StepTree
+from symcausal.syntax.layout.reasons import CitedFormula
 from symcausal.syntax.source import Placed, Span
 from symcausal.syntax.spellings import EFFECTS, GREEK
 from symcausal.syntax.tree import Node, Operation, first_atom, lone_token, unbraced
 from symcausal.terms.binding import free_symbols
-from symcausal.terms.nodes import Comparison, Independent, Logic, Relation, Term, Terms, Variable
+from symcausal.terms.events import conjuncts
+from symcausal.terms.nodes import Comparison, Independent, Logic, Relation, Term, Variable
 from symcausal.terms.worlds import random_variables
 
 
@@ -32,7 +33,7 @@ class Alternative(NamedTuple):
     """Whether the manual lists the reading that was taken instead."""
 
 
-class Claim(NamedTuple):
+class WrittenClaim(NamedTuple):
     statement: Term
     """A `Relation` between the two sides of a step; or an independence or an implication."""
     place: Place
@@ -49,14 +50,14 @@ class Claim(NamedTuple):
     """Each formula that is given as its reason and is to be checked, as typed and as read."""
     letters: Letters = Letters()
 
-    def or_else(self, other: Alternative) -> "Claim":
+    def or_else(self, other: Alternative) -> "WrittenClaim":
         """The claim with one more reading, if that differs."""
         is_same = other.statement == self.statement
         return self if is_same else self._replace(alternatives=(*self.alternatives, other))
 
 
-def read_claims(c: Context, tree: ChainTree, is_part: bool) -> list[Claim]:
-    """With `is_part`, the first step is a definition that has been taken up already."""
+def read_claims(c: Context, tree: ChainTree, is_part: bool) -> list[WrittenClaim]:
+    """The claim of each step; with `is_part`, all but the first, which was a definition."""
     claims = _read_steps(c, tree, is_part) if tree.steps else _read_statement(c, tree)
     cited = [step.cited for step in tree.steps[is_part:]] or [tree.cited]
     for position, formulas in enumerate(cited):
@@ -72,10 +73,12 @@ def read_claims(c: Context, tree: ChainTree, is_part: bool) -> list[Claim]:
     ]
 
 
-def _read_cited(c: Context, cited: Cited) -> Term | None:
+def _read_cited(c: Context, cited: CitedFormula) -> Term | None:
     """None, and a note, for a formula that is not to be checked or has names of its own."""
-    inner, term = c.but(found=Findings([*filter(None, [cited.tree])])), None
-    inner.found.repeated = c.found.repeated
+    inner, term = (
+        c.but(found=Findings([*filter(None, [cited.tree])], False, c.found.repeated)),
+        None,
+    )
     with suppress(InputError):
         if cited.tree and isinstance(
             read := inner.read(cited.tree), Relation | Logic | Independent
@@ -89,16 +92,16 @@ def _read_cited(c: Context, cited: Cited) -> Term | None:
     return None
 
 
-def _claim(c: Context, statement: Term, place: Placed, annotation: str = "") -> Claim:
+def _claim(c: Context, statement: Term, place: Placed, annotation: str = "") -> WrittenClaim:
     source = c.source.text[place.start : place.end]
-    return Claim(statement, c.source.place(place), source, annotation=annotation)
+    return WrittenClaim(statement, c.source.place(place), source, annotation=annotation)
 
 
-def _read_statement(c: Context, tree: ChainTree) -> list[Claim]:
+def _read_statement(c: Context, tree: ChainTree) -> list[WrittenClaim]:
     (node,) = tree.sides
     (statement,) = settle(c, [as_statement(c, c.read(node), node)])
     is_several = isinstance(node, Operation) and node.kind in ("iff", "comparison")
-    parts = _conjuncts(statement) if is_several else (statement,)
+    parts = conjuncts([statement]) if is_several else [statement]
     for part in parts:
         match part:
             # A premise on units is assumed of all of them, if the conclusion is on averages.
@@ -108,13 +111,7 @@ def _read_statement(c: Context, tree: ChainTree) -> list[Claim]:
     return [_claim(c, part, tree, tree.annotation) for part in parts]
 
 
-def _conjuncts(statement: Term) -> Terms:
-    """`Q \\in [L, U]` is two steps, and so is an equivalence."""
-    is_joined = isinstance(statement, Logic) and statement.connective == "and"
-    return cast("Logic", statement).parts if is_joined else (statement,)
-
-
-def _read_steps(c: Context, tree: ChainTree, is_part: bool) -> list[Claim]:
+def _read_steps(c: Context, tree: ChainTree, is_part: bool) -> list[WrittenClaim]:
     scope, earlier = c.scope, []
     if tree.opening is None:
         if not scope.sides:
@@ -137,7 +134,7 @@ def _read_steps(c: Context, tree: ChainTree, is_part: bool) -> list[Claim]:
         claims.append(claim._replace(source=source, defines=i + is_part in definitions))
     if tree.interval:
         place = Span(tree.interval.sign.start, tree.interval.side.end)
-        claims += [_claim(c, part, place) for part in _conjuncts(settled[0])]
+        claims += [_claim(c, part, place) for part in conjuncts(settled[:1])]
     return claims
 
 
@@ -168,7 +165,7 @@ def _read_side(c: Context, node: Node, before: Term | None) -> Term:
     return as_quantity(c, c.read(node), node)
 
 
-def _usual_meaning(c: Context, name: Node, step: Step, body: Term) -> Term | None:
+def _usual_meaning(c: Context, name: Node, step: StepTree, body: Term) -> Term | None:
     first = first_atom(name)
     is_claim = step.sign.kind == "=" and step.sign.text not in (r"\equiv", "≡")
     if not (is_claim and first and unbraced(first).text in EFFECTS):
@@ -184,7 +181,7 @@ def _define(c: Context, head: Head, name: Node, body: Term, is_stated: bool = Fa
     return define(c, head, body)
 
 
-def _closing_name(c: Context, step: Step, ends_steps: bool) -> Head | None:
+def _closing_name(c: Context, step: StepTree, ends_steps: bool) -> Head | None:
     """The name after `=:`; or a new Greek letter at the end of a chain of several steps."""
     if step.sign.kind == "=:":
         return head_of(c, step.side, is_announced=True)

@@ -15,8 +15,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from symcausal.errors import InputError, Place
-from symcausal.formats.diagram import MARKS
-from symcausal.formats.draft import Draft
+from symcausal.formats.diagram import MARKS, Draft
 from symcausal.formats.edge_text import read_values
 
 MARK_NAMES = {mark: mark for mark in MARKS} | dict.fromkeys(

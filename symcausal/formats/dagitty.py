@@ -3,7 +3,7 @@
 It looks like DOT, but has no defaults, ports or node lists. An edge is what its arrow says,
 whatever its attributes, and a node has a mark as soon as the mark's name is listed.
 
->>> diagram = read_dagitty(Source("dag { U [u] U -> {X Y} X <-> Y [dir=back] }"))
+>>> diagram = read_dagitty(ParsedText("dag { U [u] U -> {X Y} X <-> Y [dir=back] }"))
 >>> diagram.directed, diagram.bidirected, diagram.marks["latent"]
 ([('U', 'X'), ('U', 'Y')], [('X', 'Y')], ['U'])
 """
@@ -22,18 +22,17 @@ from symcausal.formats.attributes import (
     describe,
     refuse_marks,
 )
-from symcausal.formats.diagram import MARKS, Diagram
-from symcausal.formats.draft import Draft
-from symcausal.formats.statements import Source, bare_word, sign, subtrees
+from symcausal.formats.diagram import MARKS, Diagram, Draft
+from symcausal.formats.statements import ParsedText, bare_word, sign, subtrees
 
 
-def read_dagitty(source: Source) -> Diagram:
+def read_dagitty(source: ParsedText) -> Diagram:
     draft = Draft()
     _group(source, source.body, draft, 0)
     return draft.finish()
 
 
-def _group(source: Source, group: Tree[Token], draft: Draft, depth: int) -> list[str]:
+def _group(source: ParsedText, group: Tree[Token], draft: Draft, depth: int) -> list[str]:
     """Read a node or a pair of braces into the draft, and give the variables that it names."""
     if group.data == "node":
         return [source.declare(group, draft)]
@@ -72,7 +71,7 @@ def _with_flags(attributes: Attributes) -> Attributes:
     return read
 
 
-def _refuse_node_lists(source: Source, block: Tree[Token]) -> None:
+def _refuse_node_lists(source: ParsedText, block: Tree[Token]) -> None:
     """dagitty has no commas. Allow one between two chains or two names, but not `Z -> X, Y`."""
 
     def shape(statement: Tree[Token] | Token) -> str:

@@ -5,7 +5,7 @@ set them, up to the end of their subgraph. An arrow joins every node of the list
 left to every node on its right. In a `strict` graph a repeated edge only changes the first. So an
 edge's kind is known only at the end of the file, when its attributes are final.
 
->>> diagram = read_dot(Source("strict digraph { Z -> X, Y; X -> Y; X -> Y [dir=both] }"))
+>>> diagram = read_dot(ParsedText("strict digraph { Z -> X, Y; X -> Y; X -> Y [dir=both] }"))
 >>> diagram.directed, diagram.bidirected
 ([('Z', 'X'), ('Z', 'Y')], [('X', 'Y')])
 """
@@ -19,17 +19,16 @@ from lark import Token, Tree
 
 from symcausal.errors import InputError
 from symcausal.formats.attributes import Attribute, Attributes, describe, drawn_arrow, refuse_marks
-from symcausal.formats.diagram import Diagram
-from symcausal.formats.draft import Draft, limit_edges
+from symcausal.formats.diagram import Diagram, Draft, limit_edges
 from symcausal.formats.export import DOT_KEYWORDS
-from symcausal.formats.statements import Chain, Source, bare_word, sign, subtrees
+from symcausal.formats.statements import EdgeChain, ParsedText, bare_word, sign, subtrees
 
 WORD = re.compile(r"[^\W0-9][^.]*+|[^\x00-\x7f][^.]*+|-?(?:[0-9]++(?:\.[0-9]*+)?+|\.[0-9]++)")
 """One name or numeral. Graphviz reads `2nd` and `x.1` as two of them."""
 
 
-def read_dot(source: Source) -> Diagram:
-    reader = _Reader(source)
+def read_dot(source: ParsedText) -> Diagram:
+    reader = _DotReader(source)
     reader.read(source.body, _Subgraph(None))
     draft = reader.draft
     for name, attributes in reader.nodes.items():
@@ -62,8 +61,8 @@ class _Edge(NamedTuple):
     attributes: Attributes
 
 
-class _Reader:
-    def __init__(self, source: Source) -> None:
+class _DotReader:
+    def __init__(self, source: ParsedText) -> None:
         self.source = source
         self.draft = Draft()
         self.nodes: dict[str, dict[str, Attribute]] = {}
@@ -137,7 +136,7 @@ def _key(attributes: Attributes) -> str | None:
     return attributes["key"].value if "key" in attributes else None
 
 
-def _kind_of_defaults(chain: Chain) -> str | None:
+def _kind_of_defaults(chain: EdgeChain) -> str | None:
     """`graph`, `node` or `edge`, if the statement sets the defaults of that kind."""
     if chain.arrows or chain.ends[0].data != "nodes" or len(chain.ends[0].children) > 1:
         return None

@@ -14,8 +14,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from symcausal.errors import InputError, Place, unknown_name
-from symcausal.formats.diagram import MARKS, Diagram
-from symcausal.formats.draft import Draft, spelt_alike
+from symcausal.formats.diagram import MARKS, Diagram, Draft, spelt_alike
 from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import as_value
 
@@ -38,7 +37,7 @@ TOKEN = re.compile(
 ARROWS = {"right": "->", "left": "<-", "both": "<->", "other": None, "line": None}
 
 
-class Token(NamedTuple):
+class Lexeme(NamedTuple):
     kind: str
     text: str
     start: int
@@ -46,7 +45,7 @@ class Token(NamedTuple):
 
 
 def read_edge_text(text: str) -> Diagram:
-    reader = _Reader(text)
+    reader = _EdgeTextReader(text)
     has_edges = False
     for statement in _statements(text):
         reader.statement(statement)
@@ -59,7 +58,7 @@ def read_edge_text(text: str) -> Diagram:
 def read_values(text: str) -> list[Value]:
     """A domain on its own, such as `{0, 1}`."""
     tokens = [token for statement in _statements(text) for token in statement]
-    return _Reader(text).values(tokens, Place(text, 0, len(text)))
+    return _EdgeTextReader(text).values(tokens, Place(text, 0, len(text)))
 
 
 def write_values(domain: Sequence[Value]) -> str:
@@ -90,8 +89,8 @@ def in_quotes(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def _statements(text: str) -> Iterator[list[Token]]:
-    statement: list[Token] = []
+def _statements(text: str) -> Iterator[list[Lexeme]]:
+    statement: list[Lexeme] = []
     for match in TOKEN.finditer(text):
         kind = match.lastgroup or ""
         if kind == "sign" and match[kind] in '"“`':
@@ -102,15 +101,15 @@ def _statements(text: str) -> Iterator[list[Token]]:
                 f"remove the invisible character {code}", Place(text, *match.span(kind))
             )
         if kind != "end":
-            statement.append(Token(kind, match[kind], match.start(kind), match.end()))
+            statement.append(Lexeme(kind, match[kind], match.start(kind), match.end()))
         elif statement:
             yield statement
             statement = []
 
 
-def _between_arrows(tokens: list[Token]) -> tuple[list[list[Token]], list[Token]]:
+def _between_arrows(tokens: list[Lexeme]) -> tuple[list[list[Lexeme]], list[Lexeme]]:
     """The runs of tokens between the arrows, and the arrows."""
-    runs: list[list[Token]] = [[]]
+    runs: list[list[Lexeme]] = [[]]
     arrows = []
     for token in tokens:
         if token.kind in ARROWS:
@@ -121,9 +120,9 @@ def _between_arrows(tokens: list[Token]) -> tuple[list[list[Token]], list[Token]
     return runs, arrows
 
 
-def _between_commas(tokens: list[Token]) -> list[list[Token]]:
+def _between_commas(tokens: list[Lexeme]) -> list[list[Lexeme]]:
     """The runs of tokens that commas part, outside braces."""
-    runs: list[list[Token]] = [[]]
+    runs: list[list[Lexeme]] = [[]]
     inside = False
     for token in tokens:
         if token.text in ("{", "}"):
@@ -135,19 +134,22 @@ def _between_commas(tokens: list[Token]) -> list[list[Token]]:
     return [run for run in runs if run]
 
 
-class _Reader:
+class _EdgeTextReader:
     def __init__(self, text: str) -> None:
         self.text = text
         self.draft = Draft()
-        self.declared: list[tuple[str, list[Token]]] = []
-        self.phrases: list[list[Token]] = []
-        self.stops: list[tuple[str, list[Token]]] = []
-        self.lone: list[Token] = []
+        self.declared: list[tuple[str, list[Lexeme]]] = []
+        self.phrases: list[list[Lexeme]] = []
+        self.stops: list[tuple[str, list[Lexeme]]] = []
+        self.lone: list[Lexeme] = []
 
-    def place(self, tokens: list[Token]) -> Place:
+    def place(self, tokens: list[Lexeme]) -> Place:
         return Place(self.text, tokens[0].start, tokens[-1].end)
 
-    def statement(self, tokens: list[Token]) -> None:
+    def error(self, message: str, tokens: list[Lexeme]) -> InputError:
+        return InputError(message, self.place(tokens))
+
+    def statement(self, tokens: list[Lexeme]) -> None:
         keyword = tokens[0].text.lower()
         within = [i for i, token in enumerate(tokens) if token.text in ("in", "∈")]
         if any(token.kind in ARROWS for token in tokens):
@@ -163,31 +165,31 @@ class _Reader:
                 self.draft.add([self.name(run)])
                 self.lone.append(run[0])
                 if len(run) > 1 or (run[0].kind == "word" and "-" in run[0].text):
-                    raise InputError(
+                    raise self.error(
                         "this is no edge and no declaration; start a comment with `#`, or put "
                         "quotes around a name that has spaces or hyphens",
-                        self.place(run),
+                        run,
                     )
 
-    def chain(self, tokens: list[Token]) -> None:
+    def chain(self, tokens: list[Lexeme]) -> None:
         runs, arrows = _between_arrows(tokens)
         if not arrows:
-            raise InputError(
+            raise self.error(
                 "after or before a comma, a name is ambiguous; write `X -> {Y, Z}` for several "
                 "edges, or part statements with `;`",
-                self.place(tokens),
+                tokens,
             )
         for position, run in enumerate(runs):
             if not run:
                 arrow = arrows[max(position - 1, 0)]
-                raise InputError("an arrow needs a variable at each end", self.place([arrow]))
+                raise self.error("an arrow needs a variable at each end", [arrow])
         groups = [self.group(run) for run in runs]
         for group in groups:
             self.draft.add(group)
         for (left, right), arrow in zip(pairwise(groups), arrows, strict=True):
             self.draft.join(left, ARROWS[arrow.kind] or arrow.text, right, self.place([arrow]))
 
-    def group(self, tokens: list[Token]) -> list[str]:
+    def group(self, tokens: list[Lexeme]) -> list[str]:
         """One name, or several in braces, which commas part if there are any."""
         if tokens[0].text != "{" or tokens[-1].text != "}":
             return [self.name(tokens)]
@@ -196,15 +198,15 @@ class _Reader:
             return [self.name(run) for run in _between_commas(inner)]
         return [self.name([token]) for token in inner]
 
-    def name(self, tokens: list[Token]) -> str:
+    def name(self, tokens: list[Lexeme]) -> str:
         if len(tokens) == 1 and tokens[0].kind == "quoted":
             return unquoted(tokens[0].text)
         for token in tokens:
             if token.kind != "word":
-                raise InputError(
+                raise self.error(
                     f"`{token.text}` cannot stand here; edges are `->`, `<-` and `<->`, and a name "
                     "with other signs needs a pair of double quotes around it",
-                    self.place([token]),
+                    [token],
                 )
         if len(tokens) > 1:
             self.phrases.append(tokens)
@@ -218,26 +220,26 @@ class _Reader:
         """Refuse several rows of bare names: they are a CSV file, not variables with no edge."""
         same_line = ["\n" not in self.text[a.end : b.start] for a, b in pairwise(self.lone)]
         if sum(joined for joined, _ in groupby(same_line)) > 1:
-            raise InputError(
+            raise self.error(
                 "this looks like a table, not a diagram: it has rows of names and no edge such as "
                 "`X -> Y`",
-                self.place(self.lone[:1]),
+                self.lone[:1],
             )
 
-    def declare(self, tokens: list[Token]) -> list[str]:
+    def declare(self, tokens: list[Lexeme]) -> list[str]:
         if tokens and tokens[0].text == "{" and tokens[-1].text == "}":
             tokens = tokens[1:-1]
         named = [(self.name(run), run) for run in _between_commas(tokens)]
         self.declared += named
         return [name for name, _ in named]
 
-    def domain(self, names: list[Token], rest: list[Token]) -> None:
+    def domain(self, names: list[Lexeme], rest: list[Lexeme]) -> None:
         values = self.values(rest[1:], self.place(rest))
         for name in self.declare(names):
             if self.draft.values.setdefault(name, values) != values:
-                raise InputError(f"`{name}` already has other values", self.place(names))
+                raise self.error(f"`{name}` already has other values", names)
 
-    def values(self, tokens: list[Token], place: Place) -> list[Value]:
+    def values(self, tokens: list[Lexeme], place: Place) -> list[Value]:
         if len(tokens) < 2 or tokens[0].text != "{" or tokens[-1].text != "}":
             raise InputError("values are listed in braces, as in `X in {0, 1}`", place)
         values = [self.value(run) for run in _between_commas(tokens[1:-1])]
@@ -245,12 +247,11 @@ class _Reader:
             raise InputError("list at least one value, and no value twice", place)
         return values
 
-    def value(self, tokens: list[Token]) -> Value:
+    def value(self, tokens: list[Lexeme]) -> Value:
         token = tokens[0]
         if len(tokens) > 1 or token.kind not in ("word", "quoted") or not token.text.strip("."):
-            raise InputError(
-                "expected one number or label; list every value, with commas between",
-                self.place(tokens),
+            raise self.error(
+                "expected one number or label; list every value, with commas between", tokens
             )
         if token.kind == "quoted" or (token.text[0] == token.text[-1] == "'"):
             return unquoted(token.text)
@@ -259,7 +260,7 @@ class _Reader:
             return token.text
         if re.fullmatch(r"[+-]?(\d{1,99}(/[1-9]\d{0,99}|\.\d{0,99})?|\.\d{1,99})", number):
             return as_value(Fraction(number))
-        raise InputError("this is not a number; put quotes around a label", self.place(tokens))
+        raise self.error("this is not a number; put quotes around a label", tokens)
 
     def finish(self) -> Diagram:
         known = self.draft.variables
@@ -269,29 +270,29 @@ class _Reader:
             if any(re.match("[-−]", w) for w in words[1:]) or re.fullmatch(
                 r"\d+\.", tokens[0].text
             ):
-                raise InputError(
+                raise self.error(
                     "an arrow has no label and a line no number; if this is one name, put quotes "
                     "around it",
-                    self.place(tokens),
+                    tokens,
                 )
             symbols = [len(word.rstrip("0123456789_")) == 1 for word in words]
             mark = words[0].lower()
             if mark == "latent" or (mark in MARKS and all(symbols[1:])):
-                raise InputError(
+                raise self.error(
                     f"is `{words[0]}` a mark or part of a name? Give a mark its own statement, as "
                     f"in `U -> X; {mark} U`, or put quotes around the name",
-                    self.place(tokens),
+                    tokens,
                 )
             if all(symbols) or any(word in known for word in words):
-                raise InputError(
+                raise self.error(
                     "is this one name or several? Put quotes around one name, braces around "
                     "several, and `;` between statements",
-                    self.place(tokens),
+                    tokens,
                 )
         for name, tokens in self.stops:
             if name.rstrip(".") in known:
                 message = f"remove the full stop; if `{name}` is another name, put quotes around it"
-                raise InputError(message, self.place(tokens))
+                raise self.error(message, tokens)
         for name, tokens in self.declared:
             if name not in known:
                 raise unknown_name("variable", name, known, self.place(tokens), "the diagram")

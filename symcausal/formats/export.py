@@ -13,8 +13,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from symcausal.errors import InputError
-from symcausal.formats.diagram import Diagram, Edge
-from symcausal.formats.draft import spelt_alike
+from symcausal.formats.diagram import Diagram, Edge, spelt_alike
 from symcausal.formats.edge_text import write_values
 
 DOT_KEYWORDS = ("node", "edge", "graph", "digraph", "subgraph", "strict")

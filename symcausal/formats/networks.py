@@ -14,8 +14,7 @@ import networkx as nx
 
 from symcausal.errors import InputError
 from symcausal.formats.attributes import MARK_NAMES, Attribute, describe, drawn_arrow, position
-from symcausal.formats.diagram import Diagram
-from symcausal.formats.draft import Draft, unsupported
+from symcausal.formats.diagram import Diagram, Draft, unsupported
 
 
 def read_networkx(network: "nx.Graph[Any]") -> Diagram:

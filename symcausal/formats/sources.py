@@ -61,9 +61,9 @@ def _read_text(text: str) -> Diagram:
     if "{" in text and re.search(HEADER, text):
         from symcausal.formats.dagitty import read_dagitty
         from symcausal.formats.dot import read_dot
-        from symcausal.formats.statements import Source
+        from symcausal.formats.statements import ParsedText
 
-        parsed = Source(text)
+        parsed = ParsedText(text)
         return read_dot(parsed) if parsed.is_dot else read_dagitty(parsed)
     return read_edge_text(text)
 

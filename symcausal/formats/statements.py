@@ -4,7 +4,7 @@ Both languages list statements in braces. A statement is a chain of nodes or gro
 between them, and then attributes in brackets. They differ in what a comma, a semicolon and a
 backslash mean, so each has its own few rules. What a statement does is left to `dot` and `dagitty`.
 
->>> source = Source("digraph { Z -> X, Y [color=red] }")
+>>> source = ParsedText("digraph { Z -> X, Y [color=red] }")
 >>> (chain,) = source.chains(source.body)
 >>> [[source.name(node) for node in subtrees(end)] for end in chain.ends], chain.attributes["color"]
 ([['Z'], ['X', 'Y']], Attribute(value='red', ...))
@@ -19,7 +19,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 
 from symcausal.errors import InputError, Place, TooLarge
 from symcausal.formats.attributes import Attribute
-from symcausal.formats.draft import Draft
+from symcausal.formats.diagram import Draft
 
 MAX_NESTING = 100
 
@@ -72,7 +72,7 @@ PASTED_ARROWS = {"→": "->", "←": "<-", "↔": "<->"}
 Syntax = Tree[Token] | Token
 
 
-class Chain(NamedTuple):
+class EdgeChain(NamedTuple):
     """A statement such as `A -> {B C} [color=red]`. One about nodes has one end and no arrow."""
 
     ends: list[Tree[Token]]
@@ -80,7 +80,7 @@ class Chain(NamedTuple):
     attributes: dict[str, Attribute]
 
 
-class Source:
+class ParsedText:
     """The parsed text of a diagram: its header, its `body`, and the meaning of its words."""
 
     def __init__(self, text: str) -> None:
@@ -100,7 +100,7 @@ class Source:
                 self.place(header["KIND"]),
             )
 
-    def chains(self, block: Tree[Token], depth: int = 0) -> Iterator[Chain]:
+    def chains(self, block: Tree[Token], depth: int = 0) -> Iterator[EdgeChain]:
         """The statements about nodes and edges in a pair of braces."""
         if depth > MAX_NESTING:
             raise TooLarge(f"the braces are nested deeper than the limit of {MAX_NESTING}")
@@ -108,7 +108,7 @@ class Source:
             if statement.data == "chain":
                 *ends, listed = subtrees(statement)
                 arrows = [child for child in statement.children if isinstance(child, Token)]
-                yield Chain(ends, arrows, dict(map(self._attribute, subtrees(listed))))
+                yield EdgeChain(ends, arrows, dict(map(self._attribute, subtrees(listed))))
 
     def _attribute(self, tree: Tree[Token]) -> tuple[str, Attribute]:
         key, last = tree.children[0], tree.children[-1]

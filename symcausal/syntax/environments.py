@@ -1,12 +1,14 @@
 """Environments within a formula: cases, the stacked arguments of `\\max`, and broken lines."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from symcausal.syntax.source import Source
-from symcausal.syntax.tokens import WIDE, Token, outer
+from symcausal.syntax.tokens import WIDE, Token, signs_in, trimmed
 from symcausal.syntax.tree import Node, Operation, operation_of
 
 Parse = Callable[[Sequence[Token]], Node]
+_TABS = ("&", "if", "else")
 _BREAKING = ("aligned", "split", "gathered", "multlined", "array")
 
 
@@ -30,16 +32,16 @@ def _cases(source: Source, rows: list[list[Token]], parse: Parse) -> Node:
     operands: list[Node] = []
     signs: list[Token] = []
     for row in rows:
-        tabs = [i for i, token in enumerate(row) if token.kind in ("&", "if", "else")]
-        split = min(set(outer(row)).intersection(tabs), default=tabs[0] if tabs else 0)
-        condition = _trimmed([token for token in row[split:] if token.kind != "&"])
+        tabs = [i for i, token in enumerate(row) if token.kind in _TABS]
+        split = next(iter(signs_in(row, _TABS) or tabs), 0)
+        condition = trimmed([token for token in row[split:] if token.kind != "&"])
         if condition and (condition[0].kind == "if" or condition[0].text == "for"):
             del condition[0]
         is_last = len(condition) == 1 and condition[0].kind == "else"
         if not split or not condition or (is_last and (row is not rows[-1] or not operands)):
             message = "each case needs a condition, and `otherwise` comes last"
             raise source.error(message, row[0], row[-1])
-        operands.append(parse(_trimmed(row[:split])))
+        operands.append(parse(trimmed(row[:split])))
         signs.append(row[0].but("else", "else"))
         if not is_last:
             operands.append(parse(condition))
@@ -65,13 +67,8 @@ def _stacked(rows: list[list[Token]]) -> list[list[Token]]:
 
 
 def _rows(tokens: list[Token]) -> list[list[Token]]:
-    rows: list[list[Token]] = [[]]
-    breaks = set(outer(tokens))
-    for position, token in enumerate(tokens):
-        if token.kind == "row" and position in breaks:
-            rows.append([])
-        else:
-            rows[-1].append(token)
+    breaks = [-1, *signs_in(tokens, ("row",)), len(tokens)]
+    rows = [tokens[start + 1 : end] for start, end in pairwise(breaks)]
     return [row for row in rows if any(token.kind != "&" for token in row)]
 
 
@@ -85,7 +82,3 @@ def _unbroken(tokens: list[Token]) -> list[Token]:
         if depth or not (token.kind in ("&", "row") or is_repeated):
             kept.append(token)
     return kept
-
-
-def _trimmed(tokens: list[Token]) -> list[Token]:
-    return tokens[:-1] if tokens and tokens[-1].kind in (",", ".") else tokens

@@ -19,9 +19,9 @@ from symcausal.syntax.stream import THE_END, Stream
 from symcausal.syntax.tokens import CLOSING, Token
 from symcausal.syntax.tree import (
     Atom,
-    Label,
     Node,
     Operation,
+    RawScript,
     operation_of,
     product_of,
     with_scripts_of,
@@ -123,7 +123,7 @@ class _Parser(Stream):
         return Operation("negative", (node,), (first.but("-", "-"),), first.start, node.end)
 
     def is_negative(self) -> bool:
-        """Pass over any signs before an operand."""
+        """Pass over any signs before an operand, and say whether they come to a minus."""
         is_negative = False
         while self.token.kind in ("+", "-"):
             is_negative ^= self.advance().kind == "-"
@@ -209,9 +209,9 @@ class _Parser(Stream):
             raise self.source.error("cannot read one accent on another", accent, atom)
         if atom.kind == "{" and type(inner := atom.parts[0]) is Atom and not inner.accent:
             atom = with_scripts_of(atom._replace(closer=inner.closer), inner)
-        token = atom.token
-        token = Token(token.kind, token.text, token.start, token.end, accent.gap, token.font)
-        return atom._replace(token=token, accent=accent.kind, start=accent.start)
+        return atom._replace(
+            token=atom.token.with_gap(accent.gap), accent=accent.kind, start=accent.start
+        )
 
     def parts(self) -> tuple[Node, ...]:
         """The formulas within a fraction, a root, an absolute value or an environment."""
@@ -245,20 +245,14 @@ class _Parser(Stream):
         return self.nucleus()
 
     def with_scripts(self, atom: Atom) -> Atom:
-        """All that is attached to a nucleus."""
+        """The atom with the marks, subscripts, superscripts and exponent that follow it."""
         marks, lower, upper = atom.marks, list(atom.lower), list(atom.upper)
         is_braced, power = atom.is_braced, None
         takes_scripts = atom.kind in (*NAMES, *_LARGE, "{") or bool(atom.accent)
-        while power is None:
-            if self.token.kind not in _ATTACHED:
-                break
+        while power is None and self.token.kind in _ATTACHED:
             if mark := self.mark(takes_scripts, atom):
                 marks += mark
-            elif (
-                self.token.kind in ("_", "^")
-                and self.peek(2).kind == "}"
-                and self.peek().kind == "{"
-            ):
+            elif self.token.kind in ("_", "^") and self.peek().kind + self.peek(2).kind == "{}":
                 self.advance(3)
             elif self.accept("_"):
                 is_braced = is_braced or (self.token.kind == "{" and not lower)
@@ -270,18 +264,9 @@ class _Parser(Stream):
                 power = self.exponent()
             else:
                 break
-        end = max(atom.end, self.previous.end)
-        scripts = tuple(lower), tuple(upper), power, is_braced
-        return Atom(
-            atom.token,
-            atom.start,
-            end,
-            atom.parts,
-            atom.accent,
-            marks,
-            *scripts,
-            closer=atom.closer,
-        )
+        nucleus = atom.token, atom.start, max(atom.end, self.previous.end), atom.parts, atom.accent
+        scripts = marks, tuple(lower), tuple(upper), power, is_braced
+        return Atom(*nucleus, *scripts, closer=atom.closer)
 
     def mark(self, takes_stars: bool, atom: Atom) -> str:
         """A prime or a star, raised or not; or a percent sign."""
@@ -312,7 +297,7 @@ class _Parser(Stream):
         return after.kind in _AFTER_STAR or after.kind in ("+", "'", "*") or is_minus
 
     def exponent(self) -> Node:
-        """One atom with its sign; and its bracket, as in `2**exp(x)`."""
+        """The exponent after `**`: a signed atom, with any bracket of its own as in `2**exp(x)`."""
         self.descend()
         first, is_negative = self.token, self.is_negative()
         atoms = [self.atom()]
@@ -361,7 +346,7 @@ class _Parser(Stream):
             raise
         except InputError as error:
             text = "".join(token.text for token in tokens if token.kind not in ("{", "}"))
-            return Label(text, error, tokens[0].start, tokens[-1].end)
+            return RawScript(text, error, tokens[0].start, tokens[-1].end)
         finally:
             self.depth -= 1
 

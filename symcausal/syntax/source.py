@@ -1,7 +1,7 @@
 """A text that is being read: its places, its errors, and the notes on how it was read."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from symcausal.errors import InputError, Place
 
@@ -16,11 +16,9 @@ class Placed(Protocol):
     def end(self) -> int: ...
 
 
-class Span:
-    __slots__ = ("end", "start")
-
-    def __init__(self, start: int, end: int) -> None:
-        self.start, self.end = start, end
+class Span(NamedTuple):
+    start: int
+    end: int
 
 
 class Source:
@@ -40,13 +38,9 @@ class Source:
     ) -> None:
         self.text = text
         self.is_name = is_name
-        self.span = span or (0, len(text))
+        self.span = Span(*span) if span else Span(0, len(text))
         self.is_latex = text.find("\\", *self.span) >= 0 or text.find("$", *self.span) >= 0
         self.notes: dict[str, None] = {}
-
-    @property
-    def whole(self) -> Span:
-        return Span(*self.span)
 
     def note(self, note: str) -> None:
         self.notes[note] = None

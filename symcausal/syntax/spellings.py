@@ -215,7 +215,7 @@ REFUSED = _table(
         "derivatives are not read": r"\partial \nabla ∂",
     }
 )
-"""What to do instead, for commands that are no macros."""
+"""The advice for each standard command that is not read."""
 
 NAMED_ASSUMPTIONS = _table(
     {
@@ -227,7 +227,7 @@ NAMED_ASSUMPTIONS = _table(
         "leave it out, since each condition is taken to be possible": "positivity overlap",
     }
 )
-"""What to do instead. A name does not say which variables are meant, nor in which strength."""
+"""The advice for each name, which says neither what variables are meant nor in what strength."""
 
 CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "floor": "/floor", "ceil": "/ceil"}
 BRACKETS = ("(", "[", "{", r"\{")
@@ -235,20 +235,22 @@ ACCENTS = ("hat", "bar", "tilde")
 STARS = ("*", "∗", "⋆", r"\ast", r"\star")
 NAMES = ("word", "name", "quoted", "text")
 """The kinds of token that may be a name."""
-ORDERS = ("!=", "<", "<=", ">", ">=")
+INEQUALITIES = ("<", "<=", ">", ">=")
+ORDERS = ("!=", *INEQUALITIES)
 COMPARISONS = ("=", *ORDERS)
 RELATIONS = (*COMPARISONS, ":=", "=:")
 """What may stand between the sides of a step."""
 CLAIMS = ("independent", "dependent", "=>", "iff")
-"""What makes a statement that is no chain."""
+"""The signs of a statement that stands alone, and is no step of a chain."""
 OPERATORS = ("+", "-", "*", "/", "**", "|", "and", "or", "if", "else", "in")
 
+_ONE_SPELLING = (
+    "exp sin cos tan sinh cosh tanh erf erfc erfinv floor logit Phi2 pow mod xor atan2 asinh acosh "
+    "atanh LambertW gamma factorial binomial"
+)
 FUNCTIONS = _table(
     {
-        **{name: name for name in ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
-        **{name: name for name in ("erf", "erfc", "erfinv", "floor", "logit", "Phi2", "pow")},
-        **{name: name for name in ("mod", "xor", "atan2", "asinh", "acosh", "atanh", "LambertW")},
-        **{name: name for name in ("gamma", "factorial", "binomial")},
+        **{name: name for name in _ONE_SPELLING.split()},
         "max": "max Max",
         "min": "min Min",
         "log": "log ln",
@@ -315,10 +317,7 @@ RESPONSES = {
 }
 """The usual spelling of `compliers`, `Always-taker` and the like."""
 
-TRUTHS = {
-    **dict.fromkeys(("true", "yes", "on"), 1),
-    **dict.fromkeys(("false", "no", "off"), 0),
-}
+TRUTHS = {"true": 1, "yes": 1, "on": 1, "false": 0, "no": 0, "off": 0}
 
 OPERATOR_WORDS = frozenset((*AVERAGES, *FUNCTIONS, *EFFECTS, *RESPONSE_TYPES, "do", "I", "d"))
 """Words that are mathematics even where they are set as text."""

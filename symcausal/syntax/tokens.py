@@ -1,4 +1,4 @@
-"""Tokens."""
+"""The tokens of mathematics, and how to find those that stand outside all brackets."""
 
 from symcausal.syntax.spellings import CLOSERS, RELATIONS
 
@@ -30,9 +30,12 @@ class Token:
         """Another token in the same place."""
         return Token(kind, text, self.start, self.end, self.gap, self.font)
 
+    def with_gap(self, gap: int) -> "Token":
+        """The same token with other space before it."""
+        return Token(self.kind, self.text, self.start, self.end, gap, self.font)
+
     def after_gap(self, gap: int) -> "Token":
-        """The same token with more space before it."""
-        return Token(self.kind, self.text, self.start, self.end, self.gap | gap, self.font)
+        return self.with_gap(self.gap | gap)
 
 
 def nesting(token: Token) -> int:
@@ -41,9 +44,9 @@ def nesting(token: Token) -> int:
     )
 
 
-def outer(tokens: list[Token], depth: int = 0) -> list[int]:
+def outer(tokens: list[Token]) -> list[int]:
     """The positions of the tokens that stand in no bracket."""
-    found = []
+    found, depth = [], 0
     for position, token in enumerate(tokens):
         change = nesting(token)
         if depth <= 0 and change >= 0:
@@ -52,5 +55,11 @@ def outer(tokens: list[Token], depth: int = 0) -> list[int]:
     return found
 
 
-def has_sign(tokens: list[Token], kinds: tuple[str, ...] = RELATIONS) -> bool:
-    return any(tokens[position].kind in kinds for position in outer(tokens))
+def signs_in(tokens: list[Token], kinds: tuple[str, ...] = RELATIONS) -> list[int]:
+    """The positions of the signs of some kinds that stand in no bracket."""
+    return [position for position in outer(tokens) if tokens[position].kind in kinds]
+
+
+def trimmed(tokens: list[Token]) -> list[Token]:
+    """The tokens without a final comma or full stop."""
+    return tokens[:-1] if tokens and tokens[-1].kind in (",", ".") else tokens

@@ -55,6 +55,11 @@ class Atom(NamedTuple):
     def is_plain(self) -> bool:
         return not (self.accent or self.marks or self.lower or self.upper or self.power)
 
+    @property
+    def raised(self) -> list["Node"]:
+        """The superscripts and any exponent."""
+        return [*self.upper, self.power] if self.power else [*self.upper]
+
     def respelt(self, text: str, kind: str = "word") -> "Atom":
         """The same atom with another nucleus."""
         return self._replace(token=self.token.but(kind, text))
@@ -80,16 +85,16 @@ class Operation(NamedTuple):
     """The subscript of a sign of independence."""
 
 
-class Label:
+class RawScript(NamedTuple):
     """A script that is no formula, as in `\\tau^{+}`. It can only be part of a name."""
 
-    __slots__ = ("end", "error", "start", "text")
+    text: str
+    error: InputError
+    start: int
+    end: int
 
-    def __init__(self, text: str, error: InputError, start: int, end: int) -> None:
-        self.text, self.error, self.start, self.end = text, error, start, end
 
-
-Node = Atom | Product | Operation | Label
+Node = Atom | Product | Operation | RawScript
 
 
 def atoms_of(node: Node) -> tuple[Atom, ...]:
@@ -164,10 +169,9 @@ def _is_world(script: Node) -> bool:
 
 
 def with_scripts_of(outer: Atom, inner: Atom) -> Atom:
-    """The one atom that is within another's braces, with the scripts of both."""
-    token = inner.token
+    """For `{Y_i}^a`: the inner atom, without the braces and with the scripts of both."""
     return outer._replace(
-        token=Token(token.kind, token.text, token.start, token.end, outer.token.gap, token.font),
+        token=inner.token.with_gap(outer.token.gap),
         parts=inner.parts,
         accent=outer.accent or inner.accent,
         marks=inner.marks + outer.marks,
@@ -207,8 +211,7 @@ def walk(*nodes: Node) -> Iterator[Node]:
     while pending:
         yield (node := pending.pop())
         if type(node) is Atom:
-            inner = (*node.parts, *node.lower, *node.upper, *filter(None, [node.power]))
-            pending += reversed(inner)
+            pending += reversed((*node.parts, *node.lower, *node.raised))
         elif type(node) is Product:
             pending += reversed(node.atoms)
         elif type(node) is Operation:
@@ -221,7 +224,7 @@ def words_in(*nodes: Node) -> set[str]:
 
 def spelling(node: Node) -> str:
     """A node as part of a name, with no braces and no spaces."""
-    if isinstance(node, Label):
+    if isinstance(node, RawScript):
         return node.text
     if isinstance(node, Product):
         return "".join(map(spelling, node.atoms))

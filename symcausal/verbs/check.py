@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from symcausal.checking.as_written import judge
 from symcausal.checking.papers.paper import Paper
 from symcausal.checking.papers.reading import PassageContext, read_paper
-from symcausal.elaborate.chains import Chain, read_chains
+from symcausal.elaborate.chains import WrittenChain, read_chains
 from symcausal.errors import InputError, SymcausalError
 from symcausal.graphs.graph import Graph
 from symcausal.methods import verdict_on
@@ -67,7 +67,7 @@ def _as_path(path: object) -> str:
 
 
 def _verdicts(
-    chains: Sequence[Chain], context: PassageContext, file: str | None = None
+    chains: Sequence[WrittenChain], context: PassageContext, file: str | None = None
 ) -> Iterator[Verdict]:
     theory, _, assumed = context
     notes = [note for reading in assumed for note in reading.notes]

@@ -9,8 +9,9 @@ from symcausal.checking.papers.instructions import Instruction
 from symcausal.checking.papers.paper import Paper
 from symcausal.checking.papers.passages import passages_of
 from symcausal.checking.papers.settings import Settings, domains_in, listed_names
-from symcausal.elaborate.chains import Chain, Scope, read_assumption, read_chains, read_definition
-from symcausal.elaborate.reading import Reading
+from symcausal.elaborate.chains import WrittenChain, read_chains, read_definition
+from symcausal.elaborate.meanings.context import Scope
+from symcausal.elaborate.reading import Reading, read_assumption
 from symcausal.errors import InputError, Place, SymcausalError, unknown_name
 from symcausal.files import read_text
 from symcausal.graphs.graph import Graph
@@ -47,7 +48,7 @@ class PassageContext(NamedTuple):
 
 def read_paper(
     paper: Paper, read_model: ModelReader
-) -> Iterator[tuple[str, PassageContext, list[Chain]]]:
+) -> Iterator[tuple[str, PassageContext, list[WrittenChain]]]:
     """The file, the context and the chains of each passage."""
     before: Settings | None = None
     for file, place, settings, macros in passages_of(paper):

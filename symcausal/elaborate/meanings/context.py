@@ -15,14 +15,13 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from symcausal.elaborate.meanings.names import Names
+from symcausal.elaborate.meanings.names import ModelNames
 from symcausal.errors import InputError, TooLarge, unknown_name
 from symcausal.syntax.arguments import MAX_NESTING
 from symcausal.syntax.source import Placed, Source, Span
 from symcausal.syntax.spellings import BRACKETS, NAMED_ASSUMPTIONS
 from symcausal.syntax.tree import Atom, Node
 from symcausal.terms.nodes import Definition, Probability, Symbol, Term
-from symcausal.terms.worlds import random_variables
 
 if TYPE_CHECKING:
     from symcausal.elaborate.meanings.ambiguities import Ambiguity
@@ -36,14 +35,13 @@ WITH_ARGUMENTS = "()"
 """Ends the key of a defined function, since `e(X)` and `e` are two names."""
 
 
-class Defined:
+class Defined(NamedTuple):
     """A name that the text defines, and what its body takes from where it is used."""
 
-    def __init__(
-        self, definition: Definition, free: frozenset[Symbol], densities: Sequence[str]
-    ) -> None:
-        self.definition, self.free, self.densities = definition, free, densities
-        self.is_random = bool(random_variables(definition.body))
+    definition: Definition
+    free: frozenset[Symbol]
+    densities: Sequence[str]
+    is_random: bool
 
 
 class Scope:
@@ -53,7 +51,6 @@ class Scope:
         self.macros = dict(macros or {})
         self.defined: dict[str, Defined | None] = {}
         """A name maps to None while its definition is known to follow, but is not yet read."""
-        self.free_in: dict[Definition, frozenset[Symbol]] = {}
         self.sets: dict[str, tuple[str, ...]] = {}
         """The variables that a letter such as `Z` is said to stand for."""
         self.cues: set[str] = set()
@@ -82,9 +79,12 @@ class Letters(NamedTuple):
 class Findings:
     """What the conventions for a whole query or chain need to know of it."""
 
-    def __init__(self, trees: Sequence[Node] = (), is_quantified: bool = False) -> None:
+    def __init__(
+        self, trees: Sequence[Node] = (), is_quantified: bool = False, repeated: int = 0
+    ) -> None:
         self.trees = trees
         self.is_quantified = is_quantified
+        self.repeated = repeated
         self.cues: set[str] | None = None
         self.notes: dict[str, None] = {}
         self.ambiguities: dict[Ambiguity, Placed] = {}
@@ -112,7 +112,6 @@ class Findings:
         self.letters: list[tuple[Term, Atom]] = []
         """Each letter that is no value of a variable, as it was read and as it was typed."""
         self.depth = 0
-        self.repeated = 0
 
     @property
     def is_settled(self) -> bool:
@@ -168,7 +167,7 @@ class Factors:
 
 
 class Context(ABC):
-    """The readers call each other through the abstract methods."""
+    """What a reader is given. It reads the parts of its formula through the abstract methods."""
 
     bound: tuple[Symbol, ...] = ()
     counters: Mapping[str, int] = {}
@@ -178,7 +177,7 @@ class Context(ABC):
     flipped: "Ambiguity | None" = None
     """The ambiguity that is to get its other reading."""
 
-    def __init__(self, source: Source, names: Names, scope: Scope, found: Findings) -> None:
+    def __init__(self, source: Source, names: ModelNames, scope: Scope, found: Findings) -> None:
         self.source = source
         self.names = names
         self.vocabulary = names.vocabulary
@@ -213,8 +212,8 @@ class Context(ABC):
 
     def attempt(self, node: Node) -> Term | None:
         """As `read`, but it leaves no trace, and gives None for what cannot be read."""
-        found = Findings([node])
-        found.depth, found.repeated = self.found.depth, self.found.repeated
+        found = Findings([node], repeated=self.found.repeated)
+        found.depth = self.found.depth
         try:
             return self.but(found=found).read(node)
         except TooLarge:
@@ -230,7 +229,7 @@ class Context(ABC):
         return ambiguity == self.flipped
 
     def refuse_ambiguity(self) -> None:
-        """Where only one reading can be handed on, it must be one that the manual lists."""
+        """Refuse any spelling with two readings, unless the manual lists the one that was taken."""
         for ambiguity, place in self.found.ambiguities.items():
             if not ambiguity.is_listed:
                 raise self.error(f"`{self.typed(place)}` {ambiguity.advice}", place)
@@ -244,7 +243,7 @@ class Context(ABC):
         return cue in self.found.cues
 
     def plain_name(self, atom: Atom) -> Term | None:
-        """The commonest atom is a name of the model with nothing on it, and needs no row."""
+        """The term for a name of the model with nothing on it; None for any other atom."""
         token = atom.token
         if token.kind != "word" or token.font or self.scope.defined or not atom.is_plain:
             return None
@@ -263,7 +262,7 @@ class Context(ABC):
             raise TooLarge(message, self.source.place(place))
 
     def spend(self, nodes: int, place: Placed) -> None:
-        """Count work that the length of the text does not bound."""
+        """Count parts that are written out for a range or a definition, against their limit."""
         self.found.repeated += nodes
         if self.found.repeated > MAX_REPEATED_NODES:
             message = f"written out, the formula passes the limit of {MAX_REPEATED_NODES:,} parts"

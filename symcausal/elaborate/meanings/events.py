@@ -51,7 +51,7 @@ def read_events(c: Context, entries: Sequence[Node]) -> Terms:
 
 
 def _read_entry(c: Context, entry: Node) -> Term:
-    """On the left of an event, `XY` is more likely a slip than a product."""
+    """Read an entry, but refuse `XY = 1`, in which `XY` is more likely a slip than a product."""
     term = c.read(entry)
     sides = compared(entry) if type(term) is Relation and type(term.left) is Mul else None
     if sides and (word := lone_word(sides[0])) and not c.scope.defines(word):

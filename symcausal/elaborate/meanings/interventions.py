@@ -49,7 +49,7 @@ def read_value(c: Context, node: Node, variable: str | None) -> Term:
 
 
 def _named_value(c: Context, node: Node, token: Token) -> Term:
-    """A word that means no quantity, as in `Z = F` or `Z = never`, may be meant as a label."""
+    """The quantity that a word names. If it is none, as in `Z = F`, the error suggests quotes."""
     try:
         value = c.read(node, is_compared=True)
     except TooLarge:
@@ -58,9 +58,8 @@ def _named_value(c: Context, node: Node, token: Token) -> Term:
         value = None
     if value is None or isinstance(value, Logic):
         error = c.unknown(token.text, token)
-        error.message += f'; a label needs quotes, as in "{token.text}"' * (
-            "?" not in error.message
-        )
+        if "?" not in error.message:
+            error.message += f'; a label needs quotes, as in "{token.text}"'
         raise error
     return value
 
@@ -122,7 +121,7 @@ def _settings(c: Context, entry: Node) -> list[Term]:
 
 
 def _made_false(c: Context, node: Node) -> Term:
-    """The `C` of `do(¬C)`."""
+    """The setting that the `¬C` of `do(¬C)` stands for."""
     term = c.read(node)
     if isinstance(term, Symbol) and c.names.is_binary(term.of):
         return Relation(term, "=", subtract(ONE, term))
@@ -210,7 +209,7 @@ def read_do(c: Context, head: Atom, rest: Factors) -> Term | None:
 
 
 def as_forced(c: Context, slots: Sequence[Slot], place: Placed) -> Forced:
-    """In `do(X)`, the bare variable stands for any one value."""
+    """The intervention that some slots make. A bare variable, as in `do(X)`, is set to `x`."""
     do = []
     for name, value in assign(c, None, slots, place):
         if type(value) is Variable and value.name == name and not value.do:

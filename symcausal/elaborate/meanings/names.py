@@ -4,7 +4,7 @@ What the model declares wins, in any spelling. Failing that, a variable's name i
 value of it, and any other small or Greek letter is a number of the author's.
 
 >>> from symcausal import Graph
->>> names = Names(Graph("U1 -> X -> Y").vocabulary)
+>>> names = ModelNames(Graph("U1 -> X -> Y").vocabulary)
 >>> names.meaning("U_1"), names.meaning("x0"), names.meaning("β"), names.meaning("W")
 (Variable('U1', ()), Symbol('x0', 'X'), Symbol('beta', None), None)
 """
@@ -20,7 +20,7 @@ DIGITS = "0123456789"
 Meaning = Variable | Symbol
 
 
-class Names:
+class ModelNames:
     __slots__ = ("_folded", "marked_values", "treatment", "vocabulary")
 
     def __init__(self, vocabulary: Vocabulary, treatment: Sequence[str] = ()) -> None:

@@ -9,13 +9,12 @@ from symcausal.elaborate.meanings.phrases import as_number, read_number
 from symcausal.errors import TooLarge
 from symcausal.syntax.source import Placed, Span
 from symcausal.syntax.tree import Atom, Node, Product
+from symcausal.terms.arithmetic import exact
 from symcausal.terms.nodes import Add, Call, Constant, Mul, Named, Power, Ratio, Term
 from symcausal.terms.walks import children
 
 MAX_DIGITS = 4_000
 MAX_EXPONENT = 1_000
-
-HALF = Constant(Fraction(1, 2))
 
 
 def read_numeral(c: Context, head: Atom, rest: Factors) -> Constant:
@@ -26,25 +25,21 @@ def read_numeral(c: Context, head: Atom, rest: Factors) -> Constant:
     if head.marks not in ("", "%"):
         raise c.error("cannot read a mark on a number", head)
     if head.marks:
-        return _constant(Fraction(head.text) / 100)
-    return Constant(int(digits)) if head.text.isdecimal() else _constant(Fraction(head.text))
+        return Constant(exact(Fraction(head.text) / 100))
+    return Constant(int(digits) if head.text.isdecimal() else exact(Fraction(head.text)))
 
 
 def read_infinity(c: Context, head: Atom, rest: Factors) -> Term:
     return Call("oo")
 
 
-def _constant(value: Fraction) -> Constant:
-    return Constant(value.numerator if value.denominator == 1 else value)
-
-
 def ratio(c: Context, numerator: Term, denominator: Term, place: Placed) -> Term:
-    """A ratio of whole numbers is a number."""
+    """The quotient; for two whole numbers, as one exact number."""
     match numerator, denominator:
         case _, Constant(0):
             raise c.error("this divides by zero", place)
         case Constant(int(above)), Constant(int(below)):
-            return _constant(Fraction(above, below))
+            return Constant(exact(Fraction(above, below)))
     return Ratio(numerator, denominator)
 
 
@@ -78,18 +73,17 @@ def with_exponents(
 
 
 def with_argument_exponents(c: Context, term: Term, rest: Factors, first: Placed) -> Term:
-    """The square in `P(y)^2` stands on the bracket, and is meant for all that took it."""
+    """Apply an exponent on the last bracket to the whole term, as in `P(y)^2`."""
     bracket, rest.argument = rest.argument, None
     if bracket is None:
         return term
     if bracket.lower or bracket.marks:
         raise c.error("cannot read what is attached to this bracket", bracket)
-    powers = [*bracket.upper, *filter(None, [bracket.power])]
-    return _with_own_powers(c, term, bracket, powers, Span(first.start, bracket.end))
+    return _with_own_powers(c, term, bracket, bracket.raised, Span(first.start, bracket.end))
 
 
 def _with_own_powers(c: Context, base: Term, atom: Atom, powers: list[Node], place: Placed) -> Term:
-    """The brackets after the `f` of `2**f(x)` must be its arguments, and no further factor."""
+    """Apply an atom's powers. `2**f(x)` is refused unless the bracket is an argument of `f`."""
     if not isinstance(atom.power, Product) or powers[1:]:
         return with_powers(c, base, powers, place)
     exponent = as_number(c, c.factor(rest := c.factors(atom.power)), atom.power)

@@ -6,6 +6,7 @@ from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import (
     Average,
     Independent,
+    Intervention,
     Probability,
     Relation,
     Symbol,
@@ -17,19 +18,19 @@ from symcausal.terms.walks import children, map_children, subterms
 from symcausal.terms.worlds import own_values
 
 
+def settings_in(part: Term) -> Intervention:
+    """Each variable that one node sets or compares, with the value."""
+    if isinstance(part, Relation) and isinstance(part.left, Variable):
+        return ((part.left.name, part.right),)
+    return part.do if isinstance(part, Variable | Average) else ()
+
+
 def variables_taking(term: Term) -> dict[Symbol, list[str]]:
     """For each symbol, the variables that are said to equal it, or are set to it."""
     found: dict[Symbol, list[str]] = {}
     for part in subterms(term):
-        pairs = part.do if isinstance(part, Variable | Average) else ()
-        if (
-            isinstance(part, Relation)
-            and part.comparison == "="
-            and isinstance(part.left, Variable)
-        ):
-            pairs = ((part.left.name, part.right),)
-        for name, value in pairs:
-            if isinstance(value, Symbol):
+        for name, value in settings_in(part):
+            if isinstance(value, Symbol) and getattr(part, "comparison", "=") == "=":
                 found.setdefault(value, []).append(name)
     return found
 
@@ -51,14 +52,8 @@ def at_values(term: Term, values: Mapping[Variable, Symbol]) -> Term:
         return term
     if not isinstance(term, Average):
         return map_children(term, lambda child: at_values(child, values))
-    return with_entries(
-        term,
-        {
-            variable: takes(variable, values[variable])
-            for variable in own_values(term)
-            if variable in values
-        },
-    )
+    fixed = (variable for variable in own_values(term) if variable in values)
+    return with_entries(term, {variable: takes(variable, values[variable]) for variable in fixed})
 
 
 def with_entries(average: Average, changes: Mapping[Term, Term]) -> Average:
@@ -68,5 +63,5 @@ def with_entries(average: Average, changes: Mapping[Term, Term]) -> Average:
         return tuple([changes.get(entry, entry) for entry in entries])
 
     if isinstance(average, Probability):
-        return Probability(changed(average.events), changed(average.given), *average.fields()[2:])
+        return average.replace(events=changed(average.events), given=changed(average.given))
     return average.replace(given=changed(average.given))

@@ -12,6 +12,7 @@ from symcausal.elaborate.meanings.context import Context
 from symcausal.syntax.source import Placed
 from symcausal.syntax.tree import Node
 from symcausal.terms.arithmetic import takes
+from symcausal.terms.events import connected
 from symcausal.terms.nodes import (
     Constant,
     Independent,
@@ -136,7 +137,7 @@ def _stands_for_a_value(c: Context, name: str) -> bool:
 
 
 def as_variables(c: Context, term: Term, place: Placed) -> tuple[Variable, ...]:
-    """Where only variables can stand, a value such as `y` names its variable."""
+    """The variables of a list. A value such as `y` counts as its variable."""
     found = []
     for member in members(term):
         match member:
@@ -165,12 +166,11 @@ def as_statement(c: Context, term: Term, place: Placed) -> Term:
             message = f"cannot read a condition on `{name}` here; put its value in the statement"
             raise c.error(message, place)
         case Listed(parts) if parts:
-            joined = tuple(as_statement(c, part, place) for part in parts)
-            return Logic("and", joined) if joined[1:] else joined[0]
+            return connected("and", (as_statement(c, part, place) for part in parts))
     message = "expected a statement, such as `Y_{X=1} >= Y_{X=0}` or `Y_x _||_ X | Z`"
     raise c.error(message, place)
 
 
 def letters(term: Term) -> list[Term]:
-    """The members of a list, which may have no commas."""
+    """The members of a list, with a product such as `X Z` taken as a list without commas."""
     return [f for each in members(term) for f in (each.factors if type(each) is Mul else (each,))]

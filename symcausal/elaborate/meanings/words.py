@@ -157,7 +157,7 @@ def _is_known(c: Context, atom: Atom) -> bool:
 
 
 def _refuse_flattened(c: Context, atom: Atom) -> None:
-    """A PDF gives `Yx` for `Y_x`, which looks like a product."""
+    """Refuse `Yx`, which may be a product or the `Y_x` of a PDF."""
     outcome, value = c.names.exact(atom.text[:1]), c.names.exact(atom.text[1:])
     if not (isinstance(outcome, Variable) and isinstance(value, Symbol)):
         return
@@ -167,7 +167,7 @@ def _refuse_flattened(c: Context, atom: Atom) -> None:
 
 
 def _atoms(atom: Atom, pieces: list[str]) -> list[Atom]:
-    """The sign before a word goes to its first piece, and its scripts to the last."""
+    """An atom for each piece of a word. The first takes its sign, and the last its scripts."""
     first, *middle, last = parted(atom.token, pieces)
     return [
         Atom(first, first.start, first.end, joint=atom.joint, is_negated=atom.is_negated),

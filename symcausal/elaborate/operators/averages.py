@@ -28,7 +28,7 @@ from symcausal.syntax.tree import (
     signs_of,
     spelling,
 )
-from symcausal.terms.arithmetic import ONE, subtract
+from symcausal.terms.arithmetic import HALF, ONE, subtract
 from symcausal.terms.nodes import (
     Add,
     Average,
@@ -103,7 +103,7 @@ def _probability(c: Context, head: Atom, rest: Factors, script: Node | None) -> 
     letter = head.token.text
     inside = script if script and not rest.bracket() else _inside(c, head, rest)
     if script:
-        from symcausal.elaborate.operators.densities import into_bracket
+        from symcausal.elaborate.operators.laws import into_bracket
 
         inside, script = into_bracket(c, head, script, inside)
     entries, conditions = _around_semicolon(c, inside)
@@ -111,7 +111,7 @@ def _probability(c: Context, head: Atom, rest: Factors, script: Node | None) -> 
         raise c.error("a probability needs an event", inside)
     chance = Probability(events, *read_conditions(c, conditions, scores=not script))
     if script:
-        from symcausal.elaborate.operators.densities import under_subscript
+        from symcausal.elaborate.operators.laws import under_subscript
 
         chance = under_subscript(c, chance, script, head)
     if letter == "F":
@@ -171,7 +171,7 @@ def _expectation(c: Context, head: Atom, rest: Factors, script: Node | None) -> 
         c.note(f"`{c.typed(rest.since(head))}` is read as the expectation of that whole product")
     if not script:
         return _given_scores(c, expectation)
-    from symcausal.elaborate.operators.marginals import averaged_over
+    from symcausal.elaborate.operators.laws import averaged_over
 
     c.descend(head, SUBSCRIPT_LEVELS)
     term = averaged_over(c, expectation, script, head)
@@ -180,9 +180,9 @@ def _expectation(c: Context, head: Atom, rest: Factors, script: Node | None) -> 
 
 
 def _with_power_inside(c: Context, body: Term, rest: Factors, place: Span) -> Term:
-    """To a statistician, `E(Y - EY)^2` is the mean of a square."""
+    """The body under the other reading of `E(Y - EY)^2`, as the mean of a square."""
     bracket = rest.argument
-    powers = [*bracket.upper, *filter(None, [bracket.power])] if bracket else []
+    powers = bracket.raised if bracket else []
     if not (bracket and powers and isinstance(body, Add)):
         return body
     typed = c.source.text[bracket.start : powers[0].start]
@@ -196,8 +196,6 @@ def _with_power_inside(c: Context, body: Term, rest: Factors, place: Span) -> Te
 
 
 def _moment(c: Context, head: Atom, rest: Factors, script: Node | None) -> Term:
-    from symcausal.elaborate.meanings.numbers import HALF
-
     operator = AVERAGES[head.text]
     bodies, conditions = _arguments(c, head, rest, 2 if operator in ("Cov", "Corr") else 1)
     terms = [_averaged(c, body) for body in bodies]

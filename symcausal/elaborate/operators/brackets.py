@@ -43,7 +43,7 @@ def _is_family(member: Term, head: Atom) -> bool:
 
 
 def _note_braces(c: Context, term: Term, head: Atom, rest: Factors) -> None:
-    """In LaTeX they do not print, so the page may say something else."""
+    """Record where LaTeX's braces, which do not print, may group otherwise than the page shows."""
     after = rest.peek()
     if c.source.is_latex and isinstance(term, Sum | Add) and after and after.joint != "/":
         c.note(f"the braces of `{c.typed(head)}` do not print, but are read as a bracket")

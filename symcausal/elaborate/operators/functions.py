@@ -2,12 +2,12 @@
 
 from symcausal.elaborate.meanings.ambiguities import ARGUMENT
 from symcausal.elaborate.meanings.context import Context, Factors
-from symcausal.elaborate.meanings.numbers import HALF, raised, ratio
+from symcausal.elaborate.meanings.numbers import raised, ratio
 from symcausal.elaborate.meanings.phrases import as_events, as_number, members, read_number
 from symcausal.syntax.source import Span
 from symcausal.syntax.spellings import FUNCTIONS
 from symcausal.syntax.tree import Atom, entries_of, is_comparison, spelling
-from symcausal.terms.arithmetic import ONE, add, multiply, negate, subtract
+from symcausal.terms.arithmetic import HALF, ONE, add, multiply, negate, subtract
 from symcausal.terms.nodes import Call, Constant, Indicator, Power, Ratio, Relation, Symbol, Term
 
 _ARGUMENTS = {"Phi2": 3, "pow": 2, "mod": 2, "atan2": 2, "binomial": 2}
@@ -60,7 +60,7 @@ def read_function(c: Context, head: Atom, rest: Factors) -> Term | None:
 
 
 def _check_normal_density(c: Context, head: Atom) -> None:
-    """On a diagram, with no sign of a normal law, `\\phi` is some function of the author's."""
+    """Refuse `\\phi` on a diagram, unless `\\Phi` or `\\sqrt{2\\pi}` shows it to be normal."""
     if not c.vocabulary.noise and not c.has_cue("normal law"):
         raise c.error(f"`{head.text}` is not defined; define it with `let` or `where`", head)
     c.note(f"`{head.text}` is not defined, and is read as the standard normal density")

@@ -48,7 +48,7 @@ def read_independence(c: Context, node: Operation) -> Term:
 
 
 def _conditions(c: Context, entries: Sequence[Node]) -> list[Term]:
-    """A value that has not been used before names its variable."""
+    """What follows the bar. A value such as `z` counts as its variable, unless used before."""
     given: list[Term] = []
     used = set(c.found.symbols.values())
     for entry in written_out(c, entries):
@@ -109,7 +109,7 @@ def _cut(c: Context, entry: Node, before: str) -> list[tuple[str, Node]]:
 
 def read_family(c: Context, member: Term, indices: Sequence[Node], head: Atom) -> Term:
     """`\\{Y_x : x \\in \\mathcal{X}\\}` is `Y_x` for all values at once."""
-    from symcausal.elaborate.operators.indices import read_set
+    from symcausal.elaborate.operators.sums import read_set
 
     sides = compared(indices[-1])
     values = None

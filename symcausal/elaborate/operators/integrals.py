@@ -9,14 +9,14 @@ sum_z E[Y | z] P(z | x)
 """
 
 from symcausal.elaborate.meanings.context import Context, Factors
-from symcausal.elaborate.operators.indices import (
+from symcausal.elaborate.operators.sums import (
     Index,
     as_indices,
     names_domain,
     placed,
+    read_body,
     read_indices,
 )
-from symcausal.elaborate.operators.sums import read_body
 from symcausal.syntax.spellings import BRACKETS
 from symcausal.syntax.tokens import Token
 from symcausal.syntax.tree import (

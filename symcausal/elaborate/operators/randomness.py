@@ -32,7 +32,10 @@ from symcausal.terms.worlds import random_variables
 
 
 def as_random(c: Context, body: Term, node: Node, new: list[Symbol], is_named: bool) -> Term:
-    """With `is_named`, a subscript says what is averaged, so no condition need be changed."""
+    """A body that would be constant, with its `new` values read as their variables.
+
+    With `is_named`, a subscript of `E` says what is averaged, so conditions stay as they are.
+    """
     whole = unfold(body) if c.scope.defined else body
     if random_variables(whole):
         return body

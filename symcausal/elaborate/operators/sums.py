@@ -9,17 +9,228 @@ P(Z = 0) + P(Z = 1) + (sum_z P(z))
 
 from collections.abc import Callable, Sequence
 from itertools import product
+from typing import NamedTuple, cast
 
 from symcausal.elaborate.meanings.context import Context, Factors
-from symcausal.elaborate.meanings.phrases import as_number
-from symcausal.elaborate.operators.indices import Index, all_times, placed, read_indices
-from symcausal.syntax.tree import Atom
-from symcausal.terms.arithmetic import add, multiply
-from symcausal.terms.binding import substitute
-from symcausal.terms.nodes import Constant, Indicator, Sum, Symbol, Term, Terms
+from symcausal.elaborate.meanings.events import written_out
+from symcausal.elaborate.meanings.interventions import read_pieces, read_value
+from symcausal.elaborate.meanings.names import DIGITS, variable_of
+from symcausal.elaborate.meanings.own_values import at_values, variables_taking
+from symcausal.elaborate.meanings.phrases import as_events, as_number, members
+from symcausal.syntax.source import Placed
+from symcausal.syntax.spellings import COMPARISONS, NAMES
+from symcausal.syntax.tree import (
+    Atom,
+    Node,
+    around_bar,
+    around_colon,
+    atoms_of,
+    compared,
+    entries_of,
+    first_atom,
+    lone_token,
+    lone_word,
+    operation_of,
+    spelling,
+    unbraced,
+    walk,
+    words_in,
+)
+from symcausal.terms.arithmetic import ONE, ZERO, add, multiply
+from symcausal.terms.binding import free_symbols, substitute
+from symcausal.terms.nodes import (
+    Add,
+    Comparison,
+    Constant,
+    Indicator,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Terms,
+    Variable,
+)
 from symcausal.terms.walks import subterms
 
 Join = Callable[[Sequence[Term]], Term]
+
+
+class Index(NamedTuple):
+    symbol: Symbol
+    is_bare: bool = False
+    """Whether it was typed as the variable, as in `sum_Z`."""
+    values: Terms | None = None
+    """The values listed, if it does not run over the whole domain."""
+
+
+def read_indices(
+    c: Context, lower: Node, upper: Node | None = None, is_product: bool = False
+) -> tuple[list[Index], Terms]:
+    """The indices, and the conditions on them."""
+    entries, stated = around_bar(lower)
+    if not stated:
+        entries, stated = around_colon(lower)
+    indices: list[Index] = []
+    conditions: list[Term] = []
+    pending = list(reversed(written_out(c, entries)))
+    while pending:
+        entry = pending.pop()
+        named, sign, right = compared(entry) or (entry, "", entry)
+        indices += [i for piece in read_pieces(c, named) for i in as_indices(c, piece, named)]
+        if sign == "in":
+            count = len(members(c.read(named))) if isinstance(named, Atom) else 1
+            values = read_set(c, right, named, indices[-1].symbol.of)
+            indices[-count:] = [index._replace(values=values) for index in indices[-count:]]
+        elif sign == "=" and upper:
+            indices[-1], upper = _between(c, indices[-1], right, upper, is_product), None
+        elif sign == "=":
+            indices[-1] = _listed(c, indices[-1], right, pending, entry)
+        elif sign in COMPARISONS:
+            value = read_value(c, right, indices[-1].symbol.of)
+            conditions.append(Relation(indices[-1].symbol, cast("Comparison", sign), value))
+        elif sign:
+            raise c.unexpected("an index", entry)
+    if stated:
+        conditions += as_events(c, c.read(operation_of(",", stated)), lower)
+    if upper:
+        raise c.error("an upper limit needs a lower one, as in `m=0`", upper)
+    if len({index.symbol for index in indices}) < len(indices):
+        raise c.error("an index is named twice", lower)
+    return indices, tuple(conditions)
+
+
+def as_indices(c: Context, term: Term, place: Placed) -> list[Index]:
+    found = []
+    for member in members(term):
+        if isinstance(member, Symbol) and member.name not in c.vocabulary.parameters:
+            found.append(Index(member))
+        elif isinstance(member, Variable) and not member.do:
+            found.append(Index(c.vocabulary.value_of(member.name), is_bare=True))
+        else:
+            message = f"`{c.typed(place)}` cannot be an index; use a value, such as `z` for `Z`"
+            raise c.error(message, place)
+    return found
+
+
+def _listed(c: Context, index: Index, first: Node, pending: list[Node], entry: Node) -> Index:
+    """`Z = z`, which names the index; or `z = 0, 1`, which lists its values."""
+    values = [read_value(c, first, index.symbol.of)]
+    if index.is_bare and isinstance(values[0], Symbol):
+        return Index(values[0])
+    while pending and (token := lone_token(pending[-1])) and token.kind == "number":
+        values.append(c.read(pending.pop()))
+    if not values[1:]:
+        raise c.error("the index needs an upper limit", entry)
+    return index._replace(values=tuple(dict.fromkeys(values)))
+
+
+def read_set(c: Context, node: Node, index: Node, variable: str | None = None) -> Terms | None:
+    """The values in `\\{0, 1\\}`; None for the name of a whole domain, such as `\\mathcal{Z}`."""
+    atoms = [*map(unbraced, atoms_of(node))]
+    name, brackets = next(iter(atoms), None), atoms[1:]
+    if name and name.kind in ("{", r"\{") and name.is_plain and not brackets:
+        entries = entries_of(name.parts[0])
+        listed = [each for entry in entries for each in members(read_value(c, entry, variable))]
+        if not all(isinstance(value, Constant) for value in listed):
+            raise c.error("a set of values must list numbers or labels", node)
+        return tuple(dict.fromkeys(listed))
+    kinds = [each.kind + each.joint for each in brackets]
+    if not name or name.kind not in NAMES or name.upper or kinds not in ([], ["("]):
+        raise c.error("cannot read this set; list its values, as in `\\{0, 1\\}`", node)
+    if not names_domain(c, node, index):
+        message = f"`{c.typed(node)}` may hold only some values; list them, or leave it out for all"
+        raise c.error(message, node)
+    c.note(f"`{c.typed(node)}` is read as the set of all values of its index")
+    return None
+
+
+def names_domain(c: Context, name: Node, index: Node) -> bool:
+    """Whether a set is named for its index, as `\\mathcal{Z}`, `D_Z` and `supp(Z)` are for `z`."""
+    first, *others = [unbraced(node) for node in walk(name) if isinstance(node, Atom)]
+    words = [atom.text for atom in (first, *others) if not atom.parts]
+    owners = {variable_of(c.names.meaning(word)) for word in words_in(index)} - {None}
+    own = {word.lower().rstrip(DIGITS) for word in (*words_in(index), *filter(None, owners))}
+    if first.text in ("Omega", "Ω") or (first.text == "R" and first.token.font == "operator"):
+        return True
+    if len(set(words)) > 1 and words[-1] in c.vocabulary.variables:
+        return words[-1] in owners or not owners
+    is_own = first.text.lower().rstrip(DIGITS) in own
+    is_own = is_own or (not owners and first.text in c.vocabulary.variables)
+    return is_own and set(words) - {first.text} <= words_in(index) | {"i"} | set(spelling(index))
+
+
+def _between(c: Context, index: Index, lower: Node, upper: Node, is_product: bool) -> Index:
+    """An index with two limits. From 1 to `K` it runs over all categories, or over all times."""
+    lowest, ends = read_value(c, lower, index.symbol.of), {max(each) for each in _series(c)}
+    letter = first.text if (first := first_atom(upper)) else ""
+    is_last = letter in ("J", "K", "T") and not c.names.exact(letter)
+    is_last |= is_product and letter in ("n", "N", "p", "d")
+    is_count = letter == index.symbol.of or (is_last and not ends)
+    if is_count and lone_word(upper) and lowest in (ZERO, ONE):
+        c.note(f"`{letter}` is read as the last value of its index")
+        return index
+    highest = None
+    if is_last:
+        if len(ends) != 1:
+            raise c.error(f"write a number for `{letter}`", upper)
+        c.note(f"`{letter}` is read as the last time, {max(ends)}")
+        highest = c.but(counters={**c.counters, letter: max(ends)}).read(upper)
+    elif not words_in(upper) & {"n", "N"}:
+        highest = c.read(upper)
+    if isinstance(highest, Add) and all(isinstance(each, Constant) for each in highest.terms):
+        numbers = [each.fields()[0] for each in highest.terms]
+        highest = Constant(sum(numbers)) if all(type(n) is int for n in numbers) else None
+    match lowest, highest:
+        case Constant(int(start)), Constant(int(end)) if start <= end:
+            c.spend(end - start, upper)
+            return index._replace(values=tuple(map(Constant, range(start, end + 1))))
+    message = (
+        "the limits of an index must be whole numbers, in order; write an average over units as "
+        "`E[...]`"
+    )
+    raise c.error(message, lower, upper)
+
+
+def all_times(c: Context, index: Index, conditions: Terms, place: Placed) -> Index:
+    """The `i` of `\\prod_{i \\ne 2}` runs over the numbers that the model's variables have."""
+    series = {tuple(sorted(each)) for each in _series(c)}
+    values = index.values or (tuple(map(Constant, series.pop())) if len(series) == 1 else ())
+    left_out = [e.right for e in conditions if isinstance(e, Relation) and e.comparison == "!="]
+    if not values or len(left_out) < len(conditions) or not set(left_out) <= set(values):
+        raise c.error(f"give `{index.symbol.name}` limits that are numbers", place)
+    return index._replace(values=tuple(value for value in values if value not in left_out))
+
+
+def _series(c: Context) -> list[list[int]]:
+    """The times of each series of the model, such as `A0, A1, A2`."""
+    times: dict[str, list[int]] = {}
+    for name in c.vocabulary.variables:
+        stem = name.rstrip(DIGITS)
+        if 0 < len(name) - len(stem) < 6 and name not in c.vocabulary.hidden:
+            times.setdefault(stem, []).append(int(name[len(stem) :]))
+    return [series for series in times.values() if series[1:]]
+
+
+def placed(c: Context, indices: list[Index], body: Term, place: Placed) -> tuple[list[Index], Term]:
+    """Bind the bare variables of `sum_Z`, and find the variable of the `k` in `sum_k P(Y = k)`."""
+    bare = {Variable(i.symbol.of): i.symbol for i in indices if i.is_bare and i.symbol.of}
+    body = at_values(body, bare) if bare else body
+    taking = variables_taking(body)
+    found = []
+    for index in indices:
+        symbol, users = index.symbol, taking.get(index.symbol, [])
+        if users and symbol.of not in users:
+            index = index._replace(symbol=Symbol(symbol.name, users[0]))
+            body = substitute(body, {symbol: index.symbol})
+        elif symbol.of is None and index.values is None:
+            # The `j` of `sum_j P(Z = z_j)` counts the values of `Z`.
+            counted = [each for each in taking if each.name.endswith(f"_{symbol.name}")]
+            if len(counted) != 1 or counted[0].of is None or symbol in free_symbols(body):
+                raise c.error(f"`{symbol.name}` is not a value of any variable of the model", place)
+            c.note(f"`{symbol.name}` is read as counting all values of `{counted[0].of}`")
+            index = Index(counted[0])
+        found.append(index)
+    return found, body
 
 
 def read_sum(c: Context, head: Atom, rest: Factors) -> Term:

@@ -65,7 +65,7 @@ def only_script(head: Atom) -> tuple[str, Node | None]:
 
 
 def is_law(c: Context, bracket: Atom | None) -> bool:
-    """A functional is named with the distribution that it is taken at: `\\Psi(P_0)`."""
+    """Whether a bracket only names the distribution, as that of `\\Psi(P_0)` does."""
     is_round = bracket and bracket.kind == "(" and not c.vocabulary.has("P")
     return bool(bracket and is_round and spelling(bracket.parts[0]) in ("P", "P_0"))
 
@@ -100,7 +100,7 @@ def read_defined(c: Context, head: Atom, rest: Factors) -> Term | None:
 
 
 def _is_the_score(c: Context, head: Atom, rest: Factors) -> bool:
-    """Where `P(W)` is defined, any other `P(...)` is still a probability."""
+    """Whether this is the `P(W)` that the text has defined, and not a probability."""
     defined, bracket = c.scope.defined["P()"], rest.bracket(("(", "["))
     if defined is None or bracket is None or head.token.font == "operator":
         return False

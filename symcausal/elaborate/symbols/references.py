@@ -6,8 +6,7 @@ from symcausal.elaborate.meanings.names import DIGITS, Meaning, variable_of
 from symcausal.elaborate.meanings.numbers import read_numeral
 from symcausal.elaborate.meanings.phrases import Listed
 from symcausal.elaborate.meanings.scripts import has_lettered_arms, index_of, without_unit
-from symcausal.elaborate.symbols.counterfactuals import read_variable
-from symcausal.elaborate.symbols.values import read_symbol
+from symcausal.elaborate.symbols.counterfactuals import read_symbol, read_variable
 from symcausal.errors import InputError
 from symcausal.syntax.spellings import AVERAGES, TRUTHS
 from symcausal.syntax.tree import (
@@ -42,7 +41,7 @@ def read_name(c: Context, head: Atom, rest: Factors) -> Term:
         return as_forced(c, as_slots(c, term, head), head)
     term = None if head.accent == "underline" else _reference(c, head, rest)
     if term is None:
-        return _stranger(c, head)
+        return _undeclared(c, head)
     _refuse_call(c, term, head, rest)
     return term
 
@@ -110,8 +109,8 @@ def _is_complement(c: Context, found: Meaning, head: Atom) -> bool:
     return is_free and c.names.is_binary(name)
 
 
-def _stranger(c: Context, head: Atom) -> Term:
-    """A word that is no name of the model."""
+def _undeclared(c: Context, head: Atom) -> Term:
+    """A word that the model lacks: a label, infinity or a truth value, or else an error."""
     word = head.text
     if not (head.accent or head.marks or head.lower or head.upper):
         if head.kind == "quoted":
@@ -126,7 +125,7 @@ def _stranger(c: Context, head: Atom) -> Term:
 
 
 def _refuse_call(c: Context, term: Term, head: Atom, rest: Factors) -> None:
-    """`e(X)` and `g(X + Z)` are no products: they were defined in prose, which is not read."""
+    """Refuse `e(X)` and `g(X + Z)`, which are functions defined in prose rather than products."""
     if not isinstance(term, Symbol) or term.name in c.vocabulary.parameters:
         return
     bracket = rest.bracket(("(",) if term.of else ("(", "[", r"\{"))
@@ -171,7 +170,7 @@ def another_unit(c: Context, head: Atom) -> InputError:
 
 
 def _constant_history(c: Context, head: Atom, rest: Factors) -> Term:
-    """A barred 1 is 1 at every time."""
+    """`\\bar{1}`, which is 1 at every time."""
     if head.lower or head.upper:
         raise c.error("cannot read a script on a constant history; write it out", head)
     number = read_numeral(c, head, rest)

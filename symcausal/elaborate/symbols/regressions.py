@@ -4,10 +4,9 @@ import re
 
 from symcausal.elaborate.meanings.context import Context, Factors
 from symcausal.elaborate.meanings.names import spelt_out, variable_of
-from symcausal.elaborate.meanings.numbers import HALF
 from symcausal.elaborate.meanings.scripts import index_of
 from symcausal.syntax.tree import Atom, spelling
-from symcausal.terms.arithmetic import subtract
+from symcausal.terms.arithmetic import HALF, subtract
 from symcausal.terms.nodes import Constant, Covariance, Mul, Power, Ratio, Term, Variable
 
 MAX_CONTROLS = 3

@@ -8,8 +8,7 @@ from symcausal.elaborate.meanings.names import Meaning
 from symcausal.elaborate.meanings.phrases import Listed, as_variables
 from symcausal.elaborate.meanings.scripts import index_of
 from symcausal.elaborate.meanings.words import LAST_TIME
-from symcausal.elaborate.symbols.counterfactuals import read_variable
-from symcausal.elaborate.symbols.values import read_symbol
+from symcausal.elaborate.symbols.counterfactuals import read_symbol, read_variable
 from symcausal.syntax.tree import Atom, first_atom, unbracketed
 from symcausal.terms.nodes import Symbol, Term, Variable
 

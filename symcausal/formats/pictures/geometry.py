@@ -58,7 +58,7 @@ class Outline(NamedTuple):
         return [self.centre + offset for offset in (half, -mirrored, -half, mirrored)]
 
 
-class Grid:
+class BoxIndex:
     """Finds the boxes that a segment may meet, without looking at the others."""
 
     def __init__(self, boxes: Sequence[Outline]) -> None:

@@ -10,7 +10,7 @@ from symcausal.formats.diagram import Diagram, Edge
 from symcausal.formats.pictures.annealing import Sketch
 from symcausal.formats.pictures.geometry import Outline, hull
 from symcausal.formats.pictures.layout import from_positions, laid_out
-from symcausal.formats.pictures.routes import Route, Router
+from symcausal.formats.pictures.routes import EdgeRouter, Route
 from symcausal.printing.latex import to_latex
 from symcausal.printing.style import DEFAULT, Style
 from symcausal.printing.widths import math_width
@@ -175,7 +175,7 @@ def _route(
     diagram: Diagram, nodes: list[Node], wholes: list[Outline], marked: set[tuple[Edge, bool]]
 ) -> list[Arrow]:
     index = {node.name: i for i, node in enumerate(nodes)}
-    router = Router([node.outline for node in nodes], wholes)
+    router = EdgeRouter([node.outline for node in nodes], wholes)
 
     def length(edge: Edge) -> float:
         return abs(wholes[index[edge[0]]].centre - wholes[index[edge[1]]].centre)

@@ -4,7 +4,7 @@ An arrow is straight if that is clear, and else takes a bend that is. If no bend
 clear, it becomes a polyline round the nodes in its way. A bidirected edge is never straight.
 
 >>> row = [Outline(complex(x, 0), 11 + 11j, is_round=True) for x in (0, 60, 120)]
->>> router = Router(row, row)
+>>> router = EdgeRouter(row, row)
 >>> router.route(0, 1, is_arc=False).bend, router.route(0, 2, is_arc=False).bend
 (0, 35)
 """
@@ -15,7 +15,7 @@ from itertools import pairwise
 from math import radians, tau
 from typing import NamedTuple
 
-from symcausal.formats.pictures.geometry import Grid, Outline, bezier, cross, hull
+from symcausal.formats.pictures.geometry import BoxIndex, Outline, bezier, cross, hull
 from symcausal.formats.pictures.layout import GAP
 
 CLEARANCE = 3.0
@@ -37,13 +37,13 @@ class Route(NamedTuple):
         return bezier(self.points) if self.bend else self.points
 
 
-class Router:
+class EdgeRouter:
     def __init__(self, outlines: Sequence[Outline], wholes: Sequence[Outline]) -> None:
         """`wholes` has the box of each node, which the two halves of a split node share."""
         self.outlines = outlines
         self.wholes = wholes
         self.obstacles = [outline.grown(CLEARANCE) for outline in outlines]
-        self.grid = Grid([whole.grown(GAP / 2) for whole in wholes])
+        self.grid = BoxIndex([whole.grown(GAP / 2) for whole in wholes])
         self.routes: list[Route] = []
 
     def route(self, source: int, target: int, is_arc: bool) -> Route:

@@ -52,11 +52,11 @@ def to_tikz(
     standalone: bool = False,
 ) -> str:
     """A `tikzpicture` no larger than the page, or a `standalone` document that holds only that."""
-    tikz = _Writer(picture_of(diagram, style, path, adjusted), style).write()
+    tikz = _TikzWriter(picture_of(diagram, style, path, adjusted), style).write()
     return _DOCUMENT.replace("PICTURE", tikz) if standalone else tikz
 
 
-class _Writer:
+class _TikzWriter:
     def __init__(self, picture: Picture, style: Style) -> None:
         self.picture = picture
         self.printer = LatexPrinter(style)

@@ -13,7 +13,6 @@ from symcausal.syntax.documents.folders import Folders
 from symcausal.syntax.documents.markdown import header_files, markdown_tokens
 from symcausal.syntax.documents.parts import (
     Computed,
-    Definition,
     Document,
     Include,
     Remark,
@@ -23,16 +22,12 @@ from symcausal.syntax.documents.parts import (
 )
 from symcausal.syntax.macros.machine import Machine
 from symcausal.syntax.macros.scopes import Macro, State
-from symcausal.syntax.macros.standard import (
-    LAYOUT,
-    STANDARD,
-    commands,
-)
+from symcausal.syntax.macros.standard import LAYOUT, STANDARD, commands
 from symcausal.syntax.macros.tokens import (
     BLANKS,
-    Source,
-    Stream,
-    Token,
+    TexFile,
+    TexStream,
+    TexToken,
     Tokens,
     tex,
     text_of,
@@ -58,9 +53,9 @@ _INTERNALS_OF_A_PUBLISHER = 20
 
 @dataclass
 class _File:
-    """One that is being read."""
+    """A file that is being read."""
 
-    source: Source
+    source: TexFile
     folders: list[Path]
     """Where the files that it names are looked for."""
     conditionals: int
@@ -70,7 +65,7 @@ class _File:
     """Whether it has a preamble of its own, though it is included."""
     lends_preamble: bool = False
     """Whether it is the main file, read for a subfile that is checked alone."""
-    early_ends: list[tuple[State, Token]] = field(default_factory=list)
+    early_ends: list[tuple[State, TexToken]] = field(default_factory=list)
 
 
 class FileReader(Machine, ABC):
@@ -86,11 +81,11 @@ class FileReader(Machine, ABC):
         self._packages: set[str] = set()
         self._publishers: set[str] = set()
         """The styles that rebuild LaTeX's commands from their internals."""
-        self._hooks: list[Token] = []
+        self._hooks: list[TexToken] = []
         self._only: list[str] | None = None
         self._is_in_preamble = self._has_ended = False
         self._count = self._characters = 0
-        self._actions: dict[str, Callable[[Token], object]] = {
+        self._actions: dict[str, Callable[[TexToken], object]] = {
             **dict.fromkeys(_INPUTS, self._input),
             **dict.fromkeys(_IMPORTS, self._import),
             **dict.fromkeys(_PACKAGES, self._package),
@@ -103,7 +98,7 @@ class FileReader(Machine, ABC):
         }
 
     @abstractmethod
-    def _meet(self, token: Token) -> None:
+    def _meet(self, token: TexToken) -> None:
         """Take the next token, and carry out its entry in `_actions` if it has one."""
 
     def read(self, path: str, folders: list[Path], *, lends_preamble: bool = False) -> None:
@@ -128,7 +123,7 @@ class FileReader(Machine, ABC):
             file = _File(source, [Path(path).parent], 0, 0)
             self._run(file, header_files(source, 0, len(source.text)))
 
-    def _source(self, path: str) -> Source:
+    def _source(self, path: str) -> TexFile:
         text = self.document.texts.get(path) or read_text(path)
         self.document.texts[path] = text
         self._count, self._characters = self._count + 1, self._characters + len(text)
@@ -136,10 +131,10 @@ class FileReader(Machine, ABC):
             limits = f"{MAX_FILES:,} files or {MAX_PAPER_CHARACTERS:,} characters"
             raise TooLarge(f"the paper passes the limit of {limits}", file=path)
         self.limit += 2 * len(text)
-        return Source(path, text)
+        return TexFile(path, text)
 
-    def _run(self, file: _File, tokens: Iterable[Token]) -> None:
-        outer, self.stream = self.stream, Stream(tokens)
+    def _run(self, file: _File, tokens: Iterable[TexToken]) -> None:
+        outer, self.stream = self.stream, TexStream(tokens)
         self._files.append(file)
         with in_file(file.source.name):
             for token in self.tokens():
@@ -169,14 +164,13 @@ class FileReader(Machine, ABC):
             else:
                 spans.append(Unprinted(name, token.start, token.end, why))
 
-    def define(self, definer: Token, name: str, macro: Macro, is_global: bool) -> None:
+    def define(self, definer: TexToken, name: str, macro: Macro, is_global: bool) -> None:
         if definer.source.name in self._publishers:
             is_internal = "@" in text_of(macro.body) + macro.alias and not name.startswith(r"\if")
             if name in LAYOUT or (is_internal and name in STANDARD):
                 return
             if is_internal and definer.text != r"\newif":
                 macro = Macro(macro.body, parameters=None, doubt=macro.doubt)
-        self.document.parts.append(Definition(definer.source.name, definer.place, name))
         super().define(definer, name, macro, is_global)
 
     # Where a document starts and ends
@@ -192,19 +186,16 @@ class FileReader(Machine, ABC):
         self.stream.stop = position
         self.document.unprinted.append(Unprinted(source.name, position, len(source.text), why))
 
-    def _at_begin_document(self, command: Token) -> None:
+    def _at_begin_document(self, command: TexToken) -> None:
         if self.stream.peek() == "{" and self._is_in_preamble:
             if not self._is_undecided(0):
                 self._hooks += self.stream.argument(command)
                 return
             hook = [command.but("command", r"\AtBeginDocument"), self.stream.single() or command]
-            self._hooks += [
-                *hook,
-                *self.stream.until(["}"], command, None),
-                command.but("sign", "}"),
-            ]
+            inside = self.stream.until(["}"], command, None)
+            self._hooks += [*hook, *inside, command.but("sign", "}")]
 
-    def _begin_document(self, token: Token) -> None:
+    def _begin_document(self, token: TexToken) -> None:
         file = self._files[-1]
         if file.lends_preamble:
             self._stop(token.end, "in the main file, of which only a part is being checked")
@@ -215,26 +206,26 @@ class FileReader(Machine, ABC):
             self.stream.push(self._hooks)
             self._hooks = []
 
-    def _end_document(self, token: Token) -> None:
+    def _end_document(self, token: TexToken) -> None:
         file = self._files[-1]
         if not (self._is_undecided() or is_markdown(file.source.name)):
             self._has_ended = not file.is_own_document
             self._stop(self._position(token), r"after `\end{document}`")
 
-    def _end_input(self, token: Token) -> None:
+    def _end_input(self, token: TexToken) -> None:
         file = self._files[-1]
         if self._is_undecided():
             file.early_ends.append((self.scopes.state(), token))
         elif (end := file.source.text.find("\n", self._position(token))) >= 0:
             self._stop(end, r"after `\endinput`")
 
-    def _position(self, token: Token) -> int:
+    def _position(self, token: TexToken) -> int:
         return max(token.end, token.reach) if token.source is self._files[-1].source else 0
 
     # Other files
 
-    def _name(self, command: Token) -> str:
-        """That of a file, with the paper's macros expanded."""
+    def _name(self, command: TexToken) -> str:
+        """Take the name of a file, with the paper's macros expanded."""
         if self.stream.peek() != "{":
             self.stream.skip_spaces()
             tokens = []
@@ -252,13 +243,13 @@ class FileReader(Machine, ABC):
         name = text_of(self.fully_expanded(tokens)).replace("{", "").replace("}", "")
         return name.strip().strip("\"'")
 
-    def _locate(self, name: str, folders: list[Path], command: Token) -> str | None:
+    def _locate(self, name: str, folders: list[Path], command: TexToken) -> str | None:
         own = Path(self._files[-1].source.name).parent
         if "\\" in name and command.source.name not in self._publishers:
             self.document.computed.append(Computed(command.source.name, command.place, name))
         return self._folders.locate([f"{name}.tex", name], [*folders, own], command.place)
 
-    def _unexpanded(self, command: Token) -> None:
+    def _unexpanded(self, command: TexToken) -> None:
         """A macro that we could not follow may include any file that its body could name.
 
         So may an unknown command such as `\\loadpart`, of those that its argument could name.
@@ -279,7 +270,7 @@ class FileReader(Machine, ABC):
                 name = found[1] if found and token.text in _INPUTS else "#1"
                 self.document.computed.append(Computed(command.source.name, command.place, name))
 
-    def _input(self, command: Token) -> None:
+    def _input(self, command: TexToken) -> None:
         if command.text == r"\includestandalone":
             self.stream.option(command)
         name, folders = self._name(command), self._files[-1].folders
@@ -299,7 +290,7 @@ class FileReader(Machine, ABC):
         else:
             self._enter(path, folders, command)
 
-    def _import(self, command: Token) -> None:
+    def _import(self, command: TexToken) -> None:
         self.stream.take("*")
         folder, name, folders = self._name(command), self._name(command), self._files[-1].folders
         bases = folders if command.text.startswith(r"\sub") else folders[::-1]
@@ -310,7 +301,7 @@ class FileReader(Machine, ABC):
                 return
         self._missing(str(Path(folder, name)), command)
 
-    def _package(self, command: Token) -> None:
+    def _package(self, command: TexToken) -> None:
         file = self._files[-1]
         option = text_of(self.stream.option(command) or ()).strip()
         if self.stream.peek() != "{":
@@ -330,7 +321,7 @@ class FileReader(Machine, ABC):
                 self._packages.add(os.path.realpath(path))
                 self._enter(path, file.folders, command)
 
-    def _include_in_markdown(self, token: Token) -> None:
+    def _include_in_markdown(self, token: TexToken) -> None:
         name, file = token.text.strip().strip("\"'"), self._files[-1]
         folders = [*file.folders, Path(file.source.name).parent]
         if name.startswith("/") and (project := self._folders.above(folders[0], ["_quarto.yml"])):
@@ -340,18 +331,18 @@ class FileReader(Machine, ABC):
         else:
             self._missing(name, token)
 
-    def _include_only(self, command: Token) -> None:
+    def _include_only(self, command: TexToken) -> None:
         self._only = [name.strip() for name in self._name(command).split(",")]
 
-    def _if_file_exists(self, command: Token) -> None:
-        """One that is not beside the paper may be one of TeX's own."""
+    def _if_file_exists(self, command: TexToken) -> None:
+        """In a preamble, a file that is not found may be installed, so both branches are run."""
         file = self._files[-1]
         found = self._attempt(
             lambda: bool(self._locate(self._name(command), file.folders, command))
         )
         self.choose(command, found or (None if self._is_in_preamble else False))
 
-    def _missing(self, name: str, command: Token) -> None:
+    def _missing(self, name: str, command: TexToken) -> None:
         if command.source.name in self._publishers:
             return
         is_raw = command.kind == "command" and is_markdown(command.source.name)
@@ -360,13 +351,13 @@ class FileReader(Machine, ABC):
         message = f"`{name}` is not beside the paper, so its macros and comments are not read"
         self.document.remarks.append(Remark(command.source.name, command.place, message))
 
-    def _enter_group(self, path: str, folders: list[Path], command: Token, doubt: str) -> None:
+    def _enter_group(self, path: str, folders: list[Path], command: TexToken, doubt: str) -> None:
         self.scopes.open(path, command, doubt)
         self._enter(path, folders, command)
         self.scopes.close(path)
 
     def _enter(
-        self, path: str, folders: list[Path], command: Token, *, lends_preamble: bool = False
+        self, path: str, folders: list[Path], command: TexToken, *, lends_preamble: bool = False
     ) -> None:
         place = command.place
         if any(os.path.samefile(path, file.source.name) for file in self._files):  # noqa: PTH121

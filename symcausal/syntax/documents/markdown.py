@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from symcausal.errors import Place, TooLarge
 from symcausal.syntax.macros.machine import HIDES, Unfollowed
-from symcausal.syntax.macros.tokens import COMMANDS, COMMENT, Source, Token, token_of, tokens_in
+from symcausal.syntax.macros.tokens import COMMANDS, COMMENT, TexFile, TexToken, token_of, tokens_in
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -53,7 +53,7 @@ _KINDS = {
 """What a fence holds, by the words after it. Any other, such as `{prf:proof}`, holds Markdown."""
 
 
-class _Block(NamedTuple):
+class _MarkdownBlock(NamedTuple):
     kind: str
     start: int
     end: int
@@ -62,14 +62,14 @@ class _Block(NamedTuple):
     is_closed: bool = True
 
 
-def header_files(source: Source, start: int, end: int) -> Iterator[Token]:
+def header_files(source: TexFile, start: int, end: int) -> Iterator[TexToken]:
     """The files of macros that some YAML settings name."""
     for setting in _HEADER_FILES.finditer(source.text, start, end):
         for name in _FILE.finditer(source.text, *setting.span()):
-            yield Token("header", name[0], source, *name.span())
+            yield TexToken("header", name[0], source, *name.span())
 
 
-def markdown_tokens(source: Source) -> Iterator[Token]:
+def markdown_tokens(source: TexFile) -> Iterator[TexToken]:
     text, position = source.text, 0
     lines = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
     lines[-1] -= 1
@@ -77,7 +77,10 @@ def markdown_tokens(source: Source) -> Iterator[Token]:
     plain = re.sub(r"(?m)^([ \t>]*)<(?!!--)", r"\1x", text)
     plain = re.sub(r"(?m)^([ \t>]*`{3,}\s*\{)(.*)", lambda m: m[1] + m[2].replace("`", "'"), plain)
     parser = _parser(has_directives=bool(re.search(r":::\{[a-z][\w:-]*\}", text)))
-    for block in [*_blocks(parser, plain, source, lines), _Block("last", len(text), len(text))]:
+    for block in [
+        *_blocks(parser, plain, source, lines),
+        _MarkdownBlock("last", len(text), len(text)),
+    ]:
         while position < block.start:
             token, position = _in_prose(source, position, block.start)
             yield from token
@@ -102,9 +105,9 @@ def _parser(has_directives: bool) -> "MarkdownIt":
 
 
 def _blocks(
-    parser: "MarkdownIt", part: str, source: Source, lines: list[int], at: int = 0, depth: int = 0
-) -> Iterator[_Block]:
-    """Those that are not plain prose, in the `part` of a file that starts at line `at`."""
+    parser: "MarkdownIt", part: str, source: TexFile, lines: list[int], at: int = 0, depth: int = 0
+) -> Iterator[_MarkdownBlock]:
+    """The blocks other than plain prose, in the `part` of a file that starts at line `at`."""
     if depth > MAX_BLOCK_DEPTH:
         place = Place(source.text, lines[at], lines[at] + 1)
         raise TooLarge(f"blocks are nested past the limit of {MAX_BLOCK_DEPTH}", place)
@@ -114,11 +117,14 @@ def _blocks(
         first, last = (min(at + line, len(lines) - 1) for line in token.map)
         start, end = lines[first], lines[last]
         if token.type == "heading_open" and not re.search(r"\$\$|\\", source.text[start:end]):
-            yield _Block("heading", start, start)
+            yield _MarkdownBlock("heading", start, start)
         elif token.type == "front_matter":
-            yield _Block("settings", start, start, (start, end))
+            yield _MarkdownBlock("settings", start, start, (start, end))
         elif token.type == "code_block":
-            yield from (_Block("indented", start, start), _Block("unindented", end, end))
+            yield from (
+                _MarkdownBlock("indented", start, start),
+                _MarkdownBlock("unindented", end, end),
+            )
         elif token.type in ("fence", "colon_fence"):
             info = token.info.strip()
             kind = next((kind for kind, form in _KINDS.items() if re.fullmatch(form, info)), "")
@@ -126,16 +132,16 @@ def _blocks(
             is_closed = last > first + 1 and closer.startswith(token.markup)
             inside = lines[first + 1], lines[last - is_closed]
             if kind and not (token.type == "colon_fence" and not re.match(r"\{[a-z]", info)):
-                yield _Block(kind, start, end, inside, info, is_closed)
+                yield _MarkdownBlock(kind, start, end, inside, info, is_closed)
                 continue
-            yield _Block("fence", start, inside[0])
+            yield _MarkdownBlock("fence", start, inside[0])
             yield from _blocks(parser, token.content, source, lines, first + 1, depth + 1)
-            yield _Block("fence", inside[1], end)
+            yield _MarkdownBlock("fence", inside[1], end)
 
 
-def _of_block(source: Source, block: _Block) -> Iterator[Token]:
+def _of_block(source: TexFile, block: _MarkdownBlock) -> Iterator[TexToken]:
     text, (start, end) = source.text, block.inside
-    whole = Token(block.kind, "", source, block.start, block.end)
+    whole = TexToken(block.kind, "", source, block.start, block.end)
     match block.kind:
         case "heading" | "indented" | "unindented":
             yield whole
@@ -159,7 +165,7 @@ def _of_block(source: Source, block: _Block) -> Iterator[Token]:
             yield whole.but("verbatim", "")
 
 
-def _children(code: Token) -> Iterator[Token]:
+def _children(code: TexToken) -> Iterator[TexToken]:
     """The documents that knitr would put in the place of some code."""
     text = code.source.text
     for child in _CHILDREN.finditer(text, code.start, code.end):
@@ -171,10 +177,10 @@ def _children(code: Token) -> Iterator[Token]:
             message = "cannot tell which file this is; write its name here, in quotes"
             raise Unfollowed(message, Place(text, *child.span()))
         for name in re.findall(r"\"[^\"]*\"|'[^']*'|\w[\w./-]*|\.[\w./-]*", child["names"] or ""):
-            yield Token("include", name, code.source, *child.span())
+            yield TexToken("include", name, code.source, *child.span())
 
 
-def _in_prose(source: Source, position: int, limit: int) -> tuple[list[Token], int]:
+def _in_prose(source: TexFile, position: int, limit: int) -> tuple[list[TexToken], int]:
     """The tokens of what starts at a position, and where the text goes on."""
     text = source.text
     found = _PROSE.match(text, position, limit)
@@ -185,9 +191,9 @@ def _in_prose(source: Source, position: int, limit: int) -> tuple[list[Token], i
         if closer is None and "symcausal" in text[position:].lower():
             raise Unfollowed(HIDES, Place(text, *found.span()))
         end, after = closer.span() if closer else (len(text), len(text))
-        return [Token("comment", text[found.end() : end], source, found.end(), end)], after
+        return [TexToken("comment", text[found.end() : end], source, found.end(), end)], after
     if kind in ("comment", "link", "include"):
         kind_of = kind.replace("link", "comment")
-        return [Token(kind_of, found[kind], source, *found.span(kind))], found.end()
+        return [TexToken(kind_of, found[kind], source, *found.span(kind))], found.end()
     token = token_of(found, source)
     return [*_children(token)] if kind == "inline" else [token], found.end()

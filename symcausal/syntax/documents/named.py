@@ -43,7 +43,7 @@ class Naming(NamedTuple):
 def named_files(
     document: Document, folder: Path, folders: Folders
 ) -> Iterator[tuple[str, str, Naming]]:
-    """The path and the text of each, and the place in the paper that leads to it."""
+    """The path and text of each unread file that is named, and the place that leads to it."""
     read = {os.path.realpath(file) for file in document.texts}
     unread: dict[str, dict[str, str]] = {}
     for path in (*folders.documents(folder, SUFFIXES), *_outside(document, folder, folders)):
@@ -97,9 +97,8 @@ def _namings(
         is_listed = not is_markdown(file) and _is_listed(word, before)
         if not (has_suffix or is_listed):
             continue
-        name = (
-            name.partition("/")[2] if before.endswith("\\") else name
-        )  # a macro's name is no folder
+        if before.endswith("\\"):  # a macro's name is no folder
+            name = name.partition("/")[2]
         taken = [each for each in includes if _could_name(name, each.path)]
         line = range(word.start() - len(before), word.end())
         if any(each.file == file and each.place.start in line for each in taken):

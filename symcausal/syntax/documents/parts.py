@@ -41,12 +41,6 @@ class Heading(NamedTuple):
     place: Place
 
 
-class Definition(NamedTuple):
-    file: str
-    place: Place
-    name: str
-
-
 class Include(NamedTuple):
     """The parts of the included file come next."""
 
@@ -55,7 +49,7 @@ class Include(NamedTuple):
     path: str
 
 
-Part = Comment | Display | Heading | Definition | Include
+Part = Comment | Display | Heading | Include
 
 
 class Remark(NamedTuple):

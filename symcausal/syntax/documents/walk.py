@@ -15,17 +15,8 @@ from symcausal.syntax.documents.parts import (
 )
 from symcausal.syntax.macros.machine import HIDES, Unfollowed, where
 from symcausal.syntax.macros.scopes import Group, Macro, either
-from symcausal.syntax.macros.standard import (
-    DISPLAYS,
-    GROUPING,
-    HEADINGS,
-    STANDARD,
-    commands,
-)
-from symcausal.syntax.macros.tokens import (
-    Token,
-    environment_of,
-)
+from symcausal.syntax.macros.standard import DISPLAYS, GROUPING, HEADINGS, STANDARD, commands
+from symcausal.syntax.macros.tokens import TexToken, environment_of
 
 _MATHEMATICS = DISPLAYS | {"$$", r"\[", "math"}
 _ALL_MATHEMATICS = _MATHEMATICS | {"$", r"\("}
@@ -55,9 +46,9 @@ class _Walk(FileReader):
         self._displays: dict[int, int] = {}
         """For each open display, by the depth of its group: its index among the parts."""
         self._verbatim = {"comment"}
-        self._caller: Token | None = None
+        self._caller: TexToken | None = None
         """The command whose argument a brace would open."""
-        self._callers: dict[int, Token | None] = {}
+        self._callers: dict[int, TexToken | None] = {}
         """The same, for each open bracket, by the depth of its group."""
         self._in_option = False
         self._hooked: dict[str, tuple[Macro, str]] = {}
@@ -77,7 +68,7 @@ class _Walk(FileReader):
             r"\endgroup": lambda token: self._close(r"\begingroup", token),
         }
 
-    def _meet(self, token: Token) -> None:
+    def _meet(self, token: TexToken) -> None:
         kind, text = token.kind, token.text
         if kind in ("text", "space"):
             self._caller = self._caller if self._in_option or text in " *" else None
@@ -95,7 +86,7 @@ class _Walk(FileReader):
         else:
             self._meet_block(token)
 
-    def _doubt_targets(self, command: Token) -> None:
+    def _doubt_targets(self, command: TexToken) -> None:
         """An unknown command may store its result in a macro: `\\StrLeft{ab}{1}[\\w]`."""
         found = _ARGUMENTS.match(command.source.text, max(command.end, command.reach))
         if not found or command.text in STANDARD or self.meaning(command.text):
@@ -107,7 +98,7 @@ class _Walk(FileReader):
             for name in targets:
                 self._put_in_doubt(name, command)
 
-    def _meet_block(self, token: Token) -> None:
+    def _meet_block(self, token: TexToken) -> None:
         match token.kind:
             case "paragraph":
                 self._caller, self._in_option = None, False
@@ -135,19 +126,19 @@ class _Walk(FileReader):
 
     # Groups and displays
 
-    def define(self, definer: Token, name: str, macro: Macro, is_global: bool) -> None:
+    def define(self, definer: TexToken, name: str, macro: Macro, is_global: bool) -> None:
         if hook := next((each for each in self._open_callers() if _HOOKS.match(each.text)), None):
             self._hooked[name] = macro, f"`{hook.text}` at {where(hook)} may define it again"
         elif name in self._hooked:
             macro = either(name, macro, *self._hooked[name])
         super().define(definer, name, macro, is_global)
 
-    def _open_callers(self) -> list[Token]:
+    def _open_callers(self) -> list[TexToken]:
         """The commands in whose arguments we are."""
         depths = [depth for depth, group in enumerate(self.scopes.groups) if group.name == "{"]
         return [caller for depth in depths if (caller := self._callers.get(depth))]
 
-    def _end_cell(self, _: Token) -> None:
+    def _end_cell(self, _: TexToken) -> None:
         """Each cell of a table is a group."""
         self._caller = None
         group = self.scopes.groups[-1] if self.scopes.groups else None
@@ -170,7 +161,7 @@ class _Walk(FileReader):
     def _display(self) -> Group | None:
         return next((group for group in self.scopes.groups if group.name in _MATHEMATICS), None)
 
-    def _open(self, name: str, opener: Token, caller: Token | None = None) -> None:
+    def _open(self, name: str, opener: TexToken, caller: TexToken | None = None) -> None:
         depth, doubt = len(self.scopes.groups), ""
         self._displays.pop(depth, None)
         if (name in _MATHEMATICS or name == "subequations") and not self._display():
@@ -186,29 +177,25 @@ class _Walk(FileReader):
         self._callers[depth], self._caller, self._in_option = caller, None, False
         self.scopes.open(name, opener, doubt, is_local=not is_flat)
 
-    def _close(self, name: str, closer: Token) -> None:
+    def _close(self, name: str, closer: TexToken) -> None:
         self._caller = None
         if self.scopes.close(name) is None:
             return
-        index = self._displays.pop(len(self.scopes.groups), None)
-        display = None if index is None else self.document.parts[index]
-        if (
-            index is not None
-            and isinstance(display, Display)
-            and display.file == closer.source.name
-        ):
+        index = self._displays.pop(len(self.scopes.groups), -1)
+        display = self.document.parts[index] if index >= 0 else None
+        if isinstance(display, Display) and display.file == closer.source.name:
             end = display.place.end if display.is_fenced else max(closer.end, closer.reach)
             place = display.place._replace(end=end)
             self.document.parts[index] = display._replace(place=place, is_closed=True)
 
-    def _open_brace(self, token: Token) -> None:
+    def _open_brace(self, token: TexToken) -> None:
         self._open("{", token, self._caller)
 
-    def _close_brace(self, token: Token) -> None:
+    def _close_brace(self, token: TexToken) -> None:
         self._close("{", token)
         self._caller = self._callers.pop(len(self.scopes.groups), None)
 
-    def _dollar(self, token: Token) -> None:
+    def _dollar(self, token: TexToken) -> None:
         if self.scopes.groups and self.scopes.groups[-1].name == "$":
             self._close("$", token)
         elif (second := self.stream.pop()) and second.text == "$":
@@ -217,19 +204,19 @@ class _Walk(FileReader):
             self.stream.push([second] if second else [])
             self._open("$", token)
 
-    def _dollars(self, token: Token) -> None:
+    def _dollars(self, token: TexToken) -> None:
         display = self._display()
         if display and display.name == "$$":
             self._close("$$", token)
         elif not display:
             self._open("$$", token)
 
-    def _heading(self, token: Token) -> None:
+    def _heading(self, token: TexToken) -> None:
         if display := self._display():
             self.scopes.close(display.name)
         self.document.parts.append(Heading(token.source.name, token.place))
 
-    def _comment(self, token: Token) -> None:
+    def _comment(self, token: TexToken) -> None:
         display = self._display()
         if display and is_markdown(token.source.name) and not token.text.startswith("%"):
             self.scopes.close(display.name)  # it was a stray `$$`, or an escaped bracket
@@ -237,7 +224,7 @@ class _Walk(FileReader):
         comment = Comment(token.source.name, token.place, self._around(), display is not None)
         self.document.parts.append(comment)
 
-    def _skip_environment(self, opener: Token) -> None:
+    def _skip_environment(self, opener: TexToken) -> None:
         name, skipped = environment_of(opener), []
         while (token := self.stream.pop()) and token.text != rf"\end{{{name}}}":
             skipped.append(token)
@@ -246,5 +233,5 @@ class _Walk(FileReader):
         self.passed_over(skipped, f"in a `{name}` environment")
 
 
-def _group_of(token: Token) -> str:
+def _group_of(token: TexToken) -> str:
     return environment_of(token) if token.kind in ("begin", "end") else token.text or token.kind

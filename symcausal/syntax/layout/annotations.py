@@ -25,16 +25,11 @@ from symcausal.syntax.spellings import (
     OPERATORS,
     RELATIONS,
 )
-from symcausal.syntax.tokens import (
-    CLOSING,
-    QUAD,
-    WIDE,
-    Token,
-    has_sign,
-    outer,
-)
+from symcausal.syntax.tokens import CLOSING, QUAD, WIDE, Token, outer, signs_in
 
+_GOES_ON = (*RELATIONS, "+", "-", "*", "/", "where", "if")
 _OPENS_REASON = ("forall", "because", "if", "<-")
+_AWAITS_MORE = (*RELATIONS, *CLAIMS, *OPERATORS, *CLOSERS, "_", "^", "where")
 _LEADS_TO_REASON = {*CONNECTIVES, "for", "if", "when"}
 
 
@@ -54,17 +49,12 @@ def has_average(tokens: list[Token]) -> bool:
 def starts_reason(
     source: Source, line: list[Token], position: int, kept: list[Token], depth: int, tabs: int
 ) -> bool:
+    """Whether a reason starts at a position, after the `kept` tokens and so many `tabs`."""
     token, rest = line[position], line[position + 1 : position + 4]
-    awaits_more = bool(kept) and (
-        kept[-1].kind in (*RELATIONS, *CLAIMS, *OPERATORS, *CLOSERS, "_", "^", "where")
-    )
+    awaits_more = bool(kept) and kept[-1].kind in _AWAITS_MORE
     if token.kind == "&":
         after = next((each for each in rest if each.kind != "&"), None)
-        if (
-            after is None
-            or not kept
-            or after.kind in (*RELATIONS, "+", "-", "*", "/", "where", "if")
-        ):
+        if after is None or not kept or after.kind in _GOES_ON:
             return False
         if is_prose(source, after):
             return kept[-1].kind not in RELATIONS
@@ -132,8 +122,8 @@ def _starts_remark_in_symbols(
         return False
     rest = line[position : position + 200]
     if any(each.kind in ("independent", "because") for each in rest[1:]):
-        is_next_claim = token.kind == "and" or has_sign(kept, CLAIMS)
-        return has_sign(kept) and kept[-1].kind != "," and not is_next_claim
+        is_next_claim = token.kind == "and" or signs_in(kept, CLAIMS)
+        return bool(signs_in(kept)) and kept[-1].kind != "," and not is_next_claim
     if (
         token.kind not in ("(", "[")
         or len(rest) < 2
@@ -141,7 +131,7 @@ def _starts_remark_in_symbols(
     ):
         return False
     inside = rest[1]
-    is_formula = has_sign(rest[1:]) and (token.kind == "(" or has_average(rest))
+    is_formula = signs_in(rest[1:]) and (token.kind == "(" or has_average(rest))
     if is_formula and token.gap & QUAD and has_average(rest):
         return True
     if (len(rest) == 3 or is_formula) and token.gap & QUAD:
@@ -161,8 +151,8 @@ def _is_premise(source: Source, rest: list[Token], kept: list[Token]) -> bool:
     tokens = [*kept, *rest]
     return (
         kept[0].kind not in RELATIONS
-        and sum(kept[position].kind in RELATIONS for position in outer(kept)) == 1
-        and has_sign(rest)
+        and len(signs_in(kept)) == 1
+        and bool(signs_in(rest))
         and not any(
             token.kind in CLAIMS or is_prose(source, token) or token.text in ("P", "E", "Pr")
             for token in tokens
@@ -173,7 +163,10 @@ def _is_premise(source: Source, rest: list[Token], kept: list[Token]) -> bool:
 def _before_mathematics(
     source: Source, line: list[Token], start: int, kept: list[Token]
 ) -> tuple[int, list[Token]]:
-    """An equation that no word such as `since` leads to is a claim, and a term is no reason."""
+    """Where the words of a reason end, and the tokens of any claim that follows them.
+
+    An equation is a claim unless a word such as `since` leads to it. A term after words is refused.
+    """
     opening = next((token for token in line[start:] if token.kind != "&"), line[start])
     if opening.text.lower().split()[:1] in (["times"], ["plus"], ["minus"]):
         message = "these words may be a term of the step or a reason; write `*`, `+` or `-`"
@@ -188,11 +181,11 @@ def _before_mathematics(
     words = [token.text for token in line[start:first] if token.kind != "&"]
     rest = line[first:]
     said = set(re.findall(r"[a-z]+", " ".join(words).lower()))
-    is_claim = has_sign(rest, CLAIMS)
+    is_claim = signs_in(rest, CLAIMS)
     opens_claim = rest[0].kind not in (*_OPENS_REASON, *OPERATORS)
-    if first > start and opens_claim and (is_claim or has_sign(rest)):
+    if first > start and opens_claim and (is_claim or signs_in(rest)):
         is_listed = kept[-1].kind == "," or "and" in said
-        is_stated = is_listed and (is_claim or not has_sign(rest, (",",)))
+        is_stated = is_listed and (is_claim or not signs_in(rest, (",",)))
         if not said & _LEADS_TO_REASON and (is_stated or (has_average(rest) and not is_claim)):
             return first, [rest[0].but("therefore", ""), *rest]
     elif first > start and has_average(rest):
@@ -231,7 +224,7 @@ def end_of_reason(
         after = next((each for each in rest[1:3] if each.kind != "&"), None)
         if after is not None and (
             after.kind in (*RELATIONS, "where")
-            or (start == 0 and has_sign(rest, (*RELATIONS, *CLAIMS)) and rest[-1].kind != "text")
+            or (start == 0 and signs_in(rest, (*RELATIONS, *CLAIMS)) and rest[-1].kind != "text")
         ):
             return first + 1, []
     elif line[start].kind == "&":

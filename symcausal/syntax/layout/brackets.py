@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from symcausal.syntax.layout.displays import Stretch
+from symcausal.syntax.layout.displays import LexedMath
 from symcausal.syntax.spellings import CLOSERS
 from symcausal.syntax.tokens import Token
 
@@ -12,30 +12,30 @@ MAX_TOKENS = 400
 
 
 class Repair(NamedTuple):
-    stretches: list[Stretch]
+    displays: list[LexedMath]
     token: Token
     words: str
 
 
-def bracket_repairs(stretches: list[Stretch]) -> Iterator[Repair]:
+def bracket_repairs(displays: list[LexedMath]) -> Iterator[Repair]:
     """Each text that has one bracket more or less, and so balances."""
-    if sum(len(stretch.tokens) for stretch in stretches) > MAX_TOKENS:
+    if sum(len(display.tokens) for display in displays) > MAX_TOKENS:
         return
     faults = []
-    for index, stretch in enumerate(stretches):
-        kinds = [token.kind for token in stretch.tokens]
+    for index, display in enumerate(displays):
+        kinds = [token.kind for token in display.tokens]
         for opener in ("(", "[", r"\{"):
             excess = kinds.count(opener) - kinds.count(closer := CLOSERS[opener])
             faults += [(index, opener, closer)] * excess + [(index, closer, opener)] * -excess
     if len(faults) != 1:
         return
     ((index, spare, missing),) = faults
-    tokens = stretches[index].tokens
+    tokens = displays[index].tokens
     for i, token in enumerate(tokens):
         added = Token(missing, missing, token.end, token.end)
         changes = {f"with a `{missing}` after": [token, added]}
         if token.kind == spare:
             changes[f"without the `{spare}` in"] = []
         for words, middle in changes.items():
-            changed = stretches[index]._replace(tokens=[*tokens[:i], *middle, *tokens[i + 1 :]])
-            yield Repair([*stretches[:index], changed, *stretches[index + 1 :]], token, words)
+            changed = displays[index]._replace(tokens=[*tokens[:i], *middle, *tokens[i + 1 :]])
+            yield Repair([*displays[:index], changed, *displays[index + 1 :]], token, words)

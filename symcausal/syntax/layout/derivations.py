@@ -4,7 +4,7 @@ A text is cut into displays, each display into rows, and each row into mathemati
 reasons. Rows are joined into runs, one for each chain, and each side of a run is parsed.
 
 >>> source = Source(r"\begin{align} a &= b && \text{why} \\ &\le c \end{align} where $c = 1$")
->>> chain, part = chains_in(source, read_stretches(source, {}))
+>>> chain, part = chains_in(source, read_displays(source, {}))
 >>> [(step.sign.kind, step.side.text, step.annotation) for step in chain.steps], part.is_where
 ([('=', 'b', 'why'), ('<=', 'c', '')], True)
 """
@@ -13,9 +13,9 @@ from bisect import bisect_right
 from itertools import pairwise
 from typing import NamedTuple
 
-from symcausal.syntax.layout.displays import Stretch, read_stretches, standing
+from symcausal.syntax.layout.displays import LexedMath, read_displays, standing
 from symcausal.syntax.layout.reasons import (
-    Cited,
+    CitedFormula,
     annotation_of,
     cited_in,
     is_condition,
@@ -28,15 +28,15 @@ from symcausal.syntax.macros import Macros
 from symcausal.syntax.parser import parse, parse_set
 from symcausal.syntax.source import Source
 from symcausal.syntax.spellings import CLAIMS, RELATIONS
-from symcausal.syntax.tokens import Token, has_sign, outer
+from symcausal.syntax.tokens import Token, signs_in
 from symcausal.syntax.tree import Node, operation_of
 
 
-class Step(NamedTuple):
+class StepTree(NamedTuple):
     sign: Token
     side: Node
     annotation: str = ""
-    cited: tuple[Cited, ...] = ()
+    cited: tuple[CitedFormula, ...] = ()
 
 
 class ChainTree(NamedTuple):
@@ -44,11 +44,11 @@ class ChainTree(NamedTuple):
 
     opening: Node | None
     """None if the chain goes on from an earlier display."""
-    steps: tuple[Step, ...]
+    steps: tuple[StepTree, ...]
     start: int
     end: int
     is_where: bool
-    interval: Step | None = None
+    interval: StepTree | None = None
     """The `\\in [L, U]` that may end it."""
     annotation: str = ""
     """That of a statement."""
@@ -56,7 +56,7 @@ class ChainTree(NamedTuple):
     """Whether it is said to hold `for all` values."""
     condition: str = ""
     """Words such as `if P(z) > 0` that limit it."""
-    cited: tuple[Cited, ...] = ()
+    cited: tuple[CitedFormula, ...] = ()
     """The formulas in the reasons for a statement."""
     is_beside: bool = False
     """Whether it stands to the right of another chain, which a later display would go on from."""
@@ -67,7 +67,7 @@ class ChainTree(NamedTuple):
         return [*filter(None, [self.opening]), *(step.side for step in steps)]
 
 
-class Formula(NamedTuple):
+class FormulaTree(NamedTuple):
     """A query or an assumption, with the definitions that follow it."""
 
     tree: Node
@@ -75,17 +75,17 @@ class Formula(NamedTuple):
     is_quantified: bool
 
 
-def chains_in(source: Source, stretches: list[Stretch], is_where: bool = False) -> list[ChainTree]:
+def chains_in(source: Source, displays: list[LexedMath], is_where: bool = False) -> list[ChainTree]:
     """With `is_where`, all are definitions, as after `let`."""
-    return [_chain(source, run, is_where or run.is_where) for run in read_runs(source, stretches)]
+    return [_chain(source, run, is_where or run.is_where) for run in read_runs(source, displays)]
 
 
-def formula_in(source: Source, macros: Macros, what: str) -> Formula:
+def formula_in(source: Source, macros: Macros, what: str) -> FormulaTree:
     """One formula or a list of statements, where no reason is expected."""
-    runs = read_runs(source, standing(source, read_stretches(source, macros)))
+    runs = read_runs(source, standing(source, read_displays(source, macros)))
     main = [run for run in runs if not run.is_where]
     if not main:
-        raise source.error(f"the {what} is empty", source.whole)
+        raise source.error(f"the {what} is empty", source.span)
     reasons = [reason for run in main for _, reason in run.reasons]
     for reason in reasons:
         # To drop a condition would make an assumption stronger than its author meant.
@@ -101,7 +101,7 @@ def formula_in(source: Source, macros: Macros, what: str) -> Formula:
         source.note(f"`{source.typed(reason[0], reason[-1])}` is read as a comment")
     tree = operation_of(",", tuple(parse(source, with_premise_first(run.tokens)) for run in main))
     parts = tuple(_chain(source, run, is_where=True) for run in runs if run.is_where)
-    return Formula(tree, parts, any(map(is_quantifier, reasons)))
+    return FormulaTree(tree, parts, any(map(is_quantifier, reasons)))
 
 
 def _chain(source: Source, run: Run, is_where: bool) -> ChainTree:
@@ -118,30 +118,30 @@ def _chain(source: Source, run: Run, is_where: bool) -> ChainTree:
         condition=source.typed(limits[0][0], limits[0][-1]) if limits else "",
     )
     turned = with_premise_first(tokens)
-    is_joined = has_sign(turned, ("or",)) and not (is_where and len(signs) == 1)
-    if not signs or is_joined or has_sign(turned, CLAIMS):
+    is_joined = signs_in(turned, ("or",)) and not (is_where and len(signs) == 1)
+    if not signs or is_joined or signs_in(turned, CLAIMS):
         statement = parse(source, turned)
         if not any(token.kind in (*CLAIMS, *RELATIONS, "in") for token in tokens):
             message = "this formula is in no step; join it to another by `=`, `<=` or `>=`"
             raise source.error(message, chain)
         annotation, cited = _said(source, reasons)
         return chain._replace(opening=statement, annotation=annotation, cited=cited)
-    marks = [i for i in outer(tokens) if i > signs[-1] and tokens[i].kind in ("in", "if")]
+    marks = [i for i in signs_in(tokens, ("in", "if")) if i > signs[-1]]
     if len(marks) == 1 and tokens[mark := marks[0]].kind == "in":
-        chain = chain._replace(interval=Step(tokens[mark], parse_set(source, tokens[mark:])))
+        chain = chain._replace(interval=StepTree(tokens[mark], parse_set(source, tokens[mark:])))
         tokens = tokens[:mark]
     opening = parse(source, tokens[: signs[0]]) if signs[0] else None
-    steps: list[Step] = []
+    steps: list[StepTree] = []
     ends = [end for end, _ in run.reasons]
     for start, end in pairwise([*signs, len(tokens)]):
         low = bisect_right(ends, start) if steps else 0
         high = bisect_right(ends, end) if end < len(tokens) else len(ends)
         side = _side(source, tokens[start], tokens[start + 1 : end])
-        steps.append(Step(tokens[start], side, *_said(source, reasons[low:high])))
+        steps.append(StepTree(tokens[start], side, *_said(source, reasons[low:high])))
     return chain._replace(opening=opening, steps=tuple(steps))
 
 
-def _said(source: Source, reasons: list[list[Token]]) -> tuple[str, tuple[Cited, ...]]:
+def _said(source: Source, reasons: list[list[Token]]) -> tuple[str, tuple[CitedFormula, ...]]:
     cited = (each for reason in reasons for each in cited_in(source, reason))
     return annotation_of(source, reasons), tuple(cited)
 
@@ -149,8 +149,8 @@ def _said(source: Source, reasons: list[list[Token]]) -> tuple[str, tuple[Cited,
 def _side(source: Source, sign: Token, tokens: list[Token]) -> Node:
     if not tokens:
         raise source.error("this relation has no right side", sign)
-    sets = [tokens[i] for i in outer(tokens) if tokens[i].kind in ("in", "not in")]
-    if sets and not has_sign(tokens, ("if",)):
+    sets = signs_in(tokens, ("in", "not in"))
+    if sets and not signs_in(tokens, ("if",)):
         message = "a chain cannot go on with a set; write `<=` and `>=`, or a claim of its own"
-        raise source.error(message, sets[0])
+        raise source.error(message, tokens[sets[0]])
     return parse(source, tokens)

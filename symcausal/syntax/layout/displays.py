@@ -1,4 +1,4 @@
-"""The tokens of each stretch of mathematics in a text, with macros expanded and prose left out."""
+"""The tokens of each display of mathematics in a text, with macros expanded and prose left out."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _NEW_NAME = re.compile(r"(?:\$|\\\()\s*(\\?[A-Za-z]+)[^=$<>]{0,30}=")
 _GOES_ON = re.compile(r"[\s>]*(?:\$\$?|\\[(\[])\s*(?:=|\\[lg]eq?\b)")
 
 
-class Stretch(NamedTuple):
+class LexedMath(NamedTuple):
     tokens: list[Token]
     is_where: bool = False
     """Whether it follows the word `where` in the prose."""
@@ -30,7 +30,7 @@ class Stretch(NamedTuple):
     """The first part that is struck out, if any is."""
 
 
-def read_stretches(source: Source, macros: Macros) -> list[Stretch]:
+def read_displays(source: Source, macros: Macros) -> list[LexedMath]:
     start, end = source.span
     if end - start > MAX_CHARACTERS:
         raise TooLarge(f"the text is longer than the limit of {MAX_CHARACTERS:,} characters")
@@ -38,7 +38,7 @@ def read_stretches(source: Source, macros: Macros) -> list[Stretch]:
     text, origin = expansion.text, expansion.origin
     offset = 0
     try:
-        stretches = []
+        displays = []
         for math, is_where in _mathematics(source, text):
             offset = math.start
             tokens = tokenize(text[math.start : math.end], source.is_name)
@@ -46,25 +46,25 @@ def read_stretches(source: Source, macros: Macros) -> list[Stretch]:
                 token.start, token.end = origin(offset + token.start, offset + token.end)
             if any(token.kind == "strike" for token in tokens):
                 tokens, gone, struck = readings_of(tokens)
-                stretches.append(Stretch(tokens, is_where, gone, struck))
+                displays.append(LexedMath(tokens, is_where, gone, struck))
             else:
-                stretches.append(Stretch(tokens, is_where))
+                displays.append(LexedMath(tokens, is_where))
     except InputError as error:
         if place := error.place:
             error.place = Place(source.text, *origin(offset + place.start, offset + place.end))
         raise
-    return stretches
+    return displays
 
 
-def struck_in(stretches: list[Stretch]) -> Token | None:
-    return next((each.struck for each in stretches if each.struck), None)
+def struck_in(displays: list[LexedMath]) -> Token | None:
+    return next((each.struck for each in displays if each.struck), None)
 
 
-def standing(source: Source, stretches: list[Stretch]) -> list[Stretch]:
-    """The stretches of a text that can have only one reading."""
-    if token := struck_in(stretches):
+def standing(source: Source, displays: list[LexedMath]) -> list[LexedMath]:
+    """The displays of a text that can have only one reading."""
+    if token := struck_in(displays):
         raise source.error(f"`{source.typed(token)}` {STRUCK}", token)
-    return stretches
+    return displays
 
 
 def _relation_in(text: str, start: int, end: int) -> re.Match[str] | None:

@@ -18,7 +18,7 @@ from symcausal.syntax.lexing.lexer import tokenize
 from symcausal.syntax.parser import parse
 from symcausal.syntax.source import Source
 from symcausal.syntax.spellings import AVERAGES, CLAIMS, ORDERS, RELATIONS
-from symcausal.syntax.tokens import CLOSING, Token, has_sign, outer
+from symcausal.syntax.tokens import CLOSING, Token, outer, signs_in, trimmed
 from symcausal.syntax.tree import Node
 
 _NARROWING = re.compile(
@@ -36,7 +36,7 @@ _SUPPOSING = re.compile(
 _BETWEEN_FORMULAS = ("because", "therefore", "forall", "and", "if", "where", "<-", ":", ".")
 
 
-class Cited(NamedTuple):
+class CitedFormula(NamedTuple):
     """A formula within a reason."""
 
     typed: str
@@ -44,7 +44,7 @@ class Cited(NamedTuple):
     """None if it is only supposed, or may speak only of the units at hand, as `Y = Y_x` does."""
 
 
-def cited_in(source: Source, reason: list[Token]) -> list[Cited]:
+def cited_in(source: Source, reason: list[Token]) -> list[CitedFormula]:
     """The formulas of a reason; failing those, any part of it that looks like a term."""
     words = " ".join(token.text for token in reason).lower()
     is_asserted = not (is_condition(reason) or _SUPPOSING.search(words))
@@ -52,12 +52,12 @@ def cited_in(source: Source, reason: list[Token]) -> list[Cited]:
     for within, tokens in _mathematics(source, reason):
         for formula in _formulas(within, tokens):
             tree = None
-            if is_asserted and (has_average(formula) or has_sign(formula, CLAIMS)):
+            if is_asserted and (has_average(formula) or signs_in(formula, CLAIMS)):
                 with suppress(InputError):
                     tree = parse(within, formula)
-            found.append(Cited(within.typed(formula[0], formula[-1]), tree))
+            found.append(CitedFormula(within.typed(formula[0], formula[-1]), tree))
     if not found and (ends := _may_be_step(reason)):
-        return [Cited(source.typed(*ends), None)]
+        return [CitedFormula(source.typed(*ends), None)]
     return found
 
 
@@ -72,9 +72,9 @@ def _mathematics(source: Source, reason: list[Token]) -> Iterator[tuple[Source, 
 
 
 def _formulas(source: Source, tokens: list[Token]) -> Iterator[list[Token]]:
-    """The stretches between words that have a relation."""
+    """Each run of mathematics between the words that holds a relation or an independence."""
     tokens = _unbracketed(tokens)
-    is_listed = not has_sign(tokens, CLAIMS)
+    is_listed = not signs_in(tokens, CLAIMS)
     breaks = [
         i
         for i in outer(tokens)
@@ -84,7 +84,7 @@ def _formulas(source: Source, tokens: list[Token]) -> Iterator[list[Token]]:
         or is_prose(source, token)
     ]
     for start, end in pairwise([-1, *breaks, len(tokens)]):
-        if has_sign(formula := _unbracketed(tokens[start + 1 : end]), (*RELATIONS, *CLAIMS)):
+        if signs_in(formula := _unbracketed(tokens[start + 1 : end]), (*RELATIONS, *CLAIMS)):
             yield formula
 
 
@@ -94,7 +94,7 @@ def _is_english(source: Source, word: Token) -> bool:
 
 def _unbracketed(tokens: list[Token]) -> list[Token]:
     """Tokens without final punctuation, and without a bracket that holds them all."""
-    tokens = tokens[:-1] if tokens and tokens[-1].kind in (",", ".") else tokens
+    tokens = trimmed(tokens)
     is_held = tokens[1:] and tokens[-1].kind in CLOSING and outer(tokens) == [0]
     return tokens[1:-1] if is_held else tokens
 
@@ -107,7 +107,7 @@ def is_condition(reason: list[Token]) -> bool:
         return True
     if opening == ["for"] or reason[0].kind in ("text", "remark", "because"):
         return opening == ["for"] and is_limit(reason)
-    return is_limit(reason) and (has_sign(reason, ORDERS) or not has_average(reason))
+    return is_limit(reason) and bool(signs_in(reason, ORDERS) or not has_average(reason))
 
 
 def is_quantifier(reason: list[Token]) -> bool:
@@ -146,7 +146,7 @@ def _may_be_step(reason: list[Token]) -> tuple[Token, Token] | None:
         for words, after in pairwise(tokens)
     )
     goes_on |= bool(tokens[1:]) and tokens[0].text in AVERAGES
-    return (tokens[0], tokens[-1]) if goes_on or has_sign(tokens, (*RELATIONS, "if")) else None
+    return (tokens[0], tokens[-1]) if goes_on or signs_in(tokens, (*RELATIONS, "if")) else None
 
 
 def annotation_of(source: Source, reasons: list[list[Token]]) -> str:

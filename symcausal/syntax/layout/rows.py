@@ -5,25 +5,13 @@ from typing import NamedTuple
 
 from symcausal.syntax.layout.annotations import end_of_reason, starts_reason
 from symcausal.syntax.source import Source
-from symcausal.syntax.spellings import (
-    OPERATOR_WORDS,
-    OPERATORS,
-    ORDERS,
-    RELATIONS,
-)
-from symcausal.syntax.tokens import (
-    LINE,
-    WIDE,
-    Token,
-    has_sign,
-    nesting,
-    outer,
-)
+from symcausal.syntax.spellings import OPERATOR_WORDS, OPERATORS, ORDERS, RELATIONS
+from symcausal.syntax.tokens import LINE, WIDE, Token, nesting, signs_in, trimmed
 
 _QUANTIFIER = re.compile(r",? *(for( all| any| every)?|\\?forall|∀) *")
 
 
-class Row(NamedTuple):
+class MathRow(NamedTuple):
     tokens: list[Token]
     reasons: list[Token]
     has_left_side: bool
@@ -34,8 +22,8 @@ class Row(NamedTuple):
     """How many other chains stand to its left."""
 
 
-def read_rows(source: Source, tokens: list[Token]) -> list[Row]:
-    rows: list[Row] = []
+def read_rows(source: Source, tokens: list[Token]) -> list[MathRow]:
+    rows: list[MathRow] = []
     depth, has_columns = 0, False
     for line in _lines(tokens):
         column = 0
@@ -80,7 +68,7 @@ def _lines(tokens: list[Token]) -> list[list[Token]]:
 
 def _parted(
     source: Source, line: list[Token], depth: int, has_columns: bool
-) -> tuple[Row, list[Token]]:
+) -> tuple[MathRow, list[Token]]:
     """One row; and the tokens of another, if two equations stand side by side."""
     reasons = [token for token in line if token.kind == "remark"]
     line = line[_opening_number(line) :] if depth <= 0 else line
@@ -116,7 +104,7 @@ def _parted(
             depth += nesting(token)
         position += 1
     is_indented = bool(kept) and bool(kept[0].gap & WIDE) and not has_left_side
-    return Row(kept, reasons, has_left_side, is_indented, is_in_brackets), beside
+    return MathRow(kept, reasons, has_left_side, is_indented, is_in_brackets), beside
 
 
 def _opens_column(line: list[Token], tab: int) -> bool:
@@ -143,9 +131,8 @@ def _with_order_as_premise(line: list[Token]) -> list[Token]:
     kinds = {token.kind for token in order}
     if not claim or not kinds & set(ORDERS) or kinds - {*ORDERS, "word", "number", *"'_^*{}"}:
         return line
-    if claim[0].kind in RELATIONS or sum(claim[i].kind in RELATIONS for i in outer(claim)) != 1:
-        return line
-    return [*order, line[start].but("=>", "=>"), *(claim[:-1] if claim[-1].kind == "," else claim)]
+    is_one_relation = claim[0].kind not in RELATIONS and len(signs_in(claim)) == 1
+    return [*order, line[start].but("=>", "=>"), *trimmed(claim)] if is_one_relation else line
 
 
 def _with_as_where(line: list[Token]) -> list[Token]:
@@ -153,6 +140,6 @@ def _with_as_where(line: list[Token]) -> list[Token]:
     for i, token in enumerate(line[:-2]):
         if token.font == "text" and token.text.strip(", ") == "with":
             is_name = line[i + 1].text not in OPERATOR_WORDS
-            if is_name and has_sign(line[i + 1 : i + 20], ("=", ":=")):
+            if is_name and signs_in(line[i + 1 : i + 20], ("=", ":=")):
                 line[i] = token.but("where", token.text)
     return line

@@ -3,9 +3,9 @@ r"""Join rows into runs: the tokens of one chain, claim or definition each.
 A row that opens with a relation or an operator goes on from the one before, and so does one that
 follows an open bracket. A new left side, a comma between equations and `where` each start a run.
 
->>> from symcausal.syntax.layout.displays import read_stretches
+>>> from symcausal.syntax.layout.displays import read_displays
 >>> source = Source("a = b\n    + c\nd = e, f = g")
->>> ["".join(t.text for t in run.tokens) for run in read_runs(source, read_stretches(source, {}))]
+>>> ["".join(t.text for t in run.tokens) for run in read_runs(source, read_displays(source, {}))]
 ['a=b+c', 'd=e', 'f=g']
 """
 
@@ -13,27 +13,18 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from symcausal.syntax.layout.annotations import is_prose
-from symcausal.syntax.layout.displays import Stretch
-from symcausal.syntax.layout.rows import Row, read_rows
+from symcausal.syntax.layout.displays import LexedMath
+from symcausal.syntax.layout.rows import MathRow, read_rows
 from symcausal.syntax.source import Source
-from symcausal.syntax.spellings import (
-    CLAIMS,
-    CLOSERS,
-    OPERATORS,
-    RELATIONS,
-)
-from symcausal.syntax.tokens import (
-    LINE,
-    QUAD,
-    SPACE,
-    Token,
-    has_sign,
-    outer,
-)
+from symcausal.syntax.spellings import CLAIMS, CLOSERS, OPERATORS, RELATIONS
+from symcausal.syntax.tokens import LINE, QUAD, SPACE, Token, outer, signs_in, trimmed
+
+_STATING = (*RELATIONS, *CLAIMS)
+_UNFINISHED = (*_STATING, *OPERATORS, *CLOSERS, ",", "not")
 
 
 class Run:
-    __slots__ = ("is_beside", "is_closed", "is_where", "lines", "reasons", "size", "stands_alone")
+    """The tokens of one chain, claim or definition, gathered from its rows."""
 
     def __init__(self, is_where: bool, is_beside: bool) -> None:
         self.lines: list[list[Token]] = [[]]
@@ -69,23 +60,21 @@ class Run:
 
 def with_premise_first(tokens: list[Token]) -> list[Token]:
     """`Y_x = Y if X = x` as `X = x => Y_x = Y`."""
-    marks = [i for i in outer(tokens) if tokens[i].kind in ("if", "else")]
-    if len(marks) != 1 or tokens[marks[0]].kind != "if" or not has_sign(tokens[: marks[0]]):
+    marks = signs_in(tokens, ("if", "else"))
+    if len(marks) != 1 or tokens[marks[0]].kind != "if" or len(signs_in(tokens[: marks[0]])) != 1:
         return tokens
     claim, sign, premise = tokens[: marks[0]], tokens[marks[0]], tokens[marks[0] + 1 :]
-    if sum(claim[position].kind in RELATIONS for position in outer(claim)) > 1:
-        return tokens
-    return [*premise, sign.but("=>", sign.text), *(claim[:-1] if claim[-1].kind == "," else claim)]
+    return [*premise, sign.but("=>", sign.text), *trimmed(claim)]
 
 
-def read_runs(source: Source, stretches: Iterable[Stretch]) -> list[Run]:
+def read_runs(source: Source, displays: Iterable[LexedMath]) -> list[Run]:
     runs: list[Run] = []
     latest: dict[int, Run] = {}
-    for stretch in stretches:
+    for display in displays:
         rows = [
-            each for row in read_rows(source, stretch.tokens) for each in _equations(source, row)
+            each for row in read_rows(source, display.tokens) for each in _equations(source, row)
         ]
-        is_where, is_apart = stretch.is_where, True
+        is_where, is_apart = display.is_where, True
         for row, after in zip(rows, _next_with_tokens(rows), strict=True):
             run = latest.get(row.column)
             if not runs and _is_lone_name(row, after):
@@ -100,7 +89,7 @@ def read_runs(source: Source, stretches: Iterable[Stretch]) -> list[Run]:
             if row.tokens:
                 if not run or _opens_run(source, run, row, after, is_apart):
                     runs.append(run := Run(is_where, is_beside=row.column > 0))
-                    latest[row.column], run.stands_alone = run, not has_sign(row.tokens)
+                    latest[row.column], run.stands_alone = run, not signs_in(row.tokens)
                 _extend(run, row, after)
                 is_apart = False
             if row.reasons and (run := run or latest.get(0)):
@@ -108,17 +97,17 @@ def read_runs(source: Source, stretches: Iterable[Stretch]) -> list[Run]:
     return [run for run in runs if run.lines[0]]
 
 
-def _is_lone_name(row: Row, after: Row | None) -> bool:
+def _is_lone_name(row: MathRow, after: MathRow | None) -> bool:
     """Whether a row is only a left side such as `\\text{PAF}`, which looks like a reason."""
     if row.tokens or len(row.reasons) != 1 or not after or after.tokens[0].kind not in RELATIONS:
         return False
     return row.reasons[0].kind == "word" and row.reasons[0].text.isupper()
 
 
-def _next_with_tokens(rows: list[Row]) -> list[Row | None]:
+def _next_with_tokens(rows: list[MathRow]) -> list[MathRow | None]:
     """For each row, the next in its column that holds mathematics."""
-    following: list[Row | None] = []
-    after: dict[int, Row] = {}
+    following: list[MathRow | None] = []
+    after: dict[int, MathRow] = {}
     for row in reversed(rows):
         following.append(after.get(row.column))
         if row.tokens:
@@ -126,20 +115,20 @@ def _next_with_tokens(rows: list[Row]) -> list[Row | None]:
     return following[::-1]
 
 
-def _opens_with_arrow(row: Row) -> bool:
-    """Such a row of a display is a new chain, to be judged on its own."""
+def _opens_with_arrow(row: MathRow) -> bool:
+    """Whether a row opens with `\\implies` or `so`, which makes it a chain of its own."""
     first = row.tokens[0]
     is_arrow = first.kind == "=>" and first.text[0] == "\\" and not row.is_indented
     return is_arrow or first.kind == "therefore"
 
 
-def _equations(source: Source, row: Row) -> list[Row]:
+def _equations(source: Source, row: MathRow) -> list[MathRow]:
     """Part a row at `where`, and at a comma or an `and` between two equations."""
     tokens = row.tokens if row.is_in_brackets else _with_commas(row.tokens)
-    marks = [i for i in outer(tokens) if tokens[i].kind in (",", "and", "where", "therefore")]
+    marks = signs_in(tokens, (",", "and", "where", "therefore"))
     if row.is_in_brackets or not marks:
         return [row]
-    is_claim = has_sign(tokens, (*CLAIMS, "if"))
+    is_claim = signs_in(tokens, (*CLAIMS, "if"))
     parts, start, reasons = [], 0, row.reasons
     for mark, end in pairwise([*marks, len(tokens)]):
         kind, after = tokens[mark].kind, tokens[mark + 1 : end]
@@ -158,7 +147,7 @@ def _equations(source: Source, row: Row) -> list[Row]:
         elif _defines_by_sign(after) and not _defines_by_sign(tokens[start:mark]):
             parts.append(tokens[start:mark])
             tokens[mark], start = tokens[mark].but("where", ","), mark
-        elif has_sign(after, (*RELATIONS, "in")) and has_sign(tokens[start:mark]):
+        elif signs_in(after, (*RELATIONS, "in")) and signs_in(tokens[start:mark]):
             parts.append(
                 tokens[start:mark] + [tokens[mark].but(",", ",")] * (tokens[mark - 1].kind != ",")
             )
@@ -171,7 +160,7 @@ def _equations(source: Source, row: Row) -> list[Row]:
         return [row._replace(tokens=[])]
     first = row._replace(tokens=parts[0], reasons=[] if parts[1:] else reasons)
     rest = [
-        Row(part, reasons if part is parts[-1] else [], True, False, False, row.column)
+        MathRow(part, reasons if part is parts[-1] else [], True, False, False, row.column)
         for part in parts[1:]
     ]
     return [first, *rest]
@@ -179,8 +168,8 @@ def _equations(source: Source, row: Row) -> list[Row]:
 
 def _parts_claims(before: list[Token], after: list[Token]) -> bool:
     """Whether an independence follows another claim, and neither is part of an implication."""
-    is_implied = has_sign(before, ("=>", "if")) or has_sign(after, ("=>", "if"))
-    return has_sign(before, (*RELATIONS, *CLAIMS)) and has_sign(after, CLAIMS) and not is_implied
+    is_implied = signs_in(before, ("=>", "if")) or signs_in(after, ("=>", "if"))
+    return bool(signs_in(before, _STATING) and signs_in(after, CLAIMS) and not is_implied)
 
 
 def _defines_by_sign(tokens: list[Token]) -> bool:
@@ -189,13 +178,11 @@ def _defines_by_sign(tokens: list[Token]) -> bool:
 
 def _with_commas(tokens: list[Token]) -> list[Token]:
     """Put in the comma where only a `\\quad` parts two equations."""
-    positions = outer(tokens)
-    claims = [i for i in positions if tokens[i].kind in CLAIMS]
-    signs = claims or [i for i in positions if tokens[i].kind in RELATIONS]
+    signs = signs_in(tokens, CLAIMS) or signs_in(tokens)
     joins = (*RELATIONS, *CLAIMS, *OPERATORS, ",", "where", "therefore")
     gaps = {
         i
-        for i in positions
+        for i in outer(tokens)
         if tokens[i].gap & QUAD and signs and signs[0] < i < signs[-1]
         if tokens[i].kind not in joins and tokens[i - 1].kind not in joins
     }
@@ -215,7 +202,7 @@ def _is_range(source: Source, tokens: list[Token]) -> bool:
     return word.islower() and (source.is_name(word.upper()) or source.is_name(word.capitalize()))
 
 
-def _without_left_words(source: Source, run: Run, row: Row) -> Row:
+def _without_left_words(source: Source, run: Run, row: MathRow) -> MathRow:
     """Words to the left of `&=` give a reason, unless they are a name that opens a new chain."""
     first, rest = row.tokens[0], row.tokens[1:]
     is_name = run.is_closed or run.is_where or first.text.isupper()
@@ -225,43 +212,41 @@ def _without_left_words(source: Source, run: Run, row: Row) -> Row:
     return row
 
 
-def _opens_run(source: Source, run: Run, row: Row, after: Row | None, is_apart: bool) -> bool:
+def _opens_run(
+    source: Source, run: Run, row: MathRow, after: MathRow | None, is_apart: bool
+) -> bool:
+    """Whether a row starts a new run. It `is_apart` if it opens a display or follows `where`."""
     first, last = row.tokens[0], run.lines[-1][-1] if run.lines[-1] else None
     if last is None or first.kind in (*RELATIONS, "iff") or row.is_in_brackets:
         return False
-    if (
-        last.kind in (*RELATIONS, *CLAIMS, *OPERATORS, *CLOSERS, ",", "not")
-        and last.font != r"\right"
-    ):
+    if last.kind in _UNFINISHED and last.font != r"\right":
         return last.kind == "|" and row.has_left_side
     if row.has_left_side:
         return True
     if first.kind in (*OPERATORS, *CLAIMS) and first.font != r"\left":
-        return is_apart and first.kind == "-" and has_sign(row.tokens)
+        return is_apart and first.kind == "-" and bool(signs_in(row.tokens))
     if is_apart or run.is_closed:
         return True
     is_plain = bool(first.gap & LINE) and not source.is_latex
     if row.is_indented and not is_plain:
         return False
-    if has_sign(row.tokens, (*RELATIONS, *CLAIMS)) or any(
-        t.kind == "independent" for t in row.tokens
-    ):
-        return (
-            has_sign(run.lines[-1], (*RELATIONS, *CLAIMS))
-            or any(t.kind == "independent" for t in run.lines[-1])
-            or run.is_where
-        )
+    if _is_statement(row.tokens):
+        return _is_statement(run.lines[-1]) or run.is_where
     return _is_lone_left_side(source, run, row, after, is_plain)
 
 
+def _is_statement(tokens: list[Token]) -> bool:
+    return bool(signs_in(tokens, _STATING)) or any(t.kind == "independent" for t in tokens)
+
+
 def _is_lone_left_side(
-    source: Source, run: Run, row: Row, after: Row | None, is_plain: bool
+    source: Source, run: Run, row: MathRow, after: MathRow | None, is_plain: bool
 ) -> bool:
     """Whether a row with no relation is a new left side, and not more factors of the last row."""
     if after is None or not (after.tokens[0].kind in RELATIONS or after.is_in_brackets):
         return False
     line = run.lines[-1]
-    sign = next((line[i] for i in outer(line) if line[i].kind in RELATIONS), None)
+    sign = next((line[i] for i in signs_in(line)), None)
     if sign is None:
         return False
     if is_plain:
@@ -273,7 +258,7 @@ def _is_lone_left_side(
     return False
 
 
-def _extend(run: Run, row: Row, after: Row | None) -> None:
+def _extend(run: Run, row: MathRow, after: MathRow | None) -> None:
     tokens, line = list(row.tokens), run.lines[-1]
     run.is_closed = tokens[-1].kind in (",", ".") and not (after and after.is_in_brackets)
     while run.is_closed and tokens and tokens[-1].kind in (",", "."):

@@ -1,4 +1,4 @@
-"""TeX commands. Fonts, sizes, spacing and other clutter end here."""
+"""Read TeX's commands. Fonts, sizes and spacing give no tokens of their own."""
 
 import re
 
@@ -51,8 +51,7 @@ def _stacked(scanner: Scanner, command: str, start: int) -> None:
     words = scanner.argument()
     operator = r"\s*\{?\s*(\\\w+\*?\{|\\)?(sum|Sigma|prod|int|max|min|sup|inf|E)\b"
     if command == r"\underset" and scanner.at(operator):
-        pieces = scanner.argument(), "_{" + words + "}"
-        for token in scanner.tokens_of("".join(pieces)):
+        for token in scanner.tokens_of(scanner.argument() + "_{" + words + "}"):
             token.start, token.end = offset, scanner.position
             scanner.tokens.append(token)
         return

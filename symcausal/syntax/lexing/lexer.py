@@ -1,8 +1,8 @@
 r"""Text to tokens.
 
 Each token has a kind that is the same for all its spellings, its place in the text, and the space
-before it. Fonts, sizes and other clutter end here. What a short query in plain text does not need
-is imported when it is met.
+before it. Fonts, sizes and other clutter give no tokens. The code for LaTeX and for pasted text is
+imported only when it is needed.
 
 >>> [token.kind for token in tokenize(r"\Pr\bigl[y \mid x\bigr] ≤ 1", lambda word: False)]
 ['word', '[', 'word', '|', 'word', ']', '<=', 'number']
@@ -59,7 +59,8 @@ class _Lexer(Scanner):
             start, self.position = match.end(1), match.end()
             if space:
                 self.gap |= SPACE | (LINE if "\n" in space else WIDE if len(space) > 1 else 0)
-            if (word in _LETTERS or sign in _ALONE) and not self.size:
+            is_simple = word in _LETTERS or sign in _ALONE or (sign and self.is_usual(sign))
+            if is_simple and not self.size:
                 tokens.append(Token(sign or "word", sign or word, start, self.position, self.gap))
                 self.gap = 0
             elif word:
@@ -71,6 +72,12 @@ class _Lexer(Scanner):
             else:
                 break
         return self.tokens
+
+    def is_usual(self, sign: str) -> bool:
+        """Whether an `=`, `_` or `}` follows an operand, where it is nothing but itself."""
+        if sign not in ("=", "_", "}") or self.jumps or self.last() not in ("word", "number"):
+            return False
+        return not self.text.startswith("(", self.position)
 
     def number(self, number: str, start: int) -> None:
         if not number.isascii():
@@ -97,5 +104,5 @@ class _Lexer(Scanner):
 
     @cached_property
     def is_bar_escaped(self) -> bool:
-        """Markdown escapes its bars. Elsewhere `p(y \\| x)` may be Lauritzen's intervention."""
+        """Whether `\\|` is Markdown's bar, as before `do`, and not Lauritzen's intervention."""
         return re.search(r"\\\|\s*(?:\\\w+\{)?do\b", self.text) is not None

@@ -1,4 +1,4 @@
-"""A position in a text, and the tokens so far, some of which a later word or sign changes."""
+"""The state of the lexer: its position, and the tokens so far, which a later sign may change."""
 
 import re
 from abc import ABC, abstractmethod
@@ -63,10 +63,8 @@ class Scanner(ABC):
             self.emit(KEYWORDS[word], word, start, font)
             self.skip(r" +of\b" if word == "independent" else "")
         else:
-            is_number = word.isdecimal() and not (
-                font in ("upright", "text") and self.is_name(word)
-            )
-            self.emit("number" if is_number else "word", word, start, font)
+            is_label = font in ("upright", "text") and self.is_name(word)
+            self.emit("number" if word.isdecimal() and not is_label else "word", word, start, font)
 
     def awaits_bar(self) -> bool:
         """Whether a bracket or an independence is open, so that `given` opens no reason."""
@@ -74,21 +72,18 @@ class Scanner(ABC):
         return "independent" in kinds or sum(map(kinds.count, "([")) > sum(map(kinds.count, ")]"))
 
     def effect_after(self, letter: str) -> str | None:
-        """`\\tau_{ATT}` is `ATT`."""
+        """The effect that a letter's script names, as in `\\tau_{ATT}`, which is then taken."""
         if letter not in _EFFECT_LETTERS or not (match := self.at(_LABEL)):
             return None
         name = next(filter(None, match.groups()))
-        if (
-            name not in spellings.EFFECTS
-            or self.is_name(letter)
-            or self.is_name(f"{letter}_{name}")
-        ):
+        is_declared = self.is_name(letter) or self.is_name(f"{letter}_{name}")
+        if name not in spellings.EFFECTS or is_declared:
             return None
         self.position = match.end()
         return name
 
     def is_keyword(self, word: str, font: str) -> bool:
-        """The model's names win, as `in_school` and `sum` may be; but `sum_z` is always a sum."""
+        """False for a declared name or its start, as in `in_school`; but `sum_z` is a sum."""
         rest = self.at(r"(_[^\W_]*){0,20}")
         pieces = rest[0].split("_")[1:] if rest and not font else []
         if any(self.is_name("_".join([word, *pieces[: i + 1]])) for i in range(len(pieces))):
@@ -96,6 +91,7 @@ class Scanner(ABC):
         return not self.is_name(word) or (word == "sum" and bool(pieces))
 
     def listed(self, kind: str, sign: str, start: int) -> None:
+        """Add a sign of the table, or join it to the last token as the `=` of `\\not=` is."""
         last = self.last()
         if kind == "." and self.size:
             if self.size == r"\right" and last == "end":

@@ -76,7 +76,7 @@ def parted(token: Token, pieces: list[str]) -> list[Token]:
 
 
 def without_colour_braces(tokens: list[Token]) -> list[Token]:
-    """Such braces stay where they are an argument, take a script, or hold an `\\over`."""
+    """Drop the braces of `{\\color ...}`, unless they are an argument, a base or a fraction."""
     dropped: set[int] = set()
     opened: list[tuple[int, bool]] = []
     numerator_end = -2

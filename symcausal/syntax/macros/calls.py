@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from symcausal.errors import InputError
 from symcausal.syntax.macros.scopes import Macro, Parameter
-from symcausal.syntax.macros.tokens import Stream, Token, Tokens, tex
+from symcausal.syntax.macros.tokens import TexStream, TexToken, Tokens, tex
 
 
-def read_arguments(stream: Stream, use: Token, parameters: Sequence[Parameter]) -> Iterator[Tokens]:
+def read_arguments(
+    stream: TexStream, use: TexToken, parameters: Sequence[Parameter]
+) -> Iterator[Tokens]:
     for kind, texts in parameters:
         match kind:
             case "plain":
@@ -29,8 +31,8 @@ def read_arguments(stream: Stream, use: Token, parameters: Sequence[Parameter]) 
 
 
 def replacement(
-    use: Token, last: Token, macro: Macro, arguments: Sequence[Tokens], *, keep_places: bool
-) -> Iterator[Token]:
+    use: TexToken, last: TexToken, macro: Macro, arguments: Sequence[Tokens], *, keep_places: bool
+) -> Iterator[TexToken]:
     """The body with the arguments in it, whose `last` token ends the use.
 
     An argument that is used twice keeps its instructions once.
@@ -53,7 +55,7 @@ def replacement(
             yield here.but(token.kind, token.text)
 
 
-def with_parameters(tokens: Iterator[Token]) -> Iterator[Token]:
+def with_parameters(tokens: Iterator[TexToken]) -> Iterator[TexToken]:
     """Join the `#` that was `##` to its number, for a definition within a definition."""
     sign = None
     for token in tokens:
@@ -68,13 +70,13 @@ def with_parameters(tokens: Iterator[Token]) -> Iterator[Token]:
     yield from [sign] if sign else []
 
 
-def _inside(use: Token, last: Token) -> Token:
+def _inside(use: TexToken, last: TexToken) -> TexToken:
     reach = max(use.reach, use.end, *((last.end, last.reach) if last.source is use.source else ()))
     within = use.within if use.text in use.within else use.within | {use.text}
     return use._replace(reach=reach, within=within)
 
 
-def _unbraced(tokens: list[Token]) -> list[Token]:
+def _unbraced(tokens: list[TexToken]) -> list[TexToken]:
     """TeX takes the braces off a delimited argument that is one group."""
     depth = 0
     for token in tokens[:-1]:

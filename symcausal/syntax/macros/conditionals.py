@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from symcausal.syntax.macros.scopes import Macro, is_defined
 from symcausal.syntax.macros.standard import STANDARD, UNDECIDED, UNDEFINED, commands
-from symcausal.syntax.macros.tokens import Stream, Token, text_of
+from symcausal.syntax.macros.tokens import TexStream, TexToken, text_of
 
 Meanings = Callable[[str], Macro | None]
 
@@ -18,7 +18,7 @@ _TAKES_BRANCHES = re.compile(r"\\if(?:f|thenelse|(?:def|cs|num|dim|str)[a-z]+)")
 _COMPARISONS = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
 
 
-def is_conditional(command: str, stream: Stream) -> bool:
+def is_conditional(command: str, stream: TexStream) -> bool:
     """Whether a command that is not the paper's own is closed by `\\fi`."""
     if command in _PRIMITIVE or not command.startswith(r"\if"):
         return command in _PRIMITIVE
@@ -27,7 +27,7 @@ def is_conditional(command: str, stream: Stream) -> bool:
     return not _TAKES_BRANCHES.fullmatch(command) and not (following and following.text == "{")
 
 
-def same_meaning(first: Token | None, second: Token | None, meaning: Meanings) -> bool | None:
+def same_meaning(first: TexToken | None, second: TexToken | None, meaning: Meanings) -> bool | None:
     """`\\ifx`."""
     if first is None or second is None or first.text == second.text:
         return first and second and True
@@ -49,7 +49,7 @@ def same_meaning(first: Token | None, second: Token | None, meaning: Meanings) -
     return False if is_known and (len(names) == 1 or len(UNDEFINED & {*names}) == 1) else None
 
 
-def same_character(first: Token | None, second: Token | None) -> bool | None:
+def same_character(first: TexToken | None, second: TexToken | None) -> bool | None:
     """`\\if`, of two tokens that are already expanded."""
     texts = [token.text for token in (first, second) if token]
     is_known = len(texts) == 2 and all(len(text) == 1 or text == r"\relax" for text in texts)
@@ -62,7 +62,7 @@ def has_meaning(name: str, meaning: Meanings) -> bool | None:
     return None if macro and macro.alias == r"\relax" else is_defined(name, macro)
 
 
-def compared_numbers(stream: Stream, meaning: Meanings) -> bool | None:
+def compared_numbers(stream: TexStream, meaning: Meanings) -> bool | None:
     """`\\ifnum`, of numerals and of macros that stand for them."""
     left = _number(stream, meaning)
     if left is None or (sign := stream.peek()[:1]) not in _COMPARISONS:
@@ -72,7 +72,7 @@ def compared_numbers(stream: Stream, meaning: Meanings) -> bool | None:
     return None if right is None else bool(_COMPARISONS[sign](left, right))
 
 
-def _number(stream: Stream, meaning: Meanings) -> int | None:
+def _number(stream: TexStream, meaning: Meanings) -> int | None:
     digits = ""
     while len(digits) < 20 and (token := stream.single(blank=bool(digits))):
         macro = meaning(token.text)

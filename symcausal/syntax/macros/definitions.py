@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from symcausal.errors import InputError
 from symcausal.syntax.macros.scopes import Macro, Parameter
-from symcausal.syntax.macros.tokens import BLANKS, Stream, Token, Tokens, tex, text_of
+from symcausal.syntax.macros.tokens import BLANKS, TexStream, TexToken, Tokens, tex, text_of
 
 DEFINER = (
     r"\\(?:(?:(?:re)?new|provide)(?:command|robustcmd)|(?:re)?newenvironment|(?:New|Renew)Environ"
@@ -16,7 +16,7 @@ DEFINER = (
 _SPECIFIER = re.compile(r"[\s+!]*+(?:([mos])|O\s*\{([^{}]*(?:\{[^{}]*\}[^{}]*)*)\})\s*")
 
 
-def read_name(stream: Stream, definer: Token) -> str:
+def read_name(stream: TexStream, definer: TexToken) -> str:
     """The command that is defined. An environment is the command that begins it."""
     for sign in "*<>":  # Beamer has `\newcommand<>`
         stream.take(sign)
@@ -25,7 +25,7 @@ def read_name(stream: Stream, definer: Token) -> str:
     return "\\" + name if "environ" in definer.text.lower() else name
 
 
-def read_meanings(stream: Stream, definer: Token, name: str) -> Iterator[tuple[str, Macro]]:
+def read_meanings(stream: TexStream, definer: TexToken, name: str) -> Iterator[tuple[str, Macro]]:
     """Each command that the definition makes. `\\let` is not read here, for it needs the scope."""
     form = definer.text
     if form == r"\newif":
@@ -76,11 +76,11 @@ def defined_in(body: Tokens) -> Iterator[str]:
             yield rf"\if{switch[1]}"
 
 
-def _body(stream: Stream, definer: Token) -> tuple[Token, ...]:
+def _body(stream: TexStream, definer: TexToken) -> tuple[TexToken, ...]:
     tokens = stream.argument(definer)
     if any(token.is_instruction for token in tokens):
         return tuple(tokens)
-    body: list[Token] = []
+    body: list[TexToken] = []
     is_comment = is_after_comment = False
     for token in tokens:
         # In Markdown's prose a percent sign is a character, but in a definition it is TeX's.
@@ -95,7 +95,7 @@ def _body(stream: Stream, definer: Token) -> tuple[Token, ...]:
     return tuple(body[bool(body) and body[0].kind == "space" :])
 
 
-def _counted(stream: Stream, definer: Token) -> tuple[Parameter, ...]:
+def _counted(stream: TexStream, definer: TexToken) -> tuple[Parameter, ...]:
     """LaTeX's `[2][default]`."""
     count = text_of(stream.option(definer) or ()).strip() or "0"
     if count not in tuple("0123456789"):
@@ -106,7 +106,7 @@ def _counted(stream: Stream, definer: Token) -> tuple[Parameter, ...]:
     return tuple(parameters)
 
 
-def _specification(stream: Stream, definer: Token) -> tuple[Parameter, ...] | None:
+def _specification(stream: TexStream, definer: TexToken) -> tuple[Parameter, ...] | None:
     """That of `\\NewDocumentCommand`, such as `s O{x} m`."""
     text = text_of(stream.argument(definer))
     if _SPECIFIER.sub("", text).strip():
@@ -118,7 +118,7 @@ def _specification(stream: Stream, definer: Token) -> tuple[Parameter, ...] | No
     )
 
 
-def _pattern(stream: Stream, definer: Token) -> tuple[Parameter, ...] | None:
+def _pattern(stream: TexStream, definer: TexToken) -> tuple[Parameter, ...] | None:
     """TeX's own, such as `(#1|#2)`."""
     parts: list[list[str]] = [[]]
     is_after_word = True
@@ -141,7 +141,7 @@ def _pattern(stream: Stream, definer: Token) -> tuple[Parameter, ...] | None:
     raise InputError("this definition has no body", definer.place)
 
 
-def _paired_delimiter(stream: Stream, definer: Token) -> Macro:
+def _paired_delimiter(stream: TexStream, definer: TexToken) -> Macro:
     """The three forms of mathtools: brackets; with a body; and with text before and after."""
     has_body = "X" in definer.text
     parameters = _counted(stream, definer) if has_body else (Parameter(),)

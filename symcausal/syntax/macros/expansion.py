@@ -9,7 +9,7 @@ from typing import NamedTuple
 from symcausal.syntax.macros.machine import Machine
 from symcausal.syntax.macros.scopes import Macros
 from symcausal.syntax.macros.standard import DISPLAYS
-from symcausal.syntax.macros.tokens import Source, Token, environment_of, tokens_in
+from symcausal.syntax.macros.tokens import TexFile, TexToken, environment_of, tokens_in
 
 _COMMAND = re.compile(r"\\(?:begin|end)\s*\{\s*([\w*@:-]+)|\\([A-Za-z@]+|.)")
 _UNPRINTED = {r"\begingroup": "{", r"\endgroup": "}", r"\bgroup": "{", r"\egroup": "}"}
@@ -20,7 +20,7 @@ class Expansion(NamedTuple):
 
     text: str
     starts: Sequence[int]
-    pieces: Sequence[Token]
+    pieces: Sequence[TexToken]
 
     def origin(self, start: int, end: int) -> tuple[int, int]:
         """Where `text[start:end]` was typed, or the macro that gave it was used."""
@@ -38,14 +38,16 @@ class Expansion(NamedTuple):
 
 def expand(text: str, start: int, end: int, macros: Macros) -> Expansion:
     """Expand `text[start:end]`. Definitions that outlive it are added to `macros`."""
-    source = Source("", text)
+    source = TexFile("", text)
     machine = Machine(tokens_in(source, start, end), macros)
     names = dict.fromkeys(_COMMAND.findall(text, start, end))
     if not any(
         f"\\{own}" in macros if own else machine.is_active(f"\\{command}") for own, command in names
     ):
-        return Expansion(text[start:end], [0], [Token("text", text[start:end], source, start, end)])
-    pieces = [Token("text", "", source, start, start)]
+        return Expansion(
+            text[start:end], [0], [TexToken("text", text[start:end], source, start, end)]
+        )
+    pieces = [TexToken("text", "", source, start, start)]
     for token in _printed(machine):
         last = pieces[-1]
         # A command must not run into a letter that an expansion has put after it.
@@ -57,7 +59,7 @@ def expand(text: str, start: int, end: int, macros: Macros) -> Expansion:
     return Expansion("".join(texts), [0, *accumulate(map(len, texts[:-1]))], pieces)
 
 
-def _printed(machine: Machine) -> Iterator[Token]:
+def _printed(machine: Machine) -> Iterator[TexToken]:
     """The machine's tokens, with the groups opened and closed."""
     scopes = machine.scopes
     for token in machine.tokens():

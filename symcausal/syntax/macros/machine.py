@@ -31,7 +31,7 @@ from symcausal.syntax.macros.standard import (
     SHORTHANDS,
     UNDECIDED,
 )
-from symcausal.syntax.macros.tokens import Stream, Token, Tokens, environment_of, tex, text_of
+from symcausal.syntax.macros.tokens import TexStream, TexToken, Tokens, environment_of, tex, text_of
 
 MAX_EXPANDED_TOKENS = 300_000
 MAX_EXPANSION_DEPTH = 60
@@ -59,31 +59,31 @@ class Unfollowed(InputError):
 
 @dataclass
 class Conditional:
-    opener: Token
+    opener: TexToken
     before: State | None = None
     """If it is undecided: the state from which each branch starts."""
     outcomes: list[State] = field(default_factory=list)
     has_else: bool = False
 
 
-def where(token: Token) -> str:
+def where(token: TexToken) -> str:
     line = f"line {token.place.line}"
     return f"{line} of {token.source.name}" if token.source.name else line
 
 
 class Machine:
-    """It reads a display. A subclass reads a document, where less is an error."""
+    """Reads a display, in which any doubt is an error. A subclass reads a whole document."""
 
     is_display = True
 
-    def __init__(self, tokens: Iterable[Token], macros: Mapping[str, Macro]) -> None:
-        self.stream = Stream(tokens)
+    def __init__(self, tokens: Iterable[TexToken], macros: Mapping[str, Macro]) -> None:
+        self.stream = TexStream(tokens)
         self.scopes = Scopes(macros)
         self.conditionals: list[Conditional] = []
         self.limit = MAX_EXPANDED_TOKENS
         self._spent = self._depth = 0
         self._is_in_argument = False
-        self._expandable: dict[str, Callable[[Token], object]] = {
+        self._expandable: dict[str, Callable[[TexToken], object]] = {
             r"\expandafter": self._expand_after,
             r"\csname": lambda token: self.stream.push([self._named(token)]),
             r"\detokenize": self._detokenize,
@@ -96,7 +96,7 @@ class Machine:
         }
 
     def passed_over(self, tokens: Tokens, why: str) -> None:
-        """Hear of tokens that TeX does not print."""
+        """Called with tokens that TeX does not print, for a subclass to record."""
 
     def is_active(self, command: str) -> bool:
         """Whether the command would do anything here."""
@@ -111,7 +111,7 @@ class Machine:
     def meaning(self, name: str) -> Macro | None:
         return self.scopes.get(name) or _BUILT_IN.get(name)
 
-    def tokens(self) -> Iterator[Token]:
+    def tokens(self) -> Iterator[TexToken]:
         """What is left to typeset. Before a token is handed on, all before it has been done."""
         prefixes: set[str] = set()
         while True:
@@ -131,13 +131,13 @@ class Machine:
 
     # Expansion
 
-    def _expanded(self) -> Token | None:
+    def _expanded(self) -> TexToken | None:
         while token := self.stream.pop():
             if left := self._step(token):
                 return left
         return None
 
-    def _step(self, token: Token) -> Token | None:
+    def _step(self, token: TexToken) -> TexToken | None:
         """Expand a token once, or else give it back."""
         if token.kind != "command":
             return self._own_environment(token) if token.kind in ("begin", "end") else token
@@ -168,7 +168,7 @@ class Machine:
         return self.is_display or self._is_in_argument
 
     @contextmanager
-    def _deeper(self, token: Token) -> Iterator[None]:
+    def _deeper(self, token: TexToken) -> Iterator[None]:
         if self._depth >= MAX_EXPANSION_DEPTH:
             message = f"expansions are nested past the limit of {MAX_EXPANSION_DEPTH}"
             raise TooLarge(message, token.place)
@@ -178,7 +178,7 @@ class Machine:
         finally:
             self._depth -= 1
 
-    def _call(self, use: Token, macro: Macro) -> Token | None:
+    def _call(self, use: TexToken, macro: Macro) -> TexToken | None:
         if macro.doubt and self._is_strict:
             message = (
                 f"cannot tell what `{use.text}` prints: {macro.doubt}; "
@@ -206,11 +206,11 @@ class Machine:
         self.stream.push(tokens)
         return None
 
-    def fully_expanded(self, tokens: Tokens) -> list[Token]:
+    def fully_expanded(self, tokens: Tokens) -> list[TexToken]:
         """As in `\\edef`. It raises an error where we cannot tell the result."""
         saved = self.stream, self.conditionals, self._is_in_argument
-        self.stream, self.conditionals, self._is_in_argument = Stream(tokens), [], True
-        done: list[Token] = []
+        self.stream, self.conditionals, self._is_in_argument = TexStream(tokens), [], True
+        done: list[TexToken] = []
         try:
             while token := self.stream.pop():
                 macro = self.meaning(token.text)
@@ -226,31 +226,31 @@ class Machine:
             self.stream, self.conditionals, self._is_in_argument = saved
         return done
 
-    def expanded_argument(self, command: Token) -> str:
+    def expanded_argument(self, command: TexToken) -> str:
         return text_of(self.fully_expanded(self.stream.argument(command))).strip()
 
-    def _expand_after(self, _: Token) -> None:
+    def _expand_after(self, _: TexToken) -> None:
         first, second = self.stream.single(), self.stream.single()
         is_undecided = bool(self.conditionals and self.conditionals[-1].before)
         if second and ((second.text in _ENDS and is_undecided) or self._step(second)):
             self.stream.push([second])
         self.stream.push([first] if first else [])
 
-    def _named(self, opener: Token) -> Token:
+    def _named(self, opener: TexToken) -> TexToken:
         name = self.fully_expanded(self.stream.until([r"\endcsname"], opener, None))
         return opener.but("command", "\\" + text_of(name).strip())
 
-    def _detokenize(self, command: Token) -> None:
+    def _detokenize(self, command: TexToken) -> None:
         text = text_of(self.stream.argument(command))
         self.stream.push([command.but("text", character) for character in text])
 
-    def _environment(self, command: Token) -> None:
-        """One whose name had to be expanded."""
+    def _environment(self, command: TexToken) -> None:
+        """Begin or end an environment whose name is given by a macro."""
         name = self.expanded_argument(command)
         self.stream.push([command.but(command.text[1:], f"{command.text}{{{name}}}")])
 
-    def _own_environment(self, token: Token) -> Token | None:
-        """The paper's own is a group, in which the commands that begin and end it are run."""
+    def _own_environment(self, token: TexToken) -> TexToken | None:
+        """Turn an environment that the paper defines into a group with its two commands."""
         name = environment_of(token)
         if name in DISPLAYS or not self.scopes.get(f"\\{name}"):
             return token
@@ -263,7 +263,7 @@ class Machine:
 
     # Conditionals
 
-    def _test(self, opener: Token) -> bool | None:
+    def _test(self, opener: TexToken) -> bool | None:
         stream, meaning = self.stream, self.meaning
         match opener.text[1:]:
             case "iftrue" | "iffalse":
@@ -292,7 +292,7 @@ class Machine:
         except InputError:
             return None
 
-    def _character(self) -> Token | None:
+    def _character(self) -> TexToken | None:
         while token := self.stream.single():
             macro = self.meaning(token.text)
             is_unknown = macro and (macro.doubt or not macro.is_certain)
@@ -300,14 +300,14 @@ class Machine:
                 return left
         return None
 
-    def _unless(self, command: Token) -> None:
+    def _unless(self, command: TexToken) -> None:
         opener = self.stream.single() or command
         macro = self.meaning(opener.text)
         outcome = self._test(opener.but("command", macro.alias) if macro else opener)
         self.branch(opener, None if outcome is None else not outcome)
 
-    def _if_then_else(self, command: Token) -> None:
-        test = Stream(self.stream.argument(command))
+    def _if_then_else(self, command: TexToken) -> None:
+        test = TexStream(self.stream.argument(command))
 
         def outcome() -> bool | None:
             head = test.single() or command
@@ -322,14 +322,14 @@ class Machine:
 
         self.choose(command, self._attempt(outcome))
 
-    def _if_next_character(self, command: Token) -> None:
+    def _if_next_character(self, command: TexToken) -> None:
         character = text_of(self.stream.argument(command))
         yes, no = self.stream.argument(command), self.stream.argument(command)
         following = self.stream.peek()
         is_next = character in (following, following[:1])
         self.stream.push(yes if is_next else no)
 
-    def choose(self, command: Token, outcome: bool | None) -> None:
+    def choose(self, command: TexToken, outcome: bool | None) -> None:
         """Run one of the next two arguments."""
         yes, no = self.stream.argument(command), self.stream.argument(command)
         if outcome is None:
@@ -339,7 +339,7 @@ class Machine:
             self.passed_over(no if outcome else yes, _NOT_TAKEN)
             self.stream.push(yes if outcome else no)
 
-    def branch(self, opener: Token, outcome: bool | None) -> None:
+    def branch(self, opener: TexToken, outcome: bool | None) -> None:
         if outcome is None and self._is_strict:
             message = "cannot tell which way this conditional goes; write out the branch meant"
             raise InputError(message, opener.place)
@@ -351,9 +351,9 @@ class Machine:
         elif outcome or self._skip_branch(opener) == r"\else":
             self.conditionals.append(Conditional(opener))
 
-    def _skip_branch(self, opener: Token) -> str:
+    def _skip_branch(self, opener: TexToken) -> str:
         """Pass a branch, and say what ends it."""
-        skipped: list[Token] = []
+        skipped: list[TexToken] = []
         depth, previous = 0, ""
         while token := self.stream.pop():
             skipped.append(token)
@@ -371,7 +371,7 @@ class Machine:
             raise Unfollowed(HIDES, opener.place)
         raise InputError("this conditional is never closed", opener.place)
 
-    def _end_branch(self, token: Token) -> None:
+    def _end_branch(self, token: TexToken) -> None:
         if not self.conditionals or (token.text == r"\or" and not self.conditionals[-1].before):
             raise InputError(f"this `{token.text}` belongs to no conditional", token.place)
         conditional = self.conditionals[-1]
@@ -390,8 +390,8 @@ class Machine:
             for other in conditional.outcomes + [conditional.before] * (not conditional.has_else):
                 self.merge(other, conditional.opener)
 
-    def merge(self, other: State, opener: Token) -> None:
-        """TeX is either where we are, or in the `other` state."""
+    def merge(self, other: State, opener: TexToken) -> None:
+        """Put in doubt each macro that differs between our state and the `other` that may hold."""
         state = self.scopes.state()
         if other.table is not state.table or len(other.groups) != len(state.groups):
             why = f"that depends on the conditional at {where(opener)}"
@@ -399,7 +399,7 @@ class Machine:
 
     # Definitions
 
-    def _assign(self, definer: Token, prefixes: set[str]) -> bool:
+    def _assign(self, definer: TexToken, prefixes: set[str]) -> bool:
         form = definer.text
         if form in QUOTERS and not self.is_display:
             quoted = self.stream.single()
@@ -426,7 +426,7 @@ class Machine:
             self.define(definer, name, Macro(parameters=None, doubt=doubt), is_global)
         return True
 
-    def _meanings(self, definer: Token, name: str) -> list[tuple[str, Macro]]:
+    def _meanings(self, definer: TexToken, name: str) -> list[tuple[str, Macro]]:
         if definer.text == r"\let":
             self.stream.take("=")
             if (other := self.stream.single()) is None:
@@ -438,7 +438,7 @@ class Machine:
             meanings = [(name, macro._replace(body=tuple(self.fully_expanded(macro.body))))]
         return [(each, as_sign(macro)) for each, macro in meanings]
 
-    def define(self, definer: Token, name: str, macro: Macro, is_global: bool) -> None:
+    def define(self, definer: TexToken, name: str, macro: Macro, is_global: bool) -> None:
         form, before = definer.text.lower(), self.scopes.get(name)
         if not name.startswith("\\") or name in DISPLAY_COMMANDS or name == UNDECIDED:
             return
@@ -457,7 +457,7 @@ class Machine:
         replaces = before.replaces if before else form.startswith(r"\renew")
         self.scopes.define(name, macro._replace(replaces=replaces), is_global=is_global)
 
-    def _put_in_doubt(self, name: str, command: Token, *, is_global: bool = True) -> None:
+    def _put_in_doubt(self, name: str, command: TexToken, *, is_global: bool = True) -> None:
         if before := self.scopes.get(name):
             why = f"`{command.text}` at {where(command)} may change it"
             macro = either(name, before, Macro(before.body, None, doubt=why), why)

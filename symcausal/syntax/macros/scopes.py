@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from symcausal.errors import TooLarge
 from symcausal.syntax.macros.standard import STANDARD, UNDECIDED, UNDEFINED
-from symcausal.syntax.macros.tokens import Token, tex, text_of
+from symcausal.syntax.macros.tokens import TexToken, tex, text_of
 
 MAX_GROUPS = 1_000
 _LONGEST_CHOICE = 2_000
@@ -19,7 +19,7 @@ class Parameter(NamedTuple):
 
 
 class Macro(NamedTuple):
-    body: tuple[Token, ...] = ()
+    body: tuple[TexToken, ...] = ()
     parameters: tuple[Parameter, ...] | None = ()
     """None if the definition is of a kind that we cannot expand."""
     alias: str = ""
@@ -83,7 +83,7 @@ def _merged(first: Table, second: Table, why: str) -> Table:
 class Group(NamedTuple):
     name: str
     """`{`, `$`, `$$`, `\\[`, `\\begingroup`, or the name of an environment."""
-    opener: Token
+    opener: TexToken
     outer: Table
     """The meanings to go back to."""
     doubt: str = ""
@@ -144,7 +144,7 @@ class Scopes:
                 changed[key] = group.outer | {name: meaning}
             self.groups[level] = group._replace(outer=changed[key])
 
-    def open(self, name: str, opener: Token, doubt: str = "", *, is_local: bool = True) -> None:
+    def open(self, name: str, opener: TexToken, doubt: str = "", *, is_local: bool = True) -> None:
         if len(self.groups) >= MAX_GROUPS:
             raise TooLarge(f"groups are nested past the limit of {MAX_GROUPS:,}", opener.place)
         self.groups.append(Group(name, opener, self.table(), doubt, is_local))

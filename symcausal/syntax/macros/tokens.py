@@ -9,18 +9,18 @@ from symcausal.errors import InputError, Place, TooLarge
 MAX_UNCLOSED_TOKENS = 500_000
 
 
-class Source(NamedTuple):
+class TexFile(NamedTuple):
     name: str
     text: str
 
 
-class Token(NamedTuple):
+class TexToken(NamedTuple):
     """A command, a sign, or a run of ordinary characters. `\\begin{name}` is one token."""
 
     kind: str
     """The name of a group in `TEX`, unless another kind of document made the token."""
     text: str
-    source: Source
+    source: TexFile
     start: int
     end: int
     """A token from a macro's body has the place of the macro's use."""
@@ -35,15 +35,15 @@ class Token(NamedTuple):
 
     @property
     def is_instruction(self) -> bool:
-        """Whether it is a comment that speaks to us, and so must not be lost."""
+        """Whether it is a `symcausal:` comment, which must not be lost."""
         return self.kind == "comment" and "symcausal" in self.text.lower()
 
-    def but(self, kind: str, text: str) -> "Token":
+    def but(self, kind: str, text: str) -> "TexToken":
         """Another token in the same place."""
-        return Token(kind, text, *self[2:])
+        return TexToken(kind, text, *self[2:])
 
 
-Tokens = Sequence[Token]
+Tokens = Sequence[TexToken]
 
 COMMENT = r"%[^\n]*+(?:\n[ \t]*+%[^\n]*+)*+"
 COMMANDS = (
@@ -62,46 +62,46 @@ TEX = re.compile(
 BLANKS = ("space", "paragraph", "comment")
 
 
-def tokens_in(source: Source, start: int, end: int) -> Iterator[Token]:
+def tokens_in(source: TexFile, start: int, end: int) -> Iterator[TexToken]:
     return (token_of(found, source) for found in TEX.finditer(source.text, start, end))
 
 
-def token_of(found: re.Match[str], source: Source) -> Token:
+def token_of(found: re.Match[str], source: TexFile) -> TexToken:
     kind, text = found.lastgroup or "", found[0]
     if kind in ("begin", "end"):
         text = rf"\{kind}{{{text[text.index('{') + 1 : -1].strip()}}}"
-    return Token(kind, text, source, *found.span())
+    return TexToken(kind, text, source, *found.span())
 
 
-def tex(text: str, at: Token | None = None) -> list[Token]:
+def tex(text: str, at: TexToken | None = None) -> list[TexToken]:
     """The tokens of a text of ours, in the place of some other token."""
-    tokens = tokens_in(Source("", text), 0, len(text))
+    tokens = tokens_in(TexFile("", text), 0, len(text))
     return [at.but(token.kind, token.text) if at else token for token in tokens]
 
 
-def text_of(tokens: Iterable[Token]) -> str:
+def text_of(tokens: Iterable[TexToken]) -> str:
     return "".join(token.text for token in tokens if token.kind != "comment")
 
 
-def environment_of(token: Token) -> str:
+def environment_of(token: TexToken) -> str:
     return token.text[token.text.index("{") + 1 : -1]
 
 
-class Stream:
+class TexStream:
     """The tokens still to be read, of one file or one argument."""
 
-    def __init__(self, tokens: Iterable[Token]) -> None:
+    def __init__(self, tokens: Iterable[TexToken]) -> None:
         self._rest = iter(tokens)
-        self._pending: list[Token] = []
-        self.last: Token | None = None
+        self._pending: list[TexToken] = []
+        self.last: TexToken | None = None
         """The latest token taken as part of an argument."""
-        self.instructions: list[Token] = []
-        """Those that stood before an argument, and are still to be handed on."""
+        self.instructions: list[TexToken] = []
+        """The `symcausal:` comments that stood before an argument, and are yet to be handed on."""
         self.stop: int | None = None
         """Where `\\endinput` has made the file end."""
         self._unclosed = 0
 
-    def pop(self) -> Token | None:
+    def pop(self) -> TexToken | None:
         if self._pending:
             return self._pending.pop()
         token = next(self._rest, None)
@@ -123,7 +123,7 @@ class Stream:
             pass
         self.push([token] if token else [])
 
-    def single(self, *, blank: bool = False) -> Token | None:
+    def single(self, *, blank: bool = False) -> TexToken | None:
         """The next command or single character, which is not blank unless that is asked for."""
         while (token := self.pop()) and token.kind in (("comment",) if blank else BLANKS):
             self.instructions += [token] * token.is_instruction
@@ -144,19 +144,21 @@ class Stream:
         """Pass this character, if it is next."""
         return self.peek().startswith(character) and self.single() is not None
 
-    def argument(self, command: Token) -> list[Token]:
+    def argument(self, command: TexToken) -> list[TexToken]:
         if self.peek() in ("", "}"):
             raise InputError(f"`{command.text}` lacks an argument", command.place)
         first = self.single()
         assert first is not None
         return self.until(["}"], command, first) if first.text == "{" else [first]
 
-    def option(self, command: Token) -> list[Token] | None:
+    def option(self, command: TexToken) -> list[TexToken] | None:
         return self.until(["]"], command, self.single()) if self.peek() == "[" else None
 
-    def until(self, closer: Sequence[str], command: Token, opener: Token | None) -> list[Token]:
+    def until(
+        self, closer: Sequence[str], command: TexToken, opener: TexToken | None
+    ) -> list[TexToken]:
         """All before the first `closer` outside braces. If there is none, nothing is taken."""
-        taken: list[Token] = []
+        taken: list[TexToken] = []
         depth, size = 0, len(closer)
         is_cut = any(len(each) == 1 and each not in "}]" for each in closer)
         while depth >= 0 and (token := self.single(blank=True) if is_cut else self.pop()):
