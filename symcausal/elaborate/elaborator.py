@@ -18,13 +18,15 @@ from symcausal.elaborate.conventions import (
     Convention,
     reader_named,
 )
+from symcausal.elaborate.meanings.ambiguities import DIVISOR
 from symcausal.elaborate.meanings.context import Context, Factors, Findings, Scope
 from symcausal.elaborate.meanings.names import ModelNames, spelt_out
+from symcausal.elaborate.meanings.numbers import ratio, with_exponents
 from symcausal.elaborate.meanings.phrases import as_number
 from symcausal.errors import InputError, unknown_name
 from symcausal.syntax.source import Source, Span
 from symcausal.syntax.spellings import NAMES
-from symcausal.syntax.tree import Atom, Node, Operation, RawScript, atoms_of, unbraced
+from symcausal.syntax.tree import Atom, Node, Operation, RawScript, atoms_of, is_primed, unbraced
 from symcausal.terms.arithmetic import negate
 from symcausal.terms.nodes import Constant, Indicator, Mul, Term
 from symcausal.terms.vocabulary import Names, Vocabulary, as_names
@@ -53,7 +55,7 @@ def elaborator_for(
 
 class _Elaborator(Context):
     def read(self, node: Node, is_compared: bool = False) -> Term:
-        if type(node) is Atom and (found := self.plain_name(node)):
+        if type(node) is Atom and (found := self.plain_term(node)):
             return found
         if isinstance(node, Operation):
             if node.kind not in OPERATIONS:
@@ -71,9 +73,7 @@ class _Elaborator(Context):
         for atom in atoms:
             text = atom.token.text
             is_word = len(text) > 1 and atom.token.kind == "word" and text not in ROWS_FOR_WORD
-            is_marked = (
-                atom.accent or atom.marks or atom.upper or (atom.lower and not atom.is_braced)
-            )
+            is_marked = atom.accent or atom.marks or atom.upper or (atom.lower and is_primed(atom))
             if is_marked or text == "{" or (is_word and not self.names.exact(text)):
                 from symcausal.elaborate.meanings.words import respelt
 
@@ -92,7 +92,6 @@ class _Elaborator(Context):
             if atom.joint == "/":
                 self.descend(atom)
                 divisor = self._divisor(rest, first, juxtapose)
-                ratio = reader_named("meanings.numbers.ratio")
                 factors = [ratio(self, _multiplied(factors), divisor, rest.since(first))]
             else:
                 factors.append(self._later_factor(rest, atom))
@@ -130,8 +129,6 @@ class _Elaborator(Context):
         return True
 
     def _divisor(self, rest: Factors, first: Atom, juxtapose: bool) -> Term:
-        from symcausal.elaborate.meanings.ambiguities import DIVISOR
-
         start = rest.atoms[rest.position]
         factors = [as_number(self, self.factor(rest), rest.since(start))]
         while (atom := self.next_factor(rest, juxtapose)) and not atom.joint:
@@ -148,7 +145,7 @@ class _Elaborator(Context):
             head = unbraced(head)
         is_plain = head.is_plain
         is_alone = is_plain and head.token.text not in ROWS_FOR_WORD and not head.is_negated
-        if is_alone and not rest.bracket() and (found := self.plain_name(head)):
+        if is_alone and not rest.bracket() and (found := self.plain_term(head)):
             return found
         self.descend(head)
         start, rest.argument = rest.position, None
@@ -160,8 +157,7 @@ class _Elaborator(Context):
             advice = "; write out what it stands for" if head.kind == "dots" else " here"
             raise self.error(f"cannot read `{self.typed(head)}`{advice}", head)
         if not (is_plain and (rest.argument is None or rest.argument.is_plain)):
-            raised = reader_named("meanings.numbers.with_exponents")
-            term = raised(self, term, head, row.scripts, rest, rest.position > start)
+            term = with_exponents(self, term, head, row.scripts, rest, rest.position > start)
         rest.argument = None
         self.found.depth -= 1
         return negate(as_number(self, term, head)) if head.is_negated else term

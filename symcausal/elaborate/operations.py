@@ -6,6 +6,7 @@ from typing import cast
 from symcausal.elaborate.meanings.context import Context
 from symcausal.elaborate.meanings.events import written_out
 from symcausal.elaborate.meanings.interventions import as_forced, read_value
+from symcausal.elaborate.meanings.numbers import ratio
 from symcausal.elaborate.meanings.phrases import (
     Forced,
     Listed,
@@ -47,8 +48,6 @@ def read_negative(c: Context, node: Operation) -> Term:
 
 
 def read_over(c: Context, node: Operation) -> Term:
-    from symcausal.elaborate.meanings.numbers import ratio
-
     above, below = _pair(c, node)
     return ratio(c, read_number(c, above), read_number(c, below), node)
 

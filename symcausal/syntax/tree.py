@@ -181,6 +181,13 @@ def with_scripts_of(outer: Atom, inner: Atom) -> Atom:
     )
 
 
+def is_primed(atom: Atom) -> bool:
+    """Whether this is `W_i'`, in which the prime is meant for the name and not for the unit."""
+    return any(
+        type(s) is Atom and (s.text, s.marks) in (("i", "'"), ("i", "*")) for s in atom.lower
+    )
+
+
 def lone_token(node: Node) -> Token | None:
     """The word or number that is all of a node."""
     if type(node) is not Atom:

@@ -12,7 +12,7 @@ from symcausal.formats.pictures.tikz import to_tikz
 from symcausal.graphs.graph import Graph
 from symcausal.printing import display
 from symcausal.printing.style import Style
-from tests.notation.formulas import ODD_NAMES
+from tests.printing.formulas import ODD_NAMES
 from tests.tex import compile_latex
 
 FRONT_DOOR = Graph("X -> M -> Y; X <-> Y")

@@ -1,7 +1,4 @@
 import contextlib
-import doctest
-import importlib
-import pkgutil
 import shutil
 import subprocess
 import sys
@@ -12,7 +9,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symcausal import formats
 from symcausal.errors import InputError, SymcausalError, TooLarge
 from symcausal.graphs.graph import Graph
 from symcausal.models.scm import SCM
@@ -247,11 +243,3 @@ def test_words_that_differ_only_in_case_need_quotes():
 def test_a_file_name_does_not_pass_for_a_variable():
     with pytest.raises(InputError, match="read a file with `load`"):
         Graph("figures/study.dagitty")
-
-
-def test_the_examples_in_the_modules_run():
-    results = [
-        doctest.testmod(importlib.import_module(module.name), optionflags=doctest.ELLIPSIS)
-        for module in pkgutil.walk_packages(formats.__path__, "symcausal.formats.")
-    ]
-    assert any(each.attempted for each in results) and not any(each.failed for each in results)

@@ -24,7 +24,7 @@ from symcausal.terms.nodes import (
     Symbol,
     Variable,
 )
-from tests.notation import formulas as f
+from tests.printing import formulas as f
 from tests.tex import compile_latex
 
 EFFECT = f.P("y", do="x")

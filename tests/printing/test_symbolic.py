@@ -23,7 +23,7 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.vocabulary import Vocabulary
 from tests import oracle
-from tests.notation import formulas as f
+from tests.printing import formulas as f
 
 a, b, c, m, p, q, x, y = sympy.symbols("a b c m p q x y")
 BINARY = dict.fromkeys("XMY", (0, 1))

@@ -15,7 +15,7 @@ from symcausal.results.report import Report
 from symcausal.results.verdicts import Ground, Verdict
 from symcausal.terms.arithmetic import takes
 from symcausal.terms.nodes import Constant, Probability, Relation
-from tests.notation import formulas as f
+from tests.printing import formulas as f
 
 GRAPH = Graph("X -> M -> Y; X <-> Y", values={"X": [0, 1]})
 MODEL = SCM("U ~ Bernoulli(1/2); X = U; M = X; Y = U")

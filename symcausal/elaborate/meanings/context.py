@@ -15,16 +15,16 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from symcausal.elaborate.meanings.ambiguities import Ambiguity
 from symcausal.elaborate.meanings.names import ModelNames
 from symcausal.errors import InputError, TooLarge, unknown_name
 from symcausal.syntax.arguments import MAX_NESTING
 from symcausal.syntax.source import Placed, Source, Span
 from symcausal.syntax.spellings import BRACKETS, NAMED_ASSUMPTIONS
 from symcausal.syntax.tree import Atom, Node
-from symcausal.terms.nodes import Definition, Probability, Symbol, Term
+from symcausal.terms.nodes import Constant, Definition, Probability, Symbol, Term
 
 if TYPE_CHECKING:
-    from symcausal.elaborate.meanings.ambiguities import Ambiguity
     from symcausal.syntax.macros import Macro
 
 MAX_REPEATED_NODES = 200_000
@@ -174,7 +174,7 @@ class Context(ABC):
     """The indices of time, such as `k` in a product over `A_k`."""
     is_integrand = False
     is_chain = False
-    flipped: "Ambiguity | None" = None
+    flipped: Ambiguity | None = None
     """The ambiguity that is to get its other reading."""
 
     def __init__(self, source: Source, names: ModelNames, scope: Scope, found: Findings) -> None:
@@ -223,7 +223,7 @@ class Context(ABC):
         finally:
             self.found.repeated = found.repeated
 
-    def takes_other(self, ambiguity: "Ambiguity", place: Placed) -> bool:
+    def takes_other(self, ambiguity: Ambiguity, place: Placed) -> bool:
         """Whether a spelling with two readings is to get the less usual one."""
         self.found.ambiguities.setdefault(ambiguity, place)
         return ambiguity == self.flipped
@@ -242,9 +242,11 @@ class Context(ABC):
             self.found.cues = cues_in(self.found.trees)
         return cue in self.found.cues
 
-    def plain_name(self, atom: Atom) -> Term | None:
-        """The term for a name of the model with nothing on it; None for any other atom."""
+    def plain_term(self, atom: Atom) -> Term | None:
+        """The term for a name of the model or a digit, with nothing on it; else None."""
         token = atom.token
+        if token.kind == "number" and len(token.text) == 1 and atom.is_plain:
+            return Constant(int(token.text))
         if token.kind != "word" or token.font or self.scope.defined or not atom.is_plain:
             return None
         found = self.names.exact(token.text)

@@ -103,7 +103,7 @@ def read_slots(c: Context, node: Node) -> list[Slot]:
 
 
 def _settings(c: Context, entry: Node) -> list[Term]:
-    if type(entry) is Atom and (found := c.plain_name(entry)):
+    if type(entry) is Atom and (found := c.plain_term(entry)):
         return [found]
     if type(entry) is Operation and entry.kind == "not":
         return [_made_false(c, entry.operands[0])]

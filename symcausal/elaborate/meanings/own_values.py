@@ -63,5 +63,6 @@ def with_entries(average: Average, changes: Mapping[Term, Term]) -> Average:
         return tuple([changes.get(entry, entry) for entry in entries])
 
     if isinstance(average, Probability):
-        return average.replace(events=changed(average.events), given=changed(average.given))
+        events, given = changed(average.events), changed(average.given)
+        return Probability(events, given, average.do, average.population)
     return average.replace(given=changed(average.given))

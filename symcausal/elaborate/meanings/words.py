@@ -21,7 +21,15 @@ from symcausal.errors import InputError
 from symcausal.syntax.lexing.words import parted
 from symcausal.syntax.parser import parse_text
 from symcausal.syntax.spellings import BRACKETS, NAMES, OPERATOR_WORDS
-from symcausal.syntax.tree import Atom, Node, atoms_of, spelling, unbraced, with_scripts_of
+from symcausal.syntax.tree import (
+    Atom,
+    Node,
+    atoms_of,
+    is_primed,
+    spelling,
+    unbraced,
+    with_scripts_of,
+)
 from symcausal.terms.nodes import Symbol, Variable
 
 MAX_JOINED_LETTERS = 12
@@ -62,9 +70,9 @@ def as_declared(c: Context, typed: Atom) -> Atom:
     if not (typed.accent or typed.marks or typed.upper or typed.lower):
         return typed
     atom = unbraced(typed)
-    if atom.kind != "word" or not (atom.accent or atom.marks or atom.upper or _is_primed(atom)):
+    if atom.kind != "word" or not (atom.accent or atom.marks or atom.upper or is_primed(atom)):
         return typed
-    atom = without_unit(c, atom)[0] if _is_primed(atom) else atom
+    atom = without_unit(c, atom)[0] if is_primed(atom) else atom
     best, size = typed, 0
     for name in c.vocabulary.variables:
         shape = None if len(name) < 5 and name.isalnum() and name.isascii() else _shape(name)
@@ -76,11 +84,6 @@ def as_declared(c: Context, typed: Atom) -> Atom:
                 c.names.marked_values[value.name] = value
                 best, size = rest.respelt(value.name, "name"), len(spelling(shape))
     return best
-
-
-def _is_primed(atom: Atom) -> bool:
-    """Whether this is `W_i'`, in which the prime is not meant for the unit."""
-    return any(spelling(script) in ("i'", "i*") for script in atom.lower)
 
 
 @lru_cache(maxsize=4096)

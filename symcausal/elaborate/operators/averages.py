@@ -15,6 +15,7 @@ from symcausal.elaborate.meanings.context import SUBSCRIPT_LEVELS, Context, Fact
 from symcausal.elaborate.meanings.events import is_score, read_conditions, read_events, subject_of
 from symcausal.elaborate.meanings.numbers import with_powers
 from symcausal.elaborate.meanings.phrases import as_number, letters, read_number
+from symcausal.elaborate.meanings.scripts import index_of
 from symcausal.syntax.source import Span
 from symcausal.syntax.spellings import AVERAGES
 from symcausal.syntax.tree import (
@@ -73,8 +74,6 @@ def _is_indexed_name(c: Context, head: Atom) -> bool:
     """Whether `E_{12}` is a variable of the model."""
     if not (head.lower and head.is_braced):
         return False
-    from symcausal.elaborate.meanings.scripts import index_of
-
     index = index_of(c, head.lower[0])
     look_up = c.names.loose if index.isdecimal() else c.names.exact
     return look_up(f"{head.text}_{index}") is not None

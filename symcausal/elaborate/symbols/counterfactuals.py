@@ -101,7 +101,7 @@ def sets_a_cause(c: Context, script: Node, variable: str) -> bool:
 
 def _says_observed(c: Context, script: Node) -> bool:
     """`Y^{obs}` is `Y`."""
-    word = lone_word(script) or (spelling(script) if isinstance(script, Product) else "")
+    word = spelling(script) if type(script) is Product else lone_word(script)
     return word in ("obs", "observed") and not c.names.loose(word)
 
 

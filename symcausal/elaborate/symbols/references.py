@@ -12,6 +12,7 @@ from symcausal.syntax.spellings import AVERAGES, TRUTHS
 from symcausal.syntax.tree import (
     Atom,
     Operation,
+    atoms_of,
     entries_of,
     is_comparison,
     lone_word,
@@ -147,9 +148,10 @@ def _refuse_call(c: Context, term: Term, head: Atom, rest: Factors) -> None:
 
 def _second_unit(c: Context, head: Atom) -> bool:
     """Beside `Y_i`, the `j` of `Y_j` or `Y_{1j}` is another unit, and no value of the treatment."""
-    entries = (each for script in head.lower for each in entries_of(script))
+    entries = (each for script in head.lower for each in entries_of(script) if atoms_of(each))
     indices = {spelling(each).strip(DIGITS) for each in entries} & {"j", "k", "i'"}
-    indices -= {*c.counters, *(each.name for each in c.bound)}
+    if indices:
+        indices -= {*c.counters, *(each.name for each in c.bound)}
     return not all(map(c.names.exact, indices)) and c.has_cue("unit")
 
 

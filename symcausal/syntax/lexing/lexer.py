@@ -74,8 +74,8 @@ class _Lexer(Scanner):
         return self.tokens
 
     def is_usual(self, sign: str) -> bool:
-        """Whether an `=`, `_` or `}` follows an operand, where it is nothing but itself."""
-        if sign not in ("=", "_", "}") or self.jumps or self.last() not in ("word", "number"):
+        """Whether an `=`, `_`, `}` or `'` follows an operand, where it is nothing but itself."""
+        if sign not in ("=", "_", "}", "'") or self.jumps or self.last() not in ("word", "number"):
             return False
         return not self.text.startswith("(", self.position)
 

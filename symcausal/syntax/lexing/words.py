@@ -23,12 +23,15 @@ def with_whole_words(tokens: list[Token], is_name: IsName) -> list[Token]:
     found: list[Token] = []
     position = 0
     while position < len(tokens):
-        token, after = tokens[position], tokens[position + 1 : position + 2]
-        before = found[-1].kind if found else ""
-        count = 1
+        token, after, count = tokens[position], tokens[position + 1 : position + 2], 1
         if token.kind == "word" and after and after[0].kind == "_":
             token, count = _joined(tokens[position : position + MAX_NAME_TOKENS], is_name)
-        if count == 1 and _hides_two(token, before, after, is_name):
+        if (
+            count == 1
+            and token.text[1:]
+            and found
+            and _hides_two(token, found[-1].kind, after, is_name)
+        ):
             found += parted(token, [token.text[0], token.text[1:]])
         else:
             found.append(token)
@@ -54,7 +57,7 @@ def _joined(tokens: list[Token], is_name: IsName) -> tuple[Token, int]:
 
 def _hides_two(token: Token, before: str, after: list[Token], is_name: IsName) -> bool:
     word = token.text
-    if len(word) < 2 or token.font or token.kind not in ("word", "number"):
+    if token.font or token.kind not in ("word", "number"):
         return False
     if before in ("fraction", "root"):
         return word.isalnum()

@@ -4,7 +4,7 @@ import pytest
 
 import symcausal as sc
 from symcausal.printing import display
-from tests.notation.formulas import ODD_NAMES
+from tests.printing.formulas import ODD_NAMES
 from tests.tex import compile_latex
 
 STYLES = [

@@ -1,8 +1,5 @@
-"""The two stages of the reader: a tree that needs no model, and a table of conventions."""
+"""A formula has a tree that needs no model."""
 
-import doctest
-import importlib
-import pkgutil
 from pathlib import Path
 
 import pytest
@@ -10,17 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import symcausal as sc
-from symcausal import elaborate, syntax
-from symcausal.elaborate import conventions
 from symcausal.syntax.parser import parse_text
 from symcausal.syntax.tree import Atom, Operation, Product, walk
-
-MODULES = [
-    module.name
-    for package in (syntax, elaborate)
-    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
-]
-TEACHING = [name for name in MODULES if ">>>" in (importlib.import_module(name).__doc__ or "")]
 
 
 def shape(node):
@@ -70,18 +58,6 @@ def test_the_text_at_the_place_of_a_node_is_that_node(text):
         assert shape(parse_text(text[node.start : node.end])) == shape(node)
 
 
-def test_each_row_of_conventions_names_a_reader():
-    rows = (*conventions.WORDS, *conventions.SIGNS, conventions.DEFINED, conventions.NAME)
-    for path in (*(row.reader for row in rows), *conventions.OPERATIONS.values()):
-        assert callable(conventions.reader_named(path))
-
-
 def test_syntax_imports_no_terms():
     for path in Path(sc.__file__).with_name("syntax").rglob("*.py"):
         assert "symcausal.terms" not in path.read_text(encoding="utf-8"), path
-
-
-@pytest.mark.parametrize("name", TEACHING)
-def test_the_example_that_opens_a_module_runs(name):
-    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-    assert doctest.testmod(importlib.import_module(name), optionflags=flags).failed == 0

@@ -11,7 +11,7 @@ from symcausal.elaborate.reading import read_query, read_statement, read_variabl
 from symcausal.printing import display
 from symcausal.printing.export.symbolic import to_sympy
 from symcausal.syntax import spellings
-from tests.notation.derivations import CASES, model_of
+from tests.elaborate.derivations import CASES, model_of
 
 MODELS = [
     sc.Graph("Z -> X -> M -> Y; Z -> Y", values={"X": [0, 1], "Z": ["lo", "hi"]}).vocabulary,

@@ -3,7 +3,8 @@
 import pytest
 
 import symcausal as sc
-from symcausal.elaborate.chains import Scope, read_chains, read_definition
+from symcausal.elaborate.chains import read_chains, read_definition
+from symcausal.elaborate.meanings.context import Scope
 from symcausal.elaborate.reading import read_query, read_statement
 from symcausal.printing.text import to_text
 

@@ -4,7 +4,7 @@ import pytest
 
 from symcausal.elaborate.chains import read_chains
 from symcausal.printing.text import to_text
-from tests.notation.derivations import CASES, letters, model_of, report_on
+from tests.elaborate.derivations import CASES, letters, model_of, report_on
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -29,7 +29,7 @@ from symcausal.terms.nodes import (
     Variable,
 )
 from symcausal.terms.vocabulary import Vocabulary
-from tests.notation import formulas as f
+from tests.printing import formulas as f
 
 STYLES = [
     Style(),
