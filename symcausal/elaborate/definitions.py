@@ -66,7 +66,7 @@ class Head(NamedTuple):
     atom: Atom
 
 
-class NamedPart(NamedTuple):
+class WherePart(NamedTuple):
     head: Head
     body: Node
 
@@ -211,9 +211,9 @@ def with_late_definitions(c: Context, chains: Sequence[ChainTree]) -> list[Chain
     return found
 
 
-def part_in(c: Context, chain: ChainTree) -> NamedPart | None:
+def part_in(c: Context, chain: ChainTree) -> WherePart | None:
     head = head_of(c, chain.sides[0], is_announced=True) if _is_equation(chain) else None
-    return head and NamedPart(head, chain.steps[0].side)
+    return head and WherePart(head, chain.steps[0].side)
 
 
 def define_all(c: Context, chains: Sequence[ChainTree]) -> None:
@@ -227,8 +227,8 @@ def define_all(c: Context, chains: Sequence[ChainTree]) -> None:
     define_parts(c, parts)
 
 
-def define_parts(c: Context, parts: Sequence[NamedPart]) -> None:
-    by_key: dict[str, NamedPart] = {}
+def define_parts(c: Context, parts: Sequence[WherePart]) -> None:
+    by_key: dict[str, WherePart] = {}
     for part in parts:
         if by_key.setdefault(part.head.key, part) is not part:
             raise c.error(f"`{part.head.name}` is defined twice", part.head.atom)
