@@ -8,18 +8,20 @@ The text becomes a tree, the tree becomes a term, and the conventions for the wh
 (Variable('Y', (('X', Constant(1)),)), ('`Y(1)` is read as setting X',))
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from symcausal.elaborate.elaborator import elaborator_for
 from symcausal.elaborate.meanings.context import Context, Letters, Scope
 from symcausal.elaborate.meanings.phrases import as_number, as_statement, as_variables
+from symcausal.errors import InputError
 from symcausal.syntax.lexing.lexer import tokenize
 from symcausal.syntax.parser import parse
 from symcausal.syntax.tree import Node
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Logic, Relation, Term, Variable
 from symcausal.terms.vocabulary import Names, Vocabulary
-from symcausal.terms.worlds import variables_in
+from symcausal.terms.worlds import is_unit_level, variables_in
 
 _LAYOUT = frozenset(("where", "remark", "forall", ".", "&"))
 
@@ -48,7 +50,7 @@ def read_query(text: str, vocabulary: Vocabulary, *, treatment: Names = ()) -> R
         from symcausal.elaborate.settling import settle
 
         (term,) = settle(c, [term])
-    return _reading(c, term, name)
+    return _reading(c, term, name, Letters(frozenset(c.found.true_letters)))
 
 
 def read_statement(
@@ -86,6 +88,18 @@ def read_variables(
     return variables
 
 
+def refuse_two_meanings(query: Reading, assumed: Sequence[Reading]) -> None:
+    """Refuse an assumption on averages whose binary `x` is 1 in the query or in another."""
+    true = query.letters.true.union(*(each.letters.true for each in assumed))
+    for each in assumed if true else ():
+        if (shared := each.letters.open & true) and not is_unit_level(each.term):
+            letters = ", ".join(sorted(symbol.name for symbol in shared))
+            raise InputError(
+                f"in an assumption, `{letters}` may be 1, as it is elsewhere, or any value; write "
+                f"numbers, or end the assumption with `for all {letters}`"
+            )
+
+
 def _statement(c: Context, assumed: bool) -> Reading:
     from symcausal.elaborate.settling import letters_in, settle, settle_assumption
 
@@ -99,7 +113,7 @@ def _statement(c: Context, assumed: bool) -> Reading:
         from symcausal.elaborate.scaling import refuse_unscaled
 
         refuse_unscaled(c, term, tree)
-    return _reading(c, term)._replace(letters=letters_in(c, term))
+    return _reading(c, term, None, letters_in(c, term))
 
 
 def _is_on_values(part: Term) -> bool:
@@ -107,9 +121,9 @@ def _is_on_values(part: Term) -> bool:
     return not variables_in(part) and any(symbol.of for symbol in free_symbols(part))
 
 
-def _reading(c: Context, term: Term, name: str | None = None) -> Reading:
+def _reading(c: Context, term: Term, name: str | None, letters: Letters) -> Reading:
     c.refuse_ambiguity()
-    return Reading(term, name, (*c.source.notes, *c.found.notes))
+    return Reading(term, name, (*c.source.notes, *c.found.notes), letters)
 
 
 def _tree(c: Context, what: str) -> Node:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from symcausal.elaborate.reading import Reading, read_query, read_statement
+from symcausal.elaborate.reading import Reading, read_query, read_statement, refuse_two_meanings
 from symcausal.errors import InputError, Place, unknown_name
 from symcausal.graphs.graph import Graph
 from symcausal.syntax.labels import label_in
@@ -104,6 +104,7 @@ def read_question(query: object, model: "Graph | SCM", setting: GivenTheory) -> 
     text = as_text(query, "query")
     reading = read_query(text, model.vocabulary, treatment=setting.treatment)
     check_values(reading.term, model.values, text)
+    refuse_two_meanings(reading, setting.assumed)
     return reading
 
 

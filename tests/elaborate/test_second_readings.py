@@ -158,3 +158,10 @@ def test_a_named_set_is_not_taken_for_the_whole_domain(side):
 @pytest.mark.parametrize("name", [r"\mathcal{Z}", "Z", r"\Omega_Z", "S_Z", r"\text{supp}(Z)"])
 def test_a_set_that_is_named_for_its_index_is_the_whole_domain(name):
     assert verdict(rf"\sum_{{z \in {name}}} P(z) = 1") == "proved"
+
+
+@pytest.mark.parametrize("verb", [sc.derive, sc.bound])
+def test_a_letter_that_is_1_in_a_query_is_not_any_value_in_its_assumption(verb):
+    with pytest.raises(sc.InputError, match="for all x, y"):
+        verb("P(y_{x'})", BINARY_BOW, assume="P(y_x) = P(y | x)")
+    assert verb("P(y_{x'})", BINARY_BOW, assume="Y_x _||_ X")
