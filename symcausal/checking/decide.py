@@ -166,20 +166,20 @@ def _unless_vacuous(
 
     The assumptions may conflict with each other, with a proviso, or with positivity.
     """
-    theorem, assume = verdict.theorem, problem.assume
+    theorem = verdict.theorem
     assert theorem is not None
     if divisor := vanishing_divisor(problem, theorem.conditions):
         never = ("it is never defined, since ", divisor, " is 0")
         return Verdict(problem.statement, "unproved", why=never)
-    full = problem.graph
-    doubtful = {*full.named(full.ancestors(full.mask(mentioned(assume.against_positivity))))}
+    doubtful = problem.doubtful
     are_independences = all(isinstance(each, Independent) for each, _ in theorem.assumptions)
     if are_independences and doubtful.isdisjoint(mentioned([problem.statement])):
         return verdict
     found = search.example()
     if found and not found.trial.holds:
         return _refuted(problem, graph, found)
-    if not theorem.hypotheses.scarce >= (scarce := doubtful.intersection(search.scarce)):
+    scarce = doubtful.intersection(search.scarce) if found else doubtful
+    if not theorem.hypotheses.scarce >= scarce:
         verdict, _ = _attempt(problem, graph, Budget(), scarce)
         if verdict.verdict != "proved":
             why = "it needs a chance that the assumptions may make 0"

@@ -13,6 +13,7 @@ from symcausal.prove.certifying import certified, scarce_in
 from symcausal.prove.search import SHORT_PROOF, find_proof
 from symcausal.terms.nodes import Term
 from symcausal.terms.vocabulary import Domains
+from symcausal.terms.worlds import mentioned
 from symcausal.theory.assumptions import NOTHING, Assumptions
 
 __all__ = ["SHORT_PROOF", "Problem", "is_proved", "prove"]
@@ -25,6 +26,12 @@ class Problem(NamedTuple):
     graph: Admg
     domains: Domains
     assume: Assumptions = NOTHING
+
+    @property
+    def doubtful(self) -> set[str]:
+        """The variables whose positivity the assumptions may rule out, as `E[D | Z=0] = 0` does."""
+        named = self.graph.mask(mentioned(self.assume.against_positivity))
+        return {*self.graph.named(self.graph.ancestors(named))}
 
     def checker(self, budget: Budget, scarce: Collection[str] = ()) -> Checker:
         """`scarce` names more variables for which positivity is not to be taken for granted."""
@@ -39,9 +46,11 @@ def prove(problem: Problem, checker: Checker) -> Theorem | None:
     return certified(checker, proof) if proof else None
 
 
-def is_proved(problem: Problem, budget: Budget, effort: int = SHORT_PROOF) -> bool:
+def is_proved(
+    problem: Problem, budget: Budget, effort: int = SHORT_PROOF, scarce: Collection[str] = ()
+) -> bool:
     """A try that takes at most `effort` out of the budget."""
     try:
-        return prove(problem, problem.checker(budget.part(effort))) is not None
+        return prove(problem, problem.checker(budget.part(effort), scarce)) is not None
     except TooLarge:
         return False

@@ -7,6 +7,7 @@ proved to be the case.
 from collections.abc import Iterable
 
 from symcausal.budget import Budget
+from symcausal.kernel.hypotheses import provisos
 from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved
 from symcausal.terms.arithmetic import ONE, ZERO
 from symcausal.terms.nodes import Comparison, Relation, Term
@@ -22,22 +23,30 @@ def denied_assumption(problem: Problem) -> Term | None:
         if isinstance(each, Relation) and each.comparison in _DENIALS and not is_unit_level(each):
             denial = each.replace(comparison=_DENIALS[each.comparison])
             others = problem.assume.only(other for other in problem.assume if other != each)
-            if is_proved(
-                problem._replace(statement=denial, assume=others), Budget(), SHORT_PROOF // 5
-            ):
+            if _follows(denial, problem._replace(assume=others)):
                 return each
     return None
 
 
 def has_conflict(problem: Problem) -> bool:
-    absurd = problem._replace(statement=Relation(ONE, "<=", ZERO))
-    return is_proved(absurd, Budget()) or denied_assumption(problem) is not None
+    return _follows(Relation(ONE, "<=", ZERO), problem) or denied_assumption(problem) is not None
 
 
-def vanishing_divisor(problem: Problem, provisos: Iterable[Term]) -> Term | None:
+def vanishing_divisor(problem: Problem, conditions: Iterable[Term]) -> Term | None:
     """Of quantities that must not be 0, one that is proved to be."""
-    for divisor in (children(proviso)[0] for proviso in provisos):
-        vanishes = problem._replace(statement=Relation(divisor, "=", ZERO))
-        if is_proved(vanishes, Budget(), SHORT_PROOF // 5):
+    for divisor in (children(proviso)[0] for proviso in conditions):
+        if _follows(Relation(divisor, "=", ZERO), problem):
             return divisor
     return None
+
+
+def _follows(claim: Term, problem: Problem) -> bool:
+    """Positivity is not used where the assumptions may deny it, or anything would follow.
+
+    Instead, what the assumptions divide by or condition on is taken not to be 0.
+    """
+    scarce, assume = frozenset(problem.doubtful), problem.assume
+    defined = assume.plus(*(p for each in assume.on_averages for p in provisos(each, scarce)))
+    return is_proved(
+        problem._replace(statement=claim, assume=defined), Budget(), SHORT_PROOF // 5, scarce
+    )

@@ -26,3 +26,19 @@ def test_there_is_no_effect_on_compliers_if_the_instrument_is_assumed_irrelevant
     )
     with pytest.raises(sc.InputError, match="has no value"):
         verb("LATE(D, Y, Z)", edges, assume=assume)
+
+
+INSTRUMENT = "Z -> D -> Y; D <-> Y; Z, D, Y in {0, 1}"
+NO_TAKERS = ["E[D | Z=0] = 0", "E[D | Z=1] - E[D | Z=0] = 1", "P(D=0 | Z=0) + P(D=1 | Z=1) = 2"]
+
+
+@pytest.mark.parametrize("assumption", NO_TAKERS)
+def test_positivity_proves_nothing_where_a_statement_on_means_rules_it_out(assumption):
+    for claim in ("P(D=1 | Z=0) > 0", "P(Z=0) <= 0"):
+        assert sc.check(claim, INSTRUMENT, assume=assumption).steps[0].verdict != "proved"
+
+
+@pytest.mark.parametrize("assumption", NO_TAKERS)
+def test_such_a_statement_leaves_the_compliers(assumption):
+    found = sc.derive("LATE(D, Y, Z)", INSTRUMENT, assume=[assumption, "D_{Z=1} >= D_{Z=0}"])
+    assert "P(Y = 1 | Z = 1)" in str(found)
