@@ -1,7 +1,7 @@
 """The claims of one chain: a relation for each step, or the statement that stands alone."""
 
 from contextlib import suppress
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeGuard, cast
 
 from symcausal.elaborate.definitions import Head, define, head_of, names_a_score
 from symcausal.elaborate.doubts import refuse_swapped
@@ -80,9 +80,7 @@ def _read_cited(c: Context, cited: CitedFormula) -> Term | None:
         None,
     )
     with suppress(InputError):
-        if cited.tree and isinstance(
-            read := inner.read(cited.tree), Relation | Logic | Independent
-        ):
+        if cited.tree and _is_identity(read := inner.read(cited.tree)):
             (term,) = settle(inner, with_true([read], c.found.true_letters))
     c.found.repeated = inner.found.repeated
     is_plain = not inner.found.ambiguities
@@ -90,6 +88,13 @@ def _read_cited(c: Context, cited: CitedFormula) -> Term | None:
         return term
     c.note(f"`{cited.typed}` is read as a reason: it is neither checked nor assumed")
     return None
+
+
+def _is_identity(read: object) -> TypeGuard[Term]:
+    """An inequality that stands beside a step is a condition, as `P(x, z) > 0` is."""
+    return isinstance(read, Relation | Logic | Independent) and all(
+        not isinstance(part, Relation) or part.comparison == "=" for part in conjuncts([read])
+    )
 
 
 def _claim(c: Context, statement: Term, place: Placed, annotation: str = "") -> WrittenClaim:
