@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from symcausal import strategies as strategies
     from symcausal.data.table import Table as Table
+    from symcausal.equations.scm import SCM as SCM
     from symcausal.errors import InputError as InputError
     from symcausal.errors import NotIdentifiable as NotIdentifiable
     from symcausal.errors import SymcausalError as SymcausalError
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from symcausal.graphs.answers import NoSuchSet as NoSuchSet
     from symcausal.graphs.graph import Graph as Graph
     from symcausal.kernel.theorem import Theorem as Theorem
-    from symcausal.models.scm import SCM as SCM
     from symcausal.printing.style import Style as Style
     from symcausal.results.bounds import Bounds as Bounds
     from symcausal.results.derivation import Derivation as Derivation

@@ -28,7 +28,7 @@ from symcausal.theory.theory import Theory
 
 if TYPE_CHECKING:
     from symcausal.bounds.search import Solution
-    from symcausal.models.scm import SCM
+    from symcausal.equations.scm import SCM
     from symcausal.results.verdicts import Verdict
 
 RISK_RATIO = "excess risk ratio"
@@ -135,7 +135,7 @@ def _refuse_options(goal: Formula, what: str, *allowed: str) -> None:
 
 
 def _closed_form(goal: Formula, theory: Theory, budget: Budget) -> Answer:
-    from symcausal.models.queries.inference import answer
+    from symcausal.equations.queries.inference import answer
 
     _refuse_options(goal, "equations; use the model's `graph`")
     return answer(goal.query, _equations(theory), theory.assume)

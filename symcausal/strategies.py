@@ -16,13 +16,13 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from symcausal.equations.scm import SCM
+from symcausal.equations.structure.diagrams import Namer
+from symcausal.equations.structure.distributions import Distribution
+from symcausal.equations.structure.equations import Parts
+from symcausal.equations.tables import from_tables
 from symcausal.errors import InputError, TooLarge
 from symcausal.graphs.graph import Graph
-from symcausal.models.scm import SCM
-from symcausal.models.structure.diagrams import Namer
-from symcausal.models.structure.distributions import Distribution
-from symcausal.models.structure.equations import Parts
-from symcausal.models.tables import from_tables
 from symcausal.printing.text import to_text
 from symcausal.terms.arithmetic import add, exact, multiply, number_in
 from symcausal.terms.nodes import (

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from symcausal.checking.equations import by_closed_forms
-from symcausal.models.queries.inference import answer
+from symcausal.equations.queries.inference import answer
 from symcausal.theory.assumptions import NOTHING
 
 

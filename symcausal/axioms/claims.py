@@ -17,13 +17,13 @@ from typing import Any
 from symcausal.axioms.clauses import TRUE, Clauses, Column, is_wide
 from symcausal.axioms.inferred_values import reached, restriction
 from symcausal.axioms.inputs import plain_range, wide_range
+from symcausal.equations.running.compiling import Missing
+from symcausal.equations.running.units import check_declared
+from symcausal.equations.scm import SCM
+from symcausal.equations.structure.equations import Equations
+from symcausal.equations.structure.twin import TwinNetwork
 from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
 from symcausal.methods import verdict_on
-from symcausal.models.running.compiling import Missing
-from symcausal.models.running.units import check_declared
-from symcausal.models.scm import SCM
-from symcausal.models.structure.equations import Equations
-from symcausal.models.structure.twin import TwinNetwork
 from symcausal.results.axioms import AxiomViolation, Finding
 from symcausal.results.verdicts import Verdict
 from symcausal.terms.binding import free_symbols, substitute, unfold

@@ -21,9 +21,16 @@ from typing import Any
 from pysat.solvers import Solver
 
 from symcausal.budget import Budget
+from symcausal.equations.finite.circuits import pairwise
+from symcausal.equations.running.compiling import (
+    PLAIN,
+    Arithmetic,
+    Compiler,
+    Missing,
+    normal,
+    outcome,
+)
 from symcausal.errors import TooLarge, Undecided
-from symcausal.models.finite.circuits import pairwise
-from symcausal.models.running.compiling import PLAIN, Arithmetic, Compiler, Missing, normal, outcome
 from symcausal.terms.arithmetic import ZERO
 from symcausal.terms.nodes import (
     Add,

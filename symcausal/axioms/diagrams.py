@@ -12,6 +12,7 @@ from typing import Any
 
 from symcausal.axioms import claims
 from symcausal.budget import Budget, share
+from symcausal.equations.structure.equations import components
 from symcausal.errors import TooLarge
 from symcausal.finite.equations import as_equations, tabulated
 from symcausal.graphs.graph import Graph
@@ -19,7 +20,6 @@ from symcausal.kernel.hypotheses import Hypotheses
 from symcausal.kernel.models import FiniteModel, Mechanism, Noise
 from symcausal.kernel.proofs import Checker
 from symcausal.methods import verdict_on
-from symcausal.models.structure.equations import components
 from symcausal.refute.certifying import refutation
 from symcausal.refute.counterexamples.listed_models import ListedModel
 from symcausal.refute.counterexamples.trials import Trial, refutes, trials

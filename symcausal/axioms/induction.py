@@ -22,12 +22,12 @@ from typing import Any
 from symcausal.axioms import properties
 from symcausal.axioms.inputs import plain_range
 from symcausal.axioms.properties import Do, Outcome
+from symcausal.equations.running.compiling import Arithmetic, Compiler, outcome
+from symcausal.equations.scm import SCM
+from symcausal.equations.structure.twin import TwinNetwork
+from symcausal.equations.text.writing import write_value
 from symcausal.errors import SymcausalError
 from symcausal.graphs.graph import Graph
-from symcausal.models.running.compiling import Arithmetic, Compiler, outcome
-from symcausal.models.scm import SCM
-from symcausal.models.structure.twin import TwinNetwork
-from symcausal.models.text.writing import write_value
 from symcausal.results.axioms import AxiomViolation, Finding
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Phrase, Symbol, Term, Variable

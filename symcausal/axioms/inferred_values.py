@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from symcausal.axioms.clauses import Clauses, Column
 from symcausal.axioms.inputs import TrialValues, as_inputs, plain_range
-from symcausal.models.running.compiling import Missing
-from symcausal.models.structure.equations import Equations, components
+from symcausal.equations.running.compiling import Missing
+from symcausal.equations.structure.equations import Equations, components
 from symcausal.terms.nodes import Constant, Phrase, Term, Variable
 from symcausal.terms.phrases import joined
 from symcausal.terms.worlds import random_variables

@@ -6,10 +6,10 @@ from itertools import pairwise, product
 from math import inf, prod
 from typing import Any, NamedTuple
 
+from symcausal.equations.running.compiling import PLAIN, Arithmetic, Compiler, normal, outcome
+from symcausal.equations.running.loops import degree
+from symcausal.equations.structure.equations import Equations
 from symcausal.errors import SymcausalError
-from symcausal.models.running.compiling import PLAIN, Arithmetic, Compiler, normal, outcome
-from symcausal.models.running.loops import degree
-from symcausal.models.structure.equations import Equations
 from symcausal.terms.arithmetic import ZERO, number_in, subtract
 from symcausal.terms.nodes import Call, Cases, Logic, Relation, Symbol, Term, Value, Variable
 from symcausal.terms.walks import children, rewrite

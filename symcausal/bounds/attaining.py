@@ -20,6 +20,7 @@ from symcausal.bounds.programs.numeric import blended, optimum, strata_in
 from symcausal.bounds.programs.relaxation import Relaxation
 from symcausal.budget import Budget, share
 from symcausal.data.evaluation import Evaluator
+from symcausal.equations.scm import SCM
 from symcausal.errors import InputError, TooLarge, Undecided
 from symcausal.finite.coupling import coupled
 from symcausal.finite.equations import Equation, as_equations, assembled
@@ -27,7 +28,6 @@ from symcausal.finite.response_types import ResponseTypes
 from symcausal.graphs.admg import members
 from symcausal.kernel.evaluation import Evaluation
 from symcausal.kernel.theorem import CHECKING
-from symcausal.models.scm import SCM
 from symcausal.printing.text import to_text
 from symcausal.terms.elimination import Undefined
 from symcausal.terms.nodes import Probability, Term, Terms, Value, Variable

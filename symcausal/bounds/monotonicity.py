@@ -18,13 +18,13 @@ from symcausal.bounds.point import settle
 from symcausal.bounds.problem.linear import named_in
 from symcausal.bounds.search import Solution, bound
 from symcausal.budget import Budget, share
+from symcausal.equations.scm import SCM
+from symcausal.equations.structure.equations import is_binary
 from symcausal.errors import NotIdentifiable, TooLarge, Undecided
 from symcausal.finite.response_types import MAX_TYPES, ResponseTypes, Unsupported
 from symcausal.graphs.graph import Graph
 from symcausal.identify.formulas.empty_strata import Strata
 from symcausal.kernel.theorem import Theorem
-from symcausal.models.scm import SCM
-from symcausal.models.structure.equations import is_binary
 from symcausal.printing.text import to_text
 from symcausal.prove.answers import Answer, Proposal, Step
 from symcausal.prove.chains import DIAGRAM_OF_EQUATIONS, on_trust

@@ -29,7 +29,7 @@ from symcausal.terms.worlds import mentioned, random_variables
 from symcausal.theory.theory import Theory
 
 if TYPE_CHECKING:
-    from symcausal.models.scm import SCM
+    from symcausal.equations.scm import SCM
 
 MAX_SYMBOLIC_TYPES = 40_000
 

@@ -10,9 +10,9 @@ from symcausal.checking.explaining.reasons import why_false
 from symcausal.checking.explaining.repairs import repairs_of
 from symcausal.checking.explaining.simplest_proof import plainest
 from symcausal.checking.positivity import unvaried
+from symcausal.equations.scm import SCM
 from symcausal.errors import InputError, SymcausalError, TooLarge, Undecided
 from symcausal.graphs.graph import Graph
-from symcausal.models.scm import SCM
 from symcausal.printing.text import to_text
 from symcausal.prove.chains import DIAGRAM_OF_EQUATIONS, on_trust
 from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved, prove

@@ -6,13 +6,13 @@ from fractions import Fraction
 from itertools import islice, product
 from random import Random
 
+from symcausal.equations.instances import linear_instances
+from symcausal.equations.queries import decision
+from symcausal.equations.running.loops import degree
+from symcausal.equations.scm import SCM
 from symcausal.errors import InputError, SymcausalError
 from symcausal.kernel.forms import ANY
 from symcausal.kernel.independence import product_form
-from symcausal.models.instances import linear_instances
-from symcausal.models.queries import decision
-from symcausal.models.running.loops import degree
-from symcausal.models.scm import SCM
 from symcausal.refute.equations import refutation_in
 from symcausal.refute.evidence import Counterexample
 from symcausal.results.verdicts import Ground, Verdict

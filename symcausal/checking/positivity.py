@@ -7,7 +7,7 @@ can move it to any of its values, whatever its parents are.
 
 from collections.abc import Sequence
 
-from symcausal.models.scm import SCM
+from symcausal.equations.scm import SCM
 from symcausal.terms.binding import unfold
 from symcausal.terms.nodes import (
     Add,

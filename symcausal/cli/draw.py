@@ -73,7 +73,7 @@ def _in_worlds(model: Any, twin: Sequence[str], swig: Sequence[str]) -> Graph:
     if twin and swig:
         raise InputError("give --twin or --swig, not both")
     if twin and not isinstance(model, Graph):
-        from symcausal.models.structure.diagrams import twin_network_of
+        from symcausal.equations.structure.diagrams import twin_network_of
 
         return twin_network_of(model, names_in(graph, *twin))
     if twin:

@@ -13,12 +13,12 @@ from itertools import count, product
 from math import inf, prod
 from typing import Any
 
+from symcausal.equations.running.compiling import Arithmetic, Compiler, outcome
+from symcausal.equations.scm import SCM
+from symcausal.equations.tables import from_tables
 from symcausal.errors import SymcausalError, TooLarge, Undecided
 from symcausal.finite.coupling import whole
 from symcausal.kernel.models import FiniteModel, Mechanism, Noise, Row
-from symcausal.models.running.compiling import Arithmetic, Compiler, outcome
-from symcausal.models.scm import SCM
-from symcausal.models.tables import from_tables
 from symcausal.terms.arithmetic import number_in
 from symcausal.terms.nodes import Value, Variable
 

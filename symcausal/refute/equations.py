@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from symcausal.budget import Budget
+from symcausal.equations.scm import SCM
 from symcausal.errors import Fault, InputError, TooLarge
 from symcausal.finite.equations import tabulated
 from symcausal.kernel.evaluation import Evaluation
@@ -11,7 +12,6 @@ from symcausal.kernel.hypotheses import Hypotheses, Rejected
 from symcausal.kernel.models import FiniteModel
 from symcausal.kernel.proofs import Checker, Proof
 from symcausal.kernel.theorem import CHECKING, Theorem
-from symcausal.models.scm import SCM
 from symcausal.prove.certifying import hypotheses_of
 from symcausal.refute.certifying import CLOSED_FORMS, on_trust
 from symcausal.refute.counterexamples.sampling import named_values

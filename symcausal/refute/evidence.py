@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from symcausal.terms.nodes import Symbol, Term, Value
 
 if TYPE_CHECKING:
+    from symcausal.equations.scm import SCM
     from symcausal.kernel.theorem import Theorem
-    from symcausal.models.scm import SCM
 
 TOO_LARGE = "the search for a model, whose result is too large to check"
 """The oracle that stands in for the kernel where its budget ends."""

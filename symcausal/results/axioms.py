@@ -13,7 +13,7 @@ from symcausal.terms.nodes import Constant, Phrase, Relation, Symbol, Term, Valu
 from symcausal.terms.phrases import joined
 
 if TYPE_CHECKING:
-    from symcausal.models.scm import SCM
+    from symcausal.equations.scm import SCM
 
 MAX_SHOWN_CHARACTERS = 400
 """Of one value of a simulator's. The counterexample itself holds all of it."""
@@ -68,7 +68,7 @@ class AxiomViolation(NamedTuple):
         style = style_from(style, **options)
         parts = [display.latex_paragraph(line, style) for line in self.lines()]
         if self.model is not None:
-            from symcausal.models.text.typesetting import model_rows
+            from symcausal.equations.text.typesetting import model_rows
 
             parts.append(display.latex_paragraph(("in the model:",), style))
             parts.append(display.latex_block(model_rows(self.model), style))

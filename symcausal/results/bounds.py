@@ -27,7 +27,7 @@ from symcausal.terms.nodes import Phrase, Term
 from symcausal.theory.theory import Theory
 
 if TYPE_CHECKING:
-    from symcausal.models.scm import SCM
+    from symcausal.equations.scm import SCM
 
 End = Literal["lower", "upper"]
 ENDS: dict[End, int] = {"lower": LOWER, "upper": UPPER}

@@ -36,7 +36,7 @@ from symcausal.theory.theory import Theory
 
 if TYPE_CHECKING:
     from symcausal.bounds.search import Solution
-    from symcausal.models.scm import SCM
+    from symcausal.equations.scm import SCM
 
 
 def formula_value(

@@ -16,7 +16,7 @@ from symcausal.theory.theory import Theory
 from symcausal.verbs.load import load, names_a_file, read_model
 
 if TYPE_CHECKING:
-    from symcausal.models.scm import SCM
+    from symcausal.equations.scm import SCM
 
 
 Assume = Names | Mapping[str, Names] | None
@@ -42,7 +42,7 @@ def as_model(model: object) -> "Graph | SCM":
         return read_model(model)
     if isinstance(model, str | os.PathLike):
         return load(model)
-    from symcausal.models.scm import SCM
+    from symcausal.equations.scm import SCM
 
     if not isinstance(model, SCM):
         raise InputError(

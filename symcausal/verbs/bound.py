@@ -11,7 +11,7 @@ from symcausal.terms.vocabulary import Names
 from symcausal.verbs.arguments import Assume, as_model, read_question, read_setting
 
 if TYPE_CHECKING:
-    from symcausal.models.scm import SCM
+    from symcausal.equations.scm import SCM
 
 
 def bound(

@@ -8,10 +8,10 @@ from symcausal.checking.as_written import judge
 from symcausal.checking.papers.paper import Paper
 from symcausal.checking.papers.reading import PassageContext, read_paper
 from symcausal.elaborate.chains import WrittenChain, read_chains
+from symcausal.equations.scm import SCM
 from symcausal.errors import InputError, SymcausalError
 from symcausal.graphs.graph import Graph
 from symcausal.methods import verdict_on
-from symcausal.models.scm import SCM
 from symcausal.results.report import Report
 from symcausal.results.verdicts import Ground, Verdict
 from symcausal.terms.vocabulary import Names

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from symcausal.axioms import induction
 from symcausal.elaborate.reading import Reading, read_statement
+from symcausal.equations.scm import SCM
 from symcausal.errors import InputError, TooLarge, unknown_name
 from symcausal.graphs.graph import Graph
-from symcausal.models.scm import SCM
 from symcausal.results.axioms import AxiomReport, Finding
 from symcausal.terms.nodes import Value
 from symcausal.terms.vocabulary import Names, Vocabulary, as_names, as_value

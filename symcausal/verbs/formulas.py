@@ -12,8 +12,8 @@ from symcausal.terms.vocabulary import Names
 from symcausal.verbs.arguments import as_model, read_question, read_setting
 
 if TYPE_CHECKING:
+    from symcausal.equations.scm import SCM
     from symcausal.graphs.graph import Graph
-    from symcausal.models.scm import SCM
 
 
 def parse(text: str, model: "Graph | SCM | str", *, treatment: Names | None = None) -> Any:

@@ -10,7 +10,7 @@ from symcausal.graphs.graph import Graph
 from symcausal.terms.vocabulary import Names
 
 if TYPE_CHECKING:
-    from symcausal.models.scm import SCM
+    from symcausal.equations.scm import SCM
 
 Declared = Mapping[str, Iterable[object]] | None
 
@@ -35,7 +35,7 @@ def read_model(text: str, *, values: Declared = None, latent: Names | None = Non
         return Graph(text, values=values, latent=latent)
     if latent:
         raise InputError("`latent` is for diagrams; in equations, what is hidden is noise")
-    from symcausal.models.scm import SCM
+    from symcausal.equations.scm import SCM
 
     return SCM(text, values=values)
 

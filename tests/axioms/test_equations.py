@@ -10,8 +10,8 @@ import symcausal as sc
 from symcausal import strategies
 from symcausal.cli.main import commands
 from symcausal.elaborate.reading import read_statement
-from symcausal.models.running.units import UnitSolver
-from symcausal.models.structure.twin import TwinNetwork
+from symcausal.equations.running.units import UnitSolver
+from symcausal.equations.structure.twin import TwinNetwork
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Variable
 from tests import oracle

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 
 import symcausal as sc
 from symcausal import methods
-from symcausal.models.tables import from_tables
+from symcausal.equations.tables import from_tables
 from symcausal.theory.theory import Theory
 from tests import oracle
 from tests.checking import claims

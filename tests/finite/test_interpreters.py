@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 
 import symcausal as sc
+from symcausal.equations.running.compiling import Arithmetic, Compiler, Missing, outcome
 from symcausal.finite.reals import RealInterpreter
 from symcausal.finite.response_types import ResponseTypes, Unsupported
-from symcausal.models.running.compiling import Arithmetic, Compiler, Missing, outcome
 from symcausal.terms import nodes as n
 from symcausal.terms.elimination import Undefined
 from tests import oracle

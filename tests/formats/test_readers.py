@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from symcausal.equations.scm import SCM
 from symcausal.errors import InputError, SymcausalError, TooLarge
 from symcausal.graphs.graph import Graph
-from symcausal.models.scm import SCM
 from tests import oracle
 
 FRONT_DOOR = Graph.from_edges([("X", "M"), ("M", "Y")], [("X", "Y")])

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import symcausal as sc
 from symcausal.elaborate.reading import read_query, read_statement
+from symcausal.equations.queries.decision import decide
 from symcausal.identify.linear.search import identify_linear
-from symcausal.models.queries.decision import decide
 from symcausal.printing.text import to_text
 from symcausal.terms import nodes as n
 from symcausal.theory.theory import Theory

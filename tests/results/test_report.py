@@ -7,9 +7,9 @@ from html import unescape
 
 import pytest
 
+from symcausal.equations.scm import SCM
 from symcausal.errors import Place
 from symcausal.graphs.graph import Graph
-from symcausal.models.scm import SCM
 from symcausal.refute.evidence import Counterexample
 from symcausal.results.report import Report
 from symcausal.results.verdicts import Ground, Verdict

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 from symcausal.axioms.feedback.survey import BadSubmodel, Survey
 from symcausal.axioms.inputs import plain_range
 from symcausal.axioms.properties import Do, failure
+from symcausal.equations.running.compiling import Arithmetic, NoValue
+from symcausal.equations.running.loops import Loop, Solutions, is_linear
+from symcausal.equations.running.units import UnitSolver
+from symcausal.equations.structure.equations import Equations, components
 from symcausal.errors import SymcausalError, TooLarge, Undecided
-from symcausal.models.running.compiling import Arithmetic, NoValue
-from symcausal.models.running.loops import Loop, Solutions, is_linear
-from symcausal.models.running.units import UnitSolver
-from symcausal.models.structure.equations import Equations, components
 from symcausal.results.axioms import AxiomViolation, Finding
 from symcausal.terms.binding import free_symbols
 from symcausal.terms.nodes import Constant, Phrase, Symbol, Variable

@@ -19,9 +19,9 @@ from symcausal.axioms.clauses import TRUE, Clauses, Column
 from symcausal.axioms.feedback.survey import BadSubmodel, Survey
 from symcausal.axioms.inferred_values import reached, restriction
 from symcausal.axioms.inputs import TrialValues, as_inputs, telling_ranges
+from symcausal.equations.running.loops import neither_linear_nor_finite
+from symcausal.equations.structure.equations import Equations
 from symcausal.errors import TooLarge
-from symcausal.models.running.loops import neither_linear_nor_finite
-from symcausal.models.structure.equations import Equations
 from symcausal.terms.nodes import Cases, Phrase, Term, Variable
 
 State = dict[Term, Column]

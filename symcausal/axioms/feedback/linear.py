@@ -14,10 +14,17 @@ from symcausal.algebra import matrices
 from symcausal.axioms.feedback.minors import Matrix, Minors, is_regular_somewhere
 from symcausal.axioms.feedback.survey import BadSubmodel, Survey
 from symcausal.axioms.inputs import TrialValues, as_inputs, simplest, telling_ranges
+from symcausal.equations.running.compiling import (
+    PLAIN,
+    Arithmetic,
+    Compiler,
+    Missing,
+    normal,
+    outcome,
+)
+from symcausal.equations.running.loops import degree
+from symcausal.equations.structure.equations import Equations
 from symcausal.errors import TooLarge, Undecided
-from symcausal.models.running.compiling import PLAIN, Arithmetic, Compiler, Missing, normal, outcome
-from symcausal.models.running.loops import degree
-from symcausal.models.structure.equations import Equations
 from symcausal.terms.arithmetic import ONE, ZERO, add, multiply
 from symcausal.terms.nodes import Add, Cases, Mul, Phrase, Ratio, Relation, Term
 from symcausal.terms.worlds import random_variables

@@ -10,9 +10,9 @@ from fractions import Fraction
 from typing import Any
 
 from symcausal.budget import Budget, share
+from symcausal.equations.running.compiling import PLAIN, normal
+from symcausal.equations.structure.equations import components
 from symcausal.errors import TooLarge, Undecided
-from symcausal.models.running.compiling import PLAIN, normal
-from symcausal.models.structure.equations import components
 
 SYMBOLIC_COST = 400
 """An operation in an entry that has symbols counts as so many entries."""

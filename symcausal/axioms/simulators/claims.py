@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from symcausal.axioms.claims import compared, defined, parted, speaks_of_units
 from symcausal.axioms.properties import Outcome, Run
 from symcausal.axioms.simulators.subject import Subject
+from symcausal.equations.running.compiling import Arithmetic, Compiler, NoValue
 from symcausal.errors import InputError
-from symcausal.models.running.compiling import Arithmetic, Compiler, NoValue
 from symcausal.results.axioms import AxiomViolation, Finding
 from symcausal.terms.binding import free_symbols, unfold
 from symcausal.terms.events import OPERATORS

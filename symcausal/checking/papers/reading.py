@@ -12,10 +12,10 @@ from symcausal.checking.papers.settings import Settings, domains_in, listed_name
 from symcausal.elaborate.chains import WrittenChain, read_chains, read_definition
 from symcausal.elaborate.meanings.context import Scope
 from symcausal.elaborate.reading import Reading, read_assumption
+from symcausal.equations.scm import SCM
 from symcausal.errors import InputError, Place, SymcausalError, unknown_name
 from symcausal.files import read_text
 from symcausal.graphs.graph import Graph
-from symcausal.models.scm import SCM
 from symcausal.syntax.documents.parts import in_file
 from symcausal.syntax.labels import label_in
 from symcausal.terms.binding import free_symbols

@@ -12,14 +12,14 @@ from itertools import chain, combinations_with_replacement, count
 
 from symcausal.algebra.matrices import Number, dependencies
 from symcausal.algebra.reduction import reduced
+from symcausal.equations.queries.inference import answer
+from symcausal.equations.scm import SCM
+from symcausal.equations.structure.distributions import Distribution
+from symcausal.equations.structure.equations import Parts
 from symcausal.errors import SymcausalError
 from symcausal.graphs.admg import members
 from symcausal.graphs.graph import Graph
 from symcausal.identify.linear.covariances import LinearModel, Loadings
-from symcausal.models.queries.inference import answer
-from symcausal.models.scm import SCM
-from symcausal.models.structure.distributions import Distribution
-from symcausal.models.structure.equations import Parts
 from symcausal.printing.export.symbolic import from_sympy, to_sympy
 from symcausal.refute.certifying import CLOSED_FORMS, checker_of_query, on_trust
 from symcausal.refute.witnesses.witness import Witness

@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import partial
 
 from symcausal.budget import Budget
+from symcausal.equations.queries.inference import answer
 from symcausal.errors import InputError, SymcausalError, TooLarge
 from symcausal.finite.equations import as_equations, with_dice
 from symcausal.kernel.evaluation import Evaluation
@@ -12,7 +13,6 @@ from symcausal.kernel.models import FiniteModel
 from symcausal.kernel.proofs import Checker
 from symcausal.kernel.refutations import agree, is_defined
 from symcausal.kernel.theorem import Theorem
-from symcausal.models.queries.inference import answer
 from symcausal.refute.certifying import CLOSED_FORMS, on_trust, witnessed
 from symcausal.refute.witnesses.instances import Instance, within_domains
 from symcausal.refute.witnesses.witness import Witness

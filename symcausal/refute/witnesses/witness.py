@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from symcausal.equations.scm import SCM
 from symcausal.kernel.theorem import Theorem
-from symcausal.models.scm import SCM
 from symcausal.printing import display
 from symcausal.printing.style import Style, style_from
 from symcausal.printing.text import to_text

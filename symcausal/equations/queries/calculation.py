@@ -1,0 +1,474 @@
+"""The closed form of any term on a model: averages, arithmetic on them, sums, and single units.
+
+Averages are replaced by their closed forms from the inside out, by `finite` where the noise that
+matters is finite and by `integrals` elsewhere. Where the result depends on the sign of a parameter,
+the whole is worked out once for each case.
+
+>>> model = SCM("Y = a*U; U ~ Uniform(0, 1)")
+>>> to_text(Calculation(model).closed_form(Covariance(Variable("Y"), Variable("Y"))).term)
+'1/12*a**2'
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import sympy
+from sympy import Expr, S
+
+from symcausal.algebra.bracketing import size
+from symcausal.algebra.folding import tidied
+from symcausal.algebra.reduction import reduced
+from symcausal.algebra.signs import SIGNS, Sign
+from symcausal.algebra.symbolic import measure
+from symcausal.equations.finite import averages as finite
+from symcausal.equations.integrals.abduction import (
+    Component,
+    Evidence,
+    components,
+    independent_parts,
+    mixture_means,
+)
+from symcausal.equations.integrals.branches import Branch, admissible, any_of, by_cases
+from symcausal.equations.integrals.cells import cells
+from symcausal.equations.integrals.functions import (
+    Holds,
+    LabelSymbol,
+    Phi,
+    is_undefined,
+    with_powers_joined,
+    without_expit,
+)
+from symcausal.equations.integrals.noise import NoisePrior, Posterior
+from symcausal.equations.integrals.reduced_form import ReducedForm
+from symcausal.equations.integrals.symbols import SymbolTable
+from symcausal.equations.queries.ranges import averaged_by, instances
+from symcausal.equations.scm import SCM
+from symcausal.equations.structure.definedness import demands
+from symcausal.equations.structure.distributions import Impossible
+from symcausal.equations.structure.equations import is_binary
+from symcausal.equations.structure.twin import TwinNetwork, has_average
+from symcausal.equations.text.writing import write_value
+from symcausal.errors import InputError, TooLarge, Undecided
+from symcausal.printing.text import to_text
+from symcausal.prove.answers import Answer
+from symcausal.terms.arithmetic import (
+    HALF,
+    ZERO,
+    add,
+    factors_of,
+    multiply,
+    subtract,
+    sum_over,
+    takes,
+)
+from symcausal.terms.binding import free_symbols, fresh, substitute, unfold
+from symcausal.terms.events import conjuncts, connected
+from symcausal.terms.nodes import (
+    Average,
+    Call,
+    Cases,
+    Constant,
+    Covariance,
+    Expectation,
+    Indicator,
+    Logic,
+    Mul,
+    Phrase,
+    Power,
+    Probability,
+    Ratio,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Variable,
+)
+from symcausal.terms.units import map_entries
+from symcausal.terms.walks import children, map_children, rewrite, subterms
+from symcausal.terms.worlds import own_values, random_variables
+
+NO_DENSITY: Phrase = (
+    "a continuous quantity takes any one value with probability 0; this is no density",
+)
+
+_POSSIBLE: Phrase = ("the evidence is possible: its probability or density is positive",)
+_BY_ZERO = "the query is undefined: it divides by zero"
+_FEW_THRESHOLDS = 2
+
+
+class _Support(NamedTuple):
+    is_sure: bool
+    """The evidence is possible, whatever the parameters."""
+    is_event: bool
+    """It has a probability, and not a density."""
+
+
+class ClosedForm(NamedTuple):
+    term: Term
+    conditions: tuple[Phrase, ...]
+
+
+class Calculation:
+    """The closed forms of terms on one model, which share their symbols and named parts."""
+
+    def __init__(self, model: SCM, assumed: Sequence[Relation] = ()) -> None:
+        """`assumed` are comparisons of parameters and free values, which rule out cases."""
+        self.model, self.network = model, TwinNetwork(model)
+        self.table = SymbolTable(model)
+        self.noise = NoisePrior(self.table)
+        self.start = admissible(self.table)
+        self._finite_answers: dict[Average, Answer] = {}
+        for relation in assumed:
+            gap = self.table.expression(subtract(relation.left, relation.right))
+            if not self.start.signs(gap) & SIGNS[relation.comparison]:
+                raise InputError(
+                    f"the assumption `{to_text(relation)}` contradicts the model or another one"
+                )
+            self.start.assume(gap, SIGNS[relation.comparison])
+
+    def closed_form(self, term: Term, start: Branch | None = None) -> ClosedForm:
+        """The closed form of a term with no `do`, by cases where its parameters call for them."""
+        table = self.table
+        table.budget.spent = table.budget.spent if start else 0
+        found = None if start else self._with_chances(term)
+        found = found or by_cases(start or self.start, lambda b: b.without_abs(self.value(term, b)))
+        groups: dict[Term, list[Branch]] = {}
+        by_extent = sorted(found, key=lambda pair: _is_narrow(pair[0]))
+        values = list(dict.fromkeys(value for _, value in by_extent if value is not None))
+        table.charge(measure(values[1:]).nodes)
+        for branch, value in found:
+            if value is not None:
+                # Where a case is one point, the formula of another case often serves there too.
+                fitting = (v for v in values if v == value or _coincide(v, value, branch))
+                groups.setdefault(self._written(next(fitting)), []).append(branch)
+        conditions = {c: None for group in groups.values() for b in group for c in b.conditions}
+        for result in groups:
+            for symbol in free_symbols(result) if table.unknown else ():
+                if reason := table.unknown.get(table.symbol(symbol)):
+                    raise Undecided(reason)
+        everything = [branch for branch, _ in found]
+        defined = [branch for branch, value in found if value is not None]
+        if len(defined) < len(found):
+            conditions[any_of(defined, everything), ", so that the query has a value"] = None
+        if len(groups) == 1:
+            return ClosedForm(next(iter(groups)), tuple(conditions))
+        cases = tuple(
+            (self._within(result, group), any_of(group, everything))
+            for result, group in groups.items()
+        )
+        complete = len(defined) == len(found)
+        result = Cases(cases[:-1], cases[-1][0]) if complete else Cases(cases, None)
+        return ClosedForm(result, tuple(conditions))
+
+    def _with_chances(self, term: Term) -> list[tuple[Branch, Expr | None]] | None:
+        """The cases, with each `t` of a uniform `U < t` presumed to be a probability.
+
+        Each `t` that may leave [0, 1] triples the cases. None if too few are saved to be worth it.
+        """
+
+        def value(branch: Branch) -> Expr:
+            branch.presumed = presumed
+            return branch.without_abs(self.value(term, branch))
+
+        presumed: dict[Expr, bool] = {}
+        try:
+            found = by_cases(self.start, value)
+        except Impossible:
+            if not presumed:
+                raise
+            return None
+        is_worthwhile = len(presumed) > _FEW_THRESHOLDS and all(presumed.values())
+        return found if is_worthwhile or not presumed else None
+
+    def _within(self, result: Term, group: list[Branch]) -> Term:
+        """The formula of one case, with the symbols that the case fixes put in."""
+        value = self.table.expression(result)
+        if len(group) > 1 or not group[0].points(value.free_symbols):
+            return result
+        settled = group[0].settled(value)
+        return result if is_undefined(settled) else self._written(settled)
+
+    def _written(self, value: Expr) -> Term:
+        """The shorter of a value's forms in `expit`, as for a risk, and in `exp`, as for odds."""
+        return min(map(self._reduced, dict.fromkeys([value, without_expit(value)])), key=size)
+
+    def _reduced(self, value: Expr) -> Term:
+        table = self.table
+        try:
+            # Roots and normal functions are simplified by SymPy, once their parts are in view.
+            smooth = all(power.exp.is_Integer for power in value.atoms(sympy.Pow, sympy.exp))
+            value = value if smooth else with_powers_joined(table.simplified(value))
+            term = reduced(table.term(value), chances=table.chances)
+        except ZeroDivisionError:
+            raise Impossible(_BY_ZERO) from None
+        if table.noise_in(value) and (lowered := rewrite(term, self._idempotent)) != term:
+            term = reduced(lowered)
+        if value.has(LabelSymbol):
+            tidied(term)  # refuses a label that is used as a number
+        return term
+
+    def _idempotent(self, term: Term) -> Term:
+        """The base of a power, if that base is 0 or 1; else the term."""
+        match term:
+            case Power(Indicator() | Variable() as base, Constant(int(n))) if n > 0:
+                return base if self.table.expression(base) in self.table.events else term
+        return term
+
+    def value(self, term: Term, branch: Branch) -> Expr:
+        """A term as an expression in the parameters and, if it is random, in the noise."""
+        term = self._without_averages(term, branch)
+        node = self.network.add(term)
+        value = ReducedForm(self.network, [node], {}, branch).value(node)
+        if value.has(S.ComplexInfinity) or value is S.NaN:
+            raise Impossible(_BY_ZERO)
+        return value
+
+    def _without_averages(self, term: Term, branch: Branch) -> Term:
+        if isinstance(term, Sum):
+            return self._sum(term, branch)
+        if isinstance(term, Ratio):
+            return self._ratio(term, branch)
+        if isinstance(term, Mul):
+            return self._product(term, branch)
+        if isinstance(term, Average) and (own := own_values(term)):
+            return self._at_own_values(term, own, branch)
+        term = map_children(term, lambda child: self._without_averages(child, branch))
+        table = self.table
+        match term:
+            case Probability() | Expectation() | Covariance():
+                return table.term(self._average(term, branch))
+            # These two are spelt as in our own results, so that a user's formula cancels with them.
+            case Power(base, exponent) if exponent == HALF and not random_variables(base):
+                return table.term(table.root(table.expression(base)))
+            case Call("Phi" | "phi" as normal, (score,)) if not random_variables(score):
+                return Call(normal, (table.term(table.simplified(table.expression(score))),))
+        return term
+
+    def _product(self, term: Mul, branch: Branch) -> Term:
+        """A product without its averages. A factor of 0 makes up for an undefined one."""
+        factors, failure = [], None
+        for factor in term.factors:
+            try:
+                factors.append(self._without_averages(factor, branch))
+            except Impossible as error:
+                failure = error
+        if failure and ZERO not in factors:
+            raise failure
+        return multiply(factors)
+
+    def _ratio(self, term: Ratio, branch: Branch) -> Term:
+        term = map_children(term, lambda child: self._without_averages(child, branch))
+        if not random_variables(term.denominator):
+            below = self.table.expression(term.denominator)
+            if not branch.nonzero(below, "the query does not divide by zero", "divisor"):
+                raise Impossible(_BY_ZERO)
+        return term
+
+    def _sum(self, term: Sum, branch: Branch) -> Term:
+        return add(
+            self._integral(body, left, branch) if left else self._without_averages(body, branch)
+            for body, left in instances(term.body, term.indices, self.model)
+        )
+
+    def _integral(self, body: Term, indices: Sequence[Symbol], branch: Branch) -> Term:
+        """A sum weighted by its distribution: `sum_z f(z) P(z, A | w)` as `E[f(Z) 1(A) | w]`."""
+        while isinstance(body, Sum) and set(indices).isdisjoint(body.indices):
+            indices, body = (*indices, *body.indices), body.body
+        factors = list(factors_of(body))
+        for weight in (factor for factor in factors if isinstance(factor, Probability)):
+            variables, events = averaged_by(weight, indices)
+            if variables:
+                factors.remove(weight)
+                rest = sum_over((i for i in indices if i not in variables), multiply(factors))
+                value = self._at_random_values(rest, variables, branch)
+                if events:
+                    value = Cases(((value, Indicator(tuple(events))),), ZERO)
+                return self._without_averages(weight.law.expectation(value), branch)
+        raise Undecided(
+            f"the sum over `{indices[0].name}` has no finite range, and is not weighted by the "
+            "distribution of that variable"
+        )
+
+    def _at_own_values(self, average: Average, own: Sequence[Variable], branch: Branch) -> Term:
+        taken = set(free_symbols(average))
+        symbols: dict[Term, Symbol] = {}
+        for variable in own:
+            symbols[variable] = fresh(Symbol(f"own {variable.name}", variable.name), taken)
+            taken.add(symbols[variable])
+
+        average = map_entries(average, lambda e: takes(e, symbols[e]) if type(e) is Variable else e)
+        return self._at_random_values(average, {s: v for v, s in symbols.items()}, branch)
+
+    def _at_random_values(self, term: Term, values: dict[Symbol, Term], branch: Branch) -> Term:
+        """The closed form of a term, with variables then put for some of its symbols."""
+        inner, conditions = self.closed_form(term, branch)
+        needed = []
+        for condition in conditions:
+            symbols = {
+                s for part in condition if isinstance(part, Term) for s in free_symbols(part)
+            }
+            if symbols.isdisjoint(values):
+                branch.conditions[condition] = None
+            elif isinstance(event := condition[0], Term) and not has_average(event):
+                needed.append(event)
+        if needed:  # in a unit that fails these, the average has no value
+            inner = Cases(((inner, connected("and", needed)),), None)
+        return substitute(unfold(inner), values)
+
+    def _average(self, average: Average, branch: Branch) -> Expr:
+        if finite.applies(average, self.model):
+            return self._finite(average, branch)
+        self._require_real(average, branch)
+        match average:
+            case Probability(events, given):
+                return self._means([Indicator(events)], given, branch)[0]
+            case Expectation(body, given):
+                return self._means([body], given, branch)[0]
+            case Covariance(left, right, given):
+                first, second, both = self._means([left, right, Mul((left, right))], given, branch)
+                return both - first * second
+
+    def _require_real(self, average: Average, branch: Branch) -> None:
+        """Refuse an equation that has no real value in some units, or make that a condition."""
+        network, values = self.network, self.model.values
+        for index in network.ancestors([network.add(part) for part in children(average)]):
+            label, equation, *_ = network.nodes[index]
+            if equation is not None and isinstance(label, Variable) and label.name in values:
+                self._require_declared(label, equation, branch)
+            if equation is None or not any(demands(equation)):
+                continue
+            for guards, demand in demands(network.written(index)):
+                breach = Indicator((*guards, Logic("not", (demand,))))
+                signs = self._signs_of_mean(breach, average.given, branch)
+                if signs == Sign.POSITIVE:
+                    raise Undecided(
+                        f"`{to_text(label)}` has no real value in some units: it needs "
+                        f"`{to_text(demand)}`, which fails with positive probability"
+                    )
+                if signs != Sign.ZERO:
+                    branch.conditions[demand, ", so that ", label, " is real"] = None
+
+    def _require_declared(self, variable: Variable, equation: Term, branch: Branch) -> None:
+        """Refuse a variable that leaves its declared values, if all its noise is specified."""
+        declared, network = self.model.values[variable.name], self.network
+        if {0, 1} <= set(declared) and is_binary(equation, self.model.binary):
+            return
+        if not all(map(self.model.noise.get, network.noise([network.add(variable)]))):
+            return
+        others = Indicator(tuple(Relation(variable, "!=", Constant(v)) for v in declared))
+        if self._signs_of_mean(others, (), branch) == Sign.POSITIVE:
+            raise InputError(
+                f"`{to_text(variable)}` leaves its declared values, "
+                f"{', '.join(map(write_value, declared))}, with positive probability"
+            )
+
+    def _signs_of_mean(self, body: Term, given: Sequence[Term], branch: Branch) -> Sign:
+        try:
+            found = by_cases(branch, lambda inner: self._means([body], given, inner)[0])
+            means = [self.table.simplified(mean) for _, mean in found if mean is not None]
+        except (Undecided, TooLarge):
+            return Sign.ANY
+        if all(self.table.vanishes(mean) for mean in means):
+            return Sign.ZERO
+        # The tail of a normal is never empty, whatever its parameters.
+        is_sure = all(mean != 0 and (mean.is_number or mean.has(Phi)) for mean in means)
+        return Sign.POSITIVE if is_sure else Sign.ANY
+
+    def _finite(self, average: Average, branch: Branch) -> Expr:
+        if average not in self._finite_answers:  # each branch asks again
+            self._finite_answers[average] = finite.answer(average, self.model)
+        answer = self._finite_answers[average]
+        value = self.decided(self.table.expression(answer.result()), branch)
+        branch.conditions.update(dict.fromkeys(answer.conditions()))
+        return value
+
+    def decided(self, value: Expr, branch: Branch) -> Expr:
+        """A value that is free of noise, with its cases chosen as the branch has them."""
+        (cell,) = cells([S.One, value], lambda values: values, Posterior(self.noise, branch))
+        if is_undefined(cell.values[1]):
+            raise Impossible("the evidence is impossible in this model")
+        return cell.values[1]
+
+    def abduced(
+        self, bodies: Sequence[Term], given: Sequence[Term], branch: Branch
+    ) -> tuple[list[Expr], Evidence]:
+        """The bodies and the evidence, in terms of the noise."""
+        network, observed, repeats, events = self.network, dict[int, Expr](), [], []
+        for event in conjuncts(given):
+            if not _is_equation(event):
+                events.append(network.add(Indicator((event,))))
+                continue
+            assert isinstance(event, Relation)
+            left, right = sorted((event.left, event.right), key=lambda s: not random_variables(s))
+            if random_variables(right):
+                left, right = subtract(left, right), ZERO
+            value = self.table.expression(right)
+            repeats.append(observed.setdefault(network.add(left), value) - value)
+        nodes = [network.add(body) for body in bodies]
+        solution = ReducedForm(network, [*nodes, *observed, *events], observed, branch)
+        equations = [solution.residual(node) for node in sorted(observed)]
+        evidence = Evidence(
+            (*equations, *filter(None, repeats)), sympy.Mul(*map(solution.value, events))
+        )
+        return [solution.value(node) for node in nodes], evidence
+
+    def _means(self, bodies: Sequence[Term], given: Sequence[Term], branch: Branch) -> list[Expr]:
+        values, evidence = self.abduced(bodies, given, branch)
+        law = Posterior(self.noise, branch)
+        relevant, *apart = independent_parts(evidence, values, law)
+        aside = [self._aside(part, branch) for part in apart]
+        branch.met_null_event = False
+        found = components(relevant, values, law)
+        if branch.met_null_event and any(map(_asks_for_a_value, bodies)):
+            branch.conditions[NO_DENSITY] = None
+        parts = [_support(found, branch), *aside]
+        if given and not all(part.is_sure for part in parts):
+            positive = (Relation(Probability(tuple(given)), ">", ZERO),)
+            is_event = all(part.is_event for part in parts)
+            branch.conditions[positive if is_event else _POSSIBLE] = None
+        return mixture_means(found, relevant, law)
+
+    def _aside(self, evidence: Evidence, branch: Branch) -> _Support:
+        """Whether evidence that has no bearing on the query is possible, as it still must be."""
+        try:
+            found = by_cases(
+                branch, lambda inner: components(evidence, [], Posterior(self.noise, inner))
+            )
+        except Undecided:
+            return _Support(is_sure=False, is_event=not evidence.equations)
+        possible = [(inner, each) for inner, each in found if each]
+        if len(possible) < len(found):
+            event = any_of([inner for inner, _ in possible], [inner for inner, _ in found])
+            branch.conditions[event, ", so that the evidence is possible"] = None
+        for inner, _ in possible:
+            branch.conditions.update(inner.conditions)
+        parts = [_support(each, inner) for inner, each in possible]
+        return _Support(*map(all, zip(*parts, strict=True)))
+
+
+def _coincide(first: Expr, second: Expr, branch: Branch) -> bool:
+    ties = branch.ties()
+    if first.has(Holds) or not (ties or branch.points(first.free_symbols | second.free_symbols)):
+        return False
+    one, other = (branch.settled(value, ties) for value in (first, second))
+    return bool(one == other) and not is_undefined(one)
+
+
+def _is_narrow(branch: Branch) -> bool:
+    return any(signs == Sign.ZERO for *_, signs in branch.chosen) or bool(branch.ties())
+
+
+def _support(found: Sequence[Component], branch: Branch) -> _Support:
+    mass = sympy.Add(*(component.mass for component in found))
+    has_density = all(component.abduction.has_density for component in found)
+    is_sure = has_density and bool(mass.is_number or branch.signs(mass) == Sign.POSITIVE)
+    return _Support(is_sure, not any(component.abduction.pivots for component in found))
+
+
+def _asks_for_a_value(body: Term) -> bool:
+    events = (part.events for part in subterms(body) if isinstance(part, Indicator))
+    return any(_is_equation(event) for each in events for event in conjuncts(each))
+
+
+def _is_equation(event: Term) -> bool:
+    return isinstance(event, Relation) and event.comparison == "="

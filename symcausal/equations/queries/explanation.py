@@ -1,0 +1,306 @@
+"""The steps from a query to its closed form, as a textbook would set them out.
+
+Each line is an equation that holds in the model on its own. A line that would be too long to read
+is left out.
+
+>>> import symcausal as sc
+>>> result = sc.derive("E[Y_{X=2} | X=1, Y=3]", "X = U1; Y = X + U2")
+>>> [step.rule for step in result.steps]
+['abduction', 'action', 'prediction']
+"""
+
+from collections.abc import Callable, Iterator
+
+from sympy import Expr
+
+from symcausal.algebra.folding import tidied
+from symcausal.algebra.quotients import Unwieldy
+from symcausal.algebra.reduction import agree, has_names, reduced
+from symcausal.algebra.signs import COMPARISONS, SIGNS
+from symcausal.equations.finite.narration import Line, chained
+from symcausal.equations.integrals.abduction import Abduction, evidence_cells
+from symcausal.equations.integrals.branches import Branch
+from symcausal.equations.integrals.noise import Posterior, affine
+from symcausal.equations.queries.calculation import Calculation
+from symcausal.equations.structure.twin import has_average
+from symcausal.errors import SymcausalError
+from symcausal.prove.answers import Proposal
+from symcausal.terms.arithmetic import HALF, ONE, ZERO, add, multiply, subtract, takes
+from symcausal.terms.nodes import (
+    Average,
+    Call,
+    Cases,
+    Constant,
+    Covariance,
+    Expectation,
+    Indicator,
+    Intervention,
+    Phrase,
+    Power,
+    Probability,
+    Ratio,
+    Relation,
+    Sum,
+    Symbol,
+    Term,
+    Terms,
+    Variable,
+)
+from symcausal.terms.walks import children, map_children, subterms
+from symcausal.terms.worlds import own_values, random_variables
+
+MAX_LINE_NODES = 250
+
+_ACTION = "action and prediction"
+_SOLVED: Phrase = ("the equations of each world are solved for the noise",)
+_ALGEBRA = "algebra", ()
+
+
+def explained(query: Term, result: Term, calculation: Calculation) -> list[Proposal]:
+    found = _Explanation(calculation, result).lines(query)
+    lines = ((term if term is result else tidied(term), rule, why) for term, rule, why in found)
+    return chained(
+        query, (each for each in lines if each[0] is result or _is_short(each[0])), result
+    )
+
+
+def _is_short(term: Term) -> bool:
+    return not has_names(term) and sum(1 for _ in subterms(term)) <= MAX_LINE_NODES
+
+
+def _as_event(event: Term) -> Term:
+    """`1(U > 0) = 0` is `U <= 0`."""
+    match event:
+        case Relation(Indicator((Relation(left, comparison, right),)), "=", Constant(0 | 1 as n)):
+            return Relation(left, comparison if n else COMPARISONS[~SIGNS[comparison]], right)
+    return event
+
+
+def _is_constant(average: Average) -> bool:
+    return isinstance(average, Expectation) and not random_variables(average.body)
+
+
+class _Explanation:
+    def __init__(self, calculation: Calculation, result: Term) -> None:
+        self.calculation, self.result = calculation, result
+        self.model, self.table = calculation.model, calculation.table
+
+    def lines(self, query: Term) -> Iterator[Line]:
+        if not has_average(query):
+            yield self.result, _ACTION, _SOLVED
+        elif isinstance(query, Sum):
+            yield self.result, "total probability", ("each term of the sum has a closed form",)
+        elif not isinstance(query, Average):
+            yield from self._by_parts(query, "closed forms", ("each part is worked out alone",))
+        elif own_values(query) or any(map(has_average, children(query))):
+            yield from self._iterated(query)
+        else:
+            ways = self._one_unit, self._linear, self._tail, self._mixture
+            attempts = (self._attempt(way, query) for way in ways)
+            yield from next(filter(None, attempts), None) or self._in_general(query)
+
+    def _attempt(self, way: Callable[[Average], Iterator[Line]], query: Average) -> list[Line]:
+        try:
+            return list(way(query))
+        except (SymcausalError, Unwieldy):
+            return []
+
+    def _closed_parts(self, term: Term) -> Term:
+        if isinstance(term, Average | Sum):
+            return self.calculation.closed_form(term).term
+        return map_children(term, self._closed_parts)
+
+    def _by_parts(self, term: Term, rule: str, reason: Phrase) -> Iterator[Line]:
+        try:
+            parts = self.result if has_names(self.result) else self._closed_parts(term)
+        except SymcausalError:  # the whole may have a closed form where its parts have none
+            parts, reason = self.result, ("what the model leaves open cancels",)
+        if parts is not self.result and _is_short(parts):
+            yield parts, rule, reason
+            rule, reason = _ALGEBRA
+        yield self.result, rule, reason
+
+    def _iterated(self, query: Average) -> Iterator[Line]:
+        try:
+            inner = map_children(query, self._closed_parts)
+        except SymcausalError:
+            inner = query
+        yield inner, "iterated expectation", ("the inner average is a function of the unit",)
+        yield self.result, *self._method(query)
+
+    def _solved(self, term: Term) -> Term:
+        """A random term or an event, with its variables written in the noise."""
+        if isinstance(term, Relation):
+            return _as_event(map_children(term, self._solved))
+        if not random_variables(term) or has_names(self.result):
+            return term
+        try:
+            solved = self.calculation.closed_form(term).term
+        except SymcausalError:
+            return term
+        return term if any(isinstance(part, Cases) for part in subterms(solved)) else solved
+
+    def _acted(self, average: Average) -> Average:
+        match average:
+            case Probability(events):
+                solved = (self._solved(e) if isinstance(e, Relation) else e for e in events)
+                return average.replace(events=tuple(solved))
+            case Expectation(body):
+                return average.replace(body=self._solved(body))
+            case Covariance(left, right):
+                return average.replace(left=self._solved(left), right=self._solved(right))
+
+    def _families(self, average: Average) -> dict[str, str | None]:
+        network = self.calculation.network
+        names = network.noise(network.add(part) for part in children(average))
+        return {n: self.calculation.noise.family(self.table.symbol(Variable(n))) for n in names}
+
+    def _method(self, average: Average) -> tuple[str, Phrase]:
+        if any(map(has_average, children(average))) or not average.given:
+            return "law of the noise", ("the noise is integrated out",)
+        if set(self._families(average).values()) == {"Normal"} and self._is_linear(average.given):
+            return "Gaussian conditioning", ("the noise is updated on the evidence, jointly",)
+        return "abduction", ("the noise is updated on the evidence",)
+
+    def _is_linear(self, given: Terms) -> bool:
+        calculation = self.calculation
+        _, evidence = calculation.abduced([], given, Branch(self.table, calculation.start.facts))
+        return all(calculation.noise.form(each).is_linear for each in evidence.equations)
+
+    def _in_general(self, query: Average) -> Iterator[Line]:
+        acted = self._acted(query)
+        if _is_short(acted):
+            yield acted, _ACTION, _SOLVED
+        if _is_constant(acted):
+            yield self.result, "constant", ("no noise is left, so every unit has this value",)
+        else:
+            yield self.result, *self._method(query)
+
+    def _one_unit(self, query: Average) -> Iterator[Line]:
+        """Pearl's three steps, where the evidence gives the value of all the noise that matters."""
+        branch = Branch(self.table, self.calculation.start.facts)
+        law = Posterior(self.calculation.noise, branch)
+        _, evidence = self.calculation.abduced([], query.given, branch)
+        cells = evidence_cells(evidence, [], law)
+        if len(cells) != 1 or cells[0].bounds or cells[0].mass != 1:
+            return
+        abduction = Abduction(law, None, weighing=False)
+        if not abduction.solve(cells[0].values[1:]) or branch.chosen:
+            return
+        if len(abduction.solved) > MAX_LINE_NODES:
+            return
+        unit = {piece: abduction.put_in(piece) for piece in abduction.solved}
+        if not all(u.is_Symbol and not self.table.noise_in(value) for u, value in unit.items()):
+            return
+        given = tuple(
+            takes(self.table.noise[u], reduced(self.table.term(v))) for u, v in unit.items()
+        )
+        if isinstance(query, Covariance):
+            return
+        abduced = query.replace(given=given)
+        acted = self._acted(abduced)
+        needed = {*random_variables(*children(acted))}
+        if needed <= {event.left for event in given} and given and not _is_constant(acted):
+            yield abduced, "abduction", ("the evidence fixes the noise of the unit",)
+            yield acted, "action", ("the changed equations are solved for the noise",)
+            yield self.result, "prediction", ("the noise of the unit is put in",)
+
+    def _linear(self, query: Average) -> Iterator[Line]:
+        """`E[Y_x | z] = E[Y | z] + TE*(x - E[X | z])` (Pearl, Glymour and Jewell, 2016, 4.3.2)."""
+        match query:
+            case Expectation(Variable(_, do) as asked, given) if do and given:
+                outcome = asked.replace(do=())
+            case _:
+                return
+        if any(random_variables(value) for _, value in do):
+            return
+        dials = [(cause, Symbol(f"set {cause}")) for cause, _ in do]
+        response = self.calculation.closed_form(outcome.replace(do=tuple(dials))).term
+        symbols = [self.table.symbol(dial) for _, dial in dials]
+        form = affine(self.table.expression(response), symbols.__contains__)
+        if not form.is_linear or not form.loadings or self.table.noise_in(*form.loadings.values()):
+            return
+        shifts = [
+            (self._effect(form.loadings[symbol], outcome, cause, do), Variable(cause), value)
+            for symbol, (cause, value) in zip(symbols, do, strict=True)
+            if symbol in form.loadings
+        ]
+        unit = add([outcome, *(multiply([te, subtract(x, cause)]) for te, cause, x in shifts)])
+        effect, cause, _ = shifts[0]
+        reason = "a unit change of ", cause, " changes ", outcome, " by ", effect, " in every unit"
+        yield Expectation(unit, given), "linear equations", reason
+        means = add(
+            [
+                Expectation(outcome, given),
+                *(multiply([te, subtract(x, Expectation(v, given))]) for te, v, x in shifts),
+            ]
+        )
+        yield means, "linearity of expectation", ()
+        yield from self._by_parts(means, *self._method(query))
+
+    def _effect(self, slope: Expr, outcome: Variable, cause: str, do: Intervention) -> Term:
+        """A slope as a formula, or by its definition where that is long."""
+        written = reduced(self.table.term(slope))
+        if _is_short(multiply([written] * 3)):
+            return written
+        high, low = (
+            outcome.replace(do=tuple((v, level if v == cause else x) for v, x in do))
+            for level in (ONE, ZERO)
+        )
+        return Expectation(subtract(high, low))
+
+    def _agrees(self, term: Term) -> bool:
+        found = self.calculation.closed_form(term).term
+        return found == self.result or agree(found, self.result)
+
+    def _tail(self, query: Average) -> Iterator[Line]:
+        match query:
+            case Probability((Relation(left, "<" | "<=" | ">" | ">=" as side, right),), given):
+                if random_variables(right):
+                    left, right = subtract(left, right), ZERO
+            case _:
+                return
+        if set(self._families(query).values()) != {"Normal"}:
+            return
+        mean, spread = Expectation(left, given), Power(Covariance(left, left, given), HALF)
+        gap = subtract(mean, right) if ">" in side else subtract(right, mean)
+        tail = Call("Phi", (Ratio(gap, spread),))
+        if self._is_gaussian(left, given):
+            yield tail, "normal tail", (left, " is Gaussian" + " given the evidence" * bool(given))
+            yield from self._by_parts(tail, *self._method(query))
+
+    def _is_gaussian(self, term: Term, given: Terms) -> bool:
+        """Whether a term and the evidence are linear in normal noise, and it has a variance."""
+        calculation = self.calculation
+        branch = Branch(self.table, calculation.start.facts)
+        values, (equations, event) = calculation.abduced([term], given, branch)
+        if event != 1 or not all(
+            calculation.noise.form(v).is_linear for v in (*values, *equations)
+        ):
+            return False
+        return calculation.closed_form(Covariance(term, term, given)).term != ZERO
+
+    def _mixture(self, query: Average) -> Iterator[Line]:
+        coins = [name for name, family in self._families(query).items() if family == "finite"]
+        has_many_cases = isinstance(self.result, Cases) and not _is_short(self.result)
+        if len(coins) != 1 or isinstance(query, Covariance) or has_many_cases:
+            return
+        if len(self._families(query.replace(given=()))) == 1:
+            return
+        law, coin = self.model.noise[coins[0]], Variable(coins[0])
+        assert law is not None
+        copies = (Variable(name) for name, side in self.model.equations.items() if side == coin)
+        shown, parts = next(copies, coin), []
+        if any(shown in random_variables(event) for event in query.given):
+            return
+        for value in law.masses():
+            case = takes(shown, Constant(value))
+            within = query.replace(given=(*query.given, case))
+            weight = query.law.probability((case,))
+            parts.append(multiply([within, weight]))
+        if self._agrees(total := add(parts)):
+            yield total, "total probability", ("by the values of ", shown)
+            weights = "; the weights are by Bayes' rule" * bool(query.given)
+            yield from self._by_parts(
+                total, "closed forms", (f"each case is worked out alone{weights}",)
+            )

@@ -1,0 +1,121 @@
+"""Answer a query on structural equations, by the method that the query and its noise call for.
+
+>>> from symcausal.terms.nodes import Expectation
+>>> model = SCM("X = U1; Y = a*X + U2; U1 ~ Bernoulli(p); U2 ~ Normal(0, 1)")
+>>> to_text(answer(Expectation(Variable("Y")), model).result())
+'a*p'
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+
+from symcausal.equations.finite import averages as finite
+from symcausal.equations.scm import SCM
+from symcausal.equations.structure.twin import has_average
+from symcausal.equations.text.writing import write_value
+from symcausal.errors import InputError
+from symcausal.printing.text import to_text
+from symcausal.prove.answers import Answer, Constraint, Proposal
+from symcausal.terms.arithmetic import multiply
+from symcausal.terms.nodes import Average, Call, Constant, Logic, Relation, Sum, Term, Variable
+from symcausal.terms.walks import subterms
+from symcausal.terms.worlds import counterfactual_form, own_values, random_variables
+from symcausal.theory.assumptions import NOTHING, Assumptions
+
+
+def answer(query: Term, model: SCM, assume: Assumptions = NOTHING) -> Answer:
+    """The closed form of a query. Raises `Undecided`, with the reason, where we find none.
+
+    An assumption that compares parameters or free values chooses among cases. Equations leave no
+    need for any other kind, which is only held against them.
+    """
+    subscripted = counterfactual_form(query)
+    _check_labels(subscripted, model)
+    fixed = [each for each in assume.on_symbols if isinstance(each, Relation)]
+    for statement in (*assume.on_units, *assume.on_averages):
+        if isinstance(statement, Relation):
+            _check_assumption(statement, model)
+    found = _answer(subscripted, model, fixed)
+    found = found._replace(
+        oracle="closed form", demands=partial(_demands, found, model), used=lambda: fixed
+    )
+    if subscripted == query:
+        return found
+    reason = ("an intervention replaces equations, for the evidence too",)
+    first = Proposal(query, "=", subscripted, "definition of do", reason)
+    return found._replace(steps=lambda: [first, *found.steps()])
+
+
+def _demands(found: Answer, model: SCM) -> Iterator[Constraint]:
+    """The ranges of the parameters, and the conditions that speak of symbols alone."""
+    for name, law in model.noise.items():
+        for demand in law.demands() if law else ():
+            yield Constraint(demand, (", for the distribution of ", Variable(name)))
+    for pair, covariance in model.covariances.items():
+        spreads = [law.arguments[1] for name in pair if (law := model.noise[name])]
+        if len(spreads) == 2:
+            bound = Relation(Call("abs", (covariance,)), "<=", multiply(spreads))
+            yield Constraint(bound, (", for a covariance",))
+    for event, *reason in found.conditions():
+        # The one with no reason, that probabilities add up to 1, would fail on rounded values.
+        if not (isinstance(event, Logic | Relation) and reason):
+            continue
+        if not has_average(event) and not random_variables(event):
+            yield Constraint(event, tuple(reason))
+
+
+def _check_labels(query: Term, model: SCM) -> None:
+    """Refuse a value that is none of the labels of its variable, which no unit would match."""
+    for part in subterms(query):
+        pairs = list(part.do) if isinstance(part, Variable) else []
+        match part:
+            case Relation(Variable(name), "=" | "!=", value):
+                pairs.append((name, value))
+        for name, value in pairs:
+            if (
+                isinstance(value, Constant)
+                and model.is_labelled(name)
+                and value.value not in model.labels
+            ):
+                listed = ", ".join(map(write_value, model.labels[:8]))
+                raise InputError(
+                    f"`{name}` takes labels, and {write_value(value.value)} is none of the "
+                    f"model's: {listed}"
+                )
+
+
+def _check_assumption(assumption: Relation, model: SCM) -> None:
+    """Refuse an assumption that the equations refute, if they have no symbol or unknown law."""
+    if not model.parameters and all(model.noise.values()):
+        from symcausal.equations.queries.decision import decide
+
+        if decide(assumption, model).holds is False:
+            raise InputError(f"the equations contradict the assumption `{to_text(assumption)}`")
+
+
+def _is_simple_average(term: Term) -> bool:
+    """Whether a term is one number, with no other average or sum within it."""
+    inner = (part for part in subterms(term) if part is not term)
+    return (
+        isinstance(term, Average)
+        and not own_values(term)
+        and not any(isinstance(part, Average | Sum) for part in inner)
+    )
+
+
+def _answer(query: Term, model: SCM, assumed: Sequence[Relation]) -> Answer:
+    if not assumed and _is_simple_average(query) and finite.applies(query, model):
+        assert isinstance(query, Average)
+        return finite.answer(query, model)
+
+    # These need SymPy, which takes longer to import than a finite model takes to answer.
+    from symcausal.algebra.reduction import numbered
+    from symcausal.equations.queries.calculation import Calculation
+    from symcausal.equations.queries.explanation import explained
+
+    calculation = Calculation(model, assumed)
+    term, conditions = calculation.closed_form(query)
+    result = numbered(term, model.vocabulary.has)
+    steps = cache(lambda: explained(query, result, calculation))
+    stated = [(relation, ", as assumed") for relation in assumed]
+    return Answer(lambda: result, steps, lambda: [*stated, *conditions])

@@ -1,0 +1,226 @@
+"""A structural causal model: an equation for each variable, and a distribution for the noise."""
+
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from symcausal.algebra.folding import folded
+from symcausal.equations.running.sampling import check_noise, sample
+from symcausal.equations.running.units import check_declared, solve
+from symcausal.equations.structure.equations import Equations, Parts, is_binary
+from symcausal.equations.text.mappings import mapping_text, name_of, term_of
+from symcausal.equations.text.names import NOISE_NAME, shifts, symbols_in
+from symcausal.equations.text.reading import read_equations, read_expression
+from symcausal.equations.text.writing import write_declaration, write_model, write_statements
+from symcausal.errors import InputError, unknown_name
+from symcausal.terms.binding import substitute
+from symcausal.terms.nodes import Constant, Symbol, Term, Variable
+from symcausal.terms.vocabulary import Names, as_domains, as_names
+from symcausal.terms.walks import replaced, rewrite, subterms
+from symcausal.terms.worlds import variables_in
+
+if TYPE_CHECKING:
+    from symcausal.graphs.graph import Graph
+
+
+class SCM(Equations):
+    """A model from its text, or from a mapping of names to SymPy expressions.
+
+    `values` declares the values of variables, as `X in {0, 1}` does in the text, and
+    `parameters` does what `parameter a, b` does. A model never changes: `subs` and `do` give a new
+    one.
+    """
+
+    _idle_noise: frozenset[str] = frozenset()
+    """Noise that `do` has cut off. A unit of the whole model is a unit of its submodels too."""
+
+    def __init__(
+        self,
+        source: str | Mapping[Any, Any],
+        *,
+        values: Mapping[str, Iterable[object]] | None = None,
+        parameters: Names | None = None,
+    ) -> None:
+        if not isinstance(source, str | Mapping):
+            raise InputError(
+                "a model is made from text, or from a mapping of names to expressions; "
+                "`load` reads a file, and `SCM.linear` takes a diagram"
+            )
+        text = source if isinstance(source, str) else mapping_text(source)
+        declared = write_declaration("parameter", as_names(parameters))
+        read = read_equations("\n".join([text, *declared]))
+        read.parts.values.update(as_domains(values, read.parts.equations))
+        super().__init__(read.parts, read.inputs, read.parameters)
+        for xor, place in read.carets:
+            if not all(is_binary(side, self.binary) for side in xor.arguments):
+                raise InputError(
+                    "`^` is xor between values that are 0 or 1, and these may not be; write `**` "
+                    "for a power, or `xor(A, B)`",
+                    place,
+                )
+        check_noise(self)
+
+    @classmethod
+    def from_parts(cls, parts: Parts, undeclared: Collection[str] = ()) -> "SCM":
+        """The model of some parts, read from their text so that it is checked like any other.
+
+        Each symbol is a parameter, but for the `undeclared`, which are read as in any model's text.
+        """
+        parameters = [name for name in symbols_in(parts) if name not in undeclared]
+        return cls("\n".join(write_statements(parts)), parameters=parameters)
+
+    @classmethod
+    def linear(cls, graph: "Graph", *, gaussian: bool = True) -> "SCM":
+        """The linear model of a diagram, with a symbol of its own for every number.
+
+        Its noise is normal with mean 0; or, without `gaussian`, of any distribution and any mean.
+        """
+        from symcausal.equations.structure.diagrams import linear_parts
+        from symcausal.graphs.graph import Graph
+
+        graph = graph if isinstance(graph, Graph) else Graph(graph)
+        return cls.from_parts(linear_parts(graph, gaussian))
+
+    @cached_property
+    def graph(self) -> "Graph":
+        """The diagram. Shared or correlated noise gives a bidirected edge."""
+        from symcausal.equations.structure.diagrams import diagram_of
+
+        return diagram_of(self)
+
+    def subs(self, values: Mapping[Any, object] | None = None, /, **named: object) -> "SCM":
+        """The model with numbers, or expressions in other parameters, put for parameters."""
+        changes: dict[Symbol, Term] = {}
+        for name, value in _merged(values, named).items():
+            if name not in self.parameters:
+                raise unknown_name("parameter", name, self.parameters)
+            changes[Symbol(name)] = self._term(value)
+
+        def changed(term: Term) -> Term:
+            return folded(substitute(term, changes))
+
+        noise = {
+            name: each and each._replace(arguments=tuple(map(changed, each.arguments)))
+            for name, each in self.noise.items()
+        }
+        equations = {name: changed(term) for name, term in self.equations.items()}
+        covariances = {pair: changed(term) for pair, term in self.covariances.items()}
+        return self._with(Parts(equations, noise, covariances, dict(self.values)))
+
+    def do(self, values: Mapping[Any, object] | None = None, /, **named: object) -> "SCM":
+        """The submodel in which each variable named has its equation replaced.
+
+        Text is a label if the variable has that label, and otherwise an expression. A variable in
+        its own expression stands for its old equation, so `do(X="X + q")` shifts `X`.
+        """
+        forced = _merged(values, named)
+        if drawn := [name for name in self.drawn if name in forced]:
+            model = self.with_variables(drawn).do(forced)
+            model._idle_noise |= self._idle_noise.union(drawn)
+            return model
+        equations, typed = dict(self.equations), set[str]()
+        for name, value in forced.items():
+            if name not in equations:
+                raise unknown_name("variable", name, equations)
+            term = self._value(name, value)
+            if isinstance(term, Constant):
+                check_declared(self, name, term.value)
+            elif isinstance(value, str) and not isinstance(term, Symbol):
+                named_here = {part.name for part in subterms(term) if isinstance(part, Symbol)}
+                typed |= named_here - shifts(term, name)
+            equations[name] = replaced(term, {Variable(name): self.equations[name]})
+        return self._with(self.parts._replace(equations=equations), typed - {*self.parameters})
+
+    @property
+    def drawn(self) -> list[str]:
+        """The noise terms that are named as variables are, such as `X ~ Bernoulli(p)`."""
+        return [name for name, law in self.noise.items() if law and not NOISE_NAME.fullmatch(name)]
+
+    def with_variables(self, drawn: Iterable[str]) -> "SCM":
+        """The same model with `X = U_X; U_X ~ ...` for `X ~ ...`, so that `X` can be set."""
+        own: dict[str, str] = {}
+        for name in drawn:
+            own[name] = f"U_{name}"
+            while own[name] in self.noise or own[name] in self.equations:
+                own[name] += "_"
+        equations: dict[str, Term] = {name: Variable(noise) for name, noise in own.items()}
+        noise = {own.get(name, name): law for name, law in self.noise.items()}
+        pairs = {(own.get(u, u), own.get(v, v)): w for (u, v), w in self.covariances.items()}
+        return self.from_parts(Parts(equations | self.equations, noise, pairs, dict(self.values)))
+
+    def solve(self, unit: Mapping[Any, object] | None = None, /, **named: object) -> dict[str, Any]:
+        """Each variable's exact value in one unit. Noise that is not given stays a symbol."""
+        given = {n: v for n, v in _merged(unit, named).items() if n not in self._idle_noise}
+        return solve(self, {name: self._value(name, value) for name, value in given.items()})
+
+    def sample(
+        self, size: int = 1, *, seed: int | None = None, noise: bool = False
+    ) -> list[dict[str, Any]]:
+        """A row of the variables' values for each of `size` random units; on request, the noise."""
+        return sample(self, size, seed, noise)
+
+    def latex(self, *, standalone: bool = False, **style: Any) -> str:
+        """The equations and distributions as an `align*` block, or as a whole document."""
+        from symcausal.equations.text.typesetting import model_rows
+        from symcausal.printing import display
+        from symcausal.printing.style import style_from
+
+        block = display.latex_block(model_rows(self), style_from(**style))
+        return display.document([block]) if standalone else block
+
+    def _repr_latex_(self) -> str:
+        from symcausal.equations.text.typesetting import model_rows
+        from symcausal.printing import display
+
+        return display.notebook(model_rows(self))
+
+    def __str__(self) -> str:
+        return "\n".join(write_model(self.parts))
+
+    def __repr__(self) -> str:
+        return f"SCM({'; '.join(write_model(self.parts))!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SCM) and self._statements == other._statements
+
+    def __hash__(self) -> int:
+        return hash(self._statements)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SCM, (str(self),)
+
+    @cached_property
+    def _statements(self) -> frozenset[object]:
+        domains = {(name, frozenset(values)) for name, values in self.values.items()}
+        return frozenset({*write_model(self.parts._replace(values={})), *domains})
+
+    def _value(self, name: str, value: object) -> Term:
+        if isinstance(value, str) and value in (self.values.get(name) or self.labels):
+            return Constant(value)
+        return self._term(value)
+
+    def _term(self, value: object) -> Term:
+        if isinstance(value, str):
+            return read_expression(value, self)
+
+        def resolved(part: Term) -> Term:
+            if isinstance(part, Symbol):
+                return Variable(part.name) if part.name in self.inputs else Symbol(part.name)
+            return part
+
+        return rewrite(term_of(value, {}), resolved)
+
+    def _with(self, parts: Parts, undeclared: Collection[str] = ()) -> "SCM":
+        """A changed model, less the covariances of unspecified noise that no equation now uses."""
+        kept = {variable.name for variable in variables_in(*parts.equations.values())}
+        kept.update(name for name, distribution in parts.noise.items() if distribution)
+        covariances = {pair: w for pair, w in parts.covariances.items() if kept.issuperset(pair)}
+        model = self.from_parts(parts._replace(covariances=covariances), undeclared)
+        model._idle_noise = self._idle_noise.union(self.noise).difference(model.noise)
+        return model
+
+
+def _merged(values: Mapping[Any, object] | None, named: dict[str, object]) -> dict[str, object]:
+    if values is not None and not isinstance(values, Mapping):
+        raise InputError("expected a mapping of names to values, or keywords such as `X=1`")
+    return {name_of(key): value for key, value in (values or {}).items()} | named

@@ -1,0 +1,373 @@
+"""Read a model's statements: equations, distributions, covariances and declared values."""
+
+import ast
+import re
+import warnings
+from collections.abc import Collection
+from fractions import Fraction
+from math import isqrt
+from typing import NamedTuple
+
+from symcausal.algebra import folding
+from symcausal.equations.structure.distributions import (
+    ARGUMENTS,
+    Distribution,
+    factorise,
+    may_be_mean,
+    may_be_variance,
+)
+from symcausal.equations.structure.equations import Equations, Parts
+from symcausal.equations.text.expressions import ExpressionReader
+from symcausal.equations.text.names import GLUED, judged
+from symcausal.equations.text.scanning import WORDS, Scan
+from symcausal.errors import InputError, Place, TooLarge, unknown_name
+from symcausal.terms.arithmetic import HALF, ONE, add, number_in
+from symcausal.terms.nodes import (
+    Add,
+    Call,
+    Constant,
+    Mul,
+    Power,
+    Symbol,
+    Term,
+    Terms,
+    Value,
+    Variable,
+)
+
+MAX_CHARACTERS = 5_000_000
+
+_HEAD = re.compile(
+    r" *+(?:(?P<names>[A-Za-z_]\w*+(?: *+, *+[A-Za-z_]\w*+)*+) *+(?P<sign>~|:?=(?!=)|<-|\bin\b)"
+    r"|(?i:cov) *+[(\[] *+(?P<pair>\w++ *+, *+\w++) *+[)\]] *+=)"
+)
+_DECLARATION = re.compile(r" *+(parameter|noise)s? ++([A-Za-z_]\w*+(?: *+, *+[A-Za-z_]\w*+)*+) *+")
+_LAVAAN = re.compile(r" *+\w++ *+(=~|~~|~\*~|<~)")
+_LAVAAN_ADVICE = {
+    "=~": "give each indicator an equation, as in `q1 = l1*F + U1`; for a negation write `not`",
+    "~~": "write `Cov(U1, U2) = w` for the noise terms, or `U1 ~ Normal(0, s)` for a variance",
+    "~*~": "scale the variable in its equation",
+    "<~": "write the equation, as in `F = w1*X1 + w2*X2`",
+    ":=": "ask for such a quantity in a query; a variable that is a constant takes `=`",
+}
+_FAMILIES = {name.lower(): name for name in ARGUMENTS} | {"bern": "Bernoulli", "unif": "Uniform"}
+
+
+class _ModelStatement(NamedTuple):
+    sign: str
+    names: list[str]
+    head: tuple[int, int]
+    start: int
+    right: str
+
+
+class Read(NamedTuple):
+    parts: Parts
+    inputs: dict[str, tuple[str, ...]]
+    parameters: tuple[str, ...]
+    carets: list[tuple[Call, Place]]
+    """Each `^` that was read as xor."""
+
+
+def read_equations(text: str) -> Read:
+    if len(text) > MAX_CHARACTERS:
+        raise TooLarge(f"the model is longer than the limit of {MAX_CHARACTERS:,} characters")
+    with warnings.catch_warnings(action="ignore"):  # Python's own advice on `1if` and the like
+        return _StatementReader(Scan(text)).read()
+
+
+def read_expression(text: str, model: Equations) -> Term:
+    """One expression in the names of a model."""
+    scan = Scan(text)
+    reader = ExpressionReader(scan, {*model.equations, *model.noise}, model.parameters)
+    with warnings.catch_warnings(action="ignore"):
+        return reader.term(reader.parse(0, scan.text.replace("\n", " ")))
+
+
+def _sum_of(masses: Terms) -> Term | None:
+    """The sum of some probabilities in lowest terms, if they hold symbols; else None."""
+    if all(type(mass) is Constant for mass in masses):
+        return None
+    from symcausal.algebra.reduction import reduced
+
+    try:
+        return reduced(add(masses))
+    except ZeroDivisionError:
+        raise InputError("a probability divides by zero") from None
+
+
+def _root(variance: Term) -> Term:
+    match variance:
+        case Power(Symbol() as sd, Constant(2)):
+            return sd
+        case Constant(int() | Fraction() as number):
+            root = Fraction(isqrt(number.numerator), isqrt(number.denominator))
+            if root * root == number:
+                return folding.constant(root)
+    return folding.power(variance, HALF)
+
+
+class _StatementReader:
+    def __init__(self, scan: Scan, noise: Collection[str] = ()) -> None:
+        """`noise` lists the undefined names that an earlier reading found to be noise."""
+        self.scan, self.found_noise = scan, noise
+        self.statements = [self._statement(*found) for found in scan.statements()]
+        self.signs: dict[str, str] = {}
+        for statement in self.statements:
+            for name in statement.names if statement.sign not in ("in", "Cov") else ():
+                if name in self.signs and not self.signs[name] == statement.sign == "parameter":
+                    raise self._error(f"`{name}` is defined twice", statement)
+                self.signs[name] = statement.sign
+        self.declared = {name: None for name, sign in self.signs.items() if sign == "parameter"}
+        random = {*self.signs, *noise}.difference(self.declared)
+        self.reader = ExpressionReader(scan, random, self.declared)
+        self.parts = Parts({}, {}, {}, {})
+        self.inputs: dict[str, tuple[str, ...]] = {}
+
+    def read(self) -> Read:
+        laws: dict[str, Distribution] = {}
+        for statement in self.statements:
+            if statement.sign == "=":
+                self._equation(statement, self._parsed(statement))
+            elif statement.sign == "~":
+                if statement.right not in laws:
+                    laws[statement.right] = self._distribution(self._parsed(statement))
+                for name in statement.names:
+                    self.parts.noise[name] = laws[statement.right]
+            elif statement.sign == "in":
+                self._values(statement, self._parsed(statement))
+        if not self.parts.equations:
+            raise InputError("the model has no equation; write one as `Y = b*X + U_Y`")
+        for term in self.reader.names.values():
+            if type(term) is Variable and self.signs.get(term.name, "noise") == "noise":
+                self.parts.noise[term.name] = None
+        if found := self._undeclared_noise():
+            return _StatementReader(self.scan, [*self.found_noise, *found]).read()
+        for statement in self.statements:
+            if statement.sign == "Cov":
+                self._covariance(statement, self._parsed(statement))
+        factorise(self.parts.noise, self.parts.covariances)
+        parameters = tuple(self._symbols() | self.declared)
+        return Read(self.parts, self.inputs, parameters, self.reader.carets)
+
+    def _symbols(self) -> dict[str, None]:
+        return {term.name: None for term in self.reader.names.values() if type(term) is Symbol}
+
+    def _undeclared_noise(self) -> list[str]:
+        """The undefined names that are noise. If there are none, a doubtful name is refused."""
+        names = {name: None for name in self._symbols() if name not in self.declared}
+        if not names:
+            return []
+        noise, doubts = judged(self.parts, names)
+        pairs = (name for each in self.statements if each.sign == "Cov" for name in each.names)
+        noise += [name for name in pairs if name in doubts and name[0].islower()]
+        for statement in () if noise else self.statements:
+            if statement.sign == "=":
+                self._require_random(statement)
+        for name, doubt in () if noise else doubts.items():
+            raise InputError(doubt, self.scan.place(*self.reader.places[name]))
+        return noise
+
+    def _refuse_lavaan(self, sign: str, place: Place) -> None:
+        raise InputError(f"lavaan's `{sign}` is not read; {_LAVAAN_ADVICE[sign]}", place)
+
+    def _statement(self, start: int, text: str) -> _ModelStatement:
+        if found := _LAVAAN.match(text):
+            place = self.scan.place(start + found.start(1), start + found.end(1))
+            if place.text[place.end - 1] not in "!¬":
+                self._refuse_lavaan(found[1], place)
+        head = _HEAD.match(text)
+        if head is None and (found := _DECLARATION.fullmatch(text)):
+            names = [self.scan.name(word) for word in found[2].replace(" ", "").split(",")]
+            return _ModelStatement(
+                found[1], names, (start + found.start(2), start + found.end(2)), 0, ""
+            )
+        if head is None:
+            place = self.scan.place(start + len(text) - len(text.lstrip()), start + len(text))
+            raise InputError(
+                "expected an equation `Y = ...`, noise `U ~ ...`, `Cov(U1, U2) = ...`, values "
+                "`X in {...}` or `parameter a, b`; a name with a space goes in backticks, and a "
+                "comment after `#`",
+                place,
+            )
+        words = (head["names"] or head["pair"]).replace(" ", "").split(",")
+        sign = "Cov" if head["pair"] else head["sign"] if head["sign"] in ("~", "in") else "="
+        left, right = head.span("pair" if head["pair"] else "names")
+        names = [self.scan.name(word) for word in words]
+        end = head.end()
+        statement = _ModelStatement(
+            sign, names, (start + left, start + right), start + end, text[end:]
+        )
+        for word in words:
+            if word in WORDS:
+                raise self._error(f"as a name, the word `{word}` needs backticks", statement)
+        if sign == "=" and len(words) > 1:
+            raise self._error("an equation defines one variable", statement)
+        return statement
+
+    def _parsed(self, statement: _ModelStatement) -> ast.expr:
+        return self.reader.parse(statement.start, statement.right)
+
+    def _place(self, statement: _ModelStatement) -> Place:
+        return self.scan.place(*statement.head)
+
+    def _error(self, message: str, statement: _ModelStatement) -> InputError:
+        return InputError(message, self._place(statement))
+
+    def _equation(self, statement: _ModelStatement, node: ast.expr) -> None:
+        name = statement.names[0]
+        self.parts.equations[name] = term = self.reader.term(node)
+        self.inputs[name] = tuple(self.reader.used)
+        for summand in term.terms if type(term) is Add else (term,):
+            self._require_star(summand, statement)
+
+    def _require_random(self, statement: _ModelStatement) -> None:
+        """Refuse lavaan's `indirect := a*b`, which names a constant. `Y := X + N_Y` is fine."""
+        name, end = statement.names[0], statement.start
+        is_fixed = not self.inputs[name] and type(self.parts.equations[name]) is not Constant
+        if is_fixed and self.scan.text.endswith(":=", 0, end):
+            self._refuse_lavaan(":=", self.scan.place(end - 2, end))
+
+    def _require_star(self, summand: Term, statement: _ModelStatement) -> None:
+        """Refuse `Y = aX + U`, which would be a model in which `X` has no effect."""
+        match summand:
+            case Symbol(word) | Mul((Constant(), Symbol(word))) if found := GLUED.fullmatch(word):
+                slope, cause = found.groups()
+                is_absent = cause not in (*statement.names, *self.reader.used)
+                if self.signs.get(cause) == "=" and is_absent and word not in self.declared:
+                    raise InputError(
+                        f"a product needs `*`, as in `{slope}*{cause}`; if `{word}` is one "
+                        f"parameter, call it `{slope}_{cause}`",
+                        self.scan.place(statement.start, statement.start + len(statement.right)),
+                    )
+
+    def _fixed(self, node: ast.expr) -> Term:
+        """A term that is the same for every unit."""
+        term = self.reader.term(node)
+        if type(term) is Constant and isinstance(term.value, str):
+            raise InputError("expected a number or a parameter", self.reader.place(node))
+        for name in self.reader.used:
+            raise InputError(
+                f"a distribution takes numbers and parameters, and `{name}` is neither. Give the "
+                "variable an equation in noise of its own, such as `Y = U1 if X else U2`: "
+                "counterfactuals depend on which equation it is",
+                self.reader.place(node),
+            )
+        return term
+
+    def _distribution(self, node: ast.expr) -> Distribution:
+        if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Name):
+            message = (
+                "expected a distribution, such as `Normal(0, 1)`; an equation takes `=`, and "
+                "lavaan's regression `Y ~ X` is written `Y = b*X + U_Y`"
+            )
+            raise InputError(message, self.reader.place(node))
+        written = self.scan.name(node.func.id)
+        if (family := _FAMILIES.get(written.lower())) is None:
+            place = self.reader.place(node.func)
+            if written == "N":
+                raise InputError(
+                    "write `Normal(mean, sd)`: `N` may mean a variance or an sd", place
+                )
+            error = unknown_name("distribution", written, ARGUMENTS, place, "the language")
+            error.message += f" (it has {', '.join(ARGUMENTS)})"
+            raise error
+        if family == "Categorical":
+            distribution = self._categorical(node)
+        elif family == "Normal":
+            distribution = self._normal(node)
+        else:
+            distribution = Distribution(
+                family, tuple(map(self._fixed, self._ordered(family, node)))
+            )
+        if family == "Exponential" and node.args and may_be_mean(distribution.arguments[0]):
+            place = self.reader.place(node.args[0])
+            text = place.text[place.start : place.end].strip()
+            raise InputError(
+                "`Exponential` takes a rate, and this looks like a mean; write "
+                f"`1/{text}`, or else `rate={text}`",
+                place,
+            )
+        if fault := distribution.fault():
+            raise InputError(fault, self.reader.place(node))
+        return distribution
+
+    def _normal(self, node: ast.Call) -> Distribution:
+        """A normal distribution. Refuses a second argument that looks like a variance."""
+        variances = [each for each in node.keywords if each.arg in ("var", "variance")]
+        for keyword in variances:
+            keyword.arg = "sd"
+        written = self._ordered("Normal", node)
+        mean, spread = map(self._fixed, written)
+        place = self.reader.place(written[1])
+        if variances and (number_in(spread) or 0) < 0:
+            raise InputError("a variance cannot be negative", place)
+        if variances:
+            return Distribution("Normal", (mean, _root(spread)))
+        is_power = isinstance(written[1], ast.BinOp) and isinstance(written[1].op, ast.Pow)
+        is_numbered = bool(re.search(r"(sigma|σ|tau|τ)_?1", self.scan.original))
+        is_square = is_power and type(spread) is Constant
+        if len(node.args) == 2 and (is_square or may_be_variance(spread, is_numbered)):
+            text = place.text[place.start : place.end].strip()
+            raise InputError(
+                "the second argument of `Normal` is a standard deviation, and this looks like a "
+                f"variance; write `variance={text}`, or else `sd={text}`",
+                place,
+            )
+        return Distribution("Normal", (mean, spread))
+
+    def _ordered(self, family: str, node: ast.Call) -> list[ast.expr]:
+        wanted = ARGUMENTS[family]
+        named = {keyword.arg: keyword.value for keyword in node.keywords}
+        arguments = [*node.args, *(named[n] for n in wanted[len(node.args) :] if n in named)]
+        if not len(arguments) == len(wanted) == len(node.args) + len(node.keywords):
+            raise InputError(f"expected `{family}({', '.join(wanted)})`", self.reader.place(node))
+        return arguments
+
+    def _categorical(self, node: ast.Call) -> Distribution:
+        masses = node.args
+        labels: list[Value] = []
+        if len(masses) == 1 and isinstance(masses[0], ast.Dict):
+            labels = [self.reader.value(key or node) for key in masses[0].keys]
+            masses = masses[0].values
+        elif len(masses) == 1 and isinstance(masses[0], ast.List | ast.Tuple):
+            masses = masses[0].elts
+        if node.keywords or not masses or len(set(labels)) < len(labels):
+            message = 'expected `Categorical(p0, p1, ...)` or `Categorical({"a": p, ...})`'
+            raise InputError(f"{message}, with no value twice", self.reader.place(node))
+        arguments = tuple(map(self._fixed, masses))
+        if isinstance(whole := _sum_of(arguments), Constant) and whole != ONE:
+            message = f"the probabilities must add up to 1, not to {whole.value}"
+            raise InputError(message, self.reader.place(node))
+        return Distribution("Categorical", arguments, tuple(labels or range(len(masses))))
+
+    def _values(self, statement: _ModelStatement, node: ast.expr) -> None:
+        listed = node.elts if isinstance(node, ast.Set | ast.List | ast.Tuple) else []
+        values = tuple(map(self.reader.value, listed))
+        if not values or len(set(values)) < len(values):
+            message = "expected values in braces, none twice, as in `X in {0, 1}`"
+            raise InputError(message, self.reader.place(node))
+        if isinstance(node, ast.List | ast.Tuple) and len(values) == 2:
+            message = "this may be an interval; list the values in braces, as in `X in {0, 1}`"
+            raise InputError(message, self.reader.place(node))
+        for name in statement.names:
+            if self.signs.get(name) != "=":
+                variables = [each for each, sign in self.signs.items() if sign == "="]
+                raise unknown_name("variable", name, variables, self._place(statement))
+            if self.parts.values.setdefault(name, values) != values:
+                raise self._error(f"the values of `{name}` are declared twice", statement)
+
+    def _covariance(self, statement: _ModelStatement, node: ast.expr) -> None:
+        noise, covariances = self.parts.noise, self.parts.covariances
+        for name in statement.names:
+            if name not in noise:
+                raise unknown_name("noise term", name, noise, self._place(statement))
+            if (distribution := noise[name]) and distribution.family != "Normal":
+                message = f"only normal noise may be correlated, and `{name}` is not normal"
+                raise self._error(f"{message}; let the variables share a noise term", statement)
+        first, second = sorted(statement.names)
+        if first == second:
+            raise self._error(f"give a variance through `{first} ~ Normal(mean, sd)`", statement)
+        if (first, second) in covariances:
+            raise self._error("this covariance is given twice", statement)
+        covariances[first, second] = self._fixed(node)
