@@ -39,7 +39,7 @@ _HOMES = {
     "NoSuchSet": "graphs.answers",
     "NotIdentifiable": "errors",
     "Report": "results.report",
-    "SCM": "models.scm",
+    "SCM": "equations.scm",
     "Style": "printing.style",
     "SymcausalError": "errors",
     "Table": "data.table",
