@@ -67,6 +67,10 @@ def theorem_as_text(theorem: Any) -> str:
         ("Assumptions used", said["used"] or ["none"])
         if is_proof
         else ("Assumptions", said["assumptions"] or ["none"]),
+        (
+            "Also stated",
+            [each for each in said["assumptions"] if is_proof and each not in said["used"]],
+        ),
         ("Conditions", [f"positivity{but}", *said["conditions"]]),
         ("Oracles", said["oracles"] or ["none"]),
     ]

@@ -23,27 +23,28 @@ def denied_assumption(problem: Problem) -> Term | None:
         if isinstance(each, Relation) and each.comparison in _DENIALS and not is_unit_level(each):
             denial = each.replace(comparison=_DENIALS[each.comparison])
             others = problem.assume.only(other for other in problem.assume if other != each)
-            if _follows(denial, problem._replace(assume=others)):
+            if follows(denial, problem._replace(assume=others)):
                 return each
     return None
 
 
 def has_conflict(problem: Problem) -> bool:
-    return _follows(Relation(ONE, "<=", ZERO), problem) or denied_assumption(problem) is not None
+    return follows(Relation(ONE, "<=", ZERO), problem) or denied_assumption(problem) is not None
 
 
 def vanishing_divisor(problem: Problem, conditions: Iterable[Term]) -> Term | None:
     """Of quantities that must not be 0, one that is proved to be."""
     for divisor in (children(proviso)[0] for proviso in conditions):
-        if _follows(Relation(divisor, "=", ZERO), problem):
+        if follows(Relation(divisor, "=", ZERO), problem):
             return divisor
     return None
 
 
-def _follows(claim: Term, problem: Problem) -> bool:
-    """Positivity is not used where the assumptions may deny it, or anything would follow.
+def follows(claim: Term, problem: Problem) -> bool:
+    """Whether the problem's assumptions prove a claim.
 
-    Instead, what the assumptions divide by or condition on is taken not to be 0.
+    Positivity is not used where they may deny it, or anything would follow. Instead, what
+    they divide by or condition on is taken not to be 0.
     """
     scarce, assume = frozenset(problem.doubtful), problem.assume
     defined = assume.plus(*(p for each in assume.on_averages for p in provisos(each, scarce)))

@@ -42,3 +42,16 @@ def test_positivity_proves_nothing_where_a_statement_on_means_rules_it_out(assum
 def test_such_a_statement_leaves_the_compliers(assumption):
     found = sc.derive("LATE(D, Y, Z)", INSTRUMENT, assume=[assumption, "D_{Z=1} >= D_{Z=0}"])
     assert "P(Y = 1 | Z = 1)" in str(found)
+
+
+@pytest.mark.parametrize("assumption", [*NO_TAKERS, "E[D * (1 - Z)] = 0"])
+def test_no_formula_conditions_on_the_stratum_that_such_a_statement_empties(assumption):
+    with pytest.raises(sc.InputError, match="which the assumptions rule out"):
+        sc.derive(
+            "E[Y_{D=1}]", "Z -> D -> Y; Z -> Y; Z, D in {0, 1}", assume=assumption, adjust="Z"
+        )
+
+
+def test_a_printed_theorem_shows_the_assumptions_that_it_did_not_use():
+    step = sc.check("P(y | do(x)) = P(y | x)", "X -> Y; W", assume="E[W] = 3").steps[0]
+    assert "Assumptions used: none\nAlso stated: E[W] = 3" in str(sc.verify(step.certificate()))

@@ -173,7 +173,7 @@ def test_a_theorem_prints_what_it_rests_on():
     said = str(sc.verify(stored(sc.derive("E[Y_x]", BACK_DOOR + "; X <-> Y", assume=assume))))
     assert "(ignorability)" in said
     assert "X <-> Y" in said
-    assert "idle" not in said
+    assert "Also stated: E[Z] = 3 (idle)" in said
 
 
 def test_a_name_cannot_forge_a_line():

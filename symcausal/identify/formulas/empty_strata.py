@@ -9,13 +9,11 @@ from functools import cache
 from itertools import product, takewhile
 
 from symcausal.budget import Budget, share
-from symcausal.graphs.graph import Graph
-from symcausal.terms.arithmetic import ONE, ZERO, takes
+from symcausal.terms.arithmetic import ZERO
 from symcausal.terms.binding import free_symbols, substitute
 from symcausal.terms.nodes import (
     Average,
     Constant,
-    Expectation,
     Mul,
     Probability,
     Relation,
@@ -26,7 +24,6 @@ from symcausal.terms.nodes import (
 )
 from symcausal.terms.walks import children, subterms, with_bodies
 from symcausal.terms.worlds import mentioned
-from symcausal.theory.assumptions import Assumptions
 from symcausal.theory.theory import Theory
 
 
@@ -35,7 +32,7 @@ class Strata:
 
     def __init__(self, theory: Theory) -> None:
         self._graph, doubtful = theory.graph, theory.assume.against_positivity
-        self._assume = [_as_chance(each, self._graph) for each in theory.assume]
+        self._assume = theory.assume
         self._named = set(mentioned(doubtful))
         parts = (part for each in doubtful for part in subterms(each))
         values = [part.value for part in parts if isinstance(part, Constant)]
@@ -88,26 +85,11 @@ class Strata:
         return is_defined and self._is_empty(Probability((*events, *given), (), do))
 
     def _is_proved_empty(self, stratum: Probability) -> bool:
-        from symcausal.prove.problem import Problem, is_proved
+        from symcausal.prove.problem import Problem
+        from symcausal.prove.vacuity import follows
 
         claim, graph = Relation(stratum, "<=", ZERO), self._graph
-        problem = Problem(claim, graph.full, graph.values, Assumptions(self._assume))
-        return is_proved(problem, Budget(share(1 / 80)))
-
-
-def _as_chance(statement: Term, graph: Graph) -> Term:
-    """A mean at an end of a variable's values, restated as a chance of 1; any other as it is.
-
-    The prover takes positivity for granted unless a statement on units denies it. Left as a mean,
-    the assumption would contradict positivity, and every stratum would be proved empty.
-    """
-    match statement:
-        case Relation(Expectation(Variable(name) as variable, given, do), sign, Constant(end)):
-            values = [each for each in graph.values.get(name, ()) if not isinstance(each, str)]
-            ends = {"=": (min, max), "<=": (min,), ">=": (max,)}.get(sign, ()) if values else ()
-            if any(extreme(values) == end for extreme in ends):
-                return Relation(Probability((takes(variable, Constant(end)),), given, do), "=", ONE)
-    return statement
+        return follows(claim, Problem(claim, graph.full, graph.values, self._assume))
 
 
 def _strata(term: Term, weights: Terms) -> Iterator[tuple[Probability, Terms]]:
