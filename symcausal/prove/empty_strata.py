@@ -39,12 +39,12 @@ class WeightedMean(NamedTuple):
     chance: Polynomial
 
 
-def weighted_means(facts: Facts) -> list[WeightedMean]:
-    """One for each conditional of the statement whose stratum may be empty.
+def weighted_means(facts: Facts, claim: n.Term) -> list[WeightedMean]:
+    """One for each conditional of the claim whose stratum may be empty.
 
     These serve where the chance of the stratum is no single product, as for `Z <= t`.
     """
-    parts = (part for term in with_bodies(facts.checker.statement) for part in subterms(term))
+    parts = (part for term in with_bodies(claim) for part in subterms(term))
     found = []
     for part in dict.fromkeys(parts):
         if isinstance(part, n.Average) and part.given:

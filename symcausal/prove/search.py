@@ -165,7 +165,7 @@ def proof_on(
             return None
     try:
         facts = Facts(inner, uses_diagram)
-        found = method(Setting(facts, _cited(facts, assume), above_zero), claim)
+        found = method(Setting(facts, claim, _cited(facts, assume), above_zero), claim)
     except TooLarge:
         raise
     except SymcausalError:  # no rule covers some part of it
@@ -194,7 +194,7 @@ def _cited(facts: Facts, assume: Sequence[Term]) -> list[Proof]:
     for statement in assume:
         found.append(cited := Proof("assumption", statement))
         if (event := of_every_unit(statement)) is not statement:
-            setting = Setting(facts, [cited], above_zero)
+            setting = Setting(facts, event, [cited], above_zero)
             found += filter(None, [on_units(event, partial(_by_either, setting))])
     return found
 
@@ -274,7 +274,7 @@ def _by_order(setting: Setting, claim: Term) -> Proof | None:
 
 def _after_substitution(method: Method, setting: Setting, claim: Term) -> Proof | None:
     """Use the assumed equations between variables in the claim and in the other assumptions."""
-    facts, bare = setting.facts, Setting(setting.facts, [], above_zero)
+    facts, bare = setting.facts, Setting(setting.facts, claim, [], above_zero)
     assumed = [proof for _, proof in setting.assumed]
     using = Substitution(facts, assumed, partial(on_units, prove=partial(by_rewriting, bare)))
     if not using.equations or _is_strict(claim):
@@ -300,7 +300,7 @@ def _after_substitution(method: Method, setting: Setting, claim: Term) -> Proof 
                     other, [Multiple(facts.fact(proof)), Multiple(change, negated(ONE))]
                 )
     other, change = changed(claim)
-    inner = Setting(facts, assumed, above_zero)
+    inner = Setting(facts, other, assumed, above_zero)
     for divisor in setting.divisors:
         if used := using.used_in(excess(facts.statement(divisor.proof))[0]):
             inner.divisors.append(

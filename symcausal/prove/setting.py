@@ -36,7 +36,10 @@ AboveZero = Callable[["Setting", Polynomial], Proof | None]
 class Setting:
     """`assumed` are proofs of the assumptions, or of what follows from them."""
 
-    def __init__(self, facts: Facts, assumed: Sequence[Proof], above_zero: AboveZero) -> None:
+    def __init__(
+        self, facts: Facts, claim: n.Term, assumed: Sequence[Proof], above_zero: AboveZero
+    ) -> None:
+        self._claim = claim
         self.facts, self.algebra, self._above_zero = facts, facts.algebra, above_zero
         self.assumed = [(facts.statement(proof), proof) for proof in assumed]
         self._positive: dict[Factor, Fact | None] = {}
@@ -86,7 +89,7 @@ class Setting:
 
     @cached_property
     def _weighted_means(self) -> list[WeightedMean]:
-        return weighted_means(self.facts)
+        return weighted_means(self.facts, self._claim)
 
     @property
     def has_rules(self) -> bool:

@@ -206,3 +206,9 @@ def check_point(problem):
         return "refused"
     assert value == Fraction(model.value(query))
     return "derived"
+
+
+def test_a_line_of_a_bound_is_proved_on_a_diagram_without_the_variables_of_other_lines():
+    edges = "A -> B -> C -> D; A -> C; A <-> B; B <-> D; A, B, C, D in {0, 1}"
+    bounds = sc.bound("P(C_{B=1} = 1, C_{B=0} = 0 | D=1)", edges, assume="C_b _||_ B | D")
+    assert sc.verify(bounds.certificate()).oracles == ()
