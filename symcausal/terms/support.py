@@ -13,7 +13,8 @@ from collections.abc import Collection, Iterable
 from typing import Literal
 
 from symcausal.errors import Undecided
-from symcausal.terms.nodes import Average, Definition, Function, Term, Variable
+from symcausal.terms.nodes import Average, Definition, Function, Named, Term, Variable
+from symcausal.terms.walks import children
 
 Feature = Literal["population", "index", "function"]
 
@@ -38,7 +39,7 @@ def require_support(terms: Iterable[object], supported: Collection[Feature] = ()
             if isinstance(part, Term):
                 if (found := _feature(part)) and found[0] not in supported:
                     raise Undecided(f"no method covers {_WORDS[found[0]]}, such as `{found[1]}`")
-                parts += part.fields()
+                parts += part.fields() if type(part) is Named else children(part)
             elif isinstance(part, (tuple, list, set, frozenset)):
                 parts += part
             elif isinstance(part, Definition):

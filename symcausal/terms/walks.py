@@ -3,15 +3,19 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from symcausal.terms.nodes import Definition, Named, Term
+from symcausal.terms.nodes import Constant, Definition, Named, Symbol, Term
 
 Node = TypeVar("Node", bound=Term)
+
+_LEAVES = frozenset((Constant, Symbol))
+"""Half of all nodes, which a walk need not open."""
 
 
 def children(term: Term) -> list[Term]:
     """The terms directly within a term, from left to right."""
     found: list[Term] = []
-    _gather(term.fields(), found)
+    if type(term) not in _LEAVES:
+        _gather(term.fields(), found)
     return found
 
 
@@ -25,7 +29,7 @@ def _gather(fields: tuple[Any, ...], found: list[Term]) -> None:
 
 def map_children(term: Node, change: Callable[[Term], Term]) -> Node:
     """The same kind of node, with `change` applied to each term directly within it."""
-    return type(term)(*_mapped(term.fields(), change))
+    return term if type(term) in _LEAVES else type(term)(*_mapped(term.fields(), change))
 
 
 def _mapped(fields: tuple[Any, ...], change: Callable[[Term], Term]) -> tuple[Any, ...]:
@@ -47,7 +51,8 @@ def subterms(term: Term) -> Iterator[Term]:
     while pending:
         term = pending.pop()
         yield term
-        pending.extend(reversed(children(term)))
+        if type(term) not in _LEAVES:
+            pending += reversed(children(term))
 
 
 def rewrite(term: Term, change: Callable[[Term], Term]) -> Term:

@@ -26,7 +26,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
-from symcausal.terms.walks import children, definitions_in, map_children, rewrite, subterms
+from symcausal.terms.walks import children, definitions_in, map_children, subterms
 
 
 def under(term: Term, do: Intervention) -> Term:
@@ -53,13 +53,10 @@ def under(term: Term, do: Intervention) -> Term:
 
 def counterfactual_form(term: Term) -> Term:
     """Move each `do` into subscripts: `P(y | do(x), z)` is `P(Y_x = y | Z_x = z)`."""
-    return rewrite(term, _without_do)
-
-
-def _without_do(term: Term) -> Term:
-    if not isinstance(term, Average) or not term.do:
-        return term
-    return map_children(term.replace(do=()), lambda part: under(part, term.do))
+    inner = map_children(term, counterfactual_form)
+    if not isinstance(inner, Average) or not inner.do:
+        return inner
+    return map_children(inner.replace(do=()), lambda part: under(part, inner.do))
 
 
 def factual(term: Term) -> Term:
