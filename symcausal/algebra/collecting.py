@@ -123,16 +123,17 @@ class _Collector:
             value.numerator, [i for i in self.outer if not degrees[i]]
         ):
             scale = part.leading_coefficient()
+            monic = part / scale
             is_long = len(lowest_terms(part, denominator).numerator) + len(denominator) > 2
             same = (
                 i
                 for i, (other, factor) in enumerate(groups)
-                if other == part / scale and (is_long or self._is_contrast(factor + monomial))
+                if other == monic and (is_long or self._is_contrast(factor + monomial))
             )
-            if part / scale != denominator and (i := next(same, None)) is not None:
-                groups[i] = part / scale, groups[i][1] + monomial * scale
+            if monic != denominator and (i := next(same, None)) is not None:
+                groups[i] = monic, groups[i][1] + monomial * scale
             else:
-                groups.append((part / scale, monomial * scale))
+                groups.append((monic, monomial * scale))
         pairs = [(lowest_terms(c, denominator), lowest_terms(f, below)) for c, f in groups]
         for coefficient, factor in sorted(pairs, key=lambda pair: _weight(*pair)):
             if factor.numerator.is_constant() and factor.denominator.is_one():

@@ -12,10 +12,10 @@ impossible. Here `a > 1` and `b >= 0` show that `a + b - 1` is positive.
 from collections.abc import Iterable
 from enum import IntFlag
 from functools import reduce
-from math import lcm
 from operator import and_
 from typing import Any
 
+from symcausal.algebra.folding import in_whole_numbers
 from symcausal.algebra.simplex import Infeasible, minimize
 from symcausal.terms.nodes import Comparison
 
@@ -117,9 +117,8 @@ def _terms(quantity: Any) -> list[tuple[Any, Any]]:
 
 
 def _form(quantity: Any, level: Any) -> _Form:
-    terms = [(None, -level), *_terms(quantity)]
-    common = lcm(*(number.denominator for _, number in terms))
-    return {unknown: n.numerator * common // n.denominator for unknown, n in terms}
+    unknowns, numbers = zip((None, -level), *_terms(quantity), strict=True)
+    return dict(zip(unknowns, in_whole_numbers(numbers)[1], strict=True))
 
 
 def _bearing(quantity: Any, facts: list[Fact]) -> list[Fact]:

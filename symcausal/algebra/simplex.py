@@ -12,11 +12,11 @@ highly degenerate.
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from heapq import nsmallest
-from math import lcm
 from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mat, fmpz_mat
 
+from symcausal.algebra.folding import in_whole_numbers
 from symcausal.algebra.matrices import Number, fraction, rational
 
 Row = tuple[Sequence[Number], Number]
@@ -54,8 +54,8 @@ def minimize(
     `spend` is told of the work done, in multiplications, and may stop it by raising.
     """
     rows, scales = _standard_form(equal, at_least)
-    unit = lcm(*(c.denominator for c in cost))
-    costs = [int(c * unit) for c in cost] + [0] * len(at_least)
+    unit, costs = in_whole_numbers(cost)
+    costs += [0] * len(at_least)
     basis = _Basis(rows, spend)
 
     # Phase 1 drives out the artificial variables. Phase 2 admits only columns that keep them out.
@@ -81,9 +81,11 @@ def _standard_form(
     rows: list[_Equation] = []
     scales = []
     for index, (coefficients, right) in enumerate((*equal, *at_least)):
-        scale = lcm(*{c.denominator for c in coefficients}) * (-1 if right < 0 else 1)
+        unit, whole = in_whole_numbers(coefficients)
+        sign = -1 if right < 0 else 1
+        scale = sign * unit
         surplus = [-scale * (index == len(equal) + k) for k in range(len(at_least))]
-        rows.append(([int(c * scale) for c in coefficients] + surplus, right * scale))
+        rows.append(([sign * c for c in whole] + surplus, right * scale))
         scales.append(scale)
     return rows, scales
 
@@ -114,8 +116,8 @@ class _Basis:
     ) -> tuple[list[Fraction], list[Any]]:
         """Pivot until no admitted column lowers the cost. Gives multipliers and reduced costs."""
         cost_row = fmpz_mat([costs])
+        dual = self._multipliers(costs, artificial)
         while True:
-            dual = self._multipliers(costs, artificial)
             reduced, denominator = _reduced(dual, cost_row, self.matrix)
             self.spend(len(costs) * self.size)
             # To price every column is the dearest step, so the best are tried among themselves.
@@ -126,10 +128,11 @@ class _Basis:
                 fmpz_mat([[row[j] for j in best] for row in rows]) for rows in ([costs], self.rows)
             ]
             while True:
-                prices, _ = _reduced(self._multipliers(costs, artificial), *few)
+                prices, _ = _reduced(dual, *few)
                 if min(prices) >= 0:
                     break
                 self._pivot(best[prices.index(min(prices))])
+                dual = self._multipliers(costs, artificial)
 
     def _multipliers(self, costs: list[int], artificial: int) -> fmpq_mat:
         return fmpq_mat([[costs[j] if j >= 0 else artificial for j in self.columns]]) * self.inverse

@@ -16,6 +16,7 @@ from symcausal.graphs.graph import Graph
 from symcausal.printing.text import to_text
 from symcausal.prove.chains import DIAGRAM_OF_EQUATIONS, on_trust
 from symcausal.prove.problem import SHORT_PROOF, Problem, is_proved, prove
+from symcausal.prove.search import is_strict
 from symcausal.prove.vacuity import has_conflict, vanishing_divisor
 from symcausal.refute.certifying import CLOSED_FORMS
 from symcausal.refute.counterexamples.search import (
@@ -108,8 +109,7 @@ def _on_equations(claim: Term, theory: Theory, budget: Budget) -> Verdict:
         return verdict
     if verdict.verdict == "proved":
         return by_rules
-    is_strict = isinstance(claim, Relation) and claim.comparison in ("<", ">", "!=")
-    if is_strict or (assume and has_conflict(_problem(claim, theory))):
+    if is_strict(claim) or (assume and has_conflict(_problem(claim, theory))):
         return verdict
     used = [each for each in assume if Ground("assumption", (each,)) in by_rules.grounds]
     if names := unvaried(claim, used, model):

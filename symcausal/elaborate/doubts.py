@@ -155,9 +155,15 @@ def _limited(statement: Term) -> set[Symbol]:
     return {symbol for premise in premises for symbol in free_symbols(premise)}
 
 
+def _unlimited(statement: Term) -> list[Symbol]:
+    """The free values of which no premise speaks, and which so stand for every value."""
+    limited = _limited(statement)
+    return [symbol for symbol in free_symbols(statement) if symbol.of and symbol not in limited]
+
+
 def refuse_swapped(c: Context, statement: Term, place: Placed) -> None:
     """Refuse `Y_x >= Y_{x^*}`, which for all values would say that the two are equal."""
-    free = [s for s in free_symbols(statement) if s.of and s not in _limited(statement)]
+    free = _unlimited(statement)
     for order in subterms(statement):
         if isinstance(order, Relation) and order.comparison in INEQUALITIES:
             set_to = {pair for part in subterms(order) for pair in settings_in(part)}
@@ -174,7 +180,7 @@ def refuse_swapped(c: Context, statement: Term, place: Placed) -> None:
 def refuse_particular(c: Context, statement: Term, place: Placed) -> None:
     """An assumption speaks of all values, so refuse one that seems to mean particular ones."""
     refuse_swapped(c, statement, place)
-    free = [s for s in free_symbols(statement) if s.of and s not in _limited(statement)]
+    free = _unlimited(statement)
     for symbol in () if c.found.is_quantified else free:
         usual = c.vocabulary.value_of(symbol.of or "")
         mark = symbol.name[len(usual.name) :] if symbol.name.startswith(usual.name) else ""

@@ -15,6 +15,8 @@ from itertools import accumulate, pairwise
 from math import gcd, lcm
 from typing import TypeVar
 
+from symcausal.algebra.folding import in_whole_numbers
+
 Key = TypeVar("Key")
 Outcome = TypeVar("Outcome")
 
@@ -36,7 +38,6 @@ def coupled(
 
 def whole(numbers: Sequence[int | Fraction]) -> tuple[int, ...]:
     """The smallest whole numbers in the same proportions."""
-    scale = lcm(*(number.denominator for number in numbers))
-    scaled = [number.numerator * scale // number.denominator for number in numbers]
+    _, scaled = in_whole_numbers(numbers)
     common = gcd(*scaled) or 1
     return tuple([number // common for number in scaled])

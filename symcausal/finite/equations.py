@@ -76,9 +76,7 @@ def tabulated(scm: SCM, more: Mapping[str, Sequence[Value]] | None = None) -> Fi
         return None
     try:
         equations: dict[str, Equation] = {
-            name: (inputs, _function(scm, name))
-            for name in scm.variables
-            for inputs in [scm.inputs[name]]
+            name: (scm.inputs[name], _function(scm, name)) for name in scm.variables
         }
         wider = {v: (*scm.domains.get(v, ()), *(more or {}).get(v, ())) for v in scm.variables}
         return assembled(laws, equations, scm.values, wider, MAX_RESPONSES)

@@ -24,8 +24,9 @@ from symcausal.kernel.proofs import Proof
 from symcausal.prove.facts import Fact, Facts, Multiple, without
 from symcausal.prove.patterns import Power, listed, matches, signed, symbols_in, weight
 from symcausal.terms.binding import free_symbols
-from symcausal.terms.nodes import Independent, Relation, Term, Variable
-from symcausal.terms.walks import children, subterms
+from symcausal.terms.nodes import Independent, Relation, Term
+from symcausal.terms.walks import children
+from symcausal.terms.worlds import variables_in
 
 Item = TypeVar("Item")
 
@@ -88,9 +89,7 @@ def _subsets(parts: Sequence[Item]) -> list[tuple[Item, ...]]:
 
 def _own_values(equation: Term, new: Sequence[Value]) -> list[dict[Value, Value]]:
     """Also the cases in which a variable takes the value forced on it, since worlds merge there."""
-    forced = dict.fromkeys(
-        p for part in subterms(equation) if isinstance(part, Variable) for p in part.do
-    )
+    forced = dict.fromkeys(p for part in variables_in(equation) for p in part.do)
     pairs = [
         (symbol, value)
         for symbol in new

@@ -126,7 +126,7 @@ def _plan(
     checker: Checker, claim: Term, assume: Sequence[Term]
 ) -> Iterator[tuple[Method, Shape, bool]]:
     """Each method, on each diagram that is worth a try; the cheapest first."""
-    is_equation = excess(claim)[1] == "=" and not _is_strict(claim)
+    is_equation = excess(claim)[1] == "=" and not is_strict(claim)
     if is_equation:
         if definitions_in(claim):
             yield _with_names_kept, "", False
@@ -222,13 +222,13 @@ def _by_either(setting: Setting, claim: Term) -> Proof | None:
     )
 
 
-def _is_strict(claim: Term) -> bool:
+def is_strict(claim: Term) -> bool:
     return isinstance(claim, n.Relation) and claim.comparison in ("<", ">", "!=")
 
 
 def _by_order(setting: Setting, claim: Term) -> Proof | None:
     facts = setting.facts
-    if isinstance(claim, n.Relation) and _is_strict(claim):
+    if isinstance(claim, n.Relation) and is_strict(claim):
         gap, sign = compared(facts.form(subtract(claim.left, claim.right)), claim.comparison)
         sides = (gap, negated(gap))[: 1 + (sign == "!=")]
         if found := next(
@@ -277,7 +277,7 @@ def _after_substitution(method: Method, setting: Setting, claim: Term) -> Proof 
     facts, bare = setting.facts, Setting(setting.facts, claim, [], above_zero)
     assumed = [proof for _, proof in setting.assumed]
     using = Substitution(facts, assumed, partial(on_units, prove=partial(by_rewriting, bare)))
-    if not using.equations or _is_strict(claim):
+    if not using.equations or is_strict(claim):
         return None
 
     def changed(statement: Term) -> tuple[Term, Fact | None]:
@@ -290,9 +290,7 @@ def _after_substitution(method: Method, setting: Setting, claim: Term) -> Proof 
 
     for place, (statement, proof) in enumerate(setting.assumed):
         if not (
-            is_unit_level(statement)
-            or isinstance(statement, n.Independent)
-            or _is_strict(statement)
+            is_unit_level(statement) or isinstance(statement, n.Independent) or is_strict(statement)
         ):
             other, change = changed(statement)
             if change:

@@ -123,7 +123,7 @@ def signs_of(node: Node, kind: str) -> tuple[Token, ...]:
 
 
 def entries_of(node: Node) -> tuple[Node, ...]:
-    return node.operands if type(node) is Operation and node.kind == "," else (node,)
+    return operands_of(node, ",")
 
 
 def around_bar(node: Node) -> tuple[tuple[Node, ...], tuple[Node, ...]]:

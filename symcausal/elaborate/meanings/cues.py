@@ -62,8 +62,10 @@ def cues_in(trees: Iterable[Node]) -> set[str]:
     for node in walk(*trees):
         if isinstance(node, Atom):
             if node.lower or node.upper or node.parts or node.text in ("Phi", "Φ"):
-                cues.update(cue for cue, is_shown in CUES.items() if is_shown(node))
-                cues.update([f"unit {node.text.lower()}"] * _has_unit(node))
+                shown = [cue for cue, is_shown in CUES.items() if is_shown(node)]
+                cues.update(shown)
+                if "unit" in shown:
+                    cues.add(f"unit {node.text.lower()}")
         elif (sides := compared(node)) and isinstance(value := sides[2], Atom):
             variable = first_atom(sides[0])
             if variable and variable.text != value.text == variable.text.lower():

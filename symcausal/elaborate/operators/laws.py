@@ -59,8 +59,7 @@ from symcausal.terms.nodes import (
     Term,
     Variable,
 )
-from symcausal.terms.walks import subterms
-from symcausal.terms.worlds import own_values
+from symcausal.terms.worlds import own_values, variables_in
 
 _MODELS = ("P", "p", "M", "C", "S", "G", "obs", "data", "pop", "sp")
 
@@ -256,7 +255,7 @@ def _in_cut_diagram(
                 do[name] = c.vocabulary.value_of(name)
             case _:
                 given.append(entry)
-    named = {part.name for part in subterms(chance) if isinstance(part, Variable)}
+    named = {part.name for part in variables_in(chance)}
     causes = named.union(*map(c.names.ancestors, named))
     if out_of or not causes.intersection(into) <= do.keys():
         message = (

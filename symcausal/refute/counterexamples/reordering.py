@@ -52,7 +52,10 @@ def with_covariates_as_roots(graph: Admg, covariates: Sequence[str]) -> Admg:
 
 
 def as_noise(model: ListedModel, graph: Admg) -> ListedModel:
-    """A model of `as_causes` as one of the diagram. Only forcing a covariate tells them apart."""
+    """A model of `with_covariates_as_roots` as one of the diagram.
+
+    Only forcing a covariate tells them apart.
+    """
     mechanisms, weights, arrows = dict(model.mechanisms), dict(model.weights), graph.directed()
     for name, (_, _, own) in model.mechanisms.items():
         clique = [v for v, m in mechanisms.items() if name in m.parents and (name, v) not in arrows]

@@ -8,11 +8,12 @@ order, so a drawn model is strictly positive.
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
-from math import gcd, prod
+from math import prod
 from operator import indexOf
 from random import Random
 
 from symcausal.budget import Budget
+from symcausal.finite.coupling import whole
 from symcausal.graphs.admg import Admg
 from symcausal.kernel.models import FiniteModel, Mechanism, Noise, Row
 from symcausal.prove.problem import Problem
@@ -196,7 +197,7 @@ class Sampler:
         level, factor = self.random.randrange(len(old)), self.random.choice((2, 10, 100))
         grows = self.random.random() < 0.5
         weights = [w * factor if (i == level) == grows else w for i, w in enumerate(old)]
-        weights = [weight // gcd(*weights) for weight in weights]
+        weights = [*whole(weights)]
         return model.changed(weights={noise: weights}) if max(weights) <= MAX_WEIGHT else model
 
 
